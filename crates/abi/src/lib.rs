@@ -1,0 +1,1 @@
+//! Layouts and runtime signatures shared by the compiler and its runtime.

@@ -1,0 +1,1 @@
+//! The intermediate representation: types, ops, regions, builder, text form and verifier.

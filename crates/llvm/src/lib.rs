@@ -1,0 +1,1 @@
+//! Low-level IR to LLVM IR, and LLVM IR to objects.

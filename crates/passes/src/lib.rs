@@ -1,0 +1,1 @@
+//! High-level IR to low-level IR.

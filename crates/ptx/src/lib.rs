@@ -1,0 +1,1 @@
+//! Low-level IR to PTX text.

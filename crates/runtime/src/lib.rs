@@ -1,0 +1,1 @@
+//! What a compiled program calls: I/O, intrinsics and device data.

@@ -1,0 +1,1 @@
+//! Names, types and constants: a syntax tree to a fully explicit typed program.

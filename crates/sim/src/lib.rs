@@ -1,0 +1,1 @@
+//! A simulator that executes PTX text.

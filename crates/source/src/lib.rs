@@ -1,0 +1,1 @@
+//! Fortran source bytes to normalised statements, with a source map and diagnostics.

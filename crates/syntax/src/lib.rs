@@ -1,0 +1,1 @@
+//! Fortran statements and directives to a syntax tree.
