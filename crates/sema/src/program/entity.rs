@@ -1,0 +1,239 @@
+//! Types, variables, procedures and storage.
+
+use super::{AreaId, DerivedId, Expr, ProcedureId, VariableId};
+use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
+
+pub type Kind = u8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    Integer(Kind),
+    Real(Kind),
+    Complex(Kind),
+    Logical(Kind),
+    Character(Kind),
+    Derived(DerivedId),
+    /// A dummy procedure or procedure pointer, with its interface. Its value is a code address.
+    Procedure(ProcedureId),
+    /// `TYPE(*)`, or a dummy exempt from type checks.
+    Assumed,
+}
+
+/// A length type parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Length {
+    /// Not negative.
+    Constant(u64),
+    Explicit(Box<Expr>),
+    Assumed,
+    Deferred,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Shape {
+    Scalar,
+    /// Explicit shape, or assumed size when the last upper bound is missing.
+    Explicit(Vec<Bounds>),
+    /// The lower bound of each dimension.
+    Assumed(Vec<Expr>),
+    /// The rank of an allocatable or pointer array.
+    Deferred(u8),
+    AssumedRank,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bounds {
+    pub lower: Expr,
+    pub upper: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Indirection {
+    Direct,
+    Allocatable,
+    Pointer,
+}
+
+/// What variables and components have in common.
+///
+/// An allocatable or pointer is stored as a descriptor with room for the type addendum, except
+/// that a scalar that is not a string is stored as its address alone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Object {
+    pub ty: Type,
+    /// Present for characters.
+    pub length: Option<Length>,
+    pub shape: Shape,
+    pub indirection: Indirection,
+    /// Has the CONTIGUOUS attribute.
+    pub contiguous: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    #[serde(skip)]
+    pub span: Span,
+    pub object: Object,
+    pub storage: Storage,
+    /// Has the TARGET attribute, or has its address taken by LOC.
+    pub target: bool,
+    pub volatile: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Storage {
+    /// Lives as long as its procedure or BLOCK is active. Automatic objects are here too.
+    Local,
+    Dummy(Passing),
+    Result,
+    /// Part of an area. Each saved, module or main-program variable has one to itself unless it
+    /// is in COMMON or EQUIVALENCE. The exception: scalars of a main program that need no initial
+    /// value, and are not targets, stay `Local`.
+    InArea { area: AreaId, offset: u64 },
+    /// A Cray pointee: lies at the address that the integer variable holds.
+    Pointee { pointer: VariableId },
+    /// Bound by a construct: an associate name, an implied-DO, FORALL or DO CONCURRENT index, or
+    /// the dummy of a statement function. Not listed among a scope's variables.
+    Construct,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passing {
+    pub intent: Intent,
+    pub optional: bool,
+    pub value: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Intent {
+    #[default]
+    Unspecified,
+    In,
+    Out,
+    InOut,
+}
+
+/// A run of bytes that holds one or more variables.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Area {
+    /// The symbol in the object file; unique in the file.
+    pub link_name: String,
+    pub class: AreaClass,
+    pub size: u64,
+    pub align: u64,
+    /// From initialisers, DATA and default initialisation. Missing means all zeros.
+    #[serde(skip)]
+    pub initial: Option<Image>,
+    /// Its variables may overlap, through EQUIVALENCE.
+    pub overlaid: bool,
+    pub thread_private: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AreaClass {
+    /// Static, and seen by this file alone.
+    Private,
+    /// Belongs to a module of this file.
+    Exported,
+    /// Belongs to a module of another file.
+    Imported,
+    /// A COMMON block: one area for all of the file's scopes, of the largest size among them.
+    Common,
+    /// Unsaved local variables joined by EQUIVALENCE.
+    Stack,
+}
+
+/// The bytes of a value, as consecutive runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Image(pub Vec<Run>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Run {
+    Zeros(u64),
+    Bytes(Vec<u8>),
+    Repeat { count: u64, image: Image },
+    Address { link_name: String, offset: i64 },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DerivedType {
+    pub name: String,
+    /// Unique across files for a type of a module, and within the file otherwise. The type's
+    /// generated routines are named after it.
+    pub link_name: String,
+    /// The parent component of an extended type comes first.
+    pub components: Vec<Component>,
+    pub size: u64,
+    pub align: u64,
+    /// The default value, if a component at any depth has an initialiser or is allocatable.
+    pub initial: Option<Image>,
+    /// A component at any depth is allocatable.
+    pub owns_memory: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Component {
+    pub name: String,
+    pub object: Object,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Procedure {
+    pub name: String,
+    /// The symbol in the object file. Several procedures may share one: each scope has its own
+    /// idea of an external procedure.
+    pub link_name: String,
+    #[serde(skip)]
+    pub span: Span,
+    pub class: ProcedureClass,
+    pub convention: Convention,
+    /// Missing when the interface is implicit.
+    pub dummies: Option<Vec<Dummy>>,
+    /// For a function; sema makes one up when the interface is implicit.
+    pub result: Option<VariableId>,
+    pub elemental: bool,
+    pub pure: bool,
+    pub recursive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProcedureClass {
+    Main,
+    External,
+    Module,
+    Internal { host: ProcedureId },
+    /// Made by sema for this file, such as the wrapper of an intrinsic passed as an argument.
+    Generated,
+    /// Describes dummy procedures and pointers; has no code.
+    Interface,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Convention {
+    /// gfortran's, with our descriptor where one is needed.
+    Fortran,
+    /// BIND(C).
+    C,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dummy {
+    /// Data or procedure.
+    Variable(VariableId),
+    AlternateReturn,
+}
+
+impl Shape {
+    /// Zero for assumed rank, which is known only at run time.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Shape::Scalar | Shape::AssumedRank => 0,
+            Shape::Explicit(bounds) => bounds.len() as u8,
+            Shape::Assumed(lower) => lower.len() as u8,
+            Shape::Deferred(rank) => *rank,
+        }
+    }
+}

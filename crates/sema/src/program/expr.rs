@@ -1,0 +1,133 @@
+//! Typed expressions.
+
+use super::{Intrinsic, ProcedureId, Type, VariableId};
+use crate::constant::Constant;
+use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
+
+/// Subscripts, bounds, lengths and counts may be of any integer kind, and conditions and masks of
+/// any logical kind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub rank: u8,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ExprKind {
+    Constant(Constant),
+    Variable(VariableId),
+    /// `base%name`, by position in the type of `base`. `base` may be an array.
+    Component { base: Box<Expr>, index: u32 },
+    /// An element or section. `base` is a variable, constant or component. In `s(:)%x(2)` the
+    /// base is `s(:)%x`, and the subscripts apply to the component's own dimensions.
+    Subscript { base: Box<Expr>, subscripts: Vec<Subscript> },
+    Substring { base: Box<Expr>, start: Option<Box<Expr>>, end: Option<Box<Expr>> },
+    /// `base%re` or `base%im`.
+    ComplexPart { base: Box<Expr>, imaginary: bool },
+    Parenthesised(Box<Expr>),
+    Unary(UnaryOp, Box<Expr>),
+    /// The operands have one type and kind, but that an integer exponent stays an integer.
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// To `ty`: among numeric types, among logical or character kinds, or between integer and logical.
+    Convert(Box<Expr>),
+    Call(Box<Call>),
+    /// Arguments are in the order of the standard, with KIND left out and `None` where absent.
+    Intrinsic(Intrinsic, Vec<Option<Expr>>),
+    Library(LibraryCall),
+    /// Items already have the type and kind of the result. `length` is that of a type-spec.
+    Array { items: Vec<ListItem>, length: Option<Box<Expr>> },
+    /// One value per component, converted to its type and kind, with defaults filled in. `None`
+    /// leaves a component unallocated, null or undefined.
+    Structure(Vec<Option<Expr>>),
+    /// `NULL()`, with the type and rank of its context.
+    Null,
+    /// A procedure as an actual argument or pointer target.
+    Procedure(ProcedureId),
+    /// Binds each variable to its value, as by assignment, then evaluates the body. References to
+    /// statement functions take this form; a character result is one more binding.
+    Let { bindings: Vec<(VariableId, Expr)>, body: Box<Expr> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Subscript {
+    Index(Expr),
+    Triplet { lower: Option<Box<Expr>>, upper: Option<Box<Expr>>, stride: Option<Box<Expr>> },
+    Vector(Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UnaryOp {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BinaryOp {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Concatenate,
+    Compare(Comparison),
+    And,
+    Or,
+    Equivalent,
+    NotEquivalent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// An item of an array constructor or an I/O list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ListItem {
+    Value(Expr),
+    ImpliedDo(Box<LoopControl>, Vec<ListItem>),
+}
+
+/// The limits have the type and kind of the variable, which in old code may be real.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoopControl {
+    pub variable: VariableId,
+    pub start: Expr,
+    pub end: Expr,
+    pub step: Option<Expr>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub interface: ProcedureId,
+    /// The dummy procedure or procedure pointer to call. Missing for a call of `interface` itself.
+    pub through: Option<Expr>,
+    /// One per dummy when the interface is explicit. Alternate returns are left out.
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Argument {
+    Absent,
+    Given(Expr),
+    /// `%VAL(x)`.
+    ByValue(Expr),
+    /// `%REF(x)` or a Hollerith constant: the address, with no hidden length.
+    ByAddress(Expr),
+}
+
+/// An intrinsic procedure that the runtime implements: a row of the ABI's library table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LibraryCall {
+    pub row: u16,
+    pub arguments: Vec<Option<Expr>>,
+}

@@ -1,0 +1,72 @@
+//! The typed program: what sema hands to lowering.
+//!
+//! It is valid and fully explicit. Every conversion is a node, every generic name and defined
+//! operator is resolved, every keyword argument is in position, and every constant expression is
+//! folded. Named constants do not appear; nothing here is looked up by name.
+
+mod entity;
+mod expr;
+mod intrinsic;
+mod stmt;
+
+pub use entity::*;
+pub use expr::*;
+pub use intrinsic::*;
+pub use stmt::*;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(u32);
+        entity_impl!($name);
+    )*};
+}
+
+ids! {
+    VariableId,
+    ProcedureId,
+    DerivedId,
+    AreaId,
+    /// Names a construct as the target of EXIT and CYCLE.
+    ConstructId,
+}
+
+/// One source file, with the entities it imports from modules.
+#[derive(Debug, Default)]
+pub struct Program {
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub procedures: PrimaryMap<ProcedureId, Procedure>,
+    pub derived_types: PrimaryMap<DerivedId, DerivedType>,
+    pub areas: PrimaryMap<AreaId, Area>,
+    /// The main program and the external and module procedures defined in this file.
+    pub bodies: Vec<Body>,
+}
+
+/// The definition of a procedure or main program.
+#[derive(Debug)]
+pub struct Body {
+    pub procedure: ProcedureId,
+    /// Every variable of this scope (dummies, results and those of ENTRY statements too), ordered
+    /// so that the bounds and length of each mention only variables before it.
+    pub variables: Vec<VariableId>,
+    pub entries: Vec<Entry>,
+    pub statements: Vec<Stmt>,
+    pub internals: Vec<Body>,
+    /// Those of `variables` that the internal procedures mention anywhere.
+    pub captured: Vec<VariableId>,
+    pub end: Span,
+}
+
+/// An ENTRY statement. It shares dummy variables with its parent where the names agree, and the
+/// result variables of all entries share storage.
+#[derive(Debug)]
+pub struct Entry {
+    pub procedure: ProcedureId,
+    /// A label of sema's own making, at the place of the statement.
+    pub label: Label,
+}
