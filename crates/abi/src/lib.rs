@@ -1,1 +1,19 @@
 //! Layouts and runtime signatures shared by the compiler and its runtime.
+//!
+//! - [`target`]: sizes and alignments of the intrinsic types.
+//! - [`descriptor`]: the one array descriptor, `CFI_cdesc_t`.
+//! - [`routine`]: the entry points that generated code calls.
+//! - [`io`]: the protocol of I/O statements and the table of their specifiers.
+//! - [`library`]: the intrinsic procedures that live in the runtime.
+
+pub mod descriptor;
+pub mod io;
+pub mod library;
+pub mod routine;
+pub mod target;
+
+pub use routine::{Routine, Signature, ValueType};
+pub use target::Category;
+
+/// What every symbol of the runtime's interface starts with.
+pub const SYMBOL_PREFIX: &str = "ferrotran_";

@@ -1,0 +1,126 @@
+//! The runtime's entry points. All use the C calling convention.
+//!
+//! A `place` is a pointer to a NUL-terminated `"file:line"` that lives as long as the program.
+//! A string is a pointer to default characters and their count. A flag is 0 or 1.
+//! Heap memory is the C library's `malloc` and `free`.
+
+/// The machine type of a parameter or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ValueType {
+    I32,
+    I64,
+    F64,
+    Ptr,
+}
+
+/// How to call a routine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub params: &'static [ValueType],
+    pub result: Option<ValueType>,
+    pub never_returns: bool,
+}
+
+/// Declares an enum of entry points, with `ALL`, `symbol` and `signature`.
+macro_rules! routines {
+    (
+        $(#[$enum_doc:meta])*
+        pub enum $enum:ident {$(
+            $(#[$doc:meta])*
+            $name:ident = $symbol:ident($($param:ident: $type:ident),*) -> $result:tt;
+        )*}
+    ) => {
+        $(#[$enum_doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $enum {$(
+            $(#[$doc])*
+            #[doc = concat!("\n\n`(", stringify!($($param: $type),*), ")`")]
+            $name,
+        )*}
+
+        impl $enum {
+            pub const ALL: &'static [$enum] = &[$(Self::$name),*];
+
+            /// The name that the linker knows.
+            pub const fn symbol(self) -> &'static str {
+                match self {
+                    $(Self::$name => concat!("ferrotran_", stringify!($symbol)),)*
+                }
+            }
+
+            pub const fn signature(self) -> $crate::Signature {
+                match self {$(
+                    Self::$name => $crate::Signature {
+                        params: &[$($crate::ValueType::$type),*],
+                        result: routines!(@result $result),
+                        never_returns: routines!(@never $result),
+                    },
+                )*}
+            }
+        }
+    };
+    (@result ()) => { None };
+    (@result !) => { None };
+    (@result $type:ident) => { Some($crate::ValueType::$type) };
+    (@never !) => { true };
+    (@never $other:tt) => { false };
+}
+
+routines! {
+    /// A routine of the host runtime. [`crate::io`] gives the order of the `Io` calls.
+    pub enum Routine {
+        /// The first call of a Fortran main program. `convert` is an [`crate::io::Convert`].
+        ProgramStart = program_start(argc: I32, argv: Ptr, convert: I32) -> ();
+        /// The last call of a Fortran main program, before it returns 0: closes all units.
+        ProgramFinish = program_finish() -> ();
+        /// STOP, or ERROR STOP if the flag `error` is set, with no code.
+        Stop = stop(error: I32, quiet: I32) -> !;
+        /// STOP or ERROR STOP with an integer code.
+        StopInteger = stop_integer(error: I32, quiet: I32, code: I64) -> !;
+        /// STOP or ERROR STOP with a string.
+        StopString = stop_string(error: I32, quiet: I32, text: Ptr, length: I64) -> !;
+        /// PAUSE with no code.
+        Pause = pause() -> ();
+        /// PAUSE with an integer code.
+        PauseInteger = pause_integer(code: I64) -> ();
+        /// PAUSE with a string.
+        PauseString = pause_string(text: Ptr, length: I64) -> ();
+        /// Reports a run-time error and exits with 2.
+        Fatal = fatal(place: Ptr, message: Ptr, length: I64) -> !;
+        /// Reports that `malloc` returned null and exits with 1.
+        AllocationFailed = allocation_failed(place: Ptr, bytes: I64) -> !;
+        /// `memmove`, hidden from the optimiser.
+        MoveBytes = move_bytes(to: Ptr, from: Ptr, bytes: I64) -> ();
+        /// Returns a function that jumps to `code` with `frame` in the static chain register
+        /// (r10, LLVM's `nest` parameter) and all other arguments untouched.
+        ClosureNew = closure_new(code: Ptr, frame: Ptr) -> Ptr;
+        /// Gives back a result of `ClosureNew`.
+        ClosureFree = closure_free(closure: Ptr) -> ();
+
+        /// Begins an [`crate::io::Statement`]; `handled` is a mask of [`crate::io::handled`].
+        /// Returns the context that the other calls take.
+        IoBegin = io_begin(statement: I32, place: Ptr, handled: I32) -> Ptr;
+        /// Gives a [`crate::io::Specifier`] an integer value.
+        IoSetInteger = io_set_integer(context: Ptr, specifier: I32, value: I64) -> ();
+        /// Gives a specifier a string value, which is copied.
+        IoSetString = io_set_string(context: Ptr, specifier: I32, text: Ptr, length: I64) -> ();
+        /// Gives a specifier a variable. The descriptor is copied; its data lives until `IoEnd`.
+        IoSetVariable = io_set_variable(context: Ptr, specifier: I32, descriptor: Ptr) -> ();
+        /// Describes a namelist group's object, if `parent` is [`crate::io::NO_PARENT`], or else
+        /// a component of the first element of `parent`. Returns a handle for use as a parent.
+        /// The name and the descriptor, which has the declared lower bounds, are copied.
+        IoNamelistObject =
+            io_namelist_object(context: Ptr, parent: I32, name: Ptr, length: I64, descriptor: Ptr)
+            -> I32;
+        /// Executes the statement up to its items. Non-zero if it has failed.
+        IoStart = io_start(context: Ptr) -> I32;
+        /// Transfers one item of intrinsic type; `type_code` and `elem_len` are as in a
+        /// descriptor. Non-zero if the statement has failed, after which items are ignored.
+        IoScalar = io_scalar(context: Ptr, address: Ptr, type_code: I32, elem_len: I64) -> I32;
+        /// As `IoScalar`, for all elements of an array (or scalar) of intrinsic type.
+        IoArray = io_array(context: Ptr, descriptor: Ptr) -> I32;
+        /// Completes the statement, defines its variables and frees the context. Returns one of
+        /// [`crate::io::status`]; a condition that is not handled ends the program.
+        IoEnd = io_end(context: Ptr) -> I32;
+    }
+}

@@ -1,0 +1,69 @@
+//! Facts about the machine that compiled programs run on: x86-64 Linux.
+
+/// LLVM's name for the target.
+pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+/// LLVM's data layout for [`TRIPLE`].
+pub const DATA_LAYOUT: &str =
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+/// Size and alignment of an address, in bytes.
+pub const POINTER_SIZE: u64 = 8;
+
+/// An intrinsic type. The numbers are the low byte of a descriptor's type code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum Category {
+    Integer = 1,
+    Logical = 2,
+    Real = 3,
+    Complex = 4,
+    Character = 5,
+}
+
+impl Category {
+    pub const ALL: [Category; 5] =
+        [Self::Integer, Self::Logical, Self::Real, Self::Complex, Self::Character];
+
+    /// The kinds that exist, in increasing order.
+    pub const fn kinds(self) -> &'static [u8] {
+        match self {
+            Self::Integer | Self::Logical => &[1, 2, 4, 8, 16],
+            Self::Real | Self::Complex => &[4, 8, 10, 16],
+            Self::Character => &[1, 4],
+        }
+    }
+
+    /// The kind of a declaration that names none.
+    pub const fn default_kind(self) -> u8 {
+        match self {
+            Self::Character => 1,
+            _ => 4,
+        }
+    }
+
+    /// The type's name in capitals, for messages.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Integer => "INTEGER",
+            Self::Logical => "LOGICAL",
+            Self::Real => "REAL",
+            Self::Complex => "COMPLEX",
+            Self::Character => "CHARACTER",
+        }
+    }
+}
+
+/// Bytes of storage for one value, or for one character. real(10) is padded to 16.
+pub const fn size_of(category: Category, kind: u8) -> u64 {
+    match category {
+        Category::Complex => 2 * align_of(category, kind),
+        _ => align_of(category, kind),
+    }
+}
+
+/// Alignment in bytes. A complex value is aligned as its parts are.
+pub const fn align_of(category: Category, kind: u8) -> u64 {
+    match (category, kind) {
+        (Category::Real | Category::Complex, 10) => 16,
+        _ => kind as u64,
+    }
+}
