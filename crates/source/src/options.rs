@@ -1,0 +1,77 @@
+//! How source files are read.
+
+use std::path::{Path, PathBuf};
+
+/// The source form.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Free,
+    Fixed,
+}
+
+/// A `-D` or `-U` option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// The text after `-D`: `NAME`, `NAME=VALUE` or `NAME(A,B)=VALUE`.
+    Define(String),
+    Undefine(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub form: Form,
+    pub preprocess: bool,
+    /// Applied in order. Only `__FILE__` and `__LINE__` are predefined.
+    pub macros: Vec<MacroOption>,
+    /// Searched by INCLUDE and `#include`, after the folder of the including file.
+    pub include_dirs: Vec<PathBuf>,
+    /// Include files that the compiler carries, such as `omp_lib.h`; searched last.
+    pub builtin_includes: Vec<(&'static str, &'static [u8])>,
+    /// The last significant column in fixed form; `None` is unlimited.
+    pub fixed_line_length: Option<usize>,
+    /// Code past this column is an error in free form; `None` is unlimited.
+    pub free_line_length: Option<usize>,
+    pub openmp: bool,
+    /// Without `openmp`, keep only the SIMD parts of OpenMP directives.
+    pub openmp_simd: bool,
+    pub openacc: bool,
+    /// Read C escapes such as `\n` in character constants.
+    pub backslash: bool,
+    /// Fixed-form lines with `D` in column 1 are code rather than comments.
+    pub d_lines_as_code: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            form: Form::Free,
+            preprocess: false,
+            macros: Vec::new(),
+            include_dirs: Vec::new(),
+            builtin_includes: Vec::new(),
+            fixed_line_length: Some(72),
+            free_line_length: None,
+            openmp: false,
+            openmp_simd: false,
+            openacc: false,
+            backslash: false,
+            d_lines_as_code: false,
+        }
+    }
+}
+
+impl Options {
+    /// The defaults for a file: its extension picks the form, and an upper-case one (or `.fpp`)
+    /// turns the preprocessor on.
+    pub fn for_path(path: &Path) -> Self {
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let lower = extension.to_ascii_lowercase();
+        let fixed = matches!(lower.as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
+        Options {
+            form: if fixed { Form::Fixed } else { Form::Free },
+            preprocess: extension.starts_with('F') || lower == "fpp",
+            ..Options::default()
+        }
+    }
+}

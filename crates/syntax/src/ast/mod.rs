@@ -1,0 +1,102 @@
+//! The syntax tree. Names are not resolved; R numbers are those of Fortran 2018.
+
+mod directive;
+mod expr;
+mod spec;
+mod stmt;
+
+pub use directive::*;
+pub use expr::*;
+pub use spec::*;
+pub use stmt::*;
+
+use ferrotran_source::Span;
+
+/// A name, in lower case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+/// A statement label, from 1 to 99999.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub value: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct File {
+    pub units: Vec<Unit>,
+}
+
+/// A program unit (R502), a contained procedure or an interface body.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub kind: UnitKind,
+    /// Absent only for a main program or BLOCK DATA.
+    pub name: Option<Name>,
+    /// The specification part followed by the execution part, in one list, since only names can
+    /// tell a statement function from an assignment. The parser has checked that a
+    /// [`StmtKind::Spec`] other than DATA, NAMELIST or a directive follows nothing executable but
+    /// statements for which [`Stmt::as_statement_function`] holds. A label on CONTAINS or END
+    /// becomes a final labelled CONTINUE.
+    pub body: Block,
+    /// The procedures after CONTAINS.
+    pub contains: Vec<Unit>,
+    /// The first statement.
+    pub span: Span,
+    /// The END statement.
+    pub end: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum UnitKind {
+    Program,
+    Module,
+    Submodule {
+        ancestor: Name,
+        parent: Option<Name>,
+    },
+    BlockData,
+    Subroutine(Signature),
+    Function(Signature),
+    /// `module procedure name` with a body (R1538).
+    SeparateProcedure,
+}
+
+/// What a FUNCTION, SUBROUTINE or ENTRY statement says besides the name.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub prefixes: Vec<Prefix>,
+    /// The type before FUNCTION.
+    pub result_type: Option<TypeSpec>,
+    pub dummies: Vec<Dummy>,
+    pub result: Option<Name>,
+    pub bind: Option<Bind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    Elemental,
+    Impure,
+    Module,
+    NonRecursive,
+    Pure,
+    Recursive,
+}
+
+#[derive(Clone, Debug)]
+pub enum Dummy {
+    Name(Name),
+    /// `*`
+    AlternateReturn(Span),
+}
+
+/// `bind(c [, name=...])`
+#[derive(Clone, Debug)]
+pub struct Bind {
+    pub name: Option<Expr>,
+    pub span: Span,
+}
