@@ -91,9 +91,14 @@ pub enum Storage {
     /// Part of an area. Each saved, module or main-program variable has one to itself unless it
     /// is in COMMON or EQUIVALENCE. The exception: scalars of a main program that need no initial
     /// value, and are not targets, stay `Local`.
-    InArea { area: AreaId, offset: u64 },
+    InArea {
+        area: AreaId,
+        offset: u64,
+    },
     /// A Cray pointee: lies at the address that the integer variable holds.
-    Pointee { pointer: VariableId },
+    Pointee {
+        pointer: VariableId,
+    },
     /// Bound by a construct: an associate name, an implied-DO, FORALL or DO CONCURRENT index, or
     /// the dummy of a statement function. Not listed among a scope's variables.
     Construct,
@@ -204,7 +209,9 @@ pub enum ProcedureClass {
     Main,
     External,
     Module,
-    Internal { host: ProcedureId },
+    Internal {
+        host: ProcedureId,
+    },
     /// Made by sema for this file, such as the wrapper of an intrinsic passed as an argument.
     Generated,
     /// Describes dummy procedures and pointers; has no code.

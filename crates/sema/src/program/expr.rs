@@ -21,13 +21,26 @@ pub enum ExprKind {
     Constant(Constant),
     Variable(VariableId),
     /// `base%name`, by position in the type of `base`. `base` may be an array.
-    Component { base: Box<Expr>, index: u32 },
+    Component {
+        base: Box<Expr>,
+        index: u32,
+    },
     /// An element or section. `base` is a variable, constant or component. In `s(:)%x(2)` the
     /// base is `s(:)%x`, and the subscripts apply to the component's own dimensions.
-    Subscript { base: Box<Expr>, subscripts: Vec<Subscript> },
-    Substring { base: Box<Expr>, start: Option<Box<Expr>>, end: Option<Box<Expr>> },
+    Subscript {
+        base: Box<Expr>,
+        subscripts: Vec<Subscript>,
+    },
+    Substring {
+        base: Box<Expr>,
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+    },
     /// `base%re` or `base%im`.
-    ComplexPart { base: Box<Expr>, imaginary: bool },
+    ComplexPart {
+        base: Box<Expr>,
+        imaginary: bool,
+    },
     Parenthesised(Box<Expr>),
     Unary(UnaryOp, Box<Expr>),
     /// The operands have one type and kind, but that an integer exponent stays an integer.
@@ -39,7 +52,10 @@ pub enum ExprKind {
     Intrinsic(Intrinsic, Vec<Option<Expr>>),
     Library(LibraryCall),
     /// Items already have the type and kind of the result. `length` is that of a type-spec.
-    Array { items: Vec<ListItem>, length: Option<Box<Expr>> },
+    Array {
+        items: Vec<ListItem>,
+        length: Option<Box<Expr>>,
+    },
     /// One value per component, converted to its type and kind, with defaults filled in. `None`
     /// leaves a component unallocated, null or undefined.
     Structure(Vec<Option<Expr>>),
@@ -49,7 +65,10 @@ pub enum ExprKind {
     Procedure(ProcedureId),
     /// Binds each variable to its value, as by assignment, then evaluates the body. References to
     /// statement functions take this form; a character result is one more binding.
-    Let { bindings: Vec<(VariableId, Expr)>, body: Box<Expr> },
+    Let {
+        bindings: Vec<(VariableId, Expr)>,
+        body: Box<Expr>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -130,4 +149,26 @@ pub enum Argument {
 pub struct LibraryCall {
     pub row: u16,
     pub arguments: Vec<Option<Expr>>,
+}
+
+impl Expr {
+    pub fn as_constant(&self) -> Option<&Constant> {
+        if let ExprKind::Constant(constant) = &self.kind { Some(constant) } else { None }
+    }
+
+    /// The value of a scalar integer constant, or of a logical one as 0 or 1.
+    pub fn as_integer(&self) -> Option<i128> {
+        self.as_constant()?.as_integer()
+    }
+}
+
+impl Argument {
+    pub fn expr(&self) -> Option<&Expr> {
+        match self {
+            Argument::Absent => None,
+            Argument::Given(expr) | Argument::ByValue(expr) | Argument::ByAddress(expr) => {
+                Some(expr)
+            }
+        }
+    }
 }

@@ -7,12 +7,15 @@
 mod entity;
 mod expr;
 mod intrinsic;
+mod layout;
 mod stmt;
+mod walk;
 
 pub use entity::*;
 pub use expr::*;
 pub use intrinsic::*;
 pub use stmt::*;
+pub use walk::Node;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use ferrotran_source::Span;

@@ -1,8 +1,6 @@
 //! Typed statements.
 
-use super::{
-    Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId,
-};
+use super::{Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId};
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_source::Span;
 
@@ -23,33 +21,81 @@ pub enum StmtKind {
     Label(Label),
     /// Intrinsic assignment; the value has the type and kind of the target. An allocatable
     /// target is reallocated as needed. Defined assignment is a `Call`.
-    Assign { target: Expr, value: Expr },
-    PointerAssign { pointer: Expr, bounds: PointerBounds, target: Expr },
-    Call { call: Call, alternate_returns: Vec<Label> },
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
+    PointerAssign {
+        pointer: Expr,
+        bounds: PointerBounds,
+        target: Expr,
+    },
+    Call {
+        call: Call,
+        alternate_returns: Vec<Label>,
+    },
     Intrinsic(Intrinsic, Vec<Option<Expr>>),
     Library(LibraryCall),
-    If { id: ConstructId, arms: Vec<(Expr, Vec<Stmt>)>, otherwise: Vec<Stmt> },
+    If {
+        id: ConstructId,
+        arms: Vec<(Expr, Vec<Stmt>)>,
+        otherwise: Vec<Stmt>,
+    },
     Do(Box<Loop>),
-    Select { id: ConstructId, selector: Expr, cases: Vec<Case>, default: Vec<Stmt> },
+    Select {
+        id: ConstructId,
+        selector: Expr,
+        cases: Vec<Case>,
+        default: Vec<Stmt>,
+    },
     /// `variables` are ordered as those of a procedure.
-    Block { id: ConstructId, variables: Vec<VariableId>, body: Vec<Stmt> },
-    Associate { id: ConstructId, bindings: Vec<(VariableId, Expr)>, body: Vec<Stmt> },
+    Block {
+        id: ConstructId,
+        variables: Vec<VariableId>,
+        body: Vec<Stmt>,
+    },
+    Associate {
+        id: ConstructId,
+        bindings: Vec<(VariableId, Expr)>,
+        body: Vec<Stmt>,
+    },
     /// The arms in order; only the last may lack a mask. A body holds `Assign`, `Where` and the
     /// `Call`s of elemental defined assignments.
     Where(Vec<(Option<Expr>, Vec<Stmt>)>),
     /// The body holds what a WHERE may, and `PointerAssign` and `Forall`.
-    Forall { indices: Vec<LoopControl>, mask: Option<Expr>, body: Vec<Stmt> },
+    Forall {
+        indices: Vec<LoopControl>,
+        mask: Option<Expr>,
+        body: Vec<Stmt>,
+    },
     Exit(ConstructId),
     Cycle(ConstructId),
     Goto(Label),
     /// Goes to the label paired with the selector's value, or else falls through. Computed and
     /// assigned GO TO take this form (ASSIGN stores the label's number).
-    Switch { selector: Expr, targets: Vec<(i64, Label)> },
-    ArithmeticIf { value: Expr, negative: Label, zero: Label, positive: Label },
-    Return { alternate: Option<Expr> },
-    Stop { how: Halt, code: Option<Expr>, quiet: Option<Expr> },
+    Switch {
+        selector: Expr,
+        targets: Vec<(i64, Label)>,
+    },
+    ArithmeticIf {
+        value: Expr,
+        negative: Label,
+        zero: Label,
+        positive: Label,
+    },
+    Return {
+        alternate: Option<Expr>,
+    },
+    Stop {
+        how: Halt,
+        code: Option<Expr>,
+        quiet: Option<Expr>,
+    },
     Allocate(Box<Allocate>),
-    Deallocate { objects: Vec<Expr>, status: Status },
+    Deallocate {
+        objects: Vec<Expr>,
+        status: Status,
+    },
     Io(Box<Io>),
 }
 
