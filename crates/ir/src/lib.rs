@@ -1,1 +1,30 @@
-//! The intermediate representation: types, ops, regions, builder, text form and verifier.
+//! The intermediate representation: SSA with nested regions.
+//!
+//! A [`Function`] is a region; a region is a graph of blocks; a block is a list of ops, which may
+//! hold regions in turn. A region may use the values of the regions around it, and may branch to
+//! their blocks, so a counted loop stays structured even when EXIT or GO TO leaves it.
+//! Constants and symbol addresses are values that belong to no block.
+//!
+//! *Low-level* IR, which the back ends take, has only [`Low`] and [`Gpu`] ops.
+
+#[macro_use]
+mod text;
+
+mod build;
+mod function;
+mod module;
+mod ops;
+mod order;
+mod rewrite;
+mod types;
+mod verify;
+
+pub use build::{Build, Builder, Copier, Dimension, Range, Selection};
+pub use function::*;
+pub use module::*;
+pub use ops::*;
+pub use order::{Dominators, reverse_postorder};
+pub use rewrite::{Rewrite, rewrite};
+pub use text::{ParseError, parse};
+pub use types::{Float, Type};
+pub use verify::{VerifyError, verify};

@@ -1,0 +1,108 @@
+//! Building ops, with cheap folds applied as they are made.
+
+mod copy;
+mod fold;
+mod fold_view;
+mod shorthands;
+
+pub use copy::Copier;
+pub use shorthands::Build;
+
+use crate::{Axis, Block, Function, Location, Op, Value};
+
+/// A function under construction, and the block to which ops are appended.
+pub struct Builder {
+    pub function: Function,
+    pub block: Block,
+    pub location: Location,
+}
+
+/// One loop of a nest.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    pub start: Value,
+    pub step: Value,
+    pub count: Value,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Dimension {
+    pub lower: Value,
+    pub extent: Value,
+    pub stride: Value,
+}
+
+/// What a slice takes of one dimension, counting from 0.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection {
+    At(Value),
+    Range(Range),
+}
+
+impl Range {
+    /// The ranges at the head of a loop's operands.
+    pub fn decode(operands: &[Value], depth: usize) -> Vec<Range> {
+        operands
+            .chunks_exact(3)
+            .take(depth)
+            .map(|three| Range { start: three[0], step: three[1], count: three[2] })
+            .collect()
+    }
+
+    pub fn encode(ranges: &[Range]) -> Vec<Value> {
+        ranges.iter().flat_map(|range| [range.start, range.step, range.count]).collect()
+    }
+}
+
+impl Selection {
+    /// The selections of a slice, from the operands after the view.
+    pub fn decode(axes: &[Axis], mut operands: &[Value]) -> Vec<Selection> {
+        let decode = |axis: &Axis| {
+            let (selection, used) = match axis {
+                Axis::At => (Selection::At(operands[0]), 1),
+                Axis::Range => (
+                    Selection::Range(Range {
+                        start: operands[0],
+                        count: operands[1],
+                        step: operands[2],
+                    }),
+                    3,
+                ),
+            };
+            operands = &operands[used..];
+            selection
+        };
+        axes.iter().map(decode).collect()
+    }
+}
+
+impl Builder {
+    /// Stands at the end of the entry block.
+    pub fn new(function: Function) -> Builder {
+        Builder { block: function.entry(function.body), location: function.location, function }
+    }
+
+    /// Appends an op that is in no block, unless it folds to the value returned.
+    pub fn place(&mut self, op: Op) -> Option<Value> {
+        if let [result] = self.function[op].results[..] {
+            let (kind, operands) =
+                (self.function[op].kind.clone(), self.function[op].operands.clone());
+            if let Some(value) = self.fold(&kind, &operands, self.function[result].ty) {
+                return Some(value);
+            }
+        }
+        self.fold_branch(op);
+        self.function[self.block].ops.push(op);
+        None
+    }
+}
+
+impl Build for Builder {
+    fn builder(&mut self) -> &mut Builder {
+        self
+    }
+
+    fn function(&self) -> &Function {
+        &self.function
+    }
+}

@@ -1,0 +1,114 @@
+//! Modules and their static data.
+
+use crate::Function;
+use indexmap::IndexMap;
+use std::sync::Arc;
+
+/// The name of a function or global in the object file. It may hold any text.
+pub type Symbol = Arc<str>;
+
+/// A symbol that is used but is neither a global nor a function here is an external function.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The paths that [`crate::Location::file`] numbers.
+    pub files: Vec<String>,
+    pub globals: IndexMap<Symbol, Global>,
+    pub functions: IndexMap<Symbol, Function>,
+}
+
+records! {
+    #[derive(Eq, Hash)]
+    pub struct Global {
+        linkage: Linkage,
+        size: u64,
+        align: u64,
+        read_only: bool,
+        thread_local: bool,
+        /// The first bytes; the rest are zeros.
+        initial: Vec<Run>,
+    }
+
+    #[derive(Eq, Hash)]
+    pub struct Repeat {
+        count: u64,
+        runs: Vec<Run>,
+    }
+
+    #[derive(Eq, Hash)]
+    pub struct Address {
+        symbol: Symbol,
+        offset: i64,
+    }
+}
+
+choices! {
+    #[derive(Copy, Default, Eq, Hash)]
+    pub enum Linkage {
+        #[default]
+        "internal" Internal,
+        "exported" Exported,
+        /// A global defined in another file.
+        "imported" Imported,
+        /// A zero global that the linker merges with others of its name.
+        "common" Common,
+    }
+
+    /// A stretch of static data.
+    #[derive(Eq, Hash)]
+    pub enum Run {
+        "zeros" Zeros(u64),
+        "bytes" Bytes(Box<[u8]>),
+        "repeat" Repeat(Repeat),
+        "address" Address(Address),
+    }
+}
+
+impl Run {
+    pub fn size(&self) -> u64 {
+        match self {
+            Run::Zeros(size) => *size,
+            Run::Bytes(bytes) => bytes.len() as u64,
+            Run::Repeat(Repeat { count, runs }) => count * runs.iter().map(Run::size).sum::<u64>(),
+            Run::Address(_) => 8,
+        }
+    }
+}
+
+impl Global {
+    pub fn constant(initial: Vec<Run>, align: u64) -> Global {
+        let size = initial.iter().map(Run::size).sum();
+        Global { size, align, read_only: true, initial, ..Global::default() }
+    }
+}
+
+impl Module {
+    /// Adds read-only data under a fresh name that starts with `stem`.
+    pub fn add_constant(&mut self, stem: &str, initial: Vec<Run>, align: u64) -> Symbol {
+        let symbol = self.fresh_symbol(stem);
+        self.globals.insert(symbol.clone(), Global::constant(initial, align));
+        symbol
+    }
+
+    /// Adds a NUL-terminated string.
+    pub fn add_c_string(&mut self, text: &str) -> Symbol {
+        self.add_constant("text", vec![Run::Bytes(text.as_bytes().into()), Run::Zeros(1)], 1)
+    }
+
+    /// A name not yet in the module; the dot keeps it apart from users' names.
+    pub fn fresh_symbol(&self, stem: &str) -> Symbol {
+        let mut number = self.globals.len() + self.functions.len();
+        loop {
+            let symbol = Symbol::from(format!("{stem}.{number}"));
+            if !self.globals.contains_key(&symbol) && !self.functions.contains_key(&symbol) {
+                return symbol;
+            }
+            number += 1;
+        }
+    }
+
+    /// `file:line`, as run-time messages give it.
+    pub fn place(&self, location: crate::Location) -> String {
+        let file = self.files.get(location.file as usize).map_or("", String::as_str);
+        format!("{file}:{}", location.line)
+    }
+}

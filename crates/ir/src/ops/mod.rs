@@ -1,0 +1,66 @@
+//! The ops, in families. Each variant's comment gives its operands, then `->` its results.
+
+mod array;
+mod descriptor;
+mod gpu;
+mod low;
+mod structured;
+
+pub use array::*;
+pub use descriptor::*;
+pub use gpu::*;
+pub use low::*;
+pub use structured::*;
+
+macro_rules! families {
+    ($($family:ident,)*) => {
+        choices! {
+            pub enum OpKind { $("" $family($family),)* }
+        }
+        $(impl From<$family> for OpKind {
+            fn from(op: $family) -> OpKind {
+                OpKind::$family(op)
+            }
+        })*
+    };
+}
+
+families! {
+    Low,
+    Gpu,
+    Structured,
+    Descriptor,
+    Array,
+}
+
+/// What an op does to memory, leaving aside the ops in its regions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    None,
+    /// It reads memory or reserves some, and may be dropped if its results are not used.
+    Read,
+    Write,
+}
+
+impl OpKind {
+    pub fn is_terminator(&self) -> bool {
+        matches!(
+            self,
+            OpKind::Low(Low::Jump | Low::Branch | Low::Switch(_) | Low::Return | Low::Unreachable)
+                | OpKind::Structured(Structured::Yield)
+        )
+    }
+
+    pub fn effect(&self) -> Effect {
+        match self {
+            OpKind::Low(op) => op.effect(),
+            OpKind::Gpu(Gpu::Coordinate(_)) | OpKind::Structured(_) => Effect::None,
+            OpKind::Descriptor(Descriptor::Load(_)) | OpKind::Array(Array::Apply) => Effect::Read,
+            OpKind::Descriptor(Descriptor::Store(_)) => Effect::Write,
+            OpKind::Descriptor(_) | OpKind::Array(Array::Elemental | Array::Concatenate) => {
+                Effect::None
+            }
+            _ => Effect::Write,
+        }
+    }
+}
