@@ -1,1 +1,68 @@
-//! A typed program to high-level IR.
+//! A typed program to high-level IR, naively and the same way everywhere.
+//!
+//! An expression becomes one IR value, whose form follows from its type and rank:
+//!
+//! | expression | value | as a variable |
+//! |---|---|---|
+//! | scalar number or logical | a scalar | `ptr` |
+//! | scalar structure, or procedure | `ptr` | `ptr` |
+//! | string or array | a view, or a value without storage | a view; with a vector subscript, a value whose elements are addresses |
+//!
+//! Whatever reserves storage registers its release with the current scope, which runs it on
+//! every way out.
+
+mod allocate;
+mod argument;
+mod arithmetic;
+mod array;
+mod assign;
+mod buffer;
+mod call;
+mod constructor;
+mod context;
+mod convention;
+mod derived;
+mod designator;
+mod expr;
+mod forall;
+mod frame;
+mod holder;
+mod intrinsic;
+mod io;
+mod loops;
+mod masked;
+mod private;
+mod procedure;
+mod stmt;
+mod string;
+mod types;
+mod unit;
+mod variable;
+
+use ferrotran_abi::io::Convert;
+use ferrotran_ir::Module;
+use ferrotran_sema::program::Program;
+use ferrotran_source::{Diagnostic, SourceMap};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The byte order of unformatted files, which the main program sets.
+    pub convert: Convert,
+    /// Other threads may write a procedure's dummy arguments while it runs.
+    pub openmp: bool,
+}
+
+/// The module is fit for the passes only if no diagnostic is an error. Its locations number
+/// files as `sources` does.
+pub fn lower(
+    program: &Program,
+    sources: &SourceMap,
+    options: &Options,
+) -> (Module, Vec<Diagnostic>) {
+    let mut unit = unit::Unit::new(program, sources, options);
+    unit.define_areas();
+    for body in &program.bodies {
+        procedure::define(&mut unit, body);
+    }
+    unit.finish()
+}

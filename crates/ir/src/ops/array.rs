@@ -12,7 +12,7 @@ choices! {
         "array.apply" Apply,
         /// views of rank 0 -> a value of rank 0.
         "array.concatenate" Concatenate,
-        /// target, source, and perhaps a view of an i8 mask. Acts as if the whole source were read
+        /// target, source, and perhaps a mask of i8 elements. Acts as if the whole source were read
         /// first. The target is a view, or a value whose elements are addresses. The source is a
         /// view, a value or a scalar; one of rank 0 goes to every element.
         "array.assign" Assign(Assignment),

@@ -210,7 +210,7 @@ fn array(op: &Array, shape: &Shape) -> bool {
         }
         (Array::Assign(_), [View(rank) | Value(rank), source, mask @ ..], [], []) => {
             source.rank().is_none_or(|from| from == 0 || from == usize::from(*rank))
-                && (mask.is_empty() || mask == [View(*rank)])
+                && (mask.is_empty() || mask == [View(*rank)] || mask == [Value(*rank)])
         }
         (Array::Temporary, [I64], [Ptr], []) | (Array::Release, [Ptr], [], []) => true,
         _ => false,

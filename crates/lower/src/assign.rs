@@ -1,0 +1,127 @@
+//! Assignment and pointer assignment.
+
+use crate::context::Lowerer;
+use crate::designator::root;
+use crate::expr::contains;
+use crate::holder::{Holder, has_deferred_length};
+use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Node, PointerBounds, Storage};
+
+impl<'p> Lowerer<'_, 'p> {
+    pub fn assignment(&mut self, target: &Expr, value: &Expr) {
+        let reallocates = self.object_of(target).is_some_and(|object| {
+            let may_change = value.rank == target.rank || has_deferred_length(object);
+            // Device code cannot allocate, so there the shapes must already agree.
+            object.indirection == Indirection::Allocatable && may_change && !self.on_device
+        });
+        let mut source = self.evaluate(value);
+        if reallocates && let Some(holder) = self.holder(target) {
+            if self.may_read_late(value, target) {
+                source = if self.rank(source) > 0 {
+                    self.stored_value(source, value.ty)
+                } else {
+                    source
+                };
+            }
+            return self.assign_reallocating(&holder, value, source);
+        }
+        let storage = self.variable(target);
+        self.assign_value(storage, source, target.ty, None);
+    }
+
+    /// The elements of `value` may look the target up when they are needed, by which time it
+    /// could have been reallocated.
+    fn may_read_late(&self, value: &Expr, target: &Expr) -> bool {
+        let Some(id) = root(target) else { return true };
+        let variable = &self.program.variables[id];
+        let private = !matches!(variable.storage, Storage::InArea { .. })
+            && !variable.target
+            && !self.host_associated.contains(&id);
+        contains(value, |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Array { .. }, .. }) => true,
+            Node::Expr(Expr { kind: ExprKind::Call(_), rank: 1.., .. }) => !private,
+            _ => false,
+        })
+    }
+
+    /// The old storage goes only after the assignment, as the source may be reading it.
+    pub fn assign_reallocating(&mut self, holder: &Holder<'p>, value: &Expr, source: Value) {
+        let ty = holder.object.ty;
+        let old = self.held(holder);
+        let shaped_by_source = value.rank == holder.object.shape.rank();
+        let lower = if shaped_by_source {
+            self.visible_lower_bounds(value, source)
+        } else {
+            self.lower_bounds(old)
+        };
+        let extents = self.extents(if shaped_by_source { source } else { old });
+        let size = holder.size.unwrap_or_else(|| self.element_size(source));
+        let (allocated, old_size) = (self.exists(old), self.size_of_element(old, ty));
+        let mut fits = allocated;
+        for (new, old) in extents.iter().copied().zip(self.extents(old)).chain([(size, old_size)]) {
+            let same = self.compare(Predicate::Equal, new, old);
+            fits = self.and(fits, same);
+        }
+        let stale = self.not(fits);
+        self.when(stale, |this| {
+            let data = this.allocate(holder, size, &lower, &extents);
+            if this.owns_memory(ty) {
+                this.initialise(data, ty);
+            }
+        });
+        let storage = self.held(holder);
+        self.assign_value(storage, source, ty, None);
+        let replaced = self.and(stale, allocated);
+        self.when(replaced, |this| this.dispose(old, ty));
+    }
+
+    pub fn pointer_assignment(&mut self, pointer: &Expr, bounds: &PointerBounds, target: &Expr) {
+        let data = self.pointer_target(bounds, target);
+        if let Some(holder) = self.holder(pointer) {
+            self.point(&holder, data);
+        }
+    }
+
+    /// `None` disassociates.
+    pub fn point(&mut self, holder: &Holder, data: Option<Value>) {
+        match data {
+            Some(data) => self.hold(holder, data),
+            None => self.nullify(holder),
+        }
+    }
+
+    /// The target, with the bounds that the pointer is to have.
+    pub fn pointer_target(&mut self, bounds: &PointerBounds, target: &Expr) -> Option<Value> {
+        if matches!(target.kind, ExprKind::Null) {
+            return None;
+        }
+        let data = self.variable(target);
+        Some(match bounds {
+            PointerBounds::OfTarget
+                if target.rank == 0 || self.indirection_of(target) == Indirection::Pointer =>
+            {
+                data
+            }
+            PointerBounds::OfTarget => {
+                let lower = self.visible_lower_bounds(target, data);
+                self.rebound(data, &lower)
+            }
+            PointerBounds::Lower(lower) => {
+                let lower: Vec<Value> = lower.iter().map(|bound| self.index_value(bound)).collect();
+                self.rebound(data, &lower)
+            }
+            PointerBounds::Remapped(bounds) => {
+                let (base, size) = (self.base(data), self.element_size(data));
+                let mut stride = self.field(data, Field::Stride(0));
+                let mut dimensions = Vec::new();
+                for (lower, upper) in bounds {
+                    let (lower, upper) = (self.index_value(lower), self.index_value(upper));
+                    let extent = self.extent_between(lower, upper);
+                    dimensions.push(Dimension { lower, extent, stride });
+                    stride = self.mul(stride, extent);
+                }
+                self.view(base, size, &dimensions)
+            }
+        })
+    }
+}

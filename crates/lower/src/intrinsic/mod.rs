@@ -1,0 +1,214 @@
+//! Intrinsic procedures, all generated inline so that device code has them too.
+
+mod bits;
+mod inquiry;
+mod locate;
+mod model;
+mod numeric;
+mod reduce;
+mod subroutine;
+mod text;
+mod transform;
+
+use crate::array::Operand;
+use crate::context::Lowerer;
+use crate::convention::passing;
+use crate::types::{carrier, is_string};
+use ferrotran_ir::{Build, Value};
+use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};
+
+/// The arguments of a reference, by position.
+#[derive(Clone, Copy)]
+struct Arguments<'a>(&'a [Option<Expr>]);
+
+impl<'a> Arguments<'a> {
+    fn get(self, position: usize) -> Option<&'a Expr> {
+        self.0.get(position)?.as_ref()
+    }
+
+    fn required(self, position: usize) -> &'a Expr {
+        self.get(position).expect("sema checks that required arguments are there")
+    }
+}
+
+/// An argument that may be an absent dummy of the caller.
+#[derive(Clone, Copy)]
+struct Optional {
+    /// The variable if it may be absent, else the value.
+    operand: Operand,
+    present: Option<Value>,
+}
+
+impl Lowerer<'_, '_> {
+    pub fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: &[Option<Expr>],
+        expr: &Expr,
+    ) -> Value {
+        use Intrinsic::*;
+        let (arguments, ty) = (Arguments(arguments), expr.ty);
+        match intrinsic {
+            All | Any | Count | Parity | Sum | Product | Iall | Iany | Iparity | Norm2 => {
+                self.reduction(intrinsic, arguments, ty)
+            }
+            Maxval | Minval => self.extreme_value(intrinsic == Maxval, arguments, ty),
+            Maxloc | Minloc | Findloc => self.location(intrinsic, arguments, ty),
+            DotProduct => self.dot_product(arguments, ty),
+            Matmul | Transpose | Reshape | Spread | Cshift | Eoshift | Pack | Unpack | Transfer => {
+                self.transformation(intrinsic, arguments, expr)
+            }
+            Lbound | Ubound | Shape | Size | Rank | Sizeof | StorageSize | Allocated
+            | Associated | Present | IsContiguous | Loc | Len => {
+                self.inquiry(intrinsic, arguments, ty)
+            }
+            Trim => self.trim(arguments.required(0)),
+            Repeat => self.repeat_string(arguments.required(0), arguments.required(1)),
+            _ => self.elemental_intrinsic(intrinsic, arguments, ty),
+        }
+    }
+
+    fn optional(&mut self, expr: &Expr) -> Optional {
+        match expr.kind {
+            ExprKind::Variable(id) if passing(&self.program.variables[id]).optional => {
+                let data = self.argument_data(expr);
+                Optional {
+                    operand: Operand { value: data, ty: expr.ty },
+                    present: Some(self.exists(data)),
+                }
+            }
+            _ => {
+                let value = self.evaluate(expr);
+                Optional {
+                    operand: Operand {
+                        value: self.addressable_string(value, expr.ty),
+                        ty: expr.ty,
+                    },
+                    present: None,
+                }
+            }
+        }
+    }
+
+    /// One element of an optional argument, or the default if it is absent.
+    fn optional_element(
+        &mut self,
+        argument: Optional,
+        subscripts: &[Value],
+        default: Value,
+    ) -> Value {
+        let Operand { value, ty } = argument.operand;
+        let Some(present) = argument.present else { return self.element_of(value, ty, subscripts) };
+        let element = self.choose(present, |this, present| {
+            let element =
+                if present { this.element_variable(value, ty, subscripts) } else { default };
+            match is_string(ty) {
+                true => vec![this.base(element), this.element_size(element)],
+                false => vec![if present { this.read(element, ty) } else { default }],
+            }
+        });
+        if is_string(ty) { self.view(element[0], element[1], &[]) } else { element[0] }
+    }
+
+    /// A scalar integer or logical argument, as i64.
+    fn optional_integer(&mut self, expr: Option<&Expr>, default: i64) -> Value {
+        let Some(expr) = expr else { return self.i64(default) };
+        let (argument, default) = (self.optional(expr), self.int(carrier(expr.ty), default.into()));
+        let value = self.optional_element(argument, &[], default);
+        self.convert(value, ferrotran_ir::Type::I64)
+    }
+
+    fn elemental_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        arguments: Arguments,
+        ty: Type,
+    ) -> Value {
+        use Intrinsic::*;
+        let first_optional = if matches!(intrinsic, Max | Min | Ishftc | Index | Scan | Verify) {
+            2
+        } else {
+            usize::MAX
+        };
+        let given = arguments.0.iter().flatten();
+        let operands: Vec<Operand> =
+            given.clone().take(first_optional).map(|expr| self.operand(expr)).collect();
+        let optionals: Vec<Optional> =
+            given.skip(first_optional).map(|expr| self.optional(expr)).collect();
+        let first = operands[0];
+        let size = is_string(ty).then(|| match intrinsic {
+            Char => self.size_of(ty),
+            Max | Min => self.longest(&operands, &optionals),
+            _ => self.element_size(first.value),
+        });
+        // The subscripts travel as operands, so that optional arrays can be read only if present.
+        let arrays = operands
+            .iter()
+            .chain(optionals.iter().map(|optional| &optional.operand))
+            .map(|operand| operand.value);
+        let extents = match arrays.clone().find(|&array| self.rank(array) > 0) {
+            Some(array) if !optionals.is_empty() => self.extents(array),
+            _ => Vec::new(),
+        };
+        let (mut all, index_size) = (operands.clone(), self.i64(8));
+        for axis in 0..extents.len() {
+            all.push(Operand {
+                value: self.elemental(index_size, &extents, |_, subscripts| subscripts[axis]),
+                ty: Type::Integer(8),
+            });
+        }
+        self.elementwise(&all, ty, size, |this, elements| {
+            let (elements, subscripts) = elements.split_at(operands.len());
+            let mut x = elements.to_vec();
+            for &optional in &optionals {
+                let default = match intrinsic {
+                    Max | Min => x[0],
+                    Ishftc => this.int(carrier(optional.operand.ty), this.ty(x[0]).bits().into()),
+                    _ => this.int(carrier(optional.operand.ty), 0),
+                };
+                x.push(this.optional_element(optional, subscripts, default));
+            }
+            let result = match intrinsic {
+                Merge => Some(this.merge(&x, ty)),
+                _ if is_string(first.ty) || intrinsic == Char => {
+                    this.text_intrinsic(intrinsic, &x, first.ty, ty, size)
+                }
+                _ => this
+                    .numeric_intrinsic(intrinsic, &x, ty)
+                    .or_else(|| this.model_intrinsic(intrinsic, &x, ty))
+                    .or_else(|| this.bit_intrinsic(intrinsic, &x, ty)),
+            };
+            result.expect("each elemental intrinsic belongs to one family")
+        })
+    }
+
+    fn longest(&mut self, operands: &[Operand], optionals: &[Optional]) -> Value {
+        let mut longest = self.i64(0);
+        for operand in operands.iter().chain(optionals.iter().map(|optional| &optional.operand)) {
+            let size = self.element_size(operand.value);
+            longest = self.max(longest, size);
+        }
+        longest
+    }
+
+    fn merge(&mut self, x: &[Value], ty: Type) -> Value {
+        let chosen = self.is_nonzero(x[2]);
+        self.select_value(chosen, x[0], x[1], ty)
+    }
+
+    /// Chooses between scalars of any type.
+    fn select_value(&mut self, condition: Value, a: Value, b: Value, ty: Type) -> Value {
+        if !is_string(ty) {
+            return self.select(condition, a, b);
+        }
+        let (bases, sizes) = (
+            [a, b].map(|string| self.base(string)),
+            [a, b].map(|string| self.element_size(string)),
+        );
+        let (base, size) = (
+            self.select(condition, bases[0], bases[1]),
+            self.select(condition, sizes[0], sizes[1]),
+        );
+        self.view(base, size, &[])
+    }
+}

@@ -1,0 +1,131 @@
+//! Elemental numeric and mathematical functions.
+
+use crate::context::Lowerer;
+use crate::types::carrier;
+use ferrotran_ir::{self as ir, Build, Float, Math, Predicate, Unary, Value};
+use ferrotran_sema::program::{Intrinsic, Type};
+
+/// From here on, the asymptotic series of ERFC_SCALED is exact to quadruple precision.
+const ASYMPTOTIC_FROM: i64 = 100;
+const ASYMPTOTIC_TERMS: i64 = 12;
+
+fn library_function(intrinsic: Intrinsic) -> Option<Math> {
+    macro_rules! table {
+        ($($same:ident)*; $($from:ident => $to:ident),*) => {
+            match intrinsic {
+                $(Intrinsic::$same => Some(Math::$same),)*
+                $(Intrinsic::$from => Some(Math::$to),)*
+                _ => None,
+            }
+        };
+    }
+    table!(
+        Sqrt Exp Log Log10 Sin Cos Tan Asin Acos Atan Atan2 Sinh Cosh Tanh Asinh Acosh Atanh Hypot Erf Erfc Gamma
+        LogGamma CopySign Fma;
+        BesselJ0 => J0, BesselJ1 => J1, BesselY0 => Y0, BesselY1 => Y1
+    )
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn numeric_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        x: &[Value],
+        ty: Type,
+    ) -> Option<Value> {
+        let is_integer = self.ty(x[0]).is_integer();
+        let mut rounded = |how: Math| {
+            let whole = self.math(how, &x[..1]);
+            Some(self.convert(whole, carrier(ty)))
+        };
+        Some(match intrinsic {
+            Intrinsic::Aint => return rounded(Math::Trunc),
+            Intrinsic::Anint | Intrinsic::Nint => return rounded(Math::Round),
+            Intrinsic::Ceiling => return rounded(Math::Ceil),
+            Intrinsic::Floor => return rounded(Math::Floor),
+            Intrinsic::Abs if self.is_complex(x[0]) => {
+                let (real, imaginary) = self.parts(x[0]);
+                self.math(Math::Hypot, &[real, imaginary])
+            }
+            Intrinsic::Abs => self.unary(Unary::Abs, x[0]),
+            Intrinsic::Aimag => self.parts(x[0]).1,
+            Intrinsic::Cmplx => self.complex(x[0], x[1]),
+            Intrinsic::Conjg => self.conjugate(x[0]),
+            Intrinsic::Dim => {
+                let (exceeds, difference, zero) = (
+                    self.compare(Predicate::Greater, x[0], x[1]),
+                    self.sub(x[0], x[1]),
+                    self.like(x[0], 0.0),
+                );
+                self.select(exceeds, difference, zero)
+            }
+            Intrinsic::Max => x[1..].iter().fold(x[0], |most, &next| self.max(most, next)),
+            Intrinsic::Min => x[1..].iter().fold(x[0], |least, &next| self.min(least, next)),
+            Intrinsic::Mod => self.remainder(x[0], x[1]),
+            Intrinsic::Modulo => self.modulo(x[0], x[1]),
+            Intrinsic::Sign if is_integer => {
+                let (size, negative) =
+                    (self.unary(Unary::Abs, x[0]), self.compare_with(Predicate::Less, x[1], 0));
+                let negated = self.unary(Unary::Negate, size);
+                self.select(negative, negated, size)
+            }
+            Intrinsic::Sign => self.math(Math::CopySign, x),
+            Intrinsic::BesselJn | Intrinsic::BesselYn => {
+                let order = self.convert(x[0], ir::Type::I32);
+                self.math(
+                    if intrinsic == Intrinsic::BesselJn { Math::Jn } else { Math::Yn },
+                    &[order, x[1]],
+                )
+            }
+            Intrinsic::ErfcScaled => self.erfc_scaled(x[0]),
+            _ => self.math(library_function(intrinsic)?, x),
+        })
+    }
+
+    fn remainder(&mut self, a: Value, p: Value) -> Value {
+        if self.ty(a).is_integer() { self.rem(a, p) } else { self.math(Math::Fmod, &[a, p]) }
+    }
+
+    pub(super) fn modulo(&mut self, a: Value, p: Value) -> Value {
+        let remainder = self.remainder(a, p);
+        let [below, divisor_below] =
+            [remainder, p].map(|value| self.compare_with(Predicate::Less, value, 0));
+        let (signs_differ, is_zero, mut zero) =
+            (self.xor(below, divisor_below), self.is_zero(remainder), self.like(p, 0.0));
+        let correction = self.select(signs_differ, p, zero);
+        let result = self.add(remainder, correction);
+        if self.ty(p).is_float() {
+            zero = self.math(Math::CopySign, &[zero, p]);
+        }
+        self.select(is_zero, zero, result)
+    }
+
+    /// Works in quadruple precision, where exp(x**2) neither overflows nor loses digits.
+    fn erfc_scaled(&mut self, x: Value) -> Value {
+        let quad = ir::Type::Float(Float::F128);
+        let wide = self.convert(x, quad);
+        let result = self.call_helper("erfc_scaled".into(), &[wide], quad, |this, x| {
+            let (x, square) = (x[0], this.mul(x[0], x[0]));
+            let large = this.compare_with(Predicate::Greater, x, ASYMPTOTIC_FROM);
+            this.choose_one(large, |this, large| {
+                if !large {
+                    let (scale, erfc) =
+                        (this.math(Math::Exp, &[square]), this.math(Math::Erfc, &[x]));
+                    return this.mul(scale, erfc);
+                }
+                let (one, minus_one, twice) =
+                    (this.like(x, 1.0), this.like(x, -1.0), this.times(square, 2));
+                let series = (1..=ASYMPTOTIC_TERMS).rev().fold(one, |tail, term| {
+                    let scaled = this.times(tail, 2 * term - 1);
+                    let term = this.div(scaled, twice);
+                    this.sub(one, term)
+                });
+                let pi = this.math(Math::Acos, &[minus_one]);
+                let root = this.math(Math::Sqrt, &[pi]);
+                let denominator = this.mul(x, root);
+                this.div(series, denominator)
+            })
+        });
+        self.convert(result, self.ty(x))
+    }
+}

@@ -1,0 +1,81 @@
+//! WHERE.
+
+use crate::array::Operand;
+use crate::context::Lowerer;
+use ferrotran_ir::{Build, Value};
+use ferrotran_sema::program::{Expr, Stmt, StmtKind, Type};
+
+/// The type in which masks are kept.
+pub const MASK: Type = Type::Logical(1);
+
+pub type WhereArms = [(Option<Expr>, Vec<Stmt>)];
+
+impl Lowerer<'_, '_> {
+    /// Whether an element is chosen by a mask, if there is one.
+    pub fn is_selected(&mut self, mask: Option<Value>, subscripts: &[Value]) -> Value {
+        let Some(mask) = mask else { return self.bool(true) };
+        let element = self.element_of(mask, MASK, subscripts);
+        self.is_nonzero(element)
+    }
+
+    /// The elements chosen by `within` for which the condition is `wanted`. It is not evaluated
+    /// for the others.
+    pub fn narrow_mask(
+        &mut self,
+        within: Option<Value>,
+        condition: Operand,
+        wanted: bool,
+    ) -> Value {
+        let (size, extents) = (self.size_of(MASK), self.extents(condition.value));
+        self.elemental(size, &extents, |this, subscripts| {
+            let candidate = this.is_selected(within, subscripts);
+            let chosen = this.choose_one(candidate, |this, candidate| {
+                if !candidate {
+                    return this.bool(false);
+                }
+                let element = this.element_of(condition.value, condition.ty, subscripts);
+                if wanted { this.is_nonzero(element) } else { this.is_zero(element) }
+            });
+            this.logical(chosen, MASK)
+        })
+    }
+
+    pub fn where_construct(&mut self, arms: &WhereArms, mut pending: Option<Value>) {
+        for (position, (condition, body)) in arms.iter().enumerate() {
+            let mut control = pending;
+            if let Some(condition) = condition {
+                let (condition, is_last) = (self.operand(condition), position + 1 == arms.len());
+                let mut mask = self.narrow_mask(pending, condition, true);
+                // A mask that serves one assignment needs no storage.
+                if !(is_last && matches!(body[..], [Stmt { kind: StmtKind::Assign { .. }, .. }])) {
+                    mask = self.copy_of(mask, MASK);
+                    pending =
+                        Some(self.narrow_mask(pending, Operand { value: mask, ty: MASK }, false));
+                }
+                control = Some(mask);
+            }
+            for statement in body {
+                self.at(statement.span);
+                self.scope(|this| this.masked_statement(&statement.kind, control));
+            }
+        }
+    }
+
+    /// A statement of a WHERE or FORALL, on the elements that the mask chooses.
+    pub fn masked_statement(&mut self, statement: &StmtKind, mask: Option<Value>) {
+        match statement {
+            StmtKind::Assign { target, value } if mask.is_none() => self.assignment(target, value),
+            StmtKind::Assign { target, value } => {
+                let (source, storage) = (self.evaluate(value), self.variable(target));
+                self.assign_value(storage, source, target.ty, mask);
+            }
+            StmtKind::PointerAssign { pointer, bounds, target } => {
+                self.pointer_assignment(pointer, bounds, target)
+            }
+            StmtKind::Call { call, .. } => self.subroutine_call(call, mask),
+            StmtKind::Where(arms) => self.where_construct(arms, mask),
+            StmtKind::Forall { indices, mask, body } => self.forall(indices, mask.as_ref(), body),
+            _ => self.error(self.span, "this statement cannot be part of a WHERE or FORALL"),
+        }
+    }
+}

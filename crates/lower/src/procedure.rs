@@ -1,0 +1,245 @@
+//! Procedure definitions: parameters, entry, exit and the program's `main`.
+
+use crate::context::Lowerer;
+use crate::convention::{self, Actual, Mode, Returned};
+use crate::frame::Frame;
+use crate::types::{is_string, register};
+use crate::unit::Unit;
+use crate::variable::Binding;
+use ferrotran_abi::{Routine, descriptor};
+use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
+use ferrotran_sema::program::{
+    Body, Dummy, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
+    VariableId,
+};
+use rustc_hash::FxHashMap;
+
+/// Room for a result of any intrinsic type, since the results of ENTRY statements share it.
+const RESULT_SIZE: u64 = 32;
+
+pub fn define<'p>(unit: &mut Unit<'p>, body: &'p Body) {
+    let frame = Frame::new(unit.program, body);
+    define_entry(unit, body, body.procedure, None, &frame);
+    // Each ENTRY gets a copy of the whole body, which keeps its convention its own.
+    for entry in &body.entries {
+        define_entry(unit, body, entry.procedure, Some(entry.label), &frame);
+    }
+    for internal in &body.internals {
+        define_entry(unit, internal, internal.procedure, None, &frame);
+    }
+    let procedure = &unit.program.procedures[body.procedure];
+    if procedure.class == ProcedureClass::Main {
+        define_main(unit, procedure);
+    }
+}
+
+fn define_main(unit: &mut Unit, program: &Procedure) {
+    let attributes = Attributes {
+        linkage: Linkage::Exported,
+        results: vec![ir::Type::I32],
+        ..Attributes::default()
+    };
+    let convert = unit.options.convert as i32;
+    let (mut main, arguments) =
+        Lowerer::new(unit, attributes, &[ir::Type::I32, ir::Type::Ptr], program.span);
+    let (convert, success) = (main.i32(convert), main.i32(0));
+    main.runtime(Routine::ProgramStart, &[arguments[0], arguments[1], convert]);
+    main.call(program.link_name.as_str(), &[]);
+    main.runtime(Routine::ProgramFinish, &[]);
+    main.finish("main".into(), &[success]);
+}
+
+fn define_entry<'p>(
+    unit: &mut Unit<'p>,
+    body: &'p Body,
+    id: ProcedureId,
+    start: Option<Label>,
+    frame: &Frame<'p>,
+) {
+    let program = unit.program;
+    let procedure = &program.procedures[id];
+    let returned = convention::returned(program, procedure);
+    let local =
+        matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
+    let attributes = Attributes {
+        linkage: if local { Linkage::Internal } else { Linkage::Exported },
+        static_chain: frame.is_needed_by(id),
+        results: match returned {
+            Returned::Nothing | Returned::Memory => Vec::new(),
+            Returned::Code => vec![ir::Type::I32],
+            Returned::Register(ty) => vec![ty],
+        },
+        ..Attributes::default()
+    };
+    let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
+    this.check_convention(procedure);
+    let (result, actuals) = this.add_parameters(procedure, returned);
+    if frame.is_needed_by(id) {
+        let address = this.add_parameter(ir::Type::Ptr);
+        this.open_frame(frame, address, id);
+    }
+    if std::ptr::eq(body, frame.host) {
+        this.host_associated.extend(&body.captured);
+    }
+    let code = this.scope(|this| {
+        this.declare_all(body, procedure, &result, &actuals);
+        if std::ptr::eq(body, frame.host) {
+            this.make_frame(frame);
+        }
+        this.run_body(body, start)
+    });
+    let results = match returned {
+        Returned::Nothing | Returned::Memory => Vec::new(),
+        Returned::Code => vec![code],
+        Returned::Register(ty) => vec![this.load(result.values[0], ty)],
+    };
+    this.finish(procedure.link_name.as_str().into(), &results);
+}
+
+impl<'p> Lowerer<'_, 'p> {
+    pub fn check_convention(&mut self, procedure: &Procedure) {
+        if let Some(obstacle) = convention::c_obstacle(self.program, procedure) {
+            self.error(
+                self.span,
+                format!(
+                    "{obstacle} is not supported yet in the BIND(C) procedure `{}`",
+                    procedure.name
+                ),
+            );
+        }
+    }
+
+    fn add_parameter(&mut self, ty: ir::Type) -> Value {
+        let function = &mut self.builder.function;
+        function.add_parameter(function.entry(function.body), ty)
+    }
+
+    /// Gives the result's storage, and what arrives for each dummy.
+    fn add_parameters(
+        &mut self,
+        procedure: &Procedure,
+        returned: Returned,
+    ) -> (Actual, FxHashMap<VariableId, Actual>) {
+        let program = self.program;
+        let mut result = Actual::default();
+        if let Some(variable) = procedure.result {
+            let in_memory = returned == Returned::Memory;
+            result.values.push(if in_memory {
+                self.add_parameter(ir::Type::Ptr)
+            } else {
+                self.alloca(RESULT_SIZE, 16)
+            });
+            result.length = (in_memory && is_string(program.variables[variable].object.ty))
+                .then(|| self.add_parameter(ir::Type::I64));
+        }
+        let mut actuals = Vec::new();
+        for dummy in procedure.dummies.iter().flatten() {
+            let &Dummy::Variable(id) = dummy else { continue };
+            let variable = &program.variables[id];
+            let mode = convention::mode(program, variable, procedure.convention);
+            let exclusive = !variable.target && !variable.volatile && !self.unit.options.openmp;
+            if exclusive
+                && variable.object.indirection != Indirection::Pointer
+                && !matches!(mode, Mode::Registers(_))
+            {
+                let function = &mut self.builder.function;
+                function.attributes.no_alias.push(function.parameters(function.body).len() as u32);
+            }
+            let values = match &mode {
+                Mode::Registers(pieces) => {
+                    pieces.iter().map(|&piece| self.add_parameter(piece)).collect()
+                }
+                _ => vec![self.add_parameter(ir::Type::Ptr)],
+            };
+            actuals.push((id, mode, Actual { values, ..Actual::default() }));
+        }
+        for (id, mode, actual) in &mut actuals {
+            let variable = &program.variables[*id];
+            actual.present = convention::has_presence_flag(variable, mode)
+                .then(|| self.add_parameter(ir::Type::I8));
+            actual.length =
+                convention::hidden_length(program, &variable.object, procedure.convention)
+                    .map(|_| self.add_parameter(ir::Type::I64));
+        }
+        (result, actuals.into_iter().map(|(id, _, actual)| (id, actual)).collect())
+    }
+
+    fn declare_all(
+        &mut self,
+        body: &'p Body,
+        procedure: &Procedure,
+        result: &Actual,
+        actuals: &FxHashMap<VariableId, Actual>,
+    ) {
+        let program = self.program;
+        for &id in &body.variables {
+            let variable = &program.variables[id];
+            self.at(variable.span);
+            match (&variable.storage, actuals.get(&id)) {
+                (Storage::Dummy(_), Some(actual)) => {
+                    if matches!(variable.object.shape, Shape::AssumedRank) {
+                        self.error(
+                            variable.span,
+                            "procedures with assumed-rank arguments cannot be defined yet",
+                        );
+                    }
+                    self.receive(id, actual, procedure.convention);
+                    self.enter_dummy(id);
+                }
+                (Storage::Dummy(_), None) => self.receive_nothing(id),
+                (Storage::Result, _) if procedure.result == Some(id) => {
+                    self.declare_result(id, result)
+                }
+                (Storage::Result, _) => self.declare_other_result(id, procedure, result),
+                _ => self.declare_local(id),
+            }
+        }
+    }
+
+    /// A dummy of another ENTRY. Bounds may mention it, so it gets harmless storage.
+    fn receive_nothing(&mut self, id: VariableId) {
+        let size = descriptor::size(descriptor::MAX_RANK, true);
+        let (address, size) = (self.alloca(size, 16), self.bytes(size));
+        self.fill(address, 0, size);
+        let length = Some(self.i64(0));
+        let object = &self.program.variables[id].object;
+        let binding = match object.shape {
+            Shape::Assumed(_) => Binding::Direct(self.load_descriptor(address, object)),
+            _ => self.binding_at(id, address, length),
+        };
+        self.bind(id, binding);
+    }
+
+    /// The result of another ENTRY.
+    fn declare_other_result(&mut self, id: VariableId, procedure: &Procedure, result: &Actual) {
+        let objects =
+            [Some(id), procedure.result].map(|id| id.map(|id| &self.program.variables[id].object));
+        let small = objects.map(|object| {
+            object.is_some_and(|object| {
+                register(object.ty).is_some()
+                    && object.shape.rank() == 0
+                    && object.indirection == Indirection::Direct
+            })
+        });
+        if procedure.result.is_none() || small[0] != small[1] {
+            return self.receive_nothing(id);
+        }
+        let binding = self.binding_at(id, result.values[0], result.length);
+        self.bind(id, binding);
+    }
+
+    /// Gives the number of the alternate return.
+    fn run_body(&mut self, body: &'p Body, start: Option<Label>) -> Value {
+        let exit = self.landing(&[ir::Type::I32]);
+        self.return_to = Some(exit);
+        self.place_labels(&body.statements);
+        if let Some(label) = start {
+            self.go_to_label(label);
+        }
+        self.statements(&body.statements);
+        self.at(body.end);
+        let normal = self.i32(0);
+        self.jump(exit.block, &[normal]);
+        self.switch_to(exit.block)[0]
+    }
+}

@@ -1,0 +1,343 @@
+//! Variables: giving them storage, and finding it again.
+
+use crate::context::{Cleanup, Lowerer};
+use crate::convention::{self, Actual, Mode};
+use crate::types::is_string;
+use cranelift_entity::EntityRef;
+use ferrotran_abi::descriptor;
+use ferrotran_ir::{self as ir, Build, Descriptor, Value};
+use ferrotran_sema::program::{
+    AreaClass, Convention, Image, Indirection, Intent, Length, Object, Run, Shape, Storage, Type,
+    VariableId,
+};
+
+#[derive(Clone, Copy)]
+pub enum Binding {
+    /// Its address, or a view of it. The address is null for an absent argument.
+    Direct(Value),
+    /// The address of an allocatable or pointer, and its element size unless that is deferred.
+    Indirect { address: Value, size: Option<Value> },
+    /// The data of an allocatable or pointer that cannot change here, as in a kernel.
+    Resolved(Value),
+    /// The variable of an active DO loop, with its value.
+    Index { address: Value, value: Value },
+}
+
+impl<'p> Lowerer<'_, 'p> {
+    pub fn binding(&mut self, id: VariableId) -> Binding {
+        if let Some(&binding) = self.bindings.get(&id) {
+            return binding;
+        }
+        let variable = &self.program.variables[id];
+        let address = match variable.storage {
+            Storage::InArea { area, offset } => {
+                let start = self.stack_areas.get(&area).copied().unwrap_or_else(|| {
+                    let symbol = self.unit.area_symbol(&self.program.areas[area]);
+                    self.symbol(symbol)
+                });
+                self.offset_by(start, offset)
+            }
+            Storage::Pointee { pointer } => {
+                let address = self.whole_variable(pointer);
+                self.load(address, ir::Type::Ptr)
+            }
+            _ => {
+                self.error(self.span, format!("`{}` has no storage here", variable.name));
+                self.null()
+            }
+        };
+        self.binding_at(id, address, None)
+    }
+
+    /// Marks an address or view as being that of a variable.
+    pub fn declare(&mut self, id: VariableId, storage: Value) -> Value {
+        let program = self.program;
+        let variable = &program.variables[id];
+        if self.in_caller && matches!(variable.storage, Storage::Dummy(_)) {
+            return storage;
+        }
+        let (first_area, results) =
+            (program.variables.len(), program.variables.len() + program.areas.len());
+        let (group, is_static) = match variable.storage {
+            Storage::InArea { area: area_id, .. } => {
+                let area = &program.areas[area_id];
+                let shared = area.overlaid || area.class == AreaClass::Common;
+                (
+                    if shared { first_area + area_id.index() } else { id.index() },
+                    area.class != AreaClass::Stack,
+                )
+            }
+            Storage::Result => (results, false),
+            _ => (id.index(), false),
+        };
+        let in_target_area = matches!(variable.storage, Storage::InArea { area, .. } if self.unit.target_areas.contains(&area));
+        let facts = ir::Variable {
+            name: variable.name.clone(),
+            group: group as u32,
+            target: variable.target
+                || in_target_area
+                || matches!(variable.storage, Storage::Pointee { .. }),
+            global: is_static || self.host_associated.contains(&id),
+            volatile: variable.volatile,
+        };
+        self.value(Descriptor::Declare(facts), &[storage], self.ty(storage))
+    }
+
+    /// The variable as declared, lying at this address. `length` is that of an assumed length.
+    pub fn binding_at(&mut self, id: VariableId, address: Value, length: Option<Value>) -> Binding {
+        let object = &self.program.variables[id].object;
+        if object.indirection != Indirection::Direct {
+            return Binding::Indirect {
+                address: self.declare(id, address),
+                size: self.declared_size(object, length),
+            };
+        }
+        if let Type::Procedure(_) = object.ty {
+            let length = length.filter(|_| self.carries_result_length(object));
+            return Binding::Direct(
+                length.map_or(address, |length| self.view(address, length, &[])),
+            );
+        }
+        let data = self.shaped(address, object, length);
+        Binding::Direct(self.declare(id, data))
+    }
+
+    /// A dummy function of assumed length is bound as a view of its code, with that length.
+    pub fn carries_result_length(&self, object: &Object) -> bool {
+        let result = convention::hidden_length(self.program, object, Convention::Fortran);
+        result.is_some_and(|result| matches!(result.length, Some(Length::Assumed)))
+    }
+
+    /// The bytes in one element, unless the length is deferred.
+    pub fn declared_size(&mut self, object: &Object, assumed: Option<Value>) -> Option<Value> {
+        let unit = self.size_of(object.ty);
+        let length = match &object.length {
+            None => return Some(unit),
+            Some(Length::Deferred) => return None,
+            Some(Length::Constant(length)) => self.bytes(*length),
+            Some(Length::Assumed) => assumed?,
+            Some(Length::Explicit(length)) => {
+                let length = self.scope(|this| this.index_value(length));
+                self.at_least(length, 0)
+            }
+        };
+        Some(self.mul(length, unit))
+    }
+
+    /// The lower bounds and extents of an explicit shape; an assumed size has extent -1.
+    pub fn declared_bounds(&mut self, shape: &Shape) -> (Vec<Value>, Vec<Value>) {
+        let Shape::Explicit(bounds) = shape else { return Default::default() };
+        self.scope(|this| {
+            let dimensions = bounds.iter().map(|bounds| {
+                let lower = this.index_value(&bounds.lower);
+                let upper = bounds.upper.as_ref().map(|upper| this.index_value(upper));
+                (
+                    lower,
+                    upper
+                        .map(|upper| this.extent_between(lower, upper))
+                        .unwrap_or_else(|| this.i64(-1)),
+                )
+            });
+            dimensions.unzip()
+        })
+    }
+
+    pub fn extent_between(&mut self, lower: Value, upper: Value) -> Value {
+        let span = self.sub(upper, lower);
+        let extent = self.plus(span, 1);
+        self.at_least(extent, 0)
+    }
+
+    /// An object of explicit shape at this address.
+    pub fn shaped(&mut self, address: Value, object: &Object, length: Option<Value>) -> Value {
+        let size = self.declared_size(object, length).unwrap_or_else(|| self.i64(0));
+        let (lower, extents) = self.declared_bounds(&object.shape);
+        self.laid_out(address, object.ty, size, &lower, &extents)
+    }
+
+    /// Contiguous storage, in the form that a variable of this type and rank takes.
+    pub fn laid_out(
+        &mut self,
+        address: Value,
+        ty: Type,
+        size: Value,
+        lower: &[Value],
+        extents: &[Value],
+    ) -> Value {
+        if extents.is_empty() && !is_string(ty) {
+            address
+        } else {
+            self.dense_view(address, size, lower, extents)
+        }
+    }
+
+    /// Storage for an object of explicit shape, which lasts to the end of the scope.
+    pub fn reserve(&mut self, object: &Object, length: Option<Value>) -> Value {
+        let size = self.declared_size(object, length).unwrap_or_else(|| self.i64(0));
+        let (lower, extents) = self.declared_bounds(&object.shape);
+        let address = match self.program.storage_of(object) {
+            Some((bytes, align)) => self.alloca(bytes, align.max(1)),
+            None => {
+                let bytes = self.product(&[&extents[..], &[size]].concat());
+                self.temporary(bytes)
+            }
+        };
+        self.laid_out(address, object.ty, size, &lower, &extents)
+    }
+
+    /// Brings a variable of a procedure or BLOCK into being.
+    pub fn declare_local(&mut self, id: VariableId) {
+        let variable = &self.program.variables[id];
+        match variable.storage {
+            Storage::Local => self.declare_fresh(id),
+            Storage::InArea { area: area_id, .. }
+                if self.program.areas[area_id].class == AreaClass::Stack =>
+            {
+                if !self.stack_areas.contains_key(&area_id) {
+                    let area = &self.program.areas[area_id];
+                    let address = self.alloca(area.size, area.align.max(1));
+                    self.stack_areas.insert(area_id, address);
+                }
+                let data = self.whole_variable(id);
+                self.initialise(data, variable.object.ty);
+            }
+            _ => {}
+        }
+    }
+
+    /// Binds a variable to new storage, as its declaration describes it, until the scope ends.
+    pub fn declare_fresh(&mut self, id: VariableId) {
+        let object = &self.program.variables[id].object;
+        if object.indirection == Indirection::Direct {
+            let data = self.reserve(object, None);
+            return self.adopt(id, data);
+        }
+        let size = self.declared_size(object, None);
+        self.declare_fresh_holder(id, size);
+    }
+
+    /// Binds an allocatable or pointer to a new one that holds nothing.
+    pub fn declare_fresh_holder(&mut self, id: VariableId, size: Option<Value>) {
+        let object = &self.program.variables[id].object;
+        let address = self.empty_holder(object);
+        let address = self.declare(id, address);
+        self.bind(id, Binding::Indirect { address, size });
+        if let (Indirection::Allocatable, Some(holder)) =
+            (object.indirection, self.variable_holder(id))
+        {
+            self.defer(Cleanup::Deallocate(holder));
+        }
+    }
+
+    /// Binds a variable to uninitialised storage, which gets its default value.
+    pub fn adopt(&mut self, id: VariableId, data: Value) {
+        let ty = self.program.variables[id].object.ty;
+        let data = self.declare(id, data);
+        self.bind(id, Binding::Direct(data));
+        self.initialise(data, ty);
+        self.defer_destroy(data, ty);
+    }
+
+    pub fn declare_result(&mut self, id: VariableId, result: &Actual) {
+        let binding = self.binding_at(id, result.values[0], result.length);
+        self.bind(id, binding);
+        if let Binding::Direct(data) = binding {
+            self.initialise(data, self.program.variables[id].object.ty);
+        }
+    }
+
+    pub fn receive_in_caller(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
+        let outer = std::mem::replace(&mut self.in_caller, true);
+        self.receive(id, actual, convention);
+        self.in_caller = outer;
+    }
+
+    /// Binds a dummy to what was passed for it.
+    pub fn receive(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
+        let variable = &self.program.variables[id];
+        let object = &variable.object;
+        let binding = match convention::mode(self.program, variable, convention) {
+            Mode::Address | Mode::Holder => self.binding_at(id, actual.values[0], actual.length),
+            Mode::Registers(pieces) => {
+                let mut address =
+                    self.alloca(pieces.iter().map(|piece| piece.size()).sum(), pieces[0].align());
+                for (position, &piece) in actual.values.iter().enumerate() {
+                    self.store_at(address, 8 * position as u64, piece);
+                }
+                if let Some(present) = actual.present {
+                    let (present, null) = (self.is_nonzero(present), self.null());
+                    address = self.select(present, address, null);
+                }
+                self.binding_at(id, address, actual.length)
+            }
+            Mode::Descriptor => {
+                let mut address = actual.values[0];
+                if convention::passing(variable).optional {
+                    let blank = self.static_image(
+                        Image(vec![Run::Zeros(descriptor::size(descriptor::MAX_RANK, true))]),
+                        8,
+                    );
+                    let absent = self.is_zero(address);
+                    address = self.select(absent, blank, address);
+                }
+                let mut view = self.load_descriptor(address, object);
+                if let Shape::Assumed(lower) = &object.shape {
+                    let lower: Vec<Value> = self
+                        .scope(|this| lower.iter().map(|bound| this.index_value(bound)).collect());
+                    view = self.rebound(view, &lower);
+                }
+                Binding::Direct(self.declare(id, view))
+            }
+        };
+        self.bind(id, binding);
+    }
+
+    /// What INTENT(OUT) does to a dummy as its procedure starts.
+    pub fn enter_dummy(&mut self, id: VariableId) {
+        let variable = &self.program.variables[id];
+        let object = &variable.object;
+        let has_default = matches!(object.ty, Type::Derived(id) if self.program.derived_types[id].initial.is_some());
+        let resets = match object.indirection {
+            Indirection::Allocatable => true,
+            Indirection::Direct => has_default && !object.shape.is_assumed_size(),
+            Indirection::Pointer => false,
+        };
+        if !resets || convention::passing(variable).intent != Intent::Out {
+            return;
+        }
+        let present = self.is_present(id);
+        self.when(present, |this| match this.variable_holder(id) {
+            Some(holder) => this.deallocate_if_allocated(&holder),
+            None => {
+                let data = this.whole_variable(id);
+                this.destroy(data, object.ty);
+                this.initialise(data, object.ty);
+            }
+        });
+    }
+
+    pub fn is_present(&mut self, id: VariableId) -> Value {
+        if !convention::passing(&self.program.variables[id]).optional {
+            return self.bool(true);
+        }
+        let (Binding::Direct(data)
+        | Binding::Resolved(data)
+        | Binding::Indirect { address: data, .. }
+        | Binding::Index { address: data, .. }) = self.binding(id);
+        let address = self.address_of(data);
+        self.is_nonzero(address)
+    }
+
+    /// The data of a variable, through its descriptor if it is allocatable or a pointer.
+    pub fn whole_variable(&mut self, id: VariableId) -> Value {
+        match self.binding(id) {
+            Binding::Direct(data)
+            | Binding::Resolved(data)
+            | Binding::Index { address: data, .. } => data,
+            Binding::Indirect { address, size } => {
+                let holder = self.holder_at(address, &self.program.variables[id].object, size, 0);
+                self.held(&holder)
+            }
+        }
+    }
+}
