@@ -5,10 +5,12 @@
 //! - [`routine`]: the entry points that generated code calls.
 //! - [`io`]: the protocol of I/O statements and the table of their specifiers.
 //! - [`library`]: the intrinsic procedures that live in the runtime.
+//! - [`offload`]: data mapping and kernel launches.
 
 pub mod descriptor;
 pub mod io;
 pub mod library;
+pub mod offload;
 pub mod routine;
 pub mod target;
 

@@ -65,6 +65,7 @@ macro_rules! routines {
     (@never !) => { true };
     (@never $other:tt) => { false };
 }
+pub(crate) use routines;
 
 routines! {
     /// A routine of the host runtime. [`crate::io`] gives the order of the `Io` calls.

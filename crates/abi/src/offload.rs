@@ -1,0 +1,149 @@
+//! Data mapping and kernel launches, shared by OpenACC, OpenMP target and DO CONCURRENT.
+//!
+//! A `device` argument is a device number from 0, [`DEFAULT_DEVICE`] or [`HOST_DEVICE`].
+//! A `place` is as in [`crate::routine`].
+
+use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
+
+use crate::routine::routines;
+
+/// The calling thread's current device.
+pub const DEFAULT_DEVICE: i64 = -1;
+/// The host, as for a false `if` clause: nothing is mapped and kernels run on host threads.
+pub const HOST_DEVICE: i64 = -2;
+/// The `iterations` of a kernel that must run on exactly one thread.
+pub const SERIAL: i64 = -1;
+
+/// The bits of [`MapItem::flags`]. Those that LLVM's offload library has keep its values.
+pub mod flags {
+    /// Copy to the device when the data is allocated there; in an update, now.
+    pub const TO: u64 = 0x1;
+    /// Copy to the host when the data is freed on the device; in an update, now.
+    pub const FROM: u64 = 0x2;
+    /// Copy whatever the reference counts are.
+    pub const ALWAYS: u64 = 0x4;
+    /// Set the dynamic count to zero: OpenMP's `delete`, OpenACC's `finalize`.
+    pub const DELETE: u64 = 0x8;
+    /// No clause names the item. With [`OPENMP`], it may be partly present.
+    pub const IMPLICIT: u64 = 0x200;
+    /// It is an error if the data is absent.
+    pub const PRESENT: u64 = 0x1000;
+    /// Use the structured count (OpenACC's regions) instead of the dynamic one.
+    pub const HOLD: u64 = 0x2000;
+    /// Only attach or detach the holder; nothing is mapped or counted.
+    pub const ATTACH: u64 = 0x4000;
+    /// Clear the device memory if it is newly allocated.
+    pub const ZERO: u64 = 0x1_0000;
+    /// Count the data if it is present, and otherwise keep the host address.
+    pub const NO_CREATE: u64 = 0x2_0000;
+    /// An update of absent data does nothing.
+    pub const IF_PRESENT: u64 = 0x4_0000;
+    /// OpenMP's rules hold: an update of absent data does nothing, an implicit item may be
+    /// partly present, and a holder stays attached for as long as its target is present.
+    pub const OPENMP: u64 = 0x8_0000;
+    /// Only translate the address; nothing is mapped, counted or attached (`use_device`).
+    /// Absent data keeps its host address, unless [`PRESENT`] makes that an error.
+    pub const LOOKUP: u64 = 0x10_0000;
+    /// The data stays until the program ends, as a declared global does.
+    pub const PERMANENT: u64 = 0x20_0000;
+}
+
+/// One variable or section of a directive. A region's begin and end share their items.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct MapItem {
+    /// The address that the code indexes from. It may lie outside the mapped range.
+    /// With a holder, it is what the holder's first word holds.
+    pub base: *mut c_void,
+    /// The first byte of the host range. An item with a null `begin` maps nothing.
+    pub begin: *mut c_void,
+    /// The size of the range; zero or less is an empty range.
+    pub bytes: i64,
+    /// A mask of [`flags`].
+    pub flags: u64,
+    /// The item as messages show it, NUL-terminated and living as long as the program; or null.
+    pub name: *const c_char,
+    /// The descriptor or pointer that leads to the data, or null. If it is itself present it is
+    /// attached by `MapBegin` and detached by `MapEnd`. Its first word is the data's address.
+    pub holder: *mut c_void,
+    /// The size of the holder.
+    pub holder_bytes: i64,
+    /// Set by `MapBegin` to the translation of `base`. Null stays null. An empty range is
+    /// translated if it lies in present data. What is not mapped keeps its host address.
+    pub device: *mut c_void,
+}
+
+impl MapItem {
+    pub const SIZE: u64 = size_of::<Self>() as u64;
+    pub const BASE: u64 = offset_of!(Self, base) as u64;
+    pub const BEGIN: u64 = offset_of!(Self, begin) as u64;
+    pub const BYTES: u64 = offset_of!(Self, bytes) as u64;
+    pub const FLAGS: u64 = offset_of!(Self, flags) as u64;
+    pub const NAME: u64 = offset_of!(Self, name) as u64;
+    pub const HOLDER: u64 = offset_of!(Self, holder) as u64;
+    pub const HOLDER_BYTES: u64 = offset_of!(Self, holder_bytes) as u64;
+    pub const DEVICE: u64 = offset_of!(Self, device) as u64;
+}
+
+/// A kernel's host version: runs iterations `first..end`, counted from 0, and fills `record`.
+/// For [`SERIAL`] it is called once, with `0..1`.
+pub type HostKernel =
+    unsafe extern "C" fn(arguments: *const c_void, first: i64, end: i64, record: *mut c_void);
+
+/// The read-only description of a kernel, which lives as long as the program.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    /// NUL-terminated PTX, shared by the kernels of one file and loaded once for each address.
+    pub ptx: *const c_char,
+    /// The NUL-terminated name of the entry in `ptx`.
+    pub name: *const c_char,
+    pub host: HostKernel,
+    /// What each block or host thread writes: partial reductions and results. The records
+    /// start at a multiple of [`RECORD_ALIGNMENT`], and are not initialised.
+    pub record_bytes: i64,
+}
+
+impl Kernel {
+    pub const SIZE: u64 = size_of::<Self>() as u64;
+    pub const PTX: u64 = offset_of!(Self, ptx) as u64;
+    pub const NAME: u64 = offset_of!(Self, name) as u64;
+    pub const HOST: u64 = offset_of!(Self, host) as u64;
+    pub const RECORD_BYTES: u64 = offset_of!(Self, record_bytes) as u64;
+}
+
+/// The alignment of a launch's first record.
+pub const RECORD_ALIGNMENT: usize = 16;
+/// No launch has more threads in a block. Their number is 1 or a multiple of 32.
+pub const MAX_BLOCK_THREADS: u32 = 256;
+
+routines! {
+    /// An entry point for offload. `items` points to `count` [`MapItem`]s.
+    pub enum OffloadRoutine {
+        /// Maps the items in order and sets their `device`; then attaches their holders.
+        MapBegin = map_begin(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
+        /// Detaches the items' holders; then unmaps the items in reverse order.
+        MapEnd = map_end(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
+        /// Copies each item as its `TO` or `FROM` says.
+        MapUpdate = map_update(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
+        /// Copies from a device address to the host.
+        DeviceRead = device_read(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
+        /// Copies from the host to a device address.
+        DeviceWrite = device_write(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
+        /// Reads the device copy of `host` if it is present, and otherwise `host` itself.
+        DevicePeek = device_peek(place: Ptr, device: I64, to: Ptr, host: Ptr, bytes: I64) -> ();
+        /// Writes the device copy of `host` if it is present, and otherwise `host` itself.
+        DevicePoke = device_poke(place: Ptr, device: I64, host: Ptr, from: Ptr, bytes: I64) -> ();
+        /// Runs a [`Kernel`] over `iterations`, or on one thread for [`SERIAL`], or not at all
+        /// for 0. `arguments` holds its parameters packed at natural alignment; the runtime
+        /// writes the records' device address into the first 8 bytes. On a device the grid is
+        /// one-dimensional and may have fewer threads than iterations; block `b` writes its record
+        /// at `b * record_bytes`. Returns the records in host memory, valid until this thread's
+        /// next launch, and stores their number in the i64 at `count`, unless that is null.
+        Launch = launch(
+            place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
+            iterations: I64, count: Ptr
+        ) -> Ptr;
+    }
+}
