@@ -78,7 +78,11 @@ impl<'p> Lowerer<'_, 'p> {
             call.actuals.iter().flat_map(|actual| actual.present.into_iter().chain(actual.length)),
         );
         arguments.extend(call.chain);
-        let kind = CallKind { static_chain: call.chain.is_some(), pure: call.procedure.pure };
+        let kind = CallKind {
+            static_chain: call.chain.is_some(),
+            pure: call.procedure.pure,
+            isolated: false,
+        };
         self.call_with(kind, call.code, &arguments, result)
     }
 

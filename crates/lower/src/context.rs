@@ -141,7 +141,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             self.helper(name, &parameters, |helper, arguments| Some(body(helper, arguments)));
         let operands = [&[self.symbol(symbol)], arguments].concat();
         self.value(
-            ir::Low::Call(ir::CallKind { pure: true, ..ir::CallKind::default() }),
+            ir::Low::Call(ir::CallKind { pure: true, isolated: true, ..ir::CallKind::default() }),
             &operands,
             result,
         )

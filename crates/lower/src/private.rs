@@ -12,7 +12,7 @@ impl Lowerer<'_, '_> {
         let object = &self.program.variables[id].object;
         let ty = object.ty;
         if let Some(original) = self.variable_holder(id) {
-            let data = self.held(&original);
+            let data = self.whole_variable(id);
             self.declare_fresh_holder(id, original.size);
             let Some(holder) = self.variable_holder(id) else { return };
             if object.indirection == Indirection::Pointer {

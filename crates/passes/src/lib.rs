@@ -1,1 +1,124 @@
 //! High-level IR to low-level IR.
+//!
+//! Correctness never depends on an optimisation: the passes that only speed code up do nothing
+//! below level 2.
+
+mod alias_classes;
+mod arrays;
+mod clean;
+mod descriptors;
+mod flatten;
+mod origin;
+mod overlap;
+mod temporaries;
+mod unit_stride;
+
+use ferrotran_ir::{Function, Global, Location, Module, Run};
+
+/// The global that kernel records name as their PTX text.
+const PTX_SYMBOL: &str = "offload.ptx";
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// As in `-O2`.
+    pub level: u8,
+    /// Run the verifier before the first pass and after each.
+    pub verify: bool,
+    /// The pass after which the module goes to standard error.
+    pub print_after: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub location: Location,
+    pub message: String,
+}
+
+pub struct Compiled {
+    pub host: Module,
+    /// The kernels, with the functions and constants that they use.
+    pub device: Option<Module>,
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub level: u8,
+    pub errors: Vec<Error>,
+}
+
+pub type PassFn = fn(&mut Module, &mut Context);
+
+pub const HOST_PASSES: &[(&str, PassFn)] = &[
+    ("clean", clean::run),
+    ("arrays", arrays::run),
+    ("descriptors", descriptors::run),
+    ("temporaries", temporaries::run),
+    ("unit-stride", unit_stride::run),
+    ("flatten", flatten::run),
+];
+
+pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>> {
+    let mut context = Context { level: options.level, errors: Vec::new() };
+    check(&module, "lowering", options)?;
+    for (name, pass) in HOST_PASSES {
+        pass(&mut module, &mut context);
+        if !context.errors.is_empty() {
+            return Err(context.errors);
+        }
+        check(&module, name, options)?;
+    }
+    Ok(Compiled { host: module, device: None })
+}
+
+/// Runs one pass, as at level 2.
+pub fn run_named(name: &str, module: &mut Module) -> Result<(), Vec<Error>> {
+    let mut context = Context { level: 2, errors: Vec::new() };
+    match HOST_PASSES.iter().find(|(known, _)| *known == name) {
+        Some((_, pass)) => pass(module, &mut context),
+        None => context.error(Location::default(), format!("there is no pass named `{name}`")),
+    }
+    if context.errors.is_empty() { Ok(()) } else { Err(context.errors) }
+}
+
+fn check(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<Error>> {
+    if options.print_after.as_deref() == Some(stage) {
+        eprintln!("{module}");
+    }
+    if !options.verify {
+        return Ok(());
+    }
+    ferrotran_ir::verify(module).map_err(|error| {
+        let location = module
+            .functions
+            .get(&error.symbol)
+            .map(|function| function.location)
+            .unwrap_or_default();
+        vec![Error {
+            location,
+            message: format!("internal error: the IR is invalid after {stage}, {error}"),
+        }]
+    })
+}
+
+/// Gives the kernel records of a host module their PTX text.
+pub fn embed_ptx(host: &mut Module, text: &str) {
+    let initial = vec![Run::Bytes(text.as_bytes().into()), Run::Zeros(1)];
+    host.globals.insert(PTX_SYMBOL.into(), Global::constant(initial, 1));
+}
+
+impl Context {
+    fn error(&mut self, location: Location, message: impl Into<String>) {
+        self.errors.push(Error { location, message: message.into() });
+    }
+}
+
+/// Lets a pass change each function while it adds to the module. What it adds is visited too.
+fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function)) {
+    let mut position = 0;
+    while position < module.functions.len() {
+        let mut function = std::mem::take(&mut module.functions[position]);
+        pass(module, &mut function);
+        module.functions[position] = function;
+        position += 1;
+    }
+}

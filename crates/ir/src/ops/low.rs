@@ -55,6 +55,8 @@ choices! {
 
         /// One target.
         "jump" Jump,
+        /// A `Jump` that is the back edge of a loop to vectorise, even if that reorders a reduction.
+        "simd_jump" SimdJump,
         /// i1; the target if true, then the target if false.
         "branch" Branch,
         /// integer; a target for each value of the attribute, then the default.
@@ -197,6 +199,8 @@ records! {
         static_chain: bool,
         /// The callee writes only what its arguments lead to.
         pure: bool,
+        /// It also reads only that.
+        isolated: bool,
     }
 }
 

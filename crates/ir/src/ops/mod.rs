@@ -46,8 +46,14 @@ impl OpKind {
     pub fn is_terminator(&self) -> bool {
         matches!(
             self,
-            OpKind::Low(Low::Jump | Low::Branch | Low::Switch(_) | Low::Return | Low::Unreachable)
-                | OpKind::Structured(Structured::Yield)
+            OpKind::Low(
+                Low::Jump
+                    | Low::SimdJump
+                    | Low::Branch
+                    | Low::Switch(_)
+                    | Low::Return
+                    | Low::Unreachable
+            ) | OpKind::Structured(Structured::Yield)
         )
     }
 
