@@ -8,6 +8,7 @@ mod arrays;
 mod clean;
 mod descriptors;
 mod flatten;
+mod nest;
 mod origin;
 mod overlap;
 mod temporaries;

@@ -4,12 +4,14 @@ mod array;
 mod descriptor;
 mod gpu;
 mod low;
+mod offload;
 mod structured;
 
 pub use array::*;
 pub use descriptor::*;
 pub use gpu::*;
 pub use low::*;
+pub use offload::*;
 pub use structured::*;
 
 macro_rules! families {
@@ -31,6 +33,7 @@ families! {
     Structured,
     Descriptor,
     Array,
+    Offload,
 }
 
 /// What an op does to memory, leaving aside the ops in its regions.
@@ -66,6 +69,7 @@ impl OpKind {
             OpKind::Descriptor(_) | OpKind::Array(Array::Elemental | Array::Concatenate) => {
                 Effect::None
             }
+            OpKind::Offload(Offload::Scalar(_) | Offload::Peek) => Effect::Read,
             _ => Effect::Write,
         }
     }

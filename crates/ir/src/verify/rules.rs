@@ -2,8 +2,8 @@
 
 use crate::Type::{I1, I8, I32, I64, Ptr, Value, View};
 use crate::{
-    Array, Axis, Binary, Descriptor, Field, Function, Gpu, Low, Math, OpData, OpKind, Structured,
-    Type, Unary,
+    Array, Axis, Binary, Descriptor, Field, Function, Gpu, Low, Math, Offload, OpData, OpKind,
+    Structured, Type, Unary,
 };
 
 pub type Verdict = Result<(), &'static str>;
@@ -43,8 +43,14 @@ pub fn check(function: &Function, op: &OpData) -> Verdict {
         OpKind::Descriptor(op) => plain && descriptor(op, &shape),
         OpKind::Structured(op) => structured(op, &shape),
         OpKind::Array(op) => array(op, &shape),
+        OpKind::Offload(op) => offload(op, &shape),
     };
-    require(fits, "wrong operands, results or regions")
+    require(fits, "wrong operands, results or regions")?;
+    let is_sealed = matches!(op.kind, OpKind::Offload(_));
+    require(
+        !is_sealed || !op.regions.iter().any(|&region| function.has_side_exit(region)),
+        "a branch leaves its region",
+    )
 }
 
 pub fn may_yield(function: &Function, parent: &OpData, types: &[Type]) -> bool {
@@ -213,6 +219,28 @@ fn array(op: &Array, shape: &Shape) -> bool {
                 && (mask.is_empty() || mask == [View(*rank)] || mask == [Value(*rank)])
         }
         (Array::Temporary, [I64], [Ptr], []) | (Array::Release, [Ptr], [], []) => true,
+        _ => false,
+    }
+}
+
+fn offload(op: &Offload, shape: &Shape) -> bool {
+    let are_items =
+        |operands: &[Type], count: usize| operands == [Ptr, Ptr, I64, Ptr, I64].repeat(count);
+    match (op, &shape.operands[..], &shape.results[..], &shape.regions[..]) {
+        (Offload::Data(items), [I64, operands @ ..], [], [addresses]) => {
+            are_items(operands, items.len()) && *addresses == [Ptr].repeat(items.len())
+        }
+        (
+            Offload::Enter(items) | Offload::Exit(items) | Offload::Update(items),
+            [I64, operands @ ..],
+            [],
+            [],
+        ) => are_items(operands, items.len()),
+        (Offload::Peek, [I64, Ptr], [value], [])
+        | (Offload::Poke, [I64, Ptr, value], [], [])
+        | (Offload::Scalar(value), [], [Ptr], []) => value.is_scalar(),
+        (Offload::Compute, [I64], [], [parameters]) => parameters.is_empty(),
+        (Offload::Reduce(_), [Ptr], [], []) => true,
         _ => false,
     }
 }
