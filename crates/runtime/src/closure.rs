@@ -1,60 +1,75 @@
-//! Internal procedures as plain function pointers, with no page both writable and executable.
+//! Internal procedures as plain function pointers, with no executable data.
 //!
-//! Closures come in blocks of two pages. The first is filled once with identical stubs and then
-//! made executable. Each stub reads its code address and frame from the same offset in the second.
+//! Stub `n` of a fixed pool loads the frame in slot `n` into r10 and jumps to the code in that
+//! slot. It changes no other register but r11, which no call passes anything in.
 
-use crate::foreign::Place;
-use crate::program::fatal;
-use std::ffi::c_void;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-const PAGE: usize = 4096;
+/// How many closures can exist at once, over all threads.
+pub const LIMIT: usize = 16384;
+/// A `mov` of 6 bytes and a `jmp` of 5.
+const STUB_SIZE: usize = 11;
 
-/// `mov r10, [stub + PAGE]; jmp [stub + PAGE + 8]`, padded with `int3`.
-const STUB: [u8; 16] = {
-    let [a, b, c, d] = (PAGE as u32 - 7).to_le_bytes();
-    let [e, f, g, h] = (PAGE as u32 + 8 - 13).to_le_bytes();
-    [0x4c, 0x8b, 0x15, a, b, c, d, 0xff, 0x25, e, f, g, h, 0xcc, 0xcc, 0xcc]
-};
-
-/// Addresses of the stubs that are not in use.
-static FREE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-
-/// Maps a block, and returns the addresses of its stubs.
-fn new_block() -> Option<impl Iterator<Item = usize>> {
-    use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
-    // SAFETY: the mapping is new, and only its first page is written.
-    let block = unsafe {
-        let (access, flags) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
-        let block = libc::mmap(std::ptr::null_mut(), 2 * PAGE, access, flags, -1, 0);
-        if block == MAP_FAILED {
-            return None;
-        }
-        std::slice::from_raw_parts_mut(block.cast(), PAGE / STUB.len()).fill(STUB);
-        (libc::mprotect(block, PAGE, PROT_READ | PROT_EXEC) == 0).then_some(block as usize)?
-    };
-    Some((block..block + PAGE).step_by(STUB.len()))
+#[repr(C)]
+struct Slot {
+    code: AtomicUsize,
+    frame: AtomicUsize,
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_closure_new(code: *const c_void, frame: *const c_void) -> *const c_void {
-    let mut free = FREE.lock().unwrap_or_else(PoisonError::into_inner);
-    if free.is_empty() {
-        free.extend(new_block().into_iter().flatten());
-    }
-    let Some(stub) = free.pop() else {
-        drop(free);
-        fatal(Place::UNKNOWN, "Cannot map memory to pass an internal procedure as an argument")
-    };
-    // SAFETY: this is the stub's own slot in the writable page, and the stub is not in use.
-    unsafe { ((stub + PAGE) as *mut [*const c_void; 2]).write([frame, code]) };
-    stub as *const c_void
+static SLOTS: [Slot; LIMIT] =
+    [const { Slot { code: AtomicUsize::new(0), frame: AtomicUsize::new(0) } }; LIMIT];
+
+struct Pool {
+    /// Slots from this one on have never been used.
+    fresh: usize,
+    freed: Vec<usize>,
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_closure_free(closure: *const c_void) {
-    if !closure.is_null() {
-        FREE.lock().unwrap_or_else(PoisonError::into_inner).push(closure as usize);
+static POOL: Mutex<Pool> = Mutex::new(Pool { fresh: 0, freed: Vec::new() });
+
+// SAFETY: this is never called as such; each stub keeps the convention of the code it jumps to.
+#[unsafe(naked)]
+unsafe extern "C" fn stubs() {
+    std::arch::naked_asm!(
+        ".set .Lslot_offset, 0",
+        ".rept {limit}",
+        // mov r11d, slot_offset; jmp 2f. Spelled out, so that all stubs have one size.
+        ".byte 0x41, 0xBB",
+        ".long .Lslot_offset",
+        ".byte 0xE9",
+        ".long 2f - . - 4",
+        ".set .Lslot_offset, .Lslot_offset + {slot_size}",
+        ".endr",
+        "2:",
+        "add r11, qword ptr [rip + {slots}@GOTPCREL]",
+        "mov r10, qword ptr [r11 + 8]",
+        "jmp qword ptr [r11]",
+        limit = const LIMIT,
+        slot_size = const size_of::<Slot>(),
+        slots = sym SLOTS,
+    )
+}
+
+fn first_stub() -> *const u8 {
+    stubs as *const u8
+}
+
+/// A function that calls `code` with `frame`, or `None` if the pool is used up.
+pub fn new(code: *const u8, frame: *const u8) -> Option<*const u8> {
+    let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let index = pool.freed.pop().unwrap_or(pool.fresh);
+    let slot = SLOTS.get(index)?;
+    pool.fresh = pool.fresh.max(index + 1);
+    slot.code.store(code.expose_provenance(), Ordering::Release);
+    slot.frame.store(frame.expose_provenance(), Ordering::Release);
+    Some(first_stub().wrapping_add(index * STUB_SIZE))
+}
+
+/// Gives a stub back. Null is ignored.
+pub fn free(closure: *const u8) {
+    if let Some(offset) = closure.addr().checked_sub(first_stub().addr()) {
+        POOL.lock().unwrap_or_else(PoisonError::into_inner).freed.push(offset / STUB_SIZE);
     }
 }
 
@@ -62,22 +77,23 @@ unsafe extern "C" fn ferrotran_closure_free(closure: *const c_void) {
 mod tests {
     use super::*;
 
+    // SAFETY: the body is a whole function of this signature.
     #[unsafe(naked)]
-    extern "C" fn frame_plus(_: usize) -> usize {
-        std::arch::naked_asm!("lea rax, [r10 + rdi]", "ret")
+    extern "C" fn add_frame(_argument: usize) -> usize {
+        std::arch::naked_asm!("lea rax, [rdi + r10]", "ret")
     }
 
     #[test]
-    fn each_closure_keeps_its_frame_across_blocks() {
-        let closures: Vec<_> =
-            (0..600).map(|i| ferrotran_closure_new(frame_plus as _, i as _)).collect();
-        for (i, closure) in closures.into_iter().enumerate() {
-            // SAFETY: the closure jumps to `frame_plus`, and is freed once.
-            unsafe {
-                let call: extern "C" fn(usize) -> usize = std::mem::transmute(closure);
-                assert_eq!(call(1000), 1000 + i);
-                ferrotran_closure_free(closure);
-            }
+    fn every_stub_passes_its_own_frame_and_is_reused() {
+        let make = |frame| new(add_frame as *const u8, std::ptr::without_provenance(frame));
+        let closures: Vec<_> = (0..).map_while(make).collect();
+        assert_eq!(closures.len(), LIMIT);
+        for (frame, &closure) in closures.iter().enumerate() {
+            // SAFETY: the stub leads to `add_frame`, which has this signature.
+            let function: extern "C" fn(usize) -> usize = unsafe { std::mem::transmute(closure) };
+            assert_eq!(function(7), frame + 7);
         }
+        free(closures[5]);
+        assert_eq!(make(0), Some(closures[5]));
     }
 }

@@ -1,9 +1,13 @@
 //! What a compiled program calls: I/O, intrinsics and device data.
 //!
-//! The interface is the `extern "C"` functions that `ferrotran-abi` describes. Their parameters
-//! have types such as [`foreign::Place`], which only a foreign caller can make, so the promises
-//! of the ABI are stated once, on those types, and the rest is safe Rust.
+//! `exports` is the `extern "C"` layer that [`ferrotran_abi`] describes. It turns pointers into
+//! slices and [`variable::Variable`]s and calls the safe modules. `sys` wraps the C library.
 
 mod closure;
-mod foreign;
-mod program;
+mod exports;
+pub mod io;
+mod library;
+mod number;
+mod sys;
+mod termination;
+pub mod variable;

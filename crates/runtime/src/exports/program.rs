@@ -1,0 +1,106 @@
+//! Entry points for starting and ending the program, and for closures.
+
+use super::{describe_place, string};
+use crate::termination::{self, Code};
+use crate::{closure, library};
+use ferrotran_abi::io::Convert;
+use std::ffi::{CStr, c_char};
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_program_start(
+    argc: i32,
+    argv: *const *const c_char,
+    convert: i32,
+) {
+    // SAFETY: these are the arguments of `main`.
+    let argument = |index| unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes().to_vec();
+    library::process::set_arguments((0..argc as usize).map(argument).collect());
+    crate::io::set_default_convert(Convert::ALL[convert as usize]);
+    termination::report_crashes();
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_program_finish() {
+    if !termination::finish_files() {
+        termination::exit(termination::RUNTIME_ERROR, || {});
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_stop(error: i32, quiet: i32) -> ! {
+    termination::stop(error != 0, quiet != 0, Code::None)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_stop_integer(error: i32, quiet: i32, code: i64) -> ! {
+    termination::stop(error != 0, quiet != 0, Code::Integer(code))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_stop_string(
+    error: i32,
+    quiet: i32,
+    text: *const u8,
+    length: i64,
+) -> ! {
+    // SAFETY: the caller passes a string.
+    termination::stop(error != 0, quiet != 0, Code::String(unsafe { string(text, length) }))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_pause() {
+    termination::pause(Code::None);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_pause_integer(code: i64) {
+    termination::pause(Code::Integer(code));
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_pause_string(text: *const u8, length: i64) {
+    // SAFETY: the caller passes a string.
+    termination::pause(Code::String(unsafe { string(text, length) }));
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_fatal(
+    place: *const c_char,
+    message: *const u8,
+    length: i64,
+) -> ! {
+    // SAFETY: the caller passes a place and a string.
+    let (place, message) = unsafe { (describe_place(place), string(message, length)) };
+    termination::fail(place.as_deref(), &String::from_utf8_lossy(message))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_allocation_failed(place: *const c_char, bytes: i64) -> ! {
+    // SAFETY: the caller passes a place.
+    let place = unsafe { describe_place(place) };
+    let message = format!("Cannot allocate {} bytes of memory", bytes as u64);
+    termination::fail_with(1, place.as_deref(), &message)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_move_bytes(to: *mut u8, from: *const u8, bytes: i64) {
+    if bytes > 0 {
+        // SAFETY: both addresses have that many bytes.
+        unsafe { std::ptr::copy(from, to, bytes as usize) };
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_closure_new(code: *const u8, frame: *const u8) -> *const u8 {
+    closure::new(code, frame).unwrap_or_else(|| {
+        let limit = closure::LIMIT;
+        let message =
+            format!("More than {limit} internal procedures are in use as arguments or targets");
+        termination::fail(None, &message)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_closure_free(closure: *const u8) {
+    closure::free(closure);
+}

@@ -1,0 +1,150 @@
+//! Transfers under an explicit format.
+
+mod control;
+mod input;
+mod output;
+mod parse;
+
+pub use input::Reader;
+pub use output::Writer;
+
+use super::connection::Sign;
+use super::error::{Error, Result};
+use super::real_output::{RealEdit, Style};
+use crate::number::Rounding;
+use crate::variable::Type;
+use ferrotran_abi::Category;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A data edit descriptor. A width of 0 is as wide as needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Edit {
+    Integer {
+        width: usize,
+        minimum: usize,
+    },
+    /// B, O or Z.
+    Bits {
+        digit_bits: usize,
+        width: usize,
+        minimum: usize,
+    },
+    Real(RealEdit),
+    /// G with no d: G0, or Gw for items that are not real.
+    General {
+        width: usize,
+    },
+    Logical {
+        width: usize,
+    },
+    Character {
+        width: Option<usize>,
+    },
+}
+
+/// One step of a format. Groups are flattened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Op {
+    /// `at` is the descriptor's place in the text.
+    Data {
+        repeat: usize,
+        edit: Edit,
+        at: usize,
+    },
+    Open {
+        repeat: usize,
+    },
+    /// `body` is the index of the group's first op.
+    Close {
+        body: usize,
+    },
+    /// A range of `Format::literals`.
+    Literal(Range<usize>),
+    /// T, counted from 0.
+    Tab(usize),
+    TabLeft(usize),
+    TabRight(usize),
+    Slash {
+        repeat: usize,
+    },
+    Colon,
+    /// `$`: leave the record open.
+    NoAdvance,
+    Scale(i32),
+    Sign(Sign),
+    BlankZero(bool),
+    DecimalComma(bool),
+    Rounding(Rounding),
+}
+
+/// The repeat count `*`.
+const UNLIMITED: usize = usize::MAX;
+
+#[derive(Debug, Default)]
+pub struct Format {
+    text: Vec<u8>,
+    ops: Vec<Op>,
+    literals: Vec<u8>,
+    /// Where control goes back to at the end: the last outermost group, or the start.
+    reversion: usize,
+}
+
+const CACHE_SLOTS: usize = 64;
+
+thread_local! {
+    static CACHE: RefCell<[Option<Rc<Format>>; CACHE_SLOTS]> =
+        const { RefCell::new([const { None }; CACHE_SLOTS]) };
+}
+
+impl Format {
+    /// Parses `text`, unless this thread did so recently. Its address picks the slot of the cache.
+    pub fn cached(text: &[u8]) -> Result<Rc<Format>> {
+        let slot = (text.as_ptr().addr().wrapping_mul(0x9E37_79B9) >> 16) % CACHE_SLOTS;
+        // The cache is gone if the statement runs in an exit handler.
+        if let Ok(Some(format)) = CACHE.try_with(|cache| cache.borrow()[slot].clone())
+            && format.text == text
+        {
+            return Ok(format);
+        }
+        let format = Rc::new(parse::parse(text)?);
+        let _ = CACHE.try_with(|cache| cache.borrow_mut()[slot] = Some(Rc::clone(&format)));
+        Ok(format)
+    }
+
+    /// An error that shows the format, with a caret under byte `at`.
+    fn error_at(&self, at: usize, message: &str) -> Error {
+        let start = at.saturating_sub(60);
+        let shown = &self.text[start..self.text.len().min(start + 80)];
+        let shown = String::from_utf8_lossy(shown.trim_ascii_end());
+        Error::format(format!("{message}\n{shown}\n{:>1$}", "^", at - start + 1))
+    }
+}
+
+impl Edit {
+    /// What G stands for with an item of this type (F2018 13.7.5). Others stand for themselves.
+    fn resolve(self, ty: Type) -> Edit {
+        let (Edit::General { width } | Edit::Real(RealEdit { style: Style::G, width, .. })) = self
+        else {
+            return self;
+        };
+        match ty.category {
+            Category::Integer => Edit::Integer { width, minimum: 1 },
+            Category::Logical => Edit::Logical { width },
+            Category::Character => Edit::Character { width: (width > 0).then_some(width) },
+            _ if self == (Edit::General { width: 0 }) => Edit::Real(RealEdit::minimal(ty.kind)),
+            _ => self,
+        }
+    }
+}
+
+/// Bytes per character under A editing, which also takes Hollerith data in items of other types.
+fn character_kind(ty: Type) -> u8 {
+    if ty.category == Category::Character { ty.kind } else { 1 }
+}
+
+/// Bytes that B, O and Z editing see: not the padding of a real(10).
+fn significant_bytes(ty: Type, size: usize) -> usize {
+    if ty.category == Category::Real { ty.kind.into() } else { size }
+}

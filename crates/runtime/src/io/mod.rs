@@ -1,0 +1,32 @@
+//! Input and output. Output and files match gfortran's byte for byte.
+//!
+//! From the top: [`Statement`] collects specifiers and dispatches; `transfer` drives `format`,
+//! `list_input`, `list_output`, `namelist` or `unformatted`; the formatted kinds edit a `record`,
+//! which an external `unit` or an `internal` one loads and stores; a unit's bytes go through a
+//! buffered `stream`. `units` is the table that lends each unit to one statement at a time.
+
+mod connection;
+mod error;
+mod field_input;
+mod field_output;
+mod format;
+mod inquire;
+mod internal;
+mod list_input;
+mod list_output;
+mod namelist;
+mod open;
+mod positioning;
+mod real_output;
+mod record;
+mod specifiers;
+mod statement;
+pub(crate) mod stream;
+mod transfer;
+mod unformatted;
+pub(crate) mod unit;
+pub(crate) mod units;
+
+pub use error::Error;
+pub use open::set_default_convert;
+pub use statement::{Statement, Unhandled};

@@ -1,0 +1,128 @@
+//! The ways in which a program ends. On each, buffered output reaches its files first.
+
+use crate::io::units;
+use crate::sys;
+use std::ffi::c_int;
+use std::io::IsTerminal;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// The exit status after a run-time error.
+pub const RUNTIME_ERROR: i32 = 2;
+
+const CRASHES: [(c_int, &str); 5] = [
+    (libc::SIGSEGV, "SIGSEGV: invalid memory reference, or stack overflow"),
+    (libc::SIGBUS, "SIGBUS: access to an undefined part of a memory object"),
+    (libc::SIGFPE, "SIGFPE: erroneous arithmetic operation"),
+    (libc::SIGILL, "SIGILL: illegal instruction"),
+    (libc::SIGABRT, "SIGABRT: process abort"),
+];
+
+/// The code of a STOP or PAUSE statement.
+pub enum Code<'a> {
+    None,
+    Integer(i64),
+    String(&'a [u8]),
+}
+
+fn announce(statement: &str, code: &Code) {
+    let code = match code {
+        Code::None => Vec::new(),
+        Code::Integer(number) => number.to_string().into_bytes(),
+        Code::String(text) => text.to_vec(),
+    };
+    sys::write_error(&[statement.as_bytes(), b" ", &code, b"\n"].concat());
+}
+
+/// Completes all files. Reports a failure, such as a full disk, and returns whether there was none.
+pub fn finish_files() -> bool {
+    crate::exports::abandon_statements();
+    let outcome = units::finish_all();
+    if let Err(error) = &outcome {
+        sys::write_error(format!("Fortran runtime error: {}\n", error.message()).as_bytes());
+    }
+    outcome.is_ok()
+}
+
+/// Sees to the files even if the program ends in C code.
+pub fn close_units_at_exit() {
+    extern "C" fn handler() {
+        if !finish_files() {
+            sys::exit_now(RUNTIME_ERROR);
+        }
+    }
+    sys::at_exit(handler);
+}
+
+/// Saves buffered output and names the signal if the program crashes.
+pub fn report_crashes() {
+    extern "C" fn handler(signal: c_int) {
+        units::flush_after_crash();
+        for (_, description) in CRASHES.iter().filter(|(each, _)| *each == signal) {
+            for text in ["\nProgram received signal ", description, "\n"] {
+                sys::write_error(text.as_bytes());
+            }
+        }
+        sys::raise(signal);
+    }
+    sys::before_fatal_signals(&CRASHES.map(|(signal, _)| signal), handler);
+}
+
+/// Ends the program, with `last_words` after all other output. Of several threads, the first wins.
+pub fn exit(status: i32, last_words: impl FnOnce()) -> ! {
+    static EXITING_THREAD: AtomicUsize = AtomicUsize::new(0);
+    crate::exports::abandon_statements();
+    let thread = sys::thread_id();
+    let first = EXITING_THREAD.compare_exchange(0, thread, Ordering::SeqCst, Ordering::SeqCst);
+    if first.is_err_and(|first| first != thread) {
+        loop {
+            std::thread::sleep(std::time::Duration::MAX);
+        }
+    }
+    let status = if finish_files() || status != 0 { status } else { RUNTIME_ERROR };
+    last_words();
+    if first.is_ok() { std::process::exit(status) } else { sys::exit_now(status) }
+}
+
+pub fn stop(error: bool, quiet: bool, code: Code) -> ! {
+    let status = match code {
+        Code::Integer(number) => number as i32,
+        _ => error.into(),
+    };
+    exit(status, || match code {
+        _ if quiet => {}
+        _ if error => announce("ERROR STOP", &code),
+        Code::None => {}
+        _ => announce("STOP", &code),
+    })
+}
+
+/// Waits for `go` on standard input; anything else ends the program.
+pub fn pause(code: Code) {
+    if let Err(error) = units::flush_all() {
+        fail(None, error.message());
+    }
+    announce("PAUSE", &code);
+    if std::io::stdin().is_terminal() {
+        sys::write_error(b"To resume execution, type go. Other input will terminate the job.\n");
+    }
+    let mut answer = Vec::new();
+    crate::library::with_stream(ferrotran_abi::io::INPUT_UNIT.into(), |stream| {
+        stream.read_line(&mut answer, usize::MAX)
+    });
+    if answer.trim_ascii() != b"go" {
+        exit(0, || {});
+    }
+    sys::write_error(b"RESUMED\n");
+}
+
+/// Reports a run-time error, after its place in the source where that is known.
+pub fn fail(place: Option<&str>, message: &str) -> ! {
+    fail_with(RUNTIME_ERROR, place, message)
+}
+
+pub fn fail_with(status: i32, place: Option<&str>, message: &str) -> ! {
+    let place = place.map(|place| format!("At {place}\n")).unwrap_or_default();
+    exit(status, || {
+        sys::write_error(format!("{place}Fortran runtime error: {message}\n").as_bytes());
+    })
+}
