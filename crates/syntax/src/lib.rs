@@ -1,13 +1,33 @@
 //! Fortran statements and directives to a syntax tree.
+//!
+//! There is no lexer, as fixed form has no blanks to end a token: a `Cursor` reads the text of one
+//! normalised statement. `statement` and `directive` say what each statement is, and `structure`
+//! nests them into constructs and units. Nothing here knows what a name means.
 
 pub mod ast;
+mod cursor;
+mod directive;
+mod expr;
+mod literal;
+mod statement;
+mod structure;
 
-use ferrotran_source::{Diagnostic, FileId, Options, SourceMap, Span};
+use ferrotran_source::{Diagnostic, FileId, Options, SourceMap, has_errors, read_statements};
 
-/// Parses `file` and whatever it includes.
-pub fn parse(_: &mut SourceMap, _: FileId, _: &Options) -> (ast::File, Vec<Diagnostic>) {
-    (
-        ast::File::default(),
-        vec![Diagnostic::error(Span::default(), "the parser is not written yet")],
-    )
+/// How deep parentheses may nest in an expression, and constructs in a file.
+pub const MAX_NESTING: usize = 2_000;
+
+/// The most operators and selectors on one path through an expression, as in `a + b + ...`.
+pub const MAX_EXPRESSION_HEIGHT: usize = 100_000;
+
+/// Parses `file` and whatever it includes. If there are errors, the tree is incomplete and may
+/// hold placeholders. Input at the nesting limits needs a stack of about 100 MB.
+pub fn parse(map: &mut SourceMap, file: FileId, options: &Options) -> (ast::File, Vec<Diagnostic>) {
+    let (statements, mut diagnostics) = read_statements(map, file, options);
+    // With statements missing, the parser's errors would only mislead.
+    if has_errors(&diagnostics) {
+        return (ast::File::default(), diagnostics);
+    }
+    let tree = structure::parse_file(&statements, options, &mut diagnostics);
+    (tree, diagnostics)
 }

@@ -25,10 +25,19 @@ pub struct Directive {
     /// In source order, followed by those of the END directive.
     pub clauses: Vec<Clause>,
     /// For a loop directive, one DO construct (or one `tile` or `unroll` directive). For `atomic`,
-    /// `dispatch` and `allocators`, its statements. For `sections`, only `section` directives,
+    /// `dispatch`, `allocators` and an executable `allocate`, its statements.
+    /// For `sections`, only `section` directives,
     /// the first included. Empty for stand-alone and declarative directives, `scan` among them.
     pub body: Block,
     pub span: Span,
+}
+
+impl Directive {
+    /// A directive with nothing but its name.
+    pub fn new(model: Model, leaves: Vec<Leaf>, span: Span) -> Self {
+        let (modifiers, args, clauses, body) = Default::default();
+        Directive { model, leaves, modifiers, args, clauses, body, span }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -338,3 +338,12 @@ pub enum GenericKind {
     WriteFormatted,
     WriteUnformatted,
 }
+
+impl GenericSpec {
+    pub fn as_name(&self) -> Option<Name> {
+        match &self.kind {
+            GenericKind::Name(text) => Some(Name { text: text.clone(), span: self.span }),
+            _ => None,
+        }
+    }
+}

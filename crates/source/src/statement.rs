@@ -1,0 +1,98 @@
+//! Normalised statements, and reading a file with its INCLUDE lines into them.
+
+use std::ops::Range;
+
+use crate::assemble::Assembler;
+use crate::include::{self, MAX_INCLUDE_DEPTH};
+use crate::text::Text;
+use crate::{Diagnostic, FileId, Form, Options, SourceMap, Span, fixed, free, preprocess};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StatementKind {
+    Code,
+    OpenMp,
+    OpenAcc,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub label: Option<(u32, Span)>,
+    pub(crate) text: Text,
+}
+
+impl Statement {
+    /// The text, never empty, without label, sentinel, comments or continuation marks.
+    ///
+    /// Outside character constants it is in lower case; fixed form has no blanks, and free form
+    /// has single ones, none first or last. The one upper-case letter is the `H` of a Hollerith
+    /// constant, which the stated number of bytes follows.
+    pub fn text(&self) -> &[u8] {
+        &self.text.bytes
+    }
+
+    /// Where a range of the text came from.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        self.text.span(range)
+    }
+
+    fn included_name(&self) -> Option<&[u8]> {
+        let rest = self.text().strip_prefix(b"include")?.trim_ascii_start();
+        match rest {
+            [open @ (b'\'' | b'"'), name @ .., close] if open == close => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// The statements of `file`. As in gfortran, files named by INCLUDE are not preprocessed.
+pub fn read_statements(
+    map: &mut SourceMap,
+    file: FileId,
+    options: &Options,
+) -> (Vec<Statement>, Vec<Diagnostic>) {
+    let mut reader = Reader { map, options, main: file, statements: vec![], diagnostics: vec![] };
+    if let Err(fatal) = reader.read(file, 0) {
+        reader.diagnostics.push(fatal);
+    }
+    (reader.statements, reader.diagnostics)
+}
+
+struct Reader<'a> {
+    map: &'a mut SourceMap,
+    options: &'a Options,
+    main: FileId,
+    statements: Vec<Statement>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, file: FileId, depth: usize) -> Result<(), Diagnostic> {
+        let lines = if self.options.preprocess && depth == 0 {
+            preprocess::expanded_lines(self.map, file, self.options, &mut self.diagnostics)?
+        } else {
+            preprocess::plain_lines(self.map, file, self.options, &mut self.diagnostics)?
+        };
+        let mut assembler = Assembler::new(self.options, &mut self.diagnostics);
+        match self.options.form {
+            Form::Free => free::read(&lines, self.options, &mut assembler),
+            Form::Fixed => fixed::read(&lines, self.options, &mut assembler),
+        }
+        for statement in assembler.into_statements() {
+            let Some(name) = statement.included_name().map(include::path_from) else {
+                self.statements.push(statement);
+                continue;
+            };
+            let at = statement.text.span_from(0);
+            if depth == MAX_INCLUDE_DEPTH {
+                return Err(include::too_deep(name, at));
+            }
+            if let Some((_, label)) = statement.label {
+                self.diagnostics.push(Diagnostic::error(label, "INCLUDE cannot have a label"));
+            }
+            let included = include::find(self.map, self.options, self.main, name, at)?;
+            self.read(included, depth + 1)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Derived types, interface blocks and enumerations.
+
+use ferrotran_source::Span;
+
+use super::{Open, Parser};
+use crate::ast::{GenericSpec, Interface, Spec, Stmt, StmtKind, TypeDef};
+use crate::cursor::Cursor;
+use crate::statement::{Construct, Head};
+
+impl<'a> Parser<'a> {
+    /// The next statement in a definition, unless it ends that or something around it.
+    pub(super) fn member(&mut self) -> Option<Cursor<'a>> {
+        while !self.rest.is_empty() && self.cursor().is_none() {
+            let line = self.take()?;
+            self.stray(&line.head, line.span);
+        }
+        let cursor = self.cursor()?;
+        let ends = cursor.text.starts_with(b"end") && matches!(self.peek()?.head, Head::End(..));
+        (!ends).then_some(cursor)
+    }
+
+    pub(super) fn type_definition(&mut self, mut definition: TypeDef, span: Span) -> TypeDef {
+        let mut in_bindings = false;
+        while let Some(cursor) = self.member() {
+            let flag = match cursor.text {
+                b"contains" if !in_bindings => &mut in_bindings,
+                b"private" if in_bindings => &mut definition.private_bindings,
+                b"private" => &mut definition.private_components,
+                b"sequence" if !in_bindings => &mut definition.sequence,
+                _ if in_bindings => {
+                    definition
+                        .bindings
+                        .extend(self.take_with(|c| c.bindings()).unwrap_or_default());
+                    continue;
+                }
+                _ => {
+                    let component = self.take_with(|c| {
+                        c.declaration()?.map_or_else(|| c.expected("a component or END TYPE"), Ok)
+                    });
+                    definition.components.extend(component.map(|spec| Stmt {
+                        label: None,
+                        kind: StmtKind::Spec(Box::new(spec)),
+                        span: cursor.statement_span(),
+                    }));
+                    continue;
+                }
+            };
+            *flag = true;
+            self.advance();
+        }
+        self.end(Construct::Type, Some(&definition.name), span);
+        definition
+    }
+
+    pub(super) fn interface(&mut self, mut interface: Interface, span: Span) -> Interface {
+        self.within(Open::Construct(Construct::Interface), span, |p| {
+            while let Some(cursor) = p.member() {
+                if let Some(header) = cursor.procedure_header() {
+                    interface.bodies.push(p.unit(Some(header), cursor.statement_span()));
+                    continue;
+                }
+                let names = p.take_with(|c| {
+                    if !c.keyword("module procedure") && !c.keyword("procedure") {
+                        return c.expected("a procedure or END INTERFACE");
+                    }
+                    c.eat("::");
+                    c.list(Cursor::name)
+                });
+                interface.procedures.extend(names.unwrap_or_default());
+            }
+        });
+        let name = interface.generic.as_ref().and_then(GenericSpec::as_name);
+        self.end(Construct::Interface, name.as_ref(), span);
+        interface
+    }
+
+    pub(super) fn enumeration(&mut self, span: Span) -> Spec {
+        let mut enumerators = Vec::new();
+        while self.member().is_some() {
+            enumerators.extend(self.take_with(|c| c.enumerators()).unwrap_or_default());
+        }
+        self.end(Construct::Enum, None, span);
+        Spec::Enum(enumerators)
+    }
+}
