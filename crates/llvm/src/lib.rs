@@ -1,1 +1,78 @@
-//! Low-level IR to LLVM IR, and LLVM IR to objects.
+//! Low-level IR to textual LLVM IR ([`translate`]), and that text to machine code ([`Llvm`]).
+
+mod compile;
+mod library;
+mod processor;
+mod text;
+
+pub use compile::Output;
+pub use library::Llvm;
+pub use processor::Processor;
+pub use text::translate;
+
+#[derive(Clone, Debug)]
+pub enum Target {
+    Host(Processor),
+    /// NVIDIA GPUs, for a module that has been prepared for the device.
+    Device,
+}
+
+/// The liberties that may be taken with floating-point arithmetic.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatMode {
+    /// Never fuse a multiplication and an addition.
+    pub no_contraction: bool,
+    /// Treat floats as real numbers: reassociate, use reciprocals, ignore the sign of zero.
+    pub algebraic: bool,
+    /// Assume that there are no NaNs or infinities.
+    pub finite: bool,
+}
+
+/// How far apart code and static data may lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CodeModel {
+    #[default]
+    Small,
+    Medium,
+    Large,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub target: Target,
+    /// 0 to 3.
+    pub level: u8,
+    pub floats: FloatMode,
+    /// The code may go into a shared library. It is position-independent either way.
+    pub shareable: bool,
+    pub code_model: CodeModel,
+    /// Emit DWARF line tables, whose relative paths start from this folder.
+    pub line_tables: Option<String>,
+    /// Run LLVM's verifier on the text.
+    pub verify: bool,
+}
+
+impl Options {
+    pub fn new(target: Target, level: u8) -> Options {
+        Options {
+            target,
+            level,
+            floats: FloatMode::default(),
+            shareable: false,
+            code_model: CodeModel::Small,
+            line_tables: None,
+            verify: true,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot load LLVM: {0}")]
+    Load(String),
+    #[error("{0}")]
+    Output(String),
+    /// The compiler's fault, not the user's.
+    #[error("LLVM rejected the generated code: {0}")]
+    Rejected(String),
+}

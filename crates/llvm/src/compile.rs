@@ -1,0 +1,162 @@
+//! Running LLVM on the text: parse, verify, optimise, emit.
+
+use crate::library::{Handle, Llvm, Message};
+use crate::text::DEVICE_TRIPLE;
+use crate::{CodeModel, Error, Options, Target};
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::path::Path;
+use std::ptr::null_mut;
+
+// Values of llvm-c's enumerations.
+const SEVERITY_ERROR: c_int = 0;
+const VERIFIER_RETURNS_STATUS: c_int = 2;
+const RELOCATION_PIC: c_int = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// For the device, this is PTX.
+    Assembly,
+    Object,
+    /// LLVM IR again, after optimisation.
+    Optimised,
+}
+
+/// A handle with the function that frees it.
+struct Owned(Handle, unsafe extern "C" fn(Handle));
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: each handle is wrapped once, with its own disposer.
+        unsafe { (self.1)(self.0) }
+    }
+}
+
+/// Collects LLVM's errors. Its warnings and remarks speak of code that the user never wrote.
+struct Listener<'a> {
+    llvm: &'a Llvm,
+    errors: RefCell<Vec<String>>,
+}
+
+extern "C" fn listen(diagnostic: Handle, listener: *mut c_void) {
+    // SAFETY: `compile` registers a listener that outlives the context.
+    unsafe {
+        let Listener { llvm, errors } = &*listener.cast::<Listener>();
+        if (llvm.LLVMGetDiagInfoSeverity)(diagnostic) == SEVERITY_ERROR {
+            errors.borrow_mut().push(llvm.take((llvm.LLVMGetDiagInfoDescription)(diagnostic)));
+        }
+    }
+}
+
+fn c_string(text: impl Into<Vec<u8>>) -> CString {
+    CString::new(text).expect("paths and options hold no NUL")
+}
+
+impl Llvm {
+    /// Compiles what [`crate::translate`] gave for the same options into the file at `path`.
+    pub fn compile(
+        &self,
+        text: &str,
+        options: &Options,
+        output: Output,
+        path: &Path,
+    ) -> Result<(), Error> {
+        let listener = Listener { llvm: self, errors: RefCell::default() };
+        let machine = self.machine(options)?;
+        let path = c_string(path.as_os_str().as_encoded_bytes());
+        // SAFETY: every handle is live where it is used. The parser consumes the buffer, and the
+        // context owns the module.
+        unsafe {
+            let context = Owned((self.LLVMContextCreate)(), self.LLVMContextDispose);
+            let address = (&raw const listener).cast_mut().cast();
+            (self.LLVMContextSetDiagnosticHandler)(context.0, listen, address);
+            let buffer = (self.LLVMCreateMemoryBufferWithMemoryRangeCopy)(
+                text.as_ptr().cast(),
+                text.len(),
+                c"generated".as_ptr(),
+            );
+            let mut module = null_mut();
+            self.check(|why| (self.LLVMParseIRInContext)(context.0, buffer, &raw mut module, why))
+                .map_err(Error::Rejected)?;
+            let layout =
+                Owned((self.LLVMCreateTargetDataLayout)(machine.0), self.LLVMDisposeTargetData);
+            (self.LLVMSetModuleDataLayout)(module, layout.0);
+            if options.verify {
+                self.check(|why| (self.LLVMVerifyModule)(module, VERIFIER_RETURNS_STATUS, why))
+                    .map_err(Error::Rejected)?;
+            }
+            self.optimise(module, &machine, options.level)?;
+            self.check(|why| match output {
+                Output::Optimised => (self.LLVMPrintModuleToFile)(module, path.as_ptr(), why),
+                _ => {
+                    let kind = c_int::from(output == Output::Object);
+                    (self.LLVMTargetMachineEmitToFile)(machine.0, module, path.as_ptr(), kind, why)
+                }
+            })
+            .map_err(Error::Output)?;
+        }
+        listener.errors.take().into_iter().next().map_or(Ok(()), |why| Err(Error::Rejected(why)))
+    }
+
+    fn machine(&self, options: &Options) -> Result<Owned, Error> {
+        let (triple, processor, features) = match &options.target {
+            Target::Host(host) => {
+                (ferrotran_abi::target::TRIPLE, host.name.as_str(), host.features.join(","))
+            }
+            Target::Device => (DEVICE_TRIPLE, "sm_70", "+ptx73".into()),
+        };
+        let [triple, processor, features] = [triple, processor, &features].map(c_string);
+        let code_model = match options.code_model {
+            CodeModel::Small => 3,
+            CodeModel::Medium => 5,
+            CodeModel::Large => 6,
+        };
+        let mut target = null_mut();
+        // SAFETY: the strings outlive the calls, which copy them.
+        unsafe {
+            self.check(|why| (self.LLVMGetTargetFromTriple)(triple.as_ptr(), &raw mut target, why))
+                .map_err(Error::Load)?;
+            let machine = (self.LLVMCreateTargetMachine)(
+                target,
+                triple.as_ptr(),
+                processor.as_ptr(),
+                features.as_ptr(),
+                options.level.into(),
+                RELOCATION_PIC,
+                code_model,
+            );
+            Ok(Owned(machine, self.LLVMDisposeTargetMachine))
+        }
+    }
+
+    /// # Safety
+    /// `module` is a live module.
+    unsafe fn optimise(&self, module: Handle, machine: &Owned, level: u8) -> Result<(), Error> {
+        let pipeline = c_string(format!("default<O{level}>"));
+        // SAFETY: the handles are live, and an error is consumed by asking for its message.
+        unsafe {
+            let tuning =
+                Owned((self.LLVMCreatePassBuilderOptions)(), self.LLVMDisposePassBuilderOptions);
+            (self.LLVMPassBuilderOptionsSetLoopVectorization)(tuning.0, (level > 1).into());
+            (self.LLVMPassBuilderOptionsSetSLPVectorization)(tuning.0, (level > 1).into());
+            let error = (self.LLVMRunPasses)(module, pipeline.as_ptr(), machine.0, tuning.0);
+            if error.is_null() {
+                return Ok(());
+            }
+            let message = (self.LLVMGetErrorMessage)(error);
+            let why = CStr::from_ptr(message).to_string_lossy().into_owned();
+            (self.LLVMDisposeErrorMessage)(message);
+            Err(Error::Rejected(why))
+        }
+    }
+
+    /// # Safety
+    /// `call` returns non-zero on failure, and leaves null or a message of LLVM's in its argument.
+    unsafe fn check(&self, call: impl FnOnce(*mut Message) -> c_int) -> Result<(), String> {
+        let mut message = null_mut();
+        let failed = call(&raw mut message) != 0;
+        // SAFETY: by this function's contract.
+        let message = (!message.is_null()).then(|| unsafe { self.take(message) });
+        if failed { Err(message.unwrap_or_default()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,48 @@
+//! The x86-64 processors that code can be generated for.
+
+/// Processors without AVX2, by the names that GCC and LLVM share.
+const NARROW: &str = "x86-64 x86-64-v2 nocona core2 nehalem corei7 westmere sandybridge \
+    corei7-avx ivybridge core-avx-i bonnell atom silvermont slm goldmont goldmont-plus tremont k8 \
+    opteron athlon64 amdfam10 barcelona btver1 btver2 bdver1 bdver2 bdver3";
+
+/// Processors with AVX2.
+const WIDE: &str = "x86-64-v3 x86-64-v4 haswell core-avx2 broadwell skylake skylake-avx512 \
+    cascadelake cooperlake cannonlake icelake-client icelake-server tigerlake rocketlake \
+    sapphirerapids emeraldrapids graniterapids alderlake raptorlake meteorlake arrowlake \
+    lunarlake pantherlake sierraforest grandridge clearwaterforest knl knm bdver4 znver1 znver2 \
+    znver3 znver4 znver5";
+
+#[derive(Clone, Debug)]
+pub struct Processor {
+    pub name: String,
+    /// Departures from what the name implies, such as `+avx2` or `-fma`. The last one wins.
+    pub features: Vec<String>,
+    /// The processor to schedule for, if it is another.
+    pub tune: Option<String>,
+}
+
+impl Default for Processor {
+    fn default() -> Processor {
+        Processor { name: "x86-64".into(), features: Vec::new(), tune: Some("generic".into()) }
+    }
+}
+
+impl Processor {
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NARROW.split(' ').chain(WIDE.split(' '))
+    }
+
+    pub fn named(name: &str) -> Option<Processor> {
+        let known = Processor::names().any(|known| known == name);
+        known.then(|| Processor { name: name.into(), features: Vec::new(), tune: None })
+    }
+
+    pub(crate) fn has_avx2(&self) -> bool {
+        let last_word = self.features.iter().rev().find_map(|feature| match feature.as_str() {
+            "+avx2" => Some(true),
+            "-avx2" | "-avx" => Some(false),
+            _ => None,
+        });
+        last_word.unwrap_or_else(|| WIDE.split(' ').any(|name| name == self.name))
+    }
+}

@@ -1,0 +1,159 @@
+//! Arithmetic, comparisons and conversions.
+
+use super::function::{Operand, Writer};
+use super::spelling::type_name;
+use ferrotran_ir::{Binary, Float, Predicate, Type, Unary};
+
+impl Writer<'_, '_> {
+    /// The fast-math flags, each followed by a space.
+    pub fn float_flags(&self) -> String {
+        let mode = self.unit.options.floats;
+        let groups = [
+            (!mode.no_contraction, "contract "),
+            (mode.algebraic, "reassoc nsz arcp afn "),
+            (mode.finite, "nnan ninf "),
+        ];
+        groups.iter().filter(|(allowed, _)| *allowed).map(|(_, flags)| *flags).collect()
+    }
+
+    pub fn binary(&mut self, op: Binary, ty: Type, a: &Operand, b: &Operand) -> Option<Operand> {
+        let is_float = ty.is_float();
+        let name = match op {
+            Binary::Min | Binary::Max => return self.extreme(op == Binary::Max, ty, a, b),
+            Binary::Add if is_float => "fadd",
+            Binary::Sub if is_float => "fsub",
+            Binary::Mul if is_float => "fmul",
+            Binary::Div if is_float => "fdiv",
+            Binary::Add => "add nsw",
+            Binary::Sub => "sub nsw",
+            Binary::Mul => "mul nsw",
+            Binary::Div => "sdiv",
+            Binary::Rem => "srem",
+            Binary::WrappingAdd => "add",
+            Binary::WrappingSub => "sub",
+            Binary::WrappingMul => "mul",
+            Binary::UnsignedDiv => "udiv",
+            Binary::UnsignedRem => "urem",
+            Binary::And => "and",
+            Binary::Or => "or",
+            Binary::Xor => "xor",
+            Binary::ShiftLeft => "shl",
+            Binary::ShiftRight => "lshr",
+            Binary::ShiftRightSigned => "ashr",
+        };
+        let flags = if is_float { self.float_flags() } else { String::new() };
+        Some(self.compute(a.ty, format_args!("{name} {flags}{a}, {}", b.name)))
+    }
+
+    fn extreme(&mut self, largest: bool, ty: Type, a: &Operand, b: &Operand) -> Option<Operand> {
+        let (name, operands) = (if largest { "max" } else { "min" }, [a.clone(), b.clone()]);
+        match ty {
+            // Unlike a compare and select, these vectorise as reductions when NaNs may occur.
+            Type::Float(Float::F32 | Float::F64) => {
+                let flags = self.float_flags() + "nsz ";
+                self.intrinsic(&flags, a.ty, &format!("{name}num.{ty}"), &operands)
+            }
+            Type::Float(_) => {
+                let predicate = if largest { Predicate::Greater } else { Predicate::Less };
+                let first = self.compare(predicate, ty, a, b);
+                Some(self.compute(a.ty, format_args!("select {first}, {a}, {b}")))
+            }
+            _ => self.intrinsic("", a.ty, &format!("s{name}.{ty}"), &operands),
+        }
+    }
+
+    pub fn unary(&mut self, op: Unary, ty: Type, a: &Operand) -> Option<Operand> {
+        let (name, has_poison_flag) = match op {
+            Unary::Negate if ty.is_float() => {
+                return Some(self.compute(a.ty, format_args!("fneg {}{a}", self.float_flags())));
+            }
+            Unary::Negate => {
+                return Some(self.compute(a.ty, format_args!("sub {} 0, {}", a.ty, a.name)));
+            }
+            Unary::Keep if !self.unit.options.floats.algebraic => return Some(a.clone()),
+            Unary::Keep => ("arithmetic.fence", false),
+            Unary::Abs if ty.is_float() => ("fabs", false),
+            Unary::Abs => ("abs", true),
+            Unary::CountOnes => ("ctpop", false),
+            Unary::LeadingZeros => ("ctlz", true),
+            Unary::TrailingZeros => ("cttz", true),
+        };
+        let operands = [a.clone(), Operand::new("i1", false)];
+        self.intrinsic(
+            "",
+            a.ty,
+            &format!("{name}.{ty}"),
+            &operands[..=usize::from(has_poison_flag)],
+        )
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, ty: Type, a: &Operand, b: &Operand) -> Operand {
+        let (on_integers, on_floats) = match predicate {
+            Predicate::Equal => ("eq", "oeq"),
+            Predicate::NotEqual => ("ne", "une"),
+            Predicate::Less => ("slt", "olt"),
+            Predicate::LessOrEqual => ("sle", "ole"),
+            Predicate::Greater => ("sgt", "ogt"),
+            Predicate::GreaterOrEqual => ("sge", "oge"),
+            Predicate::UnsignedLess => ("ult", "olt"),
+        };
+        let (family, name) =
+            if ty.is_float() { ("fcmp", on_floats) } else { ("icmp", on_integers) };
+        self.compute("i1", format_args!("{family} {name} {a}, {}", b.name))
+    }
+
+    pub fn cast(&mut self, how: &str, value: &Operand, to: &'static str) -> Operand {
+        if value.ty == to {
+            return value.clone();
+        }
+        self.compute(to, format_args!("{how} {value} to {to}"))
+    }
+
+    pub fn convert(&mut self, value: &Operand, from: Type, to: Type) -> Operand {
+        let how = match (from.is_float(), to.is_float(), to.bits() > from.bits()) {
+            (false, false, true) => "sext",
+            (false, false, false) => "trunc",
+            (false, true, _) => "sitofp",
+            (true, false, _) => "fptosi",
+            (true, true, true) => "fpext",
+            (true, true, false) => "fptrunc",
+        };
+        let result = self.cast(how, value, type_name(to));
+        if how == "fptosi" {
+            // Real programs convert out-of-range values, and expect only that value to be garbage.
+            return self.compute(result.ty, format_args!("freeze {result}"));
+        }
+        result
+    }
+
+    /// Goes by way of the integer of the same size.
+    pub fn bitcast(&mut self, value: &Operand, from: Type, to: Type) -> Operand {
+        let integer = type_name(Type::integer(from.size()).expect("a scalar's size"));
+        let bits = match from {
+            Type::Ptr => self.cast("ptrtoint", value, integer),
+            Type::Float(Float::F80) => {
+                let bits = self.cast("bitcast", value, "i80");
+                self.cast("zext", &bits, integer)
+            }
+            _ => self.cast("bitcast", value, integer),
+        };
+        match to {
+            Type::Ptr => self.cast("inttoptr", &bits, "ptr"),
+            Type::Float(Float::F80) => {
+                let bits = self.cast("trunc", &bits, "i80");
+                self.cast("bitcast", &bits, type_name(to))
+            }
+            _ => self.cast("bitcast", &bits, type_name(to)),
+        }
+    }
+
+    pub fn complex(&mut self, ty: Type, [real, imaginary]: [&Operand; 2]) -> Operand {
+        let ty = type_name(ty);
+        let half = self.compute(ty, format_args!("insertvalue {ty} poison, {real}, 0"));
+        self.compute(ty, format_args!("insertvalue {half}, {imaginary}, 1"))
+    }
+
+    pub fn field(&mut self, pair: &Operand, position: usize, ty: &'static str) -> Operand {
+        self.compute(ty, format_args!("extractvalue {pair}, {position}"))
+    }
+}

@@ -1,0 +1,262 @@
+//! Calls and parameters, by the System V convention for x86-64. Device code passes values whole.
+
+use super::function::{Operand, Writer};
+use super::spelling::{Name, type_name};
+use ferrotran_ir::{CallKind, Float, Function, Linkage, OpData, Slot, Symbol, Type};
+
+const VECTOR_REGISTERS: usize = 8;
+const PACKED: &str = "<2 x float>";
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Signature {
+    pub parameters: Vec<Type>,
+    pub result: Option<Type>,
+    pub static_chain: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Passing {
+    /// As it is, with these attributes.
+    Direct(&'static str),
+    /// A single-precision complex, in one vector register.
+    Packed,
+    /// A double-precision complex, in two.
+    Split,
+    /// On the stack, or for a result, in storage that the caller provides.
+    Memory,
+}
+
+/// A signature, with the way in which each value travels.
+pub struct Lowered {
+    parameters: Vec<(Type, Passing)>,
+    result: Option<(Type, Passing)>,
+}
+
+impl Signature {
+    fn of(function: &Function) -> Signature {
+        Signature {
+            parameters: function.types(function.parameters(function.body)),
+            result: function.attributes.results.first().copied(),
+            static_chain: function.attributes.static_chain,
+        }
+    }
+
+    pub fn lower(&self, on_device: bool) -> Lowered {
+        let direct = |ty: Type| match ty {
+            Type::I1 if !on_device => Passing::Direct(" zeroext"),
+            Type::I8 | Type::I16 if !on_device => Passing::Direct(" signext"),
+            _ => Passing::Direct(""),
+        };
+        let mut free = VECTOR_REGISTERS;
+        let pass = |&ty: &Type| {
+            let (passing, registers) = match ty {
+                _ if on_device => (direct(ty), 0),
+                Type::Complex(Float::F32) => (Passing::Packed, 1),
+                Type::Complex(Float::F64) if free >= 2 => (Passing::Split, 2),
+                Type::Complex(_) => (Passing::Memory, 0),
+                Type::Float(Float::F32 | Float::F64 | Float::F128) => (direct(ty), 1),
+                _ => (direct(ty), 0),
+            };
+            free = free.saturating_sub(registers);
+            (ty, passing)
+        };
+        let mut parameters: Vec<_> = self.parameters.iter().map(pass).collect();
+        if let Some(chain) = parameters.last_mut().filter(|_| self.static_chain && !on_device) {
+            chain.1 = Passing::Direct(" nest");
+        }
+        let result = self.result.map(|ty| match ty {
+            Type::Complex(Float::F32) if !on_device => (ty, Passing::Packed),
+            Type::Complex(Float::F128) => (ty, Passing::Memory),
+            _ => (ty, direct(ty)),
+        });
+        Lowered { parameters, result }
+    }
+}
+
+impl Lowered {
+    fn result_type(&self) -> &'static str {
+        match self.result {
+            None | Some((_, Passing::Memory)) => "void",
+            Some((_, Passing::Packed)) => PACKED,
+            Some((ty, _)) => type_name(ty),
+        }
+    }
+
+    /// The result's attributes and type.
+    pub fn result(&self) -> String {
+        match self.result {
+            Some((ty, Passing::Direct(attributes))) => {
+                format!("{attributes} {}", type_name(ty)).trim_start().into()
+            }
+            _ => self.result_type().into(),
+        }
+    }
+
+    fn result_in_memory(&self) -> Option<Type> {
+        self.result.filter(|&(_, passing)| passing == Passing::Memory).map(|(ty, _)| ty)
+    }
+
+    /// The type and attributes of each of LLVM's parameters.
+    pub fn parameter_types(&self) -> Vec<String> {
+        let by_address =
+            |how: &str, ty: Type| format!("ptr {how}({}) align {}", type_name(ty), ty.align());
+        let mut types = Vec::from_iter(self.result_in_memory().map(|ty| by_address("sret", ty)));
+        for &(ty, passing) in &self.parameters {
+            match passing {
+                Passing::Direct(attributes) => types.push(format!("{}{attributes}", type_name(ty))),
+                Passing::Packed => types.push(PACKED.into()),
+                Passing::Split => types.extend(["double".into(), "double".into()]),
+                Passing::Memory => types.push(by_address("byval", ty)),
+            }
+        }
+        types
+    }
+
+    fn list(&self, names: &[String]) -> String {
+        let typed =
+            self.parameter_types().into_iter().zip(names).map(|(ty, name)| format!("{ty} {name}"));
+        typed.collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Writer<'_, '_> {
+    /// Binds the function's parameters, and gives its head, from the linkage to the parameters.
+    pub fn receive_parameters(&mut self) -> String {
+        let (function, attributes) = (self.function, &self.function.attributes);
+        let lowered = Signature::of(function).lower(self.unit.on_device());
+        let mut names = Vec::from_iter(lowered.result_in_memory().map(|_| "%result".to_string()));
+        let parameters = function.parameters(function.body).iter().zip(&lowered.parameters);
+        for ((&parameter, &(ty, passing)), position) in parameters.zip(0..) {
+            let name = self.fresh_name();
+            let no_alias = ty == Type::Ptr && attributes.no_alias.contains(&position);
+            names.push(if no_alias { format!("noalias {name}") } else { name.clone() });
+            let value = match passing {
+                Passing::Direct(_) => Operand::new(type_name(ty), name),
+                Passing::Packed => self.unpack(&Operand::new(PACKED, name)),
+                Passing::Split => {
+                    let parts = [name, self.fresh_name()].map(|name| Operand::new("double", name));
+                    names.push(parts[1].name.clone());
+                    self.complex(ty, parts.each_ref())
+                }
+                Passing::Memory => self.load_whole(ty, &name),
+            };
+            self.bind(parameter, value);
+        }
+        let linkage = match (attributes.kernel, self.unit.on_device()) {
+            (true, true) => "ptx_kernel ",
+            (false, true) => self.unit.linkage(Linkage::Internal),
+            (_, false) => self.unit.linkage(attributes.linkage),
+        };
+        format!("{linkage}{} {}({})", lowered.result(), Name(self.symbol), lowered.list(&names))
+    }
+
+    pub fn give_back(&mut self, result: Option<&Operand>) {
+        let lowered = Signature::of(self.function).lower(self.unit.on_device());
+        match result.zip(lowered.result) {
+            None => self.perform("ret void"),
+            Some((value, (ty, Passing::Memory))) => {
+                self.perform(format_args!("store {value}, ptr %result, align {}", ty.align()));
+                self.perform("ret void");
+            }
+            Some((value, (_, Passing::Packed))) => {
+                let packed = self.pack(value);
+                self.perform(format_args!("ret {packed}"));
+            }
+            Some((value, _)) => self.perform(format_args!("ret {value}")),
+        }
+    }
+
+    pub fn call(&mut self, kind: CallKind, op: &OpData, x: &[Operand]) -> Option<Operand> {
+        let function = self.function;
+        let signature = Signature {
+            parameters: function.types(&op.operands[1..]),
+            result: op.results.first().map(|&value| function[value].ty),
+            static_chain: kind.static_chain,
+        };
+        let callee = match function.as_symbol(op.operands[0]) {
+            Some(symbol) => self.callee(symbol, &signature),
+            None => x[0].name.clone(),
+        };
+        self.invoke(&callee, &signature, &x[1..], "", "")
+    }
+
+    /// What to call for a symbol. If the call does not fit what LLVM knows of it, the address is
+    /// hidden from the optimiser, which would take the call for undefined behaviour.
+    pub fn callee(&mut self, symbol: &Symbol, signature: &Signature) -> String {
+        let name = self.unit.mention(symbol);
+        let fits = match self.unit.externals.get_mut(symbol) {
+            Some(first) => first.get_or_insert_with(|| signature.clone()) == signature,
+            None => {
+                self.unit.module.functions.get(symbol).map(Signature::of).as_ref()
+                    == Some(signature)
+            }
+        };
+        if fits {
+            return name;
+        }
+        self.compute("ptr", format_args!("call ptr asm \"\", \"=r,0\"(ptr {name})")).name
+    }
+
+    /// `flags` are fast-math flags, and `attributes` those of the call.
+    pub fn invoke(
+        &mut self,
+        callee: &str,
+        signature: &Signature,
+        arguments: &[Operand],
+        flags: &str,
+        attributes: &str,
+    ) -> Option<Operand> {
+        let lowered = signature.lower(self.unit.on_device());
+        let mut names = Vec::from_iter(lowered.result_in_memory().map(|ty| self.room_for(ty)));
+        for (argument, &(ty, passing)) in arguments.iter().zip(&lowered.parameters) {
+            match passing {
+                Passing::Direct(_) => names.push(argument.name.clone()),
+                Passing::Packed => names.push(self.pack(argument).name),
+                Passing::Split => {
+                    names.extend([0, 1].map(|part| self.field(argument, part, "double").name))
+                }
+                Passing::Memory => {
+                    let room = self.room_for(ty);
+                    self.perform(format_args!(
+                        "store {argument}, ptr {room}, align {}",
+                        ty.align()
+                    ));
+                    names.push(room);
+                }
+            }
+        }
+        let call = format!(
+            "call {flags}{} {callee}({}){attributes}",
+            lowered.result(),
+            lowered.list(&names)
+        );
+        if lowered.result_type() == "void" {
+            self.perform(call);
+            return lowered.result_in_memory().map(|ty| self.load_whole(ty, &names[0]));
+        }
+        let result = self.compute(lowered.result_type(), call);
+        Some(if result.ty == PACKED { self.unpack(&result) } else { result })
+    }
+
+    fn room_for(&mut self, ty: Type) -> String {
+        self.alloca(Slot { size: ty.size(), align: ty.align(), shared: false }).name
+    }
+
+    fn load_whole(&mut self, ty: Type, address: &str) -> Operand {
+        let name = type_name(ty);
+        self.compute(name, format_args!("load {name}, ptr {address}, align {}", ty.align()))
+    }
+
+    fn pack(&mut self, complex: &Operand) -> Operand {
+        (0..2).fold(Operand::new(PACKED, "poison"), |vector, position| {
+            let part = self.field(complex, position, "float");
+            self.compute(PACKED, format_args!("insertelement {vector}, {part}, i32 {position}"))
+        })
+    }
+
+    fn unpack(&mut self, vector: &Operand) -> Operand {
+        let parts = [0, 1]
+            .map(|part| self.compute("float", format_args!("extractelement {vector}, i32 {part}")));
+        self.complex(Type::Complex(Float::F32), parts.each_ref())
+    }
+}

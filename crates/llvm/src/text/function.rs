@@ -1,0 +1,291 @@
+//! Function bodies: blocks, branches and the dispatch of ops.
+
+use super::Unit;
+use super::memory::AliasScopes;
+use super::metadata::Subprogram;
+use super::spelling::{constant, type_name};
+use ferrotran_ir::{
+    Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, Symbol, Target,
+    Type, Value, reverse_postorder,
+};
+use rustc_hash::FxHashMap;
+use std::fmt::{Display, Formatter};
+
+/// A value of LLVM's. It displays with its type.
+#[derive(Clone)]
+pub struct Operand {
+    pub ty: &'static str,
+    pub name: String,
+}
+
+impl Operand {
+    pub fn new(ty: &'static str, name: impl ToString) -> Operand {
+        Operand { ty, name: name.to_string() }
+    }
+}
+
+impl Display for Operand {
+    fn fmt(&self, out: &mut Formatter) -> std::fmt::Result {
+        write!(out, "{} {}", self.ty, self.name)
+    }
+}
+
+pub struct Writer<'a, 'u> {
+    pub unit: &'u mut Unit<'a>,
+    pub symbol: &'a Symbol,
+    pub function: &'a Function,
+    /// What must run before the entry block's own instructions.
+    pub prologue: String,
+    pub scopes: AliasScopes,
+    /// The instructions of the current block.
+    text: String,
+    names: FxHashMap<Value, String>,
+    next_name: usize,
+    /// For each block parameter, the `[value, label]` pairs of its phi.
+    incoming: FxHashMap<Value, Vec<String>>,
+    subprogram: Option<Subprogram>,
+    /// What follows each instruction of the current op: its place in the source.
+    suffix: String,
+}
+
+pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Function) {
+    let mut writer = Writer {
+        subprogram: unit.metadata.subprogram(symbol, function.location),
+        unit,
+        symbol,
+        function,
+        prologue: String::new(),
+        scopes: AliasScopes::default(),
+        text: String::new(),
+        names: FxHashMap::default(),
+        next_name: 0,
+        incoming: FxHashMap::default(),
+        suffix: String::new(),
+    };
+    let head = writer.receive_parameters();
+    writer.declare_alias_scopes();
+    let blocks = reverse_postorder(function, function.body);
+    let bodies: Vec<String> = blocks.iter().map(|&block| writer.block(block)).collect();
+
+    let text = &mut writer.unit.text;
+    let debug = writer.subprogram.map(|subprogram| format!(" !dbg !{}", subprogram.node));
+    put!(text, "\ndefine {head} #0{} {{", debug.unwrap_or_default());
+    for (&block, body) in blocks.iter().zip(bodies) {
+        put!(text, "{}:", label(block));
+        if block == blocks[0] {
+            *text += &writer.prologue;
+        } else {
+            for parameter in &function[block].parameters {
+                let (name, ty) = (&writer.names[parameter], type_name(function[*parameter].ty));
+                put!(text, "  {name} = phi {ty} {}", writer.incoming[parameter].join(", "));
+            }
+        }
+        *text += &body;
+    }
+    put!(text, "}}");
+}
+
+fn label(block: Block) -> String {
+    format!("b{}", block.as_u32())
+}
+
+impl Writer<'_, '_> {
+    pub fn fresh_name(&mut self) -> String {
+        self.next_name += 1;
+        format!("%v{}", self.next_name)
+    }
+
+    pub fn bind(&mut self, value: Value, operand: Operand) {
+        self.names.insert(value, operand.name);
+    }
+
+    /// Writes an instruction without a result.
+    pub fn perform(&mut self, instruction: impl Display) {
+        put!(self.text, "  {instruction}{}", self.suffix);
+    }
+
+    /// Writes an instruction whose result has type `ty`.
+    pub fn compute(&mut self, ty: &'static str, instruction: impl Display) -> Operand {
+        let name = self.fresh_name();
+        put!(self.text, "  {name} = {instruction}{}", self.suffix);
+        Operand { ty, name }
+    }
+
+    /// Computes a pointer once, on entry.
+    pub fn on_entry(&mut self, instruction: impl Display) -> Operand {
+        let name = self.fresh_name();
+        put!(self.prologue, "  {name} = {instruction}");
+        Operand { ty: "ptr", name }
+    }
+
+    /// Calls one of LLVM's intrinsics; `flags` are fast-math flags.
+    pub fn intrinsic(
+        &mut self,
+        flags: &str,
+        result: &'static str,
+        name: &str,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
+        let call = self.intrinsic_call(flags, result, name, arguments);
+        if result == "void" {
+            self.perform(call);
+            return None;
+        }
+        Some(self.compute(result, call))
+    }
+
+    /// Declares an intrinsic, and gives the instruction that calls it.
+    pub fn intrinsic_call(
+        &mut self,
+        flags: &str,
+        result: &str,
+        name: &str,
+        arguments: &[Operand],
+    ) -> String {
+        let types: Vec<&str> = arguments.iter().map(|argument| argument.ty).collect();
+        let arguments: Vec<String> = arguments.iter().map(Operand::to_string).collect();
+        self.unit
+            .declarations
+            .insert(format!("declare {result} @llvm.{name}({})", types.join(", ")));
+        format!("call {flags}{result} @llvm.{name}({})", arguments.join(", "))
+    }
+
+    pub fn operand(&mut self, value: Value) -> Operand {
+        let ty = self.function[value].ty;
+        let name = match (self.names.get(&value), &self.function[value].definition) {
+            (Some(name), _) => name.clone(),
+            (None, &Definition::Constant(bits)) => constant(ty, bits),
+            (None, Definition::Symbol(symbol)) => {
+                let mut address = Operand::new("ptr", self.unit.mention(symbol));
+                if self.unit.module.globals.get(symbol).is_some_and(|global| global.thread_local) {
+                    let call = self.intrinsic_call("", "ptr", "threadlocal.address.p0", &[address]);
+                    address = self.on_entry(call);
+                }
+                self.names.entry(value).or_insert(address.name).clone()
+            }
+            _ => unreachable!("a value is used before it is defined"),
+        };
+        Operand { ty: type_name(ty), name }
+    }
+
+    fn block(&mut self, block: Block) -> String {
+        let function = self.function;
+        for &parameter in &function[block].parameters {
+            if !self.names.contains_key(&parameter) {
+                let name = self.fresh_name();
+                self.names.insert(parameter, name);
+            }
+        }
+        for &op in &function[block].ops {
+            let op = &function[op];
+            self.locate(op.location);
+            let operands: Vec<Operand> =
+                op.operands.iter().map(|&value| self.operand(value)).collect();
+            let result = match &op.kind {
+                OpKind::Low(low) if op.kind.is_terminator() => {
+                    self.terminator(block, low, op, &operands);
+                    None
+                }
+                OpKind::Low(low) => self.low(low, op, &operands),
+                OpKind::Gpu(gpu) => self.gpu(gpu, &operands),
+                kind => unreachable!("`{kind}` is not a low-level op"),
+            };
+            if let Some(result) = result {
+                self.bind(op.results[0], result);
+            }
+        }
+        std::mem::take(&mut self.text)
+    }
+
+    fn locate(&mut self, location: Location) {
+        if let Some(subprogram) = self.subprogram {
+            self.suffix = format!(", !dbg !{}", self.unit.metadata.location(subprogram, location));
+        }
+    }
+
+    /// Writes an op, and gives its first result.
+    fn low(&mut self, low: &Low, op: &OpData, x: &[Operand]) -> Option<Operand> {
+        let types = self.function.types(&op.operands);
+        let result = op.results.first().map(|&value| self.function[value].ty);
+        let to = result.unwrap_or(Type::Ptr);
+        let ty = type_name(to);
+        Some(match low {
+            Low::Binary(binary) => return self.binary(*binary, to, &x[0], &x[1]),
+            Low::Unary(unary) => return self.unary(*unary, to, &x[0]),
+            Low::Compare(predicate) => self.compare(*predicate, types[0], &x[0], &x[1]),
+            Low::Math(math) => return self.math(*math, to, &types, x),
+            Low::Convert => self.convert(&x[0], types[0], to),
+            Low::ZeroExtend => self.cast("zext", &x[0], ty),
+            Low::Bitcast => self.bitcast(&x[0], types[0], to),
+            Low::Select => self.compute(ty, format_args!("select {}, {}, {}", x[0], x[1], x[2])),
+            Low::MakeComplex => self.complex(to, [&x[0], &x[1]]),
+            Low::RealPart => self.field(&x[0], 0, ty),
+            Low::ImaginaryPart => self.field(&x[0], 1, ty),
+            Low::Call(kind) => return self.call(*kind, op, x),
+            _ => return self.memory(low, op, x),
+        })
+    }
+
+    fn gpu(&mut self, gpu: &Gpu, x: &[Operand]) -> Option<Operand> {
+        match gpu {
+            Gpu::Coordinate(coordinate) => {
+                let register = match coordinate {
+                    Coordinate::Thread => "tid",
+                    Coordinate::Block => "ctaid",
+                    Coordinate::Threads => "ntid",
+                    Coordinate::Blocks => "nctaid",
+                };
+                self.intrinsic("", "i32", &format!("nvvm.read.ptx.sreg.{register}.x"), &[])
+            }
+            Gpu::Barrier => self.intrinsic("", "void", "nvvm.barrier0", &[]),
+            Gpu::ShuffleDown => {
+                let (all_lanes, last_lane) = (Operand::new("i32", -1), Operand::new("i32", 31));
+                let arguments = [all_lanes, x[0].clone(), x[1].clone(), last_lane];
+                self.intrinsic("", "i32", "nvvm.shfl.sync.down.i32", &arguments)
+            }
+            Gpu::Trap => self.intrinsic("", "void", "trap", &[]),
+        }
+    }
+
+    fn terminator(&mut self, block: Block, low: &Low, op: &OpData, x: &[Operand]) {
+        // A phi has one value for each predecessor, so an edge of several gets a block of its own.
+        let mut edges = String::new();
+        let mut labels = Vec::new();
+        for (position, target) in op.targets.iter().enumerate() {
+            let (mut from, mut to) = (label(block), label(target.block));
+            if op.targets.len() > 1 && !target.arguments.is_empty() {
+                from = format!("{from}.{position}");
+                put!(edges, "{from}:\n  br label %{to}");
+                to.clone_from(&from);
+            }
+            self.pass_arguments(target, &from);
+            labels.push(format!("label %{to}"));
+        }
+        match low {
+            Low::Jump => self.perform(format_args!("br {}", labels[0])),
+            Low::SimdJump => {
+                let hints = self.unit.metadata.vectorised_loop();
+                self.perform(format_args!("br {}, !llvm.loop !{hints}", labels[0]));
+            }
+            Low::Branch => self.perform(format_args!("br {}, {}, {}", x[0], labels[0], labels[1])),
+            Low::Switch(values) => {
+                let ty = self.function[op.operands[0]].ty;
+                let case =
+                    |(&value, label)| format!(" {} {}, {label}", x[0].ty, constant(ty, value));
+                let cases: String = values.iter().zip(&labels).map(case).collect();
+                self.perform(format_args!("switch {}, {} [{cases} ]", x[0], labels[values.len()]));
+            }
+            Low::Return => self.give_back(x.first()),
+            _ => self.perform("unreachable"),
+        }
+        self.text += &edges;
+    }
+
+    fn pass_arguments(&mut self, target: &Target, from: &str) {
+        let parameters = &self.function[target.block].parameters;
+        for (&parameter, &argument) in parameters.iter().zip(&target.arguments) {
+            let pair = format!("[{}, %{from}]", self.operand(argument).name);
+            self.incoming.entry(parameter).or_default().push(pair);
+        }
+    }
+}

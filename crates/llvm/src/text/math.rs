@@ -1,0 +1,100 @@
+//! Mathematical functions: LLVM's intrinsics, libm, and libmvec for vectorised loops.
+
+use super::call::Signature;
+use super::function::{Operand, Writer};
+use super::spelling::type_name;
+use crate::Target;
+use ferrotran_ir::{Float, Low, Math, Type};
+use std::ffi::CStr;
+use std::sync::LazyLock;
+
+/// The version of glibc that programs will be linked against.
+static GLIBC: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    // SAFETY: glibc returns a static string.
+    let version = unsafe { CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy();
+    version.split('.').filter_map(|part| part.parse().ok()).collect()
+});
+
+fn has_intrinsic(math: Math) -> bool {
+    use Math::*;
+    matches!(
+        math,
+        Sqrt | Exp | Log | Log10 | Pow | Sin | Cos | Fma | CopySign | Floor | Ceil | Trunc | Round
+    )
+}
+
+fn in_libmvec(math: Math) -> bool {
+    use Math::*;
+    let since = match math {
+        Exp | Log | Pow | Sin | Cos => [2, 22],
+        Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Log10 | Atan2
+        | Hypot | Erf | Erfc => [2, 35],
+        _ => return false,
+    };
+    GLIBC[..] >= since[..]
+}
+
+/// The name in the C library.
+fn library_name(math: Math, ty: Type) -> String {
+    let (prefix, format) = match ty {
+        Type::Float(format) => ("", format),
+        Type::Complex(format) => ("c", format),
+        _ => unreachable!("`{}` gives a float or a complex", Low::Math(math)),
+    };
+    let suffix = match format {
+        Float::F32 => "f",
+        Float::F64 => "",
+        Float::F80 => "l",
+        Float::F128 => "f128",
+    };
+    format!("{prefix}{math}{suffix}")
+}
+
+impl Writer<'_, '_> {
+    pub fn math(&mut self, math: Math, ty: Type, types: &[Type], x: &[Operand]) -> Option<Operand> {
+        let flags = if ty.is_float() { self.float_flags() } else { String::new() };
+        // Some versions of LLVM lower quad intrinsics to the long double functions.
+        if has_intrinsic(math) && matches!(ty, Type::Float(Float::F32 | Float::F64 | Float::F80)) {
+            let name = format!("{math}.{ty}");
+            let variants = self.vector_variants(math, ty, x.len(), &format!("llvm.{name}"));
+            let call = self.intrinsic_call(&flags, type_name(ty), &name, x);
+            return Some(self.compute(type_name(ty), call + &variants));
+        }
+        let name = library_name(math, ty);
+        let signature =
+            Signature { parameters: types.into(), result: Some(ty), static_chain: false };
+        let callee = self.callee(&name.as_str().into(), &signature);
+        let memory = match ty {
+            Type::Complex(Float::F80 | Float::F128) => "argmem: readwrite",
+            _ => "none",
+        };
+        let variants = self.vector_variants(math, ty, x.len(), &name);
+        // LLVM vectorises no call that is marked as not built in.
+        let attributes = format!(" builtin willreturn memory({memory}){variants}");
+        self.invoke(&callee, &signature, x, &flags, &attributes)
+    }
+
+    /// Declares libmvec's versions of `scalar`, and gives the attribute that names them.
+    fn vector_variants(&mut self, math: Math, ty: Type, arity: usize, scalar: &str) -> String {
+        let Target::Host(processor) = &self.unit.options.target else { return String::new() };
+        if self.unit.options.level == 0 || !matches!(ty, Type::F32 | Type::F64) || !in_libmvec(math)
+        {
+            return String::new();
+        }
+        let instruction_sets = [('b', 16), ('d', 32)];
+        let mut variants = Vec::new();
+        for (set, bytes) in &instruction_sets[..=usize::from(processor.has_avx2())] {
+            let lanes = bytes / ty.size();
+            let shape = format!("N{lanes}{}", "v".repeat(arity));
+            let name = format!("_ZGV{set}{shape}_{}", library_name(math, ty));
+            let vector = format!("<{lanes} x {}>", type_name(ty));
+            let parameters = vec![vector.as_str(); arity].join(", ");
+            self.unit.declarations.insert(format!(
+                "declare {vector} @{name}({parameters}) nounwind willreturn memory(none)"
+            ));
+            self.unit.kept.insert(format!("@{name}"));
+            variants.push(format!("_ZGV_LLVM_{shape}_{scalar}({name})"));
+        }
+        format!(" \"vector-function-abi-variant\"=\"{}\"", variants.join(","))
+    }
+}

@@ -1,0 +1,188 @@
+//! Stack slots, addresses, loads, stores and atomics, with their alias scopes.
+
+use super::function::{Operand, Writer};
+use super::metadata::Node;
+use super::spelling::{Name, type_name};
+use ferrotran_ir::{Access, AtomicUpdate, Low, OpData, OpKind, Ordering, Slot};
+use rustc_hash::FxHashMap;
+
+/// A function's alias classes, in a binary code: each bit of the class number is a domain with a
+/// scope for 0 and a scope for 1. Two classes differ in some bit, and that domain parts them.
+#[derive(Default)]
+pub struct AliasScopes {
+    bits: Vec<[Node; 2]>,
+    attachments: FxHashMap<u32, String>,
+}
+
+fn ordering_name(ordering: Ordering) -> &'static str {
+    match ordering {
+        Ordering::Plain | Ordering::Relaxed => "monotonic",
+        Ordering::Acquire => "acquire",
+        Ordering::Release => "release",
+        Ordering::AcquireRelease => "acq_rel",
+        Ordering::Sequential => "seq_cst",
+    }
+}
+
+/// The part of an ordering that applies to a read.
+fn for_reading(ordering: Ordering) -> Ordering {
+    match ordering {
+        Ordering::Release => Ordering::Relaxed,
+        Ordering::AcquireRelease => Ordering::Acquire,
+        other => other,
+    }
+}
+
+fn for_writing(ordering: Ordering) -> Ordering {
+    match ordering {
+        Ordering::Acquire => Ordering::Relaxed,
+        Ordering::AcquireRelease => Ordering::Release,
+        other => other,
+    }
+}
+
+impl Writer<'_, '_> {
+    /// Declaring the scopes on entry confines them to one call when the function is inlined.
+    pub fn declare_alias_scopes(&mut self) {
+        let function = self.function;
+        let classes = function.walk(function.body).into_iter().map(|op| match function[op].kind {
+            OpKind::Low(Low::Load(access) | Low::Store(access)) => access.class,
+            _ => 0,
+        });
+        let highest = classes.max().unwrap_or(0);
+        if highest < 2 || self.unit.options.level == 0 {
+            return;
+        }
+        for _ in 0..=(highest - 1).ilog2() {
+            let domain = self.unit.metadata.identity(None);
+            let scopes = [(); 2].map(|()| self.unit.metadata.identity(Some(domain)));
+            for scope in scopes {
+                let list =
+                    Operand::new("metadata", format!("!{}", self.unit.metadata.list([scope])));
+                let call =
+                    self.intrinsic_call("", "void", "experimental.noalias.scope.decl", &[list]);
+                put!(self.prologue, "  {call}");
+            }
+            self.scopes.bits.push(scopes);
+        }
+    }
+
+    fn alias_attachments(&mut self, class: u32) -> &str {
+        let AliasScopes { bits, attachments } = &mut self.scopes;
+        if class == 0 || bits.is_empty() {
+            return "";
+        }
+        attachments.entry(class).or_insert_with(|| {
+            let [own, others] = [class - 1, !(class - 1)].map(|code| {
+                let scope = |(bit, scopes): (usize, &[Node; 2])| scopes[code as usize >> bit & 1];
+                self.unit.metadata.list(bits.iter().enumerate().map(scope))
+            });
+            format!(", !alias.scope !{own}, !noalias !{others}")
+        })
+    }
+
+    /// A load or store, with what goes before and after its operands.
+    fn access(&mut self, verb: &str, access: Access, operands: &str, align: u64) -> String {
+        let volatile = if access.volatile { " volatile" } else { "" };
+        let scopes = self.alias_attachments(access.class);
+        match access.ordering {
+            Ordering::Plain => format!("{verb}{volatile} {operands}, align {align}{scopes}"),
+            ordering => {
+                let ordering = ordering_name(ordering);
+                format!("{verb} atomic{volatile} {operands} {ordering}, align {align}")
+            }
+        }
+    }
+
+    pub fn memory(&mut self, low: &Low, op: &OpData, x: &[Operand]) -> Option<Operand> {
+        let function = self.function;
+        match *low {
+            Low::Alloca(slot) => Some(self.alloca(slot)),
+            Low::Load(access) => {
+                let ty = function[op.results[0]].ty;
+                let access = Access { ordering: for_reading(access.ordering), ..access };
+                let operands = format!("{}, {}", type_name(ty), x[0]);
+                let load = self.access("load", access, &operands, ty.align());
+                Some(self.compute(type_name(ty), load))
+            }
+            Low::Store(access) => {
+                let align = function[op.operands[1]].ty.align();
+                let access = Access { ordering: for_writing(access.ordering), ..access };
+                let store = self.access("store", access, &format!("{}, {}", x[1], x[0]), align);
+                self.perform(store);
+                None
+            }
+            Low::Offset => Some(self.element("i8", &x[0], &x[1])),
+            Low::Index(_) => Some(match function.as_constant(op.operands[2]) {
+                Some(stride @ 1..) => self.element(&format!("[{stride} x i8]"), &x[0], &x[1]),
+                _ => {
+                    let bytes =
+                        self.compute("i64", format_args!("mul nsw {}, {}", x[1], x[2].name));
+                    self.element("i8", &x[0], &bytes)
+                }
+            }),
+            Low::Copy(transfer) => {
+                let aligned = |address: &Operand| {
+                    Operand::new("ptr", format!("align {} {}", transfer.align.max(1), address.name))
+                };
+                let name = if transfer.may_overlap { "memmove" } else { "memcpy" };
+                let arguments =
+                    [aligned(&x[0]), aligned(&x[1]), x[2].clone(), Operand::new("i1", false)];
+                self.intrinsic("", "void", &format!("{name}.p0.p0.i64"), &arguments)
+            }
+            Low::Fill => {
+                let arguments = [x, &[Operand::new("i1", false)]].concat();
+                self.intrinsic("", "void", "memset.p0.i64", &arguments)
+            }
+            Low::Atomic(atomic) => {
+                let is_float = function[op.results[0]].ty.is_float();
+                let update = match atomic.update {
+                    AtomicUpdate::Exchange => "xchg",
+                    AtomicUpdate::Add if is_float => "fadd",
+                    AtomicUpdate::Add => "add",
+                    AtomicUpdate::And => "and",
+                    AtomicUpdate::Or => "or",
+                    AtomicUpdate::Xor => "xor",
+                    AtomicUpdate::Min => "min",
+                    AtomicUpdate::Max => "max",
+                };
+                let (address, value, ordering) = (&x[0], &x[1], ordering_name(atomic.ordering));
+                Some(self.compute(
+                    value.ty,
+                    format_args!("atomicrmw {update} {address}, {value} {ordering}"),
+                ))
+            }
+            Low::CompareExchange(ordering) => {
+                let [success, failure] = [ordering, for_reading(ordering)].map(ordering_name);
+                let exchange = format!("cmpxchg {}, {}, {} {success} {failure}", x[0], x[1], x[2]);
+                let pair = format!("{{ {}, i1 }} {}", x[1].ty, self.compute("", exchange).name);
+                let succeeded = self.compute("i1", format_args!("extractvalue {pair}, 1"));
+                self.bind(op.results[1], succeeded);
+                Some(self.compute(x[1].ty, format_args!("extractvalue {pair}, 0")))
+            }
+            Low::Fence(Ordering::Plain | Ordering::Relaxed) => None,
+            Low::Fence(ordering) => {
+                self.perform(format_args!("fence {}", ordering_name(ordering)));
+                None
+            }
+            _ => unreachable!("`{}` is not a memory op", op.kind),
+        }
+    }
+
+    /// Not `inbounds`: the result may lie outside the object.
+    fn element(&mut self, unit: &str, address: &Operand, index: &Operand) -> Operand {
+        self.compute("ptr", format_args!("getelementptr nusw {unit}, {address}, {index}"))
+    }
+
+    pub fn alloca(&mut self, Slot { size, align, shared }: Slot) -> Operand {
+        if !(shared && self.unit.on_device()) {
+            return self.on_entry(format_args!("alloca [{size} x i8], align {align}"));
+        }
+        let name =
+            Name(&format!("{}.shared.{}", self.symbol, self.unit.declarations.len())).to_string();
+        self.unit.declarations.insert(format!(
+            "{name} = internal addrspace(3) global [{size} x i8] undef, align {align}"
+        ));
+        Operand::new("ptr", format!("addrspacecast (ptr addrspace(3) {name} to ptr)"))
+    }
+}

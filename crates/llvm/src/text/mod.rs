@@ -1,0 +1,147 @@
+//! Writing a module as LLVM's textual IR.
+
+/// Appends a formatted line to a `String`, which cannot fail.
+macro_rules! put {
+    ($text:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        let _ = writeln!($text, $($format)*);
+    }};
+}
+
+mod arithmetic;
+mod call;
+mod data;
+mod function;
+mod math;
+mod memory;
+mod metadata;
+mod spelling;
+
+use crate::{Options, Target};
+use call::Signature;
+use ferrotran_abi::target;
+use ferrotran_ir::{Linkage, Module, Symbol};
+use indexmap::{IndexMap, IndexSet};
+use metadata::Metadata;
+use spelling::{Name, Quoted};
+
+pub(crate) const DEVICE_TRIPLE: &str = "nvptx64-nvidia-cuda";
+
+/// The C functions that generated code calls and that LLVM may reason about. Any other external
+/// name may be the user's own.
+const BUILTINS: [&str; 6] = ["malloc", "calloc", "realloc", "aligned_alloc", "free", "memcmp"];
+
+/// The text for a low-level module.
+pub fn translate(module: &Module, options: &Options) -> String {
+    let mut unit = Unit {
+        module,
+        options,
+        text: String::new(),
+        externals: IndexMap::new(),
+        declarations: IndexSet::new(),
+        kept: IndexSet::new(),
+        metadata: Metadata::new(module, options),
+    };
+    unit.header();
+    for (symbol, global) in &module.globals {
+        unit.global(symbol, global);
+    }
+    for (symbol, function) in &module.functions {
+        function::define(&mut unit, symbol, function);
+    }
+    unit.finish()
+}
+
+/// What the functions of one module share.
+struct Unit<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    text: String,
+    /// The functions of other files, each with the signature of its first call.
+    externals: IndexMap<Symbol, Option<Signature>>,
+    /// Whole lines, for intrinsics and the like.
+    declarations: IndexSet<String>,
+    /// Names that must survive although no instruction uses them.
+    kept: IndexSet<String>,
+    metadata: Metadata,
+}
+
+impl Unit<'_> {
+    fn on_device(&self) -> bool {
+        matches!(self.options.target, Target::Device)
+    }
+
+    fn header(&mut self) {
+        let source = self.module.files.first().map_or("", String::as_str);
+        put!(self.text, "source_filename = {}", Quoted(source.as_bytes()));
+        if self.on_device() {
+            put!(self.text, "target triple = \"{DEVICE_TRIPLE}\"\n");
+        } else {
+            put!(self.text, "target datalayout = \"{}\"", target::DATA_LAYOUT);
+            put!(self.text, "target triple = \"{}\"\n", target::TRIPLE);
+        }
+    }
+
+    /// The name of a symbol, which gets a declaration if the module lacks it.
+    fn mention(&mut self, symbol: &Symbol) -> String {
+        if !self.module.globals.contains_key(symbol) && !self.module.functions.contains_key(symbol)
+        {
+            self.externals.entry(symbol.clone()).or_default();
+        }
+        Name(symbol).to_string()
+    }
+
+    fn linkage(&self, linkage: Linkage) -> &'static str {
+        match linkage {
+            Linkage::Internal => "internal ",
+            Linkage::Exported if self.options.shareable || self.on_device() => "",
+            Linkage::Exported => "dso_local ",
+            Linkage::Imported => "external ",
+            Linkage::Common => "common ",
+        }
+    }
+
+    fn finish(mut self) -> String {
+        put!(self.text, "");
+        for (symbol, signature) in std::mem::take(&mut self.externals) {
+            let lowered = signature.unwrap_or_default().lower(self.on_device());
+            let builtin = if BUILTINS.contains(&&*symbol) { "" } else { " nobuiltin" };
+            let (result, parameters) = (lowered.result(), lowered.parameter_types().join(", "));
+            put!(self.text, "declare {result} {}({parameters}) nounwind{builtin}", Name(&symbol));
+        }
+        for declaration in &self.declarations {
+            put!(self.text, "{declaration}");
+        }
+        if !self.kept.is_empty() {
+            let list: Vec<String> = self.kept.iter().map(|name| format!("ptr {name}")).collect();
+            put!(
+                self.text,
+                "@llvm.compiler.used = appending global [{} x ptr] [{}], section \"llvm.metadata\"",
+                list.len(),
+                list.join(", ")
+            );
+        }
+        let attributes = self.function_attributes();
+        put!(self.text, "\nattributes #0 = {{ nounwind nobuiltin {attributes} }}");
+        self.metadata.write(&mut self.text);
+        self.text
+    }
+
+    fn function_attributes(&self) -> String {
+        let Target::Host(processor) = &self.options.target else { return "convergent".into() };
+        let mut text = format!("uwtable \"target-cpu\"={}", Quoted(processor.name.as_bytes()));
+        if !processor.features.is_empty() {
+            text += &format!(
+                " \"target-features\"={}",
+                Quoted(processor.features.join(",").as_bytes())
+            );
+        }
+        if let Some(tune) = &processor.tune {
+            text += &format!(" \"tune-cpu\"={}", Quoted(tune.as_bytes()));
+        }
+        if self.options.level == 0 {
+            text += " \"frame-pointer\"=\"all\"";
+        }
+        text
+    }
+}
