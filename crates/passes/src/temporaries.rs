@@ -3,7 +3,7 @@
 use crate::{Context, each_function};
 use ferrotran_abi::Routine;
 use ferrotran_ir::{
-    Array, Build, Builder, Location, Low, Module, OpKind, Rewrite, Type, Value, rewrite,
+    Array, Build, Builder, Function, Location, Low, Module, OpKind, Rewrite, Type, Value, rewrite,
 };
 
 const MAX_STACK_BYTES: i128 = 32 * 1024;
@@ -13,7 +13,7 @@ pub fn run(module: &mut Module, _: &mut Context) {
     each_function(module, |module, function| {
         rewrite(function, |b, op| match (&b.function[op].kind, &b.function[op].operands[..]) {
             (OpKind::Array(Array::Temporary), &[bytes]) => Rewrite::with(match b.known(bytes) {
-                Some(size @ 0..=MAX_STACK_BYTES) => b.alloca(size as u64, ALIGN),
+                Some(size) if fits_on_stack(&b.function, bytes) => b.alloca(size as u64, ALIGN),
                 _ => allocate(b, module, bytes),
             }),
             (OpKind::Array(Array::Release), &[address]) => {
@@ -29,6 +29,10 @@ pub fn run(module: &mut Module, _: &mut Context) {
             _ => Rewrite::Keep,
         });
     });
+}
+
+pub fn fits_on_stack(function: &Function, bytes: Value) -> bool {
+    matches!(function.as_constant(bytes), Some(0..=MAX_STACK_BYTES))
 }
 
 fn allocate(b: &mut Builder, module: &mut Module, bytes: Value) -> Value {

@@ -1,0 +1,213 @@
+//! The scalars of a compute region, and how a loop uses them.
+
+use crate::clean::remove_dead_ops;
+use crate::origin::derives_address;
+use ferrotran_ir::{
+    Binary, Build, Builder, Combiner, Dominators, Function, Low, Offload, Op, OpKind, Region, Rewrite, Structured, Type,
+    Value, rewrite,
+};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The address that another is computed from.
+pub fn storage(function: &Function, mut address: Value) -> Value {
+    while let Some(op) = function.producer(address) {
+        match op.kind {
+            OpKind::Low(Low::Select) => address = op.operands[1],
+            _ if derives_address(&op.kind) => address = op.operands[0],
+            _ => break,
+        }
+    }
+    address
+}
+
+pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
+    match function.producer(address)?.kind {
+        OpKind::Offload(Offload::Scalar(ty)) => Some(ty),
+        _ => None,
+    }
+}
+
+fn is_stack_storage(function: &Function, address: Value) -> bool {
+    function.producer(address).is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Offload(Offload::Scalar(_))))
+}
+
+#[derive(Clone, Copy)]
+pub struct Touch {
+    pub storage: Value,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+/// The memory that an op itself may read and write. An address that escapes counts as both.
+pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
+    let op = &function[op];
+    if derives_address(&op.kind) || matches!(op.kind, OpKind::Low(Low::Select | Low::Compare(_)) | OpKind::Offload(Offload::Reduce(_))) {
+        return Vec::new();
+    }
+    let touch = |(position, address): (usize, Value)| {
+        let storage = storage(function, address);
+        let (reads, writes) = match (&op.kind, position) {
+            (OpKind::Low(Low::Load(_)), _) | (OpKind::Low(Low::Copy(_)), 1) => (true, false),
+            // Storing part of a scalar keeps the rest.
+            (OpKind::Low(Low::Store(_)), 0) => (scalar_type(function, storage).is_some_and(|ty| ty != function[op.operands[1]].ty), true),
+            (OpKind::Low(Low::Call(call)), _) if call.pure && !op.results.is_empty() => (true, false),
+            _ => (true, true),
+        };
+        Touch { storage, reads, writes }
+    };
+    op.uses().enumerate().filter(|&(_, value)| matches!(function[value].ty, Type::Ptr | Type::View(_))).map(touch).collect()
+}
+
+/// The region's scalars that these ops write.
+pub fn written(function: &Function, ops: &[Op]) -> IndexSet<Value> {
+    let all = ops.iter().flat_map(|&op| touches(function, op));
+    all.filter(|touch| touch.writes && scalar_type(function, touch.storage).is_some()).map(|touch| touch.storage).collect()
+}
+
+/// Drops the stores to stack storage that nothing reads, as with most DO variables.
+pub fn remove_unread(function: &mut Function) {
+    let all = function.walk(function.body).into_iter().flat_map(|op| touches(function, op));
+    let read: FxHashSet<Value> = all.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
+    rewrite(function, |b, op| match (&b.function[op].kind, &b.function[op].operands[..]) {
+        (OpKind::Low(Low::Store(access)), &[address, _]) if !access.volatile && is_stack_storage(&b.function, address) && !read.contains(&address) => {
+            Rewrite::remove()
+        }
+        _ => Rewrite::Keep,
+    });
+    remove_dead_ops(function);
+}
+
+/// A kernel has its own copies of constants and scalars, so an address within one must be
+/// computed on the side that uses it.
+pub fn compute_addresses_at_use(function: &mut Function) {
+    fn recompute(b: &mut Builder, address: Value) -> Value {
+        let Some(op) = b.function.producer(address).filter(|op| matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_) | Low::Select))) else {
+            return address;
+        };
+        let (kind, mut operands) = (op.kind.clone(), op.operands.clone());
+        for operand in &mut operands {
+            if b.ty(*operand) == Type::Ptr {
+                *operand = recompute(b, *operand);
+            }
+        }
+        b.value(kind, &operands, Type::Ptr)
+    }
+    let inside: FxHashSet<Op> = super::compute_regions(function).into_iter().flat_map(|op| function.walk(function[op].regions[0])).collect();
+    rewrite(function, |b, op| {
+        for position in (0..b.function[op].operands.len()).filter(|_| inside.contains(&op)) {
+            let operand = b.function[op].operands[position];
+            let root = storage(&b.function, operand);
+            if b.ty(operand) == Type::Ptr && (b.function.is_floating(root) || is_stack_storage(&b.function, root)) {
+                b.function[op].operands[position] = recompute(b, operand);
+            }
+        }
+        Rewrite::Keep
+    });
+    remove_dead_ops(function);
+}
+
+/// How the threads' copies of a scalar make its value after the loop.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Merge {
+    Combine(Combiner),
+    /// That of the last iteration to assign it.
+    Last,
+}
+
+pub struct LoopScalars {
+    /// For each scalar that the loop writes.
+    pub merges: IndexMap<Value, Merge>,
+    /// No iteration reads what another left in a scalar, reductions aside.
+    pub are_separate: bool,
+}
+
+pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
+    let ops = function.walk(body);
+    let mut exposed = FxHashSet::default();
+    find_exposed(function, body, FxHashSet::default(), &mut exposed);
+    let declared = |ops: &[Op], scalar: Value| {
+        ops.iter().find_map(|&op| match function[op].kind {
+            OpKind::Offload(Offload::Reduce(combiner)) if storage(function, function[op].operands[0]) == scalar => Some(combiner),
+            _ => None,
+        })
+    };
+    let mut scalars = LoopScalars { merges: IndexMap::new(), are_separate: true };
+    for scalar in written(function, &ops) {
+        let mut combiner = declared(&function[function.entry(body)].ops, scalar);
+        if combiner.is_none() && exposed.contains(&scalar) {
+            combiner = declared(&ops, scalar).or_else(|| recognise_reduction(function, &ops, scalar));
+            scalars.are_separate &= combiner.is_some();
+        }
+        scalars.merges.insert(scalar, combiner.map_or(Merge::Last, Merge::Combine));
+    }
+    scalars
+}
+
+/// Notes the storage that may be read before the region writes it; gives what it surely writes.
+fn find_exposed(function: &Function, region: Region, before: FxHashSet<Value>, exposed: &mut FxHashSet<Value>) -> FxHashSet<Value> {
+    let meet = |sets: &mut dyn Iterator<Item = FxHashSet<Value>>| sets.reduce(|a, b| &a & &b);
+    let flow = Dominators::new(function, region);
+    let (mut leaving, mut at_yields): (Vec<FxHashSet<Value>>, Vec<_>) = Default::default();
+    for (&block, predecessors) in flow.order.iter().zip(&flow.predecessors) {
+        let mut assigned = meet(&mut predecessors.iter().filter_map(|&from| leaving.get(from).cloned())).unwrap_or_else(|| before.clone());
+        let mut at_first_exit = None;
+        for &op in &function[block].ops {
+            let data = &function[op];
+            if at_first_exit.is_none() && data.regions.iter().any(|&inner| function.has_side_exit(inner)) {
+                at_first_exit = Some(assigned.clone());
+            }
+            for touch in touches(function, op) {
+                exposed.extend((touch.reads && !assigned.contains(&touch.storage)).then_some(touch.storage));
+                assigned.extend((touch.writes && !touch.reads).then_some(touch.storage));
+            }
+            let after = meet(&mut data.regions.iter().map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)));
+            match (&data.kind, after) {
+                (OpKind::Structured(Structured::If), Some(after)) => assigned = after,
+                (OpKind::Structured(Structured::Yield), _) => at_yields.push(assigned.clone()),
+                _ => {}
+            }
+        }
+        leaving.push(at_first_exit.unwrap_or(assigned));
+    }
+    meet(&mut at_yields.into_iter()).unwrap_or(before)
+}
+
+/// The one operation by which the scalar is updated, if it is used in no other way.
+fn recognise_reduction(function: &Function, ops: &[Op], scalar: Value) -> Option<Combiner> {
+    let mut users: FxHashMap<Value, Vec<Op>> = FxHashMap::default();
+    for &op in ops {
+        function[op].uses().for_each(|value| users.entry(value).or_default().push(op));
+    }
+    let uses_scalar = |op: Op| touches(function, op).iter().any(|touch| touch.storage == scalar);
+    let (mut combiners, mut stores, mut updates) = (Vec::new(), 0, FxHashSet::default());
+    for op in ops.iter().copied().filter(|&op| uses_scalar(op)) {
+        let mut value = match function[op].kind {
+            OpKind::Low(Low::Store(_)) => {
+                stores += 1;
+                continue;
+            }
+            OpKind::Low(Low::Load(_)) if Some(function[function[op].results[0]].ty) == scalar_type(function, scalar) => function[op].results[0],
+            _ => return None,
+        };
+        // The loaded value must flow through nothing but that operation, and back.
+        loop {
+            let &[user] = &users.get(&value)?[..] else { return None };
+            combiners.push(match function[user].kind {
+                OpKind::Low(Low::Store(_)) if uses_scalar(user) && updates.insert(user) => break,
+                OpKind::Low(Low::Binary(Binary::Add)) => Combiner::Add,
+                OpKind::Low(Low::Binary(Binary::Sub)) if function[user].operands[0] == value => Combiner::Add,
+                OpKind::Low(Low::Binary(Binary::Mul)) => Combiner::Mul,
+                OpKind::Low(Low::Binary(Binary::Min)) => Combiner::Min,
+                OpKind::Low(Low::Binary(Binary::Max)) => Combiner::Max,
+                OpKind::Low(Low::Binary(Binary::And)) => Combiner::And,
+                OpKind::Low(Low::Binary(Binary::Or)) => Combiner::Or,
+                OpKind::Low(Low::Binary(Binary::Xor)) => Combiner::Xor,
+                _ => return None,
+            });
+            value = function[user].results[0];
+        }
+    }
+    combiners.dedup();
+    (combiners.len() == 1 && stores == updates.len()).then(|| combiners[0])
+}
