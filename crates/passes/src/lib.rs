@@ -9,6 +9,7 @@ mod clean;
 mod descriptors;
 mod flatten;
 mod nest;
+mod offload;
 mod origin;
 mod overlap;
 mod temporaries;
@@ -52,7 +53,9 @@ pub type PassFn = fn(&mut Module, &mut Context);
 pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("clean", clean::run),
     ("arrays", arrays::run),
+    ("dependence", offload::dependence::run),
     ("descriptors", descriptors::run),
+    ("offload", offload::run),
     ("temporaries", temporaries::run),
     ("unit-stride", unit_stride::run),
     ("flatten", flatten::run),
@@ -68,7 +71,8 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
         }
         check(&module, name, options)?;
     }
-    Ok(Compiled { host: module, device: None })
+    let device = offload::extract::device_module(&mut module);
+    Ok(Compiled { host: module, device })
 }
 
 /// Runs one pass, as at level 2.

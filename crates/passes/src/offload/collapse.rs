@@ -21,14 +21,22 @@ pub fn collapse(function: &mut Function, outer: Op) -> Vec<Op> {
 /// Takes out what inner bounds may be computed from.
 fn hoist_invariants(function: &mut Function, outer: Op) -> Vec<Op> {
     let body = function[outer].regions[0];
-    let (mut varying, written) = (function.defined_in(body), scalars::written(function, &function.walk(body)));
+    let (mut varying, written) =
+        (function.defined_in(body), scalars::written(function, &function.walk(body)));
     let entry = function.entry(body);
     let (hoisted, kept) = function[entry].ops.iter().partition(|&&op| {
         let data = &function[op];
         let is_safe = match data.kind {
-            OpKind::Low(Low::Load(_)) => scalar_type(function, data.operands[0]).is_some() && !written.contains(&data.operands[0]),
-            OpKind::Low(Low::Binary(Binary::Div | Binary::Rem)) => function.as_constant(data.operands[1]).is_some_and(|divisor| divisor != 0),
-            OpKind::Low(Low::Binary(_) | Low::Convert | Low::Unary(_)) => function[data.results[0]].ty.is_integer(),
+            OpKind::Low(Low::Load(_)) => {
+                scalar_type(function, data.operands[0]).is_some()
+                    && !written.contains(&data.operands[0])
+            }
+            OpKind::Low(Low::Binary(Binary::Div | Binary::Rem)) => {
+                function.as_constant(data.operands[1]).is_some_and(|divisor| divisor != 0)
+            }
+            OpKind::Low(Low::Binary(_) | Low::Convert | Low::Unary(_)) => {
+                function[data.results[0]].ty.is_integer()
+            }
             _ => false,
         };
         let is_invariant = is_safe && !data.uses().any(|value| varying.contains(&value));
@@ -48,10 +56,15 @@ fn absorb_inner_loop(function: &mut Function, outer: Op) -> bool {
     };
     let varying = function.defined_in(body);
     let is_rectangular = !function[inner].uses().any(|value| varying.contains(&value));
-    if !(is_parallel_loop(function, inner) && function[inner].results.is_empty() && is_rectangular && prefix.iter().all(is_repeatable)) {
+    if !(is_parallel_loop(function, inner)
+        && function[inner].results.is_empty()
+        && is_rectangular
+        && prefix.iter().all(is_repeatable))
+    {
         return false;
     }
-    let (prefix, ranges, region) = (prefix.to_vec(), function[inner].operands.clone(), function[inner].regions[0]);
+    let (prefix, ranges, region) =
+        (prefix.to_vec(), function[inner].operands.clone(), function[inner].regions[0]);
     let (entry, indices) = (function.entry(region), function[block].parameters.clone());
     for &index in &indices {
         function[index].definition = ferrotran_ir::Definition::Parameter(entry);

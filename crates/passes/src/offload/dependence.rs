@@ -6,8 +6,8 @@ use crate::clean::clean;
 use crate::origin::Origin;
 use crate::overlap::alike;
 use ferrotran_ir::{
-    Axis, Binary, Descriptor, Effect, Function, Low, Module, Offload, Op, OpKind, Order, Owner, Region, Selection,
-    Structured, Type, Value,
+    Axis, Binary, Descriptor, Effect, Function, Low, Module, Offload, Op, OpKind, Order, Owner,
+    Region, Selection, Structured, Type, Value,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -21,8 +21,13 @@ pub fn run(module: &mut Module, _: &mut Context) {
         }
         clean(function);
         for op in function.walk(function.body) {
-            if matches!(&function[op].kind, OpKind::Structured(Structured::For(it)) if it.order == Order::Auto) {
-                let order = if is_independent(function, op) { Order::Independent } else { Order::Sequential };
+            if matches!(&function[op].kind, OpKind::Structured(Structured::For(it)) if it.order == Order::Auto)
+            {
+                let order = if is_independent(function, op) {
+                    Order::Independent
+                } else {
+                    Order::Sequential
+                };
                 if let OpKind::Structured(Structured::For(it)) = &mut function[op].kind {
                     it.order = order;
                 }
@@ -50,14 +55,26 @@ struct Key {
 
 fn is_independent(function: &Function, op: Op) -> bool {
     let body = function[op].regions[0];
-    if !function[op].results.is_empty() || function.has_side_exit(body) || !scalars::of_loop(function, body).are_separate {
+    if !function[op].results.is_empty()
+        || function.has_side_exit(body)
+        || !scalars::of_loop(function, body).are_separate
+    {
         return false;
     }
     Analysis::new(function, body).is_some_and(|analysis| {
         analysis.writes.iter().all(|&write| {
             let origin = Origin::of(function, write);
-            let mut rivals = analysis.reads.iter().chain(&analysis.writes).filter(|&&other| origin.may_alias(Origin::of(function, other)));
-            rivals.all(|&other| function.parameters(body).iter().all(|&index| analysis.separates(index, write, other)))
+            let mut rivals = analysis
+                .reads
+                .iter()
+                .chain(&analysis.writes)
+                .filter(|&&other| origin.may_alias(Origin::of(function, other)));
+            rivals.all(|&other| {
+                function
+                    .parameters(body)
+                    .iter()
+                    .all(|&index| analysis.separates(index, write, other))
+            })
         })
     })
 }
@@ -69,13 +86,20 @@ impl<'a> Analysis<'a> {
         let (mut reads, mut writes, mut calls_user_code) = (Vec::new(), Vec::new(), false);
         for &op in &ops {
             let data = &function[op];
-            let mut addresses = data.operands.iter().copied().filter(|&value| matches!(function[value].ty, Type::Ptr | Type::View(_)));
+            let mut addresses = data
+                .operands
+                .iter()
+                .copied()
+                .filter(|&value| matches!(function[value].ty, Type::Ptr | Type::View(_)));
             match &data.kind {
-                OpKind::Low(Low::Store(_) | Low::Copy(_) | Low::Fill) | OpKind::Descriptor(Descriptor::Store(_)) => writes.extend(addresses.next()),
+                OpKind::Low(Low::Store(_) | Low::Copy(_) | Low::Fill)
+                | OpKind::Descriptor(Descriptor::Store(_)) => writes.extend(addresses.next()),
                 OpKind::Low(Low::Call(call)) if call.pure => {
                     calls_user_code |= !call.isolated;
                     // A subroutine may write its arguments, which is harmless only if they are private.
-                    if data.results.is_empty() && addresses.clone().any(|address| is_shared(function, &defined, address)) {
+                    if data.results.is_empty()
+                        && addresses.clone().any(|address| is_shared(function, &defined, address))
+                    {
                         return None;
                     }
                 }
@@ -88,17 +112,31 @@ impl<'a> Analysis<'a> {
         }
         reads.retain(|&address| is_shared(function, &defined, address));
         writes.retain(|&address| is_shared(function, &defined, address));
-        let escapes = calls_user_code && writes.iter().any(|&address| Origin::of(function, address).is_exposed());
-        (!escapes).then(|| Analysis { function, defined, written_scalars: scalars::written(function, &ops), reads, writes })
+        let escapes = calls_user_code
+            && writes.iter().any(|&address| Origin::of(function, address).is_exposed());
+        (!escapes).then(|| Analysis {
+            function,
+            defined,
+            written_scalars: scalars::written(function, &ops),
+            reads,
+            writes,
+        })
     }
 
     /// The two addresses differ whenever their iterations differ in this index.
     fn separates(&self, index: Value, a: Value, b: Value) -> bool {
         let same = |a, b| alike(self.function, a, b, MAX_DEPTH, &|_, _| true);
         let others = self.keys(b);
-        self.keys(a).into_iter().filter(|key| self.is_invariant(key.array) && self.is_injective(key.subscript, index)).any(|key| {
-            others.iter().any(|other| key.axis == other.axis && same(key.array, other.array) && same(key.subscript, other.subscript))
-        })
+        self.keys(a)
+            .into_iter()
+            .filter(|key| self.is_invariant(key.array) && self.is_injective(key.subscript, index))
+            .any(|key| {
+                others.iter().any(|other| {
+                    key.axis == other.axis
+                        && same(key.array, other.array)
+                        && same(key.subscript, other.subscript)
+                })
+            })
     }
 
     fn keys(&self, mut address: Value) -> Vec<Key> {
@@ -107,11 +145,23 @@ impl<'a> Analysis<'a> {
             let array = op.operands.first().copied().unwrap_or(address);
             match &op.kind {
                 OpKind::Descriptor(Descriptor::Element) => {
-                    keys.extend(op.operands[1..].iter().enumerate().map(|(axis, &subscript)| Key { array, axis, subscript }));
+                    keys.extend(
+                        op.operands[1..].iter().enumerate().map(|(axis, &subscript)| Key {
+                            array,
+                            axis,
+                            subscript,
+                        }),
+                    );
                 }
                 OpKind::Descriptor(Descriptor::Slice(axes)) if axes.contains(&Axis::At) => {
-                    for (axis, selection) in Selection::decode(axes, &op.operands[1..]).into_iter().enumerate() {
-                        keys.extend(if let Selection::At(subscript) = selection { Some(Key { array, axis, subscript }) } else { None });
+                    for (axis, selection) in
+                        Selection::decode(axes, &op.operands[1..]).into_iter().enumerate()
+                    {
+                        keys.extend(if let Selection::At(subscript) = selection {
+                            Some(Key { array, axis, subscript })
+                        } else {
+                            None
+                        });
                     }
                 }
                 OpKind::Descriptor(Descriptor::Load(stored)) if stored.owner != Owner::Pointer => {}
@@ -125,12 +175,17 @@ impl<'a> Analysis<'a> {
 
     fn is_invariant(&self, value: Value) -> bool {
         let function = self.function;
-        let Some(op) = function.producer(value).filter(|_| self.defined.contains(&value)) else { return !self.defined.contains(&value) };
+        let Some(op) = function.producer(value).filter(|_| self.defined.contains(&value)) else {
+            return !self.defined.contains(&value);
+        };
         let repeatable = match op.kind {
             OpKind::Low(Low::Load(_)) | OpKind::Descriptor(Descriptor::Load(_)) => {
                 let origin = Origin::of(function, op.operands[0]);
                 !self.written_scalars.contains(&storage(function, op.operands[0]))
-                    && !self.writes.iter().any(|&write| origin.may_alias(Origin::of(function, write)))
+                    && !self
+                        .writes
+                        .iter()
+                        .any(|&write| origin.may_alias(Origin::of(function, write)))
             }
             _ => op.kind.effect() == Effect::None && op.regions.is_empty(),
         };
@@ -143,12 +198,19 @@ impl<'a> Analysis<'a> {
         match (&op.kind, &op.operands[..]) {
             (OpKind::Low(Low::Convert), &[from]) => {
                 let (source, result) = (self.function[from].ty, self.function[value].ty);
-                source.is_integer() && result.is_integer() && source.bits() < result.bits() && self.is_injective(from, index)
+                source.is_integer()
+                    && result.is_integer()
+                    && source.bits() < result.bits()
+                    && self.is_injective(from, index)
             }
             (OpKind::Low(Low::Binary(Binary::Add | Binary::Sub)), &[a, b]) => {
-                self.is_injective(a, index) && self.is_invariant(b) || self.is_invariant(a) && self.is_injective(b, index)
+                self.is_injective(a, index) && self.is_invariant(b)
+                    || self.is_invariant(a) && self.is_injective(b, index)
             }
-            (OpKind::Low(Low::Binary(Binary::Mul)), &[a, b]) => self.function.as_constant(b).is_some_and(|factor| factor != 0) && self.is_injective(a, index),
+            (OpKind::Low(Low::Binary(Binary::Mul)), &[a, b]) => {
+                self.function.as_constant(b).is_some_and(|factor| factor != 0)
+                    && self.is_injective(a, index)
+            }
             _ => false,
         }
     }
@@ -157,6 +219,8 @@ impl<'a> Analysis<'a> {
 fn is_shared(function: &Function, defined: &FxHashSet<Value>, address: Value) -> bool {
     let storage = storage(function, address);
     let is_own = defined.contains(&storage)
-        && function.producer(storage).is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Array(_)));
+        && function
+            .producer(storage)
+            .is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Array(_)));
     !is_own && !function.is_floating(storage) && scalar_type(function, storage).is_none()
 }

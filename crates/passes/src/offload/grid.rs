@@ -4,7 +4,8 @@ use super::kernel::{Layout, Outline, Record, assemble, pieces};
 use crate::nest::{indices_at, iteration_count};
 use ferrotran_abi::offload::{MAX_BLOCK_THREADS, RECORD_ALIGNMENT};
 use ferrotran_ir::{
-    Attributes, Binary, Build, Builder, Coordinate, Function, Gpu, Linkage, Low, Predicate, Slot, Type, Value,
+    Attributes, Binary, Build, Builder, Coordinate, Function, Gpu, Linkage, Low, Predicate, Slot,
+    Type, Value,
 };
 
 const WARP: i64 = 32;
@@ -15,7 +16,8 @@ fn coordinate(b: &mut Builder, which: Coordinate) -> Value {
 }
 
 pub fn device_function(outline: &Outline, arguments: &Layout) -> Function {
-    let attributes = Attributes { kernel: true, linkage: Linkage::Exported, ..Attributes::default() };
+    let attributes =
+        Attributes { kernel: true, linkage: Linkage::Exported, ..Attributes::default() };
     let (mut b, parameters) = outline.function(attributes, &arguments.types);
     let mut thread = outline.start_thread(&mut b, &parameters[1..]);
     let (ranges, record) = (thread.ranges.clone(), &outline.record);
@@ -26,9 +28,13 @@ pub fn device_function(outline: &Outline, arguments: &Layout) -> Function {
         record.fields.store(&mut b, parameters[0], &results);
         return outline.finish(b, &thread);
     }
-    let [lane, block, threads, blocks] = [Coordinate::Thread, Coordinate::Block, Coordinate::Threads, Coordinate::Blocks].map(|which| coordinate(&mut b, which));
-    let (total, skipped, stride) = (iteration_count(&mut b, &ranges), b.mul(block, threads), b.mul(blocks, threads));
-    let (first, test, body, done) = (b.add(skipped, lane), b.new_block(&[Type::I64]), b.new_block(&[]), b.new_block(&[]));
+    let [lane, block, threads, blocks] =
+        [Coordinate::Thread, Coordinate::Block, Coordinate::Threads, Coordinate::Blocks]
+            .map(|which| coordinate(&mut b, which));
+    let (total, skipped, stride) =
+        (iteration_count(&mut b, &ranges), b.mul(block, threads), b.mul(blocks, threads));
+    let (first, test, body, done) =
+        (b.add(skipped, lane), b.new_block(&[Type::I64]), b.new_block(&[]), b.new_block(&[]));
     b.jump(test, &[first]);
     let number = b.switch_to(test)[0];
     let more = b.compare(Predicate::Less, number, total);
@@ -48,14 +54,26 @@ pub fn device_function(outline: &Outline, arguments: &Layout) -> Function {
 }
 
 /// Merges in a fixed order, so that every run gives the same bits.
-fn reduce_block(b: &mut Builder, record: &Record, mut fields: Vec<Value>, [thread, threads]: [Value; 2], address: Value) {
+fn reduce_block(
+    b: &mut Builder,
+    record: &Record,
+    mut fields: Vec<Value>,
+    [thread, threads]: [Value; 2],
+    address: Value,
+) {
     for distance in [16, 8, 4, 2, 1] {
-        let theirs: Vec<Value> = fields.iter().map(|&field| shuffle_down(b, field, distance)).collect();
+        let theirs: Vec<Value> =
+            fields.iter().map(|&field| shuffle_down(b, field, distance)).collect();
         fields = record.merge(b, &fields, &theirs);
     }
-    let slot = Slot { size: record.size() * u64::from(MAX_BLOCK_THREADS) / WARP as u64, align: RECORD_ALIGNMENT as u64, shared: true };
+    let slot = Slot {
+        size: record.size() * u64::from(MAX_BLOCK_THREADS) / WARP as u64,
+        align: RECORD_ALIGNMENT as u64,
+        shared: true,
+    };
     let (of_warps, size) = (b.value(Low::Alloca(slot), &[], Type::Ptr), b.bytes(record.size()));
-    let [warp, warps] = [thread, threads].map(|count| b.binary_with(Binary::ShiftRight, count, WARP.ilog2().into()));
+    let [warp, warps] = [thread, threads]
+        .map(|count| b.binary_with(Binary::ShiftRight, count, WARP.ilog2().into()));
     let lane = b.binary_with(Binary::And, thread, WARP - 1);
     let (leads_warp, leads_block) = (b.is_zero(lane), b.is_zero(thread));
     b.when(leads_warp, |b| {
@@ -71,7 +89,8 @@ fn reduce_block(b: &mut Builder, record: &Record, mut fields: Vec<Value>, [threa
 }
 
 fn shuffle_down(b: &mut Builder, value: Value, distance: i32) -> Value {
-    let moved: Vec<Value> = pieces(b, value).into_iter().map(|piece| shuffle_words(b, piece, distance)).collect();
+    let moved: Vec<Value> =
+        pieces(b, value).into_iter().map(|piece| shuffle_words(b, piece, distance)).collect();
     assemble(b, b.ty(value), &mut &moved[..])
 }
 

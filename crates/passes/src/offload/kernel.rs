@@ -4,7 +4,8 @@ use super::plan;
 use super::scalars::{Merge, scalar_type, storage, touches};
 use crate::nest::{iteration_count, run_iterations};
 use ferrotran_ir::{
-    Attributes, Build, Builder, Copier, Function, Loop, Op, Predicate, Range, Rewrite, Structured, OpKind, Type, Value, rewrite,
+    Attributes, Build, Builder, Copier, Function, Loop, Op, OpKind, Predicate, Range, Rewrite,
+    Structured, Type, Value, rewrite,
 };
 
 /// The iteration recorded for a scalar that none has assigned.
@@ -56,11 +57,18 @@ impl Layout {
     }
 
     pub fn load(&self, b: &mut Builder, address: Value) -> Vec<Value> {
-        self.types.iter().zip(&self.offsets).map(|(&ty, &offset)| b.load_at(address, offset, ty)).collect()
+        self.types
+            .iter()
+            .zip(&self.offsets)
+            .map(|(&ty, &offset)| b.load_at(address, offset, ty))
+            .collect()
     }
 
     pub fn store(&self, b: &mut Builder, address: Value, values: &[Value]) {
-        values.iter().zip(&self.offsets).for_each(|(&value, &offset)| b.store_at(address, offset, value));
+        values
+            .iter()
+            .zip(&self.offsets)
+            .for_each(|(&value, &offset)| b.store_at(address, offset, value));
     }
 }
 
@@ -73,17 +81,28 @@ impl Record {
     /// The fields before any iteration, given each output's value.
     pub fn start(&self, b: &mut Builder, values: &[Value]) -> Vec<Value> {
         let none = b.i64(NO_ITERATION);
-        self.outputs.iter().zip(values).flat_map(|(&(_, merge), &value)| [value].into_iter().chain((merge == Merge::Last).then_some(none))).collect()
+        self.outputs
+            .iter()
+            .zip(values)
+            .flat_map(|(&(_, merge), &value)| {
+                [value].into_iter().chain((merge == Merge::Last).then_some(none))
+            })
+            .collect()
     }
 
     /// Each output's share of the fields.
     pub fn split<'v>(&self, mut fields: &'v [Value]) -> Vec<&'v [Value]> {
-        self.outputs.iter().filter_map(|&(_, merge)| fields.split_off(..1 + usize::from(merge == Merge::Last))).collect()
+        self.outputs
+            .iter()
+            .filter_map(|&(_, merge)| fields.split_off(..1 + usize::from(merge == Merge::Last)))
+            .collect()
     }
 
     pub fn merge(&self, b: &mut Builder, ours: &[Value], theirs: &[Value]) -> Vec<Value> {
         let mut merged = Vec::new();
-        for (&(_, merge), (ours, theirs)) in self.outputs.iter().zip(self.split(ours).into_iter().zip(self.split(theirs))) {
+        for (&(_, merge), (ours, theirs)) in
+            self.outputs.iter().zip(self.split(ours).into_iter().zip(self.split(theirs)))
+        {
             match merge {
                 Merge::Combine(combiner) => merged.push(b.combine(combiner, ours[0], theirs[0])),
                 Merge::Last => {
@@ -96,7 +115,13 @@ impl Record {
     }
 
     /// Merges `count` records, which lie side by side, into `fields`.
-    pub fn merge_all(&self, b: &mut Builder, fields: &[Value], records: Value, count: Value) -> Vec<Value> {
+    pub fn merge_all(
+        &self,
+        b: &mut Builder,
+        fields: &[Value],
+        records: Value,
+        count: Value,
+    ) -> Vec<Value> {
         let size = b.bytes(self.size());
         b.over_elements(Loop::default(), &[count], fields, |b, position, fields| {
             let address = b.index(records, position[0], size);
@@ -135,8 +160,17 @@ impl<'a> Outline<'a> {
     }
 
     pub fn record_of(source: &Function, plan: &plan::Kernel) -> Record {
-        let outputs: Vec<(Value, Merge)> = plan.merges.iter().filter(|(scalar, _)| plan.wanted.contains(scalar)).map(|(&scalar, &merge)| (scalar, merge)).collect();
-        let types = outputs.iter().flat_map(|&(scalar, merge)| scalar_type(source, scalar).into_iter().chain((merge == Merge::Last).then_some(Type::I64)));
+        let outputs: Vec<(Value, Merge)> = plan
+            .merges
+            .iter()
+            .filter(|(scalar, _)| plan.wanted.contains(scalar))
+            .map(|(&scalar, &merge)| (scalar, merge))
+            .collect();
+        let types = outputs.iter().flat_map(|&(scalar, merge)| {
+            scalar_type(source, scalar)
+                .into_iter()
+                .chain((merge == Merge::Last).then_some(Type::I64))
+        });
         Record { fields: Layout::new(types.collect()), outputs }
     }
 
@@ -167,11 +201,24 @@ impl<'a> Outline<'a> {
                 stamps.push((copier.values[&scalar], stamp));
             }
         }
-        let operands: Vec<Value> = self.source[self.op].operands.iter().map(|&operand| copier.value(b, operand)).collect();
-        Thread { copier, ranges: Range::decode(&operands, operands.len() / 3), fields, iteration: b.spill(none), stamps }
+        let operands: Vec<Value> =
+            self.source[self.op].operands.iter().map(|&operand| copier.value(b, operand)).collect();
+        Thread {
+            copier,
+            ranges: Range::decode(&operands, operands.len() / 3),
+            fields,
+            iteration: b.spill(none),
+            stamps,
+        }
     }
 
-    pub fn run_iteration(&self, b: &mut Builder, thread: &mut Thread, indices: &[Value], number: Value) {
+    pub fn run_iteration(
+        &self,
+        b: &mut Builder,
+        thread: &mut Thread,
+        indices: &[Value],
+        number: Value,
+    ) {
         if !thread.stamps.is_empty() {
             b.store(thread.iteration, number);
         }
@@ -179,7 +226,12 @@ impl<'a> Outline<'a> {
     }
 
     pub fn results(&self, b: &mut Builder, thread: &Thread) -> Vec<Value> {
-        thread.fields.iter().zip(&self.record.fields.types).map(|(&field, &ty)| b.load(field, ty)).collect()
+        thread
+            .fields
+            .iter()
+            .zip(&self.record.fields.types)
+            .map(|(&field, &ty)| b.load(field, ty))
+            .collect()
     }
 
     /// Makes each assignment of a `Merge::Last` scalar note its iteration.
@@ -187,7 +239,9 @@ impl<'a> Outline<'a> {
         b.ret(&[]);
         rewrite(&mut b.function, |b, op| {
             for touch in touches(&b.function, op).into_iter().filter(|touch| touch.writes) {
-                for &(_, stamp) in thread.stamps.iter().filter(|&&(scalar, _)| scalar == touch.storage) {
+                for &(_, stamp) in
+                    thread.stamps.iter().filter(|&&(scalar, _)| scalar == touch.storage)
+                {
                     let number = b.load(thread.iteration, Type::I64);
                     b.store(stamp, number);
                 }
@@ -199,13 +253,25 @@ impl<'a> Outline<'a> {
 
     /// The version for host threads: (arguments, first iteration, end, record).
     pub fn host_function(&self, arguments: &Layout) -> Function {
-        let (mut b, parameters) = self.function(Attributes::default(), &[Type::Ptr, Type::I64, Type::I64, Type::Ptr]);
+        let (mut b, parameters) =
+            self.function(Attributes::default(), &[Type::Ptr, Type::I64, Type::I64, Type::Ptr]);
         let arguments = arguments.load(&mut b, parameters[0]);
         let mut thread = self.start_thread(&mut b, &arguments[1..]);
         let reduces = self.record.outputs.iter().any(|&(_, merge)| merge != Merge::Last);
-        let is_innermost = !self.source.walk(self.source[self.op].regions[0]).into_iter().any(|op| matches!(self.source[op].kind, OpKind::Structured(Structured::For(_))));
-        let (attributes, ranges) = (Loop { simd: reduces && is_innermost, ..Loop::default() }, thread.ranges.clone());
-        run_iterations(&mut b, attributes, &ranges, [parameters[1], parameters[2]], |b, indices, number| self.run_iteration(b, &mut thread, indices, number));
+        let is_innermost = !self
+            .source
+            .walk(self.source[self.op].regions[0])
+            .into_iter()
+            .any(|op| matches!(self.source[op].kind, OpKind::Structured(Structured::For(_))));
+        let (attributes, ranges) =
+            (Loop { simd: reduces && is_innermost, ..Loop::default() }, thread.ranges.clone());
+        run_iterations(
+            &mut b,
+            attributes,
+            &ranges,
+            [parameters[1], parameters[2]],
+            |b, indices, number| self.run_iteration(b, &mut thread, indices, number),
+        );
         let results = self.results(&mut b, &thread);
         self.record.fields.store(&mut b, parameters[3], &results);
         self.finish(b, &thread)
@@ -216,7 +282,10 @@ impl<'a> Outline<'a> {
         self.inputs.iter().any(|&input| {
             let storage = storage(self.source, input);
             let is_argument = self.source.parameters(self.source.body).contains(&storage);
-            let is_local = self.source.producer(storage).is_some_and(|op| matches!(op.kind, OpKind::Low(ferrotran_ir::Low::Alloca(_))));
+            let is_local = self
+                .source
+                .producer(storage)
+                .is_some_and(|op| matches!(op.kind, OpKind::Low(ferrotran_ir::Low::Alloca(_))));
             self.source[input].ty == Type::Ptr && (is_argument || is_local)
         })
     }

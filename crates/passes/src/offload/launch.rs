@@ -12,8 +12,16 @@ use ferrotran_ir::{Address, Build, Builder, Module, Op, Run, Symbol, Type, Value
 /// CUDA's limit on the parameters of a kernel.
 const MAX_ARGUMENT_BYTES: u64 = 4096;
 
-pub fn launch(b: &mut Builder, module: &mut Module, context: &mut Context, device: Value, op: Op, plan: &plan::Kernel) {
-    let (inputs, record) = (Outline::inputs_of(&b.function, op), Outline::record_of(&b.function, plan));
+pub fn launch(
+    b: &mut Builder,
+    module: &mut Module,
+    context: &mut Context,
+    device: Value,
+    op: Op,
+    plan: &plan::Kernel,
+) {
+    let (inputs, record) =
+        (Outline::inputs_of(&b.function, op), Outline::record_of(&b.function, plan));
     // The runtime puts the address of the records first.
     let mut arguments = vec![b.null()];
     for &input in &inputs {
@@ -32,16 +40,30 @@ pub fn launch(b: &mut Builder, module: &mut Module, context: &mut Context, devic
     let (block, count) = (b.alloca(layout.size, 16), b.alloca(8, 8));
     layout.store(b, block, &arguments);
     let iterations = if plan.is_serial { b.i64(SERIAL) } else { total_iterations(b, op) };
-    let arguments = [place(b, module, b.location), device, b.symbol(kernel), block, b.bytes(layout.size), iterations, count];
+    let arguments = [
+        place(b, module, b.location),
+        device,
+        b.symbol(kernel),
+        block,
+        b.bytes(layout.size),
+        iterations,
+        count,
+    ];
     let records = b.call_for(OffloadRoutine::Launch.symbol(), &arguments, Type::Ptr);
     if record.outputs.is_empty() {
         return;
     }
     let scalars: Vec<Value> = record.outputs.iter().map(|&(scalar, _)| scalar).collect();
-    let before: Vec<Value> = scalars.iter().filter_map(|&scalar| Some(b.load(scalar, scalar_type(&b.function, scalar)?))).collect();
+    let before: Vec<Value> = scalars
+        .iter()
+        .filter_map(|&scalar| Some(b.load(scalar, scalar_type(&b.function, scalar)?)))
+        .collect();
     let (start, count) = (record.start(b, &before), b.load(count, Type::I64));
     let merged = record.merge_all(b, &start, records, count);
-    scalars.iter().zip(record.split(&merged)).for_each(|(&scalar, fields)| b.store(scalar, fields[0]));
+    scalars
+        .iter()
+        .zip(record.split(&merged))
+        .for_each(|(&scalar, fields)| b.store(scalar, fields[0]));
 }
 
 /// Adds both versions of the kernel, and gives the ABI's record of them.
@@ -51,7 +73,8 @@ fn define(module: &mut Module, outline: &Outline, arguments: &Layout) -> Symbol 
     let host = module.fresh_symbol(&name);
     module.functions.insert(host.clone(), outline.host_function(arguments));
     module.functions.insert(name.as_str().into(), device_function(outline, arguments));
-    let addresses = [PTX_SYMBOL.into(), module.add_c_string(&name), host].map(|symbol| Run::Address(Address { symbol, offset: 0 }));
+    let addresses = [PTX_SYMBOL.into(), module.add_c_string(&name), host]
+        .map(|symbol| Run::Address(Address { symbol, offset: 0 }));
     let record_size = Run::Bytes(outline.record.size().to_le_bytes().into());
     module.add_constant("kernel", addresses.into_iter().chain([record_size]).collect(), 8)
 }

@@ -3,7 +3,8 @@
 use crate::temporaries::place;
 use ferrotran_abi::offload::{MapItem, OffloadRoutine};
 use ferrotran_ir::{
-    Array, Build, Builder, Copier, Item, Low, Module, Offload, Op, OpData, OpKind, Rewrite, Type, Value,
+    Array, Build, Builder, Copier, Item, Low, Module, Offload, Op, OpData, OpKind, Rewrite, Type,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -12,10 +13,26 @@ use rustc_hash::FxHashMap;
 struct Items([Value; 3]);
 
 impl Items {
-    fn new(b: &mut Builder, module: &mut Module, device: Value, items: &[Item], operands: &[Value]) -> Items {
+    fn new(
+        b: &mut Builder,
+        module: &mut Module,
+        device: Value,
+        items: &[Item],
+        operands: &[Value],
+    ) -> Items {
         let array = b.alloca(MapItem::SIZE * items.len() as u64, 8);
-        for ((item, operands), position) in items.iter().zip(operands.chunks(Item::OPERANDS)).zip(0..) {
-            let offsets = [MapItem::BASE, MapItem::BEGIN, MapItem::BYTES, MapItem::HOLDER, MapItem::HOLDER_BYTES, MapItem::FLAGS, MapItem::NAME];
+        for ((item, operands), position) in
+            items.iter().zip(operands.chunks(Item::OPERANDS)).zip(0..)
+        {
+            let offsets = [
+                MapItem::BASE,
+                MapItem::BEGIN,
+                MapItem::BYTES,
+                MapItem::HOLDER,
+                MapItem::HOLDER_BYTES,
+                MapItem::FLAGS,
+                MapItem::NAME,
+            ];
             let constants = [b.bytes(item.flags), b.symbol(module.add_c_string(&item.name))];
             for (offset, &value) in offsets.into_iter().zip(operands.iter().chain(&constants)) {
                 b.store_at(array, position * MapItem::SIZE + offset, value);
@@ -40,13 +57,27 @@ fn call(b: &mut Builder, module: &mut Module, routine: OffloadRoutine, arguments
     b.call(routine.symbol(), &[&[place], arguments].concat());
 }
 
-fn read(b: &mut Builder, module: &mut Module, routine: OffloadRoutine, device: Value, address: Value, ty: Type) -> Rewrite {
+fn read(
+    b: &mut Builder,
+    module: &mut Module,
+    routine: OffloadRoutine,
+    device: Value,
+    address: Value,
+    ty: Type,
+) -> Rewrite {
     let (value, size) = (b.alloca(ty.size(), ty.align()), b.bytes(ty.size()));
     call(b, module, routine, &[device, value, address, size]);
     Rewrite::with(b.load(value, ty))
 }
 
-fn write(b: &mut Builder, module: &mut Module, routine: OffloadRoutine, device: Value, address: Value, value: Value) -> Rewrite {
+fn write(
+    b: &mut Builder,
+    module: &mut Module,
+    routine: OffloadRoutine,
+    device: Value,
+    address: Value,
+    value: Value,
+) -> Rewrite {
     let (size, value) = (b.bytes(b.ty(value).size()), b.spill(value));
     call(b, module, routine, &[device, address, value, size]);
     Rewrite::remove()
@@ -55,8 +86,19 @@ fn write(b: &mut Builder, module: &mut Module, routine: OffloadRoutine, device: 
 pub fn lower(b: &mut Builder, module: &mut Module, kind: &Offload, op: &OpData) -> Rewrite {
     let (device, operands) = (op.operands[0], &op.operands[1..]);
     let (items, routine) = match kind {
-        Offload::Peek => return read(b, module, OffloadRoutine::DevicePeek, device, operands[0], b.ty(op.results[0])),
-        Offload::Poke => return write(b, module, OffloadRoutine::DevicePoke, device, operands[0], operands[1]),
+        Offload::Peek => {
+            return read(
+                b,
+                module,
+                OffloadRoutine::DevicePeek,
+                device,
+                operands[0],
+                b.ty(op.results[0]),
+            );
+        }
+        Offload::Poke => {
+            return write(b, module, OffloadRoutine::DevicePoke, device, operands[0], operands[1]);
+        }
         Offload::Data(items) | Offload::Enter(items) => (items, OffloadRoutine::MapBegin),
         Offload::Exit(items) => (items, OffloadRoutine::MapEnd),
         Offload::Update(items) => (items, OffloadRoutine::MapUpdate),
@@ -65,7 +107,8 @@ pub fn lower(b: &mut Builder, module: &mut Module, kind: &Offload, op: &OpData) 
     let laid_out = Items::new(b, module, device, items, operands);
     laid_out.call(b, module, routine);
     if let [region] = op.regions[..] {
-        let addresses: Vec<Value> = (0..items.len()).map(|position| laid_out.device_address(b, position)).collect();
+        let addresses: Vec<Value> =
+            (0..items.len()).map(|position| laid_out.device_address(b, position)).collect();
         Copier::default().inline(b, region, &addresses);
         laid_out.call(b, module, OffloadRoutine::MapEnd);
     }
@@ -92,7 +135,13 @@ pub struct Storage {
 }
 
 impl Storage {
-    pub fn reserve(&mut self, b: &mut Builder, module: &mut Module, compute: Op, op: Op) -> Rewrite {
+    pub fn reserve(
+        &mut self,
+        b: &mut Builder,
+        module: &mut Module,
+        compute: Op,
+        op: Op,
+    ) -> Rewrite {
         let (device, data) = (b.function[compute].operands[0], b.function[op].clone());
         if let OpKind::Low(Low::Alloca(slot)) = data.kind {
             // An alloca has no end, so it is mapped around the whole region by `map_allocas`.
@@ -121,8 +170,11 @@ impl Storage {
     pub fn map_allocas(&mut self, b: &mut Builder, op: Op) -> Rewrite {
         let Some(allocas) = self.allocas.remove(&op) else { return Rewrite::Keep };
         let (mut operands, null, zero) = (vec![b.function[op].operands[0]], b.null(), b.i64(0));
-        let hosts: Vec<Value> = allocas.iter().map(|&bytes| b.value(Array::Temporary, &[bytes], Type::Ptr)).collect();
-        operands.extend(hosts.iter().zip(&allocas).flat_map(|(&host, &bytes)| [host, host, bytes, null, zero]));
+        let hosts: Vec<Value> =
+            allocas.iter().map(|&bytes| b.value(Array::Temporary, &[bytes], Type::Ptr)).collect();
+        operands.extend(
+            hosts.iter().zip(&allocas).flat_map(|(&host, &bytes)| [host, host, bytes, null, zero]),
+        );
         let region = b.function[op].regions[0];
         b.op_with_regions(Offload::Data(vec![own_item(); hosts.len()]), &operands, &[], &[region]);
         for host in hosts {

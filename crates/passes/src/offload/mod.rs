@@ -20,7 +20,11 @@ use ferrotran_ir::{Build, Copier, Function, Module, Offload, Op, OpKind, Rewrite
 use plan::{Plan, Step};
 
 fn compute_regions(function: &Function) -> Vec<Op> {
-    function.walk(function.body).into_iter().filter(|&op| function[op].kind == Offload::Compute.into()).collect()
+    function
+        .walk(function.body)
+        .into_iter()
+        .filter(|&op| function[op].kind == Offload::Compute.into())
+        .collect()
 }
 
 pub fn run(module: &mut Module, context: &mut Context) {
@@ -34,9 +38,13 @@ pub fn run(module: &mut Module, context: &mut Context) {
         rewrite(function, |b, op| {
             let data = b.function[op].clone();
             match &data.kind {
-                OpKind::Offload(Offload::Scalar(ty)) => Rewrite::with(b.alloca(ty.size(), ty.align())),
+                OpKind::Offload(Offload::Scalar(ty)) => {
+                    Rewrite::with(b.alloca(ty.size(), ty.align()))
+                }
                 OpKind::Offload(Offload::Reduce(_)) => Rewrite::remove(),
-                OpKind::Offload(Offload::Compute) => Rewrite::Replace(Copier::default().inline(b, data.regions[0], &[])),
+                OpKind::Offload(Offload::Compute) => {
+                    Rewrite::Replace(Copier::default().inline(b, data.regions[0], &[]))
+                }
                 OpKind::Offload(kind) => mapping::lower(b, module, kind, &data),
                 _ => Rewrite::Keep,
             }

@@ -3,7 +3,8 @@
 use super::collapse::{collapse, is_parallel_loop};
 use super::scalars::{self, Merge, scalar_type, touches};
 use ferrotran_ir::{
-    Array, Block, Build, Builder, Function, Loop, Low, Offload, Op, OpKind, Range, Region, Structured, Type, Value,
+    Array, Block, Build, Builder, Function, Loop, Low, Offload, Op, OpKind, Range, Region,
+    Structured, Type, Value,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,7 +53,8 @@ struct Planner<'a> {
 
 impl Plan {
     pub fn add(&mut self, function: &mut Function, compute: Op) {
-        let mut planner = Planner { b: Builder::new(std::mem::take(function)), compute, steps: &mut self.steps };
+        let mut planner =
+            Planner { b: Builder::new(std::mem::take(function)), compute, steps: &mut self.steps };
         planner.region(planner.b.function[compute].regions[0]);
         *function = planner.b.function;
         self.note_wanted(function, compute);
@@ -62,9 +64,15 @@ impl Plan {
         let all = function.walk(function[compute].regions[0]);
         for &op in &all {
             let Some((_, Step::Kernel(kernel))) = self.steps.get_mut(&op) else { continue };
-            let own: FxHashSet<Op> = if kernel.is_serial { FxHashSet::default() } else { function.walk(function[op].regions[0]).into_iter().collect() };
-            let elsewhere = all.iter().filter(|op| !own.contains(op)).flat_map(|&op| touches(function, op));
-            kernel.wanted = elsewhere.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
+            let own: FxHashSet<Op> = if kernel.is_serial {
+                FxHashSet::default()
+            } else {
+                function.walk(function[op].regions[0]).into_iter().collect()
+            };
+            let elsewhere =
+                all.iter().filter(|op| !own.contains(op)).flat_map(|&op| touches(function, op));
+            kernel.wanted =
+                elsewhere.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
         }
     }
 }
@@ -75,10 +83,13 @@ fn with_inner(function: &Function, op: Op) -> Vec<Op> {
 }
 
 fn needs_device(function: &Function, op: Op) -> bool {
-    let on_device = |storage: Value| scalar_type(function, storage).is_none() && !function.is_floating(storage);
+    let on_device =
+        |storage: Value| scalar_type(function, storage).is_none() && !function.is_floating(storage);
     match function[op].kind {
         OpKind::Low(Low::Call(_)) => true,
-        OpKind::Low(_) if !function[op].kind.is_terminator() => touches(function, op).iter().any(|touch| on_device(touch.storage)),
+        OpKind::Low(_) if !function[op].kind.is_terminator() => {
+            touches(function, op).iter().any(|touch| on_device(touch.storage))
+        }
         _ => false,
     }
 }
@@ -112,18 +123,28 @@ impl Planner<'_> {
         let roles: Vec<Role> = ops.iter().map(|&op| self.role(op)).collect();
         let (mut placed, mut position) = (Vec::new(), 0);
         while let Some(&op) = ops.get(position) {
-            let run = roles[position..].iter().take_while(|role| matches!(role, Role::Serial | Role::Either));
+            let run = roles[position..]
+                .iter()
+                .take_while(|role| matches!(role, Role::Serial | Role::Either));
             let last_serial = run.enumerate().filter(|&(_, &role)| role == Role::Serial).last();
             let length = match (roles[position], last_serial) {
-                (Role::Serial, Some((last, _))) => self.with_own_storage(&ops[position..], last + 1),
+                (Role::Serial, Some((last, _))) => {
+                    self.with_own_storage(&ops[position..], last + 1)
+                }
                 _ => 1,
             };
             match roles[position] {
-                Role::Serial => placed.extend(self.serial_kernel(block, &ops[position..position + length])),
+                Role::Serial => {
+                    placed.extend(self.serial_kernel(block, &ops[position..position + length]))
+                }
                 Role::Parallel => placed.extend(self.parallel_kernel(block, op)),
                 role => {
                     if role == Role::Control {
-                        self.b.function[op].regions.clone().into_iter().for_each(|region| self.region(region));
+                        self.b.function[op]
+                            .regions
+                            .clone()
+                            .into_iter()
+                            .for_each(|region| self.region(region));
                     } else if role == Role::Either && needs_device(&self.b.function, op) {
                         self.steps.insert(op, (self.compute, Step::Access));
                     }
@@ -138,8 +159,13 @@ impl Planner<'_> {
     /// Lengthens a serial kernel to the last use of the storage that it reserves.
     fn with_own_storage(&self, ops: &[Op], length: usize) -> usize {
         let function = &self.b.function;
-        let own: FxHashSet<Value> = ops[..length].iter().filter_map(|&op| reserved(function, op)).collect();
-        let uses_own = |&op: &Op| with_inner(function, op).into_iter().any(|op| function[op].uses().any(|value| own.contains(&scalars::storage(function, value))));
+        let own: FxHashSet<Value> =
+            ops[..length].iter().filter_map(|&op| reserved(function, op)).collect();
+        let uses_own = |&op: &Op| {
+            with_inner(function, op).into_iter().any(|op| {
+                function[op].uses().any(|value| own.contains(&scalars::storage(function, value)))
+            })
+        };
         ops.iter().rposition(uses_own).map_or(length, |last| length.max(last + 1))
     }
 
@@ -149,13 +175,26 @@ impl Planner<'_> {
         let everything = function.walk(function[self.compute].regions[0]);
         let mut found = false;
         for (position, &op) in ops.iter().enumerate() {
-            let Some(storage) = reserved(function, op).filter(|_| !self.steps.contains_key(&op)) else { continue };
-            let run = ops[position..].iter().take_while(|&&op| matches!(self.role(op), Role::Serial | Role::Either));
+            let Some(storage) = reserved(function, op).filter(|_| !self.steps.contains_key(&op))
+            else {
+                continue;
+            };
+            let run = ops[position..]
+                .iter()
+                .take_while(|&&op| matches!(self.role(op), Role::Serial | Role::Either));
             let run: FxHashSet<Op> = run.flat_map(|&op| with_inner(function, op)).collect();
-            let users: Vec<Op> = everything.iter().copied().filter(|&user| function[user].uses().any(|value| value == storage)).collect();
-            let is_small = function[op].operands.iter().all(|&bytes| crate::temporaries::fits_on_stack(function, bytes));
+            let users: Vec<Op> = everything
+                .iter()
+                .copied()
+                .filter(|&user| function[user].uses().any(|value| value == storage))
+                .collect();
+            let is_small = function[op]
+                .operands
+                .iter()
+                .all(|&bytes| crate::temporaries::fits_on_stack(function, bytes));
             if !is_small || !users.iter().all(|user| run.contains(user)) {
-                let releases = users.into_iter().filter(|&user| function[user].kind == Array::Release.into());
+                let releases =
+                    users.into_iter().filter(|&user| function[user].kind == Array::Release.into());
                 self.steps.extend(releases.map(|release| (release, (self.compute, Step::Release))));
                 self.steps.insert(op, (self.compute, Step::Reserve));
                 found = true;
@@ -175,7 +214,11 @@ impl Planner<'_> {
     /// Puts `loaded` in the place of `value`, but for the ops `inside` a kernel.
     fn reload(&mut self, value: Value, loaded: Value, inside: &FxHashSet<Op>) {
         let function = &mut self.b.function;
-        for op in function.walk(function[self.compute].regions[0]).into_iter().filter(|op| !inside.contains(op)) {
+        for op in function
+            .walk(function[self.compute].regions[0])
+            .into_iter()
+            .filter(|op| !inside.contains(op))
+        {
             function[op].uses_mut().filter(|used| **used == value).for_each(|used| *used = loaded);
         }
     }
@@ -184,26 +227,55 @@ impl Planner<'_> {
     fn serial_kernel(&mut self, block: Block, ops: &[Op]) -> Vec<Op> {
         let function = &self.b.function;
         let inside: FxHashSet<Op> = ops.iter().flat_map(|&op| with_inner(function, op)).collect();
-        let outside = function.walk(function[self.compute].regions[0]).into_iter().filter(|op| !inside.contains(op));
+        let outside = function
+            .walk(function[self.compute].regions[0])
+            .into_iter()
+            .filter(|op| !inside.contains(op));
         let used: FxHashSet<Value> = outside.flat_map(|op| function[op].uses()).collect();
-        let results: Vec<Value> = ops.iter().flat_map(|&op| &function[op].results).copied().filter(|result| used.contains(result)).collect();
+        let results: Vec<Value> = ops
+            .iter()
+            .flat_map(|&op| &function[op].results)
+            .copied()
+            .filter(|result| used.contains(result))
+            .collect();
         self.b.location = function[ops[0]].location;
         let (mut loaded, mut kernel) = (Vec::new(), None);
         let placed = self.detached(block, |b| {
-            let slots: Vec<Value> = results.iter().map(|&result| new_scalar(b, b.ty(result))).collect();
+            let slots: Vec<Value> =
+                results.iter().map(|&result| new_scalar(b, b.ty(result))).collect();
             let once = b.i64(1);
             b.repeat(once, |b, _| {
                 b.function[b.block].ops.extend(ops);
-                slots.iter().zip(&results).for_each(|(&slot, &result)| store_scalar(b, slot, result));
+                slots
+                    .iter()
+                    .zip(&results)
+                    .for_each(|(&slot, &result)| store_scalar(b, slot, result));
             });
             kernel = b.function[block].ops.last().copied();
-            loaded.extend(slots.iter().zip(&results).map(|(&slot, &result)| load_scalar(b, slot, b.ty(result))));
+            loaded.extend(
+                slots
+                    .iter()
+                    .zip(&results)
+                    .map(|(&slot, &result)| load_scalar(b, slot, b.ty(result))),
+            );
         });
-        results.iter().zip(loaded).for_each(|(&result, loaded)| self.reload(result, loaded, &inside));
+        results
+            .iter()
+            .zip(loaded)
+            .for_each(|(&result, loaded)| self.reload(result, loaded, &inside));
         let kernel = kernel.expect("the loop was just built");
         let function = &self.b.function;
-        let merges = scalars::written(function, &function.walk(function[kernel].regions[0])).into_iter().map(|scalar| (scalar, Merge::Last)).collect();
-        self.steps.insert(kernel, (self.compute, Step::Kernel(Kernel { is_serial: true, merges, wanted: FxHashSet::default() })));
+        let merges = scalars::written(function, &function.walk(function[kernel].regions[0]))
+            .into_iter()
+            .map(|scalar| (scalar, Merge::Last))
+            .collect();
+        self.steps.insert(
+            kernel,
+            (
+                self.compute,
+                Step::Kernel(Kernel { is_serial: true, merges, wanted: FxHashSet::default() }),
+            ),
+        );
         placed
     }
 
@@ -211,7 +283,13 @@ impl Planner<'_> {
         let (mut placed, kernel, after) = self.carry_in_scalars(block, op);
         let merges = scalars::of_loop(&self.b.function, self.b.function[kernel].regions[0]).merges;
         placed.extend(collapse(&mut self.b.function, kernel));
-        self.steps.insert(kernel, (self.compute, Step::Kernel(Kernel { is_serial: false, merges, wanted: FxHashSet::default() })));
+        self.steps.insert(
+            kernel,
+            (
+                self.compute,
+                Step::Kernel(Kernel { is_serial: false, merges, wanted: FxHashSet::default() }),
+            ),
+        );
         [placed, vec![kernel], after].concat()
     }
 
@@ -219,7 +297,9 @@ impl Planner<'_> {
     /// loop, the loop, and those after.
     fn carry_in_scalars(&mut self, block: Block, op: Op) -> (Vec<Op>, Op, Vec<Op>) {
         let data = self.b.function[op].clone();
-        let (OpKind::Structured(Structured::For(attributes)), false) = (&data.kind, data.results.is_empty()) else {
+        let (OpKind::Structured(Structured::For(attributes)), false) =
+            (&data.kind, data.results.is_empty())
+        else {
             return (Vec::new(), op, Vec::new());
         };
         let (ranges, starts) = data.operands.split_at(data.operands.len() - data.results.len());
@@ -229,26 +309,40 @@ impl Planner<'_> {
         let mut before = self.detached(block, |b| {
             slots.extend(types.iter().map(|&ty| new_scalar(b, ty)));
             slots.iter().zip(starts).for_each(|(&slot, &start)| store_scalar(b, slot, start));
-            b.nest(Loop::independent(), &Range::decode(ranges, ranges.len() / 3), &[], |b, indices, _| {
-                let mut arguments = indices.to_vec();
-                for ((&slot, &ty), &combiner) in slots.iter().zip(&types).zip(&attributes.combiners) {
-                    b.op(Offload::Reduce(combiner), &[slot], &[]);
-                    arguments.push(load_scalar(b, slot, ty));
-                }
-                let next = ferrotran_ir::Copier::default().inline(b, data.regions[0], &arguments);
-                slots.iter().zip(next).for_each(|(&slot, next)| store_scalar(b, slot, next));
-                Vec::new()
-            });
+            b.nest(
+                Loop::independent(),
+                &Range::decode(ranges, ranges.len() / 3),
+                &[],
+                |b, indices, _| {
+                    let mut arguments = indices.to_vec();
+                    for ((&slot, &ty), &combiner) in
+                        slots.iter().zip(&types).zip(&attributes.combiners)
+                    {
+                        b.op(Offload::Reduce(combiner), &[slot], &[]);
+                        arguments.push(load_scalar(b, slot, ty));
+                    }
+                    let next =
+                        ferrotran_ir::Copier::default().inline(b, data.regions[0], &arguments);
+                    slots.iter().zip(next).for_each(|(&slot, next)| store_scalar(b, slot, next));
+                    Vec::new()
+                },
+            );
         });
-        let after = self.detached(block, |b| loaded.extend(slots.iter().zip(&types).map(|(&slot, &ty)| load_scalar(b, slot, ty))));
-        data.results.iter().zip(loaded).for_each(|(&result, loaded)| self.reload(result, loaded, &FxHashSet::default()));
+        let after = self.detached(block, |b| {
+            loaded.extend(slots.iter().zip(&types).map(|(&slot, &ty)| load_scalar(b, slot, ty)))
+        });
+        data.results
+            .iter()
+            .zip(loaded)
+            .for_each(|(&result, loaded)| self.reload(result, loaded, &FxHashSet::default()));
         let kernel = before.pop().expect("the loop was just built");
         (before, kernel, after)
     }
 }
 
 fn reserved(function: &Function, op: Op) -> Option<Value> {
-    matches!(function[op].kind, OpKind::Low(Low::Alloca(_)) | OpKind::Array(Array::Temporary)).then(|| function[op].results[0])
+    matches!(function[op].kind, OpKind::Low(Low::Alloca(_)) | OpKind::Array(Array::Temporary))
+        .then(|| function[op].results[0])
 }
 
 /// An i1 cannot be stored, so it is widened.

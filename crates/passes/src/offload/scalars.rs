@@ -3,8 +3,8 @@
 use crate::clean::remove_dead_ops;
 use crate::origin::derives_address;
 use ferrotran_ir::{
-    Binary, Build, Builder, Combiner, Dominators, Function, Low, Offload, Op, OpKind, Region, Rewrite, Structured, Type,
-    Value, rewrite,
+    Binary, Build, Builder, Combiner, Dominators, Function, Low, Offload, Op, OpKind, Region,
+    Rewrite, Structured, Type, Value, rewrite,
 };
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,7 +29,9 @@ pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
 }
 
 fn is_stack_storage(function: &Function, address: Value) -> bool {
-    function.producer(address).is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Offload(Offload::Scalar(_))))
+    function.producer(address).is_some_and(|op| {
+        matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Offload(Offload::Scalar(_)))
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +44,12 @@ pub struct Touch {
 /// The memory that an op itself may read and write. An address that escapes counts as both.
 pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
     let op = &function[op];
-    if derives_address(&op.kind) || matches!(op.kind, OpKind::Low(Low::Select | Low::Compare(_)) | OpKind::Offload(Offload::Reduce(_))) {
+    if derives_address(&op.kind)
+        || matches!(
+            op.kind,
+            OpKind::Low(Low::Select | Low::Compare(_)) | OpKind::Offload(Offload::Reduce(_))
+        )
+    {
         return Vec::new();
     }
     let touch = |(position, address): (usize, Value)| {
@@ -50,27 +57,43 @@ pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
         let (reads, writes) = match (&op.kind, position) {
             (OpKind::Low(Low::Load(_)), _) | (OpKind::Low(Low::Copy(_)), 1) => (true, false),
             // Storing part of a scalar keeps the rest.
-            (OpKind::Low(Low::Store(_)), 0) => (scalar_type(function, storage).is_some_and(|ty| ty != function[op.operands[1]].ty), true),
-            (OpKind::Low(Low::Call(call)), _) if call.pure && !op.results.is_empty() => (true, false),
+            (OpKind::Low(Low::Store(_)), 0) => (
+                scalar_type(function, storage).is_some_and(|ty| ty != function[op.operands[1]].ty),
+                true,
+            ),
+            (OpKind::Low(Low::Call(call)), _) if call.pure && !op.results.is_empty() => {
+                (true, false)
+            }
             _ => (true, true),
         };
         Touch { storage, reads, writes }
     };
-    op.uses().enumerate().filter(|&(_, value)| matches!(function[value].ty, Type::Ptr | Type::View(_))).map(touch).collect()
+    op.uses()
+        .enumerate()
+        .filter(|&(_, value)| matches!(function[value].ty, Type::Ptr | Type::View(_)))
+        .map(touch)
+        .collect()
 }
 
 /// The region's scalars that these ops write.
 pub fn written(function: &Function, ops: &[Op]) -> IndexSet<Value> {
     let all = ops.iter().flat_map(|&op| touches(function, op));
-    all.filter(|touch| touch.writes && scalar_type(function, touch.storage).is_some()).map(|touch| touch.storage).collect()
+    all.filter(|touch| touch.writes && scalar_type(function, touch.storage).is_some())
+        .map(|touch| touch.storage)
+        .collect()
 }
 
 /// Drops the stores to stack storage that nothing reads, as with most DO variables.
 pub fn remove_unread(function: &mut Function) {
     let all = function.walk(function.body).into_iter().flat_map(|op| touches(function, op));
-    let read: FxHashSet<Value> = all.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
+    let read: FxHashSet<Value> =
+        all.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
     rewrite(function, |b, op| match (&b.function[op].kind, &b.function[op].operands[..]) {
-        (OpKind::Low(Low::Store(access)), &[address, _]) if !access.volatile && is_stack_storage(&b.function, address) && !read.contains(&address) => {
+        (OpKind::Low(Low::Store(access)), &[address, _])
+            if !access.volatile
+                && is_stack_storage(&b.function, address)
+                && !read.contains(&address) =>
+        {
             Rewrite::remove()
         }
         _ => Rewrite::Keep,
@@ -82,7 +105,11 @@ pub fn remove_unread(function: &mut Function) {
 /// computed on the side that uses it.
 pub fn compute_addresses_at_use(function: &mut Function) {
     fn recompute(b: &mut Builder, address: Value) -> Value {
-        let Some(op) = b.function.producer(address).filter(|op| matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_) | Low::Select))) else {
+        let Some(op) = b
+            .function
+            .producer(address)
+            .filter(|op| matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_) | Low::Select)))
+        else {
             return address;
         };
         let (kind, mut operands) = (op.kind.clone(), op.operands.clone());
@@ -93,12 +120,17 @@ pub fn compute_addresses_at_use(function: &mut Function) {
         }
         b.value(kind, &operands, Type::Ptr)
     }
-    let inside: FxHashSet<Op> = super::compute_regions(function).into_iter().flat_map(|op| function.walk(function[op].regions[0])).collect();
+    let inside: FxHashSet<Op> = super::compute_regions(function)
+        .into_iter()
+        .flat_map(|op| function.walk(function[op].regions[0]))
+        .collect();
     rewrite(function, |b, op| {
         for position in (0..b.function[op].operands.len()).filter(|_| inside.contains(&op)) {
             let operand = b.function[op].operands[position];
             let root = storage(&b.function, operand);
-            if b.ty(operand) == Type::Ptr && (b.function.is_floating(root) || is_stack_storage(&b.function, root)) {
+            if b.ty(operand) == Type::Ptr
+                && (b.function.is_floating(root) || is_stack_storage(&b.function, root))
+            {
                 b.function[op].operands[position] = recompute(b, operand);
             }
         }
@@ -128,7 +160,11 @@ pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
     find_exposed(function, body, FxHashSet::default(), &mut exposed);
     let declared = |ops: &[Op], scalar: Value| {
         ops.iter().find_map(|&op| match function[op].kind {
-            OpKind::Offload(Offload::Reduce(combiner)) if storage(function, function[op].operands[0]) == scalar => Some(combiner),
+            OpKind::Offload(Offload::Reduce(combiner))
+                if storage(function, function[op].operands[0]) == scalar =>
+            {
+                Some(combiner)
+            }
             _ => None,
         })
     };
@@ -136,7 +172,8 @@ pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
     for scalar in written(function, &ops) {
         let mut combiner = declared(&function[function.entry(body)].ops, scalar);
         if combiner.is_none() && exposed.contains(&scalar) {
-            combiner = declared(&ops, scalar).or_else(|| recognise_reduction(function, &ops, scalar));
+            combiner =
+                declared(&ops, scalar).or_else(|| recognise_reduction(function, &ops, scalar));
             scalars.are_separate &= combiner.is_some();
         }
         scalars.merges.insert(scalar, combiner.map_or(Merge::Last, Merge::Combine));
@@ -145,23 +182,39 @@ pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
 }
 
 /// Notes the storage that may be read before the region writes it; gives what it surely writes.
-fn find_exposed(function: &Function, region: Region, before: FxHashSet<Value>, exposed: &mut FxHashSet<Value>) -> FxHashSet<Value> {
+fn find_exposed(
+    function: &Function,
+    region: Region,
+    before: FxHashSet<Value>,
+    exposed: &mut FxHashSet<Value>,
+) -> FxHashSet<Value> {
     let meet = |sets: &mut dyn Iterator<Item = FxHashSet<Value>>| sets.reduce(|a, b| &a & &b);
     let flow = Dominators::new(function, region);
     let (mut leaving, mut at_yields): (Vec<FxHashSet<Value>>, Vec<_>) = Default::default();
     for (&block, predecessors) in flow.order.iter().zip(&flow.predecessors) {
-        let mut assigned = meet(&mut predecessors.iter().filter_map(|&from| leaving.get(from).cloned())).unwrap_or_else(|| before.clone());
+        let mut assigned =
+            meet(&mut predecessors.iter().filter_map(|&from| leaving.get(from).cloned()))
+                .unwrap_or_else(|| before.clone());
         let mut at_first_exit = None;
         for &op in &function[block].ops {
             let data = &function[op];
-            if at_first_exit.is_none() && data.regions.iter().any(|&inner| function.has_side_exit(inner)) {
+            if at_first_exit.is_none()
+                && data.regions.iter().any(|&inner| function.has_side_exit(inner))
+            {
                 at_first_exit = Some(assigned.clone());
             }
             for touch in touches(function, op) {
-                exposed.extend((touch.reads && !assigned.contains(&touch.storage)).then_some(touch.storage));
+                exposed.extend(
+                    (touch.reads && !assigned.contains(&touch.storage)).then_some(touch.storage),
+                );
                 assigned.extend((touch.writes && !touch.reads).then_some(touch.storage));
             }
-            let after = meet(&mut data.regions.iter().map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)));
+            let after = meet(
+                &mut data
+                    .regions
+                    .iter()
+                    .map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)),
+            );
             match (&data.kind, after) {
                 (OpKind::Structured(Structured::If), Some(after)) => assigned = after,
                 (OpKind::Structured(Structured::Yield), _) => at_yields.push(assigned.clone()),
@@ -187,7 +240,11 @@ fn recognise_reduction(function: &Function, ops: &[Op], scalar: Value) -> Option
                 stores += 1;
                 continue;
             }
-            OpKind::Low(Low::Load(_)) if Some(function[function[op].results[0]].ty) == scalar_type(function, scalar) => function[op].results[0],
+            OpKind::Low(Low::Load(_))
+                if Some(function[function[op].results[0]].ty) == scalar_type(function, scalar) =>
+            {
+                function[op].results[0]
+            }
             _ => return None,
         };
         // The loaded value must flow through nothing but that operation, and back.
@@ -196,7 +253,9 @@ fn recognise_reduction(function: &Function, ops: &[Op], scalar: Value) -> Option
             combiners.push(match function[user].kind {
                 OpKind::Low(Low::Store(_)) if uses_scalar(user) && updates.insert(user) => break,
                 OpKind::Low(Low::Binary(Binary::Add)) => Combiner::Add,
-                OpKind::Low(Low::Binary(Binary::Sub)) if function[user].operands[0] == value => Combiner::Add,
+                OpKind::Low(Low::Binary(Binary::Sub)) if function[user].operands[0] == value => {
+                    Combiner::Add
+                }
                 OpKind::Low(Low::Binary(Binary::Mul)) => Combiner::Mul,
                 OpKind::Low(Low::Binary(Binary::Min)) => Combiner::Min,
                 OpKind::Low(Low::Binary(Binary::Max)) => Combiner::Max,
