@@ -1,9 +1,36 @@
 //! Names, types and constants: a syntax tree to a fully explicit typed program.
+//!
+//! Each scoping unit goes through three steps. Its specification statements are first gathered,
+//! name by name, without being interpreted (`declare::collect`). A name is then resolved when it
+//! is first needed, which makes the order of declarations immaterial. Storage is assigned last,
+//! once the executable statements have shown what is a function and what DATA initialises.
+//! Expressions are folded as they are built.
 
 pub mod constant;
 pub mod program;
 
-use ferrotran_source::{Diagnostic, SourceMap, Span};
+mod analyser;
+mod declare;
+mod expr;
+mod fold;
+mod intrinsics;
+mod module;
+mod scope;
+mod stmt;
+mod unit;
+
+/// What nearly every part of the analyser needs.
+mod prelude {
+    pub(crate) use crate::analyser::{Analyser, Reported, Res, bail};
+    pub(crate) use crate::constant::{Constant, Elements, Float, Scalar};
+    pub(crate) use crate::program::*;
+    pub(crate) use crate::scope::{Meaning, ScopeId, ScopeKind};
+    pub(crate) use ferrotran_source::{Diagnostic, Span};
+    pub(crate) use ferrotran_syntax::ast;
+    pub(crate) use rustc_hash::{FxHashMap, FxHashSet};
+}
+
+use ferrotran_source::{Diagnostic, SourceMap};
 use ferrotran_syntax::ast;
 use program::Program;
 use std::path::PathBuf;
@@ -21,9 +48,10 @@ pub struct Options {
     pub no_automatic: bool,
     /// `-frecursive`: large local arrays stay on the stack.
     pub recursive: bool,
-    /// A mismatch with an explicit interface's type, kind or rank is a warning when the procedure
-    /// is external.
+    /// No warning when a call disagrees with an external procedure defined in the same file.
     pub allow_argument_mismatch: bool,
+    /// `-fno-range-check`: an integer constant that overflows wraps around.
+    pub no_range_check: bool,
     pub openmp: bool,
     pub openacc: bool,
     /// The value of `compiler_options()`.
@@ -41,7 +69,9 @@ pub struct Analysis {
 
 /// Analyses a file that parsed without errors. The sources of the intrinsic modules that it uses
 /// are added to `sources`.
-pub fn analyse(_file: &ast::File, _sources: &mut SourceMap, _options: &Options) -> Analysis {
-    let diagnostics = vec![Diagnostic::error(Span::default(), "analysis is not written yet")];
-    Analysis { program: Program::default(), module_files: Vec::new(), diagnostics }
+pub fn analyse(file: &ast::File, sources: &mut SourceMap, options: &Options) -> Analysis {
+    let intrinsic_trees = module::IntrinsicTrees::default();
+    let mut analyser = analyser::Analyser::new(sources, options, &intrinsic_trees);
+    analyser.file(file);
+    analyser.into_analysis()
 }

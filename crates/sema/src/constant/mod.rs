@@ -189,6 +189,10 @@ impl Scalar {
         if let Scalar::Text(text) = self { text } else { &[] }
     }
 
+    pub fn to_text(&self) -> String {
+        self.text().iter().map(|&code| char::from_u32(code).unwrap_or('?')).collect()
+    }
+
     /// A string cut or padded with blanks to `length`.
     pub fn with_length(&self, length: u64) -> Scalar {
         if self.text().len() as u64 == length {
@@ -197,4 +201,10 @@ impl Scalar {
         let padded = self.text().iter().copied().chain(std::iter::repeat(u32::from(b' ')));
         Scalar::Text(padded.take(length as usize).collect())
     }
+}
+
+/// The integer of a kind that has the low bits of `value`.
+pub fn wrap(value: i128, kind: crate::program::Kind) -> i128 {
+    let unused = 128 - 8 * u32::from(kind);
+    value << unused >> unused
 }

@@ -108,6 +108,20 @@ impl Image {
         self.0.iter().map(Run::size).sum()
     }
 
+    /// Every byte, unless the image holds an address.
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        for run in &self.0 {
+            match run {
+                Run::Zeros(count) => bytes.resize(bytes.len() + *count as usize, 0),
+                Run::Bytes(more) => bytes.extend_from_slice(more),
+                Run::Repeat { count, image } => bytes.extend(image.to_bytes()?.repeat(*count as usize)),
+                Run::Address { .. } => return None,
+            }
+        }
+        Some(bytes)
+    }
+
     pub fn is_zero(&self) -> bool {
         self.0.iter().all(|run| matches!(run, Run::Zeros(_)))
     }

@@ -8,12 +8,14 @@ mod entity;
 mod expr;
 mod intrinsic;
 mod layout;
+mod properties;
 mod stmt;
 mod walk;
 
 pub use entity::*;
 pub use expr::*;
 pub use intrinsic::*;
+pub(crate) use properties::trip_count;
 pub use stmt::*;
 pub use walk::Node;
 

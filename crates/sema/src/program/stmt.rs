@@ -1,6 +1,6 @@
 //! Typed statements.
 
-use super::{Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId};
+use super::{BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId};
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_source::Span;
 
@@ -129,6 +129,14 @@ pub struct Concurrent {
     pub mask: Option<Expr>,
     pub local: Vec<VariableId>,
     pub local_init: Vec<VariableId>,
+    /// From REDUCE. A loop that runs in order needs nothing done for them.
+    pub reductions: Vec<(Reduction, VariableId)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Operator(BinaryOp),
+    Intrinsic(Intrinsic),
 }
 
 #[derive(Debug)]

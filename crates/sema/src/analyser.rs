@@ -1,0 +1,158 @@
+//! The state of one file's analysis, and how it reports errors.
+
+use crate::declare::{Definition, PendingType, Statics, TypeFacts, VariableFacts};
+use crate::expr::ImplicitCall;
+use crate::module::{IntrinsicTrees, Modules};
+use crate::prelude::*;
+use crate::scope::Scope;
+use crate::stmt::Flow;
+use crate::{Analysis, Options};
+use cranelift_entity::SecondaryMap;
+use ferrotran_source::SourceMap;
+use std::cell::RefCell;
+
+/// Stands for an error that the user has been told about, so that nothing further is said.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reported;
+
+pub(crate) type Res<T> = Result<T, Reported>;
+
+/// Reports an error and returns.
+macro_rules! bail {
+    ($analyser:expr, $span:expr, $($message:tt)*) => {
+        return Err($analyser.error($span, format!($($message)*)))
+    };
+}
+pub(crate) use bail;
+
+pub(crate) struct Analyser<'a> {
+    pub options: &'a Options,
+    pub sources: &'a mut SourceMap,
+    pub program: Program,
+    diagnostics: RefCell<Vec<Diagnostic>>,
+
+    pub scopes: Vec<Scope<'a>>,
+    /// Where names are looked up.
+    pub scope: ScopeId,
+    pub variable_facts: SecondaryMap<VariableId, VariableFacts>,
+    pub type_facts: SecondaryMap<DerivedId, TypeFacts>,
+    pub pending_types: FxHashMap<DerivedId, PendingType<'a>>,
+    pub definitions: FxHashMap<ProcedureId, Definition<'a>>,
+    pub modules: Modules<'a>,
+    pub statics: Statics,
+    /// The labels and open constructs of the procedure being analysed.
+    pub flow: Flow<'a>,
+    /// The expression being analysed must be constant, so folding does not give up on size.
+    pub needs_constant: bool,
+    pub implicit_calls: Vec<ImplicitCall>,
+    /// The procedure that stands for each specific intrinsic name used as an argument.
+    pub wrappers: FxHashMap<String, ProcedureId>,
+    pub construct_count: u32,
+}
+
+impl<'a> Analyser<'a> {
+    pub fn new(sources: &'a mut SourceMap, options: &'a Options, trees: &'a IntrinsicTrees) -> Self {
+        Analyser {
+            options,
+            sources,
+            program: Program::default(),
+            diagnostics: RefCell::default(),
+            scopes: vec![Scope::new(ScopeKind::File, None)],
+            scope: ScopeId::FILE,
+            variable_facts: SecondaryMap::new(),
+            type_facts: SecondaryMap::new(),
+            pending_types: FxHashMap::default(),
+            definitions: FxHashMap::default(),
+            modules: Modules::new(trees),
+            statics: Statics::default(),
+            flow: Flow::default(),
+            needs_constant: false,
+            implicit_calls: Vec::new(),
+            wrappers: FxHashMap::default(),
+            construct_count: 0,
+        }
+    }
+
+    pub fn into_analysis(self) -> Analysis {
+        // Names resolve on demand, and some text is analysed more than once.
+        let mut diagnostics = self.diagnostics.into_inner();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        Analysis { program: self.program, module_files: self.modules.written, diagnostics }
+    }
+
+    pub fn report(&self, diagnostic: Diagnostic) -> Reported {
+        self.diagnostics.borrow_mut().push(diagnostic);
+        Reported
+    }
+
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Reported {
+        self.report(Diagnostic::error(span, message))
+    }
+
+    pub fn warn(&self, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::warning(span, message));
+    }
+
+    /// `what` ends in "is" or "are".
+    pub fn unsupported(&self, span: Span, what: &str) -> Reported {
+        self.error(span, format!("{what} not supported yet"))
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.borrow().iter().filter(|diagnostic| diagnostic.is_error()).count()
+    }
+
+    /// Analyses every item, even after one has failed.
+    pub fn each<I, T>(
+        &mut self,
+        items: impl IntoIterator<Item = I>,
+        mut analyse: impl FnMut(&mut Self, I) -> Res<T>,
+    ) -> Res<Vec<T>> {
+        let results: Vec<_> = items.into_iter().map(|item| analyse(self, item)).collect();
+        results.into_iter().collect()
+    }
+
+    pub fn default_integer(&self) -> Type {
+        Type::Integer(if self.options.default_integer_8 { 8 } else { 4 })
+    }
+
+    pub fn default_logical(&self) -> Type {
+        Type::Logical(self.default_integer().kind())
+    }
+
+    pub fn default_real(&self) -> Type {
+        Type::Real(if self.options.default_real_8 { 8 } else { 4 })
+    }
+
+    pub fn double_precision(&self) -> Type {
+        let promoted = self.options.default_real_8 && !self.options.default_double_8;
+        Type::Real(if promoted { 16 } else { 8 })
+    }
+
+    /// A type as the user would write it.
+    pub fn describe(&self, ty: Type) -> String {
+        match ty {
+            Type::Integer(kind) => format!("INTEGER({kind})"),
+            Type::Real(kind) => format!("REAL({kind})"),
+            Type::Complex(kind) => format!("COMPLEX({kind})"),
+            Type::Logical(kind) => format!("LOGICAL({kind})"),
+            Type::Character(1) => "CHARACTER".into(),
+            Type::Character(kind) => format!("CHARACTER(KIND={kind})"),
+            Type::Derived(id) => format!("TYPE({})", self.program.derived_types[id].name),
+            Type::Procedure(_) => "a procedure".into(),
+            Type::Assumed => "TYPE(*)".into(),
+        }
+    }
+
+    pub fn describe_value(&self, value: &Expr) -> String {
+        match value.rank {
+            0 => self.describe(value.ty),
+            rank => format!("{} of rank {rank}", self.describe(value.ty)),
+        }
+    }
+}
+
+pub(crate) fn describe_rank(rank: u8) -> String {
+    if rank == 0 { "a scalar".into() } else { format!("an array of rank {rank}") }
+}

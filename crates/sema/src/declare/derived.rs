@@ -1,0 +1,254 @@
+//! Derived type definitions.
+
+use super::{Attributes as A, Declaration};
+use crate::module::Entity;
+use crate::prelude::*;
+use ast::{AttrKind, Spec};
+use serde::{Deserialize, Serialize};
+use std::rc::Rc;
+
+/// What sema knows of a derived type beyond what lowering needs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct TypeFacts {
+    /// Where its private components can be seen.
+    pub module: Option<Rc<str>>,
+    /// SEQUENCE or BIND(C): a type declared alike elsewhere is the same type.
+    pub is_structural: bool,
+    pub is_abstract: bool,
+    /// The first component is the parent.
+    pub is_extension: bool,
+    pub components: Vec<ComponentFacts>,
+    /// The value that `DerivedType::initial` is the image of.
+    pub default: Option<Constant>,
+    /// Part of the definition was in error, so a component may be missing.
+    #[serde(skip)]
+    pub is_invalid: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ComponentFacts {
+    pub is_private: bool,
+    /// The initialiser: a constant, `NULL()` or an initial target.
+    pub default: Option<Expr>,
+}
+
+pub(crate) enum PendingType<'a> {
+    Declared(&'a ast::TypeDef, ScopeId),
+    BeingLaidOut,
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn declare_type(&mut self, definition: &'a ast::TypeDef) -> DerivedId {
+        let name = definition.name.text.clone();
+        let link_name = match &self.current().kind {
+            ScopeKind::Module { name: module, .. } => format!("__{module}_TYPE_{name}"),
+            _ => format!("{name}.type{}", self.program.derived_types.len()),
+        };
+        let id = self.program.derived_types.push(DerivedType { name, link_name, ..DerivedType::empty() });
+        self.pending_types.insert(id, PendingType::Declared(definition, self.scope));
+        self.register(&definition.name.text, Entity::Derived(id));
+        id
+    }
+
+    /// Gives a derived type its components, unless that is done or under way.
+    pub fn complete_type(&mut self, ty: Type) {
+        let Type::Derived(id) = ty else { return };
+        if let Some(&PendingType::Declared(definition, scope)) = self.pending_types.get(&id) {
+            self.pending_types.insert(id, PendingType::BeingLaidOut);
+            self.within(scope, |this| this.define_type(id, definition));
+            self.pending_types.remove(&id);
+        }
+    }
+
+    fn define_type(&mut self, id: DerivedId, definition: &'a ast::TypeDef) {
+        let has = |wanted: fn(&AttrKind) -> bool| definition.attrs.iter().any(|attr| wanted(&attr.kind));
+        self.type_facts[id] = TypeFacts {
+            module: self.current_module(),
+            is_structural: definition.sequence || has(|attr| matches!(attr, AttrKind::Bind(_))),
+            is_abstract: has(|attr| matches!(attr, AttrKind::Abstract)),
+            is_extension: has(|attr| matches!(attr, AttrKind::Extends(_))),
+            ..TypeFacts::default()
+        };
+        let defined = self
+            .refuse_unsupported_parts(definition)
+            .and_then(|()| self.add_parent(id, definition))
+            .and_then(|()| self.each(&definition.components, |this, statement| this.add_components(id, definition, statement)));
+        self.type_facts[id].is_invalid = defined.is_err();
+        let derived = &mut self.program.derived_types[id];
+        derived.size = derived.size.next_multiple_of(derived.align);
+        self.compose_default(id);
+    }
+
+    fn refuse_unsupported_parts(&self, definition: &ast::TypeDef) -> Res<()> {
+        Err(match (definition.params.first(), definition.bindings.first()) {
+            (Some(name), _) => self.unsupported(name.span, "parameterised derived types are"),
+            (_, Some(ast::Binding::Final(name))) => self.unsupported(name.span, "FINAL procedures are"),
+            (_, Some(ast::Binding::Specific { name, .. })) => self.unsupported(name.span, "type-bound procedures are"),
+            (_, Some(ast::Binding::Generic(generic))) => self.unsupported(generic.spec.span, "type-bound procedures are"),
+            (None, None) => return Ok(()),
+        })
+    }
+
+    fn add_parent(&mut self, id: DerivedId, definition: &ast::TypeDef) -> Res<()> {
+        for attr in &definition.attrs {
+            if let AttrKind::Extends(name) = &attr.kind {
+                let parent = self.derived_named(name)?;
+                self.add_component(id, name, Object::scalar((Type::Derived(parent), None)), ComponentFacts::default())?;
+                if self.type_facts[parent].is_invalid {
+                    return Err(Reported);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_components(&mut self, id: DerivedId, definition: &ast::TypeDef, statement: &'a ast::Stmt) -> Res<()> {
+        let ast::StmtKind::Spec(spec) = &statement.kind else { return Ok(()) };
+        let (Spec::Declaration { attrs, entities, .. } | Spec::Procedure { attrs, entities, .. }) = &**spec else {
+            bail!(self, statement.span, "this statement is not allowed in a type definition");
+        };
+        let access = attrs.iter().find_map(|attr| match attr.kind {
+            AttrKind::Access(access) => Some(access == ast::Access::Private),
+            _ => None,
+        });
+        if matches!(**spec, Spec::Procedure { .. }) && !attrs.iter().any(|attr| matches!(attr.kind, AttrKind::NoPass)) {
+            return Err(self.unsupported(statement.span, "procedure components without NOPASS are"));
+        }
+        let added = self.each(entities, |this, entity| {
+            let mut declaration = Declaration::default();
+            this.add_to_declaration(&mut declaration, spec, attrs, entity);
+            let object = this.component_object(&entity.name, &declaration)?;
+            let default = match declaration.initializer {
+                Some(initializer) => Some(this.initializer_value(&entity.name, &object, initializer)?),
+                None => None,
+            };
+            let is_private = access.unwrap_or(definition.private_components);
+            this.add_component(id, &entity.name, object, ComponentFacts { is_private, default })
+        });
+        added.map(drop)
+    }
+
+    fn component_object(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Object> {
+        let allowed = A::ALLOCATABLE | A::POINTER | A::DIMENSION | A::CONTIGUOUS | A::DATA | A::EXTERNAL;
+        if declaration.is_invalid {
+            return Err(Reported);
+        } else if let Some((keyword, _)) = (declaration.attributes - allowed).iter_names().next() {
+            bail!(self, name.span, "a component cannot have the {keyword} attribute");
+        } else if !declaration.has(A::EXTERNAL) {
+            return self.requiring_constant(|this| this.declared_object(name, declaration));
+        } else if !declaration.has(A::POINTER) {
+            bail!(self, name.span, "a procedure component must be a POINTER");
+        }
+        let ty = Type::Procedure(self.declared_interface(name, declaration)?);
+        Ok(Object { indirection: Indirection::Pointer, ..Object::scalar((ty, None)) })
+    }
+
+    fn add_component(&mut self, id: DerivedId, name: &ast::Name, object: Object, facts: ComponentFacts) -> Res<()> {
+        let mut owns_memory = object.indirection == Indirection::Allocatable;
+        if let (Type::Derived(inner), Indirection::Direct) = (object.ty, object.indirection) {
+            self.complete_type(object.ty);
+            if self.pending_types.contains_key(&inner) {
+                bail!(self, name.span, "`{}` makes its type contain itself, so it must be a POINTER or ALLOCATABLE", name.text);
+            }
+            owns_memory = self.program.derived_types[inner].owns_memory;
+        }
+        if self.component_path(id, &name.text).is_some() {
+            bail!(self, name.span, "there is already a component named `{}`", name.text);
+        }
+        let is_fixed = !matches!(object.length, Some(Length::Explicit(_) | Length::Assumed)) && object.ty != Type::Assumed;
+        let Some((size, align)) = self.program.storage_of(&object).filter(|_| is_fixed) else {
+            bail!(self, name.span, "the bounds and length of the component `{}` must be constant", name.text);
+        };
+        let offset = self.program.derived_types[id].size.next_multiple_of(align);
+        self.check_size(offset.saturating_add(size), &name.text, name.span)?;
+        let derived = &mut self.program.derived_types[id];
+        derived.components.push(Component { name: name.text.clone(), object, offset });
+        derived.size = offset + size;
+        derived.align = derived.align.max(align);
+        derived.owns_memory |= owns_memory;
+        self.type_facts[id].components.push(facts);
+        Ok(())
+    }
+
+    fn compose_default(&mut self, id: DerivedId) {
+        let mut is_needed = self.program.derived_types[id].owns_memory;
+        let mut values = Vec::new();
+        for (index, facts) in self.type_facts[id].components.clone().into_iter().enumerate() {
+            let object = &self.program.derived_types[id].components[index].object;
+            let value = match &facts.default {
+                Some(default) => self.static_value(default).ok().flatten(),
+                None => self.default_value(object),
+            };
+            is_needed |= facts.default.is_some() || value.is_some();
+            values.push(value);
+        }
+        if is_needed {
+            let default = Constant::from(Scalar::Structure(values.into()));
+            self.program.derived_types[id].initial = Some(default.image(Type::Derived(id), &self.program));
+            self.type_facts[id].default = Some(default);
+        }
+    }
+
+    /// The value that default initialisation gives an object of constant shape, if any.
+    pub fn default_value(&self, object: &Object) -> Option<Constant> {
+        let (Type::Derived(id), Indirection::Direct) = (object.ty, object.indirection) else { return None };
+        let (lower, extents) = object.shape.constant_bounds()?;
+        let element = self.type_facts[id].default.as_ref()?.element(0).clone();
+        Some(Constant::splat(extents, element).with_lower_bounds(lower))
+    }
+
+    pub fn parent_type(&self, id: DerivedId) -> Option<DerivedId> {
+        match self.program.derived_types[id].components.first()?.object.ty {
+            Type::Derived(parent) if self.type_facts[id].is_extension => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// The positions that lead to a component, through parent components if it is inherited.
+    pub fn component_path(&self, id: DerivedId, name: &str) -> Option<Vec<u32>> {
+        match self.program.derived_types[id].components.iter().position(|each| each.name == name) {
+            Some(index) => Some(vec![index as u32]),
+            None => Some([vec![0], self.component_path(self.parent_type(id)?, name)?].concat()),
+        }
+    }
+
+    pub fn check_component_access(&self, id: DerivedId, index: usize, span: Span) -> Res<()> {
+        let facts = &self.type_facts[id];
+        if facts.components[index].is_private && facts.module != self.current_module() {
+            let derived = &self.program.derived_types[id];
+            bail!(self, span, "the component `{}` of type `{}` is private", derived.components[index].name, derived.name);
+        }
+        Ok(())
+    }
+
+    /// Whether two types are the same, kind included.
+    pub fn same_type(&self, first: Type, second: Type) -> bool {
+        self.same_type_assuming(first, second, &mut Vec::new())
+    }
+
+    fn same_type_assuming(&self, first: Type, second: Type, assumed: &mut Vec<(Type, Type)>) -> bool {
+        let (a, b) = match (first, second) {
+            _ if first == second || assumed.contains(&(first, second)) => return true,
+            (Type::Derived(a), Type::Derived(b)) => (a, b),
+            (Type::Procedure(_), Type::Procedure(_)) => return true,
+            _ => return false,
+        };
+        assumed.push((first, second));
+        let both_structural = self.type_facts[a].is_structural && self.type_facts[b].is_structural;
+        let (a, b) = (&self.program.derived_types[a], &self.program.derived_types[b]);
+        both_structural
+            && (&a.name, a.size, a.components.len()) == (&b.name, b.size, b.components.len())
+            && a.components.iter().zip(&b.components).all(|(a, b)| {
+                (&a.name, a.offset, a.object.indirection) == (&b.name, b.offset, b.object.indirection)
+                    && a.object.shape.rank() == b.object.shape.rank()
+                    && self.same_type_assuming(a.object.ty, b.object.ty, assumed)
+            })
+    }
+}
+
+impl DerivedType {
+    pub(crate) fn empty() -> DerivedType {
+        let (name, link_name, components) = Default::default();
+        DerivedType { name, link_name, components, size: 0, align: 1, initial: None, owns_memory: false }
+    }
+}

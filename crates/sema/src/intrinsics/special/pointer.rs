@@ -1,0 +1,114 @@
+//! Intrinsics on pointers, allocatables and addresses.
+
+use crate::intrinsics::row::Site;
+use crate::prelude::*;
+
+impl Analyser<'_> {
+    fn check_indirection(&self, value: &Expr, wanted: Indirection) -> Res<()> {
+        if self.indirection(value) != wanted {
+            let what = if wanted == Indirection::Pointer { "a pointer" } else { "allocatable" };
+            bail!(self, value.span, "{} must be {what}", self.quote(value));
+        }
+        Ok(())
+    }
+
+    /// What a value of one of the intrinsic modules' opaque types holds.
+    pub(super) fn only_component(&mut self, value: &Expr, module: &str, name: &str) -> Res<Expr> {
+        let wanted = self.intrinsic_type(module, name)?;
+        if value.ty != wanted {
+            bail!(self, value.span, "this must be {}, not {}", self.describe(wanted), self.describe(value.ty));
+        }
+        let ty = self.program.component(value, 0).object.ty;
+        self.build(ty, 0, value.span, ExprKind::Component { base: Box::new(value.clone()), index: 0 })
+    }
+}
+
+fn is_null(value: &Expr) -> bool {
+    matches!(value.kind, ExprKind::Null)
+}
+
+pub fn allocated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    analyser.check_indirection(&site[0], Indirection::Allocatable)?;
+    site.keep(analyser, Intrinsic::Allocated)
+}
+
+pub fn associated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    if site.arguments.iter().flatten().any(is_null) {
+        return Ok(analyser.logical(false, site.span));
+    }
+    let pointer = &site[0];
+    analyser.check_indirection(pointer, Indirection::Pointer)?;
+    if let Some(target) = site.optional(1) {
+        let has_rank = pointer.rank == target.rank || analyser.program.is_assumed_rank(pointer);
+        if !analyser.same_type(pointer.ty, target.ty) || !has_rank {
+            bail!(analyser, target.span, "the target must be {}, as the pointer is", analyser.describe_value(pointer));
+        } else if !analyser.is_target(target) && !matches!(target.ty, Type::Procedure(_)) {
+            bail!(analyser, target.span, "{} must be a pointer or a target", analyser.quote(target));
+        }
+    }
+    site.keep(analyser, Intrinsic::Associated)
+}
+
+pub fn present(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    let is_optional = |id| matches!(analyser.program.variables[id].storage, Storage::Dummy(Passing { optional: true, .. }));
+    match site[0].kind {
+        ExprKind::Variable(id) if is_optional(id) => site.keep(analyser, Intrinsic::Present),
+        _ => bail!(analyser, site[0].span, "{} is not an optional dummy argument", analyser.quote(&site[0])),
+    }
+}
+
+pub fn null(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    let (ty, rank) = match site.optional(0) {
+        Some(mold) if analyser.indirection(mold) == Indirection::Direct && !is_null(mold) => {
+            bail!(analyser, mold.span, "{} must be a pointer or allocatable", analyser.quote(mold))
+        }
+        Some(mold) => (mold.ty, mold.rank),
+        None => (Type::Assumed, 0),
+    };
+    Ok(Expr { kind: ExprKind::Null, ty, rank, span: site.span })
+}
+
+pub fn loc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    match site[0].root_variable() {
+        Some(id) => analyser.program.variables[id].target = true,
+        None if analyser.is_target(&site[0]) || matches!(site[0].kind, ExprKind::Procedure(_)) => {}
+        None => bail!(analyser, site[0].span, "only a variable or a procedure has an address"),
+    }
+    Site { ty: Type::Integer(8), ..site }.keep(analyser, Intrinsic::Loc)
+}
+
+pub fn c_address(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
+    let (ty, span) = (analyser.intrinsic_type("iso_c_binding", type_name)?, site.span);
+    Ok(Expr { kind: ExprKind::Structure(vec![Some(loc(analyser, site)?)]), ty, rank: 0, span })
+}
+
+pub fn c_f_pointer(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
+    let (address, pointer, shape) = (analyser.only_component(&site[0], "iso_c_binding", type_name)?, &site[1], site.optional(2));
+    analyser.check_indirection(pointer, Indirection::Pointer)?;
+    analyser.check_associable(pointer)?;
+    if shape.map_or(Some(0), |shape| analyser.program.constant_size(shape)).is_some_and(|size| size != pointer.rank.into()) {
+        bail!(analyser, site.span, "SHAPE must have one element for each of the pointer's {} dimensions", pointer.rank);
+    }
+    Site { arguments: vec![Some(address), Some(pointer.clone()), shape.cloned()], ..site }.keep(analyser, Intrinsic::CFPointer)
+}
+
+pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    for value in [&site[0], &site[1]] {
+        analyser.check_indirection(value, Indirection::Allocatable)?;
+        analyser.check_associable(value)?;
+    }
+    if !analyser.same_type(site[0].ty, site[1].ty) || site[0].rank != site[1].rank {
+        bail!(analyser, site[1].span, "TO must be {}, as FROM is", analyser.describe_value(&site[0]));
+    }
+    site.keep(analyser, Intrinsic::MoveAlloc)
+}
+
+/// A call of a C function that takes one word.
+pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
+    let result = (site.ty != Type::Assumed).then_some((site.ty, None));
+    let interface = analyser.implicit_interface(&ast::Name { text: name.into(), span: site.span }, ProcedureClass::External, result);
+    let procedure = &mut analyser.program.procedures[interface];
+    (procedure.link_name, procedure.convention) = (name.into(), Convention::C);
+    let arguments = vec![Argument::ByValue(analyser.convert(site[0].clone(), Type::Integer(8))?)];
+    Ok(Expr { kind: ExprKind::Call(Box::new(Call { interface, through: None, arguments })), ty: site.ty, rank: 0, span: site.span })
+}

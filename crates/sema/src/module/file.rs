@@ -1,0 +1,224 @@
+//! Module files.
+//!
+//! A file is `MAGIC`, the format version and a checksum of the rest (each four bytes, little
+//! endian), an `Index`, and the records that the index points to, all in postcard's encoding. It
+//! holds everything that its public names reach, whichever module defines it, so no other module
+//! file is needed to use it. Ids in a record are positions in `Index::entities`. A record is
+//! decoded when a name that reaches it is first looked up.
+
+use super::renumber::Renumber;
+use super::{Entity, Key};
+use crate::declare::{TypeFacts, VariableFacts};
+use crate::prelude::*;
+use indexmap::IndexSet;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+const MAGIC: &[u8] = b"ferrotran module\n";
+/// Changes with the encoding of anything that a record holds.
+const VERSION: u32 = 1;
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+
+/// Offsets count from the end of the index.
+#[derive(Default, Serialize, Deserialize)]
+struct Index {
+    /// The offset of the `Meaning` of each public name.
+    names: BTreeMap<String, usize>,
+    /// The offset of each `Record`.
+    entities: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// Missing for what belongs to another entity, such as a dummy argument.
+    key: Option<Key>,
+    content: Content,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Content {
+    Variable(Variable, VariableFacts),
+    Procedure(Procedure),
+    Derived(DerivedType, TypeFacts),
+    Area(Area),
+    /// It belongs to an intrinsic module, and the compiler that reads the file supplies it.
+    Intrinsic,
+}
+
+impl Renumber for Content {
+    fn renumber(&mut self, map: super::renumber::Map) {
+        match self {
+            Content::Variable(variable, _) => variable.renumber(map),
+            Content::Procedure(procedure) => procedure.renumber(map),
+            Content::Derived(derived, facts) => {
+                derived.renumber(map);
+                facts.renumber(map);
+            }
+            Content::Area(_) | Content::Intrinsic => {}
+        }
+    }
+}
+
+impl Entity {
+    fn number(self) -> u32 {
+        match self {
+            Entity::Variable(id) => id.as_u32(),
+            Entity::Procedure(id) => id.as_u32(),
+            Entity::Derived(id) => id.as_u32(),
+            Entity::Area(id) => id.as_u32(),
+        }
+    }
+
+    fn with_number(self, number: u32) -> Entity {
+        match self {
+            Entity::Variable(_) => Entity::Variable(VariableId::from_u32(number)),
+            Entity::Procedure(_) => Entity::Procedure(ProcedureId::from_u32(number)),
+            Entity::Derived(_) => Entity::Derived(DerivedId::from_u32(number)),
+            Entity::Area(_) => Entity::Area(AreaId::from_u32(number)),
+        }
+    }
+}
+
+fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> usize {
+    let offset = bytes.len();
+    postcard::to_io(value, &mut *bytes).expect("writing to memory cannot fail");
+    offset
+}
+
+pub(super) fn write(analyser: &Analyser, exports: &BTreeMap<String, Res<Meaning>>) -> Vec<u8> {
+    let reached = RefCell::new(IndexSet::new());
+    let mut number = |entity: Entity| entity.with_number(reached.borrow_mut().insert_full(entity).0 as u32);
+    let (mut index, mut records) = (Index::default(), Vec::new());
+    for (name, meaning) in exports {
+        if let Ok(mut meaning) = meaning.clone() {
+            meaning.renumber(&mut number);
+            index.names.insert(name.clone(), append(&mut records, &meaning));
+        }
+    }
+    let next = |done: usize| reached.borrow().get_index(done).copied();
+    while let Some(entity) = next(index.entities.len()) {
+        let mut record = record_of(analyser, entity);
+        record.content.renumber(&mut number);
+        index.entities.push(append(&mut records, &record));
+    }
+    let mut rest = Vec::new();
+    append(&mut rest, &index);
+    rest.extend(records);
+    [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&rest).to_le_bytes(), &rest].concat()
+}
+
+fn record_of(analyser: &Analyser, entity: Entity) -> Record {
+    let (program, key) = (&analyser.program, analyser.modules.keys.get(&entity).cloned());
+    let content = match entity {
+        _ if key.as_ref().is_some_and(|key| key.is_intrinsic) => Content::Intrinsic,
+        Entity::Variable(id) => Content::Variable(program.variables[id].clone(), analyser.variable_facts[id].clone()),
+        Entity::Procedure(id) => Content::Procedure(program.procedures[id].clone()),
+        Entity::Derived(id) => Content::Derived(program.derived_types[id].clone(), analyser.type_facts[id].clone()),
+        Entity::Area(id) => {
+            let Area { link_name, class, size, align, overlaid, thread_private, .. } = &program.areas[id];
+            let class = if *class == AreaClass::Common { AreaClass::Common } else { AreaClass::Imported };
+            let (size, align, overlaid, thread_private) = (*size, *align, *overlaid, *thread_private);
+            Content::Area(Area { link_name: link_name.clone(), class, size, align, initial: None, overlaid, thread_private })
+        }
+    };
+    Record { key, content }
+}
+
+pub(super) struct ModuleFile {
+    path: PathBuf,
+    index: Index,
+    records: Vec<u8>,
+    /// The program's entity for each position decoded so far.
+    decoded: RefCell<FxHashMap<u32, Entity>>,
+}
+
+impl ModuleFile {
+    /// An error is a message for the user.
+    pub fn read(path: &Path) -> Result<ModuleFile, String> {
+        let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let refusal = |problem: &str| format!("{} {problem}; compile its source again with this compiler", path.display());
+        let damaged = || refusal("is incomplete or damaged");
+        let rest = match bytes.strip_prefix(MAGIC) {
+            Some(rest) => rest,
+            None if MAGIC.starts_with(&bytes) => return Err(damaged()),
+            None if bytes.starts_with(GZIP_MAGIC) => return Err(refusal("was made by gfortran")),
+            None => return Err(refusal("was not made by ferrotran")),
+        };
+        let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+        let version = u32::from_le_bytes(*version);
+        if version != VERSION {
+            return Err(refusal(&format!("has format version {version}, not {VERSION}")));
+        }
+        let (checksum, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+        if u32::from_le_bytes(*checksum) != crc32fast::hash(rest) {
+            return Err(damaged());
+        }
+        let (index, records) = postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+        Ok(ModuleFile { path: path.into(), index, records: records.to_vec(), decoded: RefCell::default() })
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.index.names.keys()
+    }
+
+    /// The meaning of a public name, with all that it reaches added to the program.
+    pub fn decode(&self, analyser: &mut Analyser, name: &str) -> Option<Result<Meaning, String>> {
+        let meaning = self.at::<Meaning>(*self.index.names.get(name)?).and_then(|meaning| self.adopt(analyser, meaning));
+        Some(meaning.ok_or_else(|| format!("`{name}` cannot be read from {}; compile its source again", self.path.display())))
+    }
+
+    fn at<T: DeserializeOwned>(&self, offset: usize) -> Option<T> {
+        postcard::from_bytes(self.records.get(offset..)?).ok()
+    }
+
+    /// Turns the file's ids in `value` into the program's.
+    fn adopt<T: Renumber>(&self, analyser: &mut Analyser, mut value: T) -> Option<T> {
+        let mut is_whole = true;
+        value.renumber(&mut |stored| {
+            let entity = self.entity(analyser, stored.number());
+            is_whole &= entity.is_some();
+            entity.unwrap_or(stored)
+        });
+        is_whole.then_some(value)
+    }
+
+    fn entity(&self, analyser: &mut Analyser, position: u32) -> Option<Entity> {
+        if let Some(&entity) = self.decoded.borrow().get(&position) {
+            return Some(entity);
+        }
+        let Record { key, content } = self.at(*self.index.entities.get(position as usize)?)?;
+        if let Some(key) = key.as_ref().filter(|key| key.is_intrinsic) {
+            analyser.intrinsic_module(&key.module)?;
+        }
+        if let Some(&known) = key.as_ref().and_then(|key| analyser.modules.entities.get(key)) {
+            self.decoded.borrow_mut().insert(position, known);
+            return Some(known);
+        }
+        // The entity gets its id before its parts do, as they may refer back to it.
+        let entity = match &content {
+            Content::Variable(variable, _) => Entity::Variable(analyser.program.variables.push(variable.clone())),
+            Content::Procedure(procedure) => Entity::Procedure(analyser.program.procedures.push(procedure.clone())),
+            Content::Derived(..) => Entity::Derived(analyser.program.derived_types.push(DerivedType::empty())),
+            Content::Area(area) => Entity::Area(analyser.add_area(area.clone())),
+            Content::Intrinsic => return None,
+        };
+        self.decoded.borrow_mut().insert(position, entity);
+        if let Some(key) = key {
+            analyser.modules.identify(key, entity);
+        }
+        match (entity, self.adopt(analyser, content)?) {
+            (Entity::Variable(id), Content::Variable(variable, facts)) => {
+                (analyser.program.variables[id], analyser.variable_facts[id]) = (variable, facts);
+            }
+            (Entity::Procedure(id), Content::Procedure(procedure)) => analyser.program.procedures[id] = procedure,
+            (Entity::Derived(id), Content::Derived(derived, facts)) => {
+                (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, facts);
+            }
+            _ => {}
+        }
+        Some(entity)
+    }
+}

@@ -1,0 +1,48 @@
+//! The intrinsic modules, whose Fortran source is part of the compiler.
+//!
+//! No object code is linked for them: the procedures that a program uses become its own
+//! `Generated` bodies. In their source, and only there, an INTRINSIC statement can also name the
+//! rows of `intrinsics::table::OF_MODULES`.
+
+use crate::prelude::*;
+use std::cell::OnceCell;
+
+macro_rules! sources {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../../modules/", $name, ".f90")))),*]
+    };
+}
+
+const SOURCES: &[(&str, &str)] =
+    sources!["iso_fortran_env", "iso_c_binding", "ieee_arithmetic", "ieee_exceptions", "ieee_features"];
+
+/// The syntax tree of each intrinsic module, made when it is first used.
+#[derive(Default)]
+pub(crate) struct IntrinsicTrees([OnceCell<ast::File>; SOURCES.len()]);
+
+impl Analyser<'_> {
+    pub(super) fn intrinsic_module(&mut self, name: &str) -> Option<usize> {
+        if let Some(&module) = self.modules.by_name.get(&(name.into(), true)) {
+            return Some(module);
+        }
+        let index = SOURCES.iter().position(|source| source.0 == name)?;
+        let tree = self.modules.trees.0[index].get_or_init(|| {
+            let file = self.sources.add(format!("{name}.f90"), SOURCES[index].1.as_bytes());
+            let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &Default::default());
+            for diagnostic in diagnostics {
+                self.report(diagnostic);
+            }
+            tree
+        });
+        Some(self.define_module(name, tree.units.first()?, true))
+    }
+
+    /// A derived type of an intrinsic module.
+    pub fn intrinsic_type(&mut self, module: &str, name: &str) -> Res<Type> {
+        let module = self.intrinsic_module(module).ok_or(Reported)?;
+        match self.exported(module, name, Span::default())? {
+            Some(Meaning::Derived(id)) => Ok(Type::Derived(id)),
+            _ => Err(Reported),
+        }
+    }
+}

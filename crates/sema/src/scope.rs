@@ -1,0 +1,363 @@
+//! Scopes, and what names mean in them.
+
+use crate::declare::{Declaration, ScopeStorage};
+use crate::module::UsedModule;
+use crate::prelude::*;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ScopeId(usize);
+
+impl ScopeId {
+    /// The empty scope around the program units.
+    pub const FILE: ScopeId = ScopeId(0);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ScopeKind {
+    File,
+    Module { name: Rc<str>, intrinsic: bool },
+    BlockData,
+    /// A main program or subprogram.
+    Procedure(ProcedureId),
+    InterfaceBody,
+    Block,
+    /// Holds only the names that a construct or statement binds.
+    Construct,
+}
+
+pub(crate) struct Scope<'a> {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// Operators and assignment are here too, as `operator(+)` and `assignment(=)`.
+    pub symbols: IndexMap<String, Symbol<'a>, FxBuildHasher>,
+    pub uses: Vec<UsedModule>,
+    /// A USE failed, so an unknown name may be no fault of its own.
+    pub has_failed_use: bool,
+    /// The host's names that can be seen, if not all.
+    pub imports: Option<Vec<&'a str>>,
+    pub implicit_none: bool,
+    pub implicit_rules: Vec<&'a ast::ImplicitRule>,
+    pub private_by_default: bool,
+    pub access: FxHashMap<String, (ast::Access, Span)>,
+    /// The procedures that its interface bodies and CONTAINS part define.
+    pub procedures: Vec<ProcedureId>,
+    pub storage: ScopeStorage<'a>,
+}
+
+pub(crate) struct Symbol<'a> {
+    /// Where the name is declared, or else first used.
+    pub span: Span,
+    pub declaration: Rc<Declaration<'a>>,
+    pub state: State,
+}
+
+pub(crate) enum State {
+    Declared,
+    Resolving,
+    Resolved(Res<Meaning>),
+}
+
+/// What a name stands for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Meaning {
+    /// Data, a dummy procedure or a procedure pointer.
+    Variable(VariableId),
+    Constant(Expr),
+    Procedure(ProcedureId),
+    /// By its name in the tables.
+    Intrinsic(String),
+    Generic(Generic),
+    Derived(DerivedId),
+    Namelist { name: String, variables: Vec<VariableId> },
+    /// Its definition is in the symbol's declaration.
+    StatementFunction,
+    /// Two modules give the name different meanings, which is an error only if it is used.
+    Ambiguous(String, String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Generic {
+    pub specifics: Vec<Meaning>,
+    /// The derived type or specific procedure of the same name.
+    pub namesake: Option<Box<Meaning>>,
+}
+
+impl Meaning {
+    /// The same entity, as far as a program can tell.
+    fn is(&self, other: &Meaning) -> bool {
+        match (self, other) {
+            (Meaning::Variable(a), Meaning::Variable(b)) => a == b,
+            (Meaning::Procedure(a), Meaning::Procedure(b)) => a == b,
+            (Meaning::Derived(a), Meaning::Derived(b)) => a == b,
+            (Meaning::Intrinsic(a), Meaning::Intrinsic(b)) => a == b,
+            (Meaning::Constant(a), Meaning::Constant(b)) => {
+                a.ty == b.ty && a.as_constant() == b.as_constant()
+            }
+            (Meaning::Namelist { variables: a, .. }, Meaning::Namelist { variables: b, .. }) => a == b,
+            _ => false,
+        }
+    }
+
+    /// Both meanings under one name, if the language allows it.
+    pub fn merged(self, other: Meaning) -> Option<Meaning> {
+        match (self, other) {
+            (Meaning::Generic(mut generic), Meaning::Generic(other)) => {
+                for specific in other.specifics {
+                    if !generic.specifics.iter().any(|known| known.is(&specific)) {
+                        generic.specifics.push(specific);
+                    }
+                }
+                generic.namesake = generic.namesake.or(other.namesake);
+                Some(Meaning::Generic(generic))
+            }
+            (Meaning::Generic(mut generic), other) | (other, Meaning::Generic(mut generic)) => {
+                let allowed = match &generic.namesake {
+                    Some(namesake) => namesake.is(&other),
+                    None => matches!(
+                        other,
+                        Meaning::Derived(_) | Meaning::Procedure(_) | Meaning::Intrinsic(_)
+                    ),
+                };
+                generic.namesake = Some(Box::new(other));
+                allowed.then_some(Meaning::Generic(generic))
+            }
+            (first, second) => first.is(&second).then_some(first),
+        }
+    }
+
+    /// What the name means where a generic name cannot stand.
+    pub fn specific(self) -> Meaning {
+        match self {
+            Meaning::Generic(Generic { namesake: Some(namesake), .. }) => *namesake,
+            other => other,
+        }
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(kind: ScopeKind, parent: Option<ScopeId>) -> Self {
+        Scope {
+            imports: (kind == ScopeKind::InterfaceBody).then(Vec::new),
+            kind,
+            parent,
+            symbols: IndexMap::default(),
+            uses: Vec::new(),
+            has_failed_use: false,
+            implicit_none: false,
+            implicit_rules: Vec::new(),
+            private_by_default: false,
+            access: FxHashMap::default(),
+            procedures: Vec::new(),
+            storage: ScopeStorage::default(),
+        }
+    }
+
+    /// The declaration of `name`, to add to.
+    pub fn declare(&mut self, name: &str, span: Span) -> &mut Declaration<'a> {
+        let new = || Symbol { span, declaration: Rc::default(), state: State::Declared };
+        Rc::make_mut(&mut self.symbols.entry(name.into()).or_insert_with(new).declaration)
+    }
+
+    pub fn define(&mut self, name: &ast::Name, meaning: Res<Meaning>) {
+        if !self.symbols.contains_key(&name.text) {
+            self.declare(&name.text, name.span);
+        }
+        self.symbols[&name.text].state = State::Resolved(meaning);
+    }
+
+    fn host_of(&self, name: &str) -> Option<ScopeId> {
+        self.parent.filter(|_| self.imports.as_ref().is_none_or(|names| names.contains(&name)))
+    }
+}
+
+impl<'a> Index<ScopeId> for Analyser<'a> {
+    type Output = Scope<'a>;
+    fn index(&self, scope: ScopeId) -> &Scope<'a> {
+        &self.scopes[scope.0]
+    }
+}
+
+impl<'a> IndexMut<ScopeId> for Analyser<'a> {
+    fn index_mut(&mut self, scope: ScopeId) -> &mut Scope<'a> {
+        &mut self.scopes[scope.0]
+    }
+}
+
+impl<'a> Analyser<'a> {
+    pub fn new_scope(&mut self, kind: ScopeKind, parent: ScopeId) -> ScopeId {
+        self.scopes.push(Scope::new(kind, Some(parent)));
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    pub fn current(&mut self) -> &mut Scope<'a> {
+        &mut self.scopes[self.scope.0]
+    }
+
+    /// Turns to another scope for a while, whatever was being analysed.
+    pub fn within<T>(&mut self, scope: ScopeId, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.scope, self.needs_constant);
+        (self.scope, self.needs_constant) = (scope, false);
+        let result = work(self);
+        (self.scope, self.needs_constant) = outer;
+        result
+    }
+
+    /// Runs `work` in a new scope for the names that a construct binds.
+    pub fn in_construct_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope;
+        let inner = self.new_scope(ScopeKind::Construct, outer);
+        self.scope = inner;
+        let result = work(self);
+        self.scope = outer;
+        if inner.0 + 1 == self.scopes.len() {
+            self.scopes.pop();
+        }
+        result
+    }
+
+    /// The current scope and those around it, innermost first.
+    pub fn enclosing(&self) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(self.scope), |&scope| self[scope].parent)
+    }
+
+    /// The scope that gets a name that is used without being declared.
+    pub fn unit_scope(&self) -> ScopeId {
+        let is_unit = |&id: &_| !matches!(self[id].kind, ScopeKind::Block | ScopeKind::Construct);
+        self.enclosing().find(is_unit).unwrap_or(ScopeId::FILE)
+    }
+
+    pub fn current_procedure(&self) -> Option<ProcedureId> {
+        if let ScopeKind::Procedure(id) = self[self.unit_scope()].kind { Some(id) } else { None }
+    }
+
+    pub fn current_module(&self) -> Option<Rc<str>> {
+        self.enclosing().find_map(|scope| match &self[scope].kind {
+            ScopeKind::Module { name, .. } => Some(name.clone()),
+            _ => None,
+        })
+    }
+
+    pub fn in_intrinsic_module(&self) -> bool {
+        self.enclosing().any(|id| matches!(self[id].kind, ScopeKind::Module { intrinsic: true, .. }))
+    }
+
+    /// Fails quietly where a name may be missing only because its module is.
+    pub fn excuse_unknown_name(&self) -> Res<()> {
+        if self.enclosing().any(|scope| self[scope].has_failed_use) { Err(Reported) } else { Ok(()) }
+    }
+
+    pub fn lookup(&mut self, name: &ast::Name) -> Res<Option<Meaning>> {
+        Ok(self.lookup_from(Some(self.scope), &name.text, name.span)?.map(|(_, meaning)| meaning))
+    }
+
+    /// The meaning of a name seen from `start`, and the scope that gives it.
+    pub fn lookup_from(
+        &mut self,
+        start: Option<ScopeId>,
+        name: &str,
+        span: Span,
+    ) -> Res<Option<(ScopeId, Meaning)>> {
+        let mut next = start;
+        while let Some(scope) = next {
+            match self.lookup_in(scope, name, span)? {
+                Some(Meaning::Ambiguous(first, second)) => bail!(
+                    self,
+                    span,
+                    "`{name}` is ambiguous: modules `{first}` and `{second}` give it different meanings"
+                ),
+                Some(meaning) => return Ok(Some((scope, meaning))),
+                None => next = self[scope].host_of(name),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The meaning that a scope's own declarations and USE statements give a name.
+    pub fn lookup_in(&mut self, scope: ScopeId, name: &str, span: Span) -> Res<Option<Meaning>> {
+        let Some(symbol) = self[scope].symbols.get_mut(name) else {
+            return self.lookup_used(scope, name, span);
+        };
+        match &symbol.state {
+            State::Resolved(meaning) => return meaning.clone().map(Some),
+            State::Resolving => bail!(self, span, "the declaration of `{name}` depends on itself"),
+            State::Declared => symbol.state = State::Resolving,
+        }
+        let name = ast::Name { text: name.into(), span: symbol.span };
+        let declaration = symbol.declaration.clone();
+        let meaning = self.within(scope, |this| this.resolve(&name, &declaration));
+        self[scope].define(&name, meaning.clone());
+        meaning.map(Some)
+    }
+
+    /// The generic interfaces of this name in the current scope and its hosts, innermost first.
+    pub fn visible_generics(&mut self, name: &str, span: Span) -> Res<Vec<Generic>> {
+        let (mut generics, mut start) = (Vec::new(), Some(self.scope));
+        while let Some((scope, meaning)) = self.lookup_from(start, name, span)? {
+            match meaning {
+                Meaning::Generic(generic) => generics.push(generic),
+                Meaning::Derived(_) => {
+                    generics.push(Generic { specifics: vec![], namesake: Some(Box::new(meaning)) });
+                }
+                _ => break,
+            }
+            start = self[scope].host_of(name);
+        }
+        Ok(generics)
+    }
+
+    /// The nearest declaration of a name, without resolving it.
+    pub fn peek_declaration(&mut self, name: &ast::Name) -> Option<Rc<Declaration<'a>>> {
+        let mut scope = self.scope;
+        loop {
+            if let Some(symbol) = self[scope].symbols.get(&name.text) {
+                return Some(symbol.declaration.clone());
+            }
+            if !matches!(self.lookup_used(scope, &name.text, name.span), Ok(None)) {
+                return None;
+            }
+            scope = self[scope].host_of(&name.text)?;
+        }
+    }
+}
+
+/// The name under which a generic specification is kept in a scope.
+pub(crate) fn generic_name(kind: &ast::GenericKind) -> String {
+    match kind {
+        ast::GenericKind::Name(name) => name.clone(),
+        ast::GenericKind::Operator(op) => format!("operator({})", spelling(*op)),
+        ast::GenericKind::Not => "operator(.not.)".into(),
+        ast::GenericKind::DefinedOperator(name) => format!("operator(.{name}.)"),
+        ast::GenericKind::Assignment => "assignment(=)".into(),
+        ast::GenericKind::ReadFormatted => "read(formatted)".into(),
+        ast::GenericKind::ReadUnformatted => "read(unformatted)".into(),
+        ast::GenericKind::WriteFormatted => "write(formatted)".into(),
+        ast::GenericKind::WriteUnformatted => "write(unformatted)".into(),
+    }
+}
+
+pub(crate) fn spelling(op: ast::BinaryOp) -> &'static str {
+    use ast::BinaryOp::*;
+    match op {
+        Power => "**",
+        Multiply => "*",
+        Divide => "/",
+        Add => "+",
+        Subtract => "-",
+        Concat => "//",
+        Eq => "==",
+        Ne => "/=",
+        Lt => "<",
+        Le => "<=",
+        Gt => ">",
+        Ge => ">=",
+        And => ".and.",
+        Or => ".or.",
+        Eqv => ".eqv.",
+        Neqv => ".neqv.",
+    }
+}

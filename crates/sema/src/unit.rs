@@ -1,0 +1,144 @@
+//! Program units and their bodies.
+
+use crate::prelude::*;
+use crate::stmt::Flow;
+use ast::UnitKind;
+
+impl<'a> Analyser<'a> {
+    pub fn file(&mut self, file: &'a ast::File) {
+        for unit in &file.units {
+            match &unit.kind {
+                UnitKind::Program => self.main_program(unit),
+                UnitKind::Module => self.user_module(unit),
+                UnitKind::BlockData => {
+                    let scope = self.new_scope(ScopeKind::BlockData, ScopeId::FILE);
+                    self.within(scope, |this| {
+                        this.collect(&unit.body);
+                        this.specification_only(unit);
+                    });
+                }
+                UnitKind::Submodule { .. } => drop(self.unsupported(unit.span, "submodules are")),
+                UnitKind::Subroutine(_) | UnitKind::Function(_) | UnitKind::SeparateProcedure => {
+                    if let Some(id) = self.declare_procedure(unit, ProcedureClass::External, false) {
+                        self.add_subprogram(id);
+                    }
+                }
+            }
+        }
+        while let Some(id) = self.modules.next_needed_body() {
+            self.add_subprogram(id);
+        }
+        self.finish_areas();
+        self.check_link_names();
+        self.check_implicit_calls();
+    }
+
+    fn main_program(&mut self, unit: &'a ast::Unit) {
+        let name = unit.name.as_ref().map_or("main", |name| &name.text);
+        let id = self.program.procedures.push(Procedure {
+            link_name: "MAIN__".into(),
+            class: ProcedureClass::Main,
+            dummies: Some(Vec::new()),
+            ..Procedure::external(name, unit.span)
+        });
+        let scope = self.new_scope(ScopeKind::Procedure(id), ScopeId::FILE);
+        let body = self.within(scope, |this| {
+            this.collect(&unit.body);
+            this.declare_contained(unit, ProcedureClass::Internal { host: id });
+            this.body(id, unit, &[])
+        });
+        self.program.bodies.push(body);
+    }
+
+    /// Analyses a module or BLOCK DATA, whose declarations have been collected.
+    pub fn specification_only(&mut self, unit: &'a ast::Unit) {
+        self.resolve_all();
+        for statement in &unit.body {
+            match &statement.kind {
+                ast::StmtKind::Spec(spec) => self.specification(spec),
+                ast::StmtKind::Continue => {}
+                _ => drop(self.error(statement.span, "this statement belongs in a procedure or main program")),
+            }
+        }
+        self.assign_storage();
+    }
+
+    /// The subprograms after the current scope's CONTAINS.
+    pub fn contained(&self) -> Vec<ProcedureId> {
+        let is_subprogram = |id: &ProcedureId| !self.definitions[id].is_interface_body && self.definitions[id].owner == *id;
+        self[self.scope].procedures.iter().copied().filter(is_subprogram).collect()
+    }
+
+    pub fn add_subprogram(&mut self, id: ProcedureId) {
+        let body = self.subprogram(id);
+        self.program.bodies.push(body);
+    }
+
+    fn subprogram(&mut self, id: ProcedureId) -> Body {
+        let (scope, procedures) = (self.procedure_scope(id), self.with_entries(id));
+        for &procedure in &procedures {
+            let _ = self.complete_procedure(procedure);
+        }
+        let unit = self.definitions[&id].unit;
+        self.within(scope, |this| this.body(id, unit, &procedures[1..]))
+    }
+
+    fn body(&mut self, procedure: ProcedureId, unit: &'a ast::Unit, entries: &[ProcedureId]) -> Body {
+        self.resolve_all();
+        let outer = std::mem::replace(&mut self.flow, Flow::default());
+        let (statements, entries) = self.execution_part(&unit.body, entries);
+        self.flow = outer;
+        let internals: Vec<_> = self.contained().into_iter().map(|id| self.subprogram(id)).collect();
+        let variables = self.assign_storage();
+        let mentioned = self.mentioned_in(&internals);
+        let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
+        Body { procedure, variables, entries, statements, internals, captured, end: unit.end }
+    }
+
+    /// The variables that some bodies mention, in statements or through declarations.
+    fn mentioned_in(&self, bodies: &[Body]) -> FxHashSet<VariableId> {
+        let note = |pending: &mut Vec<VariableId>, node: Node| match node {
+            Node::Variable(id) => pending.push(id),
+            // The caller works out the size of a function's result.
+            Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => pending.extend(self.program.procedures[call.interface].result),
+            _ => {}
+        };
+        let (mut mentioned, mut pending) = (FxHashSet::default(), Vec::new());
+        for body in bodies {
+            pending.extend(&body.variables);
+            Stmt::walk_all(&body.statements, &mut |node| note(&mut pending, node));
+        }
+        while let Some(id) = pending.pop() {
+            let variable = &self.program.variables[id];
+            if !mentioned.insert(id) {
+                continue;
+            } else if let Storage::Pointee { pointer } = variable.storage {
+                pending.push(pointer);
+            }
+            // The bounds of the host's own variables were settled on entry to the host.
+            if self.variable_facts[id].scope != Some(self.scope) || matches!(variable.storage, Storage::Pointee { .. }) {
+                variable.object.walk(&mut |node| note(&mut pending, node));
+            }
+        }
+        mentioned
+    }
+
+    /// Two definitions of one symbol would fail later, with no line to show.
+    fn check_link_names(&self) {
+        let mut defined = FxHashMap::default();
+        for body in &self.program.bodies {
+            for id in [body.procedure].into_iter().chain(body.entries.iter().map(|entry| entry.procedure)) {
+                let Procedure { name, link_name, span, class, .. } = &self.program.procedures[id];
+                if let Some(first) = defined.insert(link_name, *span).filter(|_| *class != ProcedureClass::Module || self.program.procedures[id].convention == Convention::C) {
+                    let message = match class {
+                        ProcedureClass::Main => "a file can have only one main program".into(),
+                        _ => format!("`{name}` is defined twice"),
+                    };
+                    self.report(Diagnostic::error(*span, message).with_label(first, "the first definition"));
+                } else if self.statics.areas.contains_key(link_name) {
+                    self.error(*span, format!("`{name}` is also the global name of a COMMON block or a variable"));
+                }
+            }
+        }
+    }
+}
