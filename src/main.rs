@@ -1,1 +1,25 @@
-fn main() {}
+//! The `ferrotran` command: flags, files and linking.
+
+mod cli;
+mod compile;
+mod driver;
+mod failure;
+mod files;
+mod link;
+mod macros;
+
+use failure::Failure;
+use std::process::ExitCode;
+
+/// The front end recurses on the user's expressions. Pages that are never touched cost nothing.
+const STACK_SIZE: usize = 1 << 30;
+
+fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(failure::report_panic));
+    let work = || driver::run(&cli::parse(std::env::args_os().skip(1).collect())?);
+    let outcome = match std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {
+        Ok(thread) => thread.join().unwrap_or(Err(Failure::Panicked)),
+        Err(error) => Err(Failure::User(format!("cannot reserve a stack of 1 GB: {error}"))),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

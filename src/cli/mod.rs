@@ -1,0 +1,217 @@
+//! The command line, which is gfortran's with a few additions.
+
+mod table;
+
+use crate::failure::{Failure, Result};
+use ferrotran_llvm::{CodeModel, FloatMode};
+use ferrotran_source::Form;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use table::{Action, FLAGS, Flag};
+
+pub use table::help;
+
+/// Where the work stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Goal {
+    Help,
+    Version,
+    VersionNumber,
+    Preprocessed,
+    Checked,
+    Ir,
+    Llvm,
+    OptimisedLlvm,
+    Ptx,
+    DeviceLlvm,
+    Assembly,
+    Object,
+    #[default]
+    Linked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// What `-x` says of the form and the preprocessor, if it was given.
+    Fortran(Option<(Form, bool)>),
+    /// Something for `cc` to compile.
+    C,
+}
+
+/// The order of these matters to the linker.
+#[derive(Debug)]
+pub enum Input {
+    Source(PathBuf, Language),
+    /// An object, archive or shared library.
+    Binary(PathBuf),
+    LinkerFlag(OsString),
+}
+
+#[derive(Debug, Default)]
+pub struct Invocation {
+    pub goal: Goal,
+    /// For `ferrotran run`, the program's arguments.
+    pub run: Option<Vec<OsString>>,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub module_folder: Option<PathBuf>,
+    /// The flags that `cc` needs in order to compile C as asked.
+    pub c_flags: Vec<OsString>,
+    pub shared: bool,
+
+    /// All but the form and whether to preprocess, which depend on the file.
+    pub source: ferrotran_source::Options,
+    pub form: Option<Form>,
+    pub preprocess: Option<bool>,
+    pub sema: ferrotran_sema::Options,
+    pub lower: ferrotran_lower::Options,
+    pub passes: ferrotran_passes::Options,
+
+    pub processor: Option<String>,
+    pub tune: Option<String>,
+    pub features: Vec<String>,
+    pub floats: FloatMode,
+    pub code_model: CodeModel,
+    pub position_independent: bool,
+    pub debug: bool,
+    pub ptx_from_llvm: bool,
+
+    pub no_warnings: bool,
+    pub warnings_are_errors: bool,
+    /// By default, diagnostics have colour on a terminal.
+    pub colour: Option<bool>,
+    pub verbose: bool,
+    /// Flags that were accepted although they do not do what they ask for.
+    pub unheeded: Vec<String>,
+    /// Set by `-x`, for the files that follow.
+    language: Option<Language>,
+}
+
+impl Invocation {
+    pub fn sources(&self) -> impl Iterator<Item = (&Path, Language)> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, language) => Some((path.as_path(), *language)),
+            _ => None,
+        })
+    }
+
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.iter().filter_map(|input| match input {
+            Input::Source(path, _) | Input::Binary(path) => Some(path.as_path()),
+            Input::LinkerFlag(_) => None,
+        })
+    }
+}
+
+/// The language that a file's extension stands for.
+pub fn language_of(path: &Path) -> Option<Language> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "f" | "for" | "ftn" | "fpp" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "f23" => {
+            Some(Language::Fortran(None))
+        }
+        "c" | "cc" | "cpp" | "cxx" | "i" | "s" => Some(Language::C),
+        _ => None,
+    }
+}
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
+    let mut invocation = Invocation::default();
+    let mut arguments = arguments;
+    if arguments.first().is_some_and(|first| first == "run") {
+        arguments.remove(0);
+        let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
+        invocation.run = Some(arguments.drain(end..).skip(1).collect());
+    }
+    let mut words = expand_response_files(arguments)?.into_iter();
+    let mut options = Vec::new();
+    while let Some(word) = words.next() {
+        if !word.as_bytes().starts_with(b"-") {
+            let path = PathBuf::from(word);
+            invocation.inputs.push(match invocation.language.or_else(|| language_of(&path)) {
+                Some(language) => Input::Source(path, language),
+                None => Input::Binary(path),
+            });
+            continue;
+        }
+        let (flag, name) = find(&word)?;
+        let mut written = vec![word.clone()];
+        if flag.may_be_separate() && word == name {
+            let missing = || Failure::User(format!("`{name}` needs {} after it", flag.value));
+            written.push(words.next().ok_or_else(missing)?);
+        }
+        let value = written.get(1).map_or(OsStr::from_bytes(&word.as_bytes()[name.len()..]), |next| next);
+        apply(&mut invocation, flag, &written, value)?;
+        if name != "-o" {
+            options.extend(written.iter().map(|word| word.to_string_lossy().into_owned()));
+        }
+    }
+    invocation.sema.compiler_options = options.join(" ");
+    invocation.passes.verify =
+        cfg!(debug_assertions) || std::env::var_os("FERROTRAN_VERIFY").is_some_and(|set| set == "1");
+    Ok(invocation)
+}
+
+fn apply(invocation: &mut Invocation, flag: &Flag, written: &[OsString], value: &OsStr) -> Result {
+    let shown = written.join(OsStr::new(" ")).to_string_lossy().into_owned();
+    match flag.action {
+        Action::Set(set) => set(invocation),
+        Action::Path(set) => set(invocation, value.into()),
+        Action::Parse(parse) => {
+            let parsed = value.to_str().ok_or("the value is not UTF-8".into()).and_then(|value| parse(invocation, value));
+            parsed.map_err(|why| Failure::User(format!("`{shown}`: {why}")))?;
+        }
+        Action::Link => invocation.inputs.extend(written.iter().cloned().map(Input::LinkerFlag)),
+        Action::Accept => {}
+        Action::Warn => invocation.unheeded.push(shown),
+        Action::Refuse => return Err(Failure::User(format!("`{shown}` is not supported"))),
+    }
+    if flag.for_c {
+        invocation.c_flags.extend_from_slice(written);
+    }
+    Ok(())
+}
+
+/// Replaces each `@FILE` by the words in that file.
+fn expand_response_files(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+    let mut words = Vec::new();
+    for argument in arguments {
+        let Some(path) = argument.as_bytes().strip_prefix(b"@") else {
+            words.push(argument);
+            continue;
+        };
+        let path = Path::new(OsStr::from_bytes(path));
+        let mut text = std::fs::read(path).map_err(Failure::io("read", path))?;
+        text.retain(|&byte| byte != b'\r');
+        let unclosed = || Failure::User(format!("`{}` has an unclosed quotation", path.display()));
+        let split = shlex::bytes::split(&text).ok_or_else(unclosed)?;
+        words.extend(split.iter().map(|word| OsStr::from_bytes(word).into()));
+    }
+    Ok(words)
+}
+
+fn spellings() -> impl Iterator<Item = (&'static Flag, &'static str)> {
+    FLAGS.iter().flat_map(|flag| flag.names.split(' ').map(move |name| (flag, name)))
+}
+
+/// The flag with the longest name that fits.
+fn find(word: &OsStr) -> Result<(&'static Flag, &'static str)> {
+    let fits = |&(flag, name): &(&Flag, &str)| {
+        word == name || !flag.value.is_empty() && word.as_bytes().starts_with(name.as_bytes())
+    };
+    spellings().filter(fits).max_by_key(|(_, name)| name.len()).ok_or_else(|| {
+        let word = word.to_string_lossy();
+        let stem = word.split_inclusive('=').next().unwrap_or_default();
+        let hint = suggestion(stem, spellings().map(|(_, name)| name));
+        Failure::User(format!("unknown option `{word}`{hint}"))
+    })
+}
+
+/// The end of a message that names the closest of `known`, if any is close.
+fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let closest = known.map(|name| (strsim::damerau_levenshtein(word, name), name)).min();
+    match closest {
+        Some((distance, name)) if distance <= word.len() / 3 => format!("; did you mean `{name}`?"),
+        _ => String::new(),
+    }
+}

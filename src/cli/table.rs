@@ -1,0 +1,328 @@
+//! Every option, with what it does.
+//!
+//! An option that changes what a program means is implemented or refused. One that only tunes is
+//! accepted, and one that asks for checks that we do not make draws a warning.
+
+use super::{Goal, Invocation, Language, suggestion};
+use Action::{Accept, Link, Parse, Path, Refuse, Set, Warn};
+use ferrotran_abi::io::Convert;
+use ferrotran_llvm::{CodeModel, Processor};
+use ferrotran_source::{Form, MacroOption};
+use std::path::PathBuf;
+
+type Parsed<T = ()> = Result<T, String>;
+
+pub enum Action {
+    Set(fn(&mut Invocation)),
+    Path(fn(&mut Invocation, PathBuf)),
+    Parse(fn(&mut Invocation, &str) -> Parsed),
+    /// Hand it to the linker, in its place among the files.
+    Link,
+    Accept,
+    Warn,
+    Refuse,
+}
+
+pub struct Flag {
+    /// Separated by spaces.
+    pub names: &'static str,
+    /// What follows the name, if anything does. After a space, it may also be the next word.
+    pub value: &'static str,
+    pub action: Action,
+    /// C files are compiled with it too.
+    pub for_c: bool,
+    help: &'static str,
+}
+
+impl Flag {
+    pub fn may_be_separate(&self) -> bool {
+        self.value.starts_with(' ')
+    }
+
+    const fn for_c(self) -> Flag {
+        Flag { for_c: true, ..self }
+    }
+}
+
+const fn flag(names: &'static str, value: &'static str, help: &'static str, action: Action) -> Flag {
+    Flag { names, value, action, for_c: false, help }
+}
+
+/// Options that `--help` leaves out.
+const fn minor(names: &'static str, value: &'static str, action: Action) -> Flag {
+    flag(names, value, "", action)
+}
+
+#[rustfmt::skip]
+pub const FLAGS: &[Flag] = &[
+    // What to make.
+    flag("--help", "", "print this text", Set(|it| it.goal = Goal::Help)),
+    flag("--version", "", "print the version", Set(|it| it.goal = Goal::Version)),
+    minor("-dumpversion -dumpfullversion", "", Set(|it| it.goal = Goal::VersionNumber)),
+    flag("-o", " FILE", "write the output to FILE", Path(|it, path| it.output = Some(path))),
+    flag("-c", "", "compile to objects, without linking", Set(|it| stop_at(it, Goal::Object))),
+    flag("-S", "", "compile to assembly", Set(|it| stop_at(it, Goal::Assembly))),
+    flag("-E", "", "only preprocess", Set(|it| it.goal = Goal::Preprocessed)),
+    flag("-fsyntax-only", "", "only check, and write module files", Set(|it| it.goal = Goal::Checked)),
+    flag("--emit=", "KIND", "print ir, llvm, optimised-llvm, ptx or device-llvm", Parse(emit)),
+    flag("-shared", "", "link a shared library", Set(|it| (it.shared, it.position_independent) = (true, true))),
+    flag("-g", "", "add line tables for debuggers and profilers", Set(|it| it.debug = true)).for_c(),
+    minor("-g1 -g2 -g3 -ggdb -ggdb3 -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5", "", Set(|it| it.debug = true)).for_c(),
+    minor("-g0", "", Set(|it| it.debug = false)).for_c(),
+
+    // Finding and reading source.
+    flag("-I", " DIR", "search DIR for modules and included files", Path(include)).for_c(),
+    minor("-isystem", " DIR", Path(include)).for_c(),
+    flag("-J", " DIR", "write module files to DIR, and search it", Path(|it, path| it.module_folder = Some(path))),
+    flag("-cpp", "", "preprocess, whatever the extension", Set(|it| it.preprocess = Some(true))),
+    minor("-nocpp -fpreprocessed", "", Set(|it| it.preprocess = Some(false))),
+    flag("-D", " NAME[=VALUE]", "define a macro", Parse(|it, text| add_macro(it, MacroOption::Define(text.into())))).for_c(),
+    flag("-U", " NAME", "undefine a macro", Parse(|it, name| add_macro(it, MacroOption::Undefine(name.into())))).for_c(),
+    minor("-x", " LANGUAGE", Parse(language)),
+    flag("-ffree-form", "", "read free form, whatever the extension", Set(|it| it.form = Some(Form::Free))),
+    flag("-ffixed-form", "", "read fixed form, whatever the extension", Set(|it| it.form = Some(Form::Fixed))),
+    flag("-ffixed-line-length-", "N", "ignore columns after N (72, or none)", Parse(|it, text| line_length(text).map(|length| it.source.fixed_line_length = length))),
+    flag("-ffree-line-length-", "N", "reject code after column N (none)", Parse(|it, text| line_length(text).map(|length| it.source.free_line_length = length))),
+    flag("-fbackslash", "", "read C escapes in character constants", Set(|it| it.source.backslash = true)),
+    minor("-fno-backslash", "", Set(|it| it.source.backslash = false)),
+    minor("-fd-lines-as-code", "", Set(|it| it.source.d_lines_as_code = true)),
+    minor("-fd-lines-as-comments", "", Set(|it| it.source.d_lines_as_code = false)),
+
+    // The language.
+    flag("-fopenmp", "", "obey OpenMP directives", Set(|it| openmp(it, true))).for_c(),
+    minor("-fno-openmp", "", Set(|it| openmp(it, false))).for_c(),
+    flag("-fopenmp-simd", "", "obey only OpenMP's SIMD directives", Set(|it| it.source.openmp_simd = true)).for_c(),
+    flag("-fopenacc", "", "obey OpenACC directives", Set(|it| (it.source.openacc, it.sema.openacc) = (true, true))),
+    minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
+    flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
+    minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
+    flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.default_integer_8 = true)),
+    flag("-fdefault-real-8", "", "make REAL 8 bytes, and DOUBLE PRECISION 16", Set(|it| it.sema.default_real_8 = true)),
+    flag("-fdefault-double-8", "", "keep DOUBLE PRECISION at 8 bytes", Set(|it| it.sema.default_double_8 = true)),
+    flag("-fno-automatic", "", "save all local variables", Set(|it| it.sema.no_automatic = true)),
+    minor("-fautomatic", "", Set(|it| it.sema.no_automatic = false)),
+    flag("-frecursive", "", "keep large local arrays on the stack", Set(|it| it.sema.recursive = true)),
+    minor("-fno-recursive", "", Set(|it| it.sema.recursive = false)),
+    flag("-fallow-argument-mismatch", "", "only warn of mismatched arguments", Set(|it| it.sema.allow_argument_mismatch = true)),
+    flag("-fconvert=", "ORDER", "native, swap, big-endian or little-endian files", Parse(convert)),
+    minor("-std=", "STANDARD", Parse(standard)),
+
+    // The generated code.
+    flag("-O", "LEVEL", "optimise at 0, 1, 2, 3, s, g or fast", Parse(optimise)).for_c(),
+    flag("-march=", "CPU", "use the instructions of CPU, or of native", Parse(|it, name| processor(name).map(|name| it.processor = Some(name)))).for_c(),
+    flag("-mtune= -mcpu=", "CPU", "schedule for CPU", Parse(tune)),
+    minor("-m", "FEATURE", Parse(feature)).for_c(),
+    flag("-ffast-math", "", "reorder arithmetic; assume no NaN or infinity", Set(|it| fast_math(it, true))).for_c(),
+    minor("-fno-fast-math", "", Set(|it| fast_math(it, false))).for_c(),
+    minor("-funsafe-math-optimizations -fassociative-math", "", Set(|it| it.floats.algebraic = true)),
+    minor("-fno-unsafe-math-optimizations -fno-associative-math -fsigned-zeros", "", Set(|it| it.floats.algebraic = false)),
+    minor("-ffinite-math-only", "", Set(|it| it.floats.finite = true)),
+    minor("-fno-finite-math-only", "", Set(|it| it.floats.finite = false)),
+    flag("-ffp-contract=", "WHEN", "fuse multiply and add on the host: fast or off", Parse(contraction)).for_c(),
+    flag("-fPIC -fpic", "", "make code fit for a shared library", Set(|it| it.position_independent = true)).for_c(),
+    minor("-mcmodel=", "MODEL", Parse(code_model)).for_c(),
+
+    // Linking.
+    flag("-l", " NAME", "link the library NAME", Link),
+    flag("-L", " DIR", "search DIR for libraries", Link),
+    flag("-Wl,", "A,B", "pass A and B to the linker", Link),
+    minor("-Xlinker -z", " WORD", Link),
+    minor("-fuse-ld=", "LINKER", Link),
+    minor("-static -static-libgcc -rdynamic -pthread -pie -no-pie -s", "", Link),
+
+    // Messages.
+    flag("-w", "", "print no warnings", Set(|it| it.no_warnings = true)).for_c(),
+    flag("-Werror", "", "treat warnings as errors", Set(|it| it.warnings_are_errors = true)),
+    minor("-Wno-error", "", Set(|it| it.warnings_are_errors = false)),
+    minor("-fdiagnostics-color", "=WHEN", Parse(colour)),
+    minor("-fno-diagnostics-color", "", Set(|it| it.colour = Some(false))),
+    flag("-v", "", "print the commands that are run", Set(|it| it.verbose = true)),
+    flag("--print-after=", "PASS", "print the IR after a pass, to standard error", Parse(print_after)),
+    flag("--ptx-from=", "SOURCE", "take PTX from ferrotran or from llvm", Parse(ptx_source)),
+
+    // These tune, or ask for what we do anyway.
+    minor("-W -fmax-errors= -fmessage-length= -fdiagnostics- -fno-diagnostics- -fopt-info -flto \
+           -ftree- -fno-tree- -floop- -falign- -finline -fno-inline -fvect-cost-model= \
+           -fmax-stack-var-size= -fmax-array-constructor= -fmax-identifier-length= -fstack-protector \
+           -fcf-protection -ffile-prefix-map= -fdebug-prefix-map= -fexcess-precision= -foffload \
+           -ffpe-summary= -fblas-matmul-limit= -mprefer-vector-width= --param=", "...", Accept),
+    minor("--param", " SETTING", Accept),
+    minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fall-intrinsics -funderscoring \
+           -fno-second-underscore -frange-check -frealloc-lhs -fno-realloc-lhs -fprotect-parens \
+           -fno-protect-parens -fsign-zero -falign-commons -fcoarray=none -fcoarray=single \
+           -frecord-marker=4 -fbacktrace -fno-backtrace -pedantic -pedantic-errors -P -pipe \
+           -funroll-loops -funroll-all-loops -fno-unroll-loops -fpeel-loops -fprefetch-loop-arrays \
+           -fomit-frame-pointer -fno-omit-frame-pointer -fstack-arrays -fno-stack-arrays \
+           -ffrontend-optimize -fno-frontend-optimize -fexternal-blas -fstrict-aliasing \
+           -fno-strict-aliasing -fno-math-errno -ftrapping-math -fno-trapping-math -freciprocal-math \
+           -fno-signed-zeros -fcx-limited-range -fcx-fortran-rules -ffloat-store -fno-lto \
+           -ffat-lto-objects -fno-fat-lto-objects -fwhole-program -fPIE -fpie -fno-pie -fno-PIE \
+           -fno-plt -fno-semantic-interposition -fno-stack-protector -fstack-clash-protection \
+           -ffunction-sections -fdata-sections -fexceptions -fasynchronous-unwind-tables \
+           -fno-optimize-sibling-calls -fno-aggressive-loop-optimizations -m64 -mfpmath=sse \
+           -static-libgfortran -static-libquadmath", "", Accept),
+
+    // A valid program runs the same without these.
+    minor("-fcheck= -ffpe-trap= -fsanitize= -fprofile- -ftree-parallelize-loops=", "...", Warn),
+    minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fno-range-check -fsignaling-nans \
+           -frounding-math -ftest-coverage --coverage -pg", "", Warn),
+
+    minor("-finit- -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
+           -fvisibility= -M -Wp, -Wa,", "...", Refuse),
+    minor("-ff2c -fno-underscoring -fsecond-underscore -fdefault-real-10 -fdefault-real-16 \
+           -fno-sign-zero -fpack-derived -fno-align-commons -fshort-enums -fmodule-private \
+           -fno-pad-source -fwrapv -funsigned -m32 -mx32", "", Refuse),
+];
+
+pub fn help() -> String {
+    let mut text = String::from(
+        "Usage: ferrotran [OPTION]... FILE...\n       \
+         ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n\n\
+         Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
+    );
+    for flag in FLAGS.iter().filter(|flag| !flag.help.is_empty()) {
+        let name = flag.names.split(' ').next().unwrap_or_default();
+        text += &format!("  {:26} {}\n", format!("{name}{}", flag.value), flag.help);
+    }
+    text + "\nA compiled program reads FERROTRAN_DEVICE: auto, cuda, host or sim.\n"
+}
+
+fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
+    choices.iter().find(|(name, _)| *name == word).map(|&(_, choice)| choice).ok_or_else(|| {
+        let names = choices.iter().map(|(name, _)| *name).filter(|name| !name.is_empty());
+        format!("expected one of {}", names.collect::<Vec<_>>().join(", "))
+    })
+}
+
+/// `-c` and `-S` give way to an earlier stop, wherever they stand.
+fn stop_at(it: &mut Invocation, goal: Goal) {
+    if matches!(it.goal, Goal::Linked | Goal::Object) {
+        it.goal = goal;
+    }
+}
+
+fn emit(it: &mut Invocation, word: &str) -> Parsed {
+    let goals = [
+        ("ir", Goal::Ir),
+        ("llvm", Goal::Llvm),
+        ("optimised-llvm", Goal::OptimisedLlvm),
+        ("ptx", Goal::Ptx),
+        ("device-llvm", Goal::DeviceLlvm),
+    ];
+    choose(word, &goals).map(|goal| it.goal = goal)
+}
+
+fn include(it: &mut Invocation, folder: PathBuf) {
+    it.source.include_dirs.push(folder);
+}
+
+fn add_macro(it: &mut Invocation, option: MacroOption) -> Parsed {
+    it.source.macros.push(option);
+    Ok(())
+}
+
+fn language(it: &mut Invocation, word: &str) -> Parsed {
+    let fortran = |form, preprocess| Some(Language::Fortran(Some((form, preprocess))));
+    let languages = [
+        ("f77", fortran(Form::Fixed, false)),
+        ("f77-cpp-input", fortran(Form::Fixed, true)),
+        ("f95", fortran(Form::Free, false)),
+        ("f95-cpp-input", fortran(Form::Free, true)),
+        ("none", None),
+    ];
+    choose(word, &languages).map(|language| it.language = language)
+}
+
+fn line_length(text: &str) -> Parsed<Option<usize>> {
+    match (text, text.parse()) {
+        ("none" | "0", _) => Ok(None),
+        (_, Ok(length @ 7..)) => Ok(Some(length)),
+        _ => Err("expected a length of 7 or more, or none".into()),
+    }
+}
+
+fn openmp(it: &mut Invocation, on: bool) {
+    (it.source.openmp, it.sema.openmp, it.lower.openmp) = (on, on, on);
+}
+
+fn convert(it: &mut Invocation, word: &str) -> Parsed {
+    let orders = [
+        ("native", Convert::Native),
+        ("swap", Convert::Swap),
+        ("big-endian", Convert::BigEndian),
+        ("little-endian", Convert::LittleEndian),
+    ];
+    choose(word, &orders).map(|order| it.lower.convert = order)
+}
+
+fn standard(it: &mut Invocation, word: &str) -> Parsed {
+    let standards = ["f95", "f2003", "f2008", "f2008ts", "f2018", "f2023", "gnu", "legacy"];
+    let is_legacy = choose(word, &standards.map(|name| (name, name == "legacy")))?;
+    it.sema.allow_argument_mismatch |= is_legacy;
+    Ok(())
+}
+
+fn optimise(it: &mut Invocation, word: &str) -> Parsed {
+    it.passes.level = match word.parse::<u8>() {
+        Ok(level) => level.min(3),
+        Err(_) => choose(word, &[("", 1), ("g", 1), ("s", 2), ("z", 2), ("fast", 3)])
+            .map_err(|_| "expected a number, or s, z, g or fast")?,
+    };
+    if word == "fast" {
+        fast_math(it, true);
+    }
+    Ok(())
+}
+
+fn fast_math(it: &mut Invocation, on: bool) {
+    (it.floats.algebraic, it.floats.finite) = (on, on);
+}
+
+fn contraction(it: &mut Invocation, word: &str) -> Parsed {
+    // `on` allows fusing only within one expression, and not fusing keeps to that.
+    let settings = [("fast", false), ("on", true), ("off", true)];
+    choose(word, &settings).map(|off| it.floats.no_contraction = off)
+}
+
+fn processor(name: &str) -> Parsed<String> {
+    if name == "native" || Processor::named(name).is_some() {
+        return Ok(name.into());
+    }
+    Err(format!("unknown processor{}", suggestion(name, Processor::names().chain(["native"]))))
+}
+
+fn tune(it: &mut Invocation, name: &str) -> Parsed {
+    it.tune = Some(if matches!(name, "generic" | "intel") { "generic".into() } else { processor(name)? });
+    Ok(())
+}
+
+fn feature(it: &mut Invocation, word: &str) -> Parsed {
+    const FEATURES: &str = "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 popcnt lzcnt \
+                            avx512f avx512cd avx512bw avx512dq avx512vl";
+    let (sign, name) = word.strip_prefix("no-").map_or(('+', word), |name| ('-', name));
+    if FEATURES.split(' ').any(|known| known == name) {
+        it.features.push(format!("{sign}{name}"));
+    } else if !matches!(word, "sse" | "sse2") {
+        return Err("unknown machine option".into());
+    }
+    Ok(())
+}
+
+fn code_model(it: &mut Invocation, word: &str) -> Parsed {
+    let models = [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
+    choose(word, &models).map(|model| it.code_model = model)
+}
+
+fn colour(it: &mut Invocation, word: &str) -> Parsed {
+    let settings = [("", Some(true)), ("=always", Some(true)), ("=never", Some(false)), ("=auto", None)];
+    choose(word, &settings).map(|colour| it.colour = colour)
+}
+
+fn print_after(it: &mut Invocation, word: &str) -> Parsed {
+    let passes: Vec<_> = ferrotran_passes::HOST_PASSES.iter().map(|&(name, _)| (name, name)).collect();
+    choose(word, &passes).map(|name| it.passes.print_after = Some(name.into()))
+}
+
+fn ptx_source(it: &mut Invocation, word: &str) -> Parsed {
+    choose(word, &[("ferrotran", false), ("llvm", true)]).map(|llvm| it.ptx_from_llvm = llvm)
+}

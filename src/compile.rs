@@ -1,0 +1,168 @@
+//! The pipeline for one Fortran file.
+
+use crate::cli::{Goal, Invocation};
+use crate::failure::{Failure, Result};
+use crate::files::Scratch;
+use crate::{link, macros};
+use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
+use ferrotran_passes as passes;
+use ferrotran_source::{Diagnostic, FileId, Form, Position, Severity, SourceMap, has_errors};
+use std::cell::OnceCell;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+pub struct Compiler<'a> {
+    invocation: &'a Invocation,
+    scratch: &'a Scratch,
+    llvm: OnceCell<Llvm>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(invocation: &'a Invocation, scratch: &'a Scratch) -> Compiler<'a> {
+        Compiler { invocation, scratch, llvm: OnceCell::new() }
+    }
+
+    /// Takes a file as far as the goal asks, and gives the scratch file that holds the product.
+    /// `stated` is what `-x` said of its form and of preprocessing.
+    pub fn compile(&self, path: &Path, stated: Option<(Form, bool)>) -> Result<Option<PathBuf>> {
+        let Invocation { goal, .. } = *self.invocation;
+        let text = |contents: String| self.scratch.write("text", contents).map(Some);
+
+        let mut sources = SourceMap::new();
+        let file = sources.load(path).map_err(Failure::io("read", path))?;
+        let reading = self.source_options(path, stated);
+        if goal == Goal::Preprocessed {
+            return Err(Failure::User("`-E` is not supported".into()));
+        }
+
+        let (tree, diagnostics) = ferrotran_syntax::parse(&mut sources, file, &reading);
+        self.report(&sources, diagnostics)?;
+
+        let analysis = ferrotran_sema::analyse(&tree, &mut sources, &self.sema_options(path));
+        self.report(&sources, analysis.diagnostics)?;
+        for (name, contents) in &analysis.module_files {
+            self.scratch.update(&self.module_folder().join(name), contents)?;
+        }
+        if goal == Goal::Checked {
+            return Ok(None);
+        }
+
+        let (module, diagnostics) =
+            ferrotran_lower::lower(&analysis.program, &sources, &self.invocation.lower);
+        self.report(&sources, diagnostics)?;
+        if goal == Goal::Ir {
+            return text(module.to_string());
+        }
+
+        let passes::Compiled { host, device } = passes::run(module, &self.invocation.passes)
+            .map_err(|errors| self.report_in_ir(&sources, errors))?;
+        if device.is_some() || matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
+            return Err(Failure::User("device code is not supported".into()));
+        }
+
+        let options = self.host_options()?;
+        let code = llvm::translate(&host, &options);
+        let output = match goal {
+            Goal::Llvm => return text(code),
+            Goal::OptimisedLlvm => Output::Optimised,
+            Goal::Assembly => Output::Assembly,
+            _ => Output::Object,
+        };
+        let product = self.scratch.fresh(&link::object_name(path));
+        self.llvm()?.compile(&code, &options, output, &product)?;
+        Ok(Some(product))
+    }
+
+    fn llvm(&self) -> Result<&Llvm> {
+        if let Some(llvm) = self.llvm.get() {
+            return Ok(llvm);
+        }
+        let llvm = Llvm::load()?;
+        if self.invocation.verbose {
+            eprintln!("using LLVM {} from {}", llvm.version()[0], llvm.path.display());
+        }
+        Ok(self.llvm.get_or_init(|| llvm))
+    }
+
+    fn module_folder(&self) -> &Path {
+        match self.invocation {
+            Invocation { module_folder: Some(folder), .. } => folder,
+            Invocation { run: Some(_), .. } => self.scratch.path(),
+            _ => Path::new(""),
+        }
+    }
+
+    fn source_options(&self, path: &Path, stated: Option<(Form, bool)>) -> ferrotran_source::Options {
+        let Invocation { source, form, preprocess, module_folder, goal, .. } = self.invocation;
+        let by_extension = ferrotran_source::Options::for_path(path);
+        let (stated_form, stated_preprocess) = stated.unzip();
+        // As in gfortran, `-x f95` leaves an extension that means fixed form in force.
+        let stated_form = stated_form.filter(|&form| form == Form::Fixed);
+        let preprocess = preprocess.or(stated_preprocess).unwrap_or(by_extension.preprocess);
+        ferrotran_source::Options {
+            form: form.or(stated_form).unwrap_or(by_extension.form),
+            preprocess: preprocess || *goal == Goal::Preprocessed,
+            macros: macros::predefined(self.invocation).chain(source.macros.iter().cloned()).collect(),
+            include_dirs: source.include_dirs.iter().chain(module_folder).cloned().collect(),
+            ..source.clone()
+        }
+    }
+
+    fn sema_options(&self, path: &Path) -> ferrotran_sema::Options {
+        // What this command has just written must hide any older file of the same name.
+        let first = [self.module_folder(), Path::new("")].into_iter().chain(path.parent());
+        let included = self.invocation.source.include_dirs.iter().cloned();
+        let module_paths = first.map(PathBuf::from).chain(included).collect();
+        ferrotran_sema::Options { module_paths, ..self.invocation.sema.clone() }
+    }
+
+    fn host_options(&self) -> Result<llvm::Options> {
+        let invocation = self.invocation;
+        let mut processor = match invocation.processor.as_deref() {
+            Some("native") => self.llvm()?.native_processor(),
+            name => name.and_then(Processor::named).unwrap_or_default(),
+        };
+        processor.features.extend_from_slice(&invocation.features);
+        processor.tune = match invocation.tune.as_deref() {
+            Some("native") => Some(self.llvm()?.native_processor().name),
+            tune => tune.map(String::from).or(processor.tune),
+        };
+        let here = || std::env::current_dir().unwrap_or_default().display().to_string();
+        Ok(llvm::Options {
+            target: Target::Host(processor),
+            level: invocation.passes.level,
+            floats: invocation.floats,
+            shareable: invocation.position_independent,
+            code_model: invocation.code_model,
+            line_tables: invocation.debug.then(here),
+            verify: invocation.passes.verify,
+        })
+    }
+
+    /// Prints diagnostics, and fails if any is an error.
+    fn report(&self, sources: &SourceMap, mut diagnostics: Vec<Diagnostic>) -> Result {
+        let Invocation { no_warnings, warnings_are_errors, colour, .. } = *self.invocation;
+        diagnostics.retain(|diagnostic| diagnostic.is_error() || !no_warnings);
+        let colour = colour.unwrap_or_else(|| {
+            std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
+        });
+        for diagnostic in &mut diagnostics {
+            if warnings_are_errors {
+                diagnostic.severity = Severity::Error;
+            }
+            eprintln!("{}", sources.render(diagnostic, colour));
+        }
+        if has_errors(&diagnostics) { Err(Failure::Reported) } else { Ok(()) }
+    }
+
+    fn report_in_ir(&self, sources: &SourceMap, errors: Vec<passes::Error>) -> Failure {
+        if let Some(why) = errors.iter().find_map(|error| error.message.strip_prefix("internal error: ")) {
+            return Failure::Internal(why.into());
+        }
+        let diagnostic = |passes::Error { location, message }| {
+            let position = Position { file: FileId(location.file), line: location.line, column: location.column };
+            Diagnostic::error(sources.span_at(position), message)
+        };
+        self.report(sources, errors.into_iter().map(diagnostic).collect()).err().unwrap_or(Failure::Reported)
+    }
+}

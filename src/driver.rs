@@ -1,0 +1,123 @@
+//! Carrying out a command line: each source to its product, then linking and running.
+
+use crate::cli::{self, Goal, Input, Invocation, Language};
+use crate::compile::Compiler;
+use crate::failure::{Failure, Result};
+use crate::files::{self, STANDARD_OUTPUT, Scratch};
+use crate::link;
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn run(invocation: &Invocation) -> Result {
+    let scratch = Scratch::new()?;
+    let print = |text: String| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
+    match invocation.goal {
+        Goal::Help => return print(cli::help()),
+        Goal::Version => return print(format!("ferrotran {VERSION}\n")),
+        Goal::VersionNumber => return print(format!("{VERSION}\n")),
+        _ if invocation.verbose && invocation.inputs.is_empty() => {
+            return print(format!("ferrotran {VERSION}\n"));
+        }
+        _ => check_request(invocation)?,
+    }
+    for flag in invocation.unheeded.iter().filter(|_| !invocation.no_warnings) {
+        eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
+    }
+
+    let linker_words = compile_all(invocation, &scratch)?;
+    if invocation.goal != Goal::Linked {
+        return Ok(());
+    }
+    let linked = link::link(invocation, &scratch, &linker_words)?;
+    match &invocation.run {
+        Some(arguments) => Err(execute(invocation, scratch, &linked, arguments)),
+        None => files::install(&linked, &destination(invocation, Path::new(""))),
+    }
+}
+
+/// Finds what is wrong with the request before any work is done.
+fn check_request(invocation: &Invocation) -> Result {
+    let refuse = |message: &str| Err(Failure::User(message.into()));
+    let (goal, sources) = (invocation.goal, invocation.sources().count());
+    for input in invocation.input_files() {
+        std::fs::metadata(input).map_err(Failure::io("read", input))?;
+    }
+    if invocation.inputs.is_empty() {
+        return refuse("no input files; `ferrotran --help` shows the usage");
+    }
+    if goal != Goal::Linked && sources == 0 {
+        return refuse("no input file has the extension of a source file; `-x` names a language");
+    }
+    if invocation.run.is_some() {
+        if goal != Goal::Linked || invocation.shared || invocation.output.is_some() {
+            return refuse("`ferrotran run` writes no output, so it takes no `-o`, `-c` or the like");
+        }
+        return Ok(());
+    }
+    if invocation.output.is_some() && sources > 1 && !matches!(goal, Goal::Linked | Goal::Checked) {
+        return refuse("`-o` names one file, but each source file has an output of its own");
+    }
+    let mut sources = invocation.sources().map(|(path, _)| path).chain([Path::new("")]);
+    sources.try_for_each(|source| {
+        files::protect_sources(invocation, &destination(invocation, source), goal == Goal::Preprocessed)
+    })
+}
+
+/// Where the product of a source file goes.
+fn destination(invocation: &Invocation, source: &Path) -> PathBuf {
+    let here = |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
+    invocation.output.clone().unwrap_or_else(|| match invocation.goal {
+        Goal::Linked => "a.out".into(),
+        Goal::Object => here("o"),
+        Goal::Assembly => here("s"),
+        _ => STANDARD_OUTPUT.into(),
+    })
+}
+
+/// Compiles every source file, even after one has errors. Gives the words for the linker.
+fn compile_all(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsString>> {
+    let compiler = Compiler::new(invocation, scratch);
+    let (mut words, mut failed) = (Vec::new(), false);
+    for input in &invocation.inputs {
+        let (source, product) = match input {
+            Input::Source(path, Language::Fortran(stated)) => (path, compiler.compile(path, *stated)),
+            Input::Source(path, Language::C) => (path, link::compile_c(invocation, scratch, path)),
+            Input::Binary(path) => {
+                words.push(path.into());
+                continue;
+            }
+            Input::LinkerFlag(flag) => {
+                words.push(flag.clone());
+                continue;
+            }
+        };
+        match product {
+            Ok(Some(object)) if invocation.goal == Goal::Linked => words.push(object.into()),
+            Ok(Some(product)) => files::install(&product, &destination(invocation, source))?,
+            Ok(None) => {}
+            Err(Failure::Reported) => failed = true,
+            Err(failure) => return Err(failure),
+        }
+    }
+    if failed { Err(Failure::Reported) } else { Ok(words) }
+}
+
+/// Becomes the program, so that its signals and exit status are ours. It is started through an
+/// open file, which lets the scratch folder go first.
+fn execute(invocation: &Invocation, scratch: Scratch, program: &Path, arguments: &[OsString]) -> Failure {
+    let name = invocation.input_files().last().and_then(Path::file_stem).unwrap_or("a.out".as_ref());
+    let error = match File::open(program) {
+        Ok(file) => {
+            drop(scratch);
+            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(name).args(arguments).exec()
+        }
+        Err(error) => error,
+    };
+    Failure::io("run", program)(error)
+}

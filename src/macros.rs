@@ -1,0 +1,39 @@
+//! The preprocessor's predefined macros.
+
+use crate::cli::Invocation;
+use ferrotran_source::MacroOption;
+
+/// Code that tests for gfortran also tests its version, to work round the bugs of old ones.
+const ALWAYS: [&str; 20] = [
+    "__FERROTRAN__=1",
+    concat!("__FERROTRAN_MAJOR__=", env!("CARGO_PKG_VERSION_MAJOR")),
+    concat!("__FERROTRAN_MINOR__=", env!("CARGO_PKG_VERSION_MINOR")),
+    concat!("__VERSION__=\"ferrotran ", env!("CARGO_PKG_VERSION"), "\""),
+    "__GFORTRAN__=1",
+    "__GNUC__=15",
+    "__GNUC_MINOR__=1",
+    "__GNUC_PATCHLEVEL__=0",
+    "_LANGUAGE_FORTRAN=1",
+    "__GFC_INT_16__=1",
+    "__GFC_REAL_10__=1",
+    "__GFC_REAL_16__=1",
+    "_LP64=1",
+    "__LP64__=1",
+    "__SIZEOF_POINTER__=8",
+    "__SIZEOF_INT__=4",
+    "__SIZEOF_LONG__=8",
+    "__ORDER_LITTLE_ENDIAN__=1234",
+    "__ORDER_BIG_ENDIAN__=4321",
+    "__BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__",
+];
+
+pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> {
+    let conditional = [
+        (invocation.source.openmp, "_OPENMP=201511"),
+        (invocation.source.openacc, "_OPENACC=201711"),
+        (invocation.passes.level > 0, "__OPTIMIZE__=1"),
+        (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),
+    ];
+    let conditional = conditional.into_iter().filter_map(|(holds, text)| holds.then_some(text));
+    ALWAYS.into_iter().chain(conditional).map(|text| MacroOption::Define(text.into()))
+}
