@@ -92,7 +92,11 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn source_options(&self, path: &Path, stated: Option<(Form, bool)>) -> ferrotran_source::Options {
+    fn source_options(
+        &self,
+        path: &Path,
+        stated: Option<(Form, bool)>,
+    ) -> ferrotran_source::Options {
         let Invocation { source, form, preprocess, module_folder, goal, .. } = self.invocation;
         let by_extension = ferrotran_source::Options::for_path(path);
         let (stated_form, stated_preprocess) = stated.unzip();
@@ -102,7 +106,9 @@ impl<'a> Compiler<'a> {
         ferrotran_source::Options {
             form: form.or(stated_form).unwrap_or(by_extension.form),
             preprocess: preprocess || *goal == Goal::Preprocessed,
-            macros: macros::predefined(self.invocation).chain(source.macros.iter().cloned()).collect(),
+            macros: macros::predefined(self.invocation)
+                .chain(source.macros.iter().cloned())
+                .collect(),
             include_dirs: source.include_dirs.iter().chain(module_folder).cloned().collect(),
             ..source.clone()
         }
@@ -156,13 +162,21 @@ impl<'a> Compiler<'a> {
     }
 
     fn report_in_ir(&self, sources: &SourceMap, errors: Vec<passes::Error>) -> Failure {
-        if let Some(why) = errors.iter().find_map(|error| error.message.strip_prefix("internal error: ")) {
+        if let Some(why) =
+            errors.iter().find_map(|error| error.message.strip_prefix("internal error: "))
+        {
             return Failure::Internal(why.into());
         }
         let diagnostic = |passes::Error { location, message }| {
-            let position = Position { file: FileId(location.file), line: location.line, column: location.column };
+            let position = Position {
+                file: FileId(location.file),
+                line: location.line,
+                column: location.column,
+            };
             Diagnostic::error(sources.span_at(position), message)
         };
-        self.report(sources, errors.into_iter().map(diagnostic).collect()).err().unwrap_or(Failure::Reported)
+        self.report(sources, errors.into_iter().map(diagnostic).collect())
+            .err()
+            .unwrap_or(Failure::Reported)
     }
 }

@@ -16,7 +16,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn run(invocation: &Invocation) -> Result {
     let scratch = Scratch::new()?;
-    let print = |text: String| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
+    let print =
+        |text: String| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
     match invocation.goal {
         Goal::Help => return print(cli::help()),
         Goal::Version => return print(format!("ferrotran {VERSION}\n")),
@@ -56,7 +57,9 @@ fn check_request(invocation: &Invocation) -> Result {
     }
     if invocation.run.is_some() {
         if goal != Goal::Linked || invocation.shared || invocation.output.is_some() {
-            return refuse("`ferrotran run` writes no output, so it takes no `-o`, `-c` or the like");
+            return refuse(
+                "`ferrotran run` writes no output, so it takes no `-o`, `-c` or the like",
+            );
         }
         return Ok(());
     }
@@ -65,13 +68,18 @@ fn check_request(invocation: &Invocation) -> Result {
     }
     let mut sources = invocation.sources().map(|(path, _)| path).chain([Path::new("")]);
     sources.try_for_each(|source| {
-        files::protect_sources(invocation, &destination(invocation, source), goal == Goal::Preprocessed)
+        files::protect_sources(
+            invocation,
+            &destination(invocation, source),
+            goal == Goal::Preprocessed,
+        )
     })
 }
 
 /// Where the product of a source file goes.
 fn destination(invocation: &Invocation, source: &Path) -> PathBuf {
-    let here = |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
+    let here =
+        |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
     invocation.output.clone().unwrap_or_else(|| match invocation.goal {
         Goal::Linked => "a.out".into(),
         Goal::Object => here("o"),
@@ -86,7 +94,9 @@ fn compile_all(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsStrin
     let (mut words, mut failed) = (Vec::new(), false);
     for input in &invocation.inputs {
         let (source, product) = match input {
-            Input::Source(path, Language::Fortran(stated)) => (path, compiler.compile(path, *stated)),
+            Input::Source(path, Language::Fortran(stated)) => {
+                (path, compiler.compile(path, *stated))
+            }
             Input::Source(path, Language::C) => (path, link::compile_c(invocation, scratch, path)),
             Input::Binary(path) => {
                 words.push(path.into());
@@ -110,12 +120,21 @@ fn compile_all(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsStrin
 
 /// Becomes the program, so that its signals and exit status are ours. It is started through an
 /// open file, which lets the scratch folder go first.
-fn execute(invocation: &Invocation, scratch: Scratch, program: &Path, arguments: &[OsString]) -> Failure {
-    let name = invocation.input_files().last().and_then(Path::file_stem).unwrap_or("a.out".as_ref());
+fn execute(
+    invocation: &Invocation,
+    scratch: Scratch,
+    program: &Path,
+    arguments: &[OsString],
+) -> Failure {
+    let name =
+        invocation.input_files().last().and_then(Path::file_stem).unwrap_or("a.out".as_ref());
     let error = match File::open(program) {
         Ok(file) => {
             drop(scratch);
-            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd())).arg0(name).args(arguments).exec()
+            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
+                .arg0(name)
+                .args(arguments)
+                .exec()
         }
         Err(error) => error,
     };

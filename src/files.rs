@@ -56,9 +56,13 @@ pub fn protect_sources(invocation: &Invocation, output: &Path, is_text: bool) ->
     let Some(existing) = identity(output).filter(|_| output.is_file()) else { return Ok(()) };
     let is_fortran = matches!(language_of(output), Some(Language::Fortran(_)));
     let is_source = is_fortran || output.extension().is_some_and(|extension| extension == "c");
-    if is_source && !is_text || invocation.input_files().any(|input| identity(input) == Some(existing)) {
+    if is_source && !is_text
+        || invocation.input_files().any(|input| identity(input) == Some(existing))
+    {
         let output = output.display();
-        return Err(Failure::User(format!("the output would overwrite the source file `{output}`")));
+        return Err(Failure::User(format!(
+            "the output would overwrite the source file `{output}`"
+        )));
     }
     Ok(())
 }
@@ -69,7 +73,8 @@ pub fn install(finished: &Path, destination: &Path) -> Result {
     let attempt = || {
         if destination == Path::new(STANDARD_OUTPUT) {
             let closed_early = |error: &io::Error| error.kind() == ErrorKind::BrokenPipe;
-            return pour(&mut io::stdout()).or_else(|error| if closed_early(&error) { Ok(()) } else { Err(error) });
+            return pour(&mut io::stdout())
+                .or_else(|error| if closed_early(&error) { Ok(()) } else { Err(error) });
         }
         // A device such as /dev/null, or a link such as /dev/stdout, must not be replaced.
         if destination.exists() && (!destination.is_file() || destination.starts_with("/dev")) {
@@ -77,7 +82,7 @@ pub fn install(finished: &Path, destination: &Path) -> Result {
         }
         let folder = destination.parent().unwrap_or(Path::new(""));
         let mut beside = tempfile::Builder::new();
-beside.prefix(".ferrotran-");
+        beside.prefix(".ferrotran-");
         let staged = beside.make_in(folder, |path| File::create_new(path))?.into_temp_path();
         fs::copy(finished, &staged)?;
         Ok(staged.persist(destination)?)

@@ -14,7 +14,11 @@ const SYSTEM_LIBRARIES: [&str; 6] =
     ["-Wl,--push-state,--as-needed", "-lgomp", "-lm", "-lpthread", "-ldl", "-Wl,--pop-state"];
 
 /// Compiles a C file as far as the goal asks. There is no file if it is only to be checked.
-pub fn compile_c(invocation: &Invocation, scratch: &Scratch, source: &Path) -> Result<Option<PathBuf>> {
+pub fn compile_c(
+    invocation: &Invocation,
+    scratch: &Scratch,
+    source: &Path,
+) -> Result<Option<PathBuf>> {
     let stage = match invocation.goal {
         Goal::Preprocessed => "-E",
         Goal::Checked => "-fsyntax-only",

@@ -140,15 +140,16 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
             let missing = || Failure::User(format!("`{name}` needs {} after it", flag.value));
             written.push(words.next().ok_or_else(missing)?);
         }
-        let value = written.get(1).map_or(OsStr::from_bytes(&word.as_bytes()[name.len()..]), |next| next);
+        let value =
+            written.get(1).map_or(OsStr::from_bytes(&word.as_bytes()[name.len()..]), |next| next);
         apply(&mut invocation, flag, &written, value)?;
         if name != "-o" {
             options.extend(written.iter().map(|word| word.to_string_lossy().into_owned()));
         }
     }
     invocation.sema.compiler_options = options.join(" ");
-    invocation.passes.verify =
-        cfg!(debug_assertions) || std::env::var_os("FERROTRAN_VERIFY").is_some_and(|set| set == "1");
+    invocation.passes.verify = cfg!(debug_assertions)
+        || std::env::var_os("FERROTRAN_VERIFY").is_some_and(|set| set == "1");
     Ok(invocation)
 }
 
@@ -158,7 +159,10 @@ fn apply(invocation: &mut Invocation, flag: &Flag, written: &[OsString], value: 
         Action::Set(set) => set(invocation),
         Action::Path(set) => set(invocation, value.into()),
         Action::Parse(parse) => {
-            let parsed = value.to_str().ok_or("the value is not UTF-8".into()).and_then(|value| parse(invocation, value));
+            let parsed = value
+                .to_str()
+                .ok_or("the value is not UTF-8".into())
+                .and_then(|value| parse(invocation, value));
             parsed.map_err(|why| Failure::User(format!("`{shown}`: {why}")))?;
         }
         Action::Link => invocation.inputs.extend(written.iter().cloned().map(Input::LinkerFlag)),

@@ -44,7 +44,12 @@ impl Flag {
     }
 }
 
-const fn flag(names: &'static str, value: &'static str, help: &'static str, action: Action) -> Flag {
+const fn flag(
+    names: &'static str,
+    value: &'static str,
+    help: &'static str,
+    action: Action,
+) -> Flag {
     Flag { names, value, action, for_c: false, help }
 }
 
@@ -292,7 +297,8 @@ fn processor(name: &str) -> Parsed<String> {
 }
 
 fn tune(it: &mut Invocation, name: &str) -> Parsed {
-    it.tune = Some(if matches!(name, "generic" | "intel") { "generic".into() } else { processor(name)? });
+    it.tune =
+        Some(if matches!(name, "generic" | "intel") { "generic".into() } else { processor(name)? });
     Ok(())
 }
 
@@ -309,17 +315,20 @@ fn feature(it: &mut Invocation, word: &str) -> Parsed {
 }
 
 fn code_model(it: &mut Invocation, word: &str) -> Parsed {
-    let models = [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
+    let models =
+        [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
     choose(word, &models).map(|model| it.code_model = model)
 }
 
 fn colour(it: &mut Invocation, word: &str) -> Parsed {
-    let settings = [("", Some(true)), ("=always", Some(true)), ("=never", Some(false)), ("=auto", None)];
+    let settings =
+        [("", Some(true)), ("=always", Some(true)), ("=never", Some(false)), ("=auto", None)];
     choose(word, &settings).map(|colour| it.colour = colour)
 }
 
 fn print_after(it: &mut Invocation, word: &str) -> Parsed {
-    let passes: Vec<_> = ferrotran_passes::HOST_PASSES.iter().map(|&(name, _)| (name, name)).collect();
+    let passes: Vec<_> =
+        ferrotran_passes::HOST_PASSES.iter().map(|&(name, _)| (name, name)).collect();
     choose(word, &passes).map(|name| it.passes.print_after = Some(name.into()))
 }
 

@@ -51,7 +51,11 @@ pub(crate) struct Analyser<'a> {
 }
 
 impl<'a> Analyser<'a> {
-    pub fn new(sources: &'a mut SourceMap, options: &'a Options, trees: &'a IntrinsicTrees) -> Self {
+    pub fn new(
+        sources: &'a mut SourceMap,
+        options: &'a Options,
+        trees: &'a IntrinsicTrees,
+    ) -> Self {
         Analyser {
             options,
             sources,

@@ -20,7 +20,10 @@ impl ScopeId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ScopeKind {
     File,
-    Module { name: Rc<str>, intrinsic: bool },
+    Module {
+        name: Rc<str>,
+        intrinsic: bool,
+    },
     BlockData,
     /// A main program or subprogram.
     Procedure(ProcedureId),
@@ -73,7 +76,10 @@ pub(crate) enum Meaning {
     Intrinsic(String),
     Generic(Generic),
     Derived(DerivedId),
-    Namelist { name: String, variables: Vec<VariableId> },
+    Namelist {
+        name: String,
+        variables: Vec<VariableId>,
+    },
     /// Its definition is in the symbol's declaration.
     StatementFunction,
     /// Two modules give the name different meanings, which is an error only if it is used.
@@ -98,7 +104,9 @@ impl Meaning {
             (Meaning::Constant(a), Meaning::Constant(b)) => {
                 a.ty == b.ty && a.as_constant() == b.as_constant()
             }
-            (Meaning::Namelist { variables: a, .. }, Meaning::Namelist { variables: b, .. }) => a == b,
+            (Meaning::Namelist { variables: a, .. }, Meaning::Namelist { variables: b, .. }) => {
+                a == b
+            }
             _ => false,
         }
     }
@@ -243,12 +251,17 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn in_intrinsic_module(&self) -> bool {
-        self.enclosing().any(|id| matches!(self[id].kind, ScopeKind::Module { intrinsic: true, .. }))
+        self.enclosing()
+            .any(|id| matches!(self[id].kind, ScopeKind::Module { intrinsic: true, .. }))
     }
 
     /// Fails quietly where a name may be missing only because its module is.
     pub fn excuse_unknown_name(&self) -> Res<()> {
-        if self.enclosing().any(|scope| self[scope].has_failed_use) { Err(Reported) } else { Ok(()) }
+        if self.enclosing().any(|scope| self[scope].has_failed_use) {
+            Err(Reported)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn lookup(&mut self, name: &ast::Name) -> Res<Option<Meaning>> {

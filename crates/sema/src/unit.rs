@@ -19,7 +19,8 @@ impl<'a> Analyser<'a> {
                 }
                 UnitKind::Submodule { .. } => drop(self.unsupported(unit.span, "submodules are")),
                 UnitKind::Subroutine(_) | UnitKind::Function(_) | UnitKind::SeparateProcedure => {
-                    if let Some(id) = self.declare_procedure(unit, ProcedureClass::External, false) {
+                    if let Some(id) = self.declare_procedure(unit, ProcedureClass::External, false)
+                    {
                         self.add_subprogram(id);
                     }
                 }
@@ -57,7 +58,10 @@ impl<'a> Analyser<'a> {
             match &statement.kind {
                 ast::StmtKind::Spec(spec) => self.specification(spec),
                 ast::StmtKind::Continue => {}
-                _ => drop(self.error(statement.span, "this statement belongs in a procedure or main program")),
+                _ => drop(self.error(
+                    statement.span,
+                    "this statement belongs in a procedure or main program",
+                )),
             }
         }
         self.assign_storage();
@@ -65,7 +69,9 @@ impl<'a> Analyser<'a> {
 
     /// The subprograms after the current scope's CONTAINS.
     pub fn contained(&self) -> Vec<ProcedureId> {
-        let is_subprogram = |id: &ProcedureId| !self.definitions[id].is_interface_body && self.definitions[id].owner == *id;
+        let is_subprogram = |id: &ProcedureId| {
+            !self.definitions[id].is_interface_body && self.definitions[id].owner == *id
+        };
         self[self.scope].procedures.iter().copied().filter(is_subprogram).collect()
     }
 
@@ -83,12 +89,18 @@ impl<'a> Analyser<'a> {
         self.within(scope, |this| this.body(id, unit, &procedures[1..]))
     }
 
-    fn body(&mut self, procedure: ProcedureId, unit: &'a ast::Unit, entries: &[ProcedureId]) -> Body {
+    fn body(
+        &mut self,
+        procedure: ProcedureId,
+        unit: &'a ast::Unit,
+        entries: &[ProcedureId],
+    ) -> Body {
         self.resolve_all();
         let outer = std::mem::replace(&mut self.flow, Flow::default());
         let (statements, entries) = self.execution_part(&unit.body, entries);
         self.flow = outer;
-        let internals: Vec<_> = self.contained().into_iter().map(|id| self.subprogram(id)).collect();
+        let internals: Vec<_> =
+            self.contained().into_iter().map(|id| self.subprogram(id)).collect();
         let variables = self.assign_storage();
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
@@ -100,7 +112,9 @@ impl<'a> Analyser<'a> {
         let note = |pending: &mut Vec<VariableId>, node: Node| match node {
             Node::Variable(id) => pending.push(id),
             // The caller works out the size of a function's result.
-            Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => pending.extend(self.program.procedures[call.interface].result),
+            Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
+                pending.extend(self.program.procedures[call.interface].result)
+            }
             _ => {}
         };
         let (mut mentioned, mut pending) = (FxHashSet::default(), Vec::new());
@@ -116,7 +130,9 @@ impl<'a> Analyser<'a> {
                 pending.push(pointer);
             }
             // The bounds of the host's own variables were settled on entry to the host.
-            if self.variable_facts[id].scope != Some(self.scope) || matches!(variable.storage, Storage::Pointee { .. }) {
+            if self.variable_facts[id].scope != Some(self.scope)
+                || matches!(variable.storage, Storage::Pointee { .. })
+            {
                 variable.object.walk(&mut |node| note(&mut pending, node));
             }
         }
@@ -127,16 +143,26 @@ impl<'a> Analyser<'a> {
     fn check_link_names(&self) {
         let mut defined = FxHashMap::default();
         for body in &self.program.bodies {
-            for id in [body.procedure].into_iter().chain(body.entries.iter().map(|entry| entry.procedure)) {
+            for id in
+                [body.procedure].into_iter().chain(body.entries.iter().map(|entry| entry.procedure))
+            {
                 let Procedure { name, link_name, span, class, .. } = &self.program.procedures[id];
-                if let Some(first) = defined.insert(link_name, *span).filter(|_| *class != ProcedureClass::Module || self.program.procedures[id].convention == Convention::C) {
+                if let Some(first) = defined.insert(link_name, *span).filter(|_| {
+                    *class != ProcedureClass::Module
+                        || self.program.procedures[id].convention == Convention::C
+                }) {
                     let message = match class {
                         ProcedureClass::Main => "a file can have only one main program".into(),
                         _ => format!("`{name}` is defined twice"),
                     };
-                    self.report(Diagnostic::error(*span, message).with_label(first, "the first definition"));
+                    self.report(
+                        Diagnostic::error(*span, message).with_label(first, "the first definition"),
+                    );
                 } else if self.statics.areas.contains_key(link_name) {
-                    self.error(*span, format!("`{name}` is also the global name of a COMMON block or a variable"));
+                    self.error(
+                        *span,
+                        format!("`{name}` is also the global name of a COMMON block or a variable"),
+                    );
                 }
             }
         }

@@ -139,28 +139,48 @@ impl Constant {
 impl Constant {
     /// The value whose image starts `bytes`, which are enough for it. `None` if the type has an
     /// allocatable or pointer part.
-    pub(crate) fn from_bytes(bytes: &[u8], ty: Type, length: u64, extents: Vec<u64>, program: &Program) -> Option<Constant> {
+    pub(crate) fn from_bytes(
+        bytes: &[u8],
+        ty: Type,
+        length: u64,
+        extents: Vec<u64>,
+        program: &Program,
+    ) -> Option<Constant> {
         let size = program.size_of(ty) * if matches!(ty, Type::Character(_)) { length } else { 1 };
-        let element = |index: u64| decode(&bytes[(index * size) as usize..][..size as usize], ty, program);
+        let element =
+            |index: u64| decode(&bytes[(index * size) as usize..][..size as usize], ty, program);
         let elements = (0..element_count(&extents)).map(element).collect::<Option<Elements>>()?;
         Some(Constant::array(extents, length, elements))
     }
 }
 
 fn decode(bytes: &[u8], ty: Type, program: &Program) -> Option<Scalar> {
-    let unsigned = |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
+    let unsigned =
+        |bytes: &[u8]| bytes.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
     let float = |bytes: &[u8]| Float::from_bits(ty.kind(), unsigned(&bytes[..ty.kind().into()]));
     Some(match ty {
-        Type::Integer(kind) | Type::Logical(kind) => Scalar::Integer(super::wrap(unsigned(bytes) as i128, kind)),
+        Type::Integer(kind) | Type::Logical(kind) => {
+            Scalar::Integer(super::wrap(unsigned(bytes) as i128, kind))
+        }
         Type::Real(_) => Scalar::Real(float(bytes)),
         Type::Complex(_) => Scalar::Complex(float(bytes), float(&bytes[bytes.len() / 2..])),
-        Type::Character(kind) => Scalar::Text(bytes.chunks(kind.into()).map(|code| unsigned(code) as u32).collect()),
+        Type::Character(kind) => {
+            Scalar::Text(bytes.chunks(kind.into()).map(|code| unsigned(code) as u32).collect())
+        }
         Type::Derived(id) => {
             let values = program.derived_types[id].components.iter().map(|component| {
-                let object = Some(&component.object).filter(|object| object.indirection == Indirection::Direct)?;
+                let object = Some(&component.object)
+                    .filter(|object| object.indirection == Indirection::Direct)?;
                 let (lower, extents) = object.shape.constant_bounds()?;
-                let length = if let Some(Length::Constant(length)) = object.length { length } else { 0 };
-                let value = Constant::from_bytes(&bytes[component.offset as usize..], object.ty, length, extents, program)?;
+                let length =
+                    if let Some(Length::Constant(length)) = object.length { length } else { 0 };
+                let value = Constant::from_bytes(
+                    &bytes[component.offset as usize..],
+                    object.ty,
+                    length,
+                    extents,
+                    program,
+                )?;
                 Some(Some(value.with_lower_bounds(lower)))
             });
             Scalar::Structure(values.collect::<Option<_>>()?)

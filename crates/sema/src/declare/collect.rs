@@ -139,7 +139,9 @@ impl<'a> Analyser<'a> {
         let imports = &mut self.current().imports;
         let names = names.iter().map(|name| name.text.as_str());
         match kind {
-            ast::ImportKind::Only | ast::ImportKind::None => imports.get_or_insert_default().extend(names),
+            ast::ImportKind::Only | ast::ImportKind::None => {
+                imports.get_or_insert_default().extend(names)
+            }
             ast::ImportKind::Plain if names.len() > 0 => {
                 if let Some(imports) = imports {
                     imports.extend(names);
@@ -149,9 +151,14 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn collect_generic(&mut self, spec: &ast::GenericSpec, names: impl Iterator<Item = &'a ast::Name>) {
+    fn collect_generic(
+        &mut self,
+        spec: &ast::GenericSpec,
+        names: impl Iterator<Item = &'a ast::Name>,
+    ) {
         use ast::GenericKind::*;
-        if matches!(spec.kind, ReadFormatted | ReadUnformatted | WriteFormatted | WriteUnformatted) {
+        if matches!(spec.kind, ReadFormatted | ReadUnformatted | WriteFormatted | WriteUnformatted)
+        {
             self.unsupported(spec.span, "derived-type input/output procedures are");
         }
         let declaration = self.current().declare(&generic_name(&spec.kind), spec.span);
@@ -175,7 +182,12 @@ impl<'a> Analyser<'a> {
     fn set_access(&mut self, name: String, access: ast::Access, span: Span) {
         if !matches!(self.current().kind, ScopeKind::Module { .. }) {
             self.error(span, "PUBLIC and PRIVATE are allowed only in a module");
-        } else if self.current().access.insert(name.clone(), (access, span)).is_some_and(|old| old.0 != access) {
+        } else if self
+            .current()
+            .access
+            .insert(name.clone(), (access, span))
+            .is_some_and(|old| old.0 != access)
+        {
             self.error(span, format!("`{name}` cannot be both PUBLIC and PRIVATE"));
         }
     }
@@ -191,7 +203,11 @@ impl<'a> Analyser<'a> {
     pub fn redeclared(&mut self, name: &ast::Name, what: &str) {
         let error = Diagnostic::error(name.span, format!("`{}` already has {what}", name.text));
         let first = self.current().symbols.get(&name.text).map_or(name.span, |symbol| symbol.span);
-        self.report(if first == name.span { error } else { error.with_label(first, "first declared here") });
+        self.report(if first == name.span {
+            error
+        } else {
+            error.with_label(first, "first declared here")
+        });
     }
 
     fn collect_entity(&mut self, spec: &'a Spec, attrs: &'a [ast::Attr], entity: &'a ast::Entity) {
@@ -291,7 +307,9 @@ impl<'a> Analyser<'a> {
                 Attributes::INTENT
             }
             // Read by the definition of the type.
-            AttrKind::NoPass | AttrKind::Pass(_) if declaration.has(Attributes::EXTERNAL) => Attributes::empty(),
+            AttrKind::NoPass | AttrKind::Pass(_) if declaration.has(Attributes::EXTERNAL) => {
+                Attributes::empty()
+            }
             AttrKind::Codimension(_) => return Err(self.unsupported(attr.span, "coarrays are")),
             _ => bail!(self, attr.span, "this attribute is not allowed here"),
         })

@@ -33,10 +33,15 @@ impl<'a> Analyser<'a> {
     }
 
     /// The next value, and how many times it is to be used, up to `wanted`.
-    fn next_values(&mut self, values: &mut Values<'a>, wanted: u64) -> Res<Option<(&'a ast::Expr, u64)>> {
+    fn next_values(
+        &mut self,
+        values: &mut Values<'a>,
+        wanted: u64,
+    ) -> Res<Option<(&'a ast::Expr, u64)>> {
         while values.remaining == 0 {
             let Some(next) = values.rest.next() else { return Ok(None) };
-            let repeat = next.repeat.as_ref().map_or(Ok(1), |repeat| self.constant_integer(repeat))?;
+            let repeat =
+                next.repeat.as_ref().map_or(Ok(1), |repeat| self.constant_integer(repeat))?;
             let Ok(repeat) = u64::try_from(repeat) else {
                 bail!(self, next.value.span, "the repeat count of this value is {repeat}");
             };
@@ -49,13 +54,21 @@ impl<'a> Analyser<'a> {
 
     fn data_object(&mut self, object: &'a ast::Expr, values: &mut Values<'a>) -> Res<()> {
         if let ast::ExprKind::ImpliedDo(implied) = &object.kind {
-            return self.unroll(implied, |this| implied.items.iter().try_for_each(|item| this.data_object(item, values)));
+            return self.unroll(implied, |this| {
+                implied.items.iter().try_for_each(|item| this.data_object(item, values))
+            });
         }
         let designator = self.any_expr(object)?;
-        let pointer = self.program.whole_object(&designator).filter(|object| object.indirection == Indirection::Pointer).cloned();
+        let pointer = self
+            .program
+            .whole_object(&designator)
+            .filter(|object| object.indirection == Indirection::Pointer)
+            .cloned();
         let places = self.places(&designator, pointer.is_some(), true)?;
         let Variable { name, storage, .. } = &self.program.variables[places.variable];
-        if self.variable_facts[places.variable].scope.is_none() || !matches!(storage, Storage::Local | Storage::InArea { .. }) {
+        if self.variable_facts[places.variable].scope.is_none()
+            || !matches!(storage, Storage::Local | Storage::InArea { .. })
+        {
             bail!(self, object.span, "`{name}` cannot be initialised here");
         }
         self.variable_facts[places.variable].attributes |= Attributes::DATA;
@@ -66,14 +79,20 @@ impl<'a> Analyser<'a> {
                 let Some((value, count)) = self.next_values(values, wanted)? else {
                     // Old programs initialise the start of an array by naming all of it.
                     if offset == start as u64 && designator.rank == 0 {
-                        bail!(self, object.span, "this DATA statement has more variables than values");
+                        bail!(
+                            self,
+                            object.span,
+                            "this DATA statement has more variables than values"
+                        );
                     }
                     self.warn(object.span, "this DATA statement has too few values for this array");
                     return Ok(());
                 };
                 let element = match &pointer {
                     Some(pointer) => self.data_pointer(pointer, value)?,
-                    None => self.data_value(value, designator.ty, length)?.image(designator.ty, &self.program),
+                    None => self
+                        .data_value(value, designator.ty, length)?
+                        .image(designator.ty, &self.program),
                 };
                 self.statics.piece(places.variable, offset).repeat(&element, count);
                 offset += element.size() * count;
@@ -89,7 +108,10 @@ impl<'a> Analyser<'a> {
         let mut image = ImageBuilder::default();
         match self.static_value(&target)? {
             Some(_) if pointer.shape.rank() > 0 || pointer.length.is_some() => {
-                return Err(self.unsupported(value.span, "initial targets of array and character pointers are"));
+                return Err(self.unsupported(
+                    value.span,
+                    "initial targets of array and character pointers are",
+                ));
             }
             Some(address) => image.constant(&address, pointer.ty, &self.program),
             None => image.zeros(self.program.storage_of(pointer).map_or(0, |storage| storage.0)),
@@ -102,15 +124,29 @@ impl<'a> Analyser<'a> {
         let Some(constant) = value.as_constant().filter(|_| value.rank == 0) else {
             bail!(self, value.span, "a value in DATA must be a scalar");
         };
-        length.map_or_else(|| Ok(constant.clone()), |length| self.with_length(constant, length, value.span))
+        length.map_or_else(
+            || Ok(constant.clone()),
+            |length| self.with_length(constant, length, value.span),
+        )
     }
 
     /// The value of `name /values/` in a type declaration.
-    pub(super) fn data_initializer(&mut self, name: &ast::Name, object: &Object, values: &'a [ast::DataValue]) -> Res<Expr> {
+    pub(super) fn data_initializer(
+        &mut self,
+        name: &ast::Name,
+        object: &Object,
+        values: &'a [ast::DataValue],
+    ) -> Res<Expr> {
         let Some((_, extents)) = object.shape.constant_bounds() else {
-            bail!(self, name.span, "`{}` is initialised, so its bounds must be constant", name.text);
+            bail!(
+                self,
+                name.span,
+                "`{}` is initialised, so its bounds must be constant",
+                name.text
+            );
         };
-        let length = if let Some(Length::Constant(length)) = object.length { Some(length) } else { None };
+        let length =
+            if let Some(Length::Constant(length)) = object.length { Some(length) } else { None };
         let mut values = Values { rest: values.iter(), current: None, remaining: 0 };
         let mut elements = Elements::default();
         while let Some((value, count)) = self.next_values(&mut values, u64::MAX)? {
@@ -120,7 +156,11 @@ impl<'a> Analyser<'a> {
         if given != needed {
             bail!(self, name.span, "`{}` needs {needed} values, but {given} are given", name.text);
         }
-        Ok(Expr::constant(Constant::array(extents, length.unwrap_or(0), elements), object.ty, name.span))
+        Ok(Expr::constant(
+            Constant::array(extents, length.unwrap_or(0), elements),
+            object.ty,
+            name.span,
+        ))
     }
 
     /// The variable that a designator is part of, and the offset there of its first byte.
@@ -134,45 +174,70 @@ impl<'a> Analyser<'a> {
     fn places(&self, designator: &Expr, as_pointer: bool, checked: bool) -> Res<Places> {
         let span = designator.span;
         let not_constant = || self.error(span, "the subscripts and bounds here must be constant");
-        let count_of = |object: &Object| match object.indirection {
-            Indirection::Direct if self.program.storage_of(object).is_some() => {
-                Ok(object.shape.constant_bounds().map_or(0, |bounds| element_count(&bounds.1)))
-            }
-            Indirection::Direct => Err(not_constant()),
-            _ if as_pointer => Ok(1),
-            _ => Err(self.error(span, "what is allocatable or a pointer has no fixed place in memory")),
-        };
+        let count_of =
+            |object: &Object| match object.indirection {
+                Indirection::Direct if self.program.storage_of(object).is_some() => {
+                    Ok(object.shape.constant_bounds().map_or(0, |bounds| element_count(&bounds.1)))
+                }
+                Indirection::Direct => Err(not_constant()),
+                _ if as_pointer => Ok(1),
+                _ => Err(self
+                    .error(span, "what is allocatable or a pointer has no fixed place in memory")),
+            };
         // Each element of `base`, moved by each of `steps`.
         let within = |base: &Expr, steps: &[i64], count: u64| {
             let outer = self.places(base, false, checked)?;
             let size = self.element_bytes(base);
-            if outer.count.saturating_mul((outer.offsets.len() * steps.len()) as u64) > LARGEST_ARRAY {
+            if outer.count.saturating_mul((outer.offsets.len() * steps.len()) as u64)
+                > LARGEST_ARRAY
+            {
                 bail!(self, span, "this names more than {LARGEST_ARRAY} separate places");
             }
-            let elements = outer.offsets.iter().flat_map(|start| (0..outer.count as i64).map(move |n| start + n * size));
-            let offsets = elements.flat_map(|element| steps.iter().map(move |step| element + step)).collect();
+            let elements = outer
+                .offsets
+                .iter()
+                .flat_map(|start| (0..outer.count as i64).map(move |n| start + n * size));
+            let offsets =
+                elements.flat_map(|element| steps.iter().map(move |step| element + step)).collect();
             Ok(Places { variable: outer.variable, offsets, count })
         };
         match &designator.kind {
-            &ExprKind::Variable(variable) => {
-                Ok(Places { variable, offsets: vec![0], count: count_of(&self.program.variables[variable].object)? })
-            }
+            &ExprKind::Variable(variable) => Ok(Places {
+                variable,
+                offsets: vec![0],
+                count: count_of(&self.program.variables[variable].object)?,
+            }),
             ExprKind::Component { base, index } => {
                 let component = self.program.component(base, *index);
                 within(base, &[component.offset as i64], count_of(&component.object)?)
             }
-            ExprKind::ComplexPart { base, imaginary } => within(base, &[i64::from(*imaginary) * self.element_bytes(designator)], 1),
+            ExprKind::ComplexPart { base, imaginary } => {
+                within(base, &[i64::from(*imaginary) * self.element_bytes(designator)], 1)
+            }
             ExprKind::Substring { base, start, .. } => {
-                let start = start.as_ref().map_or(Some(1), |start| start.as_integer()).ok_or_else(not_constant)?;
+                let start = start
+                    .as_ref()
+                    .map_or(Some(1), |start| start.as_integer())
+                    .ok_or_else(not_constant)?;
                 let length = self.program.constant_length(designator).ok_or_else(not_constant)?;
                 let whole = self.program.constant_length(base).unwrap_or(0);
-                if checked && length > 0 && (start < 1 || start - 1 + i128::from(length) > whole.into()) {
-                    bail!(self, span, "this substring is outside its string, whose length is {whole}");
+                if checked
+                    && length > 0
+                    && (start < 1 || start - 1 + i128::from(length) > whole.into())
+                {
+                    bail!(
+                        self,
+                        span,
+                        "this substring is outside its string, whose length is {whole}"
+                    );
                 }
                 within(base, &[(start as i64 - 1) * i64::from(base.ty.kind())], 1)
             }
             ExprKind::Subscript { base, subscripts } => {
-                let object = self.program.whole_object(base).ok_or_else(|| self.error(span, "this is not a variable"))?;
+                let object = self
+                    .program
+                    .whole_object(base)
+                    .ok_or_else(|| self.error(span, "this is not a variable"))?;
                 count_of(object)?;
                 let (lower, extents) = object.shape.constant_bounds().ok_or_else(not_constant)?;
                 let selected = fold::select(&lower, &extents, subscripts, LARGEST_ARRAY, checked);
@@ -184,7 +249,11 @@ impl<'a> Analyser<'a> {
                         let offset = self.program.component(parent, *index).offset as i64;
                         within(parent, &steps.map(|step| offset + step).collect::<Vec<_>>(), 1)
                     }
-                    _ => Ok(Places { offsets: steps.collect(), count: 1, ..self.places(base, false, checked)? }),
+                    _ => Ok(Places {
+                        offsets: steps.collect(),
+                        count: 1,
+                        ..self.places(base, false, checked)?
+                    }),
                 }
             }
             _ => bail!(self, span, "this is not a variable"),

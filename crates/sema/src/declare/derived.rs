@@ -44,7 +44,11 @@ impl<'a> Analyser<'a> {
             ScopeKind::Module { name: module, .. } => format!("__{module}_TYPE_{name}"),
             _ => format!("{name}.type{}", self.program.derived_types.len()),
         };
-        let id = self.program.derived_types.push(DerivedType { name, link_name, ..DerivedType::empty() });
+        let id = self.program.derived_types.push(DerivedType {
+            name,
+            link_name,
+            ..DerivedType::empty()
+        });
         self.pending_types.insert(id, PendingType::Declared(definition, self.scope));
         self.register(&definition.name.text, Entity::Derived(id));
         id
@@ -61,7 +65,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn define_type(&mut self, id: DerivedId, definition: &'a ast::TypeDef) {
-        let has = |wanted: fn(&AttrKind) -> bool| definition.attrs.iter().any(|attr| wanted(&attr.kind));
+        let has =
+            |wanted: fn(&AttrKind) -> bool| definition.attrs.iter().any(|attr| wanted(&attr.kind));
         self.type_facts[id] = TypeFacts {
             module: self.current_module(),
             is_structural: definition.sequence || has(|attr| matches!(attr, AttrKind::Bind(_))),
@@ -72,7 +77,11 @@ impl<'a> Analyser<'a> {
         let defined = self
             .refuse_unsupported_parts(definition)
             .and_then(|()| self.add_parent(id, definition))
-            .and_then(|()| self.each(&definition.components, |this, statement| this.add_components(id, definition, statement)));
+            .and_then(|()| {
+                self.each(&definition.components, |this, statement| {
+                    this.add_components(id, definition, statement)
+                })
+            });
         self.type_facts[id].is_invalid = defined.is_err();
         let derived = &mut self.program.derived_types[id];
         derived.size = derived.size.next_multiple_of(derived.align);
@@ -82,9 +91,15 @@ impl<'a> Analyser<'a> {
     fn refuse_unsupported_parts(&self, definition: &ast::TypeDef) -> Res<()> {
         Err(match (definition.params.first(), definition.bindings.first()) {
             (Some(name), _) => self.unsupported(name.span, "parameterised derived types are"),
-            (_, Some(ast::Binding::Final(name))) => self.unsupported(name.span, "FINAL procedures are"),
-            (_, Some(ast::Binding::Specific { name, .. })) => self.unsupported(name.span, "type-bound procedures are"),
-            (_, Some(ast::Binding::Generic(generic))) => self.unsupported(generic.spec.span, "type-bound procedures are"),
+            (_, Some(ast::Binding::Final(name))) => {
+                self.unsupported(name.span, "FINAL procedures are")
+            }
+            (_, Some(ast::Binding::Specific { name, .. })) => {
+                self.unsupported(name.span, "type-bound procedures are")
+            }
+            (_, Some(ast::Binding::Generic(generic))) => {
+                self.unsupported(generic.spec.span, "type-bound procedures are")
+            }
             (None, None) => return Ok(()),
         })
     }
@@ -93,7 +108,12 @@ impl<'a> Analyser<'a> {
         for attr in &definition.attrs {
             if let AttrKind::Extends(name) = &attr.kind {
                 let parent = self.derived_named(name)?;
-                self.add_component(id, name, Object::scalar((Type::Derived(parent), None)), ComponentFacts::default())?;
+                self.add_component(
+                    id,
+                    name,
+                    Object::scalar((Type::Derived(parent), None)),
+                    ComponentFacts::default(),
+                )?;
                 if self.type_facts[parent].is_invalid {
                     return Err(Reported);
                 }
@@ -102,16 +122,25 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    fn add_components(&mut self, id: DerivedId, definition: &ast::TypeDef, statement: &'a ast::Stmt) -> Res<()> {
+    fn add_components(
+        &mut self,
+        id: DerivedId,
+        definition: &ast::TypeDef,
+        statement: &'a ast::Stmt,
+    ) -> Res<()> {
         let ast::StmtKind::Spec(spec) = &statement.kind else { return Ok(()) };
-        let (Spec::Declaration { attrs, entities, .. } | Spec::Procedure { attrs, entities, .. }) = &**spec else {
+        let (Spec::Declaration { attrs, entities, .. } | Spec::Procedure { attrs, entities, .. }) =
+            &**spec
+        else {
             bail!(self, statement.span, "this statement is not allowed in a type definition");
         };
         let access = attrs.iter().find_map(|attr| match attr.kind {
             AttrKind::Access(access) => Some(access == ast::Access::Private),
             _ => None,
         });
-        if matches!(**spec, Spec::Procedure { .. }) && !attrs.iter().any(|attr| matches!(attr.kind, AttrKind::NoPass)) {
+        if matches!(**spec, Spec::Procedure { .. })
+            && !attrs.iter().any(|attr| matches!(attr.kind, AttrKind::NoPass))
+        {
             return Err(self.unsupported(statement.span, "procedure components without NOPASS are"));
         }
         let added = self.each(entities, |this, entity| {
@@ -119,7 +148,9 @@ impl<'a> Analyser<'a> {
             this.add_to_declaration(&mut declaration, spec, attrs, entity);
             let object = this.component_object(&entity.name, &declaration)?;
             let default = match declaration.initializer {
-                Some(initializer) => Some(this.initializer_value(&entity.name, &object, initializer)?),
+                Some(initializer) => {
+                    Some(this.initializer_value(&entity.name, &object, initializer)?)
+                }
                 None => None,
             };
             let is_private = access.unwrap_or(definition.private_components);
@@ -129,7 +160,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn component_object(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Object> {
-        let allowed = A::ALLOCATABLE | A::POINTER | A::DIMENSION | A::CONTIGUOUS | A::DATA | A::EXTERNAL;
+        let allowed =
+            A::ALLOCATABLE | A::POINTER | A::DIMENSION | A::CONTIGUOUS | A::DATA | A::EXTERNAL;
         if declaration.is_invalid {
             return Err(Reported);
         } else if let Some((keyword, _)) = (declaration.attributes - allowed).iter_names().next() {
@@ -143,21 +175,38 @@ impl<'a> Analyser<'a> {
         Ok(Object { indirection: Indirection::Pointer, ..Object::scalar((ty, None)) })
     }
 
-    fn add_component(&mut self, id: DerivedId, name: &ast::Name, object: Object, facts: ComponentFacts) -> Res<()> {
+    fn add_component(
+        &mut self,
+        id: DerivedId,
+        name: &ast::Name,
+        object: Object,
+        facts: ComponentFacts,
+    ) -> Res<()> {
         let mut owns_memory = object.indirection == Indirection::Allocatable;
         if let (Type::Derived(inner), Indirection::Direct) = (object.ty, object.indirection) {
             self.complete_type(object.ty);
             if self.pending_types.contains_key(&inner) {
-                bail!(self, name.span, "`{}` makes its type contain itself, so it must be a POINTER or ALLOCATABLE", name.text);
+                bail!(
+                    self,
+                    name.span,
+                    "`{}` makes its type contain itself, so it must be a POINTER or ALLOCATABLE",
+                    name.text
+                );
             }
             owns_memory = self.program.derived_types[inner].owns_memory;
         }
         if self.component_path(id, &name.text).is_some() {
             bail!(self, name.span, "there is already a component named `{}`", name.text);
         }
-        let is_fixed = !matches!(object.length, Some(Length::Explicit(_) | Length::Assumed)) && object.ty != Type::Assumed;
+        let is_fixed = !matches!(object.length, Some(Length::Explicit(_) | Length::Assumed))
+            && object.ty != Type::Assumed;
         let Some((size, align)) = self.program.storage_of(&object).filter(|_| is_fixed) else {
-            bail!(self, name.span, "the bounds and length of the component `{}` must be constant", name.text);
+            bail!(
+                self,
+                name.span,
+                "the bounds and length of the component `{}` must be constant",
+                name.text
+            );
         };
         let offset = self.program.derived_types[id].size.next_multiple_of(align);
         self.check_size(offset.saturating_add(size), &name.text, name.span)?;
@@ -184,14 +233,17 @@ impl<'a> Analyser<'a> {
         }
         if is_needed {
             let default = Constant::from(Scalar::Structure(values.into()));
-            self.program.derived_types[id].initial = Some(default.image(Type::Derived(id), &self.program));
+            self.program.derived_types[id].initial =
+                Some(default.image(Type::Derived(id), &self.program));
             self.type_facts[id].default = Some(default);
         }
     }
 
     /// The value that default initialisation gives an object of constant shape, if any.
     pub fn default_value(&self, object: &Object) -> Option<Constant> {
-        let (Type::Derived(id), Indirection::Direct) = (object.ty, object.indirection) else { return None };
+        let (Type::Derived(id), Indirection::Direct) = (object.ty, object.indirection) else {
+            return None;
+        };
         let (lower, extents) = object.shape.constant_bounds()?;
         let element = self.type_facts[id].default.as_ref()?.element(0).clone();
         Some(Constant::splat(extents, element).with_lower_bounds(lower))
@@ -216,7 +268,13 @@ impl<'a> Analyser<'a> {
         let facts = &self.type_facts[id];
         if facts.components[index].is_private && facts.module != self.current_module() {
             let derived = &self.program.derived_types[id];
-            bail!(self, span, "the component `{}` of type `{}` is private", derived.components[index].name, derived.name);
+            bail!(
+                self,
+                span,
+                "the component `{}` of type `{}` is private",
+                derived.components[index].name,
+                derived.name
+            );
         }
         Ok(())
     }
@@ -226,7 +284,12 @@ impl<'a> Analyser<'a> {
         self.same_type_assuming(first, second, &mut Vec::new())
     }
 
-    fn same_type_assuming(&self, first: Type, second: Type, assumed: &mut Vec<(Type, Type)>) -> bool {
+    fn same_type_assuming(
+        &self,
+        first: Type,
+        second: Type,
+        assumed: &mut Vec<(Type, Type)>,
+    ) -> bool {
         let (a, b) = match (first, second) {
             _ if first == second || assumed.contains(&(first, second)) => return true,
             (Type::Derived(a), Type::Derived(b)) => (a, b),
@@ -239,7 +302,8 @@ impl<'a> Analyser<'a> {
         both_structural
             && (&a.name, a.size, a.components.len()) == (&b.name, b.size, b.components.len())
             && a.components.iter().zip(&b.components).all(|(a, b)| {
-                (&a.name, a.offset, a.object.indirection) == (&b.name, b.offset, b.object.indirection)
+                (&a.name, a.offset, a.object.indirection)
+                    == (&b.name, b.offset, b.object.indirection)
                     && a.object.shape.rank() == b.object.shape.rank()
                     && self.same_type_assuming(a.object.ty, b.object.ty, assumed)
             })
@@ -249,6 +313,14 @@ impl<'a> Analyser<'a> {
 impl DerivedType {
     pub(crate) fn empty() -> DerivedType {
         let (name, link_name, components) = Default::default();
-        DerivedType { name, link_name, components, size: 0, align: 1, initial: None, owns_memory: false }
+        DerivedType {
+            name,
+            link_name,
+            components,
+            size: 0,
+            align: 1,
+            initial: None,
+            owns_memory: false,
+        }
     }
 }

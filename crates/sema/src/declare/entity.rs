@@ -59,14 +59,18 @@ impl<'a> Analyser<'a> {
         let scope = self.scope;
         let symbols = self[scope].symbols.iter();
         let symbols: Vec<_> = symbols
-            .map(|(text, symbol)| (ast::Name { text: text.clone(), span: symbol.span }, symbol.declaration.clone()))
+            .map(|(text, symbol)| {
+                (ast::Name { text: text.clone(), span: symbol.span }, symbol.declaration.clone())
+            })
             .collect();
         for (name, declaration) in &symbols {
             let meaning = self.lookup_in(scope, &name.text, name.span);
             if let Some(id) = declaration.derived {
                 self.complete_type(Type::Derived(id));
             }
-            if let (Ok(Some(Meaning::Variable(id))), Some(initializer)) = (meaning, declaration.initializer) {
+            if let (Ok(Some(Meaning::Variable(id))), Some(initializer)) =
+                (meaning, declaration.initializer)
+            {
                 let _ = self.initialise(id, initializer);
             }
         }
@@ -89,21 +93,33 @@ impl<'a> Analyser<'a> {
         let meaning = self.declared_meaning(name, declaration)?;
         match self.lookup_used(self.scope, &name.text, name.span)? {
             Some(used) if !declaration.is_own_name => meaning.merged(used).ok_or_else(|| {
-                self.error(name.span, format!("`{}` comes from a module, so it cannot be declared again", name.text))
+                self.error(
+                    name.span,
+                    format!("`{}` comes from a module, so it cannot be declared again", name.text),
+                )
             }),
             _ => Ok(meaning),
         }
     }
 
     /// VOLATILE and ASYNCHRONOUS can be given to a variable of a module or of the host.
-    fn requalified(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Option<Meaning>> {
+    fn requalified(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<Option<Meaning>> {
         let qualifiers = A::VOLATILE | A::ASYNCHRONOUS;
-        if !declaration.has(qualifiers) || declaration.has(!qualifiers) || declaration.type_spec.is_some() {
+        if !declaration.has(qualifiers)
+            || declaration.has(!qualifiers)
+            || declaration.type_spec.is_some()
+        {
             return Ok(None);
         }
         let outer = match self.lookup_used(self.scope, &name.text, name.span)? {
             Some(used) => Some(used),
-            None => self.lookup_from(self[self.scope].parent, &name.text, name.span)?.map(|found| found.1),
+            None => self
+                .lookup_from(self[self.scope].parent, &name.text, name.span)?
+                .map(|found| found.1),
         };
         let Some(Meaning::Variable(id)) = outer else { return Ok(None) };
         self.program.variables[id].volatile |= declaration.has(A::VOLATILE);
@@ -121,24 +137,43 @@ impl<'a> Analyser<'a> {
         let dummy_only = declaration.attributes & (A::INTENT | A::OPTIONAL | A::VALUE);
         if !dummy_only.is_empty() && !declaration.has(A::DUMMY) {
             let attribute = attribute_name(dummy_only);
-            bail!(self, name.span, "`{}` is not a dummy argument, so it cannot have {attribute}", name.text);
+            bail!(
+                self,
+                name.span,
+                "`{}` is not a dummy argument, so it cannot have {attribute}",
+                name.text
+            );
         }
-        let is_data = declaration.type_spec.is_some() || declaration.has(A::DIMENSION | A::PARAMETER);
+        let is_data =
+            declaration.type_spec.is_some() || declaration.has(A::DIMENSION | A::PARAMETER);
         let other = match declaration {
             Declaration { derived: Some(_), .. } => "a derived type",
             Declaration { procedure: Some(_), .. } => "a procedure with an explicit interface",
-            Declaration { specifics: Some(_), .. } if !declaration.has(A::INTRINSIC | A::EXTERNAL) => "a generic interface",
+            Declaration { specifics: Some(_), .. }
+                if !declaration.has(A::INTRINSIC | A::EXTERNAL) =>
+            {
+                "a generic interface"
+            }
             Declaration { enumerator: Some(_), .. } => "an enumerator",
             _ if !declaration.namelist.is_empty() => "a namelist group",
             _ => return Ok(()),
         };
         if is_data {
-            bail!(self, name.span, "`{}` is {other}, so it cannot also be declared as data", name.text);
+            bail!(
+                self,
+                name.span,
+                "`{}` is {other}, so it cannot also be declared as data",
+                name.text
+            );
         }
         Ok(())
     }
 
-    fn declared_meaning(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Meaning> {
+    fn declared_meaning(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<Meaning> {
         let is_procedure = declaration.procedure.is_some() || declaration.has(A::EXTERNAL);
         let specific = if let Some(id) = declaration.derived {
             Some(Meaning::Derived(id))
@@ -162,7 +197,8 @@ impl<'a> Analyser<'a> {
         if let Some(specific) = specific {
             Ok(specific)
         } else if !declaration.namelist.is_empty() {
-            let variables = self.each(&declaration.namelist, |this, object| this.variable_named(object))?;
+            let variables =
+                self.each(&declaration.namelist, |this, object| this.variable_named(object))?;
             Ok(Meaning::Namelist { name: name.text.clone(), variables })
         } else if let Some(previous) = declaration.enumerator {
             self.enumerator(name, declaration.value, previous).map(Meaning::Constant)
@@ -173,13 +209,21 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn enumerator(&mut self, name: &ast::Name, value: Option<&'a ast::Expr>, previous: Option<&ast::Name>) -> Res<Expr> {
+    fn enumerator(
+        &mut self,
+        name: &ast::Name,
+        value: Option<&'a ast::Expr>,
+        previous: Option<&ast::Name>,
+    ) -> Res<Expr> {
         let value = match (value, previous) {
             (Some(value), _) => self.constant_integer(value)?,
             (None, Some(previous)) => self.name(previous)?.as_integer().ok_or(Reported)? + 1,
             (None, None) => 0,
         };
-        self.convert(Expr::scalar(Scalar::Integer(value), Type::Integer(16), name.span), Type::Integer(4))
+        self.convert(
+            Expr::scalar(Scalar::Integer(value), Type::Integer(16), name.span),
+            Type::Integer(4),
+        )
     }
 
     fn named_constant(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Expr> {
@@ -206,12 +250,28 @@ impl<'a> Analyser<'a> {
         Ok(Expr::constant(self.fit_constant(&value, &object, &name.text)?, object.ty, name.span))
     }
 
-    pub fn new_variable(&mut self, name: &ast::Name, object: Object, storage: Storage) -> VariableId {
+    pub fn new_variable(
+        &mut self,
+        name: &ast::Name,
+        object: Object,
+        storage: Storage,
+    ) -> VariableId {
         let (name, span) = (name.text.clone(), name.span);
-        self.program.variables.push(Variable { name, span, object, storage, target: false, volatile: false })
+        self.program.variables.push(Variable {
+            name,
+            span,
+            object,
+            storage,
+            target: false,
+            volatile: false,
+        })
     }
 
-    fn declared_variable(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<VariableId> {
+    fn declared_variable(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<VariableId> {
         let is_bare = !declaration.has(!(A::DUMMY | A::OPTIONAL))
             && declaration.cray_pointer.is_none()
             && !declaration.is_cray_pointer;
@@ -233,7 +293,12 @@ impl<'a> Analyser<'a> {
     }
 
     /// Checks that a variable leaves open only what something will supply.
-    fn check_object(&self, name: &ast::Name, declaration: &Declaration<'a>, object: &Object) -> Res<()> {
+    fn check_object(
+        &self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+        object: &Object,
+    ) -> Res<()> {
         let is_pointee = declaration.cray_pointer.is_some();
         let assumed = match object {
             Object { shape: Shape::Assumed(_), .. } => Some("an assumed shape"),
@@ -241,40 +306,69 @@ impl<'a> Analyser<'a> {
             Object { ty: Type::Assumed, .. } => Some("an assumed type"),
             _ if is_pointee => None,
             _ if object.shape.is_assumed_size() => Some("an assumed size"),
-            Object { length: Some(Length::Assumed), .. } if !declaration.has(A::RESULT) => Some("an assumed length"),
+            Object { length: Some(Length::Assumed), .. } if !declaration.has(A::RESULT) => {
+                Some("an assumed length")
+            }
             _ => None,
         };
         if let Some(assumed) = assumed.filter(|_| !declaration.has(A::DUMMY)) {
-            bail!(self, name.span, "`{}` is not a dummy argument, so it cannot have {assumed}", name.text);
+            bail!(
+                self,
+                name.span,
+                "`{}` is not a dummy argument, so it cannot have {assumed}",
+                name.text
+            );
         }
         if matches!(object.ty, Type::Derived(id) if self.type_facts[id].is_abstract) {
             bail!(self, name.span, "`{}` cannot be of an ABSTRACT type", name.text);
         }
         let mut undefined = None;
         object.walk(&mut |node| {
-            let Node::Expr(&Expr { kind: ExprKind::Variable(id), ty: Type::Integer(_), rank: 0, span }) = node else {
+            let Node::Expr(&Expr {
+                kind: ExprKind::Variable(id),
+                ty: Type::Integer(_),
+                rank: 0,
+                span,
+            }) = node
+            else {
                 return;
             };
             let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
-            let has_value = facts.attributes.intersects(A::DUMMY | A::COMMON | A::EQUIVALENCE | A::POINTER);
+            let has_value =
+                facts.attributes.intersects(A::DUMMY | A::COMMON | A::EQUIVALENCE | A::POINTER);
             if facts.scope == Some(self.scope) && !has_value && !is_pointee {
                 undefined = Some((span, &variable.name));
             }
         });
         match undefined {
             Some((span, other)) => {
-                bail!(self, span, "the size of `{}` cannot depend on `{other}`, which has no value on entry", name.text)
+                bail!(
+                    self,
+                    span,
+                    "the size of `{}` cannot depend on `{other}`, which has no value on entry",
+                    name.text
+                )
             }
             None => Ok(()),
         }
     }
 
     /// Adds a data object, dummy procedure or procedure pointer to the current scope.
-    pub(super) fn add_variable(&mut self, name: &ast::Name, declaration: &Declaration<'a>, object: Object) -> Res<VariableId> {
+    pub(super) fn add_variable(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+        object: Object,
+    ) -> Res<VariableId> {
         let storage = if let Some(pointer) = declaration.cray_pointer {
             let id = self.variable_named(pointer)?;
             if self.program.variables[id].object.ty != Type::Integer(8) {
-                bail!(self, pointer.span, "the Cray pointer `{}` must be INTEGER(8) to hold an address", pointer.text);
+                bail!(
+                    self,
+                    pointer.span,
+                    "the Cray pointer `{}` must be INTEGER(8) to hold an address",
+                    pointer.text
+                );
             }
             Storage::Pointee { pointer: id }
         } else if declaration.has(A::DUMMY) {
@@ -334,11 +428,17 @@ impl<'a> Analyser<'a> {
     }
 
     /// The name in C of something with BIND(C), unless that name is blank.
-    pub(super) fn binding_label(&mut self, name: &str, bind: Option<&'a ast::Bind>) -> Res<Option<String>> {
+    pub(super) fn binding_label(
+        &mut self,
+        name: &str,
+        bind: Option<&'a ast::Bind>,
+    ) -> Res<Option<String>> {
         let Some(bind) = bind else { return Ok(None) };
         let Some(label) = &bind.name else { return Ok(Some(name.into())) };
         let label = self.constant_expr(label)?;
-        let (Type::Character(1), Some(value)) = (label.ty, label.as_constant().and_then(Constant::as_scalar)) else {
+        let (Type::Character(1), Some(value)) =
+            (label.ty, label.as_constant().and_then(Constant::as_scalar))
+        else {
             bail!(self, label.span, "NAME= must be a scalar character constant");
         };
         let text = value.to_text();

@@ -28,9 +28,14 @@ impl Statics {
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn initialise(&mut self, id: VariableId, initializer: &'a ast::Initializer) -> Res<()> {
+    pub(super) fn initialise(
+        &mut self,
+        id: VariableId,
+        initializer: &'a ast::Initializer,
+    ) -> Res<()> {
         let Variable { name, span, object, .. } = self.program.variables[id].clone();
-        let value = self.initializer_value(&ast::Name { text: name, span }, &object, initializer)?;
+        let value =
+            self.initializer_value(&ast::Name { text: name, span }, &object, initializer)?;
         if let Some(constant) = self.static_value(&value)? {
             self.statics.piece(id, 0).constant(&constant, object.ty, &self.program);
         }
@@ -38,20 +43,43 @@ impl<'a> Analyser<'a> {
     }
 
     /// A constant that fits the object; or, for a pointer, `NULL()` or the initial target.
-    pub(super) fn initializer_value(&mut self, name: &ast::Name, object: &Object, initializer: &'a ast::Initializer) -> Res<Expr> {
+    pub(super) fn initializer_value(
+        &mut self,
+        name: &ast::Name,
+        object: &Object,
+        initializer: &'a ast::Initializer,
+    ) -> Res<Expr> {
         let value = match (initializer, object.indirection) {
             (ast::Initializer::Pointer(target), Indirection::Pointer) => {
                 let target = self.requiring_constant(|this| this.any_expr(target))?;
                 let target = self.pointer_target(object, target, false)?;
                 let has_descriptor = object.shape.rank() > 0 || object.length.is_some();
                 if has_descriptor && !matches!(target.kind, ExprKind::Null) {
-                    return Err(self.unsupported(target.span, "initial targets of array and character pointers are"));
+                    return Err(self.unsupported(
+                        target.span,
+                        "initial targets of array and character pointers are",
+                    ));
                 }
                 return Ok(target);
             }
-            (ast::Initializer::Pointer(_), _) => bail!(self, name.span, "`{}` is not a pointer, so it is initialised with `=`", name.text),
-            (_, Indirection::Pointer) => bail!(self, name.span, "`{}` is a pointer, so it is initialised with `=>`", name.text),
-            (_, Indirection::Allocatable) => bail!(self, name.span, "`{}` is allocatable, so it cannot be initialised", name.text),
+            (ast::Initializer::Pointer(_), _) => bail!(
+                self,
+                name.span,
+                "`{}` is not a pointer, so it is initialised with `=`",
+                name.text
+            ),
+            (_, Indirection::Pointer) => bail!(
+                self,
+                name.span,
+                "`{}` is a pointer, so it is initialised with `=>`",
+                name.text
+            ),
+            (_, Indirection::Allocatable) => bail!(
+                self,
+                name.span,
+                "`{}` is allocatable, so it cannot be initialised",
+                name.text
+            ),
             (ast::Initializer::Value(value), _) => self.constant_for(value, object.ty)?,
             (ast::Initializer::Data(values), _) => self.data_initializer(name, object, values)?,
         };
@@ -62,20 +90,41 @@ impl<'a> Analyser<'a> {
     pub fn fit_constant(&self, value: &Expr, object: &Object, name: &str) -> Res<Constant> {
         let constant = value.as_constant().ok_or(Reported)?;
         if value.rank != 0 && value.rank != object.shape.rank() {
-            bail!(self, value.span, "`{name}` has rank {}, but this value has rank {}", object.shape.rank(), value.rank);
+            bail!(
+                self,
+                value.span,
+                "`{name}` has rank {}, but this value has rank {}",
+                object.shape.rank(),
+                value.rank
+            );
         }
-        let (Some((lower, extents)), Some(size)) = (object.shape.constant_bounds(), self.program.element_size(object)) else {
-            bail!(self, value.span, "`{name}` cannot be given this value, as its bounds or length are not constant");
+        let (Some((lower, extents)), Some(size)) =
+            (object.shape.constant_bounds(), self.program.element_size(object))
+        else {
+            bail!(
+                self,
+                value.span,
+                "`{name}` cannot be given this value, as its bounds or length are not constant"
+            );
         };
         if value.rank != 0 && constant.extents() != extents {
-            bail!(self, value.span, "`{name}` has shape {extents:?}, but this value has shape {:?}", constant.extents());
+            bail!(
+                self,
+                value.span,
+                "`{name}` has shape {extents:?}, but this value has shape {:?}",
+                constant.extents()
+            );
         }
         self.check_size(size.saturating_mul(element_count(&extents)), name, value.span)?;
         let fitted = match object.length {
             Some(Length::Constant(length)) => self.with_length(constant, length, value.span)?,
             _ => constant.clone(),
         };
-        let fitted = if value.rank == 0 { Constant::splat(extents, fitted.element(0).clone()) } else { fitted };
+        let fitted = if value.rank == 0 {
+            Constant::splat(extents, fitted.element(0).clone())
+        } else {
+            fitted
+        };
         Ok(fitted.with_lower_bounds(lower))
     }
 
@@ -84,7 +133,11 @@ impl<'a> Analyser<'a> {
         if length == constant.length() {
             return Ok(constant.clone());
         } else if length.saturating_mul(constant.runs().len() as u64) > LARGEST_BYTES {
-            bail!(self, span, "this constant is too large: the limit is {LARGEST_BYTES} characters");
+            bail!(
+                self,
+                span,
+                "this constant is too large: the limit is {LARGEST_BYTES} characters"
+            );
         }
         let mut elements = Elements::default();
         constant.runs().for_each(|(value, count)| elements.push(value.with_length(length), count));
@@ -126,7 +179,9 @@ impl<'a> Analyser<'a> {
         let is_covered = matches!(&explicit[..], [(0, piece)] if Some(piece.size()) == size);
         let default = self.default_value(&variable.object).filter(|_| !is_covered);
         let default = default.map(|default| (0, default.image(variable.object.ty, &self.program)));
-        let pieces = default.into_iter().chain(explicit.into_iter().map(|(start, piece)| (start, piece.finish())));
+        let pieces = default
+            .into_iter()
+            .chain(explicit.into_iter().map(|(start, piece)| (start, piece.finish())));
         for (start, image) in pieces {
             self.statics.area_pieces.entry(area).or_default().push((offset + start, image, id));
         }
@@ -140,7 +195,10 @@ impl<'a> Analyser<'a> {
                 Some(image) => self.program.areas[area].initial = Some(image),
                 None => {
                     let variable = &self.program.variables[pieces[0].2];
-                    self.error(variable.span, format!("part of `{}` is initialised more than once", variable.name));
+                    self.error(
+                        variable.span,
+                        format!("part of `{}` is initialised more than once", variable.name),
+                    );
                 }
             }
         }

@@ -43,8 +43,15 @@ impl Procedure {
 
 impl<'a> Analyser<'a> {
     /// Declares a subprogram and its entries in the current scope, and returns the former.
-    pub fn declare_procedure(&mut self, unit: &'a ast::Unit, class: ProcedureClass, is_interface_body: bool) -> Option<ProcedureId> {
-        let (UnitKind::Subroutine(signature) | UnitKind::Function(signature), Some(name)) = (&unit.kind, &unit.name) else {
+    pub fn declare_procedure(
+        &mut self,
+        unit: &'a ast::Unit,
+        class: ProcedureClass,
+        is_interface_body: bool,
+    ) -> Option<ProcedureId> {
+        let (UnitKind::Subroutine(signature) | UnitKind::Function(signature), Some(name)) =
+            (&unit.kind, &unit.name)
+        else {
             self.unsupported(unit.span, "separate module procedures are");
             return None;
         };
@@ -61,14 +68,28 @@ impl<'a> Analyser<'a> {
             let id = self.program.procedures.push(Procedure {
                 link_name: self.link_name(&name.text, class),
                 class,
-                convention: if signature.bind.is_some() { Convention::C } else { Convention::Fortran },
+                convention: if signature.bind.is_some() {
+                    Convention::C
+                } else {
+                    Convention::Fortran
+                },
                 elemental: has(Prefix::Elemental),
                 pure: has(Prefix::Pure) || has(Prefix::Elemental) && !has(Prefix::Impure),
                 recursive: has(Prefix::Recursive),
                 ..Procedure::external(&name.text, name.span)
             });
             let (scope, is_resolved, is_invalid) = Default::default();
-            let definition = Definition { unit, name, signature, owner, host, is_interface_body, scope, is_resolved, is_invalid };
+            let definition = Definition {
+                unit,
+                name,
+                signature,
+                owner,
+                host,
+                is_interface_body,
+                scope,
+                is_resolved,
+                is_invalid,
+            };
             self.definitions.insert(id, definition);
             if host != ScopeId::FILE {
                 self.current().procedures.push(id);
@@ -83,8 +104,12 @@ impl<'a> Analyser<'a> {
 
     fn link_name(&self, name: &str, class: ProcedureClass) -> String {
         match (class, self.current_module()) {
-            (ProcedureClass::Module | ProcedureClass::Generated, Some(module)) => format!("__{module}_MOD_{name}"),
-            (ProcedureClass::Internal { host }, _) => format!("{}.{name}", self.program.procedures[host].link_name),
+            (ProcedureClass::Module | ProcedureClass::Generated, Some(module)) => {
+                format!("__{module}_MOD_{name}")
+            }
+            (ProcedureClass::Internal { host }, _) => {
+                format!("{}.{name}", self.program.procedures[host].link_name)
+            }
             _ => format!("{name}_"),
         }
     }
@@ -92,7 +117,9 @@ impl<'a> Analyser<'a> {
     /// A subprogram, then its entries in order.
     pub fn with_entries(&self, owner: ProcedureId) -> Vec<ProcedureId> {
         let following = (owner.as_u32()..).map(ProcedureId::from_u32);
-        following.take_while(|id| self.definitions.get(id).is_some_and(|found| found.owner == owner)).collect()
+        following
+            .take_while(|id| self.definitions.get(id).is_some_and(|found| found.owner == owner))
+            .collect()
     }
 
     /// The scope of a subprogram or interface body, with its declarations collected.
@@ -101,7 +128,11 @@ impl<'a> Analyser<'a> {
         if let Some(scope) = definition.scope {
             return scope;
         }
-        let kind = if definition.is_interface_body { ScopeKind::InterfaceBody } else { ScopeKind::Procedure(owner) };
+        let kind = if definition.is_interface_body {
+            ScopeKind::InterfaceBody
+        } else {
+            ScopeKind::Procedure(owner)
+        };
         let scope = self.new_scope(kind, definition.host);
         self.definitions.insert(owner, Definition { scope: Some(scope), ..definition });
         self.within(scope, |this| {
@@ -138,7 +169,8 @@ impl<'a> Analyser<'a> {
         if let Some(result) = result {
             let declaration = self.current().declare(&result.text, result.span);
             declaration.attributes |= A::RESULT;
-            declaration.type_spec = declaration.type_spec.or(definition.signature.result_type.as_ref());
+            declaration.type_spec =
+                declaration.type_spec.or(definition.signature.result_type.as_ref());
         }
         let name = definition.name;
         // Any other procedure finds its own name in its host, where it may be generic too.
@@ -155,19 +187,26 @@ impl<'a> Analyser<'a> {
             let scope = self.procedure_scope(definition.owner);
             let definition = Definition { is_resolved: true, ..self.definitions[&id] };
             self.definitions.insert(id, definition);
-            let is_invalid = self.within(scope, |this| this.resolve_signature(id, &definition)).is_err();
+            let is_invalid =
+                self.within(scope, |this| this.resolve_signature(id, &definition)).is_err();
             self.definitions.insert(id, Definition { is_invalid, ..definition });
         }
         if self.definitions[&id].is_invalid { Err(Reported) } else { Ok(()) }
     }
 
     fn resolve_signature(&mut self, id: ProcedureId, definition: &Definition<'a>) -> Res<()> {
-        let label = self.binding_label(&definition.name.text, definition.signature.bind.as_ref())?;
+        let label =
+            self.binding_label(&definition.name.text, definition.signature.bind.as_ref())?;
         let procedure = &mut self.program.procedures[id];
-        if let Some(label) = label.filter(|_| !matches!(procedure.class, ProcedureClass::Internal { .. })) {
+        if let Some(label) =
+            label.filter(|_| !matches!(procedure.class, ProcedureClass::Internal { .. }))
+        {
             procedure.link_name = label;
         }
-        let variable = |this: &mut Self, name: &ast::Name| match this.lookup(name)?.map(Meaning::specific) {
+        let variable = |this: &mut Self, name: &ast::Name| match this
+            .lookup(name)?
+            .map(Meaning::specific)
+        {
             Some(Meaning::Variable(variable)) => Ok(variable),
             _ => bail!(this, name.span, "`{}` cannot be a dummy argument or a result", name.text),
         };
@@ -180,9 +219,16 @@ impl<'a> Analyser<'a> {
         if self.program.procedures[id].elemental {
             let data = dummies.iter().filter_map(|dummy| dummy.variable());
             for variable in data.chain(result).map(|id| &self.program.variables[id]) {
-                if !matches!(variable.object, Object { shape: Shape::Scalar, indirection: Indirection::Direct, .. }) {
+                if !matches!(
+                    variable.object,
+                    Object { shape: Shape::Scalar, indirection: Indirection::Direct, .. }
+                ) {
                     let name = &variable.name;
-                    bail!(self, variable.span, "in an elemental procedure, `{name}` must be a scalar, and not allocatable or a pointer");
+                    bail!(
+                        self,
+                        variable.span,
+                        "in an elemental procedure, `{name}` must be a scalar, and not allocatable or a pointer"
+                    );
                 }
             }
         }
@@ -205,14 +251,20 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn check_untyped_dummies(&self) {
-        for &id in self[self.scope].storage.variables.iter().filter(|&&id| self.variable_facts[id].untyped) {
+        for &id in
+            self[self.scope].storage.variables.iter().filter(|&&id| self.variable_facts[id].untyped)
+        {
             let variable = &self.program.variables[id];
             self.untyped(&ast::Name { text: variable.name.clone(), span: variable.span });
         }
     }
 
     /// The meaning of a name declared EXTERNAL, by PROCEDURE, by an interface body or by a definition.
-    pub(super) fn declared_procedure(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Meaning> {
+    pub(super) fn declared_procedure(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<Meaning> {
         if declaration.cray_pointer.is_some() {
             return Err(self.unsupported(name.span, "Cray pointers to procedures are"));
         }
@@ -250,7 +302,11 @@ impl<'a> Analyser<'a> {
     }
 
     /// The interface, perhaps still incomplete, that a declaration gives a procedure.
-    pub(super) fn declared_interface(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<ProcedureId> {
+    pub(super) fn declared_interface(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<ProcedureId> {
         if let Some(id) = declaration.procedure {
             return Ok(id);
         }
@@ -263,27 +319,39 @@ impl<'a> Analyser<'a> {
             };
         }
         let result = match declaration.type_spec {
-            Some(_) => Some(self.declared_object(name, declaration).map(|object| (object.ty, object.length))?),
+            Some(_) => Some(
+                self.declared_object(name, declaration).map(|object| (object.ty, object.length))?,
+            ),
             None => None,
         };
         Ok(self.implicit_interface(name, ProcedureClass::Interface, result))
     }
 
     pub fn interface_of(&self, variable: VariableId) -> Option<ProcedureId> {
-        if let Type::Procedure(id) = self.program.variables[variable].object.ty { Some(id) } else { None }
+        if let Type::Procedure(id) = self.program.variables[variable].object.ty {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     /// A name that must denote one procedure.
     pub(super) fn specific_procedure(&mut self, name: &ast::Name) -> Res<Meaning> {
         // A generic of the same name may be resolving.
-        if let Some(Declaration { procedure: Some(id), specifics: Some(_), .. }) = self.peek_declaration(name).as_deref() {
+        if let Some(Declaration { procedure: Some(id), specifics: Some(_), .. }) =
+            self.peek_declaration(name).as_deref()
+        {
             return Ok(Meaning::Procedure(*id));
         }
         let meaning = match self.peek_declaration(name) {
             // A generic that lists a procedure of its own name from a module or the host.
-            Some(declaration) if declaration.specifics.is_some() && !declaration.has(A::EXTERNAL) => {
+            Some(declaration)
+                if declaration.specifics.is_some() && !declaration.has(A::EXTERNAL) =>
+            {
                 match self.lookup_used(self.scope, &name.text, name.span)? {
-                    None => self.lookup_from(self[self.scope].parent, &name.text, name.span)?.map(|found| found.1),
+                    None => self
+                        .lookup_from(self[self.scope].parent, &name.text, name.span)?
+                        .map(|found| found.1),
                     used => used,
                 }
             }
@@ -291,18 +359,36 @@ impl<'a> Analyser<'a> {
         };
         match meaning.map(Meaning::specific) {
             Some(meaning @ (Meaning::Procedure(_) | Meaning::Intrinsic(_))) => Ok(meaning),
-            Some(Meaning::Variable(id)) if self.interface_of(id).is_some() => Ok(Meaning::Variable(id)),
-            None if crate::intrinsics::exists(&name.text, false) => Ok(Meaning::Intrinsic(name.text.clone())),
+            Some(Meaning::Variable(id)) if self.interface_of(id).is_some() => {
+                Ok(Meaning::Variable(id))
+            }
+            None if crate::intrinsics::exists(&name.text, false) => {
+                Ok(Meaning::Intrinsic(name.text.clone()))
+            }
             _ => {
                 self.excuse_unknown_name()?;
-                bail!(self, name.span, "there is no specific procedure or interface named `{}`", name.text)
+                bail!(
+                    self,
+                    name.span,
+                    "there is no specific procedure or interface named `{}`",
+                    name.text
+                )
             }
         }
     }
 
-    pub fn implicit_interface(&mut self, name: &ast::Name, class: ProcedureClass, result: Option<TypeAndLength>) -> ProcedureId {
+    pub fn implicit_interface(
+        &mut self,
+        name: &ast::Name,
+        class: ProcedureClass,
+        result: Option<TypeAndLength>,
+    ) -> ProcedureId {
         let result = result.map(|result| self.implicit_result(name, result));
-        self.program.procedures.push(Procedure { class, result, ..Procedure::external(&name.text, name.span) })
+        self.program.procedures.push(Procedure {
+            class,
+            result,
+            ..Procedure::external(&name.text, name.span)
+        })
     }
 
     pub fn implicit_result(&mut self, name: &ast::Name, result: TypeAndLength) -> VariableId {

@@ -51,7 +51,8 @@ impl<'a> Analyser<'a> {
     fn fixed_storage(&self, id: VariableId, why: &str) -> Res<(u64, u64)> {
         let Variable { name, span, object, .. } = &self.program.variables[id];
         let has_fixed_length = !matches!(object.length, Some(Length::Explicit(_)));
-        let Some((size, align)) = self.program.storage_of(object).filter(|_| has_fixed_length) else {
+        let Some((size, align)) = self.program.storage_of(object).filter(|_| has_fixed_length)
+        else {
             bail!(self, *span, "`{name}` is {why}, so its bounds and length must be constant");
         };
         self.check_size(size, name, *span)?;
@@ -60,7 +61,8 @@ impl<'a> Analyser<'a> {
 
     /// Why a variable must be static, if it must.
     fn reason_to_save(&self, id: VariableId) -> Option<&'static str> {
-        let (variable, attributes) = (&self.program.variables[id], self.variable_facts[id].attributes);
+        let (variable, attributes) =
+            (&self.program.variables[id], self.variable_facts[id].attributes);
         match self[self.scope].kind {
             ScopeKind::Module { .. } => Some("in a module"),
             _ if attributes.contains(A::DATA) => Some("initialised"),
@@ -82,9 +84,14 @@ impl<'a> Analyser<'a> {
 
     /// Whether a variable that need not be static, and has a constant size, is made so.
     fn prefers_static(&self, id: VariableId, size: u64) -> bool {
-        let Some(procedure) = self.current_procedure().map(|id| &self.program.procedures[id]) else { return true };
+        let Some(procedure) = self.current_procedure().map(|id| &self.program.procedures[id])
+        else {
+            return true;
+        };
         let object = &self.program.variables[id].object;
-        if self.variable_facts[id].attributes.contains(A::AUTOMATIC) || matches!(object.length, Some(Length::Explicit(_))) {
+        if self.variable_facts[id].attributes.contains(A::AUTOMATIC)
+            || matches!(object.length, Some(Length::Explicit(_)))
+        {
             return false;
         } else if self.in_main_scope() {
             return size > LARGEST_ON_STACK;
@@ -99,22 +106,24 @@ impl<'a> Analyser<'a> {
         let is_large = size > LARGEST_ON_STACK
             && !(options.recursive || options.openmp || options.openacc || host_is_reentrant)
             && self.default_value(object).is_none();
-        self[self.scope].storage.saves_all || !is_reentrant(procedure) && (options.no_automatic || is_large)
+        self[self.scope].storage.saves_all
+            || !is_reentrant(procedure) && (options.no_automatic || is_large)
     }
 
     fn place(&mut self, id: VariableId) -> Res<()> {
         let variable = &self.program.variables[id];
-        let (size, align) = match (self.reason_to_save(id), self.program.storage_of(&variable.object)) {
-            (Some(why), _) => self.fixed_storage(id, why)?,
-            (None, Some((size, align))) => {
-                self.check_size(size, &variable.name, variable.span)?;
-                if !self.prefers_static(id, size) {
-                    return Ok(());
+        let (size, align) =
+            match (self.reason_to_save(id), self.program.storage_of(&variable.object)) {
+                (Some(why), _) => self.fixed_storage(id, why)?,
+                (None, Some((size, align))) => {
+                    self.check_size(size, &variable.name, variable.span)?;
+                    if !self.prefers_static(id, size) {
+                        return Ok(());
+                    }
+                    (size, align)
                 }
-                (size, align)
-            }
-            (None, None) => return Ok(()),
-        };
+                (None, None) => return Ok(()),
+            };
         let area = self.static_area(id, size, align);
         self.program.variables[id].storage = Storage::InArea { area, offset: 0 };
         Ok(())
@@ -122,7 +131,9 @@ impl<'a> Analyser<'a> {
 
     /// The area and offset of the initial target of a pointer, placed ahead of time if need be.
     pub(super) fn static_place(&mut self, id: VariableId, span: Span) -> Res<(AreaId, u64)> {
-        if let (Storage::Local, Some(scope)) = (&self.program.variables[id].storage, self.variable_facts[id].scope) {
+        if let (Storage::Local, Some(scope)) =
+            (&self.program.variables[id].storage, self.variable_facts[id].scope)
+        {
             self.within(scope, |this| {
                 if this.variable_facts[id].attributes.intersects(A::COMMON | A::EQUIVALENCE) {
                     this.place_shared();
@@ -132,7 +143,11 @@ impl<'a> Analyser<'a> {
             })?;
         }
         match self.program.variables[id].storage {
-            Storage::InArea { area, offset } if self.program.areas[area].class != AreaClass::Stack => Ok((area, offset)),
+            Storage::InArea { area, offset }
+                if self.program.areas[area].class != AreaClass::Stack =>
+            {
+                Ok((area, offset))
+            }
             _ => bail!(self, span, "an initial target must have the SAVE attribute"),
         }
     }
@@ -140,13 +155,24 @@ impl<'a> Analyser<'a> {
     /// A new area, named after the variable `id`.
     fn static_area(&mut self, id: VariableId, size: u64, align: u64) -> AreaId {
         let name = &self.program.variables[id].name;
-        let (link_name, class) = match (&self.variable_facts[id].binding_label, &self[self.scope].kind) {
-            (Some(label), _) => (label.clone(), AreaClass::Exported),
-            (None, ScopeKind::Module { name: module, intrinsic: false }) => (format!("__{module}_MOD_{name}"), AreaClass::Exported),
-            _ => (format!("{name}.{}", self.program.areas.len()), AreaClass::Private),
-        };
+        let (link_name, class) =
+            match (&self.variable_facts[id].binding_label, &self[self.scope].kind) {
+                (Some(label), _) => (label.clone(), AreaClass::Exported),
+                (None, ScopeKind::Module { name: module, intrinsic: false }) => {
+                    (format!("__{module}_MOD_{name}"), AreaClass::Exported)
+                }
+                _ => (format!("{name}.{}", self.program.areas.len()), AreaClass::Private),
+            };
         let (overlaid, thread_private) = (false, false);
-        self.add_area(Area { link_name, class, size, align, initial: None, overlaid, thread_private })
+        self.add_area(Area {
+            link_name,
+            class,
+            size,
+            align,
+            initial: None,
+            overlaid,
+            thread_private,
+        })
     }
 
     /// Adds an area, or merges it with the file's other view of the same one.
@@ -185,18 +211,35 @@ impl<'a> Analyser<'a> {
     }
 
     /// `ends` has the size so far of each block in this scope.
-    fn place_common(&mut self, group: &'a ast::CommonGroup, ends: &mut FxHashMap<AreaId, u64>) -> Res<()> {
+    fn place_common(
+        &mut self,
+        group: &'a ast::CommonGroup,
+        ends: &mut FxHashMap<AreaId, u64>,
+    ) -> Res<()> {
         let link_name = match &group.name {
             None => "__BLNK__".into(),
             Some(name) => {
-                let bound = self.current().storage.bound_commons.iter().find(|bound| bound.0.text == name.text);
+                let bound = self
+                    .current()
+                    .storage
+                    .bound_commons
+                    .iter()
+                    .find(|bound| bound.0.text == name.text);
                 let bind = bound.map(|bound| bound.1);
                 self.binding_label(&name.text, bind)?.unwrap_or_else(|| format!("{}_", name.text))
             }
         };
         let (class, overlaid, thread_private) = (AreaClass::Common, false, false);
         // Other files may see the block differently, so it is aligned for any type.
-        let area = self.add_area(Area { link_name, class, size: 0, align: 16, initial: None, overlaid, thread_private });
+        let area = self.add_area(Area {
+            link_name,
+            class,
+            size: 0,
+            align: 16,
+            initial: None,
+            overlaid,
+            thread_private,
+        });
         for entity in &group.objects {
             let id = self.variable_named(&entity.name)?;
             let (size, align) = self.fixed_storage(id, "in COMMON")?;
@@ -233,7 +276,9 @@ impl<'a> Analyser<'a> {
     }
 
     fn place_overlay(&mut self, overlay: &Overlay) -> Res<()> {
-        let (Some(&first), Some(&lowest)) = (overlay.keys().next(), overlay.values().min()) else { return Ok(()) };
+        let (Some(&first), Some(&lowest)) = (overlay.keys().next(), overlay.values().min()) else {
+            return Ok(());
+        };
         let (mut size, mut align, mut anchor) = (0, 1, None);
         for (&id, &place) in overlay {
             let storage = self.fixed_storage(id, "in EQUIVALENCE")?;
@@ -243,13 +288,21 @@ impl<'a> Analyser<'a> {
             let Storage::InArea { area, offset } = *storage else { continue };
             let start = offset as i64 - (place - lowest);
             if start < 0 {
-                bail!(self, *span, "EQUIVALENCE with `{name}` would extend its COMMON block backwards");
-            } else if anchor.replace((area, start as u64)).is_some_and(|old| old != (area, start as u64)) {
+                bail!(
+                    self,
+                    *span,
+                    "EQUIVALENCE with `{name}` would extend its COMMON block backwards"
+                );
+            } else if anchor
+                .replace((area, start as u64))
+                .is_some_and(|old| old != (area, start as u64))
+            {
                 bail!(self, *span, "EQUIVALENCE cannot join `{name}` to another place in COMMON");
             }
         }
         let (area, start) = anchor.unwrap_or_else(|| {
-            let is_static = |&id: &_| self.reason_to_save(id).is_some() || self.prefers_static(id, size);
+            let is_static =
+                |&id: &_| self.reason_to_save(id).is_some() || self.prefers_static(id, size);
             let stays_on_stack = !self.in_main_scope() && !overlay.keys().any(is_static);
             let area = self.static_area(first, size, align);
             if stays_on_stack {
@@ -260,7 +313,8 @@ impl<'a> Analyser<'a> {
         self.program.areas[area].overlaid = true;
         self.program.areas[area].size = self.program.areas[area].size.max(start + size);
         for (&id, &place) in overlay {
-            self.program.variables[id].storage = Storage::InArea { area, offset: start + (place - lowest) as u64 };
+            self.program.variables[id].storage =
+                Storage::InArea { area, offset: start + (place - lowest) as u64 };
         }
         Ok(())
     }

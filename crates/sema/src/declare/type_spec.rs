@@ -28,8 +28,12 @@ impl<'a> Analyser<'a> {
             TypeSpecKind::Logical(selector) => (Category::Logical, integer, selector),
             TypeSpecKind::Real(selector) => (Category::Real, real, selector),
             TypeSpecKind::Complex(selector) => (Category::Complex, real, selector),
-            TypeSpecKind::DoublePrecision => (Category::Real, self.double_precision().kind(), &None),
-            TypeSpecKind::DoubleComplex => (Category::Complex, self.double_precision().kind(), &None),
+            TypeSpecKind::DoublePrecision => {
+                (Category::Real, self.double_precision().kind(), &None)
+            }
+            TypeSpecKind::DoubleComplex => {
+                (Category::Complex, self.double_precision().kind(), &None)
+            }
             TypeSpecKind::Character { length, kind } => {
                 let ty = self.type_of_kind(Type::Character(1), kind.as_ref())?;
                 let length = own_length.or(length.as_ref());
@@ -73,7 +77,13 @@ impl<'a> Analyser<'a> {
         let Some(category) = ty.category() else { return Ok(ty) };
         match category.kinds().iter().find(|&&known| i128::from(known) == kind) {
             Some(&kind) => Ok(Type::new(category, kind)),
-            None => bail!(self, span, "{} has no kind {kind}; its kinds are {:?}", category.name(), category.kinds()),
+            None => bail!(
+                self,
+                span,
+                "{} has no kind {kind}; its kinds are {:?}",
+                category.name(),
+                category.kinds()
+            ),
         }
     }
 
@@ -136,11 +146,18 @@ impl<'a> Analyser<'a> {
 
     pub fn untyped(&self, name: &ast::Name) -> Reported {
         self.excuse_unknown_name().err().unwrap_or_else(|| {
-            self.error(name.span, format!("`{}` has no declared type, and IMPLICIT NONE is in force", name.text))
+            self.error(
+                name.span,
+                format!("`{}` has no declared type, and IMPLICIT NONE is in force", name.text),
+            )
         })
     }
 
-    pub fn declared_object(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Object> {
+    pub fn declared_object(
+        &mut self,
+        name: &ast::Name,
+        declaration: &Declaration<'a>,
+    ) -> Res<Object> {
         let (ty, length) = match declaration.type_spec {
             Some(spec) => self.type_spec_with_length(spec, declaration.length)?,
             None if declaration.is_cray_pointer => (Type::Integer(8), None),
@@ -154,7 +171,12 @@ impl<'a> Analyser<'a> {
             Indirection::Direct
         };
         if matches!(length, Some(Length::Deferred)) && indirection == Indirection::Direct {
-            bail!(self, name.span, "`{}` has a deferred length, so it must be ALLOCATABLE or a POINTER", name.text);
+            bail!(
+                self,
+                name.span,
+                "`{}` has a deferred length, so it must be ALLOCATABLE or a POINTER",
+                name.text
+            );
         }
         let shape = match declaration.shape {
             None => Shape::Scalar,
@@ -163,7 +185,13 @@ impl<'a> Analyser<'a> {
                 self.shape(name, dimensions, indirection, declaration.has(Attributes::PARAMETER))?
             }
         };
-        Ok(Object { ty, length, shape, indirection, contiguous: declaration.has(Attributes::CONTIGUOUS) })
+        Ok(Object {
+            ty,
+            length,
+            shape,
+            indirection,
+            contiguous: declaration.has(Attributes::CONTIGUOUS),
+        })
     }
 
     /// The upper bounds of an implied shape are left missing.
@@ -179,8 +207,14 @@ impl<'a> Analyser<'a> {
         }
         let is_colon = |dimension: &ast::Dimension| matches!(dimension.upper, UpperBound::Colon);
         if indirection != Indirection::Direct {
-            if !dimensions.iter().all(|dimension| is_colon(dimension) && dimension.lower.is_none()) {
-                bail!(self, name.span, "`{}` is allocatable or a pointer, so each dimension must be `:`", name.text);
+            if !dimensions.iter().all(|dimension| is_colon(dimension) && dimension.lower.is_none())
+            {
+                bail!(
+                    self,
+                    name.span,
+                    "`{}` is allocatable or a pointer, so each dimension must be `:`",
+                    name.text
+                );
             }
             return Ok(Shape::Deferred(dimensions.len() as u8));
         }
@@ -193,9 +227,15 @@ impl<'a> Analyser<'a> {
             let upper = match &dimension.upper {
                 UpperBound::Expr(upper) => Some(this.scalar_integer(upper, "an array bound")?),
                 UpperBound::Colon if is_assumed => None,
-                UpperBound::Colon => bail!(this, dimension.span, "this dimension needs an upper bound, as another has one"),
+                UpperBound::Colon => bail!(
+                    this,
+                    dimension.span,
+                    "this dimension needs an upper bound, as another has one"
+                ),
                 UpperBound::Star if may_be_implied || index + 1 == dimensions.len() => None,
-                UpperBound::Star => bail!(this, dimension.span, "only the last upper bound can be `*`"),
+                UpperBound::Star => {
+                    bail!(this, dimension.span, "only the last upper bound can be `*`")
+                }
             };
             Ok(Bounds { lower, upper })
         })?;
@@ -208,6 +248,12 @@ impl<'a> Analyser<'a> {
 
 impl Object {
     pub(crate) fn scalar((ty, length): TypeAndLength) -> Object {
-        Object { ty, length, shape: Shape::Scalar, indirection: Indirection::Direct, contiguous: false }
+        Object {
+            ty,
+            length,
+            shape: Shape::Scalar,
+            indirection: Indirection::Direct,
+            contiguous: false,
+        }
     }
 }

@@ -45,18 +45,37 @@ impl From<Expr> for Actual<'_> {
 }
 
 /// For each dummy, given by its keyword and whether it is optional, the position of its actual.
-pub(crate) fn associate(procedure: &str, dummies: &[(&str, bool)], actuals: &[Actual], span: Span) -> Result<Vec<Option<usize>>, Diagnostic> {
+pub(crate) fn associate(
+    procedure: &str,
+    dummies: &[(&str, bool)],
+    actuals: &[Actual],
+    span: Span,
+) -> Result<Vec<Option<usize>>, Diagnostic> {
     let mut positions = vec![None; dummies.len()];
     let mut had_keyword = false;
     for (position, actual) in actuals.iter().enumerate() {
-        let refuse = |message: String| Err(Diagnostic::error(actual.keyword.map_or(actual.value.span, |name| name.span), message));
+        let refuse = |message: String| {
+            Err(Diagnostic::error(
+                actual.keyword.map_or(actual.value.span, |name| name.span),
+                message,
+            ))
+        };
         let dummy = match actual.keyword {
             Some(keyword) => match dummies.iter().position(|dummy| dummy.0 == keyword.text) {
                 Some(dummy) => dummy,
-                None => return refuse(format!("`{procedure}` has no argument named `{}`", keyword.text)),
+                None => {
+                    return refuse(format!(
+                        "`{procedure}` has no argument named `{}`",
+                        keyword.text
+                    ));
+                }
             },
-            None if had_keyword => return refuse("this argument needs a keyword, as an earlier one has".into()),
-            None if position >= dummies.len() => return refuse(format!("too many arguments: `{procedure}` has {}", dummies.len())),
+            None if had_keyword => {
+                return refuse("this argument needs a keyword, as an earlier one has".into());
+            }
+            None if position >= dummies.len() => {
+                return refuse(format!("too many arguments: `{procedure}` has {}", dummies.len()));
+            }
             None => position,
         };
         had_keyword |= actual.keyword.is_some();
@@ -65,7 +84,10 @@ pub(crate) fn associate(procedure: &str, dummies: &[(&str, bool)], actuals: &[Ac
         }
     }
     match dummies.iter().zip(&positions).find(|(dummy, position)| !dummy.1 && position.is_none()) {
-        Some((missing, _)) => Err(Diagnostic::error(span, format!("the argument `{}` of `{procedure}` is missing", missing.0))),
+        Some((missing, _)) => Err(Diagnostic::error(
+            span,
+            format!("the argument `{}` of `{procedure}` is missing", missing.0),
+        )),
         None => Ok(positions),
     }
 }
@@ -81,8 +103,14 @@ impl<'a> Analyser<'a> {
                 ArgValue::Expr(value) => (this.any_expr(value)?, Form::of(value)),
                 ArgValue::ByValue(value) => (this.expr(value)?, Form::ByValue),
                 ArgValue::ByReference(value) => (this.any_expr(value)?, Form::ByAddress),
-                ArgValue::AlternateReturn(label) => (this.integer(0, arg.span), Form::AlternateReturn(*label)),
-                _ => bail!(this, arg.span, "this is a subscript, but what it follows is not an array"),
+                ArgValue::AlternateReturn(label) => {
+                    (this.integer(0, arg.span), Form::AlternateReturn(*label))
+                }
+                _ => bail!(
+                    this,
+                    arg.span,
+                    "this is a subscript, but what it follows is not an array"
+                ),
             };
             if form == Form::ByValue && (value.rank > 0 || matches!(value.ty, Type::Character(_))) {
                 bail!(this, value.span, "%VAL needs a scalar that is not a string");
@@ -91,24 +119,41 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    fn positions(&self, procedure: &Procedure, actuals: &[Actual], span: Span) -> Result<Vec<Option<usize>>, Diagnostic> {
+    fn positions(
+        &self,
+        procedure: &Procedure,
+        actuals: &[Actual],
+        span: Span,
+    ) -> Result<Vec<Option<usize>>, Diagnostic> {
         let dummy = |dummy: &Dummy| match dummy.variable().map(|id| &self.program.variables[id]) {
-            Some(variable) => (variable.name.as_str(), matches!(variable.storage, Storage::Dummy(Passing { optional: true, .. }))),
+            Some(variable) => (
+                variable.name.as_str(),
+                matches!(variable.storage, Storage::Dummy(Passing { optional: true, .. })),
+            ),
             None => ("*", false),
         };
-        associate(&procedure.name, &procedure.dummies.iter().flatten().map(dummy).collect::<Vec<_>>(), actuals, span)
+        associate(
+            &procedure.name,
+            &procedure.dummies.iter().flatten().map(dummy).collect::<Vec<_>>(),
+            actuals,
+            span,
+        )
     }
 
     /// Whether a specific procedure of a generic interface takes these arguments.
     pub(super) fn accepts(&self, id: ProcedureId, actuals: &[Actual], elementally: bool) -> bool {
         let procedure = &self.program.procedures[id];
-        let (Some(dummies), Ok(positions)) = (&procedure.dummies, self.positions(procedure, actuals, Span::default())) else {
+        let (Some(dummies), Ok(positions)) =
+            (&procedure.dummies, self.positions(procedure, actuals, Span::default()))
+        else {
             return false;
         };
         let matches = |(dummy, position): (&Dummy, Option<usize>)| {
             let Some(actual) = position.map(|position| &actuals[position]) else { return true };
             let is_label = matches!(actual.form, Form::AlternateReturn(_));
-            let Some(id) = dummy.variable().filter(|_| !is_label) else { return is_label && dummy.variable().is_none() };
+            let Some(id) = dummy.variable().filter(|_| !is_label) else {
+                return is_label && dummy.variable().is_none();
+            };
             let (object, value) = (&self.program.variables[id].object, &actual.value);
             let has_rank = elementally
                 || matches!(object.shape, Shape::AssumedRank)
@@ -116,10 +161,16 @@ impl<'a> Analyser<'a> {
                 || object.ty == Type::Assumed && object.shape.is_assumed_size();
             let has_indirection = match object.indirection {
                 Indirection::Direct => true,
-                Indirection::Pointer => self.indirection(value) != Indirection::Allocatable || self.is_target(value),
-                Indirection::Allocatable => self.indirection(value) == Indirection::Allocatable || matches!(value.kind, ExprKind::Null),
+                Indirection::Pointer => {
+                    self.indirection(value) != Indirection::Allocatable || self.is_target(value)
+                }
+                Indirection::Allocatable => {
+                    self.indirection(value) == Indirection::Allocatable
+                        || matches!(value.kind, ExprKind::Null)
+                }
             };
-            is_untyped_null(value) || has_rank && has_indirection && self.takes_type(object.ty, value.ty)
+            is_untyped_null(value)
+                || has_rank && has_indirection && self.takes_type(object.ty, value.ty)
         };
         (procedure.elemental || !elementally) && dummies.iter().zip(positions).all(matches)
     }
@@ -127,10 +178,12 @@ impl<'a> Analyser<'a> {
     /// Whether a dummy or pointer of one type can be associated with something of another.
     pub fn takes_type(&self, dummy: Type, actual: Type) -> bool {
         let (Type::Procedure(dummy), Type::Procedure(actual)) = (dummy, actual) else {
-            return self.same_type(dummy, actual) || dummy == Type::Assumed && !matches!(actual, Type::Procedure(_));
+            return self.same_type(dummy, actual)
+                || dummy == Type::Assumed && !matches!(actual, Type::Procedure(_));
         };
         let (dummy, actual) = (&self.program.procedures[dummy], &self.program.procedures[actual]);
-        let result = |procedure: &Procedure| procedure.result.map(|id| &self.program.variables[id].object);
+        let result =
+            |procedure: &Procedure| procedure.result.map(|id| &self.program.variables[id].object);
         match (result(dummy), result(actual)) {
             (Some(a), Some(b)) => self.same_type(a.ty, b.ty) && a.shape.rank() == b.shape.rank(),
             (Some(_), None) => actual.dummies.is_none(),
@@ -140,7 +193,12 @@ impl<'a> Analyser<'a> {
     }
 
     /// The call, its rank if it is elemental, and the labels of its alternate returns.
-    pub(super) fn call(&mut self, callee: Callee, actuals: Vec<Actual<'a>>, span: Span) -> Res<(Call, u8, Vec<ast::Label>)> {
+    pub(super) fn call(
+        &mut self,
+        callee: Callee,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<(Call, u8, Vec<ast::Label>)> {
         let Callee { interface, through } = callee;
         self.complete_procedure_arguments(&actuals)?;
         if through.is_none() {
@@ -159,15 +217,23 @@ impl<'a> Analyser<'a> {
             self.note_implicit_call(&call, span);
             return Ok((call, 0, labels));
         };
-        let positions = self.positions(procedure, &actuals, span).map_err(|error| self.report(error))?;
+        let positions =
+            self.positions(procedure, &actuals, span).map_err(|error| self.report(error))?;
         let mut actuals: Vec<_> = actuals.into_iter().map(Some).collect();
         let mut checked = Vec::new();
         for (dummy, position) in dummies.iter().zip(positions) {
             match (dummy, position.and_then(|position| actuals[position].take())) {
                 (_, None) => checked.push(Ok(Argument::Absent)),
-                (Dummy::AlternateReturn, Some(Actual { form: Form::AlternateReturn(label), .. })) => labels.push(label),
-                (Dummy::AlternateReturn, Some(actual)) => bail!(self, actual.value.span, "this argument must be a label, as in `*10`"),
-                (&Dummy::Variable(dummy), Some(actual)) => checked.push(self.checked_argument(procedure, dummy, actual)),
+                (
+                    Dummy::AlternateReturn,
+                    Some(Actual { form: Form::AlternateReturn(label), .. }),
+                ) => labels.push(label),
+                (Dummy::AlternateReturn, Some(actual)) => {
+                    bail!(self, actual.value.span, "this argument must be a label, as in `*10`")
+                }
+                (&Dummy::Variable(dummy), Some(actual)) => {
+                    checked.push(self.checked_argument(procedure, dummy, actual))
+                }
             }
         }
         let arguments = checked.into_iter().collect::<Res<Vec<_>>>()?;
@@ -187,9 +253,16 @@ impl<'a> Analyser<'a> {
     fn elemental_rank(&self, dummies: &[Dummy], arguments: &[Argument]) -> Res<u8> {
         let rank = self.conform(arguments.iter().filter_map(Argument::expr))?;
         for (id, argument) in dummies.iter().filter_map(|dummy| dummy.variable()).zip(arguments) {
-            let is_written = matches!(self.program.variables[id].storage, Storage::Dummy(Passing { intent: Intent::Out | Intent::InOut, .. }));
+            let is_written = matches!(
+                self.program.variables[id].storage,
+                Storage::Dummy(Passing { intent: Intent::Out | Intent::InOut, .. })
+            );
             if let Some(scalar) = argument.expr().filter(|value| is_written && value.rank < rank) {
-                bail!(self, scalar.span, "this argument is written to, so it must be an array, as another argument is");
+                bail!(
+                    self,
+                    scalar.span,
+                    "this argument is written to, so it must be an array, as another argument is"
+                );
             }
         }
         Ok(rank)
@@ -198,7 +271,11 @@ impl<'a> Analyser<'a> {
     fn unchecked_argument(&self, procedure: &str, actual: Actual) -> Res<Argument> {
         let Actual { keyword, value, form } = actual;
         if keyword.is_some() || is_untyped_null(&value) || self.program.is_assumed_rank(&value) {
-            bail!(self, keyword.map_or(value.span, |name| name.span), "this argument needs an explicit interface for `{procedure}`");
+            bail!(
+                self,
+                keyword.map_or(value.span, |name| name.span),
+                "this argument needs an explicit interface for `{procedure}`"
+            );
         }
         Ok(match form {
             Form::ByValue => Argument::ByValue(value),
@@ -207,15 +284,28 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    fn checked_argument(&self, procedure: &Procedure, dummy: VariableId, actual: Actual) -> Res<Argument> {
+    fn checked_argument(
+        &self,
+        procedure: &Procedure,
+        dummy: VariableId,
+        actual: Actual,
+    ) -> Res<Argument> {
         let Variable { name, object, storage, .. } = &self.program.variables[dummy];
-        let passing = if let Storage::Dummy(passing) = storage { *passing } else { Passing::default() };
+        let passing =
+            if let Storage::Dummy(passing) = storage { *passing } else { Passing::default() };
         let (form, span) = (actual.form, actual.value.span);
-        let refuse = |need: String| Err(self.error(span, format!("the argument `{name}` of `{}` must be {need}", procedure.name)));
+        let refuse = |need: String| {
+            Err(self.error(
+                span,
+                format!("the argument `{name}` of `{}` must be {need}", procedure.name),
+            ))
+        };
         match form {
             Form::AlternateReturn(_) => return refuse("data, not a label".into()),
             Form::ByValue if !passing.value => return Ok(Argument::ByValue(actual.value)),
-            Form::Hollerith if object.shape.is_assumed_size() && object.length.is_none() => return Ok(Argument::ByAddress(actual.value)),
+            Form::Hollerith if object.shape.is_assumed_size() && object.length.is_none() => {
+                return Ok(Argument::ByAddress(actual.value));
+            }
             _ => {}
         }
         let mut value = self.give_type(actual, object.ty)?;
@@ -223,8 +313,12 @@ impl<'a> Analyser<'a> {
             return match object.indirection {
                 Indirection::Direct if passing.optional => Ok(Argument::Absent),
                 Indirection::Direct => refuse("more than a null pointer".into()),
-                _ if matches!(object.shape, Shape::AssumedRank) => Ok(Argument::Given(Expr { ty: object.ty, ..value })),
-                _ => Ok(Argument::Given(Expr { ty: object.ty, rank: object.shape.rank(), ..value })),
+                _ if matches!(object.shape, Shape::AssumedRank) => {
+                    Ok(Argument::Given(Expr { ty: object.ty, ..value }))
+                }
+                _ => {
+                    Ok(Argument::Given(Expr { ty: object.ty, rank: object.shape.rank(), ..value }))
+                }
             };
         }
         // A dummy of a procedure whose body is still to come may yet prove to be a procedure.
@@ -233,8 +327,12 @@ impl<'a> Analyser<'a> {
         }
         if !self.takes_type(object.ty, value.ty) {
             return match (object.ty, value.ty) {
-                (Type::Procedure(_), Type::Procedure(_)) => refuse("a procedure with another result".into()),
-                _ => refuse(format!("{}, not {}", self.describe(object.ty), self.describe(value.ty))),
+                (Type::Procedure(_), Type::Procedure(_)) => {
+                    refuse("a procedure with another result".into())
+                }
+                _ => {
+                    refuse(format!("{}, not {}", self.describe(object.ty), self.describe(value.ty)))
+                }
             };
         } else if let Type::Derived(_) = object.ty {
             value.ty = object.ty;
@@ -245,12 +343,14 @@ impl<'a> Analyser<'a> {
         let is_written = matches!(passing.intent, Intent::Out | Intent::InOut);
         let is_procedure = matches!(value.ty, Type::Procedure(_));
         match (object.indirection, self.indirection(&value)) {
-            (Indirection::Pointer, Indirection::Pointer) | (Indirection::Allocatable, Indirection::Allocatable) => {
+            (Indirection::Pointer, Indirection::Pointer)
+            | (Indirection::Allocatable, Indirection::Allocatable) => {
                 if is_written {
                     self.check_associable(&value)?;
                 }
             }
-            (Indirection::Pointer, _) if passing.intent == Intent::In && (is_procedure || self.is_target(&value)) => {}
+            (Indirection::Pointer, _)
+                if passing.intent == Intent::In && (is_procedure || self.is_target(&value)) => {}
             (Indirection::Pointer, _) => return refuse("a pointer".into()),
             (Indirection::Allocatable, _) => return refuse("allocatable".into()),
             _ if is_written && !procedure.elemental && self.has_vector_subscript(&value) => {
@@ -264,7 +364,8 @@ impl<'a> Analyser<'a> {
 
     /// What an actual argument should have been, if its rank does not suit the dummy.
     fn rank_mismatch(&self, dummy: &Object, value: &Expr, is_elemental: bool) -> Option<String> {
-        let is_assumed_size = self.program.whole_object(value).is_some_and(|object| object.shape.is_assumed_size());
+        let is_assumed_size =
+            self.program.whole_object(value).is_some_and(|object| object.shape.is_assumed_size());
         let is_suitable = match dummy.shape {
             Shape::AssumedRank => true,
             _ if self.program.is_assumed_rank(value) => return Some("of known rank".into()),
@@ -277,6 +378,8 @@ impl<'a> Analyser<'a> {
             _ if is_assumed_size => return Some("of known size".into()),
             _ => is_elemental || value.rank == dummy.shape.rank(),
         };
-        (!is_suitable).then(|| format!("{}, not {}", describe_rank(dummy.shape.rank()), describe_rank(value.rank)))
+        (!is_suitable).then(|| {
+            format!("{}, not {}", describe_rank(dummy.shape.rank()), describe_rank(value.rank))
+        })
     }
 }

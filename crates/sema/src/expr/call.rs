@@ -18,7 +18,12 @@ enum Resolved {
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn named_function(&mut self, name: &ast::Name, args: &'a [ast::Arg], span: Span) -> Res<Expr> {
+    pub(super) fn named_function(
+        &mut self,
+        name: &ast::Name,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<Expr> {
         let found = self.lookup_from(Some(self.scope), &name.text, name.span)?;
         if let Some((scope, Meaning::StatementFunction)) = found {
             return self.statement_function(scope, name, args, span);
@@ -31,7 +36,12 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub fn call_statement(&mut self, callee: &'a ast::Expr, args: &'a [ast::Arg], span: Span) -> Res<StmtKind> {
+    pub fn call_statement(
+        &mut self,
+        callee: &'a ast::Expr,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<StmtKind> {
         let Some(name) = callee.as_name() else {
             let pointer = self.any_expr(callee)?;
             let (callee, actuals) = (self.callee_through(pointer)?, self.actuals(args)?);
@@ -41,11 +51,18 @@ impl<'a> Analyser<'a> {
         match self.resolve_name(name, &actuals, false)? {
             Resolved::Specific(callee) => self.subroutine_call(callee, actuals, span),
             Resolved::Intrinsic(intrinsic) => self.intrinsic_subroutine(&intrinsic, actuals, span),
-            Resolved::Constructor(_) => bail!(self, name.span, "`{}` is a type, not a subroutine", name.text),
+            Resolved::Constructor(_) => {
+                bail!(self, name.span, "`{}` is a type, not a subroutine", name.text)
+            }
         }
     }
 
-    fn resolve_name(&mut self, name: &ast::Name, actuals: &[Actual], is_function: bool) -> Res<Resolved> {
+    fn resolve_name(
+        &mut self,
+        name: &ast::Name,
+        actuals: &[Actual],
+        is_function: bool,
+    ) -> Res<Resolved> {
         let is_intrinsic = intrinsics::is_visible(&name.text, is_function);
         let meaning = match self.lookup_from(Some(self.scope), &name.text, name.span)? {
             None if is_intrinsic => Meaning::Intrinsic(name.text.clone()),
@@ -59,25 +76,40 @@ impl<'a> Analyser<'a> {
             Some((scope, Meaning::Variable(id))) if self.variable_facts[id].undecided => {
                 self.reclassify(scope, id, name, is_function, is_intrinsic)?
             }
-            Some((_, Meaning::Generic(_) | Meaning::Derived(_))) => return self.resolve_generic_name(name, actuals, is_function),
+            Some((_, Meaning::Generic(_) | Meaning::Derived(_))) => {
+                return self.resolve_generic_name(name, actuals, is_function);
+            }
             Some((_, meaning)) => meaning,
         };
         match meaning {
             Meaning::Intrinsic(intrinsic) => Ok(Resolved::Intrinsic(intrinsic)),
             meaning => match self.callee(&meaning, name.span)? {
                 Some(callee) => Ok(Resolved::Specific(callee)),
-                None if is_function => bail!(self, name.span, "`{}` is not an array or a function", name.text),
+                None if is_function => {
+                    bail!(self, name.span, "`{}` is not an array or a function", name.text)
+                }
                 None => bail!(self, name.span, "`{}` is not a subroutine", name.text),
             },
         }
     }
 
     /// Turns what has so far been taken for a variable into a procedure.
-    fn reclassify(&mut self, scope: ScopeId, id: VariableId, name: &ast::Name, is_function: bool, is_intrinsic: bool) -> Res<Meaning> {
+    fn reclassify(
+        &mut self,
+        scope: ScopeId,
+        id: VariableId,
+        name: &ast::Name,
+        is_function: bool,
+        is_intrinsic: bool,
+    ) -> Res<Meaning> {
         let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
         let is_dummy = facts.attributes.contains(Attributes::DUMMY);
-        let result = (is_function && !facts.untyped).then(|| (variable.object.ty, variable.object.length.clone()));
-        if !is_function && !is_intrinsic && self[scope].symbols[&name.text].declaration.type_spec.is_some() {
+        let result = (is_function && !facts.untyped)
+            .then(|| (variable.object.ty, variable.object.length.clone()));
+        if !is_function
+            && !is_intrinsic
+            && self[scope].symbols[&name.text].declaration.type_spec.is_some()
+        {
             bail!(self, name.span, "`{}` has a type, so it cannot be a subroutine", name.text);
         }
         (self.variable_facts[id].undecided, self.variable_facts[id].untyped) = (false, false);
@@ -88,7 +120,9 @@ impl<'a> Analyser<'a> {
         }
         let meaning = match is_intrinsic {
             true => Meaning::Intrinsic(name.text.clone()),
-            false => Meaning::Procedure(self.implicit_interface(name, ProcedureClass::External, result)),
+            false => {
+                Meaning::Procedure(self.implicit_interface(name, ProcedureClass::External, result))
+            }
         };
         self[scope].storage.variables.retain(|&other| other != id);
         self[scope].define(name, Ok(meaning.clone()));
@@ -102,7 +136,9 @@ impl<'a> Analyser<'a> {
                 self.complete_procedure(interface)?;
                 Ok(Some(Callee { interface, through: None }))
             }
-            Meaning::Variable(id) if self.interface_of(id).is_some() => self.callee_through(self.variable_expr(id, span)).map(Some),
+            Meaning::Variable(id) if self.interface_of(id).is_some() => {
+                self.callee_through(self.variable_expr(id, span)).map(Some)
+            }
             _ => Ok(None),
         }
     }
@@ -124,16 +160,27 @@ impl<'a> Analyser<'a> {
     }
 
     /// The specific procedure of this generic name or operator that takes the arguments, if any.
-    pub fn resolve_generic(&mut self, name: &str, actuals: &[Actual], is_function: bool, span: Span) -> Res<Option<Callee>> {
+    pub fn resolve_generic(
+        &mut self,
+        name: &str,
+        actuals: &[Actual],
+        is_function: bool,
+        span: Span,
+    ) -> Res<Option<Callee>> {
         self.complete_procedure_arguments(actuals)?;
         for generic in self.visible_generics(name, span)? {
             let mut callees = Vec::new();
             for specific in &generic.specifics {
                 callees.extend(self.callee(specific, span)?);
             }
-            callees.retain(|callee| self.program.procedures[callee.interface].result.is_some() == is_function);
+            callees.retain(|callee| {
+                self.program.procedures[callee.interface].result.is_some() == is_function
+            });
             for elementally in [false, true] {
-                if let Some(index) = callees.iter().position(|callee| self.accepts(callee.interface, actuals, elementally)) {
+                if let Some(index) = callees
+                    .iter()
+                    .position(|callee| self.accepts(callee.interface, actuals, elementally))
+                {
                     return Ok(Some(callees.swap_remove(index)));
                 }
             }
@@ -141,14 +188,27 @@ impl<'a> Analyser<'a> {
         Ok(None)
     }
 
-    fn resolve_generic_name(&mut self, name: &ast::Name, actuals: &[Actual], is_function: bool) -> Res<Resolved> {
+    fn resolve_generic_name(
+        &mut self,
+        name: &ast::Name,
+        actuals: &[Actual],
+        is_function: bool,
+    ) -> Res<Resolved> {
         let generics = self.visible_generics(&name.text, name.span)?;
         // A local type hides the host's generic of the same name.
-        let is_only_type = generics.first().is_some_and(|generic| generic.specifics.is_empty() && generic.namesake.is_some());
-        if !is_only_type && let Some(callee) = self.resolve_generic(&name.text, actuals, is_function, name.span)? {
+        let is_only_type = generics
+            .first()
+            .is_some_and(|generic| generic.specifics.is_empty() && generic.namesake.is_some());
+        if !is_only_type
+            && let Some(callee) =
+                self.resolve_generic(&name.text, actuals, is_function, name.span)?
+        {
             return Ok(Resolved::Specific(callee));
         }
-        for meaning in generics.iter().flat_map(|generic| generic.namesake.as_deref().into_iter().chain(&generic.specifics)) {
+        for meaning in generics
+            .iter()
+            .flat_map(|generic| generic.namesake.as_deref().into_iter().chain(&generic.specifics))
+        {
             match meaning {
                 Meaning::Derived(id) => return Ok(Resolved::Constructor(*id)),
                 Meaning::Intrinsic(intrinsic) => return Ok(Resolved::Intrinsic(intrinsic.clone())),
@@ -159,16 +219,30 @@ impl<'a> Analyser<'a> {
             return Ok(Resolved::Intrinsic(name.text.clone()));
         }
         self.excuse_unknown_name()?;
-        let types: Vec<_> = actuals.iter().map(|actual| self.describe_value(&actual.value)).collect();
+        let types: Vec<_> =
+            actuals.iter().map(|actual| self.describe_value(&actual.value)).collect();
         let what = if is_function { "function" } else { "subroutine" };
-        bail!(self, name.span, "no specific {what} of the generic `{}` takes ({})", name.text, types.join(", "))
+        bail!(
+            self,
+            name.span,
+            "no specific {what} of the generic `{}` takes ({})",
+            name.text,
+            types.join(", ")
+        )
     }
 
-    pub fn function_reference(&mut self, callee: Callee, actuals: Vec<Actual<'a>>, span: Span) -> Res<Expr> {
+    pub fn function_reference(
+        &mut self,
+        callee: Callee,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<Expr> {
         let procedure = &self.program.procedures[callee.interface];
         let result = match procedure.result {
             Some(result) => result,
-            None if procedure.dummies.is_some() => bail!(self, span, "`{}` is a subroutine, so it has no value", procedure.name),
+            None if procedure.dummies.is_some() => {
+                bail!(self, span, "`{}` is a subroutine, so it has no value", procedure.name)
+            }
             None if self.definitions.contains_key(&callee.interface) => {
                 bail!(self, span, "the interface of `{}` depends on itself", procedure.name)
             }
@@ -188,10 +262,20 @@ impl<'a> Analyser<'a> {
         Ok(Expr { kind: ExprKind::Call(Box::new(call)), ty, rank: rank.max(elemental_rank), span })
     }
 
-    pub fn subroutine_call(&mut self, callee: Callee, actuals: Vec<Actual<'a>>, span: Span) -> Res<StmtKind> {
+    pub fn subroutine_call(
+        &mut self,
+        callee: Callee,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<StmtKind> {
         let procedure = &self.program.procedures[callee.interface];
         if procedure.result.is_some() {
-            bail!(self, span, "`{}` is a function, so it cannot be called with CALL", procedure.name);
+            bail!(
+                self,
+                span,
+                "`{}` is a function, so it cannot be called with CALL",
+                procedure.name
+            );
         }
         let (call, _, labels) = self.call(callee, actuals, span)?;
         let alternate_returns = labels.into_iter().map(|label| self.branch_to(label)).collect();
@@ -203,13 +287,16 @@ impl<'a> Analyser<'a> {
         let Some((name, ..)) = statement.as_statement_function() else { return Ok(false) };
         let scope = self.scope;
         match self.lookup_from(Some(scope), &name.text, name.span)? {
-            Some((owner, Meaning::Variable(id))) if owner == scope && self.variable_facts[id].undecided => {
+            Some((owner, Meaning::Variable(id)))
+                if owner == scope && self.variable_facts[id].undecided =>
+            {
                 if self.variable_facts[id].attributes.contains(Attributes::DUMMY) {
                     return Ok(false);
                 }
                 self[scope].storage.variables.retain(|&other| other != id);
             }
-            Some((owner, Meaning::Variable(id))) if owner != scope && self.variable_expr(id, name.span).rank == 0 => {}
+            Some((owner, Meaning::Variable(id)))
+                if owner != scope && self.variable_expr(id, name.span).rank == 0 => {}
             Some((owner, Meaning::StatementFunction)) if owner != scope => {}
             Some(_) => return Ok(false),
             None => self.excuse_unknown_name()?,
@@ -217,23 +304,41 @@ impl<'a> Analyser<'a> {
         self.current().declare(&name.text, name.span).statement_function = Some(statement);
         // Analysed once now, so that its errors are found and it cannot refer to itself.
         self.current().symbols[&name.text].state = crate::scope::State::Resolving;
-        let checked = self.instantiate(scope, name, |this, dummy, _| Ok(this.variable_expr(dummy, name.span)));
+        let checked = self
+            .instantiate(scope, name, |this, dummy, _| Ok(this.variable_expr(dummy, name.span)));
         self.current().define(name, checked.map(|_| Meaning::StatementFunction));
         Ok(true)
     }
 
-    fn statement_function(&mut self, scope: ScopeId, name: &ast::Name, args: &'a [ast::Arg], span: Span) -> Res<Expr> {
+    fn statement_function(
+        &mut self,
+        scope: ScopeId,
+        name: &ast::Name,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<Expr> {
         let actuals = self.actuals(args)?;
         let definition = self[scope].symbols[&name.text].declaration.statement_function;
-        let count = definition.and_then(ast::Stmt::as_statement_function).map_or(0, |(_, dummies, _)| dummies.len());
+        let count = definition
+            .and_then(ast::Stmt::as_statement_function)
+            .map_or(0, |(_, dummies, _)| dummies.len());
         if actuals.len() != count || actuals.iter().any(|actual| actual.keyword.is_some()) {
-            bail!(self, span, "the statement function `{}` takes {count} arguments, without keywords", name.text);
+            bail!(
+                self,
+                span,
+                "the statement function `{}` takes {count} arguments, without keywords",
+                name.text
+            );
         }
         let value = self.instantiate(scope, name, |this, dummy, position| {
             let (actual, ty) = (actuals[position].clone(), this.program.variables[dummy].object.ty);
             this.check_value(&actual.value)?;
             if actual.value.rank > 0 {
-                bail!(this, actual.value.span, "an argument of a statement function must be a scalar");
+                bail!(
+                    this,
+                    actual.value.span,
+                    "an argument of a statement function must be a scalar"
+                );
             }
             this.convert_assigned(this.give_type(actual, ty)?, ty)
         })?;
@@ -241,9 +346,17 @@ impl<'a> Analyser<'a> {
     }
 
     /// The value of a statement function, with new variables for its dummies, as references nest.
-    fn instantiate(&mut self, scope: ScopeId, name: &ast::Name, argument: impl Fn(&Self, VariableId, usize) -> Res<Expr>) -> Res<Expr> {
+    fn instantiate(
+        &mut self,
+        scope: ScopeId,
+        name: &ast::Name,
+        argument: impl Fn(&Self, VariableId, usize) -> Res<Expr>,
+    ) -> Res<Expr> {
         let declaration = self[scope].symbols[&name.text].declaration.clone();
-        let (_, dummies, value) = declaration.statement_function.and_then(ast::Stmt::as_statement_function).ok_or(Reported)?;
+        let (_, dummies, value) = declaration
+            .statement_function
+            .and_then(ast::Stmt::as_statement_function)
+            .ok_or(Reported)?;
         let expand = |this: &mut Self| {
             let result = this.declared_object(name, &declaration)?;
             let mut bindings = Vec::new();
@@ -257,9 +370,15 @@ impl<'a> Analyser<'a> {
                 bail!(this, body.span, "the value of a statement function must be a scalar");
             } else if result.length.is_some() {
                 let id = this.new_variable(name, result, Storage::Construct);
-                bindings.push((id, std::mem::replace(&mut body, this.variable_expr(id, name.span))));
+                bindings
+                    .push((id, std::mem::replace(&mut body, this.variable_expr(id, name.span))));
             }
-            Ok(Expr { ty: body.ty, rank: 0, span: body.span, kind: ExprKind::Let { bindings, body: Box::new(body) } })
+            Ok(Expr {
+                ty: body.ty,
+                rank: 0,
+                span: body.span,
+                kind: ExprKind::Let { bindings, body: Box::new(body) },
+            })
         };
         self.within(scope, |this| this.in_construct_scope(expand))
     }

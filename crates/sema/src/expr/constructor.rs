@@ -14,12 +14,27 @@ struct Items {
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn array_constructor(&mut self, type_spec: Option<&'a ast::TypeSpec>, items: &'a [ast::Expr], span: Span) -> Res<Expr> {
+    pub(super) fn array_constructor(
+        &mut self,
+        type_spec: Option<&'a ast::TypeSpec>,
+        items: &'a [ast::Expr],
+        span: Span,
+    ) -> Res<Expr> {
         let declared = type_spec.map(|spec| self.type_spec(spec)).transpose()?;
-        let mut state = Items { ty: declared.as_ref().map(|declared| declared.0), has_type_spec: declared.is_some(), length: None, budget: self.fold_limit() };
-        let mut length = declared.and_then(|declared| declared.1).map(|length| self.length_value(length, span)).transpose()?;
+        let mut state = Items {
+            ty: declared.as_ref().map(|declared| declared.0),
+            has_type_spec: declared.is_some(),
+            length: None,
+            budget: self.fold_limit(),
+        };
+        let mut length = declared
+            .and_then(|declared| declared.1)
+            .map(|length| self.length_value(length, span))
+            .transpose()?;
         let items = self.array_items(items, &mut state)?;
-        let Some(ty) = state.ty else { bail!(self, span, "an empty array constructor needs a type, as in [integer ::]") };
+        let Some(ty) = state.ty else {
+            bail!(self, span, "an empty array constructor needs a type, as in [integer ::]")
+        };
         if items.is_empty() && length.is_none() && matches!(ty, Type::Character(_)) {
             length = Some(Expr::index(state.length.unwrap_or(0).into(), span));
         }
@@ -31,7 +46,9 @@ impl<'a> Analyser<'a> {
         match length {
             Length::Constant(length) => Ok(Expr::index(length.into(), span)),
             Length::Explicit(length) => Ok(*length),
-            Length::Assumed | Length::Deferred => bail!(self, span, "the length here must be a value, not `*` or `:`"),
+            Length::Assumed | Length::Deferred => {
+                bail!(self, span, "the length here must be a value, not `*` or `:`")
+            }
         }
     }
 
@@ -53,13 +70,24 @@ impl<'a> Analyser<'a> {
         let value = self.expr(item)?;
         let ty = *state.ty.get_or_insert(value.ty);
         if !self.same_type(ty, value.ty) {
-            bail!(self, value.span, "this is {}, but the first element is {}", self.describe(value.ty), self.describe(ty));
+            bail!(
+                self,
+                value.span,
+                "this is {}, but the first element is {}",
+                self.describe(value.ty),
+                self.describe(ty)
+            );
         }
         if let Some(length) = self.program.constant_length(&value) {
             let first = *state.length.get_or_insert(length);
             if first != length {
-                let error = Diagnostic::error(value.span, format!("this has length {length}, but an earlier element has length {first}"));
-                return Err(self.report(error.with_help("give the length first, as in [character(8) :: ...]")));
+                let error = Diagnostic::error(
+                    value.span,
+                    format!("this has length {length}, but an earlier element has length {first}"),
+                );
+                return Err(self.report(
+                    error.with_help("give the length first, as in [character(8) :: ...]"),
+                ));
             }
         }
         self.convert(value, ty)
@@ -70,25 +98,40 @@ impl<'a> Analyser<'a> {
         // As a loop, it is not yet a constant of any size.
         let needs_constant = std::mem::replace(&mut self.needs_constant, false);
         let budget = std::mem::replace(&mut state.budget, 0);
-        let as_loop = self.index_control(implied.type_spec.as_ref(), &implied.control).and_then(|(object, limits)| {
-            self.in_construct_scope(|this| {
-                let control = limits.of(this.bind_index(&implied.control.variable, object));
-                Ok((control, this.array_items(&implied.items, state)?))
-            })
-        });
+        let as_loop = self.index_control(implied.type_spec.as_ref(), &implied.control).and_then(
+            |(object, limits)| {
+                self.in_construct_scope(|this| {
+                    let control = limits.of(this.bind_index(&implied.control.variable, object));
+                    Ok((control, this.array_items(&implied.items, state)?))
+                })
+            },
+        );
         (self.needs_constant, state.budget) = (needs_constant, budget);
         let (control, items) = as_loop?;
         let step = control.step.as_ref().map_or(Some(1), Expr::as_integer);
-        let trips = control.start.as_integer().zip(control.end.as_integer()).zip(step).map(|((start, end), step)| trip_count(start, end, step));
+        let trips = control
+            .start
+            .as_integer()
+            .zip(control.end.as_integer())
+            .zip(step)
+            .map(|((start, end), step)| trip_count(start, end, step));
         let cost = trips.map(|trips| trips.saturating_mul(items.len() as u64));
         let as_loop = ListItem::ImpliedDo(Box::new(control), items);
         match cost {
-            Some(cost) if cost <= state.budget && (needs_constant || self.is_self_contained(&as_loop)) => state.budget -= cost,
-            Some(_) if needs_constant => return Err(self.fold_error(Failure::TooLarge, implied.control.variable.span)),
+            Some(cost)
+                if cost <= state.budget && (needs_constant || self.is_self_contained(&as_loop)) =>
+            {
+                state.budget -= cost
+            }
+            Some(_) if needs_constant => {
+                return Err(self.fold_error(Failure::TooLarge, implied.control.variable.span));
+            }
             _ => return Ok(vec![as_loop]),
         }
         let mut values = Vec::new();
-        self.unroll(implied, |this| this.array_items(&implied.items, state).map(|items| values.extend(items)))?;
+        self.unroll(implied, |this| {
+            this.array_items(&implied.items, state).map(|items| values.extend(items))
+        })?;
         Ok(values)
     }
 
@@ -97,84 +140,157 @@ impl<'a> Analyser<'a> {
         let ListItem::ImpliedDo(control, _) = item else { return false };
         let mut is_closed = true;
         item.walk(&mut |node| match node {
-            Node::Variable(id) => is_closed &= id >= control.variable && matches!(self.program.variables[id].storage, Storage::Construct),
-            Node::Expr(expr) => is_closed &= !matches!(expr.kind, ExprKind::Call(_) | ExprKind::Library(_) | ExprKind::Let { .. }),
+            Node::Variable(id) => {
+                is_closed &= id >= control.variable
+                    && matches!(self.program.variables[id].storage, Storage::Construct)
+            }
+            Node::Expr(expr) => {
+                is_closed &= !matches!(
+                    expr.kind,
+                    ExprKind::Call(_) | ExprKind::Library(_) | ExprKind::Let { .. }
+                )
+            }
             Node::Stmt(_) => {}
         });
         is_closed
     }
 
     /// Runs `body` once for each trip of an implied DO, with its variable as a named constant.
-    pub fn unroll(&mut self, implied: &'a ast::ImpliedDo, mut body: impl FnMut(&mut Self) -> Res<()>) -> Res<()> {
+    pub fn unroll(
+        &mut self,
+        implied: &'a ast::ImpliedDo,
+        mut body: impl FnMut(&mut Self) -> Res<()>,
+    ) -> Res<()> {
         let name = &implied.control.variable;
         let (object, limits) = self.index_control(implied.type_spec.as_ref(), &implied.control)?;
-        let value = |limit: &Expr| self.check_constant(limit).and_then(|()| limit.as_integer().ok_or(Reported));
+        let value = |limit: &Expr| {
+            self.check_constant(limit).and_then(|()| limit.as_integer().ok_or(Reported))
+        };
         let (start, step) = (value(&limits.start)?, limits.step.as_ref().map_or(Ok(1), value)?);
         let trips = trip_count(start, value(&limits.end)?, step);
         self.in_construct_scope(|this| {
             (0..trips.into()).try_for_each(|trip: i128| {
-                let index = Expr::scalar(Scalar::Integer(start + trip * step), object.ty, name.span);
+                let index =
+                    Expr::scalar(Scalar::Integer(start + trip * step), object.ty, name.span);
                 this.current().define(name, Ok(Meaning::Constant(index)));
                 body(this)
             })
         })
     }
 
-    pub(super) fn structure_constructor(&mut self, id: DerivedId, actuals: Vec<Actual<'a>>, span: Span) -> Res<Expr> {
+    pub(super) fn structure_constructor(
+        &mut self,
+        id: DerivedId,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<Expr> {
         self.complete_type(Type::Derived(id));
         let name = self.program.derived_types[id].name.clone();
         if self.type_facts[id].is_invalid {
             return Err(Reported);
         } else if self.type_facts[id].is_abstract || self.pending_types.contains_key(&id) {
-            bail!(self, span, "no value of type `{name}` can be made here, as the type is abstract or incomplete");
+            bail!(
+                self,
+                span,
+                "no value of type `{name}` can be made here, as the type is abstract or incomplete"
+            );
         }
         // Inherited components come first, and the parents themselves can only be named.
         let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent_type(id)).collect();
-        let components = |id: &DerivedId| self.program.derived_types[*id].components.iter().map(|each| each.name.clone());
-        let own = lineage.iter().rev().flat_map(|id| components(id).skip(self.type_facts[*id].is_extension.into()));
+        let components = |id: &DerivedId| {
+            self.program.derived_types[*id].components.iter().map(|each| each.name.clone())
+        };
+        let own = lineage
+            .iter()
+            .rev()
+            .flat_map(|id| components(id).skip(self.type_facts[*id].is_extension.into()));
         let parents = lineage[..lineage.len() - 1].iter().flat_map(|id| components(id).take(1));
         let names: Vec<_> = own.chain(parents).collect();
         let keywords: Vec<_> = names.iter().map(|name| (name.as_str(), true)).collect();
         let positional = actuals.iter().take_while(|actual| actual.keyword.is_none()).count();
         if positional + lineage.len() - 1 > names.len() {
-            bail!(self, span, "too many values: the type `{name}` has {} components", names.len() + 1 - lineage.len());
+            bail!(
+                self,
+                span,
+                "too many values: the type `{name}` has {} components",
+                names.len() + 1 - lineage.len()
+            );
         }
-        let positions = associate(&name, &keywords, &actuals, span).map_err(|error| self.report(error))?;
-        let mut given: FxHashMap<_, _> = names.into_iter().zip(positions).filter_map(|(name, at)| Some((name, actuals[at?].clone()))).collect();
+        let positions =
+            associate(&name, &keywords, &actuals, span).map_err(|error| self.report(error))?;
+        let mut given: FxHashMap<_, _> = names
+            .into_iter()
+            .zip(positions)
+            .filter_map(|(name, at)| Some((name, actuals[at?].clone())))
+            .collect();
         let value = self.structure(id, &mut given, span)?;
         match given.into_values().map(|extra| extra.value.span).min() {
-            Some(span) => bail!(self, span, "this component already has a value, through its parent"),
+            Some(span) => {
+                bail!(self, span, "this component already has a value, through its parent")
+            }
             None => Ok(value),
         }
     }
 
-    fn structure(&mut self, id: DerivedId, given: &mut FxHashMap<String, Actual<'a>>, span: Span) -> Res<Expr> {
+    fn structure(
+        &mut self,
+        id: DerivedId,
+        given: &mut FxHashMap<String, Actual<'a>>,
+        span: Span,
+    ) -> Res<Expr> {
         let components = self.program.derived_types[id].components.clone();
-        let values = self.each(components.iter().enumerate(), |this, (index, Component { name, object, .. })| {
-            let value = match (given.remove(name), this.parent_type(id).filter(|_| index == 0)) {
-                (Some(actual), _) => {
-                    this.check_component_access(id, index, actual.value.span)?;
-                    this.component_value(name, object, actual)?
-                }
-                (None, Some(parent)) => this.structure(parent, given, span)?,
-                (None, None) => match (&this.type_facts[id].components[index].default, this.default_value(object)) {
-                    (Some(default), _) => Expr { span, ..default.clone() },
-                    (None, Some(default)) => Expr::constant(default, object.ty, span),
-                    _ if object.indirection == Indirection::Allocatable || this.program.storage_of(object).is_some_and(|storage| storage.0 == 0) => return Ok(None),
-                    _ => bail!(this, span, "the component `{name}` needs a value"),
-                },
-            };
-            Ok(Some(value).filter(|value| !matches!(value.kind, ExprKind::Null)))
-        })?;
+        let values = self.each(
+            components.iter().enumerate(),
+            |this, (index, Component { name, object, .. })| {
+                let value = match (given.remove(name), this.parent_type(id).filter(|_| index == 0))
+                {
+                    (Some(actual), _) => {
+                        this.check_component_access(id, index, actual.value.span)?;
+                        this.component_value(name, object, actual)?
+                    }
+                    (None, Some(parent)) => this.structure(parent, given, span)?,
+                    (None, None) => match (
+                        &this.type_facts[id].components[index].default,
+                        this.default_value(object),
+                    ) {
+                        (Some(default), _) => Expr { span, ..default.clone() },
+                        (None, Some(default)) => Expr::constant(default, object.ty, span),
+                        _ if object.indirection == Indirection::Allocatable
+                            || this
+                                .program
+                                .storage_of(object)
+                                .is_some_and(|storage| storage.0 == 0) =>
+                        {
+                            return Ok(None);
+                        }
+                        _ => bail!(this, span, "the component `{name}` needs a value"),
+                    },
+                };
+                Ok(Some(value).filter(|value| !matches!(value.kind, ExprKind::Null)))
+            },
+        )?;
         let mut constants = Vec::new();
         for (value, component) in values.iter().zip(&components) {
             constants.push(match (value, component.object.indirection) {
                 (None, _) => None,
-                (Some(Expr { kind: ExprKind::Constant(constant), .. }), Indirection::Direct) => Some(constant.clone()),
-                (Some(target), Indirection::Pointer) if self.needs_constant && component.object.shape.rank() == 0 && component.object.length.is_none() => {
+                (Some(Expr { kind: ExprKind::Constant(constant), .. }), Indirection::Direct) => {
+                    Some(constant.clone())
+                }
+                (Some(target), Indirection::Pointer)
+                    if self.needs_constant
+                        && component.object.shape.rank() == 0
+                        && component.object.length.is_none() =>
+                {
                     self.static_value(target)?
                 }
-                _ => return Ok(Expr { kind: ExprKind::Structure(values), ty: Type::Derived(id), rank: 0, span }),
+                _ => {
+                    return Ok(Expr {
+                        kind: ExprKind::Structure(values),
+                        ty: Type::Derived(id),
+                        rank: 0,
+                        span,
+                    });
+                }
             });
         }
         Ok(Expr::scalar(Scalar::Structure(constants.into()), Type::Derived(id), span))
@@ -182,21 +298,41 @@ impl<'a> Analyser<'a> {
 
     fn component_value(&mut self, name: &str, object: &Object, actual: Actual<'a>) -> Res<Expr> {
         let is_null = matches!(actual.value.kind, ExprKind::Null);
-        if object.indirection == Indirection::Pointer || object.indirection == Indirection::Allocatable && is_null {
+        if object.indirection == Indirection::Pointer
+            || object.indirection == Indirection::Allocatable && is_null
+        {
             return self.pointer_target(object, actual.value, false);
         }
         self.check_value(&actual.value)?;
         let value = self.convert_assigned(self.give_type(actual, object.ty)?, object.ty)?;
         if object.indirection == Indirection::Direct && value.as_constant().is_some() {
-            return Ok(Expr::constant(self.fit_constant(&value, object, name)?, object.ty, value.span));
+            return Ok(Expr::constant(
+                self.fit_constant(&value, object, name)?,
+                object.ty,
+                value.span,
+            ));
         }
         let rank = object.shape.rank();
-        if value.rank != rank && (value.rank > 0 || object.indirection == Indirection::Allocatable) {
-            bail!(self, value.span, "the component `{name}` has rank {rank}, but this value has rank {}", value.rank);
+        if value.rank != rank && (value.rank > 0 || object.indirection == Indirection::Allocatable)
+        {
+            bail!(
+                self,
+                value.span,
+                "the component `{name}` has rank {rank}, but this value has rank {}",
+                value.rank
+            );
         }
         let extents = object.shape.constant_bounds().unwrap_or_default().1;
-        if extents.iter().zip(self.program.constant_extents(&value)).any(|(&wanted, given)| given.is_some_and(|given| given != wanted)) {
-            bail!(self, value.span, "this value must have the shape {extents:?} of the component `{name}`");
+        if extents
+            .iter()
+            .zip(self.program.constant_extents(&value))
+            .any(|(&wanted, given)| given.is_some_and(|given| given != wanted))
+        {
+            bail!(
+                self,
+                value.span,
+                "this value must have the shape {extents:?} of the component `{name}`"
+            );
         }
         Ok(value)
     }

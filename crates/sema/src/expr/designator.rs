@@ -45,11 +45,18 @@ impl<'a> Analyser<'a> {
     }
 
     /// `base(args)`
-    pub(super) fn application(&mut self, base: &'a ast::Expr, args: &'a [ast::Arg], span: Span) -> Res<Expr> {
+    pub(super) fn application(
+        &mut self,
+        base: &'a ast::Expr,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<Expr> {
         let has_range = args.iter().any(|arg| matches!(arg.value, ArgValue::Range(_)));
         let value = match &base.kind {
             ast::ExprKind::Name(name) => match self.lookup(name)? {
-                Some(Meaning::Variable(id)) if self.variable_expr(id, span).rank > 0 => self.name(name)?,
+                Some(Meaning::Variable(id)) if self.variable_expr(id, span).rank > 0 => {
+                    self.name(name)?
+                }
                 Some(Meaning::Constant(_)) => self.name(name)?,
                 Some(Meaning::Variable(_)) | None if has_range => self.name(name)?,
                 _ => return self.named_function(name, args, span),
@@ -73,8 +80,16 @@ impl<'a> Analyser<'a> {
                 self.function_reference(callee, actuals, span)
             }
             _ if own_rank > 0 => self.subscript(value, own_rank, args, span),
-            (Type::Character(_), [ast::Arg { keyword: None, value: ArgValue::Range(range), .. }]) => self.substring(value, range, span),
-            _ => bail!(self, base.span, "{} is not an array, so it cannot have subscripts", self.quote(&value)),
+            (
+                Type::Character(_),
+                [ast::Arg { keyword: None, value: ArgValue::Range(range), .. }],
+            ) => self.substring(value, range, span),
+            _ => bail!(
+                self,
+                base.span,
+                "{} is not an array, so it cannot have subscripts",
+                self.quote(&value)
+            ),
         }
     }
 
@@ -84,7 +99,11 @@ impl<'a> Analyser<'a> {
             (Some(object), _) => object.shape.rank(),
             // It has been folded: its rank is its own only if its parent is a scalar.
             (None, ast::ExprKind::Component { base, .. }) if value.as_constant().is_some() => {
-                if self.expr(base).is_ok_and(|parent| parent.rank == 0) { value.rank } else { 0 }
+                if self.expr(base).is_ok_and(|parent| parent.rank == 0) {
+                    value.rank
+                } else {
+                    0
+                }
             }
             _ => 0,
         }
@@ -99,7 +118,9 @@ impl<'a> Analyser<'a> {
                 self.warn(value.span, "this subscript is real, and is truncated");
                 self.convert(value, Type::Integer(8))
             }
-            ty => bail!(self, value.span, "a subscript must be an integer, not {}", self.describe(ty)),
+            ty => {
+                bail!(self, value.span, "a subscript must be an integer, not {}", self.describe(ty))
+            }
         }
     }
 
@@ -118,7 +139,8 @@ impl<'a> Analyser<'a> {
                 _ => bail!(self, arg.span, "a subscript must be a scalar or have rank 1"),
             },
             (None, ArgValue::Range(range)) => {
-                let (lower, upper) = (self.range_part(&range.lower)?, self.range_part(&range.upper)?);
+                let (lower, upper) =
+                    (self.range_part(&range.lower)?, self.range_part(&range.upper)?);
                 let stride = self.range_part(&range.stride)?;
                 if stride.as_ref().is_some_and(|stride| stride.as_integer() == Some(0)) {
                     bail!(self, arg.span, "a stride must not be zero");
@@ -129,22 +151,46 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn subscript(&mut self, base: Expr, own_rank: u8, args: &'a [ast::Arg], span: Span) -> Res<Expr> {
+    fn subscript(
+        &mut self,
+        base: Expr,
+        own_rank: u8,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<Expr> {
         let subscripts = self.each(args, Self::one_subscript)?;
         if subscripts.len() != usize::from(own_rank) {
             let (name, given) = (self.quote(&base), subscripts.len());
-            bail!(self, span, "{name} has rank {own_rank}, but the number of subscripts is {given}");
+            bail!(
+                self,
+                span,
+                "{name} has rank {own_rank}, but the number of subscripts is {given}"
+            );
         }
-        let is_assumed_size = self.program.whole_object(&base).is_some_and(|object| object.shape.is_assumed_size());
-        if is_assumed_size && matches!(subscripts.last(), Some(Subscript::Triplet { upper: None, .. })) {
-            bail!(self, span, "{} has an assumed size, so its last dimension needs an upper bound here", self.quote(&base));
+        let is_assumed_size =
+            self.program.whole_object(&base).is_some_and(|object| object.shape.is_assumed_size());
+        if is_assumed_size
+            && matches!(subscripts.last(), Some(Subscript::Triplet { upper: None, .. }))
+        {
+            bail!(
+                self,
+                span,
+                "{} has an assumed size, so its last dimension needs an upper bound here",
+                self.quote(&base)
+            );
         }
-        let section_rank = subscripts.iter().filter(|each| !matches!(each, Subscript::Index(_))).count() as u8;
+        let section_rank =
+            subscripts.iter().filter(|each| !matches!(each, Subscript::Index(_))).count() as u8;
         let parent_rank = base.base().map_or(0, |parent| parent.rank);
         if section_rank > 0 && parent_rank > 0 {
             bail!(self, span, "only one part of a designator can be an array");
         }
-        self.build(base.ty, section_rank + parent_rank, span, ExprKind::Subscript { base: Box::new(base), subscripts })
+        self.build(
+            base.ty,
+            section_rank + parent_rank,
+            span,
+            ExprKind::Subscript { base: Box::new(base), subscripts },
+        )
     }
 
     fn substring(&mut self, base: Expr, range: &'a ast::Range, span: Span) -> Res<Expr> {
@@ -152,47 +198,86 @@ impl<'a> Analyser<'a> {
             bail!(self, span, "a substring cannot have a stride");
         }
         let (start, end) = (self.range_part(&range.lower)?, self.range_part(&range.upper)?);
-        self.build(base.ty, base.rank, span, ExprKind::Substring { base: Box::new(base), start, end })
+        self.build(
+            base.ty,
+            base.rank,
+            span,
+            ExprKind::Substring { base: Box::new(base), start, end },
+        )
     }
 
     /// `base%name`, which may yet get subscripts.
-    pub(super) fn select_component(&mut self, base: Expr, name: &ast::Name, span: Span) -> Res<Expr> {
+    pub(super) fn select_component(
+        &mut self,
+        base: Expr,
+        name: &ast::Name,
+        span: Span,
+    ) -> Res<Expr> {
         let mut id = match (base.ty, name.text.as_str()) {
             (Type::Derived(id), _) => id,
             (Type::Complex(kind), part @ ("re" | "im")) => {
                 let imaginary = part == "im";
-                return self.build(Type::Real(kind), base.rank, span, ExprKind::ComplexPart { base: Box::new(base), imaginary });
+                return self.build(
+                    Type::Real(kind),
+                    base.rank,
+                    span,
+                    ExprKind::ComplexPart { base: Box::new(base), imaginary },
+                );
             }
             (ty, "kind") => return Ok(self.integer(ty.kind().into(), span)),
             (Type::Character(_), "len") => {
-                return self.build(self.default_integer(), 0, span, ExprKind::Intrinsic(Intrinsic::Len, vec![Some(base)]));
+                return self.build(
+                    self.default_integer(),
+                    0,
+                    span,
+                    ExprKind::Intrinsic(Intrinsic::Len, vec![Some(base)]),
+                );
             }
-            (ty, _) => bail!(self, name.span, "{} is {}, which has no components", self.quote(&base), self.describe(ty)),
+            (ty, _) => bail!(
+                self,
+                name.span,
+                "{} is {}, which has no components",
+                self.quote(&base),
+                self.describe(ty)
+            ),
         };
         self.complete_type(base.ty);
         let Some(path) = self.component_path(id, &name.text) else {
             if self.type_facts[id].is_invalid {
                 return Err(Reported);
             }
-            bail!(self, name.span, "{} has no component named `{}`", self.describe(base.ty), name.text);
+            bail!(
+                self,
+                name.span,
+                "{} has no component named `{}`",
+                self.describe(base.ty),
+                name.text
+            );
         };
         let mut part = base;
         for index in path {
             self.check_component_access(id, index as usize, name.span)?;
             let object = &self.program.component(&part, index).object;
             if part.rank > 0 && object.indirection != Indirection::Direct {
-                bail!(self, name.span, "`{}` is allocatable or a pointer, so it cannot be selected from an array", name.text);
+                bail!(
+                    self,
+                    name.span,
+                    "`{}` is allocatable or a pointer, so it cannot be selected from an array",
+                    name.text
+                );
             }
             let (ty, rank) = (object.ty, part.rank.max(object.shape.rank()));
             self.complete_type(ty);
-            part = self.build(ty, rank, span, ExprKind::Component { base: Box::new(part), index })?;
+            part =
+                self.build(ty, rank, span, ExprKind::Component { base: Box::new(part), index })?;
             id = self.parent_type(id).unwrap_or(id);
         }
         Ok(part)
     }
 
     pub(super) fn check_one_ranked_part(&self, part: Expr) -> Res<Expr> {
-        let is_array = self.program.whole_object(&part).is_some_and(|object| object.shape.rank() > 0);
+        let is_array =
+            self.program.whole_object(&part).is_some_and(|object| object.shape.rank() > 0);
         if is_array && part.base().is_some_and(|parent| parent.rank > 0) {
             bail!(self, part.span, "only one part of a designator can be an array");
         }
@@ -206,39 +291,53 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn is_target(&self, expr: &Expr) -> bool {
-        let is_declared = |id| self.program.variables[id].target || matches!(self.program.variables[id].storage, Storage::Pointee { .. });
-        expr.root_variable().is_some_and(is_declared) || expr.with_bases().any(|part| self.indirection(part) == Indirection::Pointer)
+        let is_declared = |id| {
+            self.program.variables[id].target
+                || matches!(self.program.variables[id].storage, Storage::Pointee { .. })
+        };
+        expr.root_variable().is_some_and(is_declared)
+            || expr.with_bases().any(|part| self.indirection(part) == Indirection::Pointer)
     }
 
     pub fn has_vector_subscript(&self, expr: &Expr) -> bool {
         expr.with_bases().any(|part| match &part.kind {
-            ExprKind::Subscript { subscripts, .. } => subscripts.iter().any(|each| matches!(each, Subscript::Vector(_))),
+            ExprKind::Subscript { subscripts, .. } => {
+                subscripts.iter().any(|each| matches!(each, Subscript::Vector(_)))
+            }
             _ => false,
         })
     }
 
     /// Checks that a value can be stored in `target`.
     pub fn check_definable(&self, target: &Expr) -> Res<()> {
-        let is_through_pointer = target.with_bases().any(|part| self.indirection(part) == Indirection::Pointer);
+        let is_through_pointer =
+            target.with_bases().any(|part| self.indirection(part) == Indirection::Pointer);
         if is_through_pointer { Ok(()) } else { self.check_changeable(target) }
     }
 
     /// Checks that a pointer can be made to point elsewhere, or an allocatable be allocated.
     pub fn check_associable(&self, target: &Expr) -> Res<()> {
-        let is_through_pointer = target.with_bases().skip(1).any(|part| self.indirection(part) == Indirection::Pointer);
+        let is_through_pointer =
+            target.with_bases().skip(1).any(|part| self.indirection(part) == Indirection::Pointer);
         if is_through_pointer { Ok(()) } else { self.check_changeable(target) }
     }
 
     fn check_changeable(&self, target: &Expr) -> Res<()> {
         let Some(id) = target.root_variable() else {
-            let what = if target.with_bases().any(|part| part.as_constant().is_some()) { "a constant" } else { "an expression" };
+            let what = if target.with_bases().any(|part| part.as_constant().is_some()) {
+                "a constant"
+            } else {
+                "an expression"
+            };
             bail!(self, target.span, "a variable is needed here, but this is {what}");
         };
         let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
         let why = match (&variable.storage, facts.read_only) {
             (_, Some(why)) => why,
             (Storage::Dummy(Passing { intent: Intent::In, .. }), _) => "INTENT(IN)",
-            _ if facts.protected_by.is_some() && facts.protected_by != self.current_module() => "PROTECTED",
+            _ if facts.protected_by.is_some() && facts.protected_by != self.current_module() => {
+                "PROTECTED"
+            }
             _ if self.flow.is_loop_variable(id) => "the variable of an active DO loop",
             _ => return Ok(()),
         };

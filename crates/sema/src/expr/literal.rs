@@ -9,10 +9,16 @@ impl<'a> Analyser<'a> {
     pub(super) fn literal(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
         let span = expr.span;
         match &expr.kind {
-            Syntax::Integer { value, kind } => self.integer_literal(*value, false, kind.as_deref(), span),
+            Syntax::Integer { value, kind } => {
+                self.integer_literal(*value, false, kind.as_deref(), span)
+            }
             Syntax::Real { text, kind } => {
                 let ty = match kind {
-                    Some(_) if text.contains(['d', 'q']) => bail!(self, span, "a constant with a kind must have E as its exponent letter"),
+                    Some(_) if text.contains(['d', 'q']) => bail!(
+                        self,
+                        span,
+                        "a constant with a kind must have E as its exponent letter"
+                    ),
                     None if text.contains('d') => self.double_precision(),
                     None if text.contains('q') => Type::Real(16),
                     _ => self.type_of_kind(self.default_real(), kind.as_deref())?,
@@ -24,10 +30,17 @@ impl<'a> Analyser<'a> {
                 }
             }
             Syntax::Complex(real, imaginary) => {
-                let parts = self.each([real, imaginary], |this, part| match this.expr(part)? {
-                    part @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => Ok(part),
-                    part => bail!(this, part.span, "a part of a complex constant must be an integer or real scalar"),
-                })?;
+                let parts =
+                    self.each([real, imaginary], |this, part| match this.expr(part)? {
+                        part @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => {
+                            Ok(part)
+                        }
+                        part => bail!(
+                            this,
+                            part.span,
+                            "a part of a complex constant must be an integer or real scalar"
+                        ),
+                    })?;
                 self.complex_from(parts, None, span)
             }
             Syntax::Logical { value, kind } => {
@@ -41,18 +54,33 @@ impl<'a> Analyser<'a> {
             Syntax::Hollerith(text) => Ok(Expr::string(text, span)),
             &Syntax::Boz(bits) => {
                 // Where nothing gives it a type, it is the narrowest integer that has its bits.
-                let fits = |&kind: &u8| kind >= self.default_integer().kind() && bits >> (8 * kind) == 0;
+                let fits =
+                    |&kind: &u8| kind >= self.default_integer().kind() && bits >> (8 * kind) == 0;
                 let kind = [4, 8].into_iter().find(fits).unwrap_or(16);
-                Ok(Expr::scalar(Scalar::Integer(wrap(bits as i128, kind)), Type::Integer(kind), span))
+                Ok(Expr::scalar(
+                    Scalar::Integer(wrap(bits as i128, kind)),
+                    Type::Integer(kind),
+                    span,
+                ))
             }
             _ => bail!(self, span, "this is not a constant"),
         }
     }
 
     /// With the sign, so that the most negative value can be written.
-    pub(super) fn integer_literal(&mut self, magnitude: u128, is_negative: bool, kind: Option<&'a ast::Expr>, span: Span) -> Res<Expr> {
+    pub(super) fn integer_literal(
+        &mut self,
+        magnitude: u128,
+        is_negative: bool,
+        kind: Option<&'a ast::Expr>,
+        span: Span,
+    ) -> Res<Expr> {
         let ty = self.type_of_kind(self.default_integer(), kind)?;
-        let value = if is_negative { 0_i128.checked_sub_unsigned(magnitude) } else { magnitude.try_into().ok() };
+        let value = if is_negative {
+            0_i128.checked_sub_unsigned(magnitude)
+        } else {
+            magnitude.try_into().ok()
+        };
         match value {
             Some(value) => self.in_range(Scalar::Integer(value).into(), ty, span),
             None => bail!(self, span, "this number is too large for any integer"),
@@ -61,10 +89,17 @@ impl<'a> Analyser<'a> {
 
     /// Joins a real and an imaginary part, in `kind` or else the widest real kind among them.
     pub fn complex_from(&self, parts: Vec<Expr>, kind: Option<Kind>, span: Span) -> Res<Expr> {
-        let widest = parts.iter().filter(|part| matches!(part.ty, Type::Real(_))).map(|part| part.ty.kind()).max();
+        let widest = parts
+            .iter()
+            .filter(|part| matches!(part.ty, Type::Real(_)))
+            .map(|part| part.ty.kind())
+            .max();
         let kind = kind.or(widest).unwrap_or(self.default_real().kind());
         let rank = self.conform(&parts)?;
-        let parts = parts.into_iter().map(|part| self.convert(part, Type::Real(kind)).map(Some)).collect::<Res<_>>()?;
+        let parts = parts
+            .into_iter()
+            .map(|part| self.convert(part, Type::Real(kind)).map(Some))
+            .collect::<Res<_>>()?;
         self.build(Type::Complex(kind), rank, span, ExprKind::Intrinsic(Intrinsic::Cmplx, parts))
     }
 
@@ -76,16 +111,24 @@ impl<'a> Analyser<'a> {
     /// Reads a BOZ or Hollerith constant as the bits of a `ty`. Any other value stays as it is.
     pub fn give_type(&self, operand: Actual, ty: Type) -> Res<Expr> {
         let mut bytes = match (operand.form, ty) {
-            (_, Type::Character(_) | Type::Derived(_) | Type::Procedure(_) | Type::Assumed) => return Ok(operand.value),
+            (_, Type::Character(_) | Type::Derived(_) | Type::Procedure(_) | Type::Assumed) => {
+                return Ok(operand.value);
+            }
             (Form::Boz(bits), _) => bits.to_le_bytes().to_vec(),
             (Form::Hollerith, _) => {
-                let text = operand.value.as_constant().ok_or(Reported)?.element(0).with_length(self.program.size_of(ty));
+                let text = operand
+                    .value
+                    .as_constant()
+                    .ok_or(Reported)?
+                    .element(0)
+                    .with_length(self.program.size_of(ty));
                 text.text().iter().map(|&code| code as u8).collect()
             }
             _ => return Ok(operand.value),
         };
         bytes.resize(self.program.size_of(ty) as usize, 0);
-        let value = Constant::from_bytes(&bytes, ty, 0, Vec::new(), &self.program).ok_or(Reported)?;
+        let value =
+            Constant::from_bytes(&bytes, ty, 0, Vec::new(), &self.program).ok_or(Reported)?;
         Ok(Expr::constant(value, ty, operand.value.span))
     }
 

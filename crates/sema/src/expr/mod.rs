@@ -78,7 +78,9 @@ impl<'a> Analyser<'a> {
             (_, Type::Procedure(_), _) => "a procedure",
             (_, Type::Assumed, _) => "of assumed type",
             (.., Some(Object { shape: Shape::AssumedRank, .. })) => "of assumed rank",
-            (.., Some(object)) if object.shape.is_assumed_size() => "an assumed-size array without its last upper bound",
+            (.., Some(object)) if object.shape.is_assumed_size() => {
+                "an assumed-size array without its last upper bound"
+            }
             _ => return Ok(()),
         };
         bail!(self, expr.span, "{} is {problem}, so it cannot be used as a value", self.quote(expr))
@@ -89,7 +91,9 @@ impl<'a> Analyser<'a> {
         match &expr.kind {
             ExprKind::Variable(id) => format!("`{}`", self.program.variables[*id].name),
             ExprKind::Procedure(id) => format!("`{}`", self.program.procedures[*id].name),
-            ExprKind::Component { base, index } => format!("`{}`", self.program.component(base, *index).name),
+            ExprKind::Component { base, index } => {
+                format!("`{}`", self.program.component(base, *index).name)
+            }
             _ => "this".into(),
         }
     }
@@ -103,7 +107,8 @@ impl<'a> Analyser<'a> {
             Syntax::Apply { base, args } => self.application(base, args, span),
             Syntax::Component { base, name } => {
                 let base = self.expr(base)?;
-                self.select_component(base, name, span).and_then(|part| self.check_one_ranked_part(part))
+                self.select_component(base, name, span)
+                    .and_then(|part| self.check_one_ranked_part(part))
             }
             Syntax::Paren(inner) => {
                 let inner = self.expr(inner)?;
@@ -112,8 +117,12 @@ impl<'a> Analyser<'a> {
             Syntax::Unary { op, operand } => self.unary(*op, operand, span),
             Syntax::Binary { op, left, right } => self.binary(*op, left, right, span),
             Syntax::DefinedUnary { op, operand } => self.defined_operation(op, &[operand], span),
-            Syntax::DefinedBinary { op, left, right } => self.defined_operation(op, &[left, right], span),
-            Syntax::Array { type_spec, items } => self.array_constructor(type_spec.as_deref(), items, span),
+            Syntax::DefinedBinary { op, left, right } => {
+                self.defined_operation(op, &[left, right], span)
+            }
+            Syntax::Array { type_spec, items } => {
+                self.array_constructor(type_spec.as_deref(), items, span)
+            }
             Syntax::Coindex { .. } => Err(self.unsupported(span, "coarrays are")),
             Syntax::ImpliedDo(_) => bail!(self, span, "an implied DO is not allowed here"),
             _ => self.literal(expr),
@@ -158,22 +167,33 @@ impl<'a> Analyser<'a> {
     /// A constant, once it is known to fit its type.
     fn in_range(&self, value: Constant, ty: Type, span: Span) -> Res<Expr> {
         let Type::Integer(kind) = ty else { return Ok(Expr::constant(value, ty, span)) };
-        let Some(excess) = value.runs().map(|run| run.0.integer()).find(|&each| wrap(each, kind) != each) else {
+        let Some(excess) =
+            value.runs().map(|run| run.0.integer()).find(|&each| wrap(each, kind) != each)
+        else {
             return Ok(Expr::constant(value, ty, span));
         };
         if !self.options.no_range_check {
-            let error = Diagnostic::error(span, format!("{excess} does not fit in {}", self.describe(ty)));
-            return Err(self.report(error.with_help("use a larger kind, or -fno-range-check to keep the low bits")));
+            let error =
+                Diagnostic::error(span, format!("{excess} does not fit in {}", self.describe(ty)));
+            return Err(self.report(
+                error.with_help("use a larger kind, or -fno-range-check to keep the low bits"),
+            ));
         }
         let mut elements = Elements::default();
-        value.runs().for_each(|(each, count)| elements.push(Scalar::Integer(wrap(each.integer(), kind)), count));
+        value.runs().for_each(|(each, count)| {
+            elements.push(Scalar::Integer(wrap(each.integer(), kind)), count)
+        });
         Ok(Expr::constant(Constant::array(value.extents().to_vec(), 0, elements), ty, span))
     }
 
     fn warn_if_not_finite(&self, value: &Constant, expr: &Expr) {
-        let is_finite = |value: &Constant| value.runs().all(|(each, _)| each.real().is_finite() && each.imaginary().is_finite());
-        let is_computed = expr.base().is_none() && !matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::Transfer, _));
-        if !matches!(expr.ty, Type::Real(_) | Type::Complex(_)) || !is_computed || is_finite(value) {
+        let is_finite = |value: &Constant| {
+            value.runs().all(|(each, _)| each.real().is_finite() && each.imaginary().is_finite())
+        };
+        let is_computed = expr.base().is_none()
+            && !matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::Transfer, _));
+        if !matches!(expr.ty, Type::Real(_) | Type::Complex(_)) || !is_computed || is_finite(value)
+        {
             return;
         }
         let mut had_finite_operands = true;
@@ -204,9 +224,18 @@ impl<'a> Analyser<'a> {
 
     /// Converts as assignment does.
     pub fn convert_assigned(&self, value: Expr, ty: Type) -> Res<Expr> {
-        let is_extension = matches!((value.ty, ty), (Type::Integer(_), Type::Logical(_)) | (Type::Logical(_), Type::Integer(_)));
+        let is_extension = matches!(
+            (value.ty, ty),
+            (Type::Integer(_), Type::Logical(_)) | (Type::Logical(_), Type::Integer(_))
+        );
         if !is_extension && !self.is_assignable(value.ty, ty) {
-            bail!(self, value.span, "cannot convert {} to {}", self.describe(value.ty), self.describe(ty));
+            bail!(
+                self,
+                value.span,
+                "cannot convert {} to {}",
+                self.describe(value.ty),
+                self.describe(ty)
+            );
         }
         self.convert(value, ty)
     }
@@ -225,9 +254,17 @@ impl<'a> Analyser<'a> {
         let mut culprit = None;
         expr.walk(&mut |node| match node {
             Node::Expr(part) if culprit.is_none() => match &part.kind {
-                ExprKind::Variable(_) => culprit = Some((part.span, format!("{} is a variable", self.quote(part)))),
+                ExprKind::Variable(_) => {
+                    culprit = Some((part.span, format!("{} is a variable", self.quote(part))))
+                }
                 ExprKind::Call(call) => {
-                    culprit = Some((part.span, format!("`{}` is not an intrinsic function", self.program.procedures[call.interface].name)));
+                    culprit = Some((
+                        part.span,
+                        format!(
+                            "`{}` is not an intrinsic function",
+                            self.program.procedures[call.interface].name
+                        ),
+                    ));
                 }
                 _ => {}
             },
@@ -264,7 +301,12 @@ impl<'a> Analyser<'a> {
 
     pub fn check_scalar_integer(&self, value: &Expr, what: &str) -> Res<()> {
         if !matches!(value, Expr { ty: Type::Integer(_), rank: 0, .. }) {
-            bail!(self, value.span, "{what} must be a scalar integer, not {}", self.describe_value(value));
+            bail!(
+                self,
+                value.span,
+                "{what} must be a scalar integer, not {}",
+                self.describe_value(value)
+            );
         }
         Ok(())
     }
@@ -278,7 +320,12 @@ impl<'a> Analyser<'a> {
     pub fn scalar_logical(&mut self, expr: &'a ast::Expr, what: &str) -> Res<Expr> {
         let value = self.expr(expr)?;
         if !matches!(value, Expr { ty: Type::Logical(_), rank: 0, .. }) {
-            bail!(self, value.span, "{what} must be a scalar logical, not {}", self.describe_value(&value));
+            bail!(
+                self,
+                value.span,
+                "{what} must be a scalar logical, not {}",
+                self.describe_value(&value)
+            );
         }
         Ok(value)
     }
@@ -293,12 +340,24 @@ impl<'a> Analyser<'a> {
         let mut extents = self.program.constant_extents(first);
         for other in arrays {
             if other.rank != first.rank {
-                bail!(self, other.span, "this has rank {}, but must conform with an array of rank {}", other.rank, first.rank);
+                bail!(
+                    self,
+                    other.span,
+                    "this has rank {}, but must conform with an array of rank {}",
+                    other.rank,
+                    first.rank
+                );
             }
-            for (dimension, (known, new)) in extents.iter_mut().zip(self.program.constant_extents(other)).enumerate() {
+            for (dimension, (known, new)) in
+                extents.iter_mut().zip(self.program.constant_extents(other)).enumerate()
+            {
                 if let Some((known, new)) = known.zip(new).filter(|(known, new)| known != new) {
                     let dimension = dimension + 1;
-                    bail!(self, other.span, "this has {new} elements in dimension {dimension}, but must conform with an array that has {known}");
+                    bail!(
+                        self,
+                        other.span,
+                        "this has {new} elements in dimension {dimension}, but must conform with an array that has {known}"
+                    );
                 }
                 *known = known.or(new);
             }

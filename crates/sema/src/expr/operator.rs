@@ -46,23 +46,43 @@ fn typed_operator(op: ast::BinaryOp) -> BinaryOp {
 fn operand_type(op: BinaryOp, left: Type, right: Type) -> Option<Type> {
     common_type(left, right).filter(|&ty| match (op, ty) {
         (BinaryOp::Concatenate | BinaryOp::Compare(_), Type::Character(_)) => left == right,
-        (BinaryOp::And | BinaryOp::Or | BinaryOp::Equivalent | BinaryOp::NotEquivalent, _) => matches!(ty, Type::Logical(_)),
-        (BinaryOp::Compare(comparison), Type::Complex(_)) => matches!(comparison, Comparison::Equal | Comparison::NotEqual),
+        (BinaryOp::And | BinaryOp::Or | BinaryOp::Equivalent | BinaryOp::NotEquivalent, _) => {
+            matches!(ty, Type::Logical(_))
+        }
+        (BinaryOp::Compare(comparison), Type::Complex(_)) => {
+            matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+        }
         _ => op != BinaryOp::Concatenate && is_numeric(ty),
     })
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn unary(&mut self, op: ast::UnaryOp, operand: &'a ast::Expr, span: Span) -> Res<Expr> {
+    pub(super) fn unary(
+        &mut self,
+        op: ast::UnaryOp,
+        operand: &'a ast::Expr,
+        span: Span,
+    ) -> Res<Expr> {
         if let (ast::UnaryOp::Minus, ast::ExprKind::Integer { value, kind }) = (op, &operand.kind) {
             return self.integer_literal(*value, true, kind.as_deref(), span);
         }
         let value = self.expr(operand)?;
         let (ty, rank) = (value.ty, value.rank);
         let (generic, symbol) = match op {
-            ast::UnaryOp::Plus if is_numeric(ty) => return self.build(ty, rank, span, ExprKind::Parenthesised(Box::new(value))),
-            ast::UnaryOp::Minus if is_numeric(ty) => return self.build(ty, rank, span, ExprKind::Unary(UnaryOp::Negate, Box::new(value))),
-            ast::UnaryOp::Not if matches!(ty, Type::Logical(_)) => return self.negation(value, span),
+            ast::UnaryOp::Plus if is_numeric(ty) => {
+                return self.build(ty, rank, span, ExprKind::Parenthesised(Box::new(value)));
+            }
+            ast::UnaryOp::Minus if is_numeric(ty) => {
+                return self.build(
+                    ty,
+                    rank,
+                    span,
+                    ExprKind::Unary(UnaryOp::Negate, Box::new(value)),
+                );
+            }
+            ast::UnaryOp::Not if matches!(ty, Type::Logical(_)) => {
+                return self.negation(value, span);
+            }
             ast::UnaryOp::Plus => (GenericKind::Operator(ast::BinaryOp::Add), "+"),
             ast::UnaryOp::Minus => (GenericKind::Operator(ast::BinaryOp::Subtract), "-"),
             ast::UnaryOp::Not => (GenericKind::Not, ".not."),
@@ -78,7 +98,13 @@ impl<'a> Analyser<'a> {
         self.build(value.ty, value.rank, span, ExprKind::Unary(UnaryOp::Not, Box::new(value)))
     }
 
-    pub(super) fn binary(&mut self, op: ast::BinaryOp, left: &'a ast::Expr, right: &'a ast::Expr, span: Span) -> Res<Expr> {
+    pub(super) fn binary(
+        &mut self,
+        op: ast::BinaryOp,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+        span: Span,
+    ) -> Res<Expr> {
         let (left, right) = (self.operand(left), self.operand(right));
         let (left, right) = (left?, right?);
         let (left_type, right_type) = (left.value.ty, right.value.ty);
@@ -92,7 +118,9 @@ impl<'a> Analyser<'a> {
             return self.operation(typed_operator(op), left, right, span);
         }
         let operands = vec![Actual::from(left), Actual::from(right)];
-        if let Some(callee) = self.resolve_generic(&generic_name(&GenericKind::Operator(op)), &operands, true, span)? {
+        if let Some(callee) =
+            self.resolve_generic(&generic_name(&GenericKind::Operator(op)), &operands, true, span)?
+        {
             return self.function_reference(callee, operands, span);
         } else if has_types {
             self.conform(operands.iter().map(|operand| &operand.value))?;
@@ -103,23 +131,53 @@ impl<'a> Analyser<'a> {
     /// An intrinsic operation on operands whose types are known to suit it.
     pub fn operation(&self, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Res<Expr> {
         let Some(common) = common_type(left.ty, right.ty) else {
-            bail!(self, span, "{} and {} cannot be combined", self.describe(left.ty), self.describe(right.ty));
+            bail!(
+                self,
+                span,
+                "{} and {} cannot be combined",
+                self.describe(left.ty),
+                self.describe(right.ty)
+            );
         };
         let rank = self.conform([&left, &right])?;
-        let keeps_exponent = op == BinaryOp::Power && matches!(right.ty, Type::Integer(_)) && !matches!(common, Type::Integer(_));
+        let keeps_exponent = op == BinaryOp::Power
+            && matches!(right.ty, Type::Integer(_))
+            && !matches!(common, Type::Integer(_));
         let right = if keeps_exponent { right } else { self.convert(right, common)? };
         let ty = if matches!(op, BinaryOp::Compare(_)) { self.default_logical() } else { common };
-        self.build(ty, rank, span, ExprKind::Binary(op, Box::new(self.convert(left, common)?), Box::new(right)))
+        self.build(
+            ty,
+            rank,
+            span,
+            ExprKind::Binary(op, Box::new(self.convert(left, common)?), Box::new(right)),
+        )
     }
 
-    pub(super) fn defined_operation(&mut self, op: &ast::Name, operands: &[&'a ast::Expr], span: Span) -> Res<Expr> {
-        let operands = self.each(operands, |this, operand| this.any_expr(operand).map(Actual::from))?;
-        if let Some(callee) = self.resolve_generic(&format!("operator(.{}.)", op.text), &operands, true, op.span)? {
+    pub(super) fn defined_operation(
+        &mut self,
+        op: &ast::Name,
+        operands: &[&'a ast::Expr],
+        span: Span,
+    ) -> Res<Expr> {
+        let operands =
+            self.each(operands, |this, operand| this.any_expr(operand).map(Actual::from))?;
+        if let Some(callee) =
+            self.resolve_generic(&format!("operator(.{}.)", op.text), &operands, true, op.span)?
+        {
             return self.function_reference(callee, operands, span);
         }
         match &operands[..] {
-            [left, right] if op.text == "xor" && operand_type(BinaryOp::NotEquivalent, left.value.ty, right.value.ty).is_some() => {
-                self.operation(BinaryOp::NotEquivalent, left.value.clone(), right.value.clone(), span)
+            [left, right]
+                if op.text == "xor"
+                    && operand_type(BinaryOp::NotEquivalent, left.value.ty, right.value.ty)
+                        .is_some() =>
+            {
+                self.operation(
+                    BinaryOp::NotEquivalent,
+                    left.value.clone(),
+                    right.value.clone(),
+                    span,
+                )
             }
             _ => Err(self.no_operator(&format!(".{}.", op.text), &operands, span)),
         }
@@ -129,9 +187,18 @@ impl<'a> Analyser<'a> {
         if let Err(reported) = self.excuse_unknown_name() {
             return reported;
         }
-        let types: Vec<_> = operands.iter().map(|operand| self.describe_value(&operand.value)).collect();
-        let error = Diagnostic::error(span, format!("there is no operator `{symbol}` for {}", types.join(" and ")));
-        let compares_logicals = matches!(symbol, "==" | "/=") && operands.iter().all(|each| matches!(each.value.ty, Type::Logical(_)));
-        self.report(if compares_logicals { error.with_help("compare logicals with .eqv. or .neqv.") } else { error })
+        let types: Vec<_> =
+            operands.iter().map(|operand| self.describe_value(&operand.value)).collect();
+        let error = Diagnostic::error(
+            span,
+            format!("there is no operator `{symbol}` for {}", types.join(" and ")),
+        );
+        let compares_logicals = matches!(symbol, "==" | "/=")
+            && operands.iter().all(|each| matches!(each.value.ty, Type::Logical(_)));
+        self.report(if compares_logicals {
+            error.with_help("compare logicals with .eqv. or .neqv.")
+        } else {
+            error
+        })
     }
 }

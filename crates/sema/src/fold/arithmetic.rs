@@ -7,7 +7,10 @@ use std::cmp::Ordering;
 type Complex = (Float, Float);
 
 pub(super) fn exact(result: Option<i128>) -> Folded<Scalar> {
-    result.map_or_else(|| invalid("this value is too large for any integer"), |value| Ok(Scalar::Integer(value)))
+    result.map_or_else(
+        || invalid("this value is too large for any integer"),
+        |value| Ok(Scalar::Integer(value)),
+    )
 }
 
 pub(super) fn convert(value: &Scalar, from: Type, to: Type) -> Folded<Scalar> {
@@ -17,10 +20,14 @@ pub(super) fn convert(value: &Scalar, from: Type, to: Type) -> Folded<Scalar> {
     };
     Ok(match (from, to) {
         (Type::Logical(_), _) | (_, Type::Logical(_)) => Scalar::logical(value.is_true()),
-        (Type::Real(_) | Type::Complex(_), Type::Integer(_)) => return exact(value.real().to_integer()),
+        (Type::Real(_) | Type::Complex(_), Type::Integer(_)) => {
+            return exact(value.real().to_integer());
+        }
         (_, Type::Real(kind)) => Scalar::Real(real(kind)),
         (_, Type::Complex(kind)) => Scalar::Complex(real(kind), value.imaginary().convert(kind)),
-        (_, Type::Character(1)) => Scalar::Text(value.text().iter().map(|&code| if code > 255 { b'?'.into() } else { code }).collect()),
+        (_, Type::Character(1)) => Scalar::Text(
+            value.text().iter().map(|&code| if code > 255 { b'?'.into() } else { code }).collect(),
+        ),
         _ => value.clone(),
     })
 }
@@ -38,7 +45,9 @@ pub(super) fn unary(op: UnaryOp, value: &Scalar) -> Folded<Scalar> {
 pub(crate) fn compare(left: &Scalar, right: &Scalar) -> Option<Ordering> {
     match (left, right) {
         (Scalar::Real(a), Scalar::Real(b)) => a.compare(*b),
-        (Scalar::Complex(a, b), Scalar::Complex(c, d)) => Some(a.compare(*c)?.then(b.compare(*d)?)).filter(|order| order.is_eq()),
+        (Scalar::Complex(a, b), Scalar::Complex(c, d)) => {
+            Some(a.compare(*c)?.then(b.compare(*d)?)).filter(|order| order.is_eq())
+        }
         (Scalar::Text(a), Scalar::Text(b)) => {
             let length = a.len().max(b.len()) as u64;
             Some(left.with_length(length).text().cmp(right.with_length(length).text()))
@@ -54,17 +63,23 @@ pub(super) fn binary(op: BinaryOp, left: &Scalar, right: &Scalar) -> Folded<Scal
         BinaryOp::Or => Scalar::logical(p || q),
         BinaryOp::Equivalent => Scalar::logical(p == q),
         BinaryOp::NotEquivalent => Scalar::logical(p != q),
-        BinaryOp::Concatenate if (left.text().len() + right.text().len()) as u64 > LARGEST_BYTES => return Err(Failure::TooLarge),
+        BinaryOp::Concatenate
+            if (left.text().len() + right.text().len()) as u64 > LARGEST_BYTES =>
+        {
+            return Err(Failure::TooLarge);
+        }
         BinaryOp::Concatenate => Scalar::Text([left.text(), right.text()].concat().into()),
-        BinaryOp::Compare(comparison) => Scalar::logical(match (comparison, compare(left, right)) {
-            (_, None) => comparison == Comparison::NotEqual,
-            (Comparison::Equal, Some(order)) => order.is_eq(),
-            (Comparison::NotEqual, Some(order)) => order.is_ne(),
-            (Comparison::Less, Some(order)) => order.is_lt(),
-            (Comparison::LessOrEqual, Some(order)) => order.is_le(),
-            (Comparison::Greater, Some(order)) => order.is_gt(),
-            (Comparison::GreaterOrEqual, Some(order)) => order.is_ge(),
-        }),
+        BinaryOp::Compare(comparison) => {
+            Scalar::logical(match (comparison, compare(left, right)) {
+                (_, None) => comparison == Comparison::NotEqual,
+                (Comparison::Equal, Some(order)) => order.is_eq(),
+                (Comparison::NotEqual, Some(order)) => order.is_ne(),
+                (Comparison::Less, Some(order)) => order.is_lt(),
+                (Comparison::LessOrEqual, Some(order)) => order.is_le(),
+                (Comparison::Greater, Some(order)) => order.is_gt(),
+                (Comparison::GreaterOrEqual, Some(order)) => order.is_ge(),
+            })
+        }
         _ => match *left {
             Scalar::Real(x) => Scalar::Real(on_reals(op, x, right)),
             Scalar::Complex(x, y) => {
@@ -110,7 +125,8 @@ fn on_complex(op: BinaryOp, z: Complex, right: &Scalar) -> Complex {
         (BinaryOp::Divide, _) => divide(z, w),
         (_, Scalar::Integer(n)) => {
             let one = (Float::from_integer(16, 1), Float::zero(16));
-            let (mut result, mut square, mut bits) = (one, (z.0.convert(16), z.1.convert(16)), n.unsigned_abs());
+            let (mut result, mut square, mut bits) =
+                (one, (z.0.convert(16), z.1.convert(16)), n.unsigned_abs());
             while bits > 0 {
                 if bits & 1 == 1 {
                     result = multiply(result, square);

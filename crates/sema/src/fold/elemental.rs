@@ -10,7 +10,12 @@ use std::cmp::Ordering;
 const BLANK: u32 = b' ' as u32;
 
 /// `arguments` are those present, the first of which has `kind`.
-pub(super) fn apply(intrinsic: Intrinsic, arguments: &[&Scalar], kind: Kind, result_kind: Kind) -> Folded<Scalar> {
+pub(super) fn apply(
+    intrinsic: Intrinsic,
+    arguments: &[&Scalar],
+    kind: Kind,
+    result_kind: Kind,
+) -> Folded<Scalar> {
     let (first, second) = (arguments[0], arguments[1.min(arguments.len() - 1)]);
     if let Some(result) = quad::function(intrinsic, first) {
         return Ok(result);
@@ -19,16 +24,23 @@ pub(super) fn apply(intrinsic: Intrinsic, arguments: &[&Scalar], kind: Kind, res
         (Merge, _) => Ok(if arguments[2].is_true() { first } else { second }.clone()),
         (Max | Min, _) => {
             let wanted = if intrinsic == Max { Ordering::Greater } else { Ordering::Less };
-            let is_better = |new, best| compare(new, best) == Some(wanted) || compare(best, best).is_none();
-            let best = arguments.iter().fold(first, |best, new| if is_better(new, best) { new } else { best });
-            Ok(best.with_length(arguments.iter().map(|each| each.text().len() as u64).max().unwrap_or(0)))
+            let is_better =
+                |new, best| compare(new, best) == Some(wanted) || compare(best, best).is_none();
+            let best = arguments
+                .iter()
+                .fold(first, |best, new| if is_better(new, best) { new } else { best });
+            Ok(best.with_length(
+                arguments.iter().map(|each| each.text().len() as u64).max().unwrap_or(0),
+            ))
         }
         (Dim, _) => match compare(first, second) {
             Some(Ordering::Greater) | None => binary(BinaryOp::Subtract, first, second),
             _ => binary(BinaryOp::Subtract, first, first),
         },
         (BesselJn | BesselYn, _) => match i32::try_from(first.integer()) {
-            Ok(order @ 0..100_000) => Ok(Scalar::Real(quad::bessel(intrinsic == BesselJn, order, second.real()))),
+            Ok(order @ 0..100_000) => {
+                Ok(Scalar::Real(quad::bessel(intrinsic == BesselJn, order, second.real())))
+            }
             _ => Err(Failure::NotConstant),
         },
         (Abs, &Scalar::Complex(x, y)) => Ok(Scalar::Real(quad::hypot(x, y))),
@@ -41,7 +53,12 @@ pub(super) fn apply(intrinsic: Intrinsic, arguments: &[&Scalar], kind: Kind, res
     }
 }
 
-fn on_real(intrinsic: Intrinsic, x: Float, arguments: &[&Scalar], result_kind: Kind) -> Folded<Scalar> {
+fn on_real(
+    intrinsic: Intrinsic,
+    x: Float,
+    arguments: &[&Scalar],
+    result_kind: Kind,
+) -> Folded<Scalar> {
     let (kind, y) = (x.kind(), arguments.get(1).map_or(x, |y| y.real()));
     let fraction = || x.scale(-x.exponent());
     Ok(Scalar::Real(match intrinsic {
@@ -68,12 +85,15 @@ fn on_real(intrinsic: Intrinsic, x: Float, arguments: &[&Scalar], result_kind: K
         Rrspacing => fraction().abs().scale(Float::digits(kind)),
         SetExponent => fraction().scale(arguments[1].integer()),
         Spacing if x.is_zero() => Float::tiny(kind),
-        Spacing => Float::from_integer(kind, 1).scale((x.exponent() - Float::digits(kind)).max(Float::min_exponent(kind) - 1)),
+        Spacing => Float::from_integer(kind, 1)
+            .scale((x.exponent() - Float::digits(kind)).max(Float::min_exponent(kind) - 1)),
         Cmplx => return Ok(Scalar::Complex(x, y)),
         Ceiling => return exact(x.round(Rounding::Up).to_integer()),
         Floor => return exact(x.round(Rounding::Down).to_integer()),
         Nint => return exact(x.round(Rounding::Nearest).to_integer()),
-        Exponent => return Ok(Scalar::Integer(if x.is_finite() { x.exponent() } else { i32::MAX.into() })),
+        Exponent => {
+            return Ok(Scalar::Integer(if x.is_finite() { x.exponent() } else { i32::MAX.into() }));
+        }
         IsNan => return Ok(Scalar::logical(x.is_nan())),
         IsFinite => return Ok(Scalar::logical(x.is_finite())),
         IsNormal => return Ok(Scalar::logical(x.is_finite() && !x.is_subnormal())),
@@ -87,11 +107,16 @@ fn on_text(intrinsic: Intrinsic, text: &[u32], arguments: &[&Scalar]) -> Folded<
     let trimmed = &text[..text.iter().rposition(|&code| code != BLANK).map_or(0, |last| last + 1)];
     let search = |places: usize, matches: &dyn Fn(usize) -> bool| {
         let is_backwards = arguments.get(2).is_some_and(|back| back.is_true());
-        let found = if is_backwards { (0..places).rposition(matches) } else { (0..places).position(matches) };
+        let found = if is_backwards {
+            (0..places).rposition(matches)
+        } else {
+            (0..places).position(matches)
+        };
         Scalar::Integer(found.map_or(0, |place| place as i128 + 1))
     };
     Ok(match intrinsic {
-        Adjustl => Scalar::Text(text.iter().copied().skip_while(|&code| code == BLANK).collect()).with_length(text.len() as u64),
+        Adjustl => Scalar::Text(text.iter().copied().skip_while(|&code| code == BLANK).collect())
+            .with_length(text.len() as u64),
         Adjustr => Scalar::Text([&text[trimmed.len()..], trimmed].concat().into()),
         Trim => Scalar::Text(trimmed.into()),
         LenTrim => Scalar::Integer(trimmed.len() as i128),
@@ -99,27 +124,42 @@ fn on_text(intrinsic: Intrinsic, text: &[u32], arguments: &[&Scalar]) -> Folded<
             [code] => Scalar::Integer((*code).into()),
             _ => return invalid("the argument must be one character long"),
         },
-        Index => search((text.len() + 1).saturating_sub(other.len()), &|place| text[place..].starts_with(other)),
+        Index => search((text.len() + 1).saturating_sub(other.len()), &|place| {
+            text[place..].starts_with(other)
+        }),
         Scan => search(text.len(), &|place| other.contains(&text[place])),
         Verify => search(text.len(), &|place| !other.contains(&text[place])),
         Repeat => match arguments[1].integer() {
             ..0 => return invalid("NCOPIES must not be negative"),
-            count if count.saturating_mul(text.len() as i128) > LARGEST_BYTES.into() => return Err(Failure::TooLarge),
+            count if count.saturating_mul(text.len() as i128) > LARGEST_BYTES.into() => {
+                return Err(Failure::TooLarge);
+            }
             count => Scalar::Text(text.repeat(count as usize).into()),
         },
         _ => return Err(Failure::NotConstant),
     })
 }
 
-fn on_integer(intrinsic: Intrinsic, i: i128, arguments: &[&Scalar], kind: Kind, result_kind: Kind) -> Folded<Scalar> {
+fn on_integer(
+    intrinsic: Intrinsic,
+    i: i128,
+    arguments: &[&Scalar],
+    kind: Kind,
+    result_kind: Kind,
+) -> Folded<Scalar> {
     let j = arguments.get(1).map_or(0, |j| j.integer());
     match intrinsic {
         Abs => exact(i.checked_abs()),
         Sign => exact(if (i < 0) == (j < 0) { Some(i) } else { i.checked_neg() }),
         Mod | Modulo if j == 0 => invalid("the second argument must not be zero"),
         Mod => exact(Some(i.wrapping_rem(j))),
-        Modulo => exact(Some(i.wrapping_rem(j)).map(|rest| if rest != 0 && (rest < 0) != (j < 0) { rest + j } else { rest })),
-        Char if i < 0 || i >> (8 * result_kind) != 0 => Err(Failure::OutOfBounds(format!("no character has the code {i}"))),
+        Modulo => exact(
+            Some(i.wrapping_rem(j))
+                .map(|rest| if rest != 0 && (rest < 0) != (j < 0) { rest + j } else { rest }),
+        ),
+        Char if i < 0 || i >> (8 * result_kind) != 0 => {
+            Err(Failure::OutOfBounds(format!("no character has the code {i}")))
+        }
         Char => Ok(Scalar::Text([i as u32].into())),
         Maskl | Maskr => on_bits(intrinsic, arguments, result_kind),
         _ => on_bits(intrinsic, arguments, kind),
@@ -134,7 +174,9 @@ fn on_bits(intrinsic: Intrinsic, arguments: &[&Scalar], kind: Kind) -> Folded<Sc
     let bits = |index: usize| arguments[index].integer() as u128 & ones(size);
     let within = |index: usize, lowest: i128, highest: u32| match arguments[index].integer() {
         value if (lowest..=highest.into()).contains(&value) => Ok(value),
-        value => Err(Failure::OutOfBounds(format!("{value} is not between {lowest} and {highest}, as this argument must be"))),
+        value => Err(Failure::OutOfBounds(format!(
+            "{value} is not between {lowest} and {highest}, as this argument must be"
+        ))),
     };
     let count = |index: usize, highest: u32| within(index, 0, highest).map(|count| count as u32);
     let i = bits(0);

@@ -5,17 +5,26 @@ use crate::prelude::*;
 
 impl Folder<'_> {
     /// `None` for any other intrinsic.
-    pub(super) fn inquiry(&self, intrinsic: Intrinsic, arguments: &[Option<Expr>]) -> Option<Folded<Constant>> {
+    pub(super) fn inquiry(
+        &self,
+        intrinsic: Intrinsic,
+        arguments: &[Option<Expr>],
+    ) -> Option<Folded<Constant>> {
         use Intrinsic::*;
         let (program, subject) = (self.program, arguments.first()?.as_ref()?);
         let second = arguments.get(1).and_then(Option::as_ref);
         let has_rank = !program.is_assumed_rank(subject);
         let answer = match intrinsic {
             Len => program.constant_length(subject),
-            StorageSize => program.constant_element_size(subject).and_then(|size| size.checked_mul(8)),
+            StorageSize => {
+                program.constant_element_size(subject).and_then(|size| size.checked_mul(8))
+            }
             Rank | Sizeof | Size | Shape | Lbound | Ubound if !has_rank => None,
             Rank => Some(subject.rank.into()),
-            Sizeof => program.constant_size(subject).zip(program.constant_element_size(subject)).and_then(|(n, size)| n.checked_mul(size)),
+            Sizeof => program
+                .constant_size(subject)
+                .zip(program.constant_element_size(subject))
+                .and_then(|(n, size)| n.checked_mul(size)),
             Size if second.is_none() => program.constant_size(subject),
             Size | Shape | Lbound | Ubound => return Some(self.bounds(intrinsic, subject, second)),
             Transfer => return Some(self.transfer(subject)),
@@ -27,13 +36,19 @@ impl Folder<'_> {
 
     fn bounds(&self, intrinsic: Intrinsic, array: &Expr, dim: Option<&Expr>) -> Folded<Constant> {
         let extents = self.program.constant_extents(array);
-        let is_assumed_size = self.program.whole_object(array).is_some_and(|object| object.shape.is_assumed_size());
+        let is_assumed_size =
+            self.program.whole_object(array).is_some_and(|object| object.shape.is_assumed_size());
         let answer = |dimension: usize| {
-            let (lower, extent) = (self.program.constant_lower_bound(array, dimension), extents[dimension].map(i128::from));
+            let (lower, extent) = (
+                self.program.constant_lower_bound(array, dimension),
+                extents[dimension].map(i128::from),
+            );
             let is_open = is_assumed_size && dimension + 1 == extents.len();
             let answer = match (intrinsic, extent) {
                 (Intrinsic::Lbound, Some(0)) => Some(1),
-                (Intrinsic::Lbound, _) => lower.filter(|&lower| lower == 1 || extent.is_some() || is_open),
+                (Intrinsic::Lbound, _) => {
+                    lower.filter(|&lower| lower == 1 || extent.is_some() || is_open)
+                }
                 (Intrinsic::Ubound, Some(extent @ 1..)) => lower.map(|lower| lower + extent - 1),
                 _ => extent,
             };
@@ -49,7 +64,8 @@ impl Folder<'_> {
         let (program, result) = (self.program, self.expr);
         let image = constant(source)?.image(source.ty, program);
         let extents = program.constant_extents(result).into_iter().collect::<Option<Vec<_>>>();
-        let (extents, element) = extents.zip(program.constant_element_size(result)).ok_or(Failure::NotConstant)?;
+        let (extents, element) =
+            extents.zip(program.constant_element_size(result)).ok_or(Failure::NotConstant)?;
         let count = extents.first().copied().unwrap_or(1);
         self.check_count(count)?;
         let size = element.saturating_mul(count).max(image.size());
@@ -58,6 +74,7 @@ impl Folder<'_> {
         }
         let mut bytes = image.to_bytes().ok_or(Failure::NotConstant)?;
         bytes.resize(size as usize, 0);
-        Constant::from_bytes(&bytes, result.ty, self.length(), extents, program).ok_or(Failure::NotConstant)
+        Constant::from_bytes(&bytes, result.ty, self.length(), extents, program)
+            .ok_or(Failure::NotConstant)
     }
 }

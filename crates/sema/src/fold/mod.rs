@@ -56,18 +56,28 @@ impl Folder<'_> {
     pub fn fold(&self) -> Folded<Constant> {
         let ty = self.expr.ty;
         match &self.expr.kind {
-            ExprKind::Parenthesised(inner) => constant(inner).map(|value| value.reshaped(value.extents().to_vec())),
-            ExprKind::Convert(value) => self.elementwise(&[constant(value)?], |x| arithmetic::convert(x[0], value.ty, ty)),
-            ExprKind::Unary(op, value) => self.elementwise(&[constant(value)?], |x| arithmetic::unary(*op, x[0])),
-            ExprKind::Binary(op, left, right) => {
-                self.elementwise(&[constant(left)?, constant(right)?], |x| arithmetic::binary(*op, x[0], x[1]))
+            ExprKind::Parenthesised(inner) => {
+                constant(inner).map(|value| value.reshaped(value.extents().to_vec()))
             }
-            ExprKind::ComplexPart { base, imaginary } => self.elementwise(&[constant(base)?], |z| {
-                Ok(Scalar::Real(if *imaginary { z[0].imaginary() } else { z[0].real() }))
-            }),
+            ExprKind::Convert(value) => {
+                self.elementwise(&[constant(value)?], |x| arithmetic::convert(x[0], value.ty, ty))
+            }
+            ExprKind::Unary(op, value) => {
+                self.elementwise(&[constant(value)?], |x| arithmetic::unary(*op, x[0]))
+            }
+            ExprKind::Binary(op, left, right) => self
+                .elementwise(&[constant(left)?, constant(right)?], |x| {
+                    arithmetic::binary(*op, x[0], x[1])
+                }),
+            ExprKind::ComplexPart { base, imaginary } => self
+                .elementwise(&[constant(base)?], |z| {
+                    Ok(Scalar::Real(if *imaginary { z[0].imaginary() } else { z[0].real() }))
+                }),
             ExprKind::Component { base, index } => self.component(base, *index),
             ExprKind::Subscript { base, subscripts } => self.subscript(base, subscripts),
-            ExprKind::Substring { base, start, end } => self.substring(constant(base)?, start.as_deref(), end.as_deref()),
+            ExprKind::Substring { base, start, end } => {
+                self.substring(constant(base)?, start.as_deref(), end.as_deref())
+            }
             ExprKind::Array { items, length } => self.array_constructor(items, length.as_deref()),
             ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic(*intrinsic, arguments),
             _ => Err(Failure::NotConstant),
@@ -82,9 +92,13 @@ impl Folder<'_> {
         let values = values.collect::<Folded<Vec<_>>>()?;
         let present: Vec<_> = values.iter().flatten().copied().collect();
         let first = arguments[0].as_ref().ok_or(Failure::NotConstant)?;
-        self.reduction(intrinsic, first.ty, &values).or_else(|| self.rearrangement(intrinsic, &values)).unwrap_or_else(|| {
-            self.elementwise(&present, |x| elemental::apply(intrinsic, x, first.ty.kind(), self.expr.ty.kind()))
-        })
+        self.reduction(intrinsic, first.ty, &values)
+            .or_else(|| self.rearrangement(intrinsic, &values))
+            .unwrap_or_else(|| {
+                self.elementwise(&present, |x| {
+                    elemental::apply(intrinsic, x, first.ty.kind(), self.expr.ty.kind())
+                })
+            })
     }
 
     /// The length of the result, for when it has no element to tell it.
@@ -97,8 +111,16 @@ impl Folder<'_> {
     }
 
     /// Applies `operation` once for each stretch over which no operand changes.
-    fn elementwise(&self, operands: &[&Constant], mut operation: impl FnMut(&[&Scalar]) -> Folded<Scalar>) -> Folded<Constant> {
-        let extents = operands.iter().map(|operand| operand.extents()).find(|extents| !extents.is_empty()).unwrap_or(&[]);
+    fn elementwise(
+        &self,
+        operands: &[&Constant],
+        mut operation: impl FnMut(&[&Scalar]) -> Folded<Scalar>,
+    ) -> Folded<Constant> {
+        let extents = operands
+            .iter()
+            .map(|operand| operand.extents())
+            .find(|extents| !extents.is_empty())
+            .unwrap_or(&[]);
         let total = element_count(extents);
         let mut runs: Vec<_> = operands.iter().map(|operand| operand.runs()).collect();
         let (mut values, mut left) = (Vec::new(), vec![0; operands.len()]);
@@ -119,10 +141,16 @@ impl Folder<'_> {
     }
 
     /// The array whose element at each index, counted from zeros, is given by `element`.
-    fn generate(&self, extents: Vec<u64>, mut element: impl FnMut(&[u64]) -> Folded<Scalar>) -> Folded<Constant> {
+    fn generate(
+        &self,
+        extents: Vec<u64>,
+        mut element: impl FnMut(&[u64]) -> Folded<Scalar>,
+    ) -> Folded<Constant> {
         let count = element_count(&extents);
         self.check_count(count)?;
-        let elements = (0..count).map(|position| element(&index_at(position, &extents))).collect::<Folded<_>>()?;
+        let elements = (0..count)
+            .map(|position| element(&index_at(position, &extents)))
+            .collect::<Folded<_>>()?;
         Ok(Constant::array(extents, self.length(), elements))
     }
 }

@@ -102,7 +102,9 @@ pub(super) fn erfc_scaled(argument: Float) -> Float {
         expf128(Quad::new(x * x)).rounded(16) * erfcf128(Quad::new(x)).rounded(16)
     } else {
         // The asymptotic series, whose 40th term is below the precision from here on.
-        let series = (1..40).rev().fold(number(1), |tail, n| number(1) - tail * number(2 * n - 1) / (x * x).scale(1));
+        let series = (1..40)
+            .rev()
+            .fold(number(1), |tail, n| number(1) - tail * number(2 * n - 1) / (x * x).scale(1));
         series / (x * sqrtf128(acosf128(Quad::new(number(-1)))).rounded(16))
     };
     result.convert(argument.kind())

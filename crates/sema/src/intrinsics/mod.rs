@@ -17,7 +17,9 @@ use std::sync::LazyLock;
 static ROWS: LazyLock<FxHashMap<&str, (Vec<&Row>, bool)>> = LazyLock::new(|| {
     let mut rows = FxHashMap::default();
     for (table, is_visible) in [(table::VISIBLE, true), (table::OF_MODULES, false)] {
-        for (name, row) in table.iter().flat_map(|row| row.names.split(' ').map(move |name| (name, row))) {
+        for (name, row) in
+            table.iter().flat_map(|row| row.names.split(' ').map(move |name| (name, row)))
+        {
             rows.entry(name).or_insert((Vec::new(), is_visible)).0.push(row);
         }
     }
@@ -36,21 +38,36 @@ fn is_unsupported(name: &str) -> bool {
 pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
     match rows_of(name) {
         Some((rows, is_visible)) => *is_visible && (rows[0].gives != Gives::Nothing) == is_function,
-        None => if is_function { find_function(name) } else { find_subroutine(name) }.is_some() || is_unsupported(name),
+        None => {
+            if is_function { find_function(name) } else { find_subroutine(name) }.is_some()
+                || is_unsupported(name)
+        }
     }
 }
 
 /// Whether a name can be declared INTRINSIC.
 pub(crate) fn exists(name: &str, in_intrinsic_module: bool) -> bool {
-    is_visible(name, true) || is_visible(name, false) || in_intrinsic_module && ROWS.contains_key(name)
+    is_visible(name, true)
+        || is_visible(name, false)
+        || in_intrinsic_module && ROWS.contains_key(name)
 }
 
 impl<'a> Analyser<'a> {
-    pub fn intrinsic_function(&mut self, name: &str, actuals: Vec<Actual<'a>>, span: Span) -> Res<Expr> {
+    pub fn intrinsic_function(
+        &mut self,
+        name: &str,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<Expr> {
         self.intrinsic(name, actuals, true, span)
     }
 
-    pub fn intrinsic_subroutine(&mut self, name: &str, actuals: Vec<Actual<'a>>, span: Span) -> Res<StmtKind> {
+    pub fn intrinsic_subroutine(
+        &mut self,
+        name: &str,
+        actuals: Vec<Actual<'a>>,
+        span: Span,
+    ) -> Res<StmtKind> {
         Ok(match self.intrinsic(name, actuals, false, span)?.kind {
             ExprKind::Intrinsic(intrinsic, arguments) => StmtKind::Intrinsic(intrinsic, arguments),
             ExprKind::Library(call) => StmtKind::Library(call),
@@ -60,20 +77,42 @@ impl<'a> Analyser<'a> {
     }
 
     /// The call of a subroutine comes back as an expression too.
-    fn intrinsic(&mut self, name: &str, actuals: Vec<Actual<'a>>, is_function: bool, span: Span) -> Res<Expr> {
+    fn intrinsic(
+        &mut self,
+        name: &str,
+        actuals: Vec<Actual<'a>>,
+        is_function: bool,
+        span: Span,
+    ) -> Res<Expr> {
         let library = if is_function { find_function(name) } else { find_subroutine(name) };
         let rows = match (rows_of(name), library) {
             (Some((rows, _)), _) if (rows[0].gives != Gives::Nothing) == is_function => rows,
             (_, Some(row)) => return self.library_call(row, actuals, span),
-            _ if is_unsupported(name) => return Err(self.unsupported(span, &format!("the intrinsic `{name}` is"))),
-            _ => bail!(self, span, "the intrinsic `{name}` is not a {}", if is_function { "function" } else { "subroutine" }),
+            _ if is_unsupported(name) => {
+                return Err(self.unsupported(span, &format!("the intrinsic `{name}` is")));
+            }
+            _ => bail!(
+                self,
+                span,
+                "the intrinsic `{name}` is not a {}",
+                if is_function { "function" } else { "subroutine" }
+            ),
         };
-        let mut forms = rows.iter().map(|row| arrange(name, row, &actuals, span).map(|arguments| (row, arguments)));
+        let mut forms = rows
+            .iter()
+            .map(|row| arrange(name, row, &actuals, span).map(|arguments| (row, arguments)));
         let first = forms.next().ok_or(Reported)?;
-        let (row, mut arguments) = first.or_else(|error| forms.find(Result::is_ok).unwrap_or(Err(error))).map_err(|error| self.report(error))?;
+        let (row, mut arguments) = first
+            .or_else(|error| forms.find(Result::is_ok).unwrap_or(Err(error)))
+            .map_err(|error| self.report(error))?;
         for (param, actual) in &arguments {
             if let Some(actual) = actual {
-                self.check_intrinsic_argument(name, param, &actual.value, arguments[0].1.as_ref().map(|first| &first.value))?;
+                self.check_intrinsic_argument(
+                    name,
+                    param,
+                    &actual.value,
+                    arguments[0].1.as_ref().map(|first| &first.value),
+                )?;
             }
         }
         self.make_agree(name, &mut arguments)?;
@@ -85,16 +124,33 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn check_intrinsic_argument(&self, name: &str, param: &Param, value: &Expr, first: Option<&Expr>) -> Res<()> {
-        let refuse = |need: String| Err(self.error(value.span, format!("the argument `{}` of `{name}` must be {need}", param.keyword)));
+    fn check_intrinsic_argument(
+        &self,
+        name: &str,
+        param: &Param,
+        value: &Expr,
+        first: Option<&Expr>,
+    ) -> Res<()> {
+        let refuse = |need: String| {
+            Err(self.error(
+                value.span,
+                format!("the argument `{}` of `{name}` must be {need}", param.keyword),
+            ))
+        };
         let first = first.unwrap_or(value);
         if param.role != Role::Inquired {
             self.check_value(value)?;
         }
-        if !param.types.contains(Types::of(value.ty)) && !(param.role == Role::Converted && value.as_constant().is_some() && value.ty == Type::Character(1)) {
+        if !param.types.contains(Types::of(value.ty))
+            && !(param.role == Role::Converted
+                && value.as_constant().is_some()
+                && value.ty == Type::Character(1))
+        {
             return refuse(format!("{}, not {}", param.types.describe(), self.describe(value.ty)));
         }
-        if !(param.ranks.0..=param.ranks.1).contains(&value.rank) && !self.program.is_assumed_rank(value) {
+        if !(param.ranks.0..=param.ranks.1).contains(&value.rank)
+            && !self.program.is_assumed_rank(value)
+        {
             let need = match param.ranks {
                 (lowest, highest) if lowest == highest => describe_rank(lowest),
                 _ if value.rank == 0 => "an array".into(),
@@ -103,11 +159,18 @@ impl<'a> Analyser<'a> {
             return refuse(format!("{need}, not {}", describe_rank(value.rank)));
         }
         match param.role {
-            Role::Follows if !self.same_type(first.ty, value.ty) => refuse(format!("{}, not {}", self.describe(first.ty), self.describe(value.ty))),
-            Role::Dim if first.rank > 0 && value.as_integer().is_some_and(|dim| dim < 1 || dim > first.rank.into()) => {
+            Role::Follows if !self.same_type(first.ty, value.ty) => {
+                refuse(format!("{}, not {}", self.describe(first.ty), self.describe(value.ty)))
+            }
+            Role::Dim
+                if first.rank > 0
+                    && value.as_integer().is_some_and(|dim| dim < 1 || dim > first.rank.into()) =>
+            {
                 refuse(format!("between 1 and {}", first.rank))
             }
-            Role::PerLane if value.rank != 0 && value.rank + 1 != first.rank => refuse("a scalar, or have one dimension fewer than the array".into()),
+            Role::PerLane if value.rank != 0 && value.rank + 1 != first.rank => {
+                refuse("a scalar, or have one dimension fewer than the array".into())
+            }
             Role::Mask => self.conform([first, value]).map(drop),
             Role::Written => self.check_definable(value),
             Role::Kind => self.check_constant(value),
@@ -120,24 +183,43 @@ impl<'a> Analyser<'a> {
         let mut agreeing: Vec<_> = agreeing.filter_map(|(_, actual)| actual.as_mut()).collect();
         let has_typed = agreeing.iter().any(|actual| !actual.form.is_typeless());
         let mut common = None;
-        for Actual { value, .. } in agreeing.iter().filter(|actual| !has_typed || !actual.form.is_typeless()).map(|actual| &**actual) {
+        for Actual { value, .. } in agreeing
+            .iter()
+            .filter(|actual| !has_typed || !actual.form.is_typeless())
+            .map(|actual| &**actual)
+        {
             let so_far = common.unwrap_or(value.ty);
-            common = common_type(so_far, value.ty).or(self.same_type(so_far, value.ty).then_some(so_far));
+            common = common_type(so_far, value.ty)
+                .or(self.same_type(so_far, value.ty).then_some(so_far));
             if common.is_none() {
-                bail!(self, value.span, "this argument of `{name}` is {}, but an earlier one is {}", self.describe(value.ty), self.describe(so_far));
+                bail!(
+                    self,
+                    value.span,
+                    "this argument of `{name}` is {}, but an earlier one is {}",
+                    self.describe(value.ty),
+                    self.describe(so_far)
+                );
             }
         }
         let Some(common) = common else { return Ok(()) };
         for actual in agreeing.iter_mut().filter(|actual| actual.value.ty != common) {
-            **actual = Actual::from(self.convert_assigned(self.give_type(actual.clone(), common)?, common)?);
+            **actual = Actual::from(
+                self.convert_assigned(self.give_type(actual.clone(), common)?, common)?,
+            );
         }
         Ok(())
     }
 
     fn site(&self, row: &Row, arguments: Vec<(Param, Option<Actual>)>, span: Span) -> Res<Site> {
         let values = || arguments.iter().filter_map(|(_, actual)| Some(&actual.as_ref()?.value));
-        let with_role = |role| arguments.iter().find(|(param, _)| param.role == role).and_then(|(_, actual)| actual.as_ref());
-        let (first, first_rank) = values().next().map_or((Type::Assumed, 0), |first| (first.ty, first.rank));
+        let with_role = |role| {
+            arguments
+                .iter()
+                .find(|(param, _)| param.role == role)
+                .and_then(|(_, actual)| actual.as_ref())
+        };
+        let (first, first_rank) =
+            values().next().map_or((Type::Assumed, 0), |first| (first.ty, first.rank));
         let mut ty = match (row.gives, first) {
             (Gives::RealOfFirst | Gives::Real, Type::Complex(kind)) => Type::Real(kind),
             (Gives::First | Gives::RealOfFirst, _) => first,
@@ -168,22 +250,38 @@ impl<'a> Analyser<'a> {
             Some(actual) if param.role == Role::Converted => self.give_type(actual, part).map(Some),
             actual => Ok(actual.map(|actual| actual.value)),
         };
-        let arguments = arguments.into_iter().filter(|(param, _)| param.role != Role::Kind).map(value).collect::<Res<_>>()?;
+        let arguments = arguments
+            .into_iter()
+            .filter(|(param, _)| param.role != Role::Kind)
+            .map(value)
+            .collect::<Res<_>>()?;
         Ok(Site { arguments, ty, rank, span })
     }
 }
 
 /// Pairs each of a row's parameters with its argument.
-fn arrange<'a>(name: &str, row: &Row, actuals: &[Actual<'a>], span: Span) -> Result<Vec<(Param, Option<Actual<'a>>)>, Diagnostic> {
+fn arrange<'a>(
+    name: &str,
+    row: &Row,
+    actuals: &[Actual<'a>],
+    span: Span,
+) -> Result<Vec<(Param, Option<Actual<'a>>)>, Diagnostic> {
     let mut params = row.params.to_vec();
     let mut keywords: Vec<_> = params.iter().map(|param| param.keyword).collect();
     // MAX and its kin take A3, A4 and so on, by position or by keyword.
     if keywords == ["a1", "a2"] {
-        let is_further = |keyword: &str| keyword.strip_prefix('a').and_then(|digits| digits.parse::<u32>().ok()).is_some_and(|number| number > 2);
-        for actual in actuals.iter().enumerate().filter_map(|(position, actual)| match actual.keyword {
-            Some(keyword) => is_further(&keyword.text).then_some(keyword.text.as_str()),
-            None => (position >= 2).then_some("a3"),
-        }) {
+        let is_further = |keyword: &str| {
+            keyword
+                .strip_prefix('a')
+                .and_then(|digits| digits.parse::<u32>().ok())
+                .is_some_and(|number| number > 2)
+        };
+        for actual in
+            actuals.iter().enumerate().filter_map(|(position, actual)| match actual.keyword {
+                Some(keyword) => is_further(&keyword.text).then_some(keyword.text.as_str()),
+                None => (position >= 2).then_some("a3"),
+            })
+        {
             keywords.push(actual);
             params.push(Param { keyword: "a3", ..table::EXTREMES[1] });
         }
@@ -191,18 +289,29 @@ fn arrange<'a>(name: &str, row: &Row, actuals: &[Actual<'a>], span: Span) -> Res
     // A mask can take the place of DIM.
     let dim = params.iter().position(|param| param.role == Role::Dim).filter(|&dim| {
         params.get(dim + 1).is_some_and(|next| next.role == Role::Mask)
-            && actuals.get(dim).is_some_and(|actual| actual.keyword.is_none() && matches!(actual.value.ty, Type::Logical(_)))
+            && actuals.get(dim).is_some_and(|actual| {
+                actual.keyword.is_none() && matches!(actual.value.ty, Type::Logical(_))
+            })
     });
-    let mut dummies: Vec<_> = keywords.into_iter().zip(params.iter().map(|param| param.is_optional)).collect();
+    let mut dummies: Vec<_> =
+        keywords.into_iter().zip(params.iter().map(|param| param.is_optional)).collect();
     dim.map(|dim| dummies.remove(dim));
     let mut positions = associate(name, &dummies, actuals, span)?;
     dim.inspect(|&dim| positions.insert(dim, None));
-    Ok(params.into_iter().zip(positions.into_iter().map(|position| Some(actuals[position?].clone()))).collect())
+    Ok(params
+        .into_iter()
+        .zip(positions.into_iter().map(|position| Some(actuals[position?].clone())))
+        .collect())
 }
 
 impl Site {
     fn keep(self, analyser: &Analyser, intrinsic: Intrinsic) -> Res<Expr> {
-        analyser.build(self.ty, self.rank, self.span, ExprKind::Intrinsic(intrinsic, self.arguments))
+        analyser.build(
+            self.ty,
+            self.rank,
+            self.span,
+            ExprKind::Intrinsic(intrinsic, self.arguments),
+        )
     }
 
     fn optional(&self, position: usize) -> Option<&Expr> {

@@ -204,22 +204,48 @@ pub(super) struct Row {
     pub action: Action,
 }
 
-pub(super) const fn row(names: &'static str, params: &'static [Param], gives: Gives, ranked: Ranked, action: Action) -> Row {
+pub(super) const fn row(
+    names: &'static str,
+    params: &'static [Param],
+    gives: Gives,
+    ranked: Ranked,
+    action: Action,
+) -> Row {
     Row { names, params, gives, ranked, action }
 }
 
-pub(super) const fn elemental(names: &'static str, params: &'static [Param], gives: Gives, action: Action) -> Row {
+pub(super) const fn elemental(
+    names: &'static str,
+    params: &'static [Param],
+    gives: Gives,
+    action: Action,
+) -> Row {
     row(names, params, gives, Ranked::Elemental, action)
 }
 
-pub(super) const fn scalar(names: &'static str, params: &'static [Param], gives: Gives, action: Action) -> Row {
+pub(super) const fn scalar(
+    names: &'static str,
+    params: &'static [Param],
+    gives: Gives,
+    action: Action,
+) -> Row {
     row(names, params, gives, Ranked::Fixed(0), action)
 }
 
-pub(super) const fn vector(names: &'static str, params: &'static [Param], gives: Gives, action: Action) -> Row {
+pub(super) const fn vector(
+    names: &'static str,
+    params: &'static [Param],
+    gives: Gives,
+    action: Action,
+) -> Row {
     row(names, params, gives, Ranked::Fixed(1), action)
 }
 
-pub(super) const fn reduction(names: &'static str, params: &'static [Param], gives: Gives, intrinsic: Intrinsic) -> Row {
+pub(super) const fn reduction(
+    names: &'static str,
+    params: &'static [Param],
+    gives: Gives,
+    intrinsic: Intrinsic,
+) -> Row {
     row(names, params, gives, Ranked::Reduced, Action::Keep(intrinsic))
 }

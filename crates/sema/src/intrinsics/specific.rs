@@ -45,7 +45,9 @@ const SPECIFICS: &[(Takes, &str)] = &[
 /// The type that a specific name takes, and its generic name.
 pub(super) fn find(name: &str) -> Option<(Takes, &'static str)> {
     static BY_NAME: LazyLock<FxHashMap<&str, (Takes, &str)>> = LazyLock::new(|| {
-        let entries = SPECIFICS.iter().flat_map(|&(takes, names)| names.split(' ').map(move |entry| (takes, entry)));
+        let entries = SPECIFICS
+            .iter()
+            .flat_map(|&(takes, names)| names.split(' ').map(move |entry| (takes, entry)));
         entries
             .map(|(takes, entry)| {
                 let (specific, generic) = entry.split_once('=').unwrap_or((entry, entry));
@@ -63,7 +65,11 @@ impl Analyser<'_> {
             return Ok(id);
         }
         let (Some((takes, _)), Some((rows, _))) = (find(name), rows_of(name)) else {
-            bail!(self, span, "the intrinsic `{name}` can only be called: it is not a specific function");
+            bail!(
+                self,
+                span,
+                "the intrinsic `{name}` can only be called: it is not a specific function"
+            );
         };
         let (real, double) = (self.default_real(), self.double_precision());
         let object = Object::scalar(match takes {
@@ -77,9 +83,14 @@ impl Analyser<'_> {
         let passing = Storage::Dummy(Passing { intent: Intent::In, ..Passing::default() });
         let mut variables = Vec::new();
         for param in rows[0].params.iter().filter(|param| !param.is_optional) {
-            variables.push(self.new_variable(&ast::Name { text: param.keyword.into(), span }, object.clone(), passing.clone()));
+            variables.push(self.new_variable(
+                &ast::Name { text: param.keyword.into(), span },
+                object.clone(),
+                passing.clone(),
+            ));
         }
-        let actuals = variables.iter().map(|&id| Actual::from(self.variable_expr(id, span))).collect();
+        let actuals =
+            variables.iter().map(|&id| Actual::from(self.variable_expr(id, span))).collect();
         let value = self.intrinsic_function(name, actuals, span)?;
         let result = self.implicit_result(&ast::Name { text: name.into(), span }, (value.ty, None));
         let procedure = self.program.procedures.push(Procedure {
@@ -91,9 +102,20 @@ impl Analyser<'_> {
             ..Procedure::external(name, span)
         });
         variables.push(result);
-        let statements = vec![Stmt { kind: StmtKind::Assign { target: self.variable_expr(result, span), value }, span }];
+        let statements = vec![Stmt {
+            kind: StmtKind::Assign { target: self.variable_expr(result, span), value },
+            span,
+        }];
         let (entries, internals, captured) = Default::default();
-        self.program.bodies.push(Body { procedure, variables, entries, statements, internals, captured, end: span });
+        self.program.bodies.push(Body {
+            procedure,
+            variables,
+            entries,
+            statements,
+            internals,
+            captured,
+            end: span,
+        });
         self.wrappers.insert(name.into(), procedure);
         Ok(procedure)
     }

@@ -11,8 +11,12 @@ const A_REAL: Param = arg("a", REAL);
 const X: Param = arg("x", REAL);
 const X_OR_Z: Param = arg("x", FLOATING);
 const I: Param = arg("i", INTEGER);
-const IJ: &[Param] = &[I.agrees(), arg("j", INTEGER).agrees()];
-const IJ_OR_LOGICAL: &[Param] = &[arg("i", INTEGER.union(LOGICAL)).agrees(), arg("j", INTEGER.union(LOGICAL)).agrees()];
+const J: Param = arg("j", INTEGER).agrees();
+const IJ: &[Param] = &[I.agrees(), J];
+const DOUBLE_SHIFT: &[Param] = &[I.agrees(), J, SHIFT];
+const MERGE_BITS: &[Param] = &[I.agrees(), J, arg("mask", INTEGER).agrees()];
+const IJ_OR_LOGICAL: &[Param] =
+    &[arg("i", INTEGER.union(LOGICAL)).agrees(), arg("j", INTEGER.union(LOGICAL)).agrees()];
 const POS: Param = arg("pos", INTEGER);
 const SHIFT: Param = arg("shift", INTEGER);
 const STRING: Param = arg("string", CHARACTER);
@@ -142,11 +146,11 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("shifta rshift", &[I, SHIFT], First, Keep(I::Shifta)),
     elemental("shiftl lshift", &[I, SHIFT], First, Keep(I::Shiftl)),
     elemental("shiftr", &[I, SHIFT], First, Keep(I::Shiftr)),
-    elemental("dshiftl", &[IJ[0], IJ[1], SHIFT], First, Keep(I::Dshiftl)),
-    elemental("dshiftr", &[IJ[0], IJ[1], SHIFT], First, Keep(I::Dshiftr)),
+    elemental("dshiftl", DOUBLE_SHIFT, First, Keep(I::Dshiftl)),
+    elemental("dshiftr", DOUBLE_SHIFT, First, Keep(I::Dshiftr)),
     elemental("maskl", &[I, KIND], Integer, Keep(I::Maskl)),
     elemental("maskr", &[I, KIND], Integer, Keep(I::Maskr)),
-    elemental("merge_bits", &[IJ[0], IJ[1], arg("mask", INTEGER).agrees()], First, Keep(I::MergeBits)),
+    elemental("merge_bits", MERGE_BITS, First, Keep(I::MergeBits)),
     elemental("leadz", &[I], Integer, Keep(I::Leadz)),
     elemental("trailz", &[I], Integer, Keep(I::Trailz)),
     elemental("popcnt", &[I], Integer, Keep(I::Popcnt)),
@@ -225,8 +229,11 @@ pub(super) static VISIBLE: &[Row] = &[
     scalar("move_alloc", &[arg("from", DATA).inquired(), arg("to", DATA).inquired()], Nothing, Rewrite(s::move_alloc)),
 ];
 
-const REAL_KIND_PARAMS: &[Param] =
-    &[arg("p", INTEGER).scalar().optional(), arg("r", INTEGER).scalar().optional(), arg("radix", INTEGER).scalar().optional()];
+const REAL_KIND_PARAMS: &[Param] = &[
+    arg("p", INTEGER).scalar().optional(),
+    arg("r", INTEGER).scalar().optional(),
+    arg("radix", INTEGER).scalar().optional(),
+];
 
 /// Those that only an intrinsic module can name, and pass on to its users.
 #[rustfmt::skip]

@@ -90,7 +90,8 @@ fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> usize {
 
 pub(super) fn write(analyser: &Analyser, exports: &BTreeMap<String, Res<Meaning>>) -> Vec<u8> {
     let reached = RefCell::new(IndexSet::new());
-    let mut number = |entity: Entity| entity.with_number(reached.borrow_mut().insert_full(entity).0 as u32);
+    let mut number =
+        |entity: Entity| entity.with_number(reached.borrow_mut().insert_full(entity).0 as u32);
     let (mut index, mut records) = (Index::default(), Vec::new());
     for (name, meaning) in exports {
         if let Ok(mut meaning) = meaning.clone() {
@@ -114,14 +115,29 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
     let (program, key) = (&analyser.program, analyser.modules.keys.get(&entity).cloned());
     let content = match entity {
         _ if key.as_ref().is_some_and(|key| key.is_intrinsic) => Content::Intrinsic,
-        Entity::Variable(id) => Content::Variable(program.variables[id].clone(), analyser.variable_facts[id].clone()),
+        Entity::Variable(id) => {
+            Content::Variable(program.variables[id].clone(), analyser.variable_facts[id].clone())
+        }
         Entity::Procedure(id) => Content::Procedure(program.procedures[id].clone()),
-        Entity::Derived(id) => Content::Derived(program.derived_types[id].clone(), analyser.type_facts[id].clone()),
+        Entity::Derived(id) => {
+            Content::Derived(program.derived_types[id].clone(), analyser.type_facts[id].clone())
+        }
         Entity::Area(id) => {
-            let Area { link_name, class, size, align, overlaid, thread_private, .. } = &program.areas[id];
-            let class = if *class == AreaClass::Common { AreaClass::Common } else { AreaClass::Imported };
-            let (size, align, overlaid, thread_private) = (*size, *align, *overlaid, *thread_private);
-            Content::Area(Area { link_name: link_name.clone(), class, size, align, initial: None, overlaid, thread_private })
+            let Area { link_name, class, size, align, overlaid, thread_private, .. } =
+                &program.areas[id];
+            let class =
+                if *class == AreaClass::Common { AreaClass::Common } else { AreaClass::Imported };
+            let (size, align, overlaid, thread_private) =
+                (*size, *align, *overlaid, *thread_private);
+            Content::Area(Area {
+                link_name: link_name.clone(),
+                class,
+                size,
+                align,
+                initial: None,
+                overlaid,
+                thread_private,
+            })
         }
     };
     Record { key, content }
@@ -138,8 +154,11 @@ pub(super) struct ModuleFile {
 impl ModuleFile {
     /// An error is a message for the user.
     pub fn read(path: &Path) -> Result<ModuleFile, String> {
-        let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        let refusal = |problem: &str| format!("{} {problem}; compile its source again with this compiler", path.display());
+        let bytes = std::fs::read(path)
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let refusal = |problem: &str| {
+            format!("{} {problem}; compile its source again with this compiler", path.display())
+        };
         let damaged = || refusal("is incomplete or damaged");
         let rest = match bytes.strip_prefix(MAGIC) {
             Some(rest) => rest,
@@ -157,7 +176,12 @@ impl ModuleFile {
             return Err(damaged());
         }
         let (index, records) = postcard::take_from_bytes(rest).map_err(|_| damaged())?;
-        Ok(ModuleFile { path: path.into(), index, records: records.to_vec(), decoded: RefCell::default() })
+        Ok(ModuleFile {
+            path: path.into(),
+            index,
+            records: records.to_vec(),
+            decoded: RefCell::default(),
+        })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
@@ -166,8 +190,15 @@ impl ModuleFile {
 
     /// The meaning of a public name, with all that it reaches added to the program.
     pub fn decode(&self, analyser: &mut Analyser, name: &str) -> Option<Result<Meaning, String>> {
-        let meaning = self.at::<Meaning>(*self.index.names.get(name)?).and_then(|meaning| self.adopt(analyser, meaning));
-        Some(meaning.ok_or_else(|| format!("`{name}` cannot be read from {}; compile its source again", self.path.display())))
+        let meaning = self
+            .at::<Meaning>(*self.index.names.get(name)?)
+            .and_then(|meaning| self.adopt(analyser, meaning));
+        Some(meaning.ok_or_else(|| {
+            format!(
+                "`{name}` cannot be read from {}; compile its source again",
+                self.path.display()
+            )
+        }))
     }
 
     fn at<T: DeserializeOwned>(&self, offset: usize) -> Option<T> {
@@ -199,9 +230,15 @@ impl ModuleFile {
         }
         // The entity gets its id before its parts do, as they may refer back to it.
         let entity = match &content {
-            Content::Variable(variable, _) => Entity::Variable(analyser.program.variables.push(variable.clone())),
-            Content::Procedure(procedure) => Entity::Procedure(analyser.program.procedures.push(procedure.clone())),
-            Content::Derived(..) => Entity::Derived(analyser.program.derived_types.push(DerivedType::empty())),
+            Content::Variable(variable, _) => {
+                Entity::Variable(analyser.program.variables.push(variable.clone()))
+            }
+            Content::Procedure(procedure) => {
+                Entity::Procedure(analyser.program.procedures.push(procedure.clone()))
+            }
+            Content::Derived(..) => {
+                Entity::Derived(analyser.program.derived_types.push(DerivedType::empty()))
+            }
             Content::Area(area) => Entity::Area(analyser.add_area(area.clone())),
             Content::Intrinsic => return None,
         };
@@ -213,7 +250,9 @@ impl ModuleFile {
             (Entity::Variable(id), Content::Variable(variable, facts)) => {
                 (analyser.program.variables[id], analyser.variable_facts[id]) = (variable, facts);
             }
-            (Entity::Procedure(id), Content::Procedure(procedure)) => analyser.program.procedures[id] = procedure,
+            (Entity::Procedure(id), Content::Procedure(procedure)) => {
+                analyser.program.procedures[id] = procedure
+            }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
                 (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, facts);
             }

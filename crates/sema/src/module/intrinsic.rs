@@ -13,8 +13,13 @@ macro_rules! sources {
     };
 }
 
-const SOURCES: &[(&str, &str)] =
-    sources!["iso_fortran_env", "iso_c_binding", "ieee_arithmetic", "ieee_exceptions", "ieee_features"];
+const SOURCES: &[(&str, &str)] = sources![
+    "iso_fortran_env",
+    "iso_c_binding",
+    "ieee_arithmetic",
+    "ieee_exceptions",
+    "ieee_features"
+];
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
@@ -28,7 +33,8 @@ impl Analyser<'_> {
         let index = SOURCES.iter().position(|source| source.0 == name)?;
         let tree = self.modules.trees.0[index].get_or_init(|| {
             let file = self.sources.add(format!("{name}.f90"), SOURCES[index].1.as_bytes());
-            let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &Default::default());
+            let (tree, diagnostics) =
+                ferrotran_syntax::parse(self.sources, file, &Default::default());
             for diagnostic in diagnostics {
                 self.report(diagnostic);
             }

@@ -93,7 +93,8 @@ impl<'a> Analyser<'a> {
     pub fn register(&mut self, name: &str, entity: Entity) {
         if let ScopeKind::Module { name: module, intrinsic } = &self[self.scope].kind {
             let class = u8::from(matches!(entity, Entity::Derived(_)));
-            let key = Key { module: module.clone(), is_intrinsic: *intrinsic, name: name.into(), class };
+            let key =
+                Key { module: module.clone(), is_intrinsic: *intrinsic, name: name.into(), class };
             // A procedure pointer takes the name over from its interface body.
             if let Some(old) = self.modules.entities.get(&key) {
                 self.modules.keys.remove(old);
@@ -104,14 +105,21 @@ impl<'a> Analyser<'a> {
 
     /// Notes that the code of a procedure is referred to.
     pub fn need_body(&mut self, id: ProcedureId) {
-        if self.program.procedures[id].class == ProcedureClass::Generated && self.definitions.contains_key(&id) {
+        if self.program.procedures[id].class == ProcedureClass::Generated
+            && self.definitions.contains_key(&id)
+        {
             self.modules.needed_bodies.insert(id);
         }
     }
 
     pub fn user_module(&mut self, unit: &'a ast::Unit) {
         let Some(name) = &unit.name else { return };
-        if self.modules.by_name.get(&(name.text.clone(), false)).is_some_and(|&old| self.modules.all[old].file.is_none()) {
+        if self
+            .modules
+            .by_name
+            .get(&(name.text.clone(), false))
+            .is_some_and(|&old| self.modules.all[old].file.is_none())
+        {
             self.error(name.span, format!("the module `{}` is defined twice", name.text));
         }
         let module = self.define_module(&name.text, unit, false);
@@ -123,10 +131,14 @@ impl<'a> Analyser<'a> {
 
     fn define_module(&mut self, name: &str, unit: &'a ast::Unit, intrinsic: bool) -> usize {
         let name = Rc::<str>::from(name);
-        let scope = self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, ScopeId::FILE);
+        let scope =
+            self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, ScopeId::FILE);
         let exports = self.within(scope, |this| {
             this.collect(&unit.body);
-            this.declare_contained(unit, if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module });
+            this.declare_contained(
+                unit,
+                if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },
+            );
             this.declare_access_names();
             this.specification_only(unit);
             if !intrinsic {
@@ -140,10 +152,12 @@ impl<'a> Analyser<'a> {
 
     /// A name in PUBLIC or PRIVATE that is nothing else is a variable.
     fn declare_access_names(&mut self) {
-        let mut names: Vec<_> = self.current().access.iter().map(|(name, access)| (access.1, name.clone())).collect();
+        let mut names: Vec<_> =
+            self.current().access.iter().map(|(name, access)| (access.1, name.clone())).collect();
         names.sort();
         for (span, name) in names {
-            if !name.contains('(') && matches!(self.lookup_used(self.scope, &name, span), Ok(None)) {
+            if !name.contains('(') && matches!(self.lookup_used(self.scope, &name, span), Ok(None))
+            {
                 self.current().declare(&name, span);
             }
         }
@@ -151,17 +165,31 @@ impl<'a> Analyser<'a> {
 
     fn exports(&mut self) -> BTreeMap<String, Res<Meaning>> {
         let scope = &self[self.scope];
-        let mut names: BTreeSet<_> = scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
+        let mut names: BTreeSet<_> =
+            scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
         for used in scope.uses.iter().filter(|_| !scope.private_by_default) {
             let module = &self.modules.all[used.module];
             names.extend(used.listed.keys().cloned());
             if used.gives_all {
-                names.extend(module.exports.keys().chain(module.file.iter().flat_map(|file| file.names())).cloned());
+                names.extend(
+                    module
+                        .exports
+                        .keys()
+                        .chain(module.file.iter().flat_map(|file| file.names()))
+                        .cloned(),
+                );
             }
         }
-        names.retain(|name| scope.access.get(name).map_or(!scope.private_by_default, |access| access.0 == ast::Access::Public));
+        names.retain(|name| {
+            scope
+                .access
+                .get(name)
+                .map_or(!scope.private_by_default, |access| access.0 == ast::Access::Public)
+        });
         let scope = self.scope;
-        let meaning = |name: String| self.lookup_in(scope, &name, Span::default()).transpose().map(|meaning| (name, meaning));
+        let meaning = |name: String| {
+            self.lookup_in(scope, &name, Span::default()).transpose().map(|meaning| (name, meaning))
+        };
         names.into_iter().filter_map(meaning).collect()
     }
 
@@ -174,10 +202,16 @@ impl<'a> Analyser<'a> {
             let lacks_names = self.modules.all[module].lacks_names;
             self.current().has_failed_use |= lacks_names;
             let uses = &mut self.current().uses;
-            let position = uses.iter().position(|used| used.module == module).unwrap_or_else(|| {
-                uses.push(UsedModule { module, gives_all: false, listed: FxHashMap::default(), renamed: FxHashSet::default() });
-                uses.len() - 1
-            });
+            let position =
+                uses.iter().position(|used| used.module == module).unwrap_or_else(|| {
+                    uses.push(UsedModule {
+                        module,
+                        gives_all: false,
+                        listed: FxHashMap::default(),
+                        renamed: FxHashSet::default(),
+                    });
+                    uses.len() - 1
+                });
             uses[position].gives_all |= !statement.only;
             statement.items.iter().for_each(|item| self.use_item(position, item));
         }
@@ -186,12 +220,21 @@ impl<'a> Analyser<'a> {
     fn use_item(&mut self, position: usize, item: &ast::UseItem) {
         let module = self.current().uses[position].module;
         let remote = generic_name(&item.remote.kind);
-        let local = item.local.as_ref().map_or_else(|| remote.clone(), |local| generic_name(&local.kind));
-        let is_intrinsic_operator = !matches!(item.remote.kind, ast::GenericKind::Name(_) | ast::GenericKind::DefinedOperator(_));
-        if matches!(self.exported(module, &remote, item.remote.span), Ok(None)) && !is_intrinsic_operator {
+        let local =
+            item.local.as_ref().map_or_else(|| remote.clone(), |local| generic_name(&local.kind));
+        let is_intrinsic_operator = !matches!(
+            item.remote.kind,
+            ast::GenericKind::Name(_) | ast::GenericKind::DefinedOperator(_)
+        );
+        if matches!(self.exported(module, &remote, item.remote.span), Ok(None))
+            && !is_intrinsic_operator
+        {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
             if !lacks_names {
-                self.error(item.remote.span, format!("the module `{name}` has nothing public named `{remote}`"));
+                self.error(
+                    item.remote.span,
+                    format!("the module `{name}` has nothing public named `{remote}`"),
+                );
             }
             let name = ast::Name { text: local, span: item.remote.span };
             return self.current().define(&name, Err(Reported));
@@ -213,18 +256,34 @@ impl<'a> Analyser<'a> {
             bail!(self, name.span, "the module `{}` cannot use itself", name.text);
         }
         // An intrinsic module goes before the disk, where another compiler's copy of it may lie.
-        if intrinsic != Some(false) && let Some(module) = self.intrinsic_module(&name.text) {
+        if intrinsic != Some(false)
+            && let Some(module) = self.intrinsic_module(&name.text)
+        {
             return Ok(module);
         } else if !may_be_users {
             bail!(self, name.span, "there is no intrinsic module named `{}`", name.text);
         }
         let file_name = format!("{}.mod", name.text);
-        let Some(path) = self.options.module_paths.iter().map(|folder| folder.join(&file_name)).find(|path| path.is_file()) else {
-            let error = Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
-            return Err(self.report(error.with_help(format!("compile its source first, and name the folder of {file_name} with -I"))));
+        let Some(path) = self
+            .options
+            .module_paths
+            .iter()
+            .map(|folder| folder.join(&file_name))
+            .find(|path| path.is_file())
+        else {
+            let error =
+                Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
+            return Err(self.report(error.with_help(format!(
+                "compile its source first, and name the folder of {file_name} with -I"
+            ))));
         };
         let file = ModuleFile::read(&path).map_err(|problem| self.error(name.span, problem))?;
-        let module = Module { name: name.text.as_str().into(), exports: BTreeMap::new(), file: Some(Rc::new(file)), lacks_names: false };
+        let module = Module {
+            name: name.text.as_str().into(),
+            exports: BTreeMap::new(),
+            file: Some(Rc::new(file)),
+            lacks_names: false,
+        };
         Ok(self.modules.add(module, false))
     }
 
@@ -244,7 +303,8 @@ impl<'a> Analyser<'a> {
         let mut found: Option<(Meaning, usize)> = None;
         for position in 0..self[scope].uses.len() {
             let used = &self[scope].uses[position];
-            let (module, listed) = (used.module, used.listed.get(name).cloned().unwrap_or_default());
+            let (module, listed) =
+                (used.module, used.listed.get(name).cloned().unwrap_or_default());
             let unlisted = (used.gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
@@ -253,7 +313,12 @@ impl<'a> Analyser<'a> {
                     Some((earlier, first)) => {
                         let name_of = |module: usize| self.modules.all[module].name.to_string();
                         let merged = earlier.merged(meaning);
-                        (merged.unwrap_or_else(|| Meaning::Ambiguous(name_of(first), name_of(module))), first)
+                        (
+                            merged.unwrap_or_else(|| {
+                                Meaning::Ambiguous(name_of(first), name_of(module))
+                            }),
+                            first,
+                        )
                     }
                 });
             }

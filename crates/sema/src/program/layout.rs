@@ -115,7 +115,9 @@ impl Image {
             match run {
                 Run::Zeros(count) => bytes.resize(bytes.len() + *count as usize, 0),
                 Run::Bytes(more) => bytes.extend_from_slice(more),
-                Run::Repeat { count, image } => bytes.extend(image.to_bytes()?.repeat(*count as usize)),
+                Run::Repeat { count, image } => {
+                    bytes.extend(image.to_bytes()?.repeat(*count as usize))
+                }
                 Run::Address { .. } => return None,
             }
         }

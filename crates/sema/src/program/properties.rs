@@ -54,7 +54,9 @@ impl Program {
     /// One entry per dimension, missing where the extent is not constant.
     pub fn constant_extents(&self, expr: &Expr) -> Vec<Option<u64>> {
         let known = if expr.rank == 0 { None } else { self.known_extents(expr) };
-        known.filter(|known| known.len() == expr.rank.into()).unwrap_or_else(|| vec![None; expr.rank.into()])
+        known
+            .filter(|known| known.len() == expr.rank.into())
+            .unwrap_or_else(|| vec![None; expr.rank.into()])
     }
 
     /// The number of elements, if it is constant.
@@ -65,15 +67,23 @@ impl Program {
     fn known_extents(&self, expr: &Expr) -> Option<Vec<Option<u64>>> {
         let declared = |object: &Object| {
             let Shape::Explicit(bounds) = &object.shape else { return None };
-            let extent = |b: &Bounds| Some(trip_count(b.lower.as_integer()?, b.upper.as_ref()?.as_integer()?, 1));
+            let extent = |b: &Bounds| {
+                Some(trip_count(b.lower.as_integer()?, b.upper.as_ref()?.as_integer()?, 1))
+            };
             Some(bounds.iter().map(extent).collect())
         };
         match &expr.kind {
-            ExprKind::Constant(constant) => Some(constant.extents().iter().copied().map(Some).collect()),
+            ExprKind::Constant(constant) => {
+                Some(constant.extents().iter().copied().map(Some).collect())
+            }
             ExprKind::Variable(_) => declared(self.whole_object(expr)?),
-            ExprKind::Component { base, .. } if base.rank == 0 => declared(self.whole_object(expr)?),
+            ExprKind::Component { base, .. } if base.rank == 0 => {
+                declared(self.whole_object(expr)?)
+            }
             ExprKind::Subscript { base, subscripts } => match &base.kind {
-                ExprKind::Component { base: parent, .. } if parent.rank > 0 => self.known_extents(parent),
+                ExprKind::Component { base: parent, .. } if parent.rank > 0 => {
+                    self.known_extents(parent)
+                }
                 _ => Some(self.section_extents(base, subscripts)),
             },
             ExprKind::Component { base, .. }
@@ -87,7 +97,9 @@ impl Program {
                 self.common_extents(call.arguments.iter().filter_map(Argument::expr))
             }
             ExprKind::Call(_) => declared(self.result_object(expr)?),
-            ExprKind::Intrinsic(intrinsic, arguments) => self.intrinsic_extents(*intrinsic, arguments),
+            ExprKind::Intrinsic(intrinsic, arguments) => {
+                self.intrinsic_extents(*intrinsic, arguments)
+            }
             ExprKind::Array { items, .. } => Some(vec![self.item_count(items)]),
             _ => None,
         }
@@ -100,17 +112,25 @@ impl Program {
             Subscript::Vector(vector) => Some(self.constant_size(vector)),
             Subscript::Triplet { lower, upper, stride } => Some((|| {
                 let first = self.constant_lower_bound(base, dimension);
-                let last = first.zip(whole[dimension]).map(|(first, extent)| first + i128::from(extent) - 1);
-                let (start, end) = (integer_or(lower.as_deref(), first)?, integer_or(upper.as_deref(), last)?);
+                let last = first
+                    .zip(whole[dimension])
+                    .map(|(first, extent)| first + i128::from(extent) - 1);
+                let (start, end) =
+                    (integer_or(lower.as_deref(), first)?, integer_or(upper.as_deref(), last)?);
                 Some(trip_count(start, end, integer_or(stride.as_deref(), Some(1))?))
             })()),
         };
         subscripts.iter().enumerate().filter_map(extent).collect()
     }
 
-    fn common_extents<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> Option<Vec<Option<u64>>> {
+    fn common_extents<'e>(
+        &self,
+        operands: impl IntoIterator<Item = &'e Expr>,
+    ) -> Option<Vec<Option<u64>>> {
         let arrays = operands.into_iter().filter(|operand| operand.rank > 0);
-        arrays.map(|array| self.constant_extents(array)).reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.or(b)).collect())
+        arrays
+            .map(|array| self.constant_extents(array))
+            .reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.or(b)).collect())
     }
 
     fn item_count(&self, items: &[ListItem]) -> Option<u64> {
@@ -118,25 +138,33 @@ impl Program {
             ListItem::Value(value) => total.checked_add(self.constant_size(value)?),
             ListItem::ImpliedDo(control, items) => {
                 let step = integer_or(control.step.as_ref(), Some(1))?;
-                let trips = trip_count(control.start.as_integer()?, control.end.as_integer()?, step);
+                let trips =
+                    trip_count(control.start.as_integer()?, control.end.as_integer()?, step);
                 total.checked_add(trips.checked_mul(self.item_count(items)?)?)
             }
         })
     }
 
-    fn intrinsic_extents(&self, intrinsic: Intrinsic, arguments: &[Option<Expr>]) -> Option<Vec<Option<u64>>> {
+    fn intrinsic_extents(
+        &self,
+        intrinsic: Intrinsic,
+        arguments: &[Option<Expr>],
+    ) -> Option<Vec<Option<u64>>> {
         use Intrinsic::*;
         let argument = |index: usize| arguments.get(index)?.as_ref();
         let count = |index: usize| Some(argument(index)?.as_integer()?.max(0) as u64);
         let first = argument(0)?;
         let mut extents = self.constant_extents(first);
         let dim = if intrinsic == Findloc { 2 } else { 1 };
-        let position = |limit: usize| (count(dim)? as usize).checked_sub(1).filter(|&position| position < limit);
+        let position = |limit: usize| {
+            (count(dim)? as usize).checked_sub(1).filter(|&position| position < limit)
+        };
         match intrinsic {
             Lbound | Ubound | Shape | Maxloc | Minloc | Findloc if argument(dim).is_none() => {
                 return Some(vec![(first.rank > 0).then_some(first.rank.into())]);
             }
-            All | Any | Count | Parity | Sum | Product | Maxval | Minval | Iall | Iany | Iparity | Norm2 | Maxloc | Minloc | Findloc => {
+            All | Any | Count | Parity | Sum | Product | Maxval | Minval | Iall | Iany
+            | Iparity | Norm2 | Maxloc | Minloc | Findloc => {
                 extents.remove(position(extents.len())?);
             }
             Spread => extents.insert(position(extents.len() + 1)?, count(2)),
@@ -146,13 +174,25 @@ impl Program {
                 extents.pop();
                 extents.extend(self.constant_extents(argument(1)?).into_iter().skip(1));
             }
-            Reshape => return Some(argument(1)?.as_constant()?.elements().map(|n| u64::try_from(n.integer()).ok()).collect()),
+            Reshape => {
+                return Some(
+                    argument(1)?
+                        .as_constant()?
+                        .elements()
+                        .map(|n| u64::try_from(n.integer()).ok())
+                        .collect(),
+                );
+            }
             Pack => return self.known_extents(argument(2)?),
             Unpack => return self.known_extents(argument(1)?),
             Transfer if argument(2).is_some() => return Some(vec![count(2)]),
             Transfer => {
                 let element = self.constant_element_size(argument(1)?).filter(|&size| size > 0)?;
-                return Some(vec![Some(self.constant_size(first)?.checked_mul(self.constant_element_size(first)?)?.div_ceil(element))]);
+                return Some(vec![Some(
+                    self.constant_size(first)?
+                        .checked_mul(self.constant_element_size(first)?)?
+                        .div_ceil(element),
+                )]);
             }
             _ => return self.common_extents(arguments.iter().flatten()),
         }
@@ -173,10 +213,14 @@ impl Program {
         if !matches!(expr.ty, Type::Character(_)) {
             return None;
         }
-        let declared = |object: &Object| if let Some(Length::Constant(length)) = object.length { Some(length) } else { None };
+        let declared = |object: &Object| {
+            if let Some(Length::Constant(length)) = object.length { Some(length) } else { None }
+        };
         match &expr.kind {
             ExprKind::Constant(constant) => Some(constant.length()),
-            ExprKind::Variable(_) | ExprKind::Component { .. } => declared(self.whole_object(expr)?),
+            ExprKind::Variable(_) | ExprKind::Component { .. } => {
+                declared(self.whole_object(expr)?)
+            }
             ExprKind::Call(_) => declared(self.result_object(expr)?),
             ExprKind::Subscript { base, .. }
             | ExprKind::Parenthesised(base)
@@ -186,8 +230,12 @@ impl Program {
                 let end = integer_or(end.as_deref(), self.constant_length(base).map(i128::from))?;
                 Some(trip_count(integer_or(start.as_deref(), Some(1))?, end, 1))
             }
-            ExprKind::Binary(_, left, right) => self.constant_length(left)?.checked_add(self.constant_length(right)?),
-            ExprKind::Array { length: Some(length), .. } => Some(length.as_integer()?.max(0) as u64),
+            ExprKind::Binary(_, left, right) => {
+                self.constant_length(left)?.checked_add(self.constant_length(right)?)
+            }
+            ExprKind::Array { length: Some(length), .. } => {
+                Some(length.as_integer()?.max(0) as u64)
+            }
             ExprKind::Array { items, .. } => self.item_length(items),
             ExprKind::Intrinsic(intrinsic, arguments) => {
                 let length = |index: usize| self.constant_length(arguments[index].as_ref()?);
@@ -195,8 +243,10 @@ impl Program {
                     Intrinsic::Char => Some(1),
                     Intrinsic::Trim => None,
                     Intrinsic::Transfer => length(1),
-                    Intrinsic::Repeat => length(0)?.checked_mul(arguments[1].as_ref()?.as_integer()?.try_into().ok()?),
-                    Intrinsic::Max | Intrinsic::Min => (0..arguments.len()).try_fold(0, |longest, index| Some(length(index)?.max(longest))),
+                    Intrinsic::Repeat => length(0)?
+                        .checked_mul(arguments[1].as_ref()?.as_integer()?.try_into().ok()?),
+                    Intrinsic::Max | Intrinsic::Min => (0..arguments.len())
+                        .try_fold(0, |longest, index| Some(length(index)?.max(longest))),
                     _ => length(0),
                 }
             }

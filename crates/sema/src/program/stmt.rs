@@ -1,6 +1,8 @@
 //! Typed statements.
 
-use super::{BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId};
+use super::{
+    BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId,
+};
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_source::Span;
 

@@ -6,9 +6,16 @@ use ast::ArgValue;
 type Options = [(ast::Name, ast::Expr)];
 
 impl<'a> Analyser<'a> {
-    pub(super) fn allocate(&mut self, type_spec: Option<&'a ast::TypeSpec>, objects: &'a [ast::Expr], options: &'a Options) -> Res<StmtKind> {
+    pub(super) fn allocate(
+        &mut self,
+        type_spec: Option<&'a ast::TypeSpec>,
+        objects: &'a [ast::Expr],
+        options: &'a Options,
+    ) -> Res<StmtKind> {
         let status = self.status(options, &["source", "mold"])?;
-        let mut models = options.iter().filter(|(keyword, _)| matches!(keyword.text.as_str(), "source" | "mold"));
+        let mut models = options
+            .iter()
+            .filter(|(keyword, _)| matches!(keyword.text.as_str(), "source" | "mold"));
         let (model, second) = (models.next(), models.next());
         if let Some((keyword, _)) = second.or(model.filter(|_| type_spec.is_some())) {
             bail!(self, keyword.span, "ALLOCATE takes only one of a type, SOURCE= and MOLD=");
@@ -22,17 +29,47 @@ impl<'a> Analyser<'a> {
         };
         let objects = self.each(objects, |this, object| {
             let (object, bounds) = this.allocation(object)?;
-            if let Some(ty) = declared.or(model.as_ref().map(|model| model.ty)).filter(|&ty| !this.same_type(ty, object.ty)) {
-                bail!(this, object.span, "{} is {}, so it cannot be allocated as {}", this.quote(&object), this.describe(object.ty), this.describe(ty));
+            if let Some(ty) = declared
+                .or(model.as_ref().map(|model| model.ty))
+                .filter(|&ty| !this.same_type(ty, object.ty))
+            {
+                bail!(
+                    this,
+                    object.span,
+                    "{} is {}, so it cannot be allocated as {}",
+                    this.quote(&object),
+                    this.describe(object.ty),
+                    this.describe(ty)
+                );
             }
             let model_rank = model.as_ref().map_or(0, |model| model.rank);
-            let is_deferred = this.program.whole_object(&object).is_some_and(|object| matches!(object.length, Some(Length::Deferred)));
+            let is_deferred = this
+                .program
+                .whole_object(&object)
+                .is_some_and(|object| matches!(object.length, Some(Length::Deferred)));
             if model_rank != 0 && model_rank != object.rank {
-                bail!(this, object.span, "{} has rank {}, but SOURCE= or MOLD= has rank {model_rank}", this.quote(&object), object.rank);
+                bail!(
+                    this,
+                    object.span,
+                    "{} has rank {}, but SOURCE= or MOLD= has rank {model_rank}",
+                    this.quote(&object),
+                    object.rank
+                );
             } else if bounds.len() != object.rank.into() && !(bounds.is_empty() && model_rank > 0) {
-                bail!(this, object.span, "{} has rank {}, and needs that many bounds", this.quote(&object), object.rank);
+                bail!(
+                    this,
+                    object.span,
+                    "{} has rank {}, and needs that many bounds",
+                    this.quote(&object),
+                    object.rank
+                );
             } else if is_deferred && length.is_none() && model.is_none() {
-                bail!(this, object.span, "{} has a deferred length, so ALLOCATE needs a type, SOURCE= or MOLD=", this.quote(&object));
+                bail!(
+                    this,
+                    object.span,
+                    "{} has a deferred length, so ALLOCATE needs a type, SOURCE= or MOLD=",
+                    this.quote(&object)
+                );
             }
             Ok((object, bounds))
         })?;
@@ -46,39 +83,63 @@ impl<'a> Analyser<'a> {
         };
         let object = self.allocatable_or_pointer(object)?;
         let bounds = self.each(args, |this, arg| match &arg.value {
-            ArgValue::Expr(upper) => Ok((this.integer(1, arg.span), this.scalar_integer(upper, "a bound")?)),
-            ArgValue::Range(range) if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } = &**range => {
+            ArgValue::Expr(upper) => {
+                Ok((this.integer(1, arg.span), this.scalar_integer(upper, "a bound")?))
+            }
+            ArgValue::Range(range)
+                if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } =
+                    &**range =>
+            {
                 Ok((this.scalar_integer(lower, "a bound")?, this.scalar_integer(upper, "a bound")?))
             }
-            _ => bail!(this, arg.span, "the bounds in ALLOCATE are written `upper` or `lower:upper`"),
+            _ => {
+                bail!(this, arg.span, "the bounds in ALLOCATE are written `upper` or `lower:upper`")
+            }
         })?;
         Ok((object, bounds))
     }
 
     fn allocatable_or_pointer(&mut self, object: &'a ast::Expr) -> Res<Expr> {
         let object = self.expr(object)?;
-        if self.program.whole_object(&object).is_none_or(|object| object.indirection == Indirection::Direct) {
+        if self
+            .program
+            .whole_object(&object)
+            .is_none_or(|object| object.indirection == Indirection::Direct)
+        {
             bail!(self, object.span, "{} is not allocatable or a pointer", self.quote(&object));
         }
         self.check_associable(&object)?;
         Ok(object)
     }
 
-    pub(super) fn deallocate(&mut self, objects: &'a [ast::Expr], options: &'a Options) -> Res<StmtKind> {
-        Ok(StmtKind::Deallocate { objects: self.each(objects, Self::allocatable_or_pointer)?, status: self.status(options, &[])? })
+    pub(super) fn deallocate(
+        &mut self,
+        objects: &'a [ast::Expr],
+        options: &'a Options,
+    ) -> Res<StmtKind> {
+        Ok(StmtKind::Deallocate {
+            objects: self.each(objects, Self::allocatable_or_pointer)?,
+            status: self.status(options, &[])?,
+        })
     }
 
     /// `others` are the keywords that the caller deals with.
     fn status(&mut self, options: &'a Options, others: &[&str]) -> Res<Status> {
         let mut status = Status::default();
-        for (keyword, value) in options.iter().filter(|(keyword, _)| !others.contains(&keyword.text.as_str())) {
+        for (keyword, value) in
+            options.iter().filter(|(keyword, _)| !others.contains(&keyword.text.as_str()))
+        {
             let value = self.expr(value)?;
             let slot = match (keyword.text.as_str(), value.ty, value.rank) {
                 ("stat", Type::Integer(_), 0) => &mut status.code,
                 ("errmsg", Type::Character(1), 0) => &mut status.message,
                 ("stat", ..) => bail!(self, value.span, "STAT= must be a scalar integer variable"),
-                ("errmsg", ..) => bail!(self, value.span, "ERRMSG= must be a scalar character variable"),
-                (other, ..) => bail!(self, keyword.span, "this statement has no {}=", other.to_uppercase()),
+                ("errmsg", ..) => {
+                    bail!(self, value.span, "ERRMSG= must be a scalar character variable")
+                }
+                (other, ..) => {
+                    bail!(self, keyword.span, "this statement has no {}=", other.to_uppercase())
+                }
             };
             self.check_definable(&value)?;
             if slot.replace(value).is_some() {

@@ -6,29 +6,58 @@ use crate::prelude::*;
 use ast::ArgValue;
 
 impl<'a> Analyser<'a> {
-    pub(super) fn assignment(&mut self, target: &'a ast::Expr, value: &'a ast::Expr, span: Span) -> Res<StmtKind> {
+    pub(super) fn assignment(
+        &mut self,
+        target: &'a ast::Expr,
+        value: &'a ast::Expr,
+        span: Span,
+    ) -> Res<StmtKind> {
         let (target, value) = (self.assignment_target(target), self.operand(value));
         let (target, value) = (target?, value?);
         let has_rank = value.value.rank == 0 || value.value.rank == target.rank;
-        if !has_rank || matches!(target.ty, Type::Derived(_)) || !self.is_assignable(value.value.ty, target.ty) {
+        if !has_rank
+            || matches!(target.ty, Type::Derived(_))
+            || !self.is_assignable(value.value.ty, target.ty)
+        {
             let mut operands = vec![Actual::from(target.clone()), value.clone()];
             if let Some(callee) = self.resolve_generic("assignment(=)", &operands, false, span)? {
                 // The value must not change as the target does, unless its identity is wanted.
-                let dummy = self.program.procedures[callee.interface].dummies.iter().flatten().nth(1).and_then(|dummy| dummy.variable());
+                let dummy = self.program.procedures[callee.interface]
+                    .dummies
+                    .iter()
+                    .flatten()
+                    .nth(1)
+                    .and_then(|dummy| dummy.variable());
                 let dummy = &self.program.variables[dummy.ok_or(Reported)?];
-                if self.may_overlap(&target, &value.value) && dummy.object.indirection == Indirection::Direct && !dummy.target {
+                if self.may_overlap(&target, &value.value)
+                    && dummy.object.indirection == Indirection::Direct
+                    && !dummy.target
+                {
                     let Expr { ty, rank, span, .. } = value.value;
-                    operands[1].value = Expr { kind: ExprKind::Parenthesised(Box::new(value.value)), ty, rank, span };
+                    operands[1].value = Expr {
+                        kind: ExprKind::Parenthesised(Box::new(value.value)),
+                        ty,
+                        rank,
+                        span,
+                    };
                 }
                 return self.subroutine_call(callee, operands, span);
             }
         }
         if matches!(target.kind, ExprKind::Call(_)) && self.is_target(&target) {
-            return Err(self.unsupported(target.span, "assignment to the result of a pointer function is"));
+            return Err(
+                self.unsupported(target.span, "assignment to the result of a pointer function is")
+            );
         }
         self.check_definable(&target)?;
         if !has_rank {
-            bail!(self, span, "cannot assign {} to {}", describe_rank(value.value.rank), describe_rank(target.rank));
+            bail!(
+                self,
+                span,
+                "cannot assign {} to {}",
+                describe_rank(value.value.rank),
+                describe_rank(target.rank)
+            );
         }
         let value = self.convert_assigned(self.give_type(value, target.ty)?, target.ty)?;
         if self.indirection(&target) != Indirection::Allocatable {
@@ -51,13 +80,19 @@ impl<'a> Analyser<'a> {
     }
 
     fn may_overlap(&self, target: &Expr, value: &Expr) -> bool {
-        value.root_variable().is_some() && (value.root_variable() == target.root_variable() || self.is_target(target) && self.is_target(value))
+        value.root_variable().is_some()
+            && (value.root_variable() == target.root_variable()
+                || self.is_target(target) && self.is_target(value))
     }
 
     /// A pointer that is about to be changed, and its declaration.
     fn pointer_object(&mut self, pointer: &'a ast::Expr) -> Res<(Expr, Object)> {
         let pointer = self.any_expr(pointer)?;
-        let Some(object) = self.program.whole_object(&pointer).filter(|object| object.indirection == Indirection::Pointer) else {
+        let Some(object) = self
+            .program
+            .whole_object(&pointer)
+            .filter(|object| object.indirection == Indirection::Pointer)
+        else {
             bail!(self, pointer.span, "{} is not a pointer", self.quote(&pointer));
         };
         self.check_associable(&pointer)?;
@@ -70,7 +105,11 @@ impl<'a> Analyser<'a> {
         Ok(StmtKind::PointerAssign { pointer, bounds: PointerBounds::OfTarget, target })
     }
 
-    pub(super) fn pointer_assignment(&mut self, pointer: &'a ast::Expr, target: &'a ast::Expr) -> Res<StmtKind> {
+    pub(super) fn pointer_assignment(
+        &mut self,
+        pointer: &'a ast::Expr,
+        target: &'a ast::Expr,
+    ) -> Res<StmtKind> {
         let (whole, args) = match &pointer.kind {
             ast::ExprKind::Apply { base, args } => (&**base, Some(args)),
             _ => (pointer, None),
@@ -78,21 +117,33 @@ impl<'a> Analyser<'a> {
         let (whole, target) = (self.pointer_object(whole), self.any_expr(target));
         let (whole, object) = whole?;
         let bounds = match args {
-            Some(args) if args.len() != whole.rank.into() => bail!(self, pointer.span, "{} has rank {}", self.quote(&whole), whole.rank),
+            Some(args) if args.len() != whole.rank.into() => {
+                bail!(self, pointer.span, "{} has rank {}", self.quote(&whole), whole.rank)
+            }
             Some(args) => self.pointer_bounds(args, pointer.span)?,
             None => PointerBounds::OfTarget,
         };
-        let target = self.pointer_target(&object, target?, matches!(bounds, PointerBounds::Remapped(_)))?;
+        let target =
+            self.pointer_target(&object, target?, matches!(bounds, PointerBounds::Remapped(_)))?;
         Ok(StmtKind::PointerAssign { pointer: whole, bounds, target })
     }
 
     fn pointer_bounds(&mut self, args: &'a [ast::Arg], span: Span) -> Res<PointerBounds> {
         let bounds = self.each(args, |this, arg| match &arg.value {
-            ArgValue::Range(range) if let ast::Range { lower: Some(lower), upper, stride: None } = &**range => {
-                let upper = upper.as_ref().map(|upper| this.scalar_integer(upper, "a bound")).transpose()?;
+            ArgValue::Range(range)
+                if let ast::Range { lower: Some(lower), upper, stride: None } = &**range =>
+            {
+                let upper = upper
+                    .as_ref()
+                    .map(|upper| this.scalar_integer(upper, "a bound"))
+                    .transpose()?;
                 Ok((this.scalar_integer(lower, "a bound")?, upper))
             }
-            _ => bail!(this, arg.span, "the bounds of a pointer are written `lower:` or `lower:upper`"),
+            _ => bail!(
+                this,
+                arg.span,
+                "the bounds of a pointer are written `lower:` or `lower:upper`"
+            ),
         })?;
         if bounds.iter().all(|(_, upper)| upper.is_none()) {
             return Ok(PointerBounds::Lower(bounds.into_iter().map(|(lower, _)| lower).collect()));
@@ -104,33 +155,65 @@ impl<'a> Analyser<'a> {
     }
 
     /// Checks what a pointer is to point at, and gives `NULL()` the pointer's type and rank.
-    pub fn pointer_target(&mut self, pointer: &Object, target: Expr, is_remapped: bool) -> Res<Expr> {
+    pub fn pointer_target(
+        &mut self,
+        pointer: &Object,
+        target: Expr,
+        is_remapped: bool,
+    ) -> Res<Expr> {
         let rank = pointer.shape.rank();
         match (pointer.ty, target.ty) {
-            _ if matches!(target.kind, ExprKind::Null) => return Ok(Expr { ty: pointer.ty, rank, ..target }),
+            _ if matches!(target.kind, ExprKind::Null) => {
+                return Ok(Expr { ty: pointer.ty, rank, ..target });
+            }
             // While a type is being defined, its procedures' interfaces cannot be resolved yet.
             (Type::Procedure(_), Type::Procedure(_)) if self.needs_constant => return Ok(target),
             (Type::Procedure(own), Type::Procedure(other)) => {
                 self.complete_procedure(own)?;
                 self.complete_procedure(other)?;
                 if !self.takes_type(pointer.ty, target.ty) {
-                    bail!(self, target.span, "the result of {} is not that of the pointer's interface", self.quote(&target));
+                    bail!(
+                        self,
+                        target.span,
+                        "the result of {} is not that of the pointer's interface",
+                        self.quote(&target)
+                    );
                 }
                 return Ok(target);
             }
             _ if !self.same_type(pointer.ty, target.ty) => {
-                bail!(self, target.span, "a pointer to {} cannot point at {}", self.describe(pointer.ty), self.describe(target.ty));
+                bail!(
+                    self,
+                    target.span,
+                    "a pointer to {} cannot point at {}",
+                    self.describe(pointer.ty),
+                    self.describe(target.ty)
+                );
             }
             _ => self.check_value(&target)?,
         }
         if !self.is_target(&target) || self.has_vector_subscript(&target) {
-            bail!(self, target.span, "{} cannot be pointed at: it must be a pointer or a target, without vector subscripts", self.quote(&target));
+            bail!(
+                self,
+                target.span,
+                "{} cannot be pointed at: it must be a pointer or a target, without vector subscripts",
+                self.quote(&target)
+            );
         } else if if is_remapped { target.rank == 0 } else { target.rank != rank } {
-            bail!(self, target.span, "a pointer of rank {rank} cannot point at {}", describe_rank(target.rank));
+            bail!(
+                self,
+                target.span,
+                "a pointer of rank {rank} cannot point at {}",
+                describe_rank(target.rank)
+            );
         }
         match (&pointer.length, self.program.constant_length(&target)) {
             (Some(Length::Constant(own)), Some(other)) if *own != other => {
-                bail!(self, target.span, "a pointer of length {own} cannot point at a string of length {other}")
+                bail!(
+                    self,
+                    target.span,
+                    "a pointer of length {own} cannot point at a string of length {other}"
+                )
             }
             _ => Ok(Expr { ty: pointer.ty, ..target }),
         }
@@ -140,7 +223,12 @@ impl<'a> Analyser<'a> {
         let arms = self.each(branches, |this, branch| {
             let mask = branch.mask.as_ref().map(|mask| match this.expr(mask)? {
                 mask @ Expr { ty: Type::Logical(_), rank: 1.., .. } => Ok(mask),
-                mask => bail!(this, mask.span, "the mask of WHERE must be a logical array, not {}", this.describe_value(&mask)),
+                mask => bail!(
+                    this,
+                    mask.span,
+                    "the mask of WHERE must be a logical array, not {}",
+                    this.describe_value(&mask)
+                ),
             });
             let body = this.unlabelled_block(&branch.body);
             Ok((mask.transpose()?, body))
@@ -150,19 +238,31 @@ impl<'a> Analyser<'a> {
             let array = match &statement.kind {
                 StmtKind::Assign { target, .. } => Some(target),
                 StmtKind::Where(inner) => inner[0].0.as_ref(),
-                StmtKind::Call { call, .. } if self.program.procedures[call.interface].elemental => call.arguments.first().and_then(Argument::expr),
+                StmtKind::Call { call, .. }
+                    if self.program.procedures[call.interface].elemental =>
+                {
+                    call.arguments.first().and_then(Argument::expr)
+                }
                 _ => None,
             };
             match array.filter(|array| array.rank > 0) {
                 Some(array) => arrays.push(array),
-                None => bail!(self, statement.span, "only an elemental assignment to an array can be inside WHERE"),
+                None => bail!(
+                    self,
+                    statement.span,
+                    "only an elemental assignment to an array can be inside WHERE"
+                ),
             }
         }
         self.conform(arrays)?;
         Ok(StmtKind::Where(arms))
     }
 
-    pub(super) fn forall(&mut self, header: &'a ast::ConcurrentHeader, body: &'a [ast::Stmt]) -> Res<StmtKind> {
+    pub(super) fn forall(
+        &mut self,
+        header: &'a ast::ConcurrentHeader,
+        body: &'a [ast::Stmt],
+    ) -> Res<StmtKind> {
         self.in_construct_scope(|this| {
             let (header, body) = (this.concurrent_header(header), this.unlabelled_block(body));
             let (indices, mask) = header?;
@@ -177,10 +277,15 @@ impl<'a> Analyser<'a> {
         for statement in body {
             match statement.kind {
                 Assign { .. } | PointerAssign { .. } | Where { .. } | Forall { .. } => {
-                    statements.extend(self.statement(statement).map(|kind| Stmt { kind, span: statement.span }));
+                    statements.extend(
+                        self.statement(statement).map(|kind| Stmt { kind, span: statement.span }),
+                    );
                 }
                 Continue if statement.label.is_some() => {}
-                _ => drop(self.error(statement.span, "only assignments, WHERE and FORALL can be inside WHERE or FORALL")),
+                _ => drop(self.error(
+                    statement.span,
+                    "only assignments, WHERE and FORALL can be inside WHERE or FORALL",
+                )),
             }
         }
         statements

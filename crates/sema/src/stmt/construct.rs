@@ -22,10 +22,18 @@ impl Limits {
 type CaseRange = (Option<Expr>, Option<Expr>);
 
 impl<'a> Analyser<'a> {
-    pub(super) fn if_construct(&mut self, name: &'a Option<ast::Name>, branches: &'a [ast::IfBranch], otherwise: &'a [ast::Stmt]) -> Res<StmtKind> {
+    pub(super) fn if_construct(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        branches: &'a [ast::IfBranch],
+        otherwise: &'a [ast::Stmt],
+    ) -> Res<StmtKind> {
         let (id, (arms, otherwise)) = self.in_construct(name, ConstructKind::Choice, |this| {
             let arms = this.each(branches, |this, branch| {
-                let (condition, body) = (this.scalar_logical(&branch.condition, "a condition"), this.block(&branch.body));
+                let (condition, body) = (
+                    this.scalar_logical(&branch.condition, "a condition"),
+                    this.block(&branch.body),
+                );
                 Ok((condition?, body))
             });
             (arms, this.block(otherwise))
@@ -40,12 +48,15 @@ impl<'a> Analyser<'a> {
                 (_, Ok(LoopKind::Counted(control))) => ConstructKind::Loop(Some(control.variable)),
                 _ => ConstructKind::Loop(None),
             };
-            let (id, body) = this.in_construct(&construct.name, open, |this| this.block(&construct.body));
+            let (id, body) =
+                this.in_construct(&construct.name, open, |this| this.block(&construct.body));
             Ok(StmtKind::Do(Box::new(Loop { id, kind: kind?, body, entered_from_outside: false })))
         };
         let kind = match &construct.control {
             ast::LoopControl::Forever => Ok(LoopKind::Forever),
-            ast::LoopControl::While(condition) => self.scalar_logical(condition, "a condition").map(LoopKind::While),
+            ast::LoopControl::While(condition) => {
+                self.scalar_logical(condition, "a condition").map(LoopKind::While)
+            }
             ast::LoopControl::Counted(bounds) => self.loop_control(bounds).map(LoopKind::Counted),
             ast::LoopControl::Concurrent { header, locality } => {
                 return self.in_construct_scope(|this| {
@@ -60,7 +71,13 @@ impl<'a> Analyser<'a> {
     /// The control of a loop whose variable is an ordinary one.
     pub(super) fn loop_control(&mut self, bounds: &'a ast::LoopBounds) -> Res<LoopControl> {
         let variable = self.name(&bounds.variable)?;
-        let Expr { kind: ExprKind::Variable(id), ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } = variable else {
+        let Expr {
+            kind: ExprKind::Variable(id),
+            ty: Type::Integer(_) | Type::Real(_),
+            rank: 0,
+            ..
+        } = variable
+        else {
             bail!(self, variable.span, "a DO variable must be an integer or real scalar variable");
         };
         self.check_definable(&variable)?;
@@ -69,10 +86,21 @@ impl<'a> Analyser<'a> {
 
     fn limits(&mut self, bounds: &'a ast::LoopBounds, ty: Type) -> Res<Limits> {
         let mut limit = |limit: &'a ast::Expr| match self.expr(limit)? {
-            value @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => self.convert(value, ty),
-            value => bail!(self, value.span, "a limit of a loop must be a scalar number, not {}", self.describe_value(&value)),
+            value @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => {
+                self.convert(value, ty)
+            }
+            value => bail!(
+                self,
+                value.span,
+                "a limit of a loop must be a scalar number, not {}",
+                self.describe_value(&value)
+            ),
         };
-        let (start, end, step) = (limit(&bounds.start), limit(&bounds.end), bounds.step.as_ref().map(limit).transpose()?);
+        let (start, end, step) = (
+            limit(&bounds.start),
+            limit(&bounds.end),
+            bounds.step.as_ref().map(limit).transpose()?,
+        );
         if let Some(step) = step.as_ref().filter(|step| step.as_integer() == Some(0)) {
             bail!(self, step.span, "the step of a loop must not be zero");
         }
@@ -80,14 +108,24 @@ impl<'a> Analyser<'a> {
     }
 
     /// The type and limits of an index that exists only within its construct.
-    pub fn index_control(&mut self, type_spec: Option<&'a ast::TypeSpec>, bounds: &'a ast::LoopBounds) -> Res<(Object, Limits)> {
+    pub fn index_control(
+        &mut self,
+        type_spec: Option<&'a ast::TypeSpec>,
+        bounds: &'a ast::LoopBounds,
+    ) -> Res<(Object, Limits)> {
         let name = &bounds.variable;
         let (ty, _) = match type_spec {
             Some(spec) => self.type_spec(spec)?,
             None => self.type_of_name(name)?,
         };
         if !matches!(ty, Type::Integer(_)) {
-            bail!(self, name.span, "the index `{}` must be an integer, not {}", name.text, self.describe(ty));
+            bail!(
+                self,
+                name.span,
+                "the index `{}` must be an integer, not {}",
+                name.text,
+                self.describe(ty)
+            );
         }
         Ok((Object::scalar((ty, None)), self.limits(bounds, ty)?))
     }
@@ -99,18 +137,35 @@ impl<'a> Analyser<'a> {
     }
 
     /// Binds the indices in the current scope, which is the construct's.
-    pub(super) fn concurrent_header(&mut self, header: &'a ast::ConcurrentHeader) -> Res<(Vec<LoopControl>, Option<Expr>)> {
-        let controls = self.each(&header.controls, |this, bounds| this.index_control(header.type_spec.as_ref(), bounds));
+    pub(super) fn concurrent_header(
+        &mut self,
+        header: &'a ast::ConcurrentHeader,
+    ) -> Res<(Vec<LoopControl>, Option<Expr>)> {
+        let controls = self.each(&header.controls, |this, bounds| {
+            this.index_control(header.type_spec.as_ref(), bounds)
+        });
         let Ok(controls) = controls else {
-            header.controls.iter().for_each(|bounds| self.current().define(&bounds.variable, Err(Reported)));
+            header
+                .controls
+                .iter()
+                .for_each(|bounds| self.current().define(&bounds.variable, Err(Reported)));
             return Err(Reported);
         };
         let named = header.controls.iter().zip(controls);
-        let indices = named.map(|(bounds, (object, limits))| limits.of(self.bind_index(&bounds.variable, object))).collect();
-        Ok((indices, header.mask.as_ref().map(|mask| self.scalar_logical(mask, "the mask")).transpose()?))
+        let indices = named
+            .map(|(bounds, (object, limits))| limits.of(self.bind_index(&bounds.variable, object)))
+            .collect();
+        Ok((
+            indices,
+            header.mask.as_ref().map(|mask| self.scalar_logical(mask, "the mask")).transpose()?,
+        ))
     }
 
-    fn concurrent(&mut self, header: &'a ast::ConcurrentHeader, locality: &'a [ast::Locality]) -> Res<Concurrent> {
+    fn concurrent(
+        &mut self,
+        header: &'a ast::ConcurrentHeader,
+        locality: &'a [ast::Locality],
+    ) -> Res<Concurrent> {
         let (indices, mask) = self.concurrent_header(header)?;
         let (mut local, mut local_init, mut reductions) = (Vec::new(), Vec::new(), Vec::new());
         for spec in locality {
@@ -146,21 +201,39 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    pub(super) fn select_case(&mut self, name: &'a Option<ast::Name>, selector: &'a ast::Expr, cases: &'a [ast::Case]) -> Res<StmtKind> {
+    pub(super) fn select_case(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        selector: &'a ast::Expr,
+        cases: &'a [ast::Case],
+    ) -> Res<StmtKind> {
         let selector = self.expr(selector).and_then(|selector| match selector {
-            Expr { ty: Type::Integer(_) | Type::Logical(_) | Type::Character(_), rank: 0, .. } => Ok(selector),
-            _ => bail!(self, selector.span, "SELECT CASE needs an integer, logical or character scalar, not {}", self.describe_value(&selector)),
+            Expr {
+                ty: Type::Integer(_) | Type::Logical(_) | Type::Character(_), rank: 0, ..
+            } => Ok(selector),
+            _ => bail!(
+                self,
+                selector.span,
+                "SELECT CASE needs an integer, logical or character scalar, not {}",
+                self.describe_value(&selector)
+            ),
         });
-        let (id, bodies) = self.in_construct(name, ConstructKind::Choice, |this| cases.iter().map(|case| this.block(&case.body)).collect::<Vec<_>>());
+        let (id, bodies) = self.in_construct(name, ConstructKind::Choice, |this| {
+            cases.iter().map(|case| this.block(&case.body)).collect::<Vec<_>>()
+        });
         let (selector, mut default) = (selector?, None);
-        let cases = self.each(cases.iter().zip(bodies), |this, (case, body)| match &case.values {
-            Some(values) => {
-                let ranges = this.each(values, |this, value| this.case_range(value, selector.ty))?;
-                Ok(Some(Case { ranges: ranges.into_iter().flatten().collect(), body }))
-            }
-            None if default.replace(body).is_some() => bail!(this, case.span, "there is already a CASE DEFAULT"),
-            None => Ok(None),
-        })?;
+        let cases =
+            self.each(cases.iter().zip(bodies), |this, (case, body)| match &case.values {
+                Some(values) => {
+                    let ranges =
+                        this.each(values, |this, value| this.case_range(value, selector.ty))?;
+                    Ok(Some(Case { ranges: ranges.into_iter().flatten().collect(), body }))
+                }
+                None if default.replace(body).is_some() => {
+                    bail!(this, case.span, "there is already a CASE DEFAULT")
+                }
+                None => Ok(None),
+            })?;
         let cases: Vec<_> = cases.into_iter().flatten().collect();
         self.check_disjoint(cases.iter().flat_map(|case| &case.ranges).collect())?;
         Ok(StmtKind::Select { id, selector, cases, default: default.unwrap_or_default() })
@@ -177,8 +250,16 @@ impl<'a> Analyser<'a> {
             let Some(end) = end else { return Ok(None) };
             let end = self.constant_expr(end)?;
             if end.ty.category() != ty.category() || end.rank > 0 {
-                bail!(self, end.span, "this is {}, but the selector is {}", self.describe_value(&end), self.describe(ty));
-            } else if let Some(beyond) = end.as_integer().filter(|&value| wrap(value, ty.kind()) != value) {
+                bail!(
+                    self,
+                    end.span,
+                    "this is {}, but the selector is {}",
+                    self.describe_value(&end),
+                    self.describe(ty)
+                );
+            } else if let Some(beyond) =
+                end.as_integer().filter(|&value| wrap(value, ty.kind()) != value)
+            {
                 is_empty |= (beyond > 0) == is_low;
                 return Ok(None);
             }
@@ -190,17 +271,27 @@ impl<'a> Analyser<'a> {
 
     fn check_disjoint(&self, mut ranges: Vec<&CaseRange>) -> Res<()> {
         ranges.sort_by(|a, b| order(&a.0, &b.0).unwrap_or(a.0.is_some().cmp(&b.0.is_some())));
-        let span = |range: &CaseRange| range.0.as_ref().or(range.1.as_ref()).map_or(Span::default(), |end| end.span);
+        let span = |range: &CaseRange| {
+            range.0.as_ref().or(range.1.as_ref()).map_or(Span::default(), |end| end.span)
+        };
         match ranges.windows(2).find(|pair| order(&pair[0].1, &pair[1].0) != Some(Ordering::Less)) {
             Some(pair) => {
-                let (first, second) = (span(pair[0]).min(span(pair[1])), span(pair[0]).max(span(pair[1])));
-                Err(self.report(Diagnostic::error(second, "this case overlaps another").with_label(first, "the other")))
+                let (first, second) =
+                    (span(pair[0]).min(span(pair[1])), span(pair[0]).max(span(pair[1])));
+                Err(self.report(
+                    Diagnostic::error(second, "this case overlaps another")
+                        .with_label(first, "the other"),
+                ))
             }
             None => Ok(()),
         }
     }
 
-    pub(super) fn block_construct(&mut self, name: &'a Option<ast::Name>, body: &'a [ast::Stmt]) -> StmtKind {
+    pub(super) fn block_construct(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        body: &'a [ast::Stmt],
+    ) -> StmtKind {
         let scope = self.new_scope(ScopeKind::Block, self.scope);
         let (id, (body, variables)) = self.in_construct(name, ConstructKind::Scoped, |this| {
             this.within(scope, |this| {
@@ -212,26 +303,38 @@ impl<'a> Analyser<'a> {
         StmtKind::Block { id, variables, body }
     }
 
-    pub(super) fn associate_construct(&mut self, name: &'a Option<ast::Name>, associations: &'a [(ast::Name, ast::Expr)], body: &'a [ast::Stmt]) -> Res<StmtKind> {
-        let selectors: Vec<_> = associations.iter().map(|(_, selector)| self.expr(selector)).collect();
+    pub(super) fn associate_construct(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        associations: &'a [(ast::Name, ast::Expr)],
+        body: &'a [ast::Stmt],
+    ) -> Res<StmtKind> {
+        let selectors: Vec<_> =
+            associations.iter().map(|(_, selector)| self.expr(selector)).collect();
         self.in_construct_scope(|this| {
-            let bindings = this.each(associations.iter().zip(selectors), |this, ((name, _), selector)| {
-                let selector = selector.inspect_err(|_| this.current().define(name, Err(Reported)))?;
-                Ok((this.associate_name(name, &selector), selector))
-            });
-            let (id, body) = this.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
+            let bindings =
+                this.each(associations.iter().zip(selectors), |this, ((name, _), selector)| {
+                    let selector =
+                        selector.inspect_err(|_| this.current().define(name, Err(Reported)))?;
+                    Ok((this.associate_name(name, &selector), selector))
+                });
+            let (id, body) =
+                this.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
             Ok(StmtKind::Associate { id, bindings: bindings?, body })
         })
     }
 
     /// Its bounds are the selector's, so its shape is `Deferred` although it is no pointer.
     fn associate_name(&mut self, name: &ast::Name, selector: &Expr) -> VariableId {
-        let length = matches!(selector.ty, Type::Character(_)).then(|| self.program.constant_length(selector).map_or(Length::Assumed, Length::Constant));
+        let length = matches!(selector.ty, Type::Character(_)).then(|| {
+            self.program.constant_length(selector).map_or(Length::Assumed, Length::Constant)
+        });
         let shape = if selector.rank > 0 { Shape::Deferred(selector.rank) } else { Shape::Scalar };
         let id = self.bind_name(name, Object { shape, ..Object::scalar((selector.ty, length)) });
         let (root, is_target) = (selector.root_variable(), self.is_target(selector));
         self.program.variables[id].target = is_target;
-        self.program.variables[id].volatile = root.is_some_and(|root| self.program.variables[root].volatile);
+        self.program.variables[id].volatile =
+            root.is_some_and(|root| self.program.variables[root].volatile);
         if root.is_none() && !is_target || self.has_vector_subscript(selector) {
             self.variable_facts[id].read_only = Some("associated with an expression");
         }

@@ -41,7 +41,9 @@ impl<'a> Flow<'a> {
     pub(super) fn survey(&mut self, body: &'a [ast::Stmt]) {
         for statement in body {
             match &statement.kind {
-                Syntax::Format(text) => self.formats.extend(statement.label.map(|label| (label.value, &text[..]))),
+                Syntax::Format(text) => {
+                    self.formats.extend(statement.label.map(|label| (label.value, &text[..])))
+                }
                 Syntax::AssignLabel { label, variable } => {
                     let labels = self.assigned.entry(&variable.text).or_default();
                     if labels.iter().all(|known| known.value != label.value) {
@@ -49,10 +51,16 @@ impl<'a> Flow<'a> {
                     }
                 }
                 Syntax::If { branches, otherwise, .. } => {
-                    branches.iter().map(|branch| &branch.body).chain(otherwise).for_each(|body| self.survey(body));
+                    branches
+                        .iter()
+                        .map(|branch| &branch.body)
+                        .chain(otherwise)
+                        .for_each(|body| self.survey(body));
                 }
                 Syntax::Do(construct) => self.survey(&construct.body),
-                Syntax::SelectCase { cases, .. } => cases.iter().for_each(|case| self.survey(&case.body)),
+                Syntax::SelectCase { cases, .. } => {
+                    cases.iter().for_each(|case| self.survey(&case.body))
+                }
                 Syntax::Associate { body, .. } | Syntax::Block { body, .. } => self.survey(body),
                 Syntax::Directive(directive) => self.survey(&directive.body),
                 _ => {}
@@ -75,7 +83,12 @@ impl<'a> Flow<'a> {
 
 impl<'a> Analyser<'a> {
     /// Runs `work` inside a new construct.
-    pub fn in_construct<T>(&mut self, name: &'a Option<ast::Name>, kind: ConstructKind, work: impl FnOnce(&mut Self) -> T) -> (ConstructId, T) {
+    pub fn in_construct<T>(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        kind: ConstructKind,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (ConstructId, T) {
         let id = ConstructId::from_u32(self.construct_count);
         self.construct_count += 1;
         self.flow.path.push((id, kind));
@@ -87,16 +100,34 @@ impl<'a> Analyser<'a> {
     }
 
     /// The construct that an EXIT or CYCLE belongs to.
-    pub(super) fn enclosing_construct(&self, name: Option<&ast::Name>, is_cycle: bool, span: Span) -> Res<ConstructId> {
-        let is_loop = |open: &(_, _)| matches!(open.1, ConstructKind::Loop(_) | ConstructKind::Concurrent);
+    pub(super) fn enclosing_construct(
+        &self,
+        name: Option<&ast::Name>,
+        is_cycle: bool,
+        span: Span,
+    ) -> Res<ConstructId> {
+        let is_loop =
+            |open: &(_, _)| matches!(open.1, ConstructKind::Loop(_) | ConstructKind::Concurrent);
         let keyword = if is_cycle { "CYCLE" } else { "EXIT" };
         let depth = match name {
-            Some(name) => self.flow.names.iter().rposition(|open| open.is_some_and(|open| open.text == name.text)),
+            Some(name) => self
+                .flow
+                .names
+                .iter()
+                .rposition(|open| open.is_some_and(|open| open.text == name.text)),
             None => self.flow.path.iter().rposition(is_loop),
         };
         match (depth.filter(|&depth| !is_cycle || is_loop(&self.flow.path[depth])), name) {
-            (Some(depth), _) => self.check_leaving(depth + usize::from(is_cycle), span).map(|()| self.flow.path[depth].0),
-            (None, Some(name)) => bail!(self, name.span, "this {keyword} is not inside a {} named `{}`", if is_cycle { "DO loop" } else { "construct" }, name.text),
+            (Some(depth), _) => self
+                .check_leaving(depth + usize::from(is_cycle), span)
+                .map(|()| self.flow.path[depth].0),
+            (None, Some(name)) => bail!(
+                self,
+                name.span,
+                "this {keyword} is not inside a {} named `{}`",
+                if is_cycle { "DO loop" } else { "construct" },
+                name.text
+            ),
             (None, None) => bail!(self, span, "this {keyword} is not inside a DO loop"),
         }
     }
@@ -117,7 +148,10 @@ impl<'a> Analyser<'a> {
         let is_executable = !matches!(statement.kind, Syntax::Format(_) | Syntax::Spec(_));
         let target = Target { span: label.span, is_executable, path: self.flow.path.clone() };
         if let Some(first) = self.flow.targets.insert(label.value, target) {
-            self.report(Diagnostic::error(label.span, format!("the label {} is used twice", label.value)).with_label(first.span, "first used here"));
+            self.report(
+                Diagnostic::error(label.span, format!("the label {} is used twice", label.value))
+                    .with_label(first.span, "first used here"),
+            );
         }
     }
 
@@ -128,24 +162,47 @@ impl<'a> Analyser<'a> {
 
     fn label_variable(&mut self, name: &ast::Name) -> Res<Expr> {
         match self.name(name)? {
-            variable @ Expr { kind: ExprKind::Variable(_), ty: Type::Integer(4..), rank: 0, .. } => Ok(variable),
-            _ => bail!(self, name.span, "`{}` must be a scalar default integer variable to hold a label", name.text),
+            variable @ Expr {
+                kind: ExprKind::Variable(_), ty: Type::Integer(4..), rank: 0, ..
+            } => Ok(variable),
+            _ => bail!(
+                self,
+                name.span,
+                "`{}` must be a scalar default integer variable to hold a label",
+                name.text
+            ),
         }
     }
 
     pub(super) fn assign_label(&mut self, label: ast::Label, name: &ast::Name) -> Res<StmtKind> {
         let target = self.label_variable(name)?;
         self.check_definable(&target)?;
-        Ok(StmtKind::Assign { value: Expr::scalar(Scalar::Integer(label.value.into()), target.ty, label.span), target })
+        Ok(StmtKind::Assign {
+            value: Expr::scalar(Scalar::Integer(label.value.into()), target.ty, label.span),
+            target,
+        })
     }
 
-    pub(super) fn assigned_goto(&mut self, name: &ast::Name, listed: &[ast::Label], span: Span) -> Res<Vec<StmtKind>> {
+    pub(super) fn assigned_goto(
+        &mut self,
+        name: &ast::Name,
+        listed: &[ast::Label],
+        span: Span,
+    ) -> Res<Vec<StmtKind>> {
         let selector = self.label_variable(name)?;
         let mut labels = self.flow.labels_assigned_to(name).to_vec();
-        labels.retain(|label| self.flow.format(*label).is_none() && (listed.is_empty() || listed.iter().any(|each| each.value == label.value)));
-        let targets = labels.into_iter().map(|label| (label.value.into(), self.branch_to(label))).collect();
+        labels.retain(|label| {
+            self.flow.format(*label).is_none()
+                && (listed.is_empty() || listed.iter().any(|each| each.value == label.value))
+        });
+        let targets =
+            labels.into_iter().map(|label| (label.value.into(), self.branch_to(label))).collect();
         let message = format!("`{}` does not hold a label that this GO TO can reach", name.text);
-        let failure = StmtKind::Stop { how: Halt::ErrorStop, code: Some(Expr::string(message.as_bytes(), span)), quiet: None };
+        let failure = StmtKind::Stop {
+            how: Halt::ErrorStop,
+            code: Some(Expr::string(message.as_bytes(), span)),
+            quiet: None,
+        };
         Ok(vec![StmtKind::Switch { selector, targets }, failure])
     }
 
@@ -153,16 +210,28 @@ impl<'a> Analyser<'a> {
     pub(super) fn settle_labels(&mut self, statements: &mut Vec<Stmt>) {
         let mut entered = FxHashSet::default();
         for (label, from) in &self.flow.branches {
-            let _ = self.constructs_entered(*label, from).map(|constructs| entered.extend(constructs.iter().map(|open| open.0)));
+            let _ = self
+                .constructs_entered(*label, from)
+                .map(|constructs| entered.extend(constructs.iter().map(|open| open.0)));
         }
-        for label in self.flow.assigned.values().flatten().filter(|label| !self.flow.targets.contains_key(&label.value)) {
+        for label in self
+            .flow
+            .assigned
+            .values()
+            .flatten()
+            .filter(|label| !self.flow.targets.contains_key(&label.value))
+        {
             self.error(label.span, format!("no statement has the label {}", label.value));
         }
         let reached = self.flow.branches.iter().map(|branch| branch.0.value).collect();
         prune(statements, &reached, &entered);
     }
 
-    fn constructs_entered(&self, label: ast::Label, from: &Path) -> Res<&[(ConstructId, ConstructKind)]> {
+    fn constructs_entered(
+        &self,
+        label: ast::Label,
+        from: &Path,
+    ) -> Res<&[(ConstructId, ConstructKind)]> {
         let Some(target) = self.flow.targets.get(&label.value) else {
             bail!(self, label.span, "no statement has the label {}", label.value);
         };
@@ -171,12 +240,18 @@ impl<'a> Analyser<'a> {
         let entered = &target.path[shared..];
         let problem = if !target.is_executable {
             "is not on an executable statement"
-        } else if entered.iter().any(|open| matches!(open.1, ConstructKind::Scoped | ConstructKind::Concurrent)) {
+        } else if entered
+            .iter()
+            .any(|open| matches!(open.1, ConstructKind::Scoped | ConstructKind::Concurrent))
+        {
             "is inside a construct that a branch cannot enter"
         } else {
             return Ok(entered);
         };
-        Err(self.report(Diagnostic::error(label.span, format!("the label {} {problem}", label.value)).with_label(target.span, "it is here")))
+        Err(self.report(
+            Diagnostic::error(label.span, format!("the label {} {problem}", label.value))
+                .with_label(target.span, "it is here"),
+        ))
     }
 }
 
@@ -193,10 +268,16 @@ fn prune(statements: &mut Vec<Stmt>, reached: &FxHashSet<u32>, entered: &FxHashS
 impl StmtKind {
     fn blocks_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
         match self {
-            StmtKind::If { arms, otherwise, .. } => arms.iter_mut().map(|arm| &mut arm.1).chain([otherwise]).collect(),
+            StmtKind::If { arms, otherwise, .. } => {
+                arms.iter_mut().map(|arm| &mut arm.1).chain([otherwise]).collect()
+            }
             StmtKind::Do(repeated) => vec![&mut repeated.body],
-            StmtKind::Select { cases, default, .. } => cases.iter_mut().map(|case| &mut case.body).chain([default]).collect(),
-            StmtKind::Block { body, .. } | StmtKind::Associate { body, .. } | StmtKind::Forall { body, .. } => vec![body],
+            StmtKind::Select { cases, default, .. } => {
+                cases.iter_mut().map(|case| &mut case.body).chain([default]).collect()
+            }
+            StmtKind::Block { body, .. }
+            | StmtKind::Associate { body, .. }
+            | StmtKind::Forall { body, .. } => vec![body],
             StmtKind::Where(arms) => arms.iter_mut().map(|arm| &mut arm.1).collect(),
             _ => Vec::new(),
         }

@@ -7,7 +7,11 @@ use ferrotran_abi::io::{Operand, Specifier, Statement};
 
 fn statement_of(io: &ast::Io) -> Statement {
     match io.kind {
-        ast::IoKind::Inquire if io.specifiers.iter().any(|each| each.keyword.text == "iolength") => Statement::InquireLength,
+        ast::IoKind::Inquire
+            if io.specifiers.iter().any(|each| each.keyword.text == "iolength") =>
+        {
+            Statement::InquireLength
+        }
         ast::IoKind::Read => Statement::Read,
         ast::IoKind::Write => Statement::Write,
         ast::IoKind::Open => Statement::Open,
@@ -25,7 +29,8 @@ impl<'a> Analyser<'a> {
     pub(super) fn io(&mut self, syntax: &'a ast::Io, span: Span) -> Res<StmtKind> {
         let statement = statement_of(syntax);
         let (specifiers, items, namelist, on_error, on_end, on_end_of_record) = Default::default();
-        let mut io = Io { statement, specifiers, items, namelist, on_error, on_end, on_end_of_record };
+        let mut io =
+            Io { statement, specifiers, items, namelist, on_error, on_end, on_end_of_record };
         let mut seen = FxHashSet::default();
         let specified = self.each(&syntax.specifiers, |this, specifier| {
             let keyword = specifier.keyword.text.as_str();
@@ -57,14 +62,22 @@ impl<'a> Analyser<'a> {
         match (keyword, &syntax.value) {
             ("err", IoValue::Label(label)) => io.on_error = Some(self.branch_to(*label)),
             ("end", IoValue::Label(label)) if reads => io.on_end = Some(self.branch_to(*label)),
-            ("eor", IoValue::Label(label)) if reads => io.on_end_of_record = Some(self.branch_to(*label)),
+            ("eor", IoValue::Label(label)) if reads => {
+                io.on_end_of_record = Some(self.branch_to(*label))
+            }
             ("unit", IoValue::Star) if transfers => {}
-            ("fmt", IoValue::Star) if transfers => io.specifiers.push((Specifier::ListDirected, self.integer(1, span))),
-            ("fmt", IoValue::Label(label)) if transfers => io.specifiers.push((Specifier::Format, Expr::string(self.format_text(*label)?, label.span))),
+            ("fmt", IoValue::Star) if transfers => {
+                io.specifiers.push((Specifier::ListDirected, self.integer(1, span)))
+            }
+            ("fmt", IoValue::Label(label)) if transfers => io
+                .specifiers
+                .push((Specifier::Format, Expr::string(self.format_text(*label)?, label.span))),
             ("fmt" | "nml", IoValue::Expr(value)) if transfers => {
                 let meaning = value.as_name().map(|name| self.lookup(name)).transpose()?.flatten();
                 if let Some(Meaning::Namelist { name, variables }) = meaning {
-                    variables.iter().try_for_each(|&id| self.check_transferable(&self.variable_expr(id, value.span), io.statement))?;
+                    variables.iter().try_for_each(|&id| {
+                        self.check_transferable(&self.variable_expr(id, value.span), io.statement)
+                    })?;
                     io.namelist = Some(Namelist { name, variables });
                 } else if keyword == "nml" {
                     bail!(self, value.span, "this is not a namelist group");
@@ -73,13 +86,23 @@ impl<'a> Analyser<'a> {
                 }
             }
             (_, value) => {
-                let found = Specifier::from_keyword(keyword).and_then(|specifier| Some((specifier, specifier.operand(io.statement)?)));
+                let found = Specifier::from_keyword(keyword)
+                    .and_then(|specifier| Some((specifier, specifier.operand(io.statement)?)));
                 let (Some((specifier, operand)), IoValue::Expr(value)) = (found, value) else {
                     let what = if found.is_some() { "`*` as its" } else { "a specifier" };
-                    bail!(self, span, "{} cannot have {what} {}=", io.statement.keyword(), keyword.to_uppercase());
+                    bail!(
+                        self,
+                        span,
+                        "{} cannot have {what} {}=",
+                        io.statement.keyword(),
+                        keyword.to_uppercase()
+                    );
                 };
                 let value = self.expr(value)?;
-                if specifier == Specifier::Unit && transfers && matches!(value.ty, Type::Character(_)) {
+                if specifier == Specifier::Unit
+                    && transfers
+                    && matches!(value.ty, Type::Character(_))
+                {
                     self.check_internal_unit(&value, io.statement)?;
                     io.specifiers.push((Specifier::InternalUnit, value));
                 } else {
@@ -100,18 +123,34 @@ impl<'a> Analyser<'a> {
 
     fn check_operand(&self, keyword: &str, operand: Operand, value: &Expr) -> Res<()> {
         let (has_type, what) = match operand {
-            Operand::IntegerValue | Operand::IntegerVariable => (matches!(value.ty, Type::Integer(_)), "integer"),
+            Operand::IntegerValue | Operand::IntegerVariable => {
+                (matches!(value.ty, Type::Integer(_)), "integer")
+            }
             Operand::LogicalVariable => (matches!(value.ty, Type::Logical(_)), "logical"),
-            Operand::StringValue | Operand::CharacterVariable => (value.ty == Type::Character(1), "string"),
+            Operand::StringValue | Operand::CharacterVariable => {
+                (value.ty == Type::Character(1), "string")
+            }
         };
         if !has_type || value.rank > 0 {
-            bail!(self, value.span, "{}= must be a scalar {what}, not {}", keyword.to_uppercase(), self.describe_value(value));
+            bail!(
+                self,
+                value.span,
+                "{}= must be a scalar {what}, not {}",
+                keyword.to_uppercase(),
+                self.describe_value(value)
+            );
         }
-        if matches!(operand, Operand::IntegerValue | Operand::StringValue) { Ok(()) } else { self.check_definable(value) }
+        if matches!(operand, Operand::IntegerValue | Operand::StringValue) {
+            Ok(())
+        } else {
+            self.check_definable(value)
+        }
     }
 
     fn format_text(&self, label: ast::Label) -> Res<&'a [u8]> {
-        self.flow.format(label).ok_or_else(|| self.error(label.span, format!("no FORMAT statement has the label {}", label.value)))
+        self.flow.format(label).ok_or_else(|| {
+            self.error(label.span, format!("no FORMAT statement has the label {}", label.value))
+        })
     }
 
     fn format(&mut self, syntax: &'a ast::Expr) -> Res<Expr> {
@@ -122,18 +161,39 @@ impl<'a> Analyser<'a> {
             Type::Integer(_) if !assigned.is_empty() => self.assigned_format(&format, assigned),
             // Text that was stored as Hollerith data.
             ty if ty.category().is_some() && format.root_variable().is_some() => Ok(format),
-            _ => bail!(self, format.span, "a format must be a label, `*` or a string, not {}", self.describe_value(&format)),
+            _ => bail!(
+                self,
+                format.span,
+                "a format must be a label, `*` or a string, not {}",
+                self.describe_value(&format)
+            ),
         }
     }
 
     /// The text of whichever FORMAT statement a variable has been assigned, or else blanks.
     fn assigned_format(&self, variable: &Expr, labels: &[ast::Label]) -> Res<Expr> {
-        let texts: Vec<_> = labels.iter().filter_map(|&label| Some((label.value, self.flow.format(label)?))).collect();
+        let texts: Vec<_> = labels
+            .iter()
+            .filter_map(|&label| Some((label.value, self.flow.format(label)?)))
+            .collect();
         let Some(length) = texts.iter().map(|(_, text)| text.len() as u64).max() else {
-            bail!(self, variable.span, "{} is never assigned the label of a FORMAT statement", self.quote(variable));
+            bail!(
+                self,
+                variable.span,
+                "{} is never assigned the label of a FORMAT statement",
+                self.quote(variable)
+            );
         };
-        let padded = |text| Expr::scalar(Scalar::from_bytes(text).with_length(length), Type::Character(1), variable.span);
-        let choice = |(label, text): (u32, _)| Ok((self.compared_with(Some(variable), Comparison::Equal, label.into())?, padded(text)));
+        let padded = |text| {
+            Expr::scalar(
+                Scalar::from_bytes(text).with_length(length),
+                Type::Character(1),
+                variable.span,
+            )
+        };
+        let choice = |(label, text): (u32, _)| {
+            Ok((self.compared_with(Some(variable), Comparison::Equal, label.into())?, padded(text)))
+        };
         self.first_true(texts.into_iter().map(choice).collect::<Res<_>>()?, padded(b""))
     }
 
@@ -141,13 +201,16 @@ impl<'a> Analyser<'a> {
         match &item.kind {
             ast::ExprKind::ImpliedDo(implied) => {
                 let control = self.loop_control(&implied.control)?;
-                let (_, items) = self.in_construct(&None, ConstructKind::Loop(Some(control.variable)), |this| {
-                    this.each(&implied.items, |this, item| this.io_item(item, statement))
-                });
+                let (_, items) =
+                    self.in_construct(&None, ConstructKind::Loop(Some(control.variable)), |this| {
+                        this.each(&implied.items, |this, item| this.io_item(item, statement))
+                    });
                 Ok(ListItem::ImpliedDo(Box::new(control), items?))
             }
             // Old programs put parentheses around input items.
-            ast::ExprKind::Paren(inner) if statement == Statement::Read => self.io_item(inner, statement),
+            ast::ExprKind::Paren(inner) if statement == Statement::Read => {
+                self.io_item(inner, statement)
+            }
             _ => {
                 let value = self.expr(item)?;
                 self.check_transferable(&value, statement)?;
@@ -159,16 +222,22 @@ impl<'a> Analyser<'a> {
     fn check_transferable(&self, value: &Expr, statement: Statement) -> Res<()> {
         self.check_value(value)?;
         if let Some(name) = self.indirect_component(value.ty) {
-            bail!(self, value.span, "this cannot be read or written as a whole, as its component `{name}` is allocatable or a pointer");
+            bail!(
+                self,
+                value.span,
+                "this cannot be read or written as a whole, as its component `{name}` is allocatable or a pointer"
+            );
         }
         if statement == Statement::Read { self.check_definable(value) } else { Ok(()) }
     }
 
     fn indirect_component(&self, ty: Type) -> Option<&str> {
         let Type::Derived(id) = ty else { return None };
-        self.program.derived_types[id].components.iter().find_map(|component| match component.object.indirection {
-            Indirection::Direct => self.indirect_component(component.object.ty),
-            _ => Some(&component.name),
+        self.program.derived_types[id].components.iter().find_map(|component| {
+            match component.object.indirection {
+                Indirection::Direct => self.indirect_component(component.object.ty),
+                _ => Some(&component.name),
+            }
         })
     }
 }

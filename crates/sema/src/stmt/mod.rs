@@ -17,7 +17,11 @@ const FIRST_ENTRY_LABEL: u32 = 100_000;
 
 impl<'a> Analyser<'a> {
     /// The statements of a procedure, and where each of `entries` starts among them.
-    pub fn execution_part(&mut self, body: &'a [ast::Stmt], entries: &[ProcedureId]) -> (Vec<Stmt>, Vec<Entry>) {
+    pub fn execution_part(
+        &mut self,
+        body: &'a [ast::Stmt],
+        entries: &[ProcedureId],
+    ) -> (Vec<Stmt>, Vec<Entry>) {
         self.flow.survey(body);
         let (mut statements, mut started) = (Vec::new(), Vec::new());
         let mut is_executing = false;
@@ -30,7 +34,9 @@ impl<'a> Analyser<'a> {
                     continue;
                 }
                 (Syntax::Spec(_) | Syntax::Format(_), _) => {}
-                _ if !is_executing && self.define_statement_function(statement).unwrap_or(true) => continue,
+                _ if !is_executing && self.define_statement_function(statement).unwrap_or(true) => {
+                    continue;
+                }
                 _ => is_executing = true,
             }
             self.add_statement(statement, &mut statements);
@@ -76,20 +82,33 @@ impl<'a> Analyser<'a> {
             Syntax::Assign { target, value } => self.assignment(target, value, span),
             Syntax::PointerAssign { target, value } => self.pointer_assignment(target, value),
             Syntax::Call { callee, args } => self.call_statement(callee, args, span),
-            Syntax::If { name, branches, otherwise } => self.if_construct(name, branches, otherwise.as_deref().unwrap_or_default()),
+            Syntax::If { name, branches, otherwise } => {
+                self.if_construct(name, branches, otherwise.as_deref().unwrap_or_default())
+            }
             Syntax::Do(construct) => self.do_construct(construct),
             Syntax::SelectCase { name, selector, cases } => self.select_case(name, selector, cases),
-            Syntax::Associate { name, associations, body } => self.associate_construct(name, associations, body),
+            Syntax::Associate { name, associations, body } => {
+                self.associate_construct(name, associations, body)
+            }
             Syntax::Block { name, body } => Ok(self.block_construct(name, body)),
             Syntax::Where { branches, .. } => self.where_construct(branches),
             Syntax::Forall { header, body, .. } => self.forall(header, body),
-            Syntax::Cycle(name) => self.enclosing_construct(name.as_ref(), true, span).map(StmtKind::Cycle),
-            Syntax::Exit(name) => self.enclosing_construct(name.as_ref(), false, span).map(StmtKind::Exit),
+            Syntax::Cycle(name) => {
+                self.enclosing_construct(name.as_ref(), true, span).map(StmtKind::Cycle)
+            }
+            Syntax::Exit(name) => {
+                self.enclosing_construct(name.as_ref(), false, span).map(StmtKind::Exit)
+            }
             Syntax::Goto(label) => Ok(StmtKind::Goto(self.branch_to(*label))),
             Syntax::ComputedGoto { labels, index } => {
-                let targets = (1..).zip(labels.iter().map(|label| self.branch_to(*label))).collect();
+                let targets =
+                    (1..).zip(labels.iter().map(|label| self.branch_to(*label))).collect();
                 let selector = self.expr(index)?;
-                let selector = if let Type::Real(_) = selector.ty { self.convert(selector, Type::Integer(8))? } else { selector };
+                let selector = if let Type::Real(_) = selector.ty {
+                    self.convert(selector, Type::Integer(8))?
+                } else {
+                    selector
+                };
                 self.check_scalar_integer(&selector, "the index of a computed GO TO")?;
                 Ok(StmtKind::Switch { selector, targets })
             }
@@ -97,21 +116,41 @@ impl<'a> Analyser<'a> {
             Syntax::ArithmeticIf { value, labels } => {
                 let [negative, zero, positive] = labels.map(|label| self.branch_to(label));
                 match self.expr(value)? {
-                    value @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => Ok(StmtKind::ArithmeticIf { value, negative, zero, positive }),
-                    value => bail!(self, value.span, "an arithmetic IF needs an integer or real scalar, not {}", self.describe_value(&value)),
+                    value @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => {
+                        Ok(StmtKind::ArithmeticIf { value, negative, zero, positive })
+                    }
+                    value => bail!(
+                        self,
+                        value.span,
+                        "an arithmetic IF needs an integer or real scalar, not {}",
+                        self.describe_value(&value)
+                    ),
                 }
             }
             Syntax::Return(alternate) => self.return_statement(alternate.as_ref(), span),
-            Syntax::Stop { is_error, code, quiet } => self.stop(if *is_error { Halt::ErrorStop } else { Halt::Stop }, code.as_ref(), quiet.as_ref()),
+            Syntax::Stop { is_error, code, quiet } => self.stop(
+                if *is_error { Halt::ErrorStop } else { Halt::Stop },
+                code.as_ref(),
+                quiet.as_ref(),
+            ),
             Syntax::Pause(code) => self.stop(Halt::Pause, code.as_ref(), None),
-            Syntax::Allocate { type_spec, objects, options } => self.allocate(type_spec.as_deref(), objects, options),
+            Syntax::Allocate { type_spec, objects, options } => {
+                self.allocate(type_spec.as_deref(), objects, options)
+            }
             Syntax::Deallocate { objects, options } => self.deallocate(objects, options),
             Syntax::Io(io) => self.io(io, span),
             Syntax::Directive(directive) => self.directive(directive),
             Syntax::SelectType(_) => Err(self.unsupported(span, "SELECT TYPE is")),
             Syntax::SelectRank(_) => Err(self.unsupported(span, "SELECT RANK is")),
-            Syntax::Critical { .. } | Syntax::ChangeTeam { .. } | Syntax::ImageControl { .. } => Err(self.unsupported(span, "coarrays are")),
-            Syntax::Entry { .. } | Syntax::Spec(_) | Syntax::Format(_) | Syntax::Continue | Syntax::Nullify(_) | Syntax::AssignedGoto { .. } => {
+            Syntax::Critical { .. } | Syntax::ChangeTeam { .. } | Syntax::ImageControl { .. } => {
+                Err(self.unsupported(span, "coarrays are"))
+            }
+            Syntax::Entry { .. }
+            | Syntax::Spec(_)
+            | Syntax::Format(_)
+            | Syntax::Continue
+            | Syntax::Nullify(_)
+            | Syntax::AssignedGoto { .. } => {
                 bail!(self, span, "this statement is not allowed here")
             }
         }
@@ -119,18 +158,35 @@ impl<'a> Analyser<'a> {
 
     fn return_statement(&mut self, alternate: Option<&'a ast::Expr>, span: Span) -> Res<StmtKind> {
         self.check_leaving(0, span)?;
-        let alternate = alternate.map(|index| self.scalar_integer(index, "the number of an alternate return")).transpose()?;
+        let alternate = alternate
+            .map(|index| self.scalar_integer(index, "the number of an alternate return"))
+            .transpose()?;
         let procedure = self.current_procedure().map(|id| &self.program.procedures[id]);
-        if alternate.is_some() && procedure.is_some_and(|own| own.result.is_some() || own.class == ProcedureClass::Main) {
+        if alternate.is_some()
+            && procedure
+                .is_some_and(|own| own.result.is_some() || own.class == ProcedureClass::Main)
+        {
             bail!(self, span, "only a subroutine can have an alternate return");
         }
         Ok(StmtKind::Return { alternate })
     }
 
-    fn stop(&mut self, how: Halt, code: Option<&'a ast::Expr>, quiet: Option<&'a ast::Expr>) -> Res<StmtKind> {
+    fn stop(
+        &mut self,
+        how: Halt,
+        code: Option<&'a ast::Expr>,
+        quiet: Option<&'a ast::Expr>,
+    ) -> Res<StmtKind> {
         let code = code.map(|code| self.expr(code)).transpose()?;
-        if let Some(code) = code.as_ref().filter(|code| !matches!(code, Expr { ty: Type::Integer(_) | Type::Character(1), rank: 0, .. })) {
-            bail!(self, code.span, "a stop code must be an integer or a string, not {}", self.describe_value(code));
+        if let Some(code) = code.as_ref().filter(|code| {
+            !matches!(code, Expr { ty: Type::Integer(_) | Type::Character(1), rank: 0, .. })
+        }) {
+            bail!(
+                self,
+                code.span,
+                "a stop code must be an integer or a string, not {}",
+                self.describe_value(code)
+            );
         }
         let quiet = quiet.map(|quiet| self.scalar_logical(quiet, "QUIET=")).transpose()?;
         Ok(StmtKind::Stop { how, code, quiet })

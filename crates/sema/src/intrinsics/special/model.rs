@@ -34,7 +34,11 @@ pub fn min_exponent(ty: Type) -> Scalar {
 }
 
 pub fn huge(ty: Type) -> Scalar {
-    if let Type::Integer(_) = ty { whole(i128::MAX >> (127 - digits(ty))) } else { Scalar::Real(Float::huge(ty.kind())) }
+    if let Type::Integer(_) = ty {
+        whole(i128::MAX >> (127 - digits(ty)))
+    } else {
+        Scalar::Real(Float::huge(ty.kind()))
+    }
 }
 
 pub fn tiny(ty: Type) -> Scalar {
@@ -54,33 +58,69 @@ impl Analyser<'_> {
     pub(crate) fn first_true(&self, choices: Vec<(Expr, Expr)>, otherwise: Expr) -> Res<Expr> {
         choices.into_iter().try_rfold(otherwise, |rest, (condition, value)| {
             let (ty, span) = (value.ty, condition.span);
-            self.build(ty, 0, span, ExprKind::Intrinsic(Intrinsic::Merge, vec![Some(value), Some(rest), Some(condition)]))
+            self.build(
+                ty,
+                0,
+                span,
+                ExprKind::Intrinsic(
+                    Intrinsic::Merge,
+                    vec![Some(value), Some(rest), Some(condition)],
+                ),
+            )
         })
     }
 
     /// True for a missing argument.
-    pub(crate) fn compared_with(&self, value: Option<&Expr>, comparison: Comparison, number: i128) -> Res<Expr> {
+    pub(crate) fn compared_with(
+        &self,
+        value: Option<&Expr>,
+        comparison: Comparison,
+        number: i128,
+    ) -> Res<Expr> {
         let Some(value) = value else { return Ok(self.logical(true, Span::default())) };
-        self.operation(BinaryOp::Compare(comparison), value.clone(), self.integer(number, value.span), value.span)
+        self.operation(
+            BinaryOp::Compare(comparison),
+            value.clone(),
+            self.integer(number, value.span),
+            value.span,
+        )
     }
 }
 
 pub fn selected_int_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let choice = |&kind: &Kind| {
-        let suffices = analyser.compared_with(site.optional(0), Comparison::LessOrEqual, range(Type::Integer(kind)))?;
+        let suffices = analyser.compared_with(
+            site.optional(0),
+            Comparison::LessOrEqual,
+            range(Type::Integer(kind)),
+        )?;
         Ok((suffices, analyser.integer(kind.into(), site.span)))
     };
-    analyser.first_true(Category::Integer.kinds().iter().map(choice).collect::<Res<_>>()?, analyser.integer(-1, site.span))
+    analyser.first_true(
+        Category::Integer.kinds().iter().map(choice).collect::<Res<_>>()?,
+        analyser.integer(-1, site.span),
+    )
 }
 
 pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let number = |value| analyser.integer(value, site.span);
-    let has_precision = |kind| analyser.compared_with(site.optional(0), Comparison::LessOrEqual, precision(Type::Real(kind)));
-    let has_range = |kind| analyser.compared_with(site.optional(1), Comparison::LessOrEqual, range(Type::Real(kind)));
+    let has_precision = |kind| {
+        analyser.compared_with(
+            site.optional(0),
+            Comparison::LessOrEqual,
+            precision(Type::Real(kind)),
+        )
+    };
+    let has_range = |kind| {
+        analyser.compared_with(site.optional(1), Comparison::LessOrEqual, range(Type::Real(kind)))
+    };
     let is_binary = analyser.compared_with(site.optional(2), Comparison::Equal, 2)?;
     let mut choices = vec![(analyser.negation(is_binary, site.span)?, number(-5))];
     for &kind in Category::Real.kinds() {
-        choices.push((analyser.operation(BinaryOp::And, has_precision(kind)?, has_range(kind)?, site.span)?, number(kind.into())));
+        choices.push((
+            analyser.operation(BinaryOp::And, has_precision(kind)?, has_range(kind)?, site.span)?,
+            number(kind.into()),
+        ));
     }
     choices.extend([(has_range(16)?, number(-1)), (has_precision(16)?, number(-2))]);
     analyser.first_true(choices, number(-3))

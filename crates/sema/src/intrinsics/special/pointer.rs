@@ -16,10 +16,21 @@ impl Analyser<'_> {
     pub(super) fn only_component(&mut self, value: &Expr, module: &str, name: &str) -> Res<Expr> {
         let wanted = self.intrinsic_type(module, name)?;
         if value.ty != wanted {
-            bail!(self, value.span, "this must be {}, not {}", self.describe(wanted), self.describe(value.ty));
+            bail!(
+                self,
+                value.span,
+                "this must be {}, not {}",
+                self.describe(wanted),
+                self.describe(value.ty)
+            );
         }
         let ty = self.program.component(value, 0).object.ty;
-        self.build(ty, 0, value.span, ExprKind::Component { base: Box::new(value.clone()), index: 0 })
+        self.build(
+            ty,
+            0,
+            value.span,
+            ExprKind::Component { base: Box::new(value.clone()), index: 0 },
+        )
     }
 }
 
@@ -41,19 +52,39 @@ pub fn associated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     if let Some(target) = site.optional(1) {
         let has_rank = pointer.rank == target.rank || analyser.program.is_assumed_rank(pointer);
         if !analyser.same_type(pointer.ty, target.ty) || !has_rank {
-            bail!(analyser, target.span, "the target must be {}, as the pointer is", analyser.describe_value(pointer));
+            bail!(
+                analyser,
+                target.span,
+                "the target must be {}, as the pointer is",
+                analyser.describe_value(pointer)
+            );
         } else if !analyser.is_target(target) && !matches!(target.ty, Type::Procedure(_)) {
-            bail!(analyser, target.span, "{} must be a pointer or a target", analyser.quote(target));
+            bail!(
+                analyser,
+                target.span,
+                "{} must be a pointer or a target",
+                analyser.quote(target)
+            );
         }
     }
     site.keep(analyser, Intrinsic::Associated)
 }
 
 pub fn present(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let is_optional = |id| matches!(analyser.program.variables[id].storage, Storage::Dummy(Passing { optional: true, .. }));
+    let is_optional = |id| {
+        matches!(
+            analyser.program.variables[id].storage,
+            Storage::Dummy(Passing { optional: true, .. })
+        )
+    };
     match site[0].kind {
         ExprKind::Variable(id) if is_optional(id) => site.keep(analyser, Intrinsic::Present),
-        _ => bail!(analyser, site[0].span, "{} is not an optional dummy argument", analyser.quote(&site[0])),
+        _ => bail!(
+            analyser,
+            site[0].span,
+            "{} is not an optional dummy argument",
+            analyser.quote(&site[0])
+        ),
     }
 }
 
@@ -83,13 +114,26 @@ pub fn c_address(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Ex
 }
 
 pub fn c_f_pointer(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
-    let (address, pointer, shape) = (analyser.only_component(&site[0], "iso_c_binding", type_name)?, &site[1], site.optional(2));
+    let (address, pointer, shape) = (
+        analyser.only_component(&site[0], "iso_c_binding", type_name)?,
+        &site[1],
+        site.optional(2),
+    );
     analyser.check_indirection(pointer, Indirection::Pointer)?;
     analyser.check_associable(pointer)?;
-    if shape.map_or(Some(0), |shape| analyser.program.constant_size(shape)).is_some_and(|size| size != pointer.rank.into()) {
-        bail!(analyser, site.span, "SHAPE must have one element for each of the pointer's {} dimensions", pointer.rank);
+    if shape
+        .map_or(Some(0), |shape| analyser.program.constant_size(shape))
+        .is_some_and(|size| size != pointer.rank.into())
+    {
+        bail!(
+            analyser,
+            site.span,
+            "SHAPE must have one element for each of the pointer's {} dimensions",
+            pointer.rank
+        );
     }
-    Site { arguments: vec![Some(address), Some(pointer.clone()), shape.cloned()], ..site }.keep(analyser, Intrinsic::CFPointer)
+    Site { arguments: vec![Some(address), Some(pointer.clone()), shape.cloned()], ..site }
+        .keep(analyser, Intrinsic::CFPointer)
 }
 
 pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
@@ -98,7 +142,12 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
         analyser.check_associable(value)?;
     }
     if !analyser.same_type(site[0].ty, site[1].ty) || site[0].rank != site[1].rank {
-        bail!(analyser, site[1].span, "TO must be {}, as FROM is", analyser.describe_value(&site[0]));
+        bail!(
+            analyser,
+            site[1].span,
+            "TO must be {}, as FROM is",
+            analyser.describe_value(&site[0])
+        );
     }
     site.keep(analyser, Intrinsic::MoveAlloc)
 }
@@ -106,9 +155,18 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 /// A call of a C function that takes one word.
 pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
     let result = (site.ty != Type::Assumed).then_some((site.ty, None));
-    let interface = analyser.implicit_interface(&ast::Name { text: name.into(), span: site.span }, ProcedureClass::External, result);
+    let interface = analyser.implicit_interface(
+        &ast::Name { text: name.into(), span: site.span },
+        ProcedureClass::External,
+        result,
+    );
     let procedure = &mut analyser.program.procedures[interface];
     (procedure.link_name, procedure.convention) = (name.into(), Convention::C);
     let arguments = vec![Argument::ByValue(analyser.convert(site[0].clone(), Type::Integer(8))?)];
-    Ok(Expr { kind: ExprKind::Call(Box::new(Call { interface, through: None, arguments })), ty: site.ty, rank: 0, span: site.span })
+    Ok(Expr {
+        kind: ExprKind::Call(Box::new(Call { interface, through: None, arguments })),
+        ty: site.ty,
+        rank: 0,
+        span: site.span,
+    })
 }

@@ -7,7 +7,12 @@ pub fn convert(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let value = Expr { span: site.span, ..site[0].clone() };
     // Without a conversion it would still be a variable.
     if value.ty == site.ty {
-        return analyser.build(site.ty, site.rank, site.span, ExprKind::Parenthesised(Box::new(value)));
+        return analyser.build(
+            site.ty,
+            site.rank,
+            site.span,
+            ExprKind::Parenthesised(Box::new(value)),
+        );
     }
     analyser.convert_assigned(value, site.ty)
 }
@@ -37,7 +42,12 @@ pub fn converted(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> R
     analyser.convert_assigned(Site { ty: site[0].ty, ..site }.keep(analyser, intrinsic)?, wanted)
 }
 
-pub fn bitwise(analyser: &mut Analyser, site: Site, on_integers: Intrinsic, on_logicals: BinaryOp) -> Res<Expr> {
+pub fn bitwise(
+    analyser: &mut Analyser,
+    site: Site,
+    on_integers: Intrinsic,
+    on_logicals: BinaryOp,
+) -> Res<Expr> {
     match site.ty {
         Type::Integer(_) => site.keep(analyser, on_integers),
         _ => analyser.operation(on_logicals, site[0].clone(), site[1].clone(), site.span),
@@ -60,19 +70,29 @@ pub fn compare_bits(analyser: &mut Analyser, site: Site, comparison: Comparison)
         }
         let mask = Expr::scalar(Scalar::Integer((1 << (8 * value.ty.kind())) - 1), common, span);
         let arguments = vec![Some(analyser.convert(value.clone(), common)?), Some(mask)];
-        analyser.build(common, value.rank, span, ExprKind::Intrinsic(Intrinsic::Iand, arguments)).map(Some)
+        analyser
+            .build(common, value.rank, span, ExprKind::Intrinsic(Intrinsic::Iand, arguments))
+            .map(Some)
     };
     let mut arguments = vec![zero_extended(&site[0])?, zero_extended(&site[1])?];
     if matches!(comparison, Comparison::Greater | Comparison::LessOrEqual) {
         arguments.reverse();
     }
     let less = Site { arguments, ..site }.keep(analyser, Intrinsic::UnsignedLess)?;
-    if matches!(comparison, Comparison::Less | Comparison::Greater) { Ok(less) } else { analyser.negation(less, span) }
+    if matches!(comparison, Comparison::Less | Comparison::Greater) {
+        Ok(less)
+    } else {
+        analyser.negation(less, span)
+    }
 }
 
 pub fn mvbits(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     if site[0].ty != site[3].ty || site[3].rank != site.rank {
-        bail!(analyser, site[3].span, "TO must have the kind of FROM, and be an array if any argument is");
+        bail!(
+            analyser,
+            site[3].span,
+            "TO must have the kind of FROM, and be an array if any argument is"
+        );
     }
     site.keep(analyser, Intrinsic::Mvbits)
 }
@@ -83,6 +103,13 @@ pub fn copy_sign(analyser: &mut Analyser, mut site: Site) -> Res<Expr> {
 }
 
 pub fn unordered(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let is_nan = |x: &Expr| analyser.build(site.ty, x.rank, x.span, ExprKind::Intrinsic(Intrinsic::IsNan, vec![Some(x.clone())]));
+    let is_nan = |x: &Expr| {
+        analyser.build(
+            site.ty,
+            x.rank,
+            x.span,
+            ExprKind::Intrinsic(Intrinsic::IsNan, vec![Some(x.clone())]),
+        )
+    };
     analyser.operation(BinaryOp::Or, is_nan(&site[0])?, is_nan(&site[1])?, site.span)
 }
