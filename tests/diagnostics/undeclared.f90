@@ -1,0 +1,5 @@
+program undeclared
+  implicit none
+  integer :: total
+  totl = 1
+end program

@@ -1,0 +1,119 @@
+//! A Fortran test, as its header comments describe it.
+
+use crate::Outcome;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+const TIME_LIMIT_SECONDS: &str = "120";
+
+#[derive(Default)]
+pub struct Case {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
+    /// Compiled first, each by a command of its own.
+    pub with: Vec<PathBuf>,
+    pub status: i32,
+    /// The devices on which it is meant to run; all if none is named.
+    pub devices: Vec<String>,
+    stderr: Vec<String>,
+    environment: Vec<(String, String)>,
+}
+
+impl Case {
+    pub fn read(path: PathBuf) -> Case {
+        let text = std::fs::read(&path).unwrap();
+        let mut case = Case { path, ..Case::default() };
+        for line in String::from_utf8_lossy(&text).lines() {
+            let header = line.strip_prefix("! ").and_then(|rest| rest.split_once(": "));
+            let Some((key, value)) = header else { continue };
+            let words = value.split_whitespace().map(String::from);
+            match key {
+                "flags" => case.flags.extend(words),
+                "devices" => case.devices.extend(words),
+                "status" => case.status = value.trim().parse().unwrap(),
+                "stderr" => case.stderr.push(value.trim().into()),
+                "with" => {
+                    case.with.extend(words.map(|name| case.path.with_file_name("with").join(name)))
+                }
+                "env" => case.environment.extend(words.map(|word| {
+                    let (name, value) = word.split_once('=').unwrap();
+                    (name.into(), value.into())
+                })),
+                _ => {}
+            }
+        }
+        case
+    }
+
+    pub fn is_serial(&self) -> bool {
+        !self.flags.iter().any(|flag| flag == "-fopenmp" || flag == "-fopenacc")
+    }
+
+    pub fn runs_on(&self, device: &str) -> bool {
+        self.devices.is_empty() || self.devices.iter().any(|named| named == device)
+    }
+
+    /// The compiler with this test's flags, writing module files to `folder`.
+    pub fn compiler(&self, folder: &Path, flags: &[&str]) -> Command {
+        let mut command = limited(env!("CARGO_BIN_EXE_ferrotran"));
+        command.env("FERROTRAN_VERIFY", "1").arg("-J").arg(folder).args(flags).args(&self.flags);
+        command
+    }
+
+    /// Compiles the files that the test needs, and gives their objects.
+    pub fn build_others(&self, folder: &Path, flags: &[&str]) -> Outcome<Vec<PathBuf>> {
+        let build = |source: &PathBuf| {
+            let object = folder.join(source.file_name().unwrap()).with_extension("o");
+            succeed(self.compiler(folder, flags).arg("-c").arg(source).arg("-o").arg(&object))?;
+            Ok(object)
+        };
+        self.with.iter().map(build).collect()
+    }
+
+    pub fn build(&self, folder: &Path, flags: &[&str]) -> Outcome<PathBuf> {
+        let (objects, program) = (self.build_others(folder, flags)?, folder.join("program"));
+        succeed(
+            self.compiler(folder, flags).arg(&self.path).args(objects).arg("-o").arg(&program),
+        )?;
+        Ok(program)
+    }
+
+    /// Runs the program in an empty folder, and compares all that the test states.
+    pub fn check_run(&self, command: &mut Command, how: &str) -> Outcome {
+        let folder = tempfile::tempdir()?;
+        let output = command.envs(self.environment.clone()).current_dir(&folder).output()?;
+        let expected = std::fs::read(self.path.with_extension("out")).ok();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let fault = if output.status.code() != Some(self.status) {
+            format!("expected status {}", self.status)
+        } else if let Some(expected) = expected.filter(|expected| *expected != output.stdout) {
+            format!("expected the output\n{}", String::from_utf8_lossy(&expected))
+        } else if let Some(text) = self.stderr.iter().find(|text| !errors.contains(*text)) {
+            format!("expected `{text}` on standard error")
+        } else {
+            return Ok(());
+        };
+        Err(format!("{how}: {fault}\n{}", describe(&output)).into())
+    }
+}
+
+/// A command that is killed if it hangs.
+pub fn limited(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut command = Command::new("timeout");
+    command.arg(TIME_LIMIT_SECONDS).arg(program);
+    command
+}
+
+pub fn succeed(command: &mut Command) -> Outcome<Output> {
+    let output = command.output()?;
+    if output.status.success() {
+        Ok(output)
+    } else {
+        Err(format!("{command:?}\n{}", describe(&output)).into())
+    }
+}
+
+pub fn describe(Output { status, stdout, stderr }: &Output) -> String {
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    format!("got {status}\n--- output\n{stdout}--- errors\n{stderr}")
+}

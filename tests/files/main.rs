@@ -1,0 +1,63 @@
+//! Every file in `tests/` and `examples/` is a test; docs/testing.md says how each kind is checked.
+
+mod case;
+mod ir;
+mod programs;
+mod tools;
+
+use case::Case;
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tools::Tool;
+
+type Outcome<T = ()> = Result<T, Failed>;
+
+const FORTRAN: [&str; 3] = ["f", "f90", "for"];
+
+fn main() {
+    let mut trials = Vec::new();
+    for case in cases("tests/run") {
+        trials.push(trial(&case, "", None, programs::runs_on_host));
+        if case.is_serial() && case.status == 0 {
+            trials.push(trial(&case, "valgrind", Some(Tool::Valgrind), programs::frees_its_memory));
+        }
+    }
+    for case in cases("tests/offload").into_iter().chain(cases("examples")) {
+        trials.push(trial(&case, "", None, programs::runs_on_devices));
+        trials.push(trial(&case, "llvm-ptx", None, programs::runs_with_llvm_ptx));
+        trials.push(trial(&case, "ptxas", Some(Tool::Ptxas), programs::assembles));
+        trials.push(trial(&case, "cuda", Some(Tool::Gpu), programs::runs_on_gpu));
+    }
+    for case in cases("tests/diagnostics") {
+        trials.push(trial(&case, "", None, programs::is_rejected));
+    }
+    for path in files("tests/ir", &["ir"]) {
+        trials.push(Trial::test(path.display().to_string(), move || ir::check(&path)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
+
+fn trial(case: &Arc<Case>, kind: &str, needs: Option<Tool>, check: fn(&Case) -> Outcome) -> Trial {
+    let (case, separator) = (case.clone(), if kind.is_empty() { "" } else { "::" });
+    let name = format!("{}{separator}{kind}", case.path.display());
+    Trial::test(name, move || check(&case)).with_ignored_flag(needs.is_some_and(Tool::is_excused))
+}
+
+fn cases(folder: &str) -> Vec<Arc<Case>> {
+    files(folder, &FORTRAN).into_iter().map(|path| Arc::new(Case::read(path))).collect()
+}
+
+/// Folders named `with` hold the other files that tests need.
+fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
+    let is_test = |path: &Path| {
+        path.extension().is_some_and(|it| extensions.iter().any(|e| it.eq_ignore_ascii_case(e)))
+    };
+    walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "with")
+        .filter_map(|entry| Some(entry.ok()?.into_path()))
+        .filter(|path| is_test(path))
+        .collect()
+}

@@ -1,0 +1,84 @@
+//! The checks of Fortran tests.
+
+use crate::Outcome;
+use crate::case::{Case, describe, limited, succeed};
+use tempfile::tempdir;
+
+/// The unoptimised build is the oracle for the optimised one.
+const LEVELS: [&str; 2] = ["-O0", "-O2"];
+const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_100"];
+
+pub fn runs_on_host(case: &Case) -> Outcome {
+    LEVELS.into_iter().try_for_each(|level| {
+        let folder = tempdir()?;
+        case.check_run(&mut limited(case.build(folder.path(), &[level])?), level)
+    })
+}
+
+pub fn frees_its_memory(case: &Case) -> Outcome {
+    let folder = tempdir()?;
+    let mut valgrind = limited("valgrind");
+    valgrind.args(["-q", "--error-exitcode=99", "--leak-check=full"]);
+    valgrind.args(["--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"]);
+    let output =
+        valgrind.arg(case.build(folder.path(), &["-O0"])?).current_dir(&folder).output()?;
+    // Valgrind narrows real(10) and ignores rounding modes, so the program's own verdict is moot.
+    match output.status.code() {
+        Some(0..99) => Ok(()),
+        _ => Err(describe(&output).into()),
+    }
+}
+
+fn runs_on(case: &Case, flags: &[&str], devices: &[&str]) -> Outcome {
+    let folder = tempdir()?;
+    let program = case.build(folder.path(), flags)?;
+    devices.iter().filter(|device| case.runs_on(device)).try_for_each(|device| {
+        let how = format!("{} on {device}", flags.join(" "));
+        case.check_run(limited(&program).env("FERROTRAN_DEVICE", device), &how)
+    })
+}
+
+pub fn runs_on_devices(case: &Case) -> Outcome {
+    LEVELS.into_iter().try_for_each(|level| runs_on(case, &[level], &["host", "sim"]))
+}
+
+pub fn runs_with_llvm_ptx(case: &Case) -> Outcome {
+    runs_on(case, &["-O2", "--ptx-from=llvm"], &["sim"])
+}
+
+pub fn runs_on_gpu(case: &Case) -> Outcome {
+    LEVELS.into_iter().try_for_each(|level| runs_on(case, &[level], &["cuda"]))
+}
+
+pub fn assembles(case: &Case) -> Outcome {
+    let folder = tempdir()?;
+    let (folder, flags) = (folder.path(), ["-O2"]);
+    case.build_others(folder, &flags)?;
+    let ptx = folder.join("kernels.ptx");
+    succeed(case.compiler(folder, &flags).arg("--emit=ptx").arg(&case.path).arg("-o").arg(&ptx))?;
+    ARCHITECTURES.into_iter().try_for_each(|architecture| {
+        let mut ptxas = limited("ptxas");
+        ptxas.args(["--warn-on-spills", "--suppress-stack-size-warning", "--warning-as-error"]);
+        succeed(ptxas.args(["-arch", architecture, "-o", "/dev/null"]).arg(&ptx)).map(drop)
+    })
+}
+
+pub fn is_rejected(case: &Case) -> Outcome {
+    let folder = tempdir()?;
+    case.build_others(folder.path(), &[])?;
+    let mut compiler = case.compiler(folder.path(), &["-c"]);
+    let output = compiler.arg(&case.path).arg("-o").arg(folder.path().join("object")).output()?;
+    let is_internal = String::from_utf8_lossy(&output.stderr).contains("internal error");
+    if output.status.code() != Some(1) || is_internal {
+        return Err(format!("expected an error in the source\n{}", describe(&output)).into());
+    }
+    let snapshot = case.path.with_extension("err");
+    if std::env::var_os("FERROTRAN_BLESS").is_some() {
+        std::fs::write(&snapshot, &output.stderr)?;
+    }
+    if std::fs::read(&snapshot).ok() == Some(output.stderr.clone()) {
+        return Ok(());
+    }
+    let name = snapshot.display();
+    Err(format!("differs from {name}; FERROTRAN_BLESS=1 rewrites it\n{}", describe(&output)).into())
+}
