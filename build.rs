@@ -1,4 +1,5 @@
-//! Builds the runtime as one relocatable object, `$OUT_DIR/runtime.o`, which the driver embeds.
+//! Builds what the driver embeds and links programs with: the runtime as one relocatable object,
+//! `runtime.o`, and `offload.a`, whose members only programs that use a device take.
 //!
 //! One object links several times faster than an archive, and brings none of Rust's
 //! compiler-builtins, which would override libgcc's quad arithmetic.
@@ -12,26 +13,55 @@ const RUST_SYMBOLS: [&str; 5] = ["rust_*", "__rust*", "_R*", "_ZN*", "DW.ref.rus
 
 fn main() {
     let out_dir = PathBuf::from(variable("OUT_DIR"));
-    build_runtime(&out_dir);
+    for folder in ["abi", "runtime", "device", "sim"] {
+        println!("cargo::rerun-if-changed=crates/{folder}");
+    }
+    build_object(&out_dir, "runtime");
+    let members = [build_object(&out_dir, "device"), build_simulator(&out_dir)];
+    let archive = out_dir.join("offload.a");
+    run(tool("AR", "ar").arg("crsD").arg(archive).args(members));
 }
 
-fn build_runtime(out_dir: &Path) {
-    println!("cargo::rerun-if-changed=crates/runtime");
-    println!("cargo::rerun-if-changed=crates/abi");
-    let whole = out_dir.join("runtime-whole.o");
-    let mut cargo = nested_cargo(out_dir, "ferrotran-runtime", "staticlib");
+fn build_object(out_dir: &Path, name: &str) -> PathBuf {
+    let (whole, object) =
+        (out_dir.join(format!("{name}-whole.o")), out_dir.join(format!("{name}.o")));
+    let opt_level = if variable("PROFILE") == "release" { "3" } else { "1" };
+    let mut cargo = nested_cargo(out_dir, &format!("ferrotran-{name}"), "staticlib", opt_level);
     run(cargo.arg("--").arg(format!("--emit=obj={}", whole.display())));
 
-    let mut objcopy = Command::new(env::var_os("OBJCOPY").unwrap_or_else(|| "objcopy".into()));
+    let mut objcopy = tool("OBJCOPY", "objcopy");
     objcopy.args(["--strip-debug", "--wildcard"]);
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
-    run(objcopy.arg(&whole).arg(out_dir.join("runtime.o")));
+    run(objcopy.arg(&whole).arg(&object));
+    object
+}
+
+/// An object that holds the simulator's shared library as data, which the linker only copies.
+fn build_simulator(out_dir: &Path) -> PathBuf {
+    let mut cargo = nested_cargo(out_dir, "ferrotran-sim", "cdylib", "3");
+    run(cargo.args(["--", "-Cstrip=symbols"]));
+    let library = format!("target/{}/release/libferrotran_sim.so", variable("TARGET"));
+    let source = format!(
+        r#".section .rodata.simulator, "a"
+        .globl ferrotran_simulator_start, ferrotran_simulator_end
+        .hidden ferrotran_simulator_start, ferrotran_simulator_end
+        ferrotran_simulator_start: .incbin "{library}"
+        ferrotran_simulator_end:
+        .section .note.GNU-stack, "", %progbits
+        "#
+    );
+    std::fs::write(out_dir.join("simulator.s"), source).expect("OUT_DIR is writable");
+    run(tool("CC", "cc").args(["-c", "simulator.s"]).current_dir(out_dir));
+    out_dir.join("simulator.o")
+}
+
+fn tool(variable: &str, default: &str) -> Command {
+    Command::new(env::var_os(variable).unwrap_or_else(|| default.into()))
 }
 
 /// A command that builds one library of this workspace, with link-time optimisation, into
 /// `out_dir/target/TARGET/release`. The outer build holds the lock on its own target folder.
-fn nested_cargo(out_dir: &Path, package: &str, crate_type: &str) -> Command {
-    let opt_level = if variable("PROFILE") == "release" { "3" } else { "1" };
+fn nested_cargo(out_dir: &Path, package: &str, crate_type: &str, opt_level: &str) -> Command {
     let mut cargo = Command::new(variable("CARGO"));
     cargo.args(["rustc", "--release", "--lib", "--package", package, "--crate-type", crate_type]);
     cargo.args(["--target", &variable("TARGET")]).arg("--target-dir").arg(out_dir.join("target"));

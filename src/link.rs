@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+const OFFLOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/offload.a"));
 
 /// Each is linked only if something uses it.
 const SYSTEM_LIBRARIES: [&str; 6] =
@@ -42,9 +43,11 @@ pub fn object_name(source: &Path) -> String {
 pub fn link(invocation: &Invocation, scratch: &Scratch, words: &[OsString]) -> Result<PathBuf> {
     let output = scratch.fresh("linked");
     let mut command = cc();
-    command.args(invocation.shared.then_some("-shared")).arg("-o").arg(&output).args(words);
+    command.args(invocation.shared.then_some("-shared")).arg("-o").arg(&output);
     // The runtime's device routines must come before libgomp's of the same names.
-    command.arg(scratch.write("runtime.o", RUNTIME)?).args(SYSTEM_LIBRARIES);
+    command.args(words.iter().filter(|word| *word != "-lgomp"));
+    command.args([scratch.write("runtime.o", RUNTIME)?, scratch.write("offload.a", OFFLOAD)?]);
+    command.args(SYSTEM_LIBRARIES);
     run(invocation, &mut command)?;
     Ok(output)
 }

@@ -25,7 +25,7 @@ pub mod flags {
     pub const ALWAYS: u64 = 0x4;
     /// Set the dynamic count to zero: OpenMP's `delete`, OpenACC's `finalize`.
     pub const DELETE: u64 = 0x8;
-    /// No clause names the item. With [`OPENMP`], it may be partly present.
+    /// No clause names the item. It may be partly present, and then that part is used.
     pub const IMPLICIT: u64 = 0x200;
     /// It is an error if the data is absent.
     pub const PRESENT: u64 = 0x1000;
@@ -39,8 +39,8 @@ pub mod flags {
     pub const NO_CREATE: u64 = 0x2_0000;
     /// An update of absent data does nothing.
     pub const IF_PRESENT: u64 = 0x4_0000;
-    /// OpenMP's rules hold: an update of absent data does nothing, an implicit item may be
-    /// partly present, and a holder stays attached for as long as its target is present.
+    /// OpenMP's rules hold: an update of absent data does nothing, a directive counts each
+    /// entry once, and a holder stays attached for as long as its target is present.
     pub const OPENMP: u64 = 0x8_0000;
     /// Only translate the address; nothing is mapped, counted or attached (`use_device`).
     /// Absent data keeps its host address, unless [`PRESENT`] makes that an error.
@@ -121,9 +121,9 @@ pub const MAX_BLOCK_THREADS: u32 = 256;
 routines! {
     /// An entry point for offload. `items` points to `count` [`MapItem`]s.
     pub enum OffloadRoutine {
-        /// Maps the items in order and sets their `device`; then attaches their holders.
+        /// Maps the items, wholes before their parts, and sets their `device`; then attaches their holders.
         MapBegin = map_begin(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
-        /// Detaches the items' holders; then unmaps the items in reverse order.
+        /// Detaches the items' holders; then unmaps the items.
         MapEnd = map_end(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
         /// Copies each item as its `TO` or `FROM` says.
         MapUpdate = map_update(place: Ptr, device: I64, count: I32, items: Ptr) -> ();

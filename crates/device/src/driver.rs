@@ -1,0 +1,170 @@
+//! CUDA's driver interface, as `cuda.h` declares it, loaded from NVIDIA's library or the simulator.
+
+use crate::{DeviceAddress, Result};
+use libloading::Library;
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::io::Write;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::ptr::null;
+
+/// A `CUresult`.
+pub type Status = c_int;
+pub const SUCCESS: Status = 0;
+pub const OUT_OF_MEMORY: Status = 2;
+pub const NO_DEVICE: Status = 100;
+
+pub const DEVICE_MULTIPROCESSORS: c_int = 16;
+pub const FUNCTION_MAX_THREADS: c_int = 0;
+pub const JIT_ERROR_LOG: c_int = 5;
+pub const JIT_ERROR_LOG_BYTES: c_int = 6;
+pub const LAUNCH_END: usize = 0;
+pub const LAUNCH_ARGUMENTS: usize = 1;
+pub const LAUNCH_ARGUMENT_BYTES: usize = 2;
+
+/// A `CUcontext`, `CUmodule`, `CUfunction` or `CUstream`.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct Handle(usize);
+
+type Label = unsafe extern "C" fn(DeviceAddress, *const c_char);
+
+macro_rules! driver {
+    ($($field:ident = $symbol:ident($($parameter:ty),*);)*) => {
+        pub struct Driver {
+            $(pub $field: unsafe extern "C" fn($($parameter),*) -> Status,)*
+            /// The simulator's way to learn what its messages should call an allocation.
+            label: Option<Label>,
+            _library: Library,
+        }
+
+        impl Driver {
+            fn bind(library: Library) -> std::result::Result<Driver, libloading::Error> {
+                // SAFETY: the types are those of `cuda.h`, and the library lives as long as they.
+                unsafe {
+                    Ok(Driver {
+                        $($field: *library.get(stringify!($symbol).as_bytes())?,)*
+                        label: library.get(b"ferrotran_sim_label").ok().map(|label| *label),
+                        _library: library,
+                    })
+                }
+            }
+        }
+    };
+}
+
+driver! {
+    initialise = cuInit(c_uint);
+    version = cuDriverGetVersion(&mut c_int);
+    error_text = cuGetErrorString(Status, &mut *const c_char);
+    device_count = cuDeviceGetCount(&mut c_int);
+    device = cuDeviceGet(&mut c_int, c_int);
+    device_name = cuDeviceGetName(*mut u8, c_int, c_int);
+    device_attribute = cuDeviceGetAttribute(&mut c_int, c_int, c_int);
+    primary_context = cuDevicePrimaryCtxRetain(&mut Handle, c_int);
+    enter_context = cuCtxSetCurrent(Handle);
+    synchronise = cuCtxSynchronize();
+    memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
+    allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);
+    free = cuMemFree_v2(DeviceAddress);
+    write = cuMemcpyHtoD_v2(DeviceAddress, *const c_void, usize);
+    read = cuMemcpyDtoH_v2(*mut c_void, DeviceAddress, usize);
+    copy = cuMemcpyDtoD_v2(DeviceAddress, DeviceAddress, usize);
+    fill = cuMemsetD8_v2(DeviceAddress, u8, usize);
+    load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
+    function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);
+    function_attribute = cuFuncGetAttribute(&mut c_int, c_int, Handle);
+    launch = cuLaunchKernel(
+        Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, usize, *mut usize
+    );
+}
+
+// build.rs puts the simulator's shared library between these.
+unsafe extern "C" {
+    static ferrotran_simulator_start: u8;
+    static ferrotran_simulator_end: u8;
+}
+
+impl Driver {
+    /// NVIDIA's driver, or nothing where it is not installed.
+    pub fn nvidia() -> Result<Option<Driver>> {
+        // SAFETY: the driver's initialisers have no preconditions.
+        let Ok(library) = (unsafe { Library::new("libcuda.so.1") }) else { return Ok(None) };
+        let driver = Driver::bind(library);
+        driver.map(Some).map_err(|error| format!("NVIDIA's driver is too old: {error}"))
+    }
+
+    pub fn simulator() -> Result<Driver> {
+        let failed = |cause: String| format!("Cannot load the simulator: {cause}");
+        let (start, end) =
+            (&raw const ferrotran_simulator_start, &raw const ferrotran_simulator_end);
+        // SAFETY: the two symbols bound one read-only block.
+        let image = unsafe { std::slice::from_raw_parts(start, end.addr() - start.addr()) };
+        // SAFETY: the name is NUL-terminated.
+        let descriptor = unsafe { libc::memfd_create(c"simulator".as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor < 0 {
+            return Err(failed(std::io::Error::last_os_error().to_string()));
+        }
+        // SAFETY: the descriptor is new. It stays open, as the loader knows libraries by path.
+        let mut file =
+            std::mem::ManuallyDrop::new(unsafe { std::fs::File::from_raw_fd(descriptor) });
+        file.write_all(image).map_err(|error| failed(error.to_string()))?;
+        // SAFETY: the library is ours, and has no initialisers.
+        let library = unsafe { Library::new(format!("/proc/self/fd/{}", file.as_raw_fd())) };
+        library.and_then(Driver::bind).map_err(|error| failed(error.to_string()))
+    }
+
+    pub fn is_simulator(&self) -> bool {
+        self.label.is_some()
+    }
+
+    pub fn label(&self, address: DeviceAddress, name: &str) {
+        if let Some(label) = self.label
+            && let Ok(name) = CString::new(name)
+        {
+            // SAFETY: the name is NUL-terminated, and the simulator copies it.
+            unsafe { label(address, name.as_ptr()) };
+        }
+    }
+
+    /// The driver's words for a status that is a failure.
+    pub fn check(&self, status: Status) -> Result {
+        if status == SUCCESS {
+            return Ok(());
+        }
+        let mut text = null();
+        // SAFETY: the call gives null, or a C string that lasts until this thread's next failure.
+        let text = unsafe {
+            (self.error_text)(status, &mut text);
+            if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) }.to_string_lossy()
+        };
+        Err(if self.is_simulator() { text.into() } else { format!("{text} (CUDA error {status})") })
+    }
+
+    /// Starts the driver, and counts its devices.
+    pub fn start(&self) -> Result<usize> {
+        let mut count = 0;
+        // SAFETY: the flags must be 0.
+        match unsafe { (self.initialise)(0) } {
+            NO_DEVICE => return Ok(0),
+            status => self.check(status)?,
+        }
+        call!(self.device_count(&mut count))?;
+        Ok(count as usize)
+    }
+}
+
+/// Calls the driver, and turns its status into a [`Result`].
+macro_rules! call {
+    ($($driver:ident).+ ($($argument:expr),* $(,)?)) => {
+        $crate::driver::call!(@split [] $($driver)+; $($argument),*)
+    };
+    (@split [$($path:ident)+] $function:ident; $($argument:expr),*) => {{
+        // SAFETY: the driver checks handles and device addresses; for the host's see the crate.
+        let status = unsafe { ($($path).+.$function)($($argument),*) };
+        $($path).+.check(status)
+    }};
+    (@split [$($path:ident)*] $next:ident $($rest:ident)+; $($argument:expr),*) => {
+        $crate::driver::call!(@split [$($path)* $next] $($rest)+; $($argument),*)
+    };
+}
+pub(crate) use call;

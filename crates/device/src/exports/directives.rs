@@ -1,0 +1,165 @@
+//! The entry points of [`ferrotran_abi::offload::OffloadRoutine`].
+
+use super::Place;
+use crate::mapping::{Item, Mapper};
+use crate::selection::device;
+use crate::{DeviceAddress, HostAddress, Result, host};
+use ferrotran_abi::offload::{Kernel, MapItem};
+use std::cell::Cell;
+
+/// # Safety
+/// `first` must point to `count` items, if that is positive, that nothing else uses.
+unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
+    // SAFETY: the caller's promise.
+    if count > 0 {
+        unsafe { std::slice::from_raw_parts_mut(first, count as usize) }
+    } else {
+        &mut []
+    }
+}
+
+fn convert(items: &[MapItem]) -> Vec<Item> {
+    items.iter().map(Item::from_abi).collect()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_map_begin(
+    place: Place,
+    number: i64,
+    count: i32,
+    items: *mut MapItem,
+) {
+    // SAFETY: the caller passes that many items.
+    let items = unsafe { slice(items, count.into()) };
+    place.run(|| {
+        let Some(device) = device(number)? else {
+            items.iter_mut().for_each(|item| item.device = item.base);
+            return Ok(());
+        };
+        let addresses = Mapper::new(device).begin(&convert(items))?;
+        items.iter_mut().zip(addresses).for_each(|(item, address)| item.device = address as _);
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_map_end(place: Place, number: i64, count: i32, items: *mut MapItem) {
+    // SAFETY: the caller passes that many items.
+    let items = unsafe { slice(items, count.into()) };
+    place.run(|| device(number)?.map_or(Ok(()), |device| Mapper::new(device).end(&convert(items))));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_map_update(
+    place: Place,
+    number: i64,
+    count: i32,
+    items: *mut MapItem,
+) {
+    // SAFETY: the caller passes that many items.
+    let items = unsafe { slice(items, count.into()) };
+    place.run(|| {
+        let Some(mapper) = device(number)?.map(Mapper::new) else { return Ok(()) };
+        items.iter().try_for_each(|item| mapper.update(&Item::from_abi(item)))
+    });
+}
+
+pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
+    if bytes > 0 {
+        // SAFETY: both addresses have that many bytes.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
+    }
+    Ok(())
+}
+
+pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
+    let Some(device) = device(number)? else { return copy_on_host(to, from as usize, bytes) };
+    device.gpu.read(to, from, bytes).map_err(|cause| format!("Cannot read the device: {cause}"))
+}
+
+pub fn write(number: i64, to: DeviceAddress, from: HostAddress, bytes: usize) -> Result {
+    let Some(device) = device(number)? else { return copy_on_host(to as usize, from, bytes) };
+    device.gpu.write(to, from, bytes).map_err(|cause| format!("Cannot write the device: {cause}"))
+}
+
+/// The device's copy of the host's bytes, which are their own copy where memory is shared.
+pub fn present(number: i64, host: HostAddress, bytes: usize) -> Result<Option<DeviceAddress>> {
+    Ok(match device(number)? {
+        Some(device) => Mapper::new(device).translate(&(host..host.saturating_add(bytes))),
+        None => Some(host as DeviceAddress),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_read(place: Place, number: i64, to: usize, from: u64, bytes: usize) {
+    place.run(|| read(number, to, from, bytes));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_write(
+    place: Place,
+    number: i64,
+    to: u64,
+    from: usize,
+    bytes: usize,
+) {
+    place.run(|| write(number, to, from, bytes));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_peek(
+    place: Place,
+    number: i64,
+    to: usize,
+    host: usize,
+    bytes: usize,
+) {
+    place.run(|| match present(number, host, bytes)? {
+        Some(copy) => read(number, to, copy, bytes),
+        None => copy_on_host(to, host, bytes),
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_poke(
+    place: Place,
+    number: i64,
+    host: usize,
+    from: usize,
+    bytes: usize,
+) {
+    place.run(|| match present(number, host, bytes)? {
+        Some(copy) => write(number, copy, from, bytes),
+        None => copy_on_host(host, from, bytes),
+    });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_launch(
+    place: Place,
+    number: i64,
+    kernel: &Kernel,
+    arguments: *mut u8,
+    argument_bytes: i64,
+    iterations: i64,
+    count: Option<&mut usize>,
+) -> *const u128 {
+    thread_local! {
+        static RECORDS: Cell<Vec<u128>> = const { Cell::new(Vec::new()) };
+    }
+    // SAFETY: the caller passes that many bytes.
+    let arguments = unsafe { slice(arguments, argument_bytes) };
+    // The buffer is taken out because a kernel on the host may itself launch one.
+    let mut records = RECORDS.take();
+    let written = place.run(|| match device(number)? {
+        _ if iterations == 0 => Ok(0),
+        Some(device) => device.gpu.launch(kernel, arguments, iterations, &mut records),
+        None => Ok(host::launch(kernel, arguments, iterations, &mut records)),
+    });
+    if let Some(count) = count {
+        *count = written;
+    }
+    let address = records.as_ptr();
+    RECORDS.set(records);
+    address
+}

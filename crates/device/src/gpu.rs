@@ -1,0 +1,259 @@
+//! A device with memory of its own: a GPU, or a simulated one.
+
+use crate::driver::{self, Driver, Handle, call};
+use crate::pool::Pool;
+use crate::{DeviceAddress, HostAddress, Result, lock};
+use ferrotran_abi::offload::{Kernel, MAX_BLOCK_THREADS, SERIAL};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_int, c_void};
+use std::sync::Mutex;
+
+const WARP: u32 = 32;
+/// Blocks for each multiprocessor. Many balance the load; few keep a reduction's records short.
+const BLOCKS: u32 = 64;
+const BLOCKS_WITH_RECORDS: u32 = 8;
+
+unsafe extern "C" {
+    /// The runtime's FLUSH; a null unit means all.
+    fn ferrotran_subroutine_flush(unit: *const c_void);
+}
+
+pub struct Gpu {
+    driver: &'static Driver,
+    device: c_int,
+    context: Handle,
+    multiprocessors: u32,
+    /// How much freed memory is kept. The simulator keeps none, so as to see every stray access.
+    idle_limit: usize,
+    pool: Mutex<Pool>,
+    code: Mutex<Code>,
+}
+
+/// What has been loaded, by the address of its PTX or of its kernel's name.
+#[derive(Default)]
+struct Code {
+    modules: BTreeMap<HostAddress, Module>,
+    functions: BTreeMap<(HostAddress, HostAddress), Function>,
+}
+
+#[derive(Clone, Copy)]
+struct Module {
+    handle: Handle,
+    prints: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Function {
+    handle: Handle,
+    max_threads: u32,
+    prints: bool,
+}
+
+fn until_nul(buffer: &[u8]) -> String {
+    let text = CStr::from_bytes_until_nul(buffer).map_or(buffer, CStr::to_bytes);
+    String::from_utf8_lossy(text).into()
+}
+
+impl Gpu {
+    /// Uses the primary context, so that device addresses are good in CUDA libraries and MPI.
+    pub fn open(driver: &'static Driver, number: usize) -> Result<Gpu> {
+        let (mut device, mut count, mut context) = (0, 0, Handle::default());
+        let (mut free, mut total) = (0, 0);
+        call!(driver.device(&mut device, number as c_int))?;
+        call!(driver.device_attribute(&mut count, driver::DEVICE_MULTIPROCESSORS, device))?;
+        call!(driver.primary_context(&mut context, device))?;
+        call!(driver.enter_context(context))?;
+        call!(driver.memory_info(&mut free, &mut total))?;
+        Ok(Gpu {
+            driver,
+            device,
+            context,
+            multiprocessors: count as u32,
+            idle_limit: if driver.is_simulator() { 0 } else { total / 4 },
+            pool: Mutex::default(),
+            code: Mutex::default(),
+        })
+    }
+
+    /// Makes this the device of the calling thread's driver calls.
+    pub fn enter(&self) -> Result {
+        call!(self.driver.enter_context(self.context))
+    }
+
+    pub fn name(&self) -> Result<String> {
+        let mut name = [0; 256];
+        call!(self.driver.device_name(name.as_mut_ptr(), name.len() as c_int, self.device))?;
+        Ok(until_nul(&name))
+    }
+
+    pub fn driver_version(&self) -> Result<String> {
+        let mut version = 0;
+        call!(self.driver.version(&mut version))?;
+        Ok(format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
+    }
+
+    /// The free and the total bytes.
+    pub fn memory(&self) -> Result<(usize, usize)> {
+        let (mut free, mut total) = (0, 0);
+        call!(self.driver.memory_info(&mut free, &mut total))?;
+        Ok((free + lock(&self.pool).idle_bytes(), total))
+    }
+
+    /// Nothing if the device's memory is exhausted. `bytes` is positive.
+    pub fn allocate(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
+        let bytes = if self.driver.is_simulator() { bytes } else { Pool::block_size(bytes) };
+        let mut pool = lock(&self.pool);
+        if let Some(address) = pool.take(bytes) {
+            return Ok(Some(address));
+        }
+        let mut address = 0;
+        loop {
+            // SAFETY: the call takes any size.
+            match unsafe { (self.driver.allocate)(&mut address, bytes) } {
+                driver::OUT_OF_MEMORY if pool.idle_bytes() == 0 => return Ok(None),
+                driver::OUT_OF_MEMORY => self.trim(&mut pool, 0)?,
+                status => break self.driver.check(status)?,
+            }
+        }
+        pool.add(address, bytes);
+        self.driver.label(address, name);
+        Ok(Some(address))
+    }
+
+    pub fn allocate_or_fail(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
+        let allocated = self.allocate(bytes, name);
+        match allocated
+            .map_err(|cause| format!("Cannot allocate '{name}' on the device: {cause}"))?
+        {
+            Some(address) => Ok(address),
+            None => {
+                let (free, total) = self.memory()?;
+                Err(format!(
+                    "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
+                ))
+            }
+        }
+    }
+
+    pub fn free(&self, address: DeviceAddress) -> Result {
+        let mut pool = lock(&self.pool);
+        if !pool.give_back(address) {
+            return Err(format!("{address:#x} is not the start of a device allocation"));
+        }
+        self.trim(&mut pool, self.idle_limit)
+    }
+
+    /// Returns all freed memory to the driver.
+    pub fn release_idle_memory(&self) -> Result {
+        self.trim(&mut lock(&self.pool), 0)
+    }
+
+    fn trim(&self, pool: &mut Pool, limit: usize) -> Result {
+        while let Some(address) = pool.excess(limit) {
+            call!(self.driver.free(address))?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, to: DeviceAddress, from: HostAddress, bytes: usize) -> Result {
+        if bytes == 0 { Ok(()) } else { call!(self.driver.write(to, from as _, bytes)) }
+    }
+
+    pub fn read(&self, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
+        if bytes == 0 { Ok(()) } else { call!(self.driver.read(to as _, from, bytes)) }
+    }
+
+    pub fn copy(&self, to: DeviceAddress, from: DeviceAddress, bytes: usize) -> Result {
+        if bytes == 0 { Ok(()) } else { call!(self.driver.copy(to, from, bytes)) }
+    }
+
+    pub fn clear(&self, address: DeviceAddress, bytes: usize) -> Result {
+        call!(self.driver.fill(address, 0, bytes))
+    }
+
+    fn load(&self, ptx: &CStr) -> Result<Module> {
+        let (mut handle, mut log) = (Handle::default(), vec![0_u8; 16 << 10]);
+        let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
+        let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+        call!(self.driver.load_module(&mut handle, ptx.as_ptr(), 2, options, values)).map_err(
+            |cause| {
+                format!("Cannot load the device code: {cause}\n{}", until_nul(&log))
+                    .trim()
+                    .to_owned()
+            },
+        )?;
+        Ok(Module { handle, prints: ptx.to_string_lossy().contains("vprintf") })
+    }
+
+    fn function(&self, kernel: &Kernel) -> Result<Function> {
+        let mut code = lock(&self.code);
+        let key = (kernel.ptx.addr(), kernel.name.addr());
+        if let Some(&function) = code.functions.get(&key) {
+            return Ok(function);
+        }
+        let module = match code.modules.get(&key.0) {
+            Some(&module) => module,
+            // SAFETY: a kernel's PTX is NUL-terminated.
+            None => self.load(unsafe { CStr::from_ptr(kernel.ptx) })?,
+        };
+        code.modules.insert(key.0, module);
+        let (mut handle, mut limit) = (Handle::default(), 0);
+        call!(self.driver.function(&mut handle, module.handle, kernel.name))
+            .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
+        call!(self.driver.function_attribute(&mut limit, driver::FUNCTION_MAX_THREADS, handle))?;
+        let max_threads = MAX_BLOCK_THREADS.min(limit as u32 / WARP * WARP).max(1);
+        let function = Function { handle, max_threads, prints: module.prints };
+        code.functions.insert(key, function);
+        Ok(function)
+    }
+
+    /// The number of blocks, and of threads in each.
+    fn shape(&self, function: Function, iterations: i64, has_records: bool) -> (u32, u32) {
+        if iterations == SERIAL {
+            return (1, 1);
+        }
+        let iterations = u32::try_from(iterations).unwrap_or(u32::MAX - WARP);
+        let threads = iterations.min(MAX_BLOCK_THREADS).next_multiple_of(WARP);
+        let threads = threads.min(function.max_threads);
+        let limit = self.multiprocessors * if has_records { BLOCKS_WITH_RECORDS } else { BLOCKS };
+        (iterations.div_ceil(threads).min(limit), threads)
+    }
+
+    /// Runs a kernel to its end, leaves its records in `records`, and returns their number.
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        arguments: &mut [u8],
+        iterations: i64,
+        records: &mut Vec<u128>,
+    ) -> Result<usize> {
+        let function = self.function(kernel)?;
+        let (blocks, threads) = self.shape(function, iterations, kernel.record_bytes > 0);
+        let bytes = blocks as usize * kernel.record_bytes as usize;
+        let results = if bytes > 0 { self.allocate_or_fail(bytes, "partial results")? } else { 0 };
+        arguments[..8].copy_from_slice(&results.to_ne_bytes());
+        if function.prints {
+            // SAFETY: null is an absent argument.
+            unsafe { ferrotran_subroutine_flush(std::ptr::null()) };
+        }
+        let argument_bytes = arguments.len();
+        let mut extra = [
+            driver::LAUNCH_ARGUMENTS,
+            arguments.as_mut_ptr().expose_provenance(),
+            driver::LAUNCH_ARGUMENT_BYTES,
+            (&raw const argument_bytes).expose_provenance(),
+            driver::LAUNCH_END,
+        ];
+        let (handle, stream, extra) = (function.handle, Handle::default(), extra.as_mut_ptr());
+        call!(self.driver.launch(handle, blocks, 1, 1, threads, 1, 1, 0, stream, 0, extra))
+            .and_then(|()| call!(self.driver.synchronise()))
+            .map_err(|cause| format!("The kernel failed: {cause}"))?;
+        if bytes > 0 {
+            records.resize(bytes.div_ceil(size_of::<u128>()), 0);
+            self.read(records.as_mut_ptr().expose_provenance(), results, bytes)?;
+            self.free(results)?;
+        }
+        Ok(blocks as usize)
+    }
+}

@@ -1,0 +1,30 @@
+//! The part of the runtime that maps data and launches kernels. It is an archive member of its
+//! own, so a program that does not offload neither links it nor loads libgomp for it.
+//!
+//! `selection` decides where a request goes. The `host` shares the program's memory and has no
+//! state. A `gpu` is driven through CUDA's `driver` interface, which the simulator offers too, so
+//! that both run the same code here. `mapping` keeps its present `table`.
+//!
+//! Addresses are integers. Those of the host come from compiled code or from the arguments of an
+//! API routine, which promise that they are valid; every `unsafe` block rests on that.
+
+mod driver;
+mod exports;
+mod gpu;
+mod host;
+mod mapping;
+mod pool;
+mod selection;
+mod table;
+
+/// An address in the host's memory.
+type HostAddress = usize;
+/// An address in a device's memory.
+type DeviceAddress = u64;
+
+/// A failure is the message that ends the program.
+type Result<T = ()> = std::result::Result<T, String>;
+
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
