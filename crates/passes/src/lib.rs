@@ -10,6 +10,7 @@ mod descriptors;
 mod flatten;
 mod nest;
 mod offload;
+mod openmp;
 mod origin;
 mod overlap;
 mod temporaries;
@@ -57,6 +58,7 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("descriptors", descriptors::run),
     ("offload", offload::run),
     ("temporaries", temporaries::run),
+    ("openmp", openmp::run),
     ("unit-stride", unit_stride::run),
     ("flatten", flatten::run),
 ];

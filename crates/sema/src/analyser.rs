@@ -48,6 +48,8 @@ pub(crate) struct Analyser<'a> {
     /// The procedure that stands for each specific intrinsic name used as an argument.
     pub wrappers: FxHashMap<String, ProcedureId>,
     pub construct_count: u32,
+    /// Of an ATOMIC construct that names none; `requires` sets it.
+    pub default_memory_order: MemoryOrder,
 }
 
 impl<'a> Analyser<'a> {
@@ -74,6 +76,7 @@ impl<'a> Analyser<'a> {
             implicit_calls: Vec::new(),
             wrappers: FxHashMap::default(),
             construct_count: 0,
+            default_memory_order: MemoryOrder::default(),
         }
     }
 

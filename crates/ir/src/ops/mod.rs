@@ -5,6 +5,7 @@ mod descriptor;
 mod gpu;
 mod low;
 mod offload;
+mod openmp;
 mod structured;
 
 pub use array::*;
@@ -12,6 +13,7 @@ pub use descriptor::*;
 pub use gpu::*;
 pub use low::*;
 pub use offload::*;
+pub use openmp::*;
 pub use structured::*;
 
 macro_rules! families {
@@ -34,6 +36,7 @@ families! {
     Descriptor,
     Array,
     Offload,
+    OpenMp,
 }
 
 /// What an op does to memory, leaving aside the ops in its regions.

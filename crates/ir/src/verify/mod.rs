@@ -1,5 +1,6 @@
 //! The verifier: what passes it is fit for the passes and the back ends.
 
+mod openmp;
 mod rules;
 
 use crate::{

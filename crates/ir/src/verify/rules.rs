@@ -44,9 +44,10 @@ pub fn check(function: &Function, op: &OpData) -> Verdict {
         OpKind::Structured(op) => structured(op, &shape),
         OpKind::Array(op) => array(op, &shape),
         OpKind::Offload(op) => offload(op, &shape),
+        OpKind::OpenMp(op) => super::openmp::fits(op, &shape),
     };
     require(fits, "wrong operands, results or regions")?;
-    let is_sealed = matches!(op.kind, OpKind::Offload(_));
+    let is_sealed = matches!(op.kind, OpKind::Offload(_) | OpKind::OpenMp(_));
     require(
         !is_sealed || !op.regions.iter().any(|&region| function.has_side_exit(region)),
         "a branch leaves its region",
@@ -56,6 +57,7 @@ pub fn check(function: &Function, op: &OpData) -> Verdict {
 pub fn may_yield(function: &Function, parent: &OpData, types: &[Type]) -> bool {
     match parent.kind {
         OpKind::Array(Array::Elemental) => matches!(types, [element] if element.is_scalar()),
+        OpKind::OpenMp(crate::OpenMp::Loop(_)) => types == [I1],
         _ => types == function.types(&parent.results),
     }
 }

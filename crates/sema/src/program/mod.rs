@@ -4,17 +4,21 @@
 //! operator is resolved, every keyword argument is in position, and every constant expression is
 //! folded. Named constants do not appear; nothing here is looked up by name.
 
+mod atomic;
 mod entity;
 mod expr;
 mod intrinsic;
 mod layout;
+mod nest;
 mod properties;
 mod stmt;
 mod walk;
 
+pub use atomic::*;
 pub use entity::*;
 pub use expr::*;
 pub use intrinsic::*;
+pub use nest::*;
 pub(crate) use properties::trip_count;
 pub use stmt::*;
 pub use walk::Node;

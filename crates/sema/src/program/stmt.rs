@@ -99,6 +99,7 @@ pub enum StmtKind {
         status: Status,
     },
     Io(Box<Io>),
+    Atomic(Box<super::Atomic>),
 }
 
 #[derive(Debug)]

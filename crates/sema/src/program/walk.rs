@@ -193,6 +193,7 @@ impl Stmt {
             StmtKind::Deallocate { objects, status } => {
                 each(objects.iter().chain(&status.code).chain(&status.message), visit);
             }
+            StmtKind::Atomic(atomic) => atomic.walk(visit),
             StmtKind::Io(io) => {
                 each(io.specifiers.iter().map(|(_, value)| value), visit);
                 io.namelist.iter().for_each(|group| each_variable(&group.variables, visit));

@@ -5,6 +5,9 @@ use crate::prelude::*;
 impl<'a> Analyser<'a> {
     /// Every directive comes here, declarative or executable, once its scope's names are known.
     pub(super) fn directive(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        if directive.leaves == [ast::Leaf::Atomic] {
+            return self.atomic(directive);
+        }
         self.block(&directive.body);
         Err(match directive.model {
             ast::Model::OpenMp => self.unsupported(directive.span, "OpenMP directives are"),

@@ -2,10 +2,12 @@
 
 mod allocate;
 mod assign;
+mod atomic;
 mod construct;
 mod directive;
 mod flow;
 mod io;
+mod nest;
 
 pub(crate) use flow::Flow;
 
