@@ -12,8 +12,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 pub struct Compiler<'a> {
-    invocation: &'a Invocation,
-    scratch: &'a Scratch,
+    pub invocation: &'a Invocation,
+    pub scratch: &'a Scratch,
     llvm: OnceCell<Llvm>,
 }
 
@@ -54,13 +54,18 @@ impl<'a> Compiler<'a> {
             return text(module.to_string());
         }
 
-        let passes::Compiled { host, device } = passes::run(module, &self.invocation.passes)
-            .map_err(|errors| self.report_in_ir(&sources, errors))?;
-        if device.is_some() || matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
-            return Err(Failure::User("device code is not supported".into()));
+        let report = |errors| self.report_in_ir(&sources, errors);
+        let passes::Compiled { mut host, device } =
+            passes::run(module, &self.invocation.passes).map_err(report)?;
+        if matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
+            return text(self.device_text(device, &report)?);
         }
 
-        let options = self.host_options()?;
+        let mut options = self.host_options()?;
+        if let Some(device) = device {
+            let carried = self.embed_device_code(&mut host, device, &report)?;
+            options.note = carried.map(|text| (passes::device::carried::SECTION, text));
+        }
         let code = llvm::translate(&host, &options);
         let output = match goal {
             Goal::Llvm => return text(code),
@@ -73,7 +78,7 @@ impl<'a> Compiler<'a> {
         Ok(Some(product))
     }
 
-    fn llvm(&self) -> Result<&Llvm> {
+    pub fn llvm(&self) -> Result<&Llvm> {
         if let Some(llvm) = self.llvm.get() {
             return Ok(llvm);
         }
@@ -122,7 +127,7 @@ impl<'a> Compiler<'a> {
         ferrotran_sema::Options { module_paths, ..self.invocation.sema.clone() }
     }
 
-    fn host_options(&self) -> Result<llvm::Options> {
+    pub fn host_options(&self) -> Result<llvm::Options> {
         let invocation = self.invocation;
         let mut processor = match invocation.processor.as_deref() {
             Some("native") => self.llvm()?.native_processor(),
@@ -141,6 +146,7 @@ impl<'a> Compiler<'a> {
             shareable: invocation.position_independent,
             code_model: invocation.code_model,
             line_tables: invocation.debug.then(here),
+            note: None,
             verify: invocation.passes.verify,
         })
     }

@@ -31,11 +31,17 @@ pub fn run(invocation: &Invocation) -> Result {
         eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
     }
 
-    let linker_words = compile_all(invocation, &scratch)?;
+    let compiler = Compiler::new(invocation, &scratch);
+    let mut linker_words = compile_all(&compiler)?;
     if invocation.goal != Goal::Linked {
         return Ok(());
     }
-    let linked = link::link(invocation, &scratch, &linker_words)?;
+    let mut linked = link::link(invocation, &scratch, &linker_words)?;
+    // Only the linker knows which members of archives, and so which device routines, are in use.
+    if let Some(object) = compiler.late_device_code(&linked)? {
+        linker_words.push(object.into());
+        linked = link::link(invocation, &scratch, &linker_words)?;
+    }
     match &invocation.run {
         Some(arguments) => Err(execute(invocation, scratch, &linked, arguments)),
         None => files::install(&linked, &destination(invocation, Path::new(""))),
@@ -89,8 +95,8 @@ fn destination(invocation: &Invocation, source: &Path) -> PathBuf {
 }
 
 /// Compiles every source file, even after one has errors. Gives the words for the linker.
-fn compile_all(invocation: &Invocation, scratch: &Scratch) -> Result<Vec<OsString>> {
-    let compiler = Compiler::new(invocation, scratch);
+fn compile_all(compiler: &Compiler) -> Result<Vec<OsString>> {
+    let Compiler { invocation, scratch, .. } = *compiler;
     let (mut words, mut failed) = (Vec::new(), false);
     for input in &invocation.inputs {
         let (source, product) = match input {

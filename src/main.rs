@@ -2,6 +2,7 @@
 
 mod cli;
 mod compile;
+mod device;
 mod driver;
 mod failure;
 mod files;

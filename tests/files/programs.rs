@@ -53,9 +53,16 @@ pub fn runs_on_gpu(case: &Case) -> Outcome {
 pub fn assembles(case: &Case) -> Outcome {
     let folder = tempdir()?;
     let (folder, flags) = (folder.path(), ["-O2"]);
-    case.build_others(folder, &flags)?;
+    let objects = case.build_others(folder, &flags)?;
     let ptx = folder.join("kernels.ptx");
-    succeed(case.compiler(folder, &flags).arg("--emit=ptx").arg(&case.path).arg("-o").arg(&ptx))?;
+    succeed(
+        case.compiler(folder, &flags)
+            .arg("--emit=ptx")
+            .arg(&case.path)
+            .args(objects)
+            .arg("-o")
+            .arg(&ptx),
+    )?;
     ARCHITECTURES.into_iter().try_for_each(|architecture| {
         let mut ptxas = limited("ptxas");
         ptxas.args(["--warn-on-spills", "--suppress-stack-size-warning", "--warning-as-error"]);

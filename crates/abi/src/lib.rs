@@ -8,6 +8,7 @@
 //! - [`offload`]: data mapping and kernel launches.
 
 pub mod descriptor;
+pub mod environment;
 pub mod io;
 pub mod library;
 pub mod offload;

@@ -14,6 +14,7 @@ mod gpu;
 mod host;
 mod mapping;
 mod pool;
+mod replay;
 mod selection;
 mod table;
 

@@ -85,6 +85,10 @@ records! {
         linkage: Linkage,
         /// An entry point of device code.
         kernel: bool,
+        /// Kernels of other files may call it.
+        device: bool,
+        /// It runs before the main program.
+        constructor: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
         /// The pointer parameters, by position, whose memory the function reaches in no other way.
@@ -226,6 +230,25 @@ impl Function {
 
     pub fn symbol(&mut self, symbol: Symbol) -> Value {
         self.intern(Type::Ptr, Definition::Symbol(symbol))
+    }
+
+    /// Gives new names to the symbols that it uses.
+    pub fn rename(&mut self, names: &FxHashMap<Symbol, Symbol>) {
+        for ((ty, mut definition), value) in std::mem::take(&mut self.interned) {
+            if let Definition::Symbol(symbol) = &mut definition
+                && let Some(name) = names.get(symbol)
+            {
+                *symbol = name.clone();
+                self.values[value].definition = definition.clone();
+            }
+            self.interned.insert((ty, definition), value);
+        }
+    }
+
+    /// The symbols that it uses, with the op of each use.
+    pub fn symbols(&self) -> Vec<(&Symbol, Op)> {
+        let of_op = |op: Op| self[op].uses().filter_map(move |it| Some((self.as_symbol(it)?, op)));
+        self.walk(self.body).into_iter().flat_map(of_op).collect()
     }
 
     fn intern(&mut self, ty: Type, definition: Definition) -> Value {

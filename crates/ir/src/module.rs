@@ -2,6 +2,7 @@
 
 use crate::Function;
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// The name of a function or global in the object file. It may hold any text.
@@ -74,7 +75,25 @@ impl Run {
     }
 }
 
+/// Visits each address in static data.
+fn each_address(runs: &mut [Run], visit: &mut impl FnMut(&mut Address)) {
+    for run in runs {
+        match run {
+            Run::Address(address) => visit(address),
+            Run::Repeat(repeat) => each_address(&mut repeat.runs, visit),
+            Run::Zeros(_) | Run::Bytes(_) => {}
+        }
+    }
+}
+
 impl Global {
+    /// The symbols whose addresses it holds.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let mut found = Vec::new();
+        each_address(&mut self.initial.clone(), &mut |it| found.push(it.symbol.clone()));
+        found
+    }
+
     pub fn constant(initial: Vec<Run>, align: u64) -> Global {
         let size = initial.iter().map(Run::size).sum();
         Global { size, align, read_only: true, initial, ..Global::default() }
@@ -103,6 +122,19 @@ impl Module {
                 return symbol;
             }
             number += 1;
+        }
+    }
+
+    /// Gives symbols new names, where they are defined and where they are used.
+    pub fn rename(&mut self, names: &FxHashMap<Symbol, Symbol>) {
+        let renamed = |symbol: &Symbol| names.get(symbol).unwrap_or(symbol).clone();
+        for (symbol, mut global) in std::mem::take(&mut self.globals) {
+            each_address(&mut global.initial, &mut |it| it.symbol = renamed(&it.symbol));
+            self.globals.insert(renamed(&symbol), global);
+        }
+        for (symbol, mut function) in std::mem::take(&mut self.functions) {
+            function.rename(names);
+            self.functions.insert(renamed(&symbol), function);
         }
     }
 

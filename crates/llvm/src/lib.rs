@@ -48,6 +48,8 @@ pub struct Options {
     pub code_model: CodeModel,
     /// Emit DWARF line tables, whose relative paths start from this folder.
     pub line_tables: Option<String>,
+    /// The name and text of a section for the object file to carry.
+    pub note: Option<(&'static str, String)>,
     /// Run LLVM's verifier on the text.
     pub verify: bool,
 }
@@ -61,6 +63,7 @@ impl Options {
             shareable: false,
             code_model: CodeModel::Small,
             line_tables: None,
+            note: None,
             verify: true,
         }
     }

@@ -7,6 +7,7 @@ mod alias_classes;
 mod arrays;
 mod clean;
 mod descriptors;
+pub mod device;
 mod flatten;
 mod nest;
 mod offload;
@@ -16,10 +17,7 @@ mod overlap;
 mod temporaries;
 mod unit_stride;
 
-use ferrotran_ir::{Function, Global, Location, Module, Run};
-
-/// The global that kernel records name as their PTX text.
-const PTX_SYMBOL: &str = "offload.ptx";
+use ferrotran_ir::{Function, Location, Module};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -64,16 +62,15 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
 ];
 
 pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>> {
-    let mut context = Context { level: options.level, errors: Vec::new() };
-    check(&module, "lowering", options)?;
+    let mut context = Context::new(options);
+    verified(&module, "lowering", options)?;
     for (name, pass) in HOST_PASSES {
         pass(&mut module, &mut context);
-        if !context.errors.is_empty() {
-            return Err(context.errors);
-        }
-        check(&module, name, options)?;
+        context.finish()?;
+        verified(&module, name, options)?;
     }
-    let device = offload::extract::device_module(&mut module);
+    let device = device::extract(&mut module, &mut context);
+    context.finish()?;
     Ok(Compiled { host: module, device })
 }
 
@@ -84,10 +81,10 @@ pub fn run_named(name: &str, module: &mut Module) -> Result<(), Vec<Error>> {
         Some((_, pass)) => pass(module, &mut context),
         None => context.error(Location::default(), format!("there is no pass named `{name}`")),
     }
-    if context.errors.is_empty() { Ok(()) } else { Err(context.errors) }
+    context.finish()
 }
 
-fn check(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<Error>> {
+fn verified(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<Error>> {
     if options.print_after.as_deref() == Some(stage) {
         eprintln!("{module}");
     }
@@ -107,15 +104,20 @@ fn check(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<Erro
     })
 }
 
-/// Gives the kernel records of a host module their PTX text.
-pub fn embed_ptx(host: &mut Module, text: &str) {
-    let initial = vec![Run::Bytes(text.as_bytes().into()), Run::Zeros(1)];
-    host.globals.insert(PTX_SYMBOL.into(), Global::constant(initial, 1));
-}
-
 impl Context {
+    fn new(options: &Options) -> Context {
+        Context { level: options.level, errors: Vec::new() }
+    }
+
     fn error(&mut self, location: Location, message: impl Into<String>) {
-        self.errors.push(Error { location, message: message.into() });
+        // One mistake often shows in several ops of its statement.
+        if self.errors.iter().all(|error| error.location != location) {
+            self.errors.push(Error { location, message: message.into() });
+        }
+    }
+
+    fn finish(&mut self) -> Result<(), Vec<Error>> {
+        if self.errors.is_empty() { Ok(()) } else { Err(std::mem::take(&mut self.errors)) }
     }
 }
 

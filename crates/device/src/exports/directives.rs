@@ -135,7 +135,7 @@ extern "C" fn ferrotran_device_poke(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_launch(
+pub(super) unsafe extern "C" fn ferrotran_launch(
     place: Place,
     number: i64,
     kernel: &Kernel,

@@ -1,6 +1,7 @@
 //! The `extern "C"` entry points: those that directives call, and the two standards' routines.
 
 mod directives;
+mod environment;
 
 use crate::Result;
 use std::ffi::c_char;

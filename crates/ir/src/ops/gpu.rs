@@ -9,8 +9,8 @@ choices! {
         /// i32, i32 distance -> the first operand of the lane that many higher, or this lane's own
         /// past the end of the warp. All 32 lanes take part.
         "gpu.shuffle_down" ShuffleDown,
-        /// Ends the kernel with an error. Followed by `unreachable`.
-        "gpu.trap" Trap,
+        /// Ends this thread. Followed by `unreachable`.
+        "gpu.exit" Exit,
     }
 
     #[derive(Copy, Eq, Hash)]

@@ -141,7 +141,7 @@ fn gpu(op: &Gpu, shape: &Shape) -> bool {
     matches!(
         (op, &shape.operands[..], &shape.results[..]),
         (Gpu::Coordinate(_), [], [I32])
-            | (Gpu::Barrier | Gpu::Trap, [], [])
+            | (Gpu::Barrier | Gpu::Exit, [], [])
             | (Gpu::ShuffleDown, [I32, I32], [I32])
     )
 }

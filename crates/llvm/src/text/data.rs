@@ -171,6 +171,13 @@ impl Unit<'_> {
         }
     }
 
+    /// A section that takes no memory at run time.
+    pub(super) fn note(&mut self, section: &str, contents: &str) {
+        self.directive(&format!(".pushsection {section},\"\",@progbits"));
+        self.directive(&format!(".ascii {}", assembly_string(contents.as_bytes())));
+        self.directive(".popsection");
+    }
+
     fn directive(&mut self, line: &str) {
         put!(self.text, "module asm {}", Quoted(line.as_bytes()));
     }

@@ -243,7 +243,7 @@ impl Writer<'_, '_> {
                 let arguments = [all_lanes, x[0].clone(), x[1].clone(), last_lane];
                 self.intrinsic("", "i32", "nvvm.shfl.sync.down.i32", &arguments)
             }
-            Gpu::Trap => self.intrinsic("", "void", "trap", &[]),
+            Gpu::Exit => self.intrinsic("", "void", "nvvm.exit", &[]),
         }
     }
 

@@ -43,6 +43,9 @@ pub fn translate(module: &Module, options: &Options) -> String {
         metadata: Metadata::new(module, options),
     };
     unit.header();
+    if let Some((section, contents)) = &options.note {
+        unit.note(section, contents);
+    }
     for (symbol, global) in &module.globals {
         unit.global(symbol, global);
     }
@@ -119,6 +122,16 @@ impl Unit<'_> {
                 "@llvm.compiler.used = appending global [{} x ptr] [{}], section \"llvm.metadata\"",
                 list.len(),
                 list.join(", ")
+            );
+        }
+        let constructors = self.module.functions.iter().filter(|it| it.1.attributes.constructor);
+        let entry = |name| format!("{{ i32, ptr, ptr }} {{ i32 65535, ptr {name}, ptr null }}");
+        let list: Vec<String> = constructors.map(|(symbol, _)| entry(Name(symbol))).collect();
+        if !list.is_empty() {
+            let (count, list) = (list.len(), list.join(", "));
+            put!(
+                self.text,
+                "@llvm.global_ctors = appending global [{count} x {{ i32, ptr, ptr }}] [{list}]"
             );
         }
         let attributes = self.function_attributes();

@@ -1,6 +1,6 @@
 //! The device version of a kernel: a grid-stride loop, then a reduction within each block.
 
-use super::kernel::{Layout, Outline, Record, assemble, pieces};
+use super::kernel::{Layout, Outline, RUNTIME_ARGUMENTS, Record, assemble, pieces};
 use crate::nest::{indices_at, iteration_count};
 use ferrotran_abi::offload::{MAX_BLOCK_THREADS, RECORD_ALIGNMENT};
 use ferrotran_ir::{
@@ -19,7 +19,7 @@ pub fn device_function(outline: &Outline, arguments: &Layout) -> Function {
     let attributes =
         Attributes { kernel: true, linkage: Linkage::Exported, ..Attributes::default() };
     let (mut b, parameters) = outline.function(attributes, &arguments.types);
-    let mut thread = outline.start_thread(&mut b, &parameters[1..]);
+    let mut thread = outline.start_thread(&mut b, &parameters[RUNTIME_ARGUMENTS..]);
     let (ranges, record) = (thread.ranges.clone(), &outline.record);
     if outline.plan.is_serial {
         let first = b.i64(0);

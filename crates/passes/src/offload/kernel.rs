@@ -4,9 +4,12 @@ use super::plan;
 use super::scalars::{Merge, scalar_type, storage, touches};
 use crate::nest::{iteration_count, run_iterations};
 use ferrotran_ir::{
-    Attributes, Build, Builder, Copier, Function, Loop, Op, OpKind, Predicate, Range, Rewrite,
-    Structured, Type, Value, rewrite,
+    Attributes, Build, Builder, Copier, Function, Loop, Low, Module, Op, OpKind, Predicate, Range,
+    Rewrite, Structured, Type, Value, rewrite,
 };
+
+/// The runtime fills in the first arguments: the addresses of the records and of the table.
+pub const RUNTIME_ARGUMENTS: usize = 2;
 
 /// The iteration recorded for a scalar that none has assigned.
 const NO_ITERATION: i64 = -1;
@@ -181,7 +184,7 @@ impl<'a> Outline<'a> {
         (Builder::new(function), parameters)
     }
 
-    /// Gives a thread its copies of the scalars, from the arguments after the first.
+    /// Gives a thread its copies of the scalars, from the arguments after the runtime's.
     pub fn start_thread(&self, b: &mut Builder, mut arguments: &[Value]) -> Thread<'a> {
         let mut copier = Copier::from_function(self.source);
         for &input in &self.inputs {
@@ -256,7 +259,7 @@ impl<'a> Outline<'a> {
         let (mut b, parameters) =
             self.function(Attributes::default(), &[Type::Ptr, Type::I64, Type::I64, Type::Ptr]);
         let arguments = arguments.load(&mut b, parameters[0]);
-        let mut thread = self.start_thread(&mut b, &arguments[1..]);
+        let mut thread = self.start_thread(&mut b, &arguments[RUNTIME_ARGUMENTS..]);
         let reduces = self.record.outputs.iter().any(|&(_, merge)| merge != Merge::Last);
         let is_innermost = !self
             .source
@@ -277,6 +280,16 @@ impl<'a> Outline<'a> {
         self.finish(b, &thread)
     }
 
+    /// It makes calls, which a temporary on the heap does too, or names a variable of the host.
+    pub fn may_need_environment(&self, module: &Module) -> bool {
+        let is_variable = |symbol| module.globals.get(symbol).is_some_and(|it| !it.read_only);
+        self.source.walk(self.source[self.op].regions[0]).into_iter().any(|op| {
+            let op = &self.source[op];
+            matches!(op.kind, OpKind::Low(Low::Call(_)) | OpKind::Array(_))
+                || op.uses().any(|value| self.source.as_symbol(value).is_some_and(is_variable))
+        })
+    }
+
     /// It is given the address of something on the host's stack.
     pub fn takes_host_address(&self) -> bool {
         self.inputs.iter().any(|&input| {
@@ -285,7 +298,7 @@ impl<'a> Outline<'a> {
             let is_local = self
                 .source
                 .producer(storage)
-                .is_some_and(|op| matches!(op.kind, OpKind::Low(ferrotran_ir::Low::Alloca(_))));
+                .is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))));
             self.source[input].ty == Type::Ptr && (is_argument || is_local)
         })
     }

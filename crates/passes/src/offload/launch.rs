@@ -1,11 +1,13 @@
 //! Replaces a loop by the launch of its kernel, and merges the results that come back.
 
 use super::grid::device_function;
-use super::kernel::{Layout, Outline, pieces, total_iterations};
+use super::kernel::{Layout, Outline, RUNTIME_ARGUMENTS, pieces, total_iterations};
 use super::plan;
 use super::scalars::scalar_type;
+use crate::Context;
+use crate::device::{PTX_SYMBOL, environment_symbol};
 use crate::temporaries::place;
-use crate::{Context, PTX_SYMBOL};
+use ferrotran_abi::environment::EnvironmentRoutine;
 use ferrotran_abi::offload::{OffloadRoutine, SERIAL};
 use ferrotran_ir::{Address, Build, Builder, Module, Op, Run, Symbol, Type, Value};
 
@@ -22,8 +24,7 @@ pub fn launch(
 ) {
     let (inputs, record) =
         (Outline::inputs_of(&b.function, op), Outline::record_of(&b.function, plan));
-    // The runtime puts the address of the records first.
-    let mut arguments = vec![b.null()];
+    let mut arguments = vec![b.null(); RUNTIME_ARGUMENTS];
     for &input in &inputs {
         let value = scalar_type(&b.function, input).map_or(input, |ty| b.load(input, ty));
         arguments.extend(pieces(b, value));
@@ -35,12 +36,13 @@ pub fn launch(
     } else if outline.takes_host_address() {
         context.error(b.location, "device code cannot call an internal procedure that uses its host's variables; pass them as arguments");
     }
-    let (kernel, record) = (define(module, &outline, &layout), outline.record);
+    let needs_environment = outline.may_need_environment(module);
+    let ((name, kernel), record) = (define(module, &outline, &layout), outline.record);
 
     let (block, count) = (b.alloca(layout.size, 16), b.alloca(8, 8));
     layout.store(b, block, &arguments);
     let iterations = if plan.is_serial { b.i64(SERIAL) } else { total_iterations(b, op) };
-    let arguments = [
+    let mut arguments = vec![
         place(b, module, b.location),
         device,
         b.symbol(kernel),
@@ -49,7 +51,12 @@ pub fn launch(
         iterations,
         count,
     ];
-    let records = b.call_for(OffloadRoutine::Launch.symbol(), &arguments, Type::Ptr);
+    let mut routine = OffloadRoutine::Launch.symbol();
+    if needs_environment {
+        routine = EnvironmentRoutine::Launch.symbol();
+        arguments.push(b.symbol(environment_symbol(&name)));
+    }
+    let records = b.call_for(routine, &arguments, Type::Ptr);
     if record.outputs.is_empty() {
         return;
     }
@@ -66,8 +73,8 @@ pub fn launch(
         .for_each(|(&scalar, fields)| b.store(scalar, fields[0]));
 }
 
-/// Adds both versions of the kernel, and gives the ABI's record of them.
-fn define(module: &mut Module, outline: &Outline, arguments: &Layout) -> Symbol {
+/// Adds both versions of the kernel, and gives its name and the ABI's record of it.
+fn define(module: &mut Module, outline: &Outline, arguments: &Layout) -> (String, Symbol) {
     let number = module.functions.values().filter(|function| function.attributes.kernel).count();
     let name = format!("kernel{number}_line{}", outline.source[outline.op].location.line);
     let host = module.fresh_symbol(&name);
@@ -76,5 +83,5 @@ fn define(module: &mut Module, outline: &Outline, arguments: &Layout) -> Symbol 
     let addresses = [PTX_SYMBOL.into(), module.add_c_string(&name), host]
         .map(|symbol| Run::Address(Address { symbol, offset: 0 }));
     let record_size = Run::Bytes(outline.record.size().to_le_bytes().into());
-    module.add_constant("kernel", addresses.into_iter().chain([record_size]).collect(), 8)
+    (name, module.add_constant("kernel", addresses.into_iter().chain([record_size]).collect(), 8))
 }

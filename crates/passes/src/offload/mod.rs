@@ -6,7 +6,6 @@
 
 mod collapse;
 pub mod dependence;
-pub mod extract;
 mod grid;
 mod kernel;
 mod launch;

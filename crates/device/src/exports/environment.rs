@@ -1,0 +1,97 @@
+//! The entry point of [`ferrotran_abi::environment::EnvironmentRoutine`].
+
+use super::Place;
+use super::directives::ferrotran_launch;
+use crate::mapping::{Item, Mapper};
+use crate::selection::{Device, device};
+use crate::{DeviceAddress, Result, replay};
+use ferrotran_abi::environment::{Entry, LOG_BYTES, Log, Needed};
+use ferrotran_abi::offload::Kernel;
+use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_launch_in_environment(
+    place: Place,
+    number: i64,
+    kernel: &Kernel,
+    arguments: *mut u8,
+    argument_bytes: i64,
+    iterations: i64,
+    count: Option<&mut usize>,
+    environment: *const usize,
+) -> *const u128 {
+    // SAFETY: an environment is static, and its count is followed by that many records.
+    let needed = unsafe { std::slice::from_raw_parts(environment.add(1).cast(), *environment) };
+    let device = if needed.is_empty() { None } else { place.run(|| device(number)) };
+    let provided = device.map(|device| place.run(|| Provided::new(device, needed)));
+    // SAFETY: the arguments are aligned and start with two addresses; the rest is the caller's.
+    let records = unsafe {
+        provided.as_ref().inspect(|it| arguments.cast::<DeviceAddress>().add(1).write(it.table));
+        ferrotran_launch(place, number, kernel, arguments, argument_bytes, iterations, count)
+    };
+    place.run(|| provided.map_or(Ok(()), Provided::finish));
+    records
+}
+
+struct Provided {
+    device: &'static Device,
+    /// Those that no directive has put on the device are copied there and back.
+    variables: Vec<Item>,
+    table: DeviceAddress,
+    log: Option<DeviceAddress>,
+}
+
+impl Provided {
+    fn new(device: &'static Device, needed: &'static [Needed]) -> Result<Provided> {
+        let (variables, log): (Vec<&Needed>, Vec<_>) =
+            needed.iter().partition(|it| !it.address.is_null());
+        let item = |it: &&'static Needed| {
+            // SAFETY: the name is NUL-terminated.
+            let name = unsafe { CStr::from_ptr(it.name.as_ptr()) }.to_str().unwrap_or_default();
+            Item::new(it.address.addr(), it.bytes as usize, TO | FROM | HOLD | IMPLICIT, name)
+        };
+        let items: Vec<Item> = variables.iter().map(item).collect();
+        let addresses = Mapper::new(device).begin(&items)?;
+        let log_address = if log.is_empty() { None } else { Some(empty_log(device)?) };
+        let mut table = vec![0; needed.iter().map(|it| it.slot as usize + 1).max().unwrap_or(1)];
+        for (it, address) in
+            variables.iter().chain(&log).zip(addresses.into_iter().chain(log_address))
+        {
+            table[it.slot as usize] = address;
+        }
+        let bytes = size_of_val(&table[..]);
+        let address = device.gpu.allocate_or_fail(bytes, "the addresses of global variables")?;
+        device.gpu.write(address, table.as_ptr().expose_provenance(), bytes)?;
+        Ok(Provided { device, variables: items, table: address, log: log_address })
+    }
+
+    fn finish(self) -> Result {
+        let gpu = &self.device.gpu;
+        gpu.free(self.table)?;
+        Mapper::new(self.device).end(&self.variables)?;
+        let Some(log) = self.log else { return Ok(()) };
+        let mut head = Log::default();
+        gpu.read((&raw mut head).expose_provenance(), log, Log::SIZE as usize)?;
+        let mut words = vec![0_u64; head.bytes.min(LOG_BYTES + Entry::SIZE) as usize / 8];
+        gpu.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, 8 * words.len())?;
+        replay::run(head, &words)
+    }
+}
+
+/// Each thread keeps one log on each device.
+fn empty_log(device: &'static Device) -> Result<DeviceAddress> {
+    thread_local! {
+        static LOGS: RefCell<BTreeMap<*const Device, DeviceAddress>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    let bytes = (Log::SIZE + LOG_BYTES + Entry::SIZE) as usize;
+    let log = match LOGS.with_borrow(|logs| logs.get(&std::ptr::from_ref(device)).copied()) {
+        Some(log) => log,
+        None => device.gpu.allocate_or_fail(bytes, "the output of kernels")?,
+    };
+    LOGS.with_borrow_mut(|logs| logs.insert(device, log));
+    device.gpu.clear(log, Log::SIZE as usize)?;
+    Ok(log)
+}

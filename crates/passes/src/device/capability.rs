@@ -1,0 +1,91 @@
+//! What a device cannot do. Code that passes these checks can be written as PTX.
+
+use super::gather::{source_name, undefined};
+use crate::Context;
+use ferrotran_abi::SYMBOL_PREFIX;
+use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, Type, Value};
+
+pub fn check(device: &Module, context: &mut Context) {
+    for function in device.functions.values() {
+        for op in function.walk(function.body) {
+            if let Some(what) = lack(device, function, &function[op]) {
+                context.error(function[op].location, format!("device code cannot {what}"));
+            }
+        }
+    }
+}
+
+fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
+    let unsupported_type = |value: Value| match function[value].ty {
+        Type::I128 => Some("use integer(16) or logical(16)"),
+        Type::Float(Float::F80) | Type::Complex(Float::F80) => Some("use reals of kind 10"),
+        Type::Float(Float::F128) | Type::Complex(Float::F128) => Some("use reals of kind 16"),
+        _ => None,
+    };
+    if let Some(what) = op.uses().chain(op.results.iter().copied()).find_map(unsupported_type) {
+        return Some(what.into());
+    }
+    let is_call = matches!(op.kind, OpKind::Low(Low::Call(_)));
+    for symbol in op.uses().skip(is_call.into()).filter_map(|value| function.as_symbol(value)) {
+        let name = source_name(symbol);
+        match device.globals.get(symbol) {
+            Some(global) if global.thread_local => {
+                return Some(format!("use `{name}`, which is threadprivate"));
+            }
+            Some(global) if global.symbols().iter().all(|it| is_constant(device, it)) => {}
+            Some(_) => return Some("use a constant that points to a variable or procedure".into()),
+            None => return Some(format!("pass or point to the procedure `{name}`")),
+        }
+    }
+    match op.kind {
+        OpKind::Low(Low::Call(_)) => match function.as_symbol(op.operands[0]) {
+            None => Some("call a dummy procedure or a procedure pointer".into()),
+            Some(callee) if &**callee == "realloc" => {
+                Some("build an array whose size is unknown until it is finished".into())
+            }
+            Some(callee) => {
+                let name = callee.strip_prefix(SYMBOL_PREFIX)?;
+                let bare = ["function_", "subroutine_"].iter().find_map(|it| name.strip_prefix(it));
+                Some(format!("call `{}`", bare.unwrap_or(name)))
+            }
+        },
+        OpKind::Low(Low::Atomic(_) | Low::CompareExchange(_)) => {
+            let is_narrow = function[op.operands[1]].ty.size() < 4;
+            is_narrow.then(|| "update a variable of under 4 bytes atomically".into())
+        }
+        _ => None,
+    }
+}
+
+fn is_constant(device: &Module, symbol: &str) -> bool {
+    device.globals.get(symbol).is_some_and(|global| global.read_only)
+}
+
+/// Every callee has device code, and takes what its calls pass.
+pub fn check_calls(device: &Module, context: &mut Context) {
+    for (symbol, location) in undefined(device) {
+        let name = source_name(&symbol);
+        let advice = "put `!$acc routine` or `!$omp declare target` in its definition";
+        context.error(
+            location,
+            format!("`{name}` is called on the device but has no device code; {advice}"),
+        );
+    }
+    for function in device.functions.values() {
+        for (symbol, op) in function.symbols() {
+            let (Some(callee), call) = (device.functions.get(symbol), &function[op]) else {
+                continue;
+            };
+            let results = function.types(&call.results);
+            if function.types(&call.operands[1..]) != callee.types(callee.parameters(callee.body))
+                || results != callee.attributes.results
+            {
+                let name = source_name(symbol);
+                context.error(
+                    call.location,
+                    format!("this call on the device does not match the definition of `{name}`"),
+                );
+            }
+        }
+    }
+}

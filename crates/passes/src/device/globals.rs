@@ -1,0 +1,99 @@
+//! Device code has no variables of its own. It finds the device copies of the host's, and the
+//! log, in a table that each kernel takes as its second argument and hands on to its callees.
+
+use super::environment_symbol;
+use super::gather::source_name;
+use super::services::LOG_SYMBOL;
+use ferrotran_abi::environment::NAME_BYTES;
+use ferrotran_ir::{
+    Address, Build, Function, Global, Low, Module, OpKind, Rewrite, Run, Symbol, Type, rewrite,
+};
+use indexmap::{IndexMap, IndexSet};
+
+/// Gives each kernel's `Environment`.
+pub fn pass_by_table(device: &mut Module) -> Vec<(Symbol, Global)> {
+    let variables: IndexMap<Symbol, Global> =
+        device.globals.extract_if(.., |_, global| !global.read_only).collect();
+    let reached: IndexMap<Symbol, Vec<usize>> = device
+        .functions
+        .keys()
+        .map(|function| (function.clone(), slots_reached(device, &variables, function)))
+        .collect();
+    let mut environments = Vec::new();
+    for (symbol, function) in &mut device.functions {
+        if function.attributes.kernel {
+            environments
+                .push((environment_symbol(symbol), environment(&variables, &reached[symbol])));
+        }
+        if !reached[symbol].is_empty() {
+            use_table(function, &variables, &reached);
+        }
+    }
+    environments
+}
+
+fn slots_reached(
+    device: &Module,
+    variables: &IndexMap<Symbol, Global>,
+    from: &Symbol,
+) -> Vec<usize> {
+    if variables.is_empty() {
+        return Vec::new();
+    }
+    let (mut symbols, mut position) = (IndexSet::from([from]), 0);
+    while let Some(&symbol) = symbols.get_index(position) {
+        let uses = device.functions.get(symbol).map(Function::symbols).unwrap_or_default();
+        symbols.extend(uses.into_iter().map(|(symbol, _)| symbol));
+        position += 1;
+    }
+    symbols.into_iter().filter_map(|symbol| variables.get_index_of(symbol)).collect()
+}
+
+fn environment(variables: &IndexMap<Symbol, Global>, slots: &[usize]) -> Global {
+    let word = |value: u64| Run::Bytes(value.to_le_bytes().into());
+    let mut runs = vec![word(slots.len() as u64)];
+    for (slot, (symbol, global)) in
+        slots.iter().filter_map(|&it| Some((it, variables.get_index(it)?)))
+    {
+        let address = match &**symbol {
+            LOG_SYMBOL => word(0),
+            _ => Run::Address(Address { symbol: symbol.clone(), offset: 0 }),
+        };
+        let mut name: Vec<u8> = source_name(symbol).bytes().take(NAME_BYTES - 1).collect();
+        name.resize(NAME_BYTES, 0);
+        runs.extend([word(slot as u64), address, word(global.size), Run::Bytes(name.into())]);
+    }
+    Global::constant(runs, 8)
+}
+
+fn use_table(
+    function: &mut Function,
+    variables: &IndexMap<Symbol, Global>,
+    reached: &IndexMap<Symbol, Vec<usize>>,
+) {
+    let table = if function.attributes.kernel {
+        function.parameters(function.body)[1]
+    } else {
+        function.attributes.static_chain = false;
+        function.add_parameter(function.entry(function.body), Type::Ptr)
+    };
+    rewrite(function, |b, op| {
+        let mut data = b.function[op].clone();
+        for value in data.uses_mut() {
+            if let Some(slot) =
+                b.function.as_symbol(*value).and_then(|it| variables.get_index_of(it))
+            {
+                *value = b.load_at(table, 8 * slot as u64, Type::Ptr);
+            }
+        }
+        if let OpKind::Low(Low::Call(call)) = &mut data.kind
+            && let Some(callee) = b.function.as_symbol(data.operands[0])
+            && reached.get(callee).is_some_and(|slots| !slots.is_empty())
+        {
+            *call = Default::default();
+            data.operands.push(table);
+        }
+        b.function[op] = data;
+        Rewrite::Keep
+    });
+}

@@ -1,0 +1,70 @@
+//! Inlining, callees first. What is large or recursive stays a real call.
+
+use crate::flatten::hoist_allocas;
+use ferrotran_ir::{Build, Copier, Function, Low, Module, OpKind, Rewrite, Symbol, rewrite};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A function of more ops than this is inlined only if it has one call.
+const MAX_OPS: usize = 300;
+
+/// `simplify` sees each function once its callees are in it, and before its callers do.
+pub fn run(device: &mut Module, simplify: impl Fn(&mut Function)) {
+    let mut calls: FxHashMap<Symbol, usize> = FxHashMap::default();
+    for (symbol, _) in device.functions.values().flat_map(Function::symbols) {
+        *calls.entry(symbol.clone()).or_default() += 1;
+    }
+    let mut inliner = Inliner { calls, seen: FxHashSet::default(), chosen: FxHashSet::default() };
+    for symbol in device.functions.keys().cloned().collect::<Vec<_>>() {
+        inliner.visit(device, &symbol, &simplify);
+    }
+}
+
+struct Inliner {
+    calls: FxHashMap<Symbol, usize>,
+    seen: FxHashSet<Symbol>,
+    /// Finished, and worth inlining.
+    chosen: FxHashSet<Symbol>,
+}
+
+impl Inliner {
+    fn visit(&mut self, device: &mut Module, symbol: &Symbol, simplify: &impl Fn(&mut Function)) {
+        if !device.functions.contains_key(symbol) || !self.seen.insert(symbol.clone()) {
+            return;
+        }
+        let used = device.functions[symbol].symbols().into_iter().map(|(it, _)| it.clone());
+        for callee in used.collect::<Vec<_>>() {
+            self.visit(device, &callee, simplify);
+        }
+        let mut function = std::mem::take(&mut device.functions[symbol]);
+        rewrite(&mut function, |b, op| {
+            let data = b.function[op].clone();
+            let OpKind::Low(Low::Call(_)) = data.kind else { return Rewrite::Keep };
+            match b.function.as_symbol(data.operands[0]).filter(|it| self.chosen.contains(*it)) {
+                Some(callee) => {
+                    let callee = &device.functions[callee];
+                    let mut copier = Copier::from_function(callee);
+                    Rewrite::Replace(copier.inline(b.builder(), callee.body, &data.operands[1..]))
+                }
+                None => Rewrite::Keep,
+            }
+        });
+        hoist_allocas(&mut function);
+        simplify(&mut function);
+        let is_recursive = function.symbols().iter().any(|(used, _)| *used == symbol);
+        let is_small = function.walk(function.body).len() <= MAX_OPS;
+        if !is_recursive && (is_small || self.calls.get(symbol) == Some(&1)) {
+            forget_classes(&mut function);
+            self.chosen.insert(symbol.clone());
+        }
+        device.functions[symbol] = function;
+    }
+}
+
+/// Alias classes hold only within one call of their function.
+fn forget_classes(function: &mut Function) {
+    for op in function.ops.values_mut() {
+        if let OpKind::Low(Low::Load(access) | Low::Store(access)) = &mut op.kind {
+            access.class = 0;
+        }
+    }
+}

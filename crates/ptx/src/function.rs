@@ -1,0 +1,216 @@
+//! A function's registers and control flow.
+
+use crate::spaces::{Space, Spaces};
+use crate::spelling::{
+    REGISTERS, constant, in_register, name, pieces, register_kind, signed, untyped,
+};
+use ferrotran_ir::{
+    Block, Coordinate, Definition, Function, Gpu, Low, Module, OpData, OpKind, Symbol, Target,
+    Type, Value, reverse_postorder,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Appends an instruction to a writer's text.
+macro_rules! emit {
+    ($writer:expr, $($format:tt)*) => {{
+        let instruction = format!($($format)*);
+        put!($writer.text, "\t{instruction};")
+    }};
+}
+pub(crate) use emit;
+
+pub struct Writer<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub spaces: Spaces,
+    pub text: String,
+    /// Local and shared storage.
+    pub declarations: String,
+    /// The values that need a register; an address used only to access memory is folded in.
+    pub needed: FxHashSet<Value>,
+    registers: FxHashMap<(Value, usize), String>,
+    counts: [usize; REGISTERS.len()],
+    edges: usize,
+}
+
+pub fn define(text: &mut String, module: &Module, symbol: &Symbol, function: &Function) {
+    let mut writer = Writer {
+        module,
+        function,
+        spaces: Spaces::infer(function),
+        text: String::new(),
+        declarations: String::new(),
+        needed: crate::memory::needed_values(function),
+        registers: FxHashMap::default(),
+        counts: Default::default(),
+        edges: 0,
+    };
+    writer.receive_parameters();
+    let blocks = reverse_postorder(function, function.body);
+    for (position, &block) in blocks.iter().enumerate() {
+        put!(writer.text, "{}:", label(block));
+        for &op in &function[block].ops {
+            writer.op(&function[op], blocks.get(position + 1).copied());
+        }
+    }
+    put!(text, "\n{}\n{{", crate::call::head(module, symbol, function));
+    for ((prefix, ty), count) in REGISTERS.iter().zip(writer.counts).filter(|it| it.1 > 0) {
+        put!(text, "\t.reg .{ty} {prefix}<{count}>;");
+    }
+    put!(text, "{}{}}}", writer.declarations, writer.text);
+}
+
+fn label(block: Block) -> String {
+    format!("$L{}", block.as_u32())
+}
+
+impl Writer<'_> {
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    pub fn fresh(&mut self, ty: Type) -> String {
+        let kind = register_kind(ty);
+        self.counts[kind] += 1;
+        format!("{}{}", REGISTERS[kind].0, self.counts[kind] - 1)
+    }
+
+    /// The register that holds one piece of a value.
+    pub fn home(&mut self, value: Value, piece: usize) -> String {
+        if !self.registers.contains_key(&(value, piece)) {
+            let register = self.fresh(pieces(self.ty(value)).0);
+            self.registers.insert((value, piece), register);
+        }
+        self.registers[&(value, piece)].clone()
+    }
+
+    /// One piece of a value, as a register or an immediate; an address is given in `space`.
+    pub fn piece(&mut self, value: Value, piece: usize, space: Space) -> String {
+        let held = match &self.function[value].definition {
+            &Definition::Constant(_) if self.ty(value) == Type::I1 => return self.register(value),
+            &Definition::Constant(bits) => return constant(self.ty(value), bits),
+            Definition::Symbol(symbol) => {
+                let address = self.fresh(Type::Ptr);
+                emit!(self, "mov.u64 {address}, {}", name(self.module, symbol));
+                address
+            }
+            _ => self.home(value, piece),
+        };
+        if self.spaces.of(value) == space {
+            return held;
+        }
+        let generic = self.fresh(Type::Ptr);
+        emit!(self, "cvta{}.u64 {generic}, {held}", self.spaces.of(value).suffix());
+        generic
+    }
+
+    pub fn operand(&mut self, value: Value) -> String {
+        self.piece(value, 0, Space::Generic)
+    }
+
+    /// For the instructions that take no immediate.
+    pub fn register(&mut self, value: Value) -> String {
+        let Some(bits) = self.function.as_constant(value) else { return self.operand(value) };
+        let (ty, register) = (self.ty(value), self.fresh(self.ty(value)));
+        emit!(self, "mov.{} {register}, {}", untyped(ty), constant(ty, bits));
+        register
+    }
+
+    fn op(&mut self, op: &OpData, next: Option<Block>) {
+        match &op.kind {
+            OpKind::Low(Low::Jump | Low::SimdJump) => self.go(&op.targets[0], next),
+            OpKind::Low(Low::Branch) => {
+                let condition = self.operand(op.operands[0]);
+                match &op.targets[..] {
+                    [yes, no]
+                        if Some(yes.block) == next || no.arguments.len() < yes.arguments.len() =>
+                    {
+                        self.go_if(&condition, false, no);
+                        self.go(yes, next);
+                    }
+                    targets => {
+                        self.go_if(&condition, true, &targets[0]);
+                        self.go(&targets[1], next);
+                    }
+                }
+            }
+            OpKind::Low(Low::Switch(cases)) => {
+                let (selector, ty) = (self.register(op.operands[0]), self.ty(op.operands[0]));
+                let (found, ty) = (self.fresh(Type::I1), signed(in_register(ty)));
+                for (case, target) in cases.iter().zip(&op.targets) {
+                    emit!(self, "setp.eq.{ty} {found}, {selector}, {case}");
+                    self.go_if(&found, true, target);
+                }
+                self.go(&op.targets[cases.len()], next);
+            }
+            OpKind::Low(Low::Unreachable) => emit!(self, "trap"),
+            OpKind::Low(Low::Return) => self.leave(op.operands.first().copied()),
+            OpKind::Low(Low::Call(_)) => self.call(op),
+            OpKind::Low(low) => self.memory(low, op).unwrap_or_else(|| self.arithmetic(low, op)),
+            OpKind::Gpu(gpu) => self.gpu(gpu, op),
+            kind => unreachable!("`{kind}` is not a low-level op"),
+        }
+    }
+
+    fn gpu(&mut self, gpu: &Gpu, op: &OpData) {
+        match gpu {
+            Gpu::Coordinate(coordinate) => {
+                let special = match coordinate {
+                    Coordinate::Thread => "tid",
+                    Coordinate::Block => "ctaid",
+                    Coordinate::Threads => "ntid",
+                    Coordinate::Blocks => "nctaid",
+                };
+                emit!(self, "mov.u32 {}, %{special}.x", self.home(op.results[0], 0));
+            }
+            Gpu::Barrier => emit!(self, "bar.sync 0"),
+            Gpu::ShuffleDown => {
+                let (word, distance) =
+                    (self.register(op.operands[0]), self.operand(op.operands[1]));
+                let result = self.home(op.results[0], 0);
+                emit!(self, "shfl.sync.down.b32 {result}, {word}, {distance}, 31, -1");
+            }
+            Gpu::Exit => emit!(self, "exit"),
+        }
+    }
+
+    fn go_if(&mut self, condition: &str, holds: bool, target: &Target) {
+        let guard = |holds| format!("@{}{condition}", if holds { "" } else { "!" });
+        if target.arguments.is_empty() {
+            return emit!(self, "{} bra {}", guard(holds), label(target.block));
+        }
+        self.edges += 1;
+        let past = format!("$E{}", self.edges);
+        emit!(self, "{} bra {past}", guard(!holds));
+        self.go(target, None);
+        put!(self.text, "{past}:");
+    }
+
+    /// The parameters change together, so one that is also an argument is first set aside.
+    fn go(&mut self, target: &Target, next: Option<Block>) {
+        let parameters = &self.function[target.block].parameters;
+        let mut moves = Vec::new();
+        for (&argument, &parameter) in
+            target.arguments.iter().zip(parameters).filter(|(a, p)| a != p)
+        {
+            let (ty, count) = pieces(self.ty(parameter));
+            for piece in 0..count {
+                let mut source = self.piece(argument, piece, self.spaces.of(parameter));
+                if parameters.contains(&argument) {
+                    let aside = self.fresh(ty);
+                    emit!(self, "mov.{} {aside}, {source}", untyped(ty));
+                    source = aside;
+                }
+                moves.push(format!(
+                    "mov.{} {}, {source}",
+                    untyped(ty),
+                    self.home(parameter, piece)
+                ));
+            }
+        }
+        moves.into_iter().for_each(|instruction| emit!(self, "{instruction}"));
+        if Some(target.block) != next {
+            emit!(self, "bra {}", label(target.block));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Which memory each address is in. A register holds the address within that space.
+
+use ferrotran_ir::{Definition, Function, Low, OpKind, Ordering, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Generic,
+    Global,
+    Local,
+    Shared,
+}
+
+impl Space {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Space::Generic => "",
+            Space::Global => ".global",
+            Space::Local => ".local",
+            Space::Shared => ".shared",
+        }
+    }
+}
+
+pub struct Spaces {
+    of_pointers: FxHashMap<Value, Space>,
+    /// The alias classes that the kernel may write in global memory; `None` if it may write any.
+    written: Option<FxHashSet<u32>>,
+}
+
+impl Spaces {
+    pub fn of(&self, value: Value) -> Space {
+        self.of_pointers.get(&value).copied().unwrap_or(Space::Generic)
+    }
+
+    /// Nothing changes such memory while the kernel runs.
+    pub fn is_read_only(&self, class: u32) -> bool {
+        self.written
+            .as_ref()
+            .is_some_and(|written| written.is_empty() || class != 0 && !written.contains(&class))
+    }
+
+    pub fn infer(function: &Function) -> Spaces {
+        let mut spaces = Spaces { of_pointers: propagate(function), written: None };
+        spaces.written = spaces.find_written(function).filter(|_| function.attributes.kernel);
+        spaces
+    }
+
+    fn find_written(&self, function: &Function) -> Option<FxHashSet<u32>> {
+        let mut written = FxHashSet::default();
+        // The records of results, which the first argument leads to, are apart from all data.
+        let records = function.parameters(function.body).first().copied();
+        for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
+            match op.kind {
+                OpKind::Low(Low::Store(access)) => {
+                    let address = op.operands[0];
+                    let is_elsewhere = matches!(self.of(address), Space::Local | Space::Shared)
+                        || Some(root(function, address)) == records;
+                    written.extend((!is_elsewhere).then_some(access.class));
+                }
+                OpKind::Low(Low::Load(access)) if access.ordering == Ordering::Plain => {}
+                OpKind::Low(
+                    Low::Load(_) | Low::Call(_) | Low::Atomic(_) | Low::CompareExchange(_),
+                ) => {
+                    return None;
+                }
+                _ => {}
+            }
+        }
+        (!written.contains(&0)).then_some(written)
+    }
+}
+
+fn root(function: &Function, mut address: Value) -> Value {
+    while let Some(op) = function.producer(address)
+        && matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_)))
+    {
+        address = op.operands[0];
+    }
+    address
+}
+
+/// Starts from where addresses arise; one that may come from two spaces is generic.
+fn propagate(function: &Function) -> FxHashMap<Value, Space> {
+    let mut flows: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    let mut pending: Vec<(Value, Space)> = Vec::new();
+    let passed = if function.attributes.kernel { Space::Global } else { Space::Generic };
+    pending.extend(function.parameters(function.body).iter().map(|&it| (it, passed)));
+    for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
+        for value in op.uses() {
+            match function[value].definition {
+                Definition::Symbol(_) => pending.push((value, Space::Global)),
+                Definition::Constant(_) => pending.push((value, Space::Generic)),
+                _ => {}
+            }
+        }
+        let mut flow = |from: Value, to: Value| flows.entry(from).or_default().push(to);
+        for target in &op.targets {
+            let parameters = &function[target.block].parameters;
+            target.arguments.iter().zip(parameters).for_each(|(&from, &to)| flow(from, to));
+        }
+        match op.kind {
+            OpKind::Low(Low::Offset | Low::Index(_)) => flow(op.operands[0], op.results[0]),
+            OpKind::Low(Low::Select) => {
+                op.operands[1..].iter().for_each(|&it| flow(it, op.results[0]))
+            }
+            OpKind::Low(Low::Alloca(slot)) => pending
+                .push((op.results[0], if slot.shared { Space::Shared } else { Space::Local })),
+            _ => pending.extend(op.results.iter().map(|&it| (it, Space::Generic))),
+        }
+    }
+    let mut spaces = FxHashMap::default();
+    pending.retain(|&(value, _)| function[value].ty == Type::Ptr);
+    while let Some((value, space)) = pending.pop() {
+        let space = match spaces.get(&value) {
+            None => space,
+            Some(&known) if known == space || known == Space::Generic => continue,
+            Some(_) => Space::Generic,
+        };
+        spaces.insert(value, space);
+        pending.extend(flows.get(&value).into_iter().flatten().map(|&to| (to, space)));
+    }
+    spaces
+}

@@ -1,0 +1,148 @@
+//! Device code: its PTX is made when a file is compiled or, if its kernels call routines of other
+//! files, when the program is linked.
+
+use crate::cli::{Goal, Input};
+use crate::compile::Compiler;
+use crate::failure::{Failure, Result};
+use ferrotran_ir::Module;
+use ferrotran_llvm::{self as llvm, Output, Target};
+use ferrotran_passes::device::{self, Complete, carried, carried::Carried};
+use ferrotran_passes::{self as passes, Error};
+use ferrotran_source::SourceMap;
+use object::{Object, ObjectSection};
+use std::path::{Path, PathBuf};
+
+const MATHS: &str = include_str!("../modules/device_math.f90");
+
+/// Turns the errors of the device pipeline into a failure.
+type Report<'a> = &'a dyn Fn(Vec<Error>) -> Failure;
+
+impl Compiler<'_> {
+    /// For `--emit`. Object files on the command line supply routines.
+    pub fn device_text(&self, code: Option<Module>, report: Report) -> Result<String> {
+        let (mut code, mut others) = (code.unwrap_or_default(), Vec::new());
+        for input in &self.invocation.inputs {
+            if let Input::Binary(path) = input {
+                others.extend(read_carried(path)?);
+            }
+        }
+        import_all(&mut code, &others);
+        let Complete { device, .. } = self.complete(code, report)?;
+        match self.invocation.goal {
+            Goal::DeviceLlvm => Ok(llvm::translate(&device, &self.device_options())),
+            _ => self.ptx(device, report),
+        }
+    }
+
+    /// Gives `host` its PTX if that can be made now, and the text that its object must carry.
+    pub fn embed_device_code(
+        &self,
+        host: &mut Module,
+        code: Module,
+        report: Report,
+    ) -> Result<Option<String>> {
+        let must_wait = device::has_kernels(&code) && !device::undefined(&code).is_empty();
+        if device::has_kernels(&code) && !must_wait {
+            self.embed(host, code.clone(), "", report)?;
+        }
+        Ok(carried::carry(host, &code, must_wait))
+    }
+
+    /// An object with the PTX that a linked program still lacks, if it lacks any.
+    pub fn late_device_code(&self, program: &Path) -> Result<Option<PathBuf>> {
+        let (all, mut host) = (read_carried(program)?, Module::default());
+        for Carried { suffix, device } in all.iter().filter(|it| device::has_kernels(&it.device)) {
+            let mut code = device.clone();
+            import_all(&mut code, &all);
+            let places = Module { files: code.files.clone(), ..Module::default() };
+            let report = |errors: Vec<Error>| {
+                for Error { location, message } in errors {
+                    eprintln!("{}:{}: error: {message}", places.place(location), location.column);
+                }
+                Failure::Reported
+            };
+            self.embed(&mut host, code, suffix, &report)?;
+        }
+        if host.globals.is_empty() {
+            return Ok(None);
+        }
+        let (options, object) = (self.host_options()?, self.scratch.fresh("device.o"));
+        self.llvm()?.compile(
+            &llvm::translate(&host, &options),
+            &options,
+            Output::Object,
+            &object,
+        )?;
+        Ok(Some(object))
+    }
+
+    fn embed(&self, host: &mut Module, code: Module, suffix: &str, report: Report) -> Result {
+        let mut complete = self.complete(code, report)?;
+        let ptx = self.ptx(std::mem::take(&mut complete.device), report)?;
+        complete.embed(host, &ptx, suffix);
+        Ok(())
+    }
+
+    fn complete(&self, code: Module, report: Report) -> Result<Complete> {
+        let maths = if device::needs_library(&code) { maths()? } else { Module::default() };
+        let fuse = !self.invocation.floats.no_contraction;
+        device::complete(code, &maths, fuse, &self.invocation.passes).map_err(report)
+    }
+
+    fn ptx(&self, mut code: Module, report: Report) -> Result<String> {
+        if !self.invocation.ptx_from_llvm {
+            device::optimise(&mut code, &self.invocation.passes).map_err(report)?;
+            return Ok(ferrotran_ptx::translate(code));
+        }
+        let (options, path) = (self.device_options(), self.scratch.fresh("kernels.ptx"));
+        self.llvm()?.compile(
+            &llvm::translate(&code, &options),
+            &options,
+            Output::Assembly,
+            &path,
+        )?;
+        std::fs::read_to_string(&path).map_err(Failure::io("read", &path))
+    }
+
+    fn device_options(&self) -> llvm::Options {
+        let mut options = llvm::Options::new(Target::Device, self.invocation.passes.level);
+        // What may be fused has been; the maths library relies on the rest not being.
+        options.floats.no_contraction = true;
+        options
+    }
+}
+
+fn import_all(code: &mut Module, files: &[Carried]) {
+    while files.iter().any(|file| device::import(code, &file.device)) {}
+}
+
+fn read_carried(path: &Path) -> Result<Vec<Carried>> {
+    let file = std::fs::File::open(path).map_err(Failure::io("read", path))?;
+    let cache = object::ReadCache::new(file);
+    let file = object::File::parse(&cache).ok();
+    let section =
+        file.as_ref().and_then(|file| file.section_by_name(carried::SECTION)?.data().ok());
+    carried::read(section.unwrap_or_default()).ok_or_else(|| {
+        Failure::User(
+            "an object file holds device code from another version of ferrotran; compile it again"
+                .into(),
+        )
+    })
+}
+
+/// The library of mathematical functions, as low-level IR.
+fn maths() -> Result<Module> {
+    let mut sources = SourceMap::new();
+    let file = sources.add("device_math.f90", MATHS.as_bytes());
+    let (tree, mut faults) = ferrotran_syntax::parse(&mut sources, file, &Default::default());
+    let analysis = ferrotran_sema::analyse(&tree, &mut sources, &Default::default());
+    faults.extend(analysis.diagnostics);
+    let broken =
+        |why| Failure::Internal(format!("the device maths library does not compile: {why}"));
+    if let Some(fault) = faults.first() {
+        return Err(broken(sources.render(fault, false)));
+    }
+    let (module, _) = ferrotran_lower::lower(&analysis.program, &sources, &Default::default());
+    let compiled = passes::run(module, &passes::Options::default());
+    compiled.map(|it| it.host).map_err(|errors| broken(format!("{errors:?}")))
+}
