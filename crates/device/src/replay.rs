@@ -59,7 +59,7 @@ fn read(words: &[u64]) -> BTreeMap<u64, Vec<Logged<'_>>> {
 }
 
 fn execute(begin: &Logged, rest: &[Logged]) {
-    let (place, mut context) = (begin.data.as_ptr().cast(), std::ptr::null_mut());
+    let (place, mut context) = (begin.data.as_ptr().cast(), Context::default());
     for &Logged { event, words: [first, second], data, bytes } in rest {
         let (code, data) = (first as i32, data.as_ptr().cast());
         let (error, quiet) = (code & 1, code >> 1);
