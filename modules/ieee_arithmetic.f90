@@ -13,6 +13,15 @@ module ieee_arithmetic
   intrinsic :: ieee_support_rounding, ieee_support_sqrt, ieee_support_standard
   intrinsic :: ieee_support_underflow_control
 
+  ! A reference to one of these is refused as not supported.
+  intrinsic :: ieee_int, ieee_real, ieee_logb, ieee_rem, ieee_rint, ieee_signbit
+  intrinsic :: ieee_next_after, ieee_next_down, ieee_next_up
+  intrinsic :: ieee_max, ieee_max_mag, ieee_max_num, ieee_max_num_mag
+  intrinsic :: ieee_min, ieee_min_mag, ieee_min_num, ieee_min_num_mag
+  intrinsic :: ieee_quiet_eq, ieee_quiet_ge, ieee_quiet_gt, ieee_quiet_le, ieee_quiet_lt, ieee_quiet_ne
+  intrinsic :: ieee_signaling_eq, ieee_signaling_ge, ieee_signaling_gt, ieee_signaling_le
+  intrinsic :: ieee_signaling_lt, ieee_signaling_ne, ieee_get_underflow_mode, ieee_set_underflow_mode
+
   ! A class of numbers has a code from 1 to 4, with their sign.
   type :: ieee_class_type
     integer(4), private :: code

@@ -7,6 +7,9 @@ module ieee_exceptions
   public :: ieee_get_flag, ieee_set_flag, ieee_get_halting_mode, ieee_set_halting_mode
   public :: ieee_get_status, ieee_set_status, ieee_support_flag, ieee_support_halting
   intrinsic :: ieee_support_flag, ieee_support_halting
+  ! A reference to one of these is refused as not supported.
+  public :: ieee_get_modes, ieee_set_modes
+  intrinsic :: ieee_get_modes, ieee_set_modes
 
   type :: ieee_flag_type
     integer(4), private :: bit

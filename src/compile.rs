@@ -32,7 +32,11 @@ impl<'a> Compiler<'a> {
         let file = sources.load(path).map_err(Failure::io("read", path))?;
         let reading = self.source_options(path, stated);
         if goal == Goal::Preprocessed {
-            return Err(Failure::User("`-E` is not supported".into()));
+            let markers = !self.invocation.no_line_markers;
+            let (expanded, diagnostics) =
+                ferrotran_source::preprocessed_text(&mut sources, file, &reading, markers);
+            self.report(&sources, diagnostics)?;
+            return self.scratch.write("text", expanded).map(Some);
         }
 
         let (tree, diagnostics) = ferrotran_syntax::parse(&mut sources, file, &reading);

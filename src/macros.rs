@@ -1,6 +1,7 @@
 //! The preprocessor's predefined macros.
 
 use crate::cli::Invocation;
+use chrono::{DateTime, Local};
 use ferrotran_source::MacroOption;
 
 /// Code that tests for gfortran also tests its version, to work round the bugs of old ones.
@@ -35,5 +36,16 @@ pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> 
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),
     ];
     let conditional = conditional.into_iter().filter_map(|(holds, text)| holds.then_some(text));
-    ALWAYS.into_iter().chain(conditional).map(|text| MacroOption::Define(text.into()))
+    let texts = ALWAYS.into_iter().chain(conditional).map(String::from);
+    texts.chain(date_and_time()).map(MacroOption::Define)
+}
+
+/// Now or, for a reproducible build, the moment in `SOURCE_DATE_EPOCH`.
+fn date_and_time() -> [String; 2] {
+    let stated = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|text| text.parse().ok());
+    let moment = match stated.and_then(|seconds| DateTime::from_timestamp(seconds, 0)) {
+        Some(moment) => moment.naive_utc(),
+        None => Local::now().naive_local(),
+    };
+    ["__DATE__=\"%b %e %Y\"", "__TIME__=\"%T\""].map(|form| moment.format(form).to_string())
 }

@@ -64,6 +64,7 @@ pub struct Invocation {
     pub source: ferrotran_source::Options,
     pub form: Option<Form>,
     pub preprocess: Option<bool>,
+    pub no_line_markers: bool,
     pub sema: ferrotran_sema::Options,
     pub lower: ferrotran_lower::Options,
     pub passes: ferrotran_passes::Options,

@@ -68,6 +68,7 @@ pub const FLAGS: &[Flag] = &[
     flag("-c", "", "compile to objects, without linking", Set(|it| stop_at(it, Goal::Object))),
     flag("-S", "", "compile to assembly", Set(|it| stop_at(it, Goal::Assembly))),
     flag("-E", "", "only preprocess", Set(|it| it.goal = Goal::Preprocessed)),
+    flag("-P", "", "with -E, write no line markers", Set(|it| it.no_line_markers = true)).for_c(),
     flag("-fsyntax-only", "", "only check, and write module files", Set(|it| it.goal = Goal::Checked)),
     flag("--emit=", "KIND", "print ir, llvm, optimised-llvm, ptx or device-llvm", Parse(emit)),
     flag("-shared", "", "link a shared library", Set(|it| (it.shared, it.position_independent) = (true, true))),
@@ -109,6 +110,8 @@ pub const FLAGS: &[Flag] = &[
     flag("-frecursive", "", "keep large local arrays on the stack", Set(|it| it.sema.recursive = true)),
     minor("-fno-recursive", "", Set(|it| it.sema.recursive = false)),
     flag("-fallow-argument-mismatch", "", "only warn of mismatched arguments", Set(|it| it.sema.allow_argument_mismatch = true)),
+    flag("-fno-range-check", "", "let integer constants that overflow wrap around", Set(|it| it.sema.no_range_check = true)),
+    minor("-frange-check", "", Set(|it| it.sema.no_range_check = false)),
     flag("-fconvert=", "ORDER", "native, swap, big-endian or little-endian files", Parse(convert)),
     minor("-std=", "STANDARD", Parse(standard)),
 
@@ -153,9 +156,9 @@ pub const FLAGS: &[Flag] = &[
            -ffpe-summary= -fblas-matmul-limit= -mprefer-vector-width= --param=", "...", Accept),
     minor("--param", " SETTING", Accept),
     minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fall-intrinsics -funderscoring \
-           -fno-second-underscore -frange-check -frealloc-lhs -fno-realloc-lhs -fprotect-parens \
+           -fno-second-underscore -frealloc-lhs -fno-realloc-lhs -fprotect-parens \
            -fno-protect-parens -fsign-zero -falign-commons -fcoarray=none -fcoarray=single \
-           -frecord-marker=4 -fbacktrace -fno-backtrace -pedantic -pedantic-errors -P -pipe \
+           -frecord-marker=4 -fbacktrace -fno-backtrace -pedantic -pedantic-errors -pipe \
            -funroll-loops -funroll-all-loops -fno-unroll-loops -fpeel-loops -fprefetch-loop-arrays \
            -fomit-frame-pointer -fno-omit-frame-pointer -fstack-arrays -fno-stack-arrays \
            -ffrontend-optimize -fno-frontend-optimize -fexternal-blas -fstrict-aliasing \
@@ -169,7 +172,7 @@ pub const FLAGS: &[Flag] = &[
 
     // A valid program runs the same without these.
     minor("-fcheck= -ffpe-trap= -fsanitize= -fprofile- -ftree-parallelize-loops=", "...", Warn),
-    minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fno-range-check -fsignaling-nans \
+    minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fsignaling-nans \
            -frounding-math -ftest-coverage --coverage -pg", "", Warn),
 
     minor("-finit- -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \

@@ -10,7 +10,8 @@ use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Status, Typ
 
 /// The values of STAT=, which are gfortran's.
 const STAT_NOT_ALLOCATED: i32 = 1;
-const STAT_ALLOCATION: i32 = 5014;
+const STAT_ALLOCATED: i32 = 5014;
+const STAT_NO_MEMORY: i32 = 5020;
 
 impl<'p> Lowerer<'_, 'p> {
     /// Null if there is no room; never null for want of size, since null means unallocated.
@@ -93,10 +94,16 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn fail_if(&mut self, failed: Value, status: &Status, done: Landing, code: i32, message: &str) {
+    /// `fatal` is the message with which the program ends if there is no STAT=.
+    fn fail_if(&mut self, failed: Value, status: &Status, done: Landing, code: i32, fatal: &str) {
+        let message = match code {
+            STAT_NOT_ALLOCATED => "Attempt to deallocate an unallocated object",
+            STAT_ALLOCATED => "Attempt to allocate an allocated object",
+            _ => "Insufficient virtual memory",
+        };
         self.when(failed, |this| {
             if status.code.is_none() {
-                return this.fatal(message);
+                return this.fatal(fatal);
             }
             this.set_status(status, code);
             if let Some(variable) = &status.message {
@@ -176,7 +183,7 @@ impl<'p> Lowerer<'_, 'p> {
                 "Attempting to allocate already allocated variable '{}'",
                 self.name_of(object)
             );
-            self.fail_if(allocated, status, done, STAT_ALLOCATION, &message);
+            self.fail_if(allocated, status, done, STAT_ALLOCATED, &message);
         }
         // A product that overflows becomes a request that cannot be met.
         let (mut bytes, mut estimate) = (self.i64(1), self.number(ir::Type::F64, 1.0));
@@ -194,7 +201,7 @@ impl<'p> Lowerer<'_, 'p> {
         let address = self
             .choose_one(fits, |this, fits| if fits { this.try_heap(bytes) } else { this.null() });
         let failed = self.is_zero(address);
-        self.fail_if(failed, status, done, STAT_ALLOCATION, "Allocation would exceed memory limit");
+        self.fail_if(failed, status, done, STAT_NO_MEMORY, "Allocation would exceed memory limit");
         address
     }
 

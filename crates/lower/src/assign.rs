@@ -14,7 +14,7 @@ impl<'p> Lowerer<'_, 'p> {
             // Device code cannot allocate, so there the shapes must already agree.
             object.indirection == Indirection::Allocatable && may_change && !self.on_device
         });
-        let mut source = self.evaluate(value);
+        let (mut source, lower) = self.evaluate_with_bounds(value);
         if reallocates && let Some(holder) = self.holder(target) {
             if self.may_read_late(value, target) {
                 source = if self.rank(source) > 0 {
@@ -23,10 +23,21 @@ impl<'p> Lowerer<'_, 'p> {
                     source
                 };
             }
-            return self.assign_reallocating(&holder, value, source);
+            return self.assign_reallocating(&holder, source, lower);
         }
         let storage = self.variable(target);
         self.assign_value(storage, source, target.ty, None);
+    }
+
+    /// A value, and the lower bounds that it gives an allocatable. The conversion that an
+    /// assignment implies does not hide those of a whole array.
+    pub fn evaluate_with_bounds(&mut self, expr: &Expr) -> (Value, Vec<Value>) {
+        let ExprKind::Convert(inner) = &expr.kind else {
+            let value = self.evaluate(expr);
+            return (value, self.visible_lower_bounds(expr, value));
+        };
+        let operand = self.operand(inner);
+        (self.converted(operand, expr.ty), self.visible_lower_bounds(inner, operand.value))
     }
 
     /// The elements of `value` may look the target up when they are needed, by which time it
@@ -45,15 +56,11 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The old storage goes only after the assignment, as the source may be reading it.
-    pub fn assign_reallocating(&mut self, holder: &Holder<'p>, value: &Expr, source: Value) {
+    pub fn assign_reallocating(&mut self, holder: &Holder<'p>, source: Value, lower: Vec<Value>) {
         let ty = holder.object.ty;
         let old = self.held(holder);
-        let shaped_by_source = value.rank == holder.object.shape.rank();
-        let lower = if shaped_by_source {
-            self.visible_lower_bounds(value, source)
-        } else {
-            self.lower_bounds(old)
-        };
+        let shaped_by_source = lower.len() == holder.object.shape.rank().into();
+        let lower = if shaped_by_source { lower } else { self.lower_bounds(old) };
         let extents = self.extents(if shaped_by_source { source } else { old });
         let size = holder.size.unwrap_or_else(|| self.element_size(source));
         let (allocated, old_size) = (self.exists(old), self.size_of_element(old, ty));

@@ -5,11 +5,12 @@ use crate::context::{Cleanup, Lowerer};
 use crate::convention::{self, Actual, Returned};
 use crate::holder::Holder;
 use crate::types::{carrier, is_string, machine_type, register};
+use crate::variable::Binding;
 use ferrotran_abi::{descriptor, library};
 use ferrotran_ir::{self as ir, Build, CallKind, Descriptor, Loop, Stored, Value};
 use ferrotran_sema::program::{
-    Argument, Call, Dummy, Expr, Indirection, Label, LibraryCall, Node, Object, Procedure, Type,
-    Variable, VariableId,
+    Argument, Call, Dummy, Expr, Indirection, Label, LibraryCall, Node, Object, Procedure, Storage,
+    Type, Variable, VariableId,
 };
 
 /// A call whose callee and arguments have been evaluated.
@@ -116,6 +117,19 @@ impl<'p> Lowerer<'_, 'p> {
                 let (_, actual) = unbound.swap_remove(position);
                 self.bind_mentioned(&self.program.variables[id].object, unbound, procedure);
                 self.receive_in_caller(id, actual, procedure.convention);
+            } else if let Variable { storage: Storage::Local, object, .. } =
+                &self.program.variables[id]
+            {
+                // Of the callee's own variables, only bounds and lengths can be asked for.
+                let left = unbound.len();
+                self.bind_mentioned(object, unbound, procedure);
+                if object.indirection == Indirection::Direct
+                    && (unbound.len() < left || !self.bindings.contains_key(&id))
+                {
+                    let nowhere = self.null();
+                    let data = self.shaped(nowhere, object, None);
+                    self.bind(id, Binding::Direct(data));
+                }
             }
         }
     }

@@ -183,13 +183,14 @@ impl Lowerer<'_, '_> {
                     let data = this.variable(value);
                     let allocated = this.exists(data);
                     this.when(allocated, |this| {
-                        let source = this.read(data, value.ty);
-                        this.assign_reallocating(&holder, value, source);
+                        let (source, lower) =
+                            (this.read(data, value.ty), this.visible_lower_bounds(value, data));
+                        this.assign_reallocating(&holder, source, lower);
                     });
                 }
                 Some(holder) => {
-                    let source = this.evaluate(value);
-                    this.assign_reallocating(&holder, value, source);
+                    let (source, lower) = this.evaluate_with_bounds(value);
+                    this.assign_reallocating(&holder, source, lower);
                 }
                 None => {
                     let (source, target) =

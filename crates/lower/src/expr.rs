@@ -49,14 +49,9 @@ impl Lowerer<'_, '_> {
                 })
             }
             ExprKind::Binary(op, left, right) => self.binary_expr(*op, left, right, expr),
-            ExprKind::Convert(operand) if is_string(expr.ty) => {
-                self.convert_string(operand, expr.ty)
-            }
             ExprKind::Convert(operand) => {
                 let operand = self.operand(operand);
-                self.elementwise(&[operand], expr.ty, None, |this, x| {
-                    this.convert_scalar(x[0], operand.ty, expr.ty)
-                })
+                self.converted(operand, expr.ty)
             }
             ExprKind::Call(call) => self.function_call(call, expr),
             ExprKind::Intrinsic(intrinsic, arguments) => {
@@ -74,6 +69,13 @@ impl Lowerer<'_, '_> {
             ExprKind::Procedure(procedure) => self.procedure_address(*procedure),
             ExprKind::Let { bindings, body } => self.let_expr(bindings, body),
         }
+    }
+
+    pub fn converted(&mut self, operand: Operand, ty: Type) -> Value {
+        if is_string(ty) {
+            return self.convert_string(operand, ty);
+        }
+        self.elementwise(&[operand], ty, None, |this, x| this.convert_scalar(x[0], operand.ty, ty))
     }
 
     /// The value of a variable.

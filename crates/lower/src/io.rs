@@ -149,15 +149,14 @@ impl Lowerer<'_, '_> {
         let (specifier, [name, length]) =
             (self.i32(Specifier::Namelist as i32), self.static_text(&namelist.name));
         self.runtime(Routine::IoSetString, &[context, specifier, name, length]);
-        for &id in &namelist.variables {
-            let (variable, data, parent) =
-                (&self.program.variables[id], self.whole_variable(id), self.i32(NO_PARENT));
+        for (name, id) in &namelist.variables {
+            let (data, parent) = (self.whole_variable(*id), self.i32(NO_PARENT));
             self.describe_namelist_object(
                 context,
                 parent,
-                &variable.name,
+                name,
                 data,
-                variable.object.ty,
+                self.program.variables[*id].object.ty,
             );
         }
     }

@@ -2,13 +2,24 @@
 
 use crate::array::Operand;
 use crate::context::Lowerer;
+use crate::expr::contains;
 use ferrotran_ir::{Build, Value};
-use ferrotran_sema::program::{Expr, Stmt, StmtKind, Type};
+use ferrotran_sema::program::{BinaryOp, Expr, ExprKind, Intrinsic, Node, Stmt, StmtKind, Type};
 
 /// The type in which masks are kept.
 pub const MASK: Type = Type::Logical(1);
 
 pub type WhereArms = [(Option<Expr>, Vec<Stmt>)];
+
+fn divides_integer_scalars(value: &Expr) -> bool {
+    contains(value, |node| match node {
+        Node::Expr(Expr { kind, ty: Type::Integer(_), rank: 0, .. }) => match kind {
+            ExprKind::Binary(BinaryOp::Divide, _, divisor) => divisor.as_constant().is_none(),
+            _ => matches!(kind, ExprKind::Intrinsic(Intrinsic::Mod | Intrinsic::Modulo, _)),
+        },
+        _ => false,
+    })
+}
 
 impl Lowerer<'_, '_> {
     /// Whether an element is chosen by a mask, if there is one.
@@ -66,8 +77,20 @@ impl Lowerer<'_, '_> {
         match statement {
             StmtKind::Assign { target, value } if mask.is_none() => self.assignment(target, value),
             StmtKind::Assign { target, value } => {
-                let (source, storage) = (self.evaluate(value), self.variable(target));
-                self.assign_value(storage, source, target.ty, mask);
+                // Scalar operands are evaluated first, which must not trap if nothing is chosen.
+                let is_needed = match mask.filter(|_| divides_integer_scalars(value)) {
+                    Some(mask) => {
+                        let count = self.count_true(Operand { value: mask, ty: MASK });
+                        self.is_nonzero(count)
+                    }
+                    None => self.bool(true),
+                };
+                self.when(is_needed, |this| {
+                    this.scope(|this| {
+                        let (source, storage) = (this.evaluate(value), this.variable(target));
+                        this.assign_value(storage, source, target.ty, mask);
+                    })
+                });
             }
             StmtKind::PointerAssign { pointer, bounds, target } => {
                 self.pointer_assignment(pointer, bounds, target)

@@ -177,12 +177,6 @@ impl<'p> Lowerer<'_, 'p> {
             self.at(variable.span);
             match (&variable.storage, actuals.get(&id)) {
                 (Storage::Dummy(_), Some(actual)) => {
-                    if matches!(variable.object.shape, Shape::AssumedRank) {
-                        self.error(
-                            variable.span,
-                            "procedures with assumed-rank arguments cannot be defined yet",
-                        );
-                    }
                     self.receive(id, actual, procedure.convention);
                     self.enter_dummy(id);
                 }

@@ -77,16 +77,15 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// Between character kinds.
-    pub fn convert_string(&mut self, expr: &Expr, ty: Type) -> Value {
-        let operand = self.operand(expr);
-        if expr.ty == ty {
+    pub fn convert_string(&mut self, operand: Operand, ty: Type) -> Value {
+        if operand.ty == ty {
             return operand.value;
         }
-        let length = self.length_of(operand.value, expr.ty);
+        let length = self.length_of(operand.value, operand.ty);
         let size = self.times(length, ty.kind().into());
         self.elementwise(&[operand], ty, Some(size), |this, strings| {
             let result = this.temporary_array(ty, size, &[]);
-            let (from, to) = (this.text(strings[0], expr.ty), this.text(result, ty));
+            let (from, to) = (this.text(strings[0], operand.ty), this.text(result, ty));
             this.repeat(length, |this, position| {
                 let (character, address) =
                     (this.character(from, position), this.character_address(to, position));

@@ -78,7 +78,8 @@ pub(crate) enum Meaning {
     Derived(DerivedId),
     Namelist {
         name: String,
-        variables: Vec<VariableId>,
+        /// Each with the name that it has where the group is declared.
+        variables: Vec<(String, VariableId)>,
     },
     /// Its definition is in the symbol's declaration.
     StatementFunction,

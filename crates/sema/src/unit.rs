@@ -96,6 +96,16 @@ impl<'a> Analyser<'a> {
         entries: &[ProcedureId],
     ) -> Body {
         self.resolve_all();
+        for variable in
+            self[self.scope].storage.variables.iter().map(|&id| &self.program.variables[id])
+        {
+            if matches!(variable.object.shape, Shape::AssumedRank) {
+                self.unsupported(
+                    variable.span,
+                    "defining a procedure with an assumed-rank argument is",
+                );
+            }
+        }
         let outer = std::mem::replace(&mut self.flow, Flow::default());
         let (statements, entries) = self.execution_part(&unit.body, entries);
         self.flow = outer;

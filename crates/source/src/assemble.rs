@@ -18,6 +18,13 @@ enum State {
         quote: u8,
         start: usize,
     },
+    /// Within the digits of `\xNN`, `\uNNNN` or `\UNNNNNNNN`.
+    Hexadecimal {
+        quote: u8,
+        start: usize,
+        code: u32,
+        left: u8,
+    },
     Hollerith {
         left: usize,
     },
@@ -97,9 +104,38 @@ impl<'a> Assembler<'a> {
             }
             State::String { quote, .. } if byte == quote => self.state = State::Code,
             State::String { .. } => {}
+            State::Escape { quote, start }
+                if let Some(index) = b"xuU".iter().position(|&it| it == byte) =>
+            {
+                self.state = State::Hexadecimal { quote, start, code: 0, left: 2 << index };
+                return;
+            }
             State::Escape { quote, start } => {
                 self.state = State::String { quote, start };
                 return self.push_escape(byte, quote, origin);
+            }
+            State::Hexadecimal { quote, start, code, left } => {
+                self.state = State::String { quote, start };
+                let span = Span { start: origin, end: origin + 1 };
+                let Some(digit) = char::from(byte).to_digit(16) else {
+                    self.error(span, "this escape needs more hexadecimal digits");
+                    return self.push(byte, origin);
+                };
+                match (code << 4 | digit, left - 1) {
+                    (code, left @ 1..) => {
+                        self.state = State::Hexadecimal { quote, start, code, left }
+                    }
+                    (code, _) => match u8::try_from(code) {
+                        Ok(byte) => {
+                            (0..=u8::from(byte == quote)).for_each(|_| self.text.push(byte, origin))
+                        }
+                        Err(_) => self.error(
+                            span,
+                            "an escape beyond code 255 is not supported; use CHAR(CODE, 4)",
+                        ),
+                    },
+                }
+                return;
             }
             State::Hollerith { left: 1 } => self.state = State::Code,
             State::Hollerith { left } => self.state = State::Hollerith { left: left - 1 },
@@ -112,10 +148,7 @@ impl<'a> Assembler<'a> {
         if let Some(index) = b"abfnrtv0\\".iter().position(|&letter| letter == byte) {
             return self.text.push(b"\x07\x08\x0c\n\r\t\x0b\0\\"[index], origin);
         }
-        if matches!(byte, b'x' | b'u' | b'U') {
-            let span = Span { start: origin, end: origin + 1 };
-            self.error(span, "hexadecimal escapes are not supported; use CHAR");
-        }
+
         self.text.push(if byte == quote { quote } else { b'\\' }, origin);
         self.text.push(byte, origin);
     }
@@ -178,7 +211,9 @@ impl<'a> Assembler<'a> {
         }
         match std::mem::replace(&mut self.state, State::Code) {
             State::Code => {}
-            State::String { start, .. } | State::Escape { start, .. } => {
+            State::String { start, .. }
+            | State::Escape { start, .. }
+            | State::Hexadecimal { start, .. } => {
                 let mut error =
                     Diagnostic::error(text.span_from(start), "this string has no closing quote");
                 if let (Form::Fixed, Some(limit)) =

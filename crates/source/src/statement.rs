@@ -36,6 +36,11 @@ impl Statement {
         self.text.span(range)
     }
 
+    /// Whether something, such as a blank of fixed form, was left out before a place in the text.
+    pub fn has_gap_before(&self, at: usize) -> bool {
+        matches!(self.text.origins.get(at.saturating_sub(1)..=at), Some(&[before, here]) if before + 1 < here)
+    }
+
     fn included_name(&self) -> Option<&[u8]> {
         let rest = self.text().strip_prefix(b"include")?.trim_ascii_start();
         match rest {

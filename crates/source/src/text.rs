@@ -90,7 +90,9 @@ pub(crate) fn split_lines(map: &SourceMap, file: FileId) -> Result<Vec<Text>, Di
 
 /// Why `bytes` cannot be source text, and what to do about it.
 fn unreadable(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+    if bytes.starts_with(b"\xff\xfe\0\0") || bytes.starts_with(b"\0\0\xfe\xff") {
+        Some(("is encoded in UTF-32", "save it as UTF-8"))
+    } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         Some(("is encoded in UTF-16", "save it as UTF-8"))
     } else if bytes.contains(&0) {
         Some(("is not a text file: it has NUL bytes", "if it is in UTF-16, save it as UTF-8"))

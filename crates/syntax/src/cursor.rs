@@ -122,6 +122,11 @@ impl<'a> Cursor<'a> {
                 .attempt(|c| c.eat(pattern) && (c.at_word_boundary() || c.peek().is_ascii_digit()))
     }
 
+    /// Whether the source has anything, such as a blank, before the next token.
+    pub fn follows_gap(&self) -> bool {
+        self.at > self.token_end || self.statement.has_gap_before(self.at)
+    }
+
     /// Whether the last token read can end a word.
     pub fn at_word_boundary(&self) -> bool {
         self.fixed_form || !is_name_byte(self.byte(self.token_end))

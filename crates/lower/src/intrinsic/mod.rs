@@ -37,6 +37,8 @@ struct Optional {
     /// The variable if it may be absent, else the value.
     operand: Operand,
     present: Option<Value>,
+    /// The type to which its elements are converted.
+    ty: Type,
 }
 
 impl Lowerer<'_, '_> {
@@ -69,24 +71,24 @@ impl Lowerer<'_, '_> {
     }
 
     fn optional(&mut self, expr: &Expr) -> Optional {
-        match expr.kind {
-            ExprKind::Variable(id) if passing(&self.program.variables[id]).optional => {
-                let data = self.argument_data(expr);
-                Optional {
-                    operand: Operand { value: data, ty: expr.ty },
-                    present: Some(self.exists(data)),
-                }
+        let ty = expr.ty;
+        let Some(dummy) = self.optional_dummy(expr) else {
+            let value = self.evaluate(expr);
+            let operand = Operand { value: self.addressable_string(value, ty), ty };
+            return Optional { operand, present: None, ty };
+        };
+        let operand = Operand { value: self.argument_data(dummy), ty: dummy.ty };
+        Optional { operand, present: Some(self.exists(operand.value)), ty }
+    }
+
+    /// The optional dummy that an argument is, but for the conversion that makes it agree.
+    fn optional_dummy<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        match &expr.kind {
+            ExprKind::Variable(id) => {
+                passing(&self.program.variables[*id]).optional.then_some(expr)
             }
-            _ => {
-                let value = self.evaluate(expr);
-                Optional {
-                    operand: Operand {
-                        value: self.addressable_string(value, expr.ty),
-                        ty: expr.ty,
-                    },
-                    present: None,
-                }
-            }
+            ExprKind::Convert(inner) if !is_string(expr.ty) => self.optional_dummy(inner),
+            _ => None,
         }
     }
 
@@ -104,7 +106,12 @@ impl Lowerer<'_, '_> {
                 if present { this.element_variable(value, ty, subscripts) } else { default };
             match is_string(ty) {
                 true => vec![this.base(element), this.element_size(element)],
-                false => vec![if present { this.read(element, ty) } else { default }],
+                false if !present => vec![default],
+                false if ty == argument.ty => vec![this.read(element, ty)],
+                false => {
+                    let value = this.read(element, ty);
+                    vec![this.convert_scalar(value, ty, argument.ty)]
+                }
             }
         });
         if is_string(ty) { self.view(element[0], element[1], &[]) } else { element[0] }
@@ -125,10 +132,10 @@ impl Lowerer<'_, '_> {
         ty: Type,
     ) -> Value {
         use Intrinsic::*;
-        let first_optional = if matches!(intrinsic, Max | Min | Ishftc | Index | Scan | Verify) {
-            2
-        } else {
-            usize::MAX
+        let first_optional = match intrinsic {
+            Max | Min | Ishftc | Index | Scan | Verify => 2,
+            Cmplx if self.optional_dummy(arguments.required(1)).is_some() => 1,
+            _ => usize::MAX,
         };
         let given = arguments.0.iter().flatten();
         let operands: Vec<Operand> =
@@ -163,8 +170,8 @@ impl Lowerer<'_, '_> {
             for &optional in &optionals {
                 let default = match intrinsic {
                     Max | Min => x[0],
-                    Ishftc => this.int(carrier(optional.operand.ty), this.ty(x[0]).bits().into()),
-                    _ => this.int(carrier(optional.operand.ty), 0),
+                    Ishftc => this.int(carrier(optional.ty), this.ty(x[0]).bits().into()),
+                    _ => this.number(carrier(optional.ty), 0.0),
                 };
                 x.push(this.optional_element(optional, subscripts, default));
             }

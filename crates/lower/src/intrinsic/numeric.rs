@@ -3,6 +3,7 @@
 use crate::context::Lowerer;
 use crate::types::carrier;
 use ferrotran_ir::{self as ir, Build, Float, Math, Predicate, Unary, Value};
+use ferrotran_sema::constant::Float as Constant;
 use ferrotran_sema::program::{Intrinsic, Type};
 
 /// From here on, the asymptotic series of ERFC_SCALED is exact to quadruple precision.
@@ -78,6 +79,12 @@ impl Lowerer<'_, '_> {
                 )
             }
             Intrinsic::ErfcScaled => self.erfc_scaled(x[0]),
+            Intrinsic::Sind => self.sine_of_degrees(x[0]),
+            Intrinsic::Cosd => self.cosine_of_degrees(x[0]),
+            Intrinsic::Tand => {
+                let (sine, cosine) = (self.sine_of_degrees(x[0]), self.cosine_of_degrees(x[0]));
+                self.div(sine, cosine)
+            }
             _ => self.math(library_function(intrinsic)?, x),
         })
     }
@@ -98,6 +105,43 @@ impl Lowerer<'_, '_> {
             zero = self.math(Math::CopySign, &[zero, p]);
         }
         self.select(is_zero, zero, result)
+    }
+
+    /// The angle is reduced exactly, so that multiples of 30 and 90 degrees give exact results.
+    fn sine_of_degrees(&mut self, angle: Value) -> Value {
+        let [half, one, right, straight, full] =
+            [0.5, 1.0, 90.0, 180.0, 360.0].map(|value| self.like(angle, value));
+        let size = self.unary(Unary::Abs, angle);
+        let within_turn = self.remainder(size, full);
+        let rising = self.remainder(within_turn, straight);
+        let falling = self.sub(straight, rising);
+        let acute = self.min(rising, falling);
+        let (complement, per_degree) =
+            (self.sub(right, acute), self.model_number(angle, Constant::radians_per_degree));
+        let is_steep = self.compare_with(Predicate::Greater, acute, 45);
+        let value = self.choose_one(is_steep, |this, is_steep| {
+            let radians = this.mul(if is_steep { complement } else { acute }, per_degree);
+            this.math(if is_steep { Math::Cos } else { Math::Sin }, &[radians])
+        });
+        let is_half = self.compare_with(Predicate::Equal, acute, 30);
+        let value = self.select(is_half, half, value);
+        let (is_below, negated) = (
+            self.compare(Predicate::Greater, within_turn, straight),
+            self.unary(Unary::Negate, value),
+        );
+        let (value, sign) =
+            (self.select(is_below, negated, value), self.math(Math::CopySign, &[one, angle]));
+        self.mul(value, sign)
+    }
+
+    fn cosine_of_degrees(&mut self, angle: Value) -> Value {
+        let [right, full] = [90.0, 360.0].map(|value| self.like(angle, value));
+        let size = self.unary(Unary::Abs, angle);
+        let forward = self.remainder(size, full);
+        let backward = self.sub(full, forward);
+        let nearest = self.min(forward, backward);
+        let complement = self.sub(right, nearest);
+        self.sine_of_degrees(complement)
     }
 
     /// Works in quadruple precision, where exp(x**2) neither overflows nor loses digits.

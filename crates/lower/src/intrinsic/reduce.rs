@@ -250,7 +250,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// The number of true elements, as i64.
-    pub(super) fn count_true(&mut self, mask: Operand) -> Value {
+    pub fn count_true(&mut self, mask: Operand) -> Value {
         let source = Source { array: mask, axis: None, mask: None };
         self.combine_line(Line { source, others: &[] }, Combiner::Add, Type::Integer(8))
     }

@@ -170,11 +170,11 @@ impl Lowerer<'_, '_> {
         });
         let mut axes: Vec<Value> = (0..rank as i64).map(|axis| self.i64(axis)).collect();
         if let Some(order) = arguments.get(3) {
-            let Optional { operand, present } = self.optional(order);
+            let given = self.optional(order);
             for axis in &mut axes {
                 let default = self.plus(*axis, 1);
                 let default = self.convert(default, carrier(order.ty));
-                let dim = self.optional_element(Optional { operand, present }, &[*axis], default);
+                let dim = self.optional_element(given, &[*axis], default);
                 let dim = self.convert(dim, ir::Type::I64);
                 *axis = self.plus(dim, -1);
             }
@@ -240,7 +240,7 @@ impl Lowerer<'_, '_> {
         let chosen = self.elementwise(&[mask, array], mask.ty, None, |_, x| x[0]);
         let mut count = self.count_true(Operand { value: chosen, ty: mask.ty });
         let vector = arguments.get(2).map(|vector| self.optional(vector));
-        if let Some(Optional { operand, present }) = vector {
+        if let Some(Optional { operand, present, .. }) = vector {
             let given = self.element_count(operand.value);
             count = present.map_or(given, |present| self.select(present, given, count));
         }

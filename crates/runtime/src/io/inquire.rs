@@ -42,6 +42,7 @@ pub fn inquire(given: &mut Specifiers) -> Result {
     };
     // These are the numbers that derived-type I/O procedures see for internal files.
     if matches!(number, Some(-2..=-1)) {
+        given.define_integer(Specifier::Exist, 0);
         let message = "Inquire statement identifies an internal file";
         return Err(Error::new(iostat::INQUIRE_INTERNAL_UNIT, message));
     }

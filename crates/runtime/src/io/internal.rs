@@ -34,6 +34,10 @@ impl RecordFile for InternalFile {
 
     fn read_record(&mut self) -> Result {
         let index = self.advance()?;
+        // Records without characters leave nothing to go on to.
+        if index > 0 && self.variable.elem_len() == 0 {
+            return Err(Error::end_of_file());
+        }
         self.record.clear();
         self.record.text.push_string(self.variable.element(index), self.variable.kind());
         Ok(())
@@ -45,6 +49,10 @@ impl RecordFile for InternalFile {
         text.assign_to(0..text.len(), self.variable.element_mut(index), kind);
         self.record.clear();
         Ok(())
+    }
+
+    fn is_internal(&self) -> bool {
+        true
     }
 
     fn wraps_lists(&self) -> bool {

@@ -49,9 +49,10 @@ fn default_name(number: i32) -> Vec<u8> {
     format!("fort.{number}").into_bytes()
 }
 
-/// The loan's unit, connected to `fort.N` if the program never opened it.
-pub fn connected(loan: &mut Loan, formatted: bool) -> Result<&mut Unit> {
-    let unit = match loan.unit.take() {
+/// The loan's unit, connected to `fort.N` if the program never opened it. `formatted` is missing
+/// for a statement that transfers no data.
+pub fn connected(loan: &mut Loan, formatted: Option<bool>) -> Result<&mut Unit> {
+    let mut unit = match loan.unit.take() {
         Some(unit) => unit,
         None if loan.number < 0 => {
             return Err(Error::bad_option(
@@ -61,9 +62,16 @@ pub fn connected(loan: &mut Loan, formatted: bool) -> Result<&mut Unit> {
         None => {
             let swap = SWAP_BY_DEFAULT.load(Ordering::Relaxed);
             let text = Connection::text(&default_name(loan.number), Action::ReadWrite);
-            connect(Connection { formatted, swap, ..text }, Status::Unknown, None)?
+            let mut unit = connect(Connection { swap, ..text }, Status::Unknown, None)?;
+            unit.form_is_open = true;
+            unit
         }
     };
+    if let Some(formatted) = formatted
+        && std::mem::take(&mut unit.form_is_open)
+    {
+        unit.connection.formatted = formatted;
+    }
     Ok(loan.unit.insert(unit))
 }
 
@@ -242,6 +250,12 @@ fn reopen(unit: &mut Unit, given: &Specifiers, status: Status) -> Result {
 
 pub fn close(loan: &mut Loan, given: &Specifiers) -> Result {
     let delete = given.choice(Specifier::Status, &[("KEEP", false), ("DELETE", true)])?;
+    if loan.number == -1 {
+        return Err(Error::new(
+            iostat::BAD_UNIT,
+            "Unit number is negative with no associated file",
+        ));
+    }
     let Some(unit) = &mut loan.unit else { return Ok(()) };
     let finished = unit.finish();
     let name = unit.connection.display_name();

@@ -39,6 +39,16 @@ impl RealEdit {
         RealEdit { style: Style::List, width, digits, exponent_digits: Some(exponent_digits) }
     }
 
+    /// Where neither w nor e is given, an exponent has room for any value of the kind.
+    pub fn for_kind(self, kind: u8) -> RealEdit {
+        match self {
+            RealEdit { width: 0, exponent_digits: None, style, .. } if style != Style::Ex => {
+                RealEdit { exponent_digits: RealEdit::list_directed(kind).exponent_digits, ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// G0
     pub fn minimal(kind: u8) -> RealEdit {
         RealEdit { style: Style::G, width: 0, ..RealEdit::list_directed(kind) }
@@ -181,7 +191,7 @@ impl Number<'_> {
             if scale > 0 { (digits + 1, digits + 1 - scale) } else { (digits + scale, digits) };
         let power = self.round_significant(count as usize);
         let is_zero = self.significand == 0;
-        self.push_digits(if is_zero { scale.min(1) } else { scale }, places as usize);
+        self.push_digits(scale, places as usize);
         let letter = if self.edit.style == Style::D { b'D' } else { b'E' };
         self.push_exponent(letter, if is_zero { 0 } else { power - scale });
         self.leading_zero(self.edit.width == 0);

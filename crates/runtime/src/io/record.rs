@@ -122,6 +122,13 @@ impl Record {
         self.text.bytes.get(self.column).copied()
     }
 
+    /// Makes `bytes` the next characters to be read.
+    pub fn unread(&mut self, bytes: &[u8]) {
+        let mut text = Text { bytes: bytes.to_vec(), ..Text::default() };
+        text.push_range(&self.text, self.column..self.text.len());
+        (self.text, self.column) = (text, 0);
+    }
+
     /// How many more characters fit.
     pub fn room(&self) -> usize {
         self.capacity.saturating_sub(self.column)
@@ -194,4 +201,6 @@ pub trait RecordFile {
 
     /// Whether list-directed output goes on in a new record when this one is full.
     fn wraps_lists(&self) -> bool;
+
+    fn is_internal(&self) -> bool;
 }

@@ -36,6 +36,8 @@ impl Specifiers {
 
     /// Trailing blanks mean nothing in any specifier.
     pub fn set_string(&mut self, specifier: Specifier, text: &[u8]) {
+        // A name that was made for C ends at its NUL.
+        let text = text.split(|&byte| byte == 0).next().unwrap_or(text);
         self.set(specifier, Value::String(trim(text).to_vec()));
     }
 
@@ -117,8 +119,8 @@ impl Specifiers {
 
     /// UNIT=, if it is given.
     pub fn unit(&self) -> Result<Option<i32>> {
-        let out_of_range =
-            |_| Error::new(ferrotran_abi::io::iostat::BAD_UNIT, "Unit number is out of range");
+        let message = "Unit number in I/O statement too large";
+        let out_of_range = |_| Error::new(ferrotran_abi::io::iostat::BAD_UNIT, message);
         self.integer(Specifier::Unit).map(|unit| unit.try_into().map_err(out_of_range)).transpose()
     }
 }

@@ -120,10 +120,10 @@ impl Statement {
         } else {
             let default = if self.is_input() { INPUT_UNIT } else { OUTPUT_UNIT };
             let mut loan = units::borrow(self.given.unit()?.unwrap_or(default))?;
-            open::connected(&mut loan, self.format.is_some() || is_free_form(&self.given))?;
+            open::connected(&mut loan, Some(self.format.is_some() || is_free_form(&self.given)))?;
             self.file = File::External(loan);
         }
-        self.given.define_integer(Specifier::Size, 0);
+
         let format = self.format.take().transpose()?;
         let transfer = self.transfer.insert(Transfer::start(&mut self.file, &self.given, format)?);
         match self.given.string(Specifier::Namelist) {
@@ -141,7 +141,7 @@ impl Statement {
         let outcome = match (given.statement, &mut loan.unit) {
             (Kind::Open, _) => open::open(&mut loan, given),
             (Kind::Close, _) => open::close(&mut loan, given),
-            (Kind::Endfile, _) => open::connected(&mut loan, true).and_then(|unit| unit.endfile()),
+            (Kind::Endfile, _) => open::connected(&mut loan, None).and_then(|unit| unit.endfile()),
             (Kind::Backspace, Some(unit)) => unit.backspace(),
             (Kind::Rewind, Some(unit)) => unit.rewind(),
             (Kind::Flush, Some(unit)) => unit.stream.flush().map_err(Error::from),

@@ -207,7 +207,9 @@ fn check(unit: &Unit, given: &Specifiers, formatted: bool, advancing: bool) -> R
         }
         _ => (
             iostat::OPTION_CONFLICT,
-            if formatted && !connection.formatted {
+            if given.has(Specifier::Namelist) && !connection.formatted {
+                "Namelist formatting for unit connected with FORM='UNFORMATTED'"
+            } else if formatted && !connection.formatted {
                 "Format present for UNFORMATTED data transfer"
             } else if !formatted && connection.formatted {
                 "Missing format for FORMATTED data transfer"

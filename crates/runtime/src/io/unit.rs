@@ -31,6 +31,8 @@ pub struct Unit {
     pub(super) moved: bool,
     /// The number of the next direct-access record, from 1.
     pub(super) next_record: u64,
+    /// ENDFILE made the connection, so the first transfer decides whether it is formatted.
+    pub(super) form_is_open: bool,
 }
 
 impl Unit {
@@ -45,6 +47,7 @@ impl Unit {
             after_endfile: false,
             moved: false,
             next_record: 1,
+            form_is_open: false,
         };
         unit.forget_record();
         unit
@@ -199,6 +202,10 @@ impl RecordFile for Unit {
             self.stream.truncate()?;
         }
         Ok(())
+    }
+
+    fn is_internal(&self) -> bool {
+        false
     }
 
     fn wraps_lists(&self) -> bool {

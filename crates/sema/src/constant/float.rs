@@ -103,6 +103,10 @@ impl Float {
         Float::from_bits(kind, in_format!(kind, Format => Format::INFINITY.to_bits()))
     }
 
+    pub fn radians_per_degree(kind: Kind) -> Float {
+        Float::from_bits(16, 0x3ff9_1df4_6a25_29d3_915c_1d8b_ecdd_290c).convert(kind)
+    }
+
     pub fn from_integer(kind: Kind, value: i128) -> Float {
         Float::from_bits(kind, in_format!(kind, Format => Format::from_i128(value).value.to_bits()))
     }

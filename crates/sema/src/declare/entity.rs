@@ -92,6 +92,7 @@ impl<'a> Analyser<'a> {
         self.check_attributes(name, declaration)?;
         let meaning = self.declared_meaning(name, declaration)?;
         match self.lookup_used(self.scope, &name.text, name.span)? {
+            Some(Meaning::Namelist { .. }) if !declaration.namelist.is_empty() => Ok(meaning),
             Some(used) if !declaration.is_own_name => meaning.merged(used).ok_or_else(|| {
                 self.error(
                     name.span,
@@ -197,8 +198,14 @@ impl<'a> Analyser<'a> {
         if let Some(specific) = specific {
             Ok(specific)
         } else if !declaration.namelist.is_empty() {
-            let variables =
-                self.each(&declaration.namelist, |this, object| this.variable_named(object))?;
+            // As an extension, a group from a module can be added to.
+            let mut variables = match self.lookup_used(self.scope, &name.text, name.span)? {
+                Some(Meaning::Namelist { variables, .. }) => variables,
+                _ => Vec::new(),
+            };
+            variables.extend(self.each(&declaration.namelist, |this, object| {
+                Ok((object.text.clone(), this.variable_named(object)?))
+            })?);
             Ok(Meaning::Namelist { name: name.text.clone(), variables })
         } else if let Some(previous) = declaration.enumerator {
             self.enumerator(name, declaration.value, previous).map(Meaning::Constant)
@@ -279,6 +286,9 @@ impl<'a> Analyser<'a> {
             && declaration.has(A::DUMMY)
             && declaration.type_spec.is_none()
             && self.implicit_type(&name.text)?.is_none();
+        if declaration.shape.is_some() && declaration.type_spec.is_some() {
+            self.let_bounds_inquire(name, declaration)?;
+        }
         let object = match untyped {
             true => Object::scalar((Type::Assumed, None)),
             false => self.declared_object(name, declaration)?,
@@ -290,6 +300,22 @@ impl<'a> Analyser<'a> {
         self.variable_facts[id].undecided = is_bare && !in_module;
         self.variable_facts[id].untyped = untyped;
         Ok(id)
+    }
+
+    /// Lets the bounds of an array of strings ask for its length, as in `dimension s(len(s))`.
+    fn let_bounds_inquire(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<()> {
+        if matches!(
+            declaration.type_spec,
+            Some(ast::TypeSpec { kind: ast::TypeSpecKind::Character { .. }, .. })
+        ) {
+            let element =
+                self.declared_object(name, &Declaration { shape: None, ..declaration.clone() })?;
+            if matches!(element.length, Some(Length::Constant(_) | Length::Explicit(_))) {
+                let itself = self.new_variable(name, element, Storage::Construct);
+                self.current().define(name, Ok(Meaning::Variable(itself)));
+            }
+        }
+        Ok(())
     }
 
     /// Checks that a variable leaves open only what something will supply.

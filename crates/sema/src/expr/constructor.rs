@@ -80,7 +80,9 @@ impl<'a> Analyser<'a> {
         }
         if let Some(length) = self.program.constant_length(&value) {
             let first = *state.length.get_or_insert(length);
-            if first != length {
+            if first != length && value.as_constant().is_none() && value.root_variable().is_none() {
+                self.warn(value.span, format!("this has length {length}, and is fitted to the length {first} of the first element"));
+            } else if first != length {
                 let error = Diagnostic::error(
                     value.span,
                     format!("this has length {length}, but an earlier element has length {first}"),

@@ -38,7 +38,7 @@ impl<'a> Analyser<'a> {
         bail!(self, name.span, "`{}` is {what}, so it cannot be used like this", name.text)
     }
 
-    fn procedure_expr(&mut self, id: ProcedureId, span: Span) -> Res<Expr> {
+    pub fn procedure_expr(&mut self, id: ProcedureId, span: Span) -> Res<Expr> {
         self.check_not_abstract(id, span)?;
         self.need_body(id);
         Ok(Expr { kind: ExprKind::Procedure(id), ty: Type::Procedure(id), rank: 0, span })

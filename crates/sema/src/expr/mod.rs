@@ -211,7 +211,16 @@ impl<'a> Analyser<'a> {
             _ if value.ty == ty => Ok(value),
             // Types declared alike differ only in their ids.
             Type::Derived(_) => Ok(Expr { ty, ..value }),
-            _ => self.build(ty, value.rank, value.span, ExprKind::Convert(Box::new(value))),
+            _ => {
+                let bounds = value.as_constant().map(|constant| constant.lower_bounds().to_vec());
+                let mut converted =
+                    self.build(ty, value.rank, value.span, ExprKind::Convert(Box::new(value)))?;
+                if let (ExprKind::Constant(constant), Some(bounds)) = (&mut converted.kind, bounds)
+                {
+                    *constant = constant.clone().with_lower_bounds(bounds);
+                }
+                Ok(converted)
+            }
         }
     }
 

@@ -75,6 +75,7 @@ fn on_real(
         },
         Atan2 => quad::atan2(x, y),
         Hypot => quad::hypot(x, y),
+        Sind | Cosd | Tand => quad::of_degrees(intrinsic, x),
         ErfcScaled => quad::erfc_scaled(x),
         Fma => x.mul_add(y, arguments[2].real()),
         Nearest if y.is_sign_negative() => -(-x).next_up(),

@@ -87,6 +87,31 @@ pub(super) fn atan2(y: Float, x: Float) -> Float {
     atan2f128(Quad::new(y), Quad::new(x)).rounded(x.kind())
 }
 
+/// SIND, COSD or TAND. The angle is reduced exactly, so that right angles give zeros.
+pub(super) fn of_degrees(intrinsic: Intrinsic, angle: Float) -> Float {
+    let number = |value| Float::from_integer(16, value);
+    let sine = |angle: Float| {
+        let within_turn = angle.abs() % number(360);
+        let rising = within_turn % number(180);
+        let acute = if rising.compare(number(90)).is_some_and(|it| it.is_gt()) {
+            number(180) - rising
+        } else {
+            rising
+        };
+        let value = sinf128(Quad::new(acute * Float::radians_per_degree(16))).rounded(16);
+        let is_below = within_turn.compare(number(180)).is_some_and(|it| it.is_gt());
+        if is_below == angle.is_sign_negative() { value } else { -value }
+    };
+    let wide = angle.convert(16);
+    let cosine = || sine(number(90) - wide.abs() % number(360)) + number(0);
+    let result = match intrinsic {
+        Intrinsic::Sind => sine(wide),
+        Intrinsic::Cosd => cosine(),
+        _ => sine(wide) / cosine(),
+    };
+    result.convert(angle.kind())
+}
+
 pub(super) fn hypot(x: Float, y: Float) -> Float {
     hypotf128(Quad::new(x), Quad::new(y)).rounded(x.kind())
 }

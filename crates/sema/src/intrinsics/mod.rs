@@ -30,8 +30,15 @@ fn rows_of(name: &str) -> Option<&'static (Vec<&'static Row>, bool)> {
     ROWS.get(name).or_else(|| ROWS.get(specific::find(name)?.1))
 }
 
-fn is_unsupported(name: &str) -> bool {
-    table::UNSUPPORTED.split(' ').any(|each| each == name)
+fn is_listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|each| each == name)
+}
+
+fn is_unsupported(name: &str, is_function: bool) -> bool {
+    is_listed(
+        if is_function { table::UNSUPPORTED_FUNCTIONS } else { table::UNSUPPORTED_SUBROUTINES },
+        name,
+    )
 }
 
 /// Whether an undeclared name that is used as a function, or as a subroutine, is intrinsic.
@@ -40,7 +47,7 @@ pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
         Some((rows, is_visible)) => *is_visible && (rows[0].gives != Gives::Nothing) == is_function,
         None => {
             if is_function { find_function(name) } else { find_subroutine(name) }.is_some()
-                || is_unsupported(name)
+                || is_unsupported(name, is_function)
         }
     }
 }
@@ -49,7 +56,8 @@ pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
 pub(crate) fn exists(name: &str, in_intrinsic_module: bool) -> bool {
     is_visible(name, true)
         || is_visible(name, false)
-        || in_intrinsic_module && ROWS.contains_key(name)
+        || in_intrinsic_module
+            && (ROWS.contains_key(name) || is_listed(table::UNSUPPORTED_OF_MODULES, name))
 }
 
 impl<'a> Analyser<'a> {
@@ -88,7 +96,9 @@ impl<'a> Analyser<'a> {
         let rows = match (rows_of(name), library) {
             (Some((rows, _)), _) if (rows[0].gives != Gives::Nothing) == is_function => rows,
             (_, Some(row)) => return self.library_call(row, actuals, span),
-            _ if is_unsupported(name) => {
+            _ if is_unsupported(name, is_function)
+                || is_listed(table::UNSUPPORTED_OF_MODULES, name) =>
+            {
                 return Err(self.unsupported(span, &format!("the intrinsic `{name}` is")));
             }
             _ => bail!(

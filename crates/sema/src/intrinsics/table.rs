@@ -89,6 +89,13 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("asinh", &[X_OR_Z], First, Keep(I::Asinh)),
     elemental("acosh", &[X_OR_Z], First, Keep(I::Acosh)),
     elemental("atanh", &[X_OR_Z], First, Keep(I::Atanh)),
+    elemental("sind dsind", &[X], First, Keep(I::Sind)),
+    elemental("cosd dcosd", &[X], First, Keep(I::Cosd)),
+    elemental("tand dtand", &[X], First, Keep(I::Tand)),
+    elemental("asind dasind", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Asin))),
+    elemental("acosd dacosd", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Acos))),
+    elemental("atand datand", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Atan))),
+    elemental("atan2d datan2d atand", &[arg("y", REAL).agrees(), X.agrees()], First, Rewrite(|a, site| s::in_degrees(a, site, I::Atan2))),
     elemental("hypot", &[X.agrees(), arg("y", REAL).agrees()], First, Keep(I::Hypot)),
     elemental("erf", &[X], First, Keep(I::Erf)),
     elemental("erfc", &[X], First, Keep(I::Erfc)),
@@ -126,6 +133,7 @@ pub(super) static VISIBLE: &[Row] = &[
     scalar("epsilon", &[MODEL], First, Action::Model(s::epsilon)),
     scalar("new_line", &[arg("a", CHARACTER).inquired()], First, Action::Model(s::new_line)),
     scalar("selected_int_kind", &[arg("r", INTEGER).scalar()], Integer, Rewrite(s::selected_int_kind)),
+    scalar("selected_logical_kind", &[arg("bits", INTEGER).scalar()], Integer, Rewrite(s::selected_logical_kind)),
     scalar("selected_real_kind", REAL_KIND_PARAMS, Integer, Rewrite(s::selected_real_kind)),
     scalar("selected_char_kind", &[arg("name", CHARACTER).scalar()], Integer, Rewrite(s::selected_char_kind)),
 
@@ -172,7 +180,7 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("lgt", STRINGS, Logical, Rewrite(|a, site| s::compare(a, site, Comparison::Greater))),
     elemental("lle", STRINGS, Logical, Rewrite(|a, site| s::compare(a, site, Comparison::LessOrEqual))),
     elemental("llt", STRINGS, Logical, Rewrite(|a, site| s::compare(a, site, Comparison::Less))),
-    scalar("len", &[STRING.inquired(), KIND], Integer, Keep(I::Len)),
+    scalar("len", &[STRING.inquired(), KIND], Integer, Rewrite(s::len)),
     scalar("trim", &[STRING.scalar()], First, Keep(I::Trim)),
     scalar("repeat", &[STRING.scalar(), arg("ncopies", INTEGER).scalar()], First, Keep(I::Repeat)),
 
@@ -267,9 +275,17 @@ pub(super) static OF_MODULES: &[Row] = &[
     scalar("ieee_support_rounding", &[arg("round_value", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(s::supports_rounding)),
 ];
 
-/// Standard intrinsics that are refused, so that they are not taken for external procedures.
-pub(super) const UNSUPPORTED: &str = "atomic_add atomic_and atomic_cas atomic_define atomic_fetch_add \
-    atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_or atomic_ref atomic_xor co_broadcast \
-    co_max co_min co_reduce co_sum coshape event_query extends_type_of failed_images get_team \
-    image_index image_status lcobound num_images out_of_range same_type_as stopped_images \
-    team_number this_image ucobound";
+/// Intrinsics that are refused, so that they are not taken for external procedures.
+pub(super) const UNSUPPORTED_FUNCTIONS: &str = "acospi asinpi atan2pi atanpi coshape cospi \
+    extends_type_of failed_images get_team image_index image_status lcobound num_images \
+    out_of_range reduce same_type_as sinpi stopped_images tanpi team_number this_image ucobound";
+pub(super) const UNSUPPORTED_SUBROUTINES: &str = "atomic_add atomic_and atomic_cas atomic_define \
+    atomic_fetch_add atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_or atomic_ref \
+    atomic_xor co_broadcast co_max co_min co_reduce co_sum event_query";
+/// The same for the procedures of intrinsic modules.
+pub(super) const UNSUPPORTED_OF_MODULES: &str = "c_f_strpointer f_c_string ieee_get_modes \
+    ieee_get_underflow_mode ieee_int ieee_logb ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag \
+    ieee_min ieee_min_mag ieee_min_num ieee_min_num_mag ieee_next_after ieee_next_down ieee_next_up \
+    ieee_quiet_eq ieee_quiet_ge ieee_quiet_gt ieee_quiet_le ieee_quiet_lt ieee_quiet_ne ieee_real \
+    ieee_rem ieee_rint ieee_set_modes ieee_set_underflow_mode ieee_signaling_eq ieee_signaling_ge \
+    ieee_signaling_gt ieee_signaling_le ieee_signaling_lt ieee_signaling_ne ieee_signbit";

@@ -25,6 +25,12 @@ macro_rules! ids {
 
 ids!(VariableId Variable, ProcedureId Procedure, DerivedId Derived, AreaId Area);
 
+impl Renumber for (String, VariableId) {
+    fn renumber(&mut self, map: Map) {
+        self.1.renumber(map);
+    }
+}
+
 /// Renumbers the named fields of a structure.
 macro_rules! fields {
     ($($name:ident { $($field:ident),* })*) => {$(

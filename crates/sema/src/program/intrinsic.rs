@@ -15,7 +15,8 @@ pub enum Intrinsic {
     Abs, Aimag, Aint, Anint, Ceiling, Cmplx, Conjg, Dim, Floor, Max, Min, Mod, Modulo, Nint, Sign,
     Merge,
     // Elemental, mathematical.
-    Sqrt, Exp, Log, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh,
+    Sqrt, Exp, Log, Log10, Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Sind, Cosd, Tand,
+    Asinh, Acosh,
     Atanh, Hypot, Erf, Erfc, ErfcScaled, Gamma, LogGamma, BesselJ0, BesselJ1, BesselJn, BesselY0,
     BesselY1, BesselYn,
     // Elemental, on the floating-point model.

@@ -192,5 +192,6 @@ pub struct Io {
 #[derive(Debug)]
 pub struct Namelist {
     pub name: String,
-    pub variables: Vec<VariableId>,
+    /// Each with its name in the file.
+    pub variables: Vec<(String, VariableId)>,
 }

@@ -196,7 +196,8 @@ impl Stmt {
             StmtKind::Atomic(atomic) => atomic.walk(visit),
             StmtKind::Io(io) => {
                 each(io.specifiers.iter().map(|(_, value)| value), visit);
-                io.namelist.iter().for_each(|group| each_variable(&group.variables, visit));
+                let members = io.namelist.iter().flat_map(|group| &group.variables);
+                members.for_each(|&(_, id)| visit(Node::Variable(id)));
                 io.items.iter().for_each(|item| item.walk(visit));
             }
         }

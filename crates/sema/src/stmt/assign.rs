@@ -114,7 +114,18 @@ impl<'a> Analyser<'a> {
             ast::ExprKind::Apply { base, args } => (&**base, Some(args)),
             _ => (pointer, None),
         };
-        let (whole, target) = (self.pointer_object(whole), self.any_expr(target));
+        let whole = self.pointer_object(whole);
+        let target = match target.as_name() {
+            Some(name)
+                if matches!(whole, Ok((Expr { ty: Type::Procedure(_), .. }, _)))
+                    && self.lookup(name)?.is_none()
+                    && crate::intrinsics::is_visible(&name.text, true) =>
+            {
+                let id = self.intrinsic_wrapper(&name.text, name.span)?;
+                self.procedure_expr(id, name.span)
+            }
+            _ => self.any_expr(target),
+        };
         let (whole, object) = whole?;
         let bounds = match args {
             Some(args) if args.len() != whole.rank.into() => {

@@ -75,7 +75,7 @@ impl<'a> Analyser<'a> {
             ("fmt" | "nml", IoValue::Expr(value)) if transfers => {
                 let meaning = value.as_name().map(|name| self.lookup(name)).transpose()?.flatten();
                 if let Some(Meaning::Namelist { name, variables }) = meaning {
-                    variables.iter().try_for_each(|&id| {
+                    variables.iter().try_for_each(|&(_, id)| {
                         self.check_transferable(&self.variable_expr(id, value.span), io.statement)
                     })?;
                     io.namelist = Some(Namelist { name, variables });
@@ -160,7 +160,11 @@ impl<'a> Analyser<'a> {
             Type::Character(_) => self.convert(format.clone(), Type::Character(1)),
             Type::Integer(_) if !assigned.is_empty() => self.assigned_format(&format, assigned),
             // Text that was stored as Hollerith data.
-            ty if ty.category().is_some() && format.root_variable().is_some() => Ok(format),
+            ty if ty.category().is_some()
+                && (format.rank > 0 || format.root_variable().is_some()) =>
+            {
+                Ok(format)
+            }
             _ => bail!(
                 self,
                 format.span,

@@ -89,7 +89,9 @@ impl Cursor<'_> {
     pub fn at_assignment(&self) -> bool {
         self.ahead(|c| {
             let may_be_do = c.fixed_form && c.rest().starts_with(b"do");
-            if !c.skip_name() {
+            // Only the blank tells `PARAMETER N = 1` from an assignment to PARAMETERN.
+            let is_parameter = c.ahead(|c| c.eat("parameter") && c.follows_gap() && c.skip_name());
+            if is_parameter || !c.skip_name() {
                 return false;
             }
             while c.skip_brackets() || (c.eat("%") && c.skip_name()) {}

@@ -11,7 +11,7 @@ const RULES: &[(&str, Rule)] = &[
     ("import", |c| c.import()),
     ("implicit none", |c| c.implicit_none()),
     ("implicit", |c| c.list(Cursor::implicit_rule).map(Spec::Implicit)),
-    ("parameter", |c| c.paren_list(Cursor::named_constant).map(Spec::Parameter)),
+    ("parameter", |c| c.named_constants().map(Spec::Parameter)),
     ("common", |c| c.groups(Cursor::common_group).map(Spec::Common)),
     ("namelist", |c| c.groups(Cursor::namelist_group).map(Spec::Namelist)),
     ("data", |c| c.groups(Cursor::data_set).map(Spec::Data)),
@@ -119,6 +119,15 @@ impl Cursor<'_> {
         }
         self.advance_to(self.at + 1);
         Ok(letter)
+    }
+
+    /// Old programs leave out the parentheses.
+    fn named_constants(&mut self) -> Parsed<Vec<(Name, Expr)>> {
+        if self.peek() == b'(' {
+            self.paren_list(Self::named_constant)
+        } else {
+            self.list(Self::named_constant)
+        }
     }
 
     fn named_constant(&mut self) -> Parsed<(Name, Expr)> {

@@ -55,7 +55,9 @@ impl Control {
                 }
                 Some(_) => rounds += usize::from(self.step(file)?),
                 None if self.format.ops[self.format.reversion..].iter().any(is_data) => {
-                    self.next_record(file)?;
+                    if self.reading || !self.no_advance {
+                        self.next_record(file)?;
+                    }
                     self.next_op = self.format.reversion;
                 }
                 None => break,

@@ -10,6 +10,7 @@ use crate::io::record::{Record, RecordFile};
 use crate::variable::Type;
 use ferrotran_abi::Category;
 use ferrotran_abi::io::iostat;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -71,13 +72,24 @@ impl Reader {
     /// The text of a field that is not a string. As an extension, a separator ends it early.
     fn field<'a>(&mut self, record: &'a mut Record, width: usize) -> Result<&'a [u8]> {
         if width == 0 {
-            return Err(self.control.error("Positive width required in format for input"));
+            return Err(self.control.error("Zero width in format descriptor"));
         }
         let separator = self.control.modes.separator();
         let early_end = record.rest().iter().take(width).position(|&byte| byte == separator);
         let range = self.take(record, early_end.unwrap_or(width))?;
         record.column += usize::from(early_end.is_some());
         Ok(&record.text.bytes[range])
+    }
+
+    /// The same with the blanks that pad a short record, where they count as zeros.
+    fn padded_field<'a>(&mut self, record: &'a mut Record, width: usize) -> Result<Cow<'a, [u8]>> {
+        let (modes, rest) = (self.control.modes, record.rest());
+        let is_short = modes.blank_zero && rest.len() < width && !rest.contains(&modes.separator());
+        let mut field = Cow::from(self.field(record, width)?);
+        if is_short {
+            field.to_mut().resize(width, b' ');
+        }
+        Ok(field)
     }
 
     fn string(
@@ -97,12 +109,17 @@ impl Reader {
     fn value(&mut self, record: &mut Record, edit: Edit, ty: Type, item: &mut [u8]) -> Result {
         let modes = self.control.modes;
         let (parsed, what) = match (edit, ty.category) {
-            (Edit::Integer { width, .. }, Category::Integer) => {
-                (field_input::integer(self.field(record, width)?, 10, item, &modes), "integer")
-            }
+            (Edit::Integer { width, .. }, Category::Integer) => (
+                field_input::integer(&self.padded_field(record, width)?, 10, item, &modes),
+                "integer",
+            ),
             (Edit::Bits { digit_bits, width, .. }, _) => {
-                let (field, size) = (self.field(record, width)?, significant_bytes(ty, item.len()));
-                (field_input::integer(field, 1 << digit_bits, &mut item[..size], &modes), "integer")
+                let (field, size) =
+                    (self.padded_field(record, width)?, significant_bytes(ty, item.len()));
+                (
+                    field_input::integer(&field, 1 << digit_bits, &mut item[..size], &modes),
+                    "integer",
+                )
             }
             (Edit::Real(RealEdit { width, digits, .. }), Category::Real) => {
                 let field = self.field(record, width)?;

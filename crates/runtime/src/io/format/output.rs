@@ -38,7 +38,7 @@ impl Writer {
                 field_output::bits(text, item, digit_bits, width, minimum);
             }
             (Edit::Real(edit), Category::Real) => {
-                self.field.real(Float::load(item, ty.kind), edit, modes)?;
+                self.field.real(Float::load(item, ty.kind), edit.for_kind(ty.kind), modes)?;
             }
             (Edit::Logical { width }, Category::Logical | Category::Integer) => {
                 field_output::logical(text, load_integer(item) != 0, width);

@@ -65,9 +65,13 @@ impl Reader<'_> {
             }
         }
         let designator = self.scan_designator();
-        if self.values.skip_blanks(self.file) != Ok(b'=') {
+        let next = self.values.skip_blanks(self.file);
+        if next != Ok(b'=') {
             // An unknown name, or a value too many, is the likelier mistake.
-            resolve(self.group, &designator)?;
+            if next.is_ok() || designator.matches('(').count() == designator.matches(')').count() {
+                resolve(self.group, &designator)?;
+            }
+            next?;
             let message = format!("Equal sign must follow namelist object name {designator}");
             return Err(Error::bad_value(message));
         }
@@ -108,10 +112,20 @@ impl Reader<'_> {
         Ok(match after.trim_ascii_start().first() {
             Some(b'=' | b'%') => false,
             Some(b'(') => name.eq_ignore_ascii_case(b"nan") && !is_member,
-            // The equals sign may be on the next line, but a lone T or F is a logical value.
-            None | Some(b'!') => !is_member || matches!(name, b"t" | b"T" | b"f" | b"F"),
-            Some(_) => true,
+            None | Some(b'!') if is_member => {
+                let name = name.to_vec();
+                !self.equals_sign_follows(name)?
+            }
+            _ => true,
         })
+    }
+
+    /// Looks past a name that ends its line, and leaves the name next in line again.
+    fn equals_sign_follows(&mut self, name: Vec<u8>) -> Result<bool> {
+        self.file.record().column += name.len();
+        let next = self.values.skip_blanks(self.file)?;
+        self.file.record().unread(&[&name[..], b" "].concat());
+        Ok(next == b'=')
     }
 
     fn assign(&mut self, designator: &str, targets: Vec<Target>) -> Result {

@@ -12,7 +12,8 @@ use ferrotran_abi::Category;
 /// Writes the group, and leaves its last record for the statement to end.
 pub fn write(file: &mut dyn RecordFile, name: &[u8], group: &Group, modes: Modes) -> Result {
     let mut writer = Writer { file, modes, field: FieldBuffer::default() };
-    writer.file.record().put(b"&")?;
+    let opening: &[u8] = if writer.file.is_internal() { b" &" } else { b"&" };
+    writer.file.record().put(opening)?;
     writer.file.record().put(&name.to_ascii_uppercase())?;
     group.members().try_for_each(|member| writer.part("", &member))?;
     writer.start_line("/")
@@ -64,8 +65,9 @@ impl Writer<'_> {
     }
 
     fn values(&mut self, ty: Type, variable: &Variable) -> Result {
-        const VALUES_PER_LINE: usize = 6;
-        let (mut index, mut on_line) = (0, 0);
+        // The name takes the first place on its line.
+        const PLACES_PER_LINE: usize = 6;
+        let (mut index, mut on_line) = (0, 1);
         while index < variable.count() {
             let item = variable.element(index);
             let repeats = (index..variable.count())
@@ -74,12 +76,19 @@ impl Writer<'_> {
             let text = self.value_text(ty, item, repeats)?;
             let record = self.file.record();
             let is_full = text.len() > record.room() && text.len() < record.capacity;
-            if (on_line == VALUES_PER_LINE || is_full) && self.file.wraps_lists() {
+            if is_full && self.file.wraps_lists() {
                 self.start_line("")?;
                 on_line = 0;
             }
             put_wrapped(self.file, text, b"")?;
             (index, on_line) = (index + repeats, on_line + 1);
+            if on_line == PLACES_PER_LINE {
+                if self.modes.delimiter == Delimiter::None {
+                    self.file.record().put(&[self.modes.separator()])?;
+                }
+                self.start_line("")?;
+                on_line = 0;
+            }
         }
         Ok(())
     }

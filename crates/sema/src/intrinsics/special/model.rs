@@ -88,18 +88,22 @@ impl Analyser<'_> {
 }
 
 pub fn selected_int_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    smallest_kind(analyser, site, |kind| range(Type::Integer(kind)))
+}
+
+pub fn selected_logical_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    smallest_kind(analyser, site, |kind| 8 * i128::from(kind))
+}
+
+/// The first integer or logical kind whose capacity reaches the argument, or -1.
+fn smallest_kind(analyser: &Analyser, site: Site, capacity: fn(Kind) -> i128) -> Res<Expr> {
     let choice = |&kind: &Kind| {
-        let suffices = analyser.compared_with(
-            site.optional(0),
-            Comparison::LessOrEqual,
-            range(Type::Integer(kind)),
-        )?;
+        let suffices =
+            analyser.compared_with(site.optional(0), Comparison::LessOrEqual, capacity(kind))?;
         Ok((suffices, analyser.integer(kind.into(), site.span)))
     };
-    analyser.first_true(
-        Category::Integer.kinds().iter().map(choice).collect::<Res<_>>()?,
-        analyser.integer(-1, site.span),
-    )
+    let choices = Category::Integer.kinds().iter().map(choice).collect::<Res<_>>()?;
+    analyser.first_true(choices, analyser.integer(-1, site.span))
 }
 
 pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
@@ -128,7 +132,8 @@ pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 
 pub fn selected_char_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let Some(name) = site[0].as_constant() else {
-        return Err(analyser.unsupported(site[0].span, "a name that is not constant is"));
+        return Err(analyser
+            .unsupported(site[0].span, "SELECTED_CHAR_KIND of a name that is not constant is"));
     };
     let kind = match name.element(0).to_text().trim_end().to_ascii_lowercase().as_str() {
         "ascii" | "default" => 1,

@@ -4,15 +4,17 @@ use crate::intrinsics::row::Site;
 use crate::prelude::*;
 
 pub fn convert(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let value = Expr { span: site.span, ..site[0].clone() };
-    // Without a conversion it would still be a variable.
-    if value.ty == site.ty {
-        return analyser.build(
-            site.ty,
+    let mut value = Expr { span: site.span, ..site[0].clone() };
+    // Without a conversion it would still be a variable, and with one it would keep its bounds.
+    let has_bounds = (0..value.rank.into())
+        .any(|axis| analyser.program.constant_lower_bound(&value, axis) != Some(1));
+    if value.ty == site.ty || has_bounds {
+        value = analyser.build(
+            value.ty,
             site.rank,
             site.span,
             ExprKind::Parenthesised(Box::new(value)),
-        );
+        )?;
     }
     analyser.convert_assigned(value, site.ty)
 }
@@ -29,6 +31,36 @@ pub fn cmplx(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 
 pub fn complex(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     analyser.complex_from(site.arguments.into_iter().flatten().collect(), None, site.span)
+}
+
+/// An inverse trigonometric function, with its result in degrees.
+pub fn in_degrees(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> Res<Expr> {
+    const DEGREES_PER_RADIAN: &str = "57.295779513082320876798154814105170332405";
+    let (ty, span) = (site.ty, site.span);
+    // Constants are worked out in the widest kind, so that whole degrees come out exact.
+    let is_constant = site.arguments.iter().flatten().all(|each| each.as_constant().is_some());
+    let wide = if is_constant { Type::Real(16) } else { ty };
+    let widened = |each: &Expr| analyser.convert(each.clone(), wide).map(Some);
+    let arguments = site.arguments.iter().flatten().map(widened).collect::<Res<_>>()?;
+    let radians = Site { arguments, ty: wide, ..site }.keep(analyser, intrinsic)?;
+    let factor = Float::parse(wide.kind(), DEGREES_PER_RADIAN).ok_or(Reported)?;
+    let factor = Expr::scalar(Scalar::Real(factor), wide, span);
+    analyser.convert(analyser.operation(BinaryOp::Multiply, radians, factor, span)?, ty)
+}
+
+/// A string's bounds may ask for its own length, which is then the expression that declares it.
+pub fn len(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    if let ExprKind::Variable(id) = site[0].kind
+        && let Variable { storage: Storage::Construct, object, .. } =
+            &analyser.program.variables[id]
+        && let Some(Length::Explicit(length)) = &object.length
+    {
+        let length = analyser.convert((**length).clone(), site.ty)?;
+        let zero = Expr::scalar(Scalar::Integer(0), site.ty, site.span);
+        return Site { arguments: vec![Some(length), Some(zero)], ..site }
+            .keep(analyser, Intrinsic::Max);
+    }
+    site.keep(analyser, Intrinsic::Len)
 }
 
 pub fn dprod(analyser: &mut Analyser, site: Site) -> Res<Expr> {
