@@ -1,0 +1,191 @@
+//! Loads, stores and atomics. Each access of each lane is checked for its bounds and alignment.
+//!
+//! All that reach memory go through [`Warp::visit`], which is where to watch them.
+
+use super::warp::{Group, Warp};
+use super::{Block, Outcome};
+use crate::lanes::{self, Mask, Row, WARP_SIZE};
+use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use crate::program::{Access, Register, Update};
+use crate::syntax::{Class, Space};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// The space that an address is in, and the address within that space.
+#[inline]
+fn resolve(space: Space, address: u64) -> (Space, u64) {
+    let offset = address % WINDOW_BYTES;
+    match (space, address - offset) {
+        (Space::Generic, SHARED_WINDOW) => (Space::Shared, offset),
+        (Space::Generic, LOCAL_WINDOW) => (Space::Local, offset),
+        (Space::Generic, PARAMETER_WINDOW) => (Space::Param, offset),
+        (Space::Generic, _) => (Space::Global, address),
+        _ => (space, address),
+    }
+}
+
+#[inline]
+fn within<const N: usize>(bytes: &mut [u8], offset: u64) -> Option<&mut [u8; N]> {
+    bytes.get_mut(offset as usize..)?.first_chunk_mut()
+}
+
+#[inline]
+fn read<const N: usize>(bytes: &[u8; N]) -> u64 {
+    let mut word = [0; 8];
+    word[..N].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
+}
+
+#[inline]
+fn write<const N: usize>(bytes: &mut [u8; N], value: u64) {
+    bytes.copy_from_slice(&value.to_le_bytes()[..N]);
+}
+
+/// Calls [`Warp::visit`] with the access's size as a constant.
+macro_rules! visit {
+    ($warp:ident, $block:ident, $group:ident, $access:ident, $kind:expr, $action:expr) => {
+        match $access.ty.bits {
+            64 => $warp.visit::<8>($block, $group, $access, $kind, $action),
+            32 => $warp.visit::<4>($block, $group, $access, $kind, $action),
+            16 => $warp.visit::<2>($block, $group, $access, $kind, $action),
+            _ => $warp.visit::<1>($block, $group, $access, $kind, $action),
+        }
+    };
+}
+
+impl Warp {
+    pub fn load(
+        &mut self,
+        block: &mut Block<'_>,
+        group: Group,
+        access: &Access,
+        values: &mut Row,
+    ) -> Outcome {
+        visit!(self, block, group, access, Kind::Read, |_, lane, bytes| values[lane] =
+            read(bytes))?;
+        if access.ty.class == Class::Signed {
+            let unused = 64 - access.ty.bits;
+            values
+                .iter_mut()
+                .for_each(|value| *value = ((*value << unused) as i64 >> unused) as u64);
+        }
+        Ok(())
+    }
+
+    pub fn store(
+        &mut self,
+        block: &mut Block<'_>,
+        group: Group,
+        access: &Access,
+        from: Register,
+    ) -> Outcome {
+        visit!(self, block, group, access, Kind::Write, |registers, lane, bytes| {
+            write(bytes, registers[from.0 as usize][lane]);
+        })
+    }
+
+    pub fn atomic(
+        &mut self,
+        block: &mut Block<'_>,
+        group: Group,
+        access: &Access,
+        update: Update,
+        operands: [Register; 2],
+        old: &mut Row,
+    ) -> Outcome {
+        visit!(self, block, group, access, Kind::Atomic, |registers, lane, bytes| {
+            let [first, second] = operands.map(|operand| registers[operand.0 as usize][lane]);
+            old[lane] = read(bytes);
+            write(bytes, update(old[lane], first, second));
+        })
+    }
+
+    /// Gives `action` the registers, and each lane in order with the bytes that it addresses.
+    #[inline]
+    fn visit<const N: usize>(
+        &mut self,
+        block: &mut Block<'_>,
+        group: Group,
+        access: &Access,
+        kind: Kind,
+        mut action: impl FnMut(&[Row], usize, &mut [u8; N]),
+    ) -> Outcome {
+        let (registers, misalignment) = (&self.registers, access.alignment - 1);
+        let bases = &registers[access.base.0 as usize];
+        let address = |lane: usize| bases[lane].wrapping_add_signed(access.offset);
+        let mut remaining = group.lanes;
+        // Mostly, all lanes are in one allocation.
+        if matches!(access.space, Space::Global | Space::Generic)
+            && let Some((start, bytes)) = block.memory.allocation(address(lanes::first(remaining)))
+        {
+            let mut attempt = |lane| {
+                let found = within(bytes, address(lane).wrapping_sub(start));
+                let found = found.filter(|_| address(lane) & misalignment == 0);
+                found.map(|found| action(registers, lane, found)).is_some()
+            };
+            let failed = match remaining {
+                Mask::MAX => (0..WARP_SIZE).find(|&lane| !attempt(lane)),
+                _ => lanes::each(remaining).find(|&lane| !attempt(lane)),
+            };
+            let Some(failed) = failed else { return Ok(()) };
+            remaining &= Mask::MAX << failed;
+        }
+        for lane in lanes::each(remaining) {
+            let (space, address) = resolve(access.space, address(lane));
+            let found = match space {
+                _ if address & misalignment != 0 => None,
+                Space::Shared => within(&mut block.shared, address),
+                Space::Param if kind == Kind::Read => within(&mut block.arguments, address),
+                Space::Local if kind != Kind::Atomic => {
+                    let top = registers[Register::STACK.0 as usize][lane];
+                    within(self.stacks[lane].up_to(top), address)
+                }
+                Space::Param | Space::Local => None,
+                _ => block.memory.get(address, N).and_then(|bytes| bytes.first_chunk_mut()),
+            };
+            let Some(found) = found else {
+                let message = describe(block, access, kind, space, address);
+                return Err(self.fault(group.step, 1 << lane, message));
+            };
+            action(registers, lane, found);
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn describe(
+    block: &mut Block<'_>,
+    access: &Access,
+    kind: Kind,
+    space: Space,
+    address: u64,
+) -> String {
+    let size = access.ty.bytes() as usize;
+    let is_misaligned = !address.is_multiple_of(access.alignment)
+        && (space != Space::Global || block.memory.get(address, size).is_some());
+    let place = match space {
+        Space::Shared => {
+            format!("at {address:#x} in shared memory, which has {} bytes", block.shared.len())
+        }
+        Space::Param => format!("at {address:#x} in the kernel's read-only arguments"),
+        Space::Local if kind == Kind::Atomic => "in local memory, which has no atomics".into(),
+        Space::Local if is_misaligned => format!("at {address:#x} in local memory"),
+        Space::Local => format!("at {address:#x} in local memory, beyond the thread's stack"),
+        _ => block.memory.describe(address),
+    };
+    let what = match kind {
+        Kind::Read => "read",
+        Kind::Write => "write",
+        Kind::Atomic => "atomic update",
+    };
+    match is_misaligned {
+        true => format!("{what} that is not aligned to {} bytes, {place}", access.alignment),
+        false => format!("{what} of {size} bytes {place}"),
+    }
+}

@@ -1,0 +1,209 @@
+//! Runs a kernel: its blocks one after another, and in each block one warp at a time, for as long
+//! as that warp can go on.
+
+mod access;
+mod call;
+mod collective;
+mod warp;
+
+use crate::lanes::{self, Mask, Row, WARP_SIZE};
+use crate::memory::poison;
+use crate::program::{Barrier, Control, Op, Program, Special};
+use crate::{Error, Memory};
+use warp::{Group, Warp};
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub dynamic_shared_bytes: u32,
+}
+
+impl Grid {
+    pub fn linear(blocks: u32, threads: u32) -> Self {
+        Self { blocks: [blocks, 1, 1], threads: [threads, 1, 1], dynamic_shared_bytes: 0 }
+    }
+}
+
+/// What a launch did.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    /// Each instruction counts once for each thread that reaches it.
+    pub thread_instructions: u64,
+}
+
+const MAX_SHARED_BYTES: usize = 48 << 10;
+
+/// Something without a defined result, done by a thread of the running block.
+struct Fault {
+    step: usize,
+    thread: usize,
+    message: String,
+}
+
+type Outcome<T = ()> = Result<T, Box<Fault>>;
+
+/// What the warps of the running block share.
+struct Block<'a> {
+    program: &'a Program,
+    grid: Grid,
+    position: [u32; 3],
+    memory: &'a mut Memory,
+    arguments: Vec<u8>,
+    shared: Vec<u8>,
+    statistics: Statistics,
+}
+
+fn volume(extents: [u32; 3]) -> u64 {
+    extents.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+}
+
+fn position(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
+    let (x, y) = (u64::from(x), u64::from(y));
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+pub(crate) fn launch(
+    program: &Program,
+    grid: Grid,
+    arguments: &[u8],
+    memory: &mut Memory,
+) -> Result<Statistics, Error> {
+    let refuse = |why: String| Err(Error::Request(format!("kernel {} {why}", program.kernel.name)));
+    let (threads, limit) = (volume(grid.threads), program.thread_limit());
+    let expected = program.kernel.parameters.last().map_or(0, |last| last.end);
+    let shared_bytes = program.dynamic_shared() + grid.dynamic_shared_bytes as usize;
+    if !(1..=limit).contains(&threads) || volume(grid.blocks) == 0 {
+        return refuse(format!("needs at least one block, of 1 to {limit} threads"));
+    } else if arguments.len() != expected {
+        return refuse(format!("takes {expected} bytes of arguments, not {}", arguments.len()));
+    } else if shared_bytes > MAX_SHARED_BYTES {
+        return refuse("has more than 48 KiB of shared memory".into());
+    }
+    let (arguments, shared) = (arguments.to_vec(), vec![0; shared_bytes]);
+    let statistics = Statistics::default();
+    let mut block =
+        Block { program, grid, position: [0; 3], memory, arguments, shared, statistics };
+    let mut idle = Vec::new();
+    for index in 0..volume(grid.blocks) {
+        block.position = position(index, grid.blocks);
+        block.run(&mut idle).map_err(|fault| Error::Fault {
+            kernel: program.kernel.name.clone(),
+            line: program.steps[fault.step].line,
+            block: block.position,
+            thread: fault.thread as u32,
+            message: fault.message,
+        })?;
+    }
+    Ok(block.statistics)
+}
+
+impl<'a> Block<'a> {
+    /// `idle` keeps the storage of finished warps. A kernel without barriers needs only one.
+    fn run(&mut self, idle: &mut Vec<Warp>) -> Outcome {
+        poison(&mut self.shared);
+        let (threads, mut waiting) = (volume(self.grid.threads) as usize, Vec::new());
+        for first in (0..threads).step_by(WARP_SIZE) {
+            let mut warp = idle.pop().unwrap_or_else(|| Warp::new(self.program));
+            warp.start(self, first, (threads - first).min(WARP_SIZE))?;
+            warp.run(self)?;
+            if warp.live == 0 { idle.push(warp) } else { waiting.push(warp) }
+        }
+        while !waiting.is_empty() {
+            self.release_barrier(&mut waiting)?;
+            if !waiting.iter().any(Warp::can_run) {
+                let (warp, message) =
+                    (&waiting[0], "deadlock: threads wait here for others that never come");
+                return Err(warp.fault(warp.waiting[0].step, warp.waiting[0].lanes, message));
+            }
+            waiting.iter_mut().try_for_each(|warp| warp.run(self))?;
+            idle.extend(waiting.extract_if(.., |warp| warp.live == 0));
+        }
+        Ok(())
+    }
+
+    fn special(&self, special: Special, first_thread: usize) -> Row {
+        fn by_lane(value: impl Fn(usize) -> u64) -> Row {
+            std::array::from_fn(value)
+        }
+        let uniform = match special {
+            Special::Thread(0) if self.grid.threads[1..] == [1, 1] => {
+                return by_lane(|lane| (first_thread + lane) as u64);
+            }
+            Special::Thread(axis) => {
+                let position = |lane| position((first_thread + lane) as u64, self.grid.threads);
+                return by_lane(|lane| position(lane)[axis].into());
+            }
+            Special::Lane => return by_lane(|lane| lane as u64),
+            Special::LaneMask { lower, equal, higher } => {
+                return by_lane(|lane| {
+                    let own: Mask = 1 << lane;
+                    let sets = [(lower, own - 1), (equal, own), (higher, !(own - 1) ^ own)];
+                    sets.into_iter().map(|(wanted, set)| u64::from(wanted) * u64::from(set)).sum()
+                });
+            }
+            Special::Threads(axis) => self.grid.threads[axis],
+            Special::Block(axis) => self.position[axis],
+            Special::Blocks(axis) => self.grid.blocks[axis],
+            Special::Warp => (first_thread / WARP_SIZE) as u32,
+            Special::DynamicShared => self.program.dynamic_shared() as u32,
+            Special::DynamicSharedBytes => self.grid.dynamic_shared_bytes,
+        };
+        [uniform.into(); WARP_SIZE]
+    }
+
+    /// The barrier that a group waits at, if any, and its number.
+    fn barrier(&self, warp: &Warp, group: Group) -> Option<(&'a Barrier, u64)> {
+        let Op::Control(Control::Barrier(barrier)) = &self.program.steps[group.step].op else {
+            return None;
+        };
+        Some((barrier, warp.row(barrier.number)[lanes::first(group.lanes)]))
+    }
+
+    /// Lets threads through each barrier that enough of them have reached. Those that have
+    /// exited are not waited for.
+    fn release_barrier(&self, warps: &mut [Warp]) -> Outcome {
+        let mut arrivals = Vec::new();
+        for (index, warp) in warps.iter().enumerate() {
+            for &group in &warp.waiting {
+                let Some((barrier, number)) = self.barrier(warp, group) else { continue };
+                let is_split = |&other: &Group| {
+                    other.step != group.step && self.barrier(warp, other).is_some()
+                };
+                if barrier.is_aligned && warp.waiting.iter().any(is_split) {
+                    let message = "the threads of a warp have reached different barriers";
+                    return Err(warp.fault(group.step, group.lanes, message));
+                }
+                arrivals.push((number, index, group, barrier));
+            }
+        }
+        arrivals.sort_by_key(|&(number, ..)| number);
+        for arrived in arrivals.chunk_by(|a, b| a.0 == b.0) {
+            let mut lanes = vec![0; warps.len()];
+            arrived.iter().for_each(|&(_, index, group, _)| lanes[index] |= group.lanes);
+            let complete = warps.iter().zip(&lanes).filter(|&(warp, &lanes)| warp.live == lanes);
+            let (_, index, group, barrier) = arrived[0];
+            let wanted = barrier.threads.map_or(warps.len(), |threads| {
+                warps[index].row(threads)[lanes::first(group.lanes)] as usize / WARP_SIZE
+            });
+            if complete.count() < wanted {
+                continue;
+            }
+            let (mut voters, mut ayes) = (0, 0);
+            for &(_, index, group, barrier) in arrived {
+                let Some((_, predicate, _)) = barrier.reduction else { continue };
+                voters += group.lanes.count_ones();
+                ayes += (lanes::true_lanes(warps[index].row(predicate)) & group.lanes).count_ones();
+            }
+            for &(_, index, group, barrier) in arrived {
+                if let Some((mode, _, to)) = barrier.reduction {
+                    let result = collective::tally(mode, ayes, voters);
+                    warps[index].set(to, group.lanes, &[result; WARP_SIZE]);
+                }
+                warps[index].resume(group);
+            }
+        }
+        Ok(())
+    }
+}

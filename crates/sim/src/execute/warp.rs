@@ -1,0 +1,219 @@
+//! One warp: its registers, and the order in which its diverged lanes run.
+//!
+//! The lanes at the lowest step go first and join any that they catch up with, which brings
+//! structured code back together without an analysis of its control flow.
+
+use super::call::Stack;
+use super::{Block, Fault, Outcome};
+use crate::lanes::{self, CHUNK, Mask, Row, WARP_SIZE};
+use crate::memory::POISON;
+use crate::program::{Control, Op, Program, Register};
+
+/// A loop that has made this many atomic or volatile accesses lets other threads run, since it
+/// may be waiting for one of them.
+const PATIENCE: u32 = 32;
+
+/// Lanes that are at the same step.
+#[derive(Clone, Copy)]
+pub struct Group {
+    pub step: usize,
+    pub lanes: Mask,
+}
+
+pub struct Warp {
+    pub first_thread: usize,
+    /// The lanes that have not exited.
+    pub live: Mask,
+    pub registers: Vec<Row>,
+    pub stacks: [Stack; WARP_SIZE],
+    /// Sorted, with the lowest step last.
+    ready: Vec<Group>,
+    /// At a barrier or a collective.
+    pub waiting: Vec<Group>,
+    /// Ready again at the warp's next turn.
+    yielded: Vec<Group>,
+    polls: u32,
+}
+
+fn join(groups: &mut Vec<Group>, step: usize, lanes: Mask) {
+    if lanes == 0 {
+        return;
+    }
+    let position = groups.iter().rposition(|group| group.step >= step);
+    match position {
+        Some(index) if groups[index].step == step => groups[index].lanes |= lanes,
+        _ => groups.insert(position.map_or(0, |index| index + 1), Group { step, lanes }),
+    }
+}
+
+impl Warp {
+    pub fn new(program: &Program) -> Self {
+        let mut registers = vec![[POISON; WARP_SIZE]; program.registers as usize];
+        for &(register, bits) in &program.constants {
+            registers[register.0 as usize].fill(bits);
+        }
+        let (ready, waiting, yielded, stacks) = Default::default();
+        Self { first_thread: 0, live: 0, registers, stacks, ready, waiting, yielded, polls: 0 }
+    }
+
+    pub fn start(&mut self, block: &Block<'_>, first_thread: usize, threads: usize) -> Outcome {
+        (self.first_thread, self.live, self.polls) =
+            (first_thread, Mask::MAX >> (WARP_SIZE - threads), 0);
+        for &(register, special) in &block.program.specials {
+            *self.row_mut(register) = block.special(special, first_thread);
+        }
+        self.enter_kernel(&block.program.kernel)?;
+        self.go(block.program.kernel.entry, self.live);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn row(&self, register: Register) -> &Row {
+        &self.registers[register.0 as usize]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, register: Register) -> &mut Row {
+        &mut self.registers[register.0 as usize]
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Register, active: Mask, values: &Row) {
+        let row = self.row_mut(register);
+        if active == Mask::MAX {
+            *row = *values;
+        } else {
+            lanes::each(active).for_each(|lane| row[lane] = values[lane]);
+        }
+    }
+
+    /// Blames the first of `lanes`.
+    #[cold]
+    pub fn fault(&self, step: usize, lanes: Mask, message: impl Into<String>) -> Box<Fault> {
+        let thread = self.first_thread + lanes::first(lanes);
+        Box::new(Fault { step, thread, message: message.into() })
+    }
+
+    pub fn go(&mut self, step: usize, lanes: Mask) {
+        join(&mut self.ready, step, lanes);
+    }
+
+    /// Lets waiting lanes go on.
+    pub fn resume(&mut self, group: Group) {
+        for waiting in self.waiting.iter_mut().filter(|waiting| waiting.step == group.step) {
+            waiting.lanes &= !group.lanes;
+        }
+        self.waiting.retain(|waiting| waiting.lanes != 0);
+        self.go(group.step + 1, group.lanes);
+    }
+
+    pub fn can_run(&self) -> bool {
+        !self.ready.is_empty() || !self.yielded.is_empty()
+    }
+
+    /// Takes a turn: runs until all lanes have exited, wait or have yielded.
+    pub fn run(&mut self, block: &mut Block<'_>) -> Outcome {
+        while let Some(group) = self.yielded.pop() {
+            self.go(group.step, group.lanes);
+        }
+        let mut results = [0; WARP_SIZE];
+        while let Some(group) = self.ready.pop() {
+            self.run_group(block, group, &mut results)?;
+        }
+        Ok(())
+    }
+
+    /// Runs lanes until they jump, or reach the next group.
+    fn run_group(&mut self, block: &mut Block<'_>, group: Group, results: &mut Row) -> Outcome {
+        let Group { step: mut at, lanes } = group;
+        let (steps, next_group) = (&block.program.steps, self.ready.last().map(|next| next.step));
+        let chunks = (WARP_SIZE - lanes.leading_zeros() as usize).div_ceil(CHUNK);
+        let mut executed = 0;
+        loop {
+            let step = &steps[at];
+            executed += u64::from(step.is_counted);
+            let active = match step.guard {
+                None => lanes,
+                Some((predicate, true)) => lanes & lanes::true_lanes(self.row(predicate)),
+                Some((predicate, false)) => lanes & !lanes::true_lanes(self.row(predicate)),
+            };
+            let here = Group { step: at, lanes: active };
+            match step.op {
+                _ if active == 0 => {}
+                Op::Compute { compute, to, from: [a, b, c, d] } => {
+                    compute(results, [self.row(a), self.row(b), self.row(c), self.row(d)], chunks);
+                    self.set(to, active, results);
+                }
+                Op::Load { to, ref access } => {
+                    self.polls += u32::from(access.is_volatile);
+                    self.load(block, here, access, results)?;
+                    self.set(to, active, results);
+                }
+                Op::Store { from, ref access } => self.store(block, here, access, from)?,
+                Op::Atomic { update, to, operands, ref access } => {
+                    self.polls += 1;
+                    self.atomic(block, here, access, update, operands, results)?;
+                    self.set(to, active, results);
+                }
+                Op::Allocate { to, bytes, alignment } => {
+                    self.allocate(here, to, bytes, alignment)?
+                }
+                Op::ActiveMask { to } => self.set(to, active, &[active.into(); WARP_SIZE]),
+                Op::Nothing => {}
+                Op::Control(ref control) => {
+                    self.go(at + 1, lanes & !active);
+                    self.control(block, here, control)?;
+                    break;
+                }
+            }
+            at += 1;
+            if Some(at) == next_group {
+                self.go(at, lanes);
+                break;
+            }
+        }
+        block.statistics.thread_instructions += executed * u64::from(lanes.count_ones());
+        Ok(())
+    }
+
+    fn jump(&mut self, from: usize, target: usize, lanes: Mask) {
+        if target <= from && self.polls >= PATIENCE {
+            self.polls = 0;
+            join(&mut self.yielded, target, lanes);
+        } else {
+            self.go(target, lanes);
+        }
+    }
+
+    fn control(&mut self, block: &mut Block<'_>, group: Group, control: &Control) -> Outcome {
+        let Group { step, lanes } = group;
+        match control {
+            &Control::Branch(target) => self.jump(step, target, lanes),
+            Control::BranchTable { index, targets } => {
+                for lane in lanes::each(lanes) {
+                    let Some(&target) = targets.get(self.row(*index)[lane] as u32 as usize) else {
+                        return Err(self.fault(
+                            step,
+                            1 << lane,
+                            "a branch's index is out of range",
+                        ));
+                    };
+                    self.jump(step, target, 1 << lane);
+                }
+            }
+            Control::Call(call) => self.call(block, group, call)?,
+            Control::Return => self.leave(block.program, lanes),
+            Control::Trap => return Err(self.fault(step, lanes, "a thread executed 'trap'")),
+            Control::Barrier(_) => join(&mut self.waiting, step, lanes),
+            Control::Exit => {
+                self.live &= !lanes;
+                self.complete_collectives(block.program)?;
+            }
+            Control::Collective { .. } => {
+                join(&mut self.waiting, step, lanes);
+                self.complete_collectives(block.program)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! Global memory, and the layout of the generic address space.
+//!
+//! No device address is canonical on x86-64, so the host faults if it follows one. Each
+//! allocation sits in the middle of a slot of its own: finding it takes a shift, and an access
+//! that misses it on either side is still traced to it.
+
+use std::collections::VecDeque;
+
+use crate::Error;
+
+/// What fresh memory and registers hold: a NaN as either float, and a huge integer.
+pub const POISON: u64 = 0x7FFB_ADDD_7FFB_ADDD;
+
+const GLOBAL_WINDOW: u64 = 0xD << 60;
+pub(crate) const SHARED_WINDOW: u64 = 0xE1 << 56;
+pub(crate) const LOCAL_WINDOW: u64 = 0xE2 << 56;
+pub(crate) const PARAMETER_WINDOW: u64 = 0xE3 << 56;
+pub(crate) const FUNCTION_WINDOW: u64 = 0xE4 << 56;
+/// The size of each window but the global one.
+pub(crate) const WINDOW_BYTES: u64 = 1 << 56;
+
+/// Below the window come four bits for the device, and then the slot.
+const DEVICE_SHIFT: u32 = 56;
+const SLOT_BITS: u32 = 35;
+const SLOTS: usize = 1 << (DEVICE_SHIFT - SLOT_BITS);
+const START_IN_SLOT: u64 = 1 << (SLOT_BITS - 1);
+/// How many freed slots stay unused, so that a dangling address is recognised.
+const QUARANTINE: usize = 4096;
+/// The simulated device's memory.
+pub const CAPACITY: u64 = 16 << 30;
+
+struct Slot {
+    /// Empty once freed.
+    bytes: Vec<u8>,
+    label: String,
+    is_live: bool,
+}
+
+/// The device's global memory.
+#[derive(Default)]
+pub struct Memory {
+    slots: Vec<Slot>,
+    freed: VecDeque<usize>,
+    used: u64,
+    /// The device's number, where it stands in an address.
+    device: u64,
+}
+
+pub(crate) fn is_global(address: u64) -> bool {
+    address >> 60 == GLOBAL_WINDOW >> 60
+}
+
+/// Fills `bytes`, which start at a multiple of four, with [`POISON`].
+pub(crate) fn poison(bytes: &mut [u8]) {
+    let (words, rest) = bytes.as_chunks_mut();
+    words.fill(POISON.to_le_bytes());
+    rest.copy_from_slice(&POISON.to_le_bytes()[..rest.len()]);
+}
+
+impl Memory {
+    /// The memory of one of up to 16 devices, none of which accepts another's addresses.
+    pub fn of_device(number: usize) -> Self {
+        Self { device: (number as u64) << DEVICE_SHIFT, ..Self::default() }
+    }
+
+    /// An address's slot, which is out of range if it is not ours, and its wrapping offset.
+    #[inline]
+    fn locate(&self, address: u64) -> (usize, usize) {
+        let offset = (address & ((1 << SLOT_BITS) - 1)).wrapping_sub(START_IN_SLOT);
+        (((address ^ GLOBAL_WINDOW ^ self.device) >> SLOT_BITS) as usize, offset as usize)
+    }
+
+    /// Allocates poisoned memory; messages call it `label`.
+    pub fn allocate(&mut self, size: u64, label: &str) -> Result<u64, Error> {
+        let mut bytes = Vec::new();
+        let has_slot = self.slots.len() < SLOTS || !self.freed.is_empty();
+        if size > self.available() || !has_slot || bytes.try_reserve_exact(size as usize).is_err() {
+            return Err(Error::OutOfMemory);
+        }
+        bytes.resize(size as usize, 0);
+        poison(&mut bytes);
+        self.used += size;
+        let slot = Slot { bytes, label: label.into(), is_live: true };
+        let must_reuse = self.freed.len() > QUARANTINE || self.slots.len() == SLOTS;
+        let index = if must_reuse && let Some(index) = self.freed.pop_front() {
+            self.slots[index] = slot;
+            index
+        } else {
+            self.slots.push(slot);
+            self.slots.len() - 1
+        };
+        Ok(GLOBAL_WINDOW | self.device | (index as u64) << SLOT_BITS | START_IN_SLOT)
+    }
+
+    /// Frees a result of [`Self::allocate`].
+    pub fn free(&mut self, address: u64) -> Result<(), Error> {
+        let (index, offset) = self.locate(address);
+        let Some(slot) = self.slots.get_mut(index).filter(|slot| slot.is_live && offset == 0)
+        else {
+            return Err(Error::Request(format!("{address:#x} is not a device allocation")));
+        };
+        self.used -= std::mem::take(&mut slot.bytes).len() as u64;
+        slot.is_live = false;
+        self.freed.push_back(index);
+        Ok(())
+    }
+
+    /// The number of bytes not allocated.
+    pub fn available(&self) -> u64 {
+        CAPACITY - self.used
+    }
+
+    /// The `size` bytes at `address`, for a copy in either direction.
+    pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8], Error> {
+        if self.get(address, size).is_none() {
+            return Err(Error::Request(format!("copy of {size} bytes {}", self.describe(address))));
+        }
+        Ok(self.get(address, size).expect("checked above"))
+    }
+
+    #[inline]
+    pub(crate) fn get(&mut self, address: u64, size: usize) -> Option<&mut [u8]> {
+        let (index, offset) = self.locate(address);
+        self.slots.get_mut(index)?.bytes.get_mut(offset..)?.get_mut(..size)
+    }
+
+    /// The address and bytes of the allocation in whose slot `address` lies.
+    #[inline]
+    pub(crate) fn allocation(&mut self, address: u64) -> Option<(u64, &mut [u8])> {
+        let (index, offset) = self.locate(address);
+        Some((address.wrapping_sub(offset as u64), &mut self.slots.get_mut(index)?.bytes))
+    }
+
+    /// Changes what messages call an allocation.
+    pub fn label(&mut self, address: u64, label: &str) {
+        let (index, _) = self.locate(address);
+        if let Some(slot) = self.slots.get_mut(index) {
+            slot.label = label.into();
+        }
+    }
+
+    /// Says where a global address points.
+    pub(crate) fn describe(&self, address: u64) -> String {
+        let (index, offset) = self.locate(address);
+        let offset = offset as i64;
+        match self.slots.get(index) {
+            Some(Slot { bytes, label, is_live: true }) => {
+                format!("at offset {offset} of '{label}', which has {} bytes", bytes.len())
+            }
+            Some(Slot { label, .. }) => format!("at offset {offset} of '{label}', which was freed"),
+            None if address < 4096 => format!("through a null pointer ({address:#x})"),
+            None if address >> 32 == POISON >> 32 => "through an uninitialised pointer".into(),
+            None if address < WINDOW_BYTES => format!("through the host address {address:#x}"),
+            None if is_global(address) => format!("at {address:#x}, which is not this device's"),
+            None => format!("at {address:#x}, which is not in global memory"),
+        }
+    }
+}
