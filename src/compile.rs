@@ -119,6 +119,7 @@ impl<'a> Compiler<'a> {
                 .chain(source.macros.iter().cloned())
                 .collect(),
             include_dirs: source.include_dirs.iter().chain(module_folder).cloned().collect(),
+            builtin_includes: ferrotran_sema::BUILTIN_INCLUDES.to_vec(),
             ..source.clone()
         }
     }

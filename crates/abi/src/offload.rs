@@ -15,6 +15,18 @@ pub const HOST_DEVICE: i64 = -2;
 /// The `iterations` of a kernel that must run on exactly one thread.
 pub const SERIAL: i64 = -1;
 
+/// The values of OpenACC's `acc_device_*`.
+pub mod device_type {
+    /// The type of the calling thread's current device.
+    pub const CURRENT: i32 = -1;
+    pub const NONE: i32 = 0;
+    pub const DEFAULT: i32 = 1;
+    pub const HOST: i32 = 2;
+    pub const NOT_HOST: i32 = 4;
+    pub const NVIDIA: i32 = 5;
+    pub const RADEON: i32 = 8;
+}
+
 /// The bits of [`MapItem::flags`]. Those that LLVM's offload library has keep its values.
 pub mod flags {
     /// Copy to the device when the data is allocated there; in an update, now.
@@ -127,6 +139,18 @@ routines! {
         MapEnd = map_end(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
         /// Copies each item as its `TO` or `FROM` says.
         MapUpdate = map_update(place: Ptr, device: I64, count: I32, items: Ptr) -> ();
+        /// Puts globals on every device, for good, without starting any. With `TO`, each device's
+        /// copy starts with the bytes that the item has now.
+        Declare = declare(place: Ptr, count: I32, items: Ptr) -> ();
+        /// OpenACC's `init`. `kind` is a [`device_type`]; a negative `number` is the one in use.
+        DeviceInit = device_init(place: Ptr, kind: I32, number: I64) -> ();
+        /// OpenACC's `shutdown`. A negative `number` is all devices of the type.
+        DeviceShutdown = device_shutdown(place: Ptr, kind: I32, number: I64) -> ();
+        /// OpenACC's `set device_type device_num`, with arguments as for `DeviceInit`.
+        SetDevice = set_device(place: Ptr, kind: I32, number: I64) -> ();
+        /// OpenACC's `set default_async`. Every call here is complete when it returns, so `async`
+        /// and `wait` need none.
+        SetDefaultQueue = set_default_queue(queue: I64) -> ();
         /// Copies from a device address to the host.
         DeviceRead = device_read(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Copies from the host to a device address.

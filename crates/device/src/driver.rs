@@ -15,6 +15,8 @@ pub const NO_DEVICE: Status = 100;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
 pub const FUNCTION_MAX_THREADS: c_int = 0;
+pub const LIMIT_STACK: c_int = 0;
+pub const LIMIT_HEAP: c_int = 2;
 pub const JIT_ERROR_LOG: c_int = 5;
 pub const JIT_ERROR_LOG_BYTES: c_int = 6;
 pub const LAUNCH_END: usize = 0;
@@ -24,7 +26,7 @@ pub const LAUNCH_ARGUMENT_BYTES: usize = 2;
 /// A `CUcontext`, `CUmodule`, `CUfunction` or `CUstream`.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-pub struct Handle(usize);
+pub struct Handle(pub usize);
 
 type Label = unsafe extern "C" fn(DeviceAddress, *const c_char);
 
@@ -62,6 +64,7 @@ driver! {
     device_attribute = cuDeviceGetAttribute(&mut c_int, c_int, c_int);
     primary_context = cuDevicePrimaryCtxRetain(&mut Handle, c_int);
     enter_context = cuCtxSetCurrent(Handle);
+    set_limit = cuCtxSetLimit(c_int, usize);
     synchronise = cuCtxSynchronize();
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
     allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);

@@ -5,18 +5,15 @@ use crate::pool::Pool;
 use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::{Kernel, MAX_BLOCK_THREADS, SERIAL};
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_int};
 use std::sync::Mutex;
 
 const WARP: u32 = 32;
+/// The most threads that a multiprocessor holds, each of which has a stack.
+const RESIDENT_THREADS: u32 = 2048;
 /// Blocks for each multiprocessor. Many balance the load; few keep a reduction's records short.
 const BLOCKS: u32 = 64;
 const BLOCKS_WITH_RECORDS: u32 = 8;
-
-unsafe extern "C" {
-    /// The runtime's FLUSH; a null unit means all.
-    fn ferrotran_subroutine_flush(unit: *const c_void);
-}
 
 pub struct Gpu {
     driver: &'static Driver,
@@ -32,21 +29,15 @@ pub struct Gpu {
 /// What has been loaded, by the address of its PTX or of its kernel's name.
 #[derive(Default)]
 struct Code {
-    modules: BTreeMap<HostAddress, Module>,
+    modules: BTreeMap<HostAddress, Handle>,
     functions: BTreeMap<(HostAddress, HostAddress), Function>,
-}
-
-#[derive(Clone, Copy)]
-struct Module {
-    handle: Handle,
-    prints: bool,
+    raised_limits: [bool; 2],
 }
 
 #[derive(Clone, Copy)]
 struct Function {
     handle: Handle,
     max_threads: u32,
-    prints: bool,
 }
 
 fn until_nul(buffer: &[u8]) -> String {
@@ -168,10 +159,42 @@ impl Gpu {
     }
 
     pub fn clear(&self, address: DeviceAddress, bytes: usize) -> Result {
-        call!(self.driver.fill(address, 0, bytes))
+        self.fill(address, 0, bytes)
     }
 
-    fn load(&self, ptx: &CStr) -> Result<Module> {
+    pub fn fill(&self, address: DeviceAddress, value: u8, bytes: usize) -> Result {
+        call!(self.driver.fill(address, value, bytes))
+    }
+
+    /// The `CUdevice` and the `CUcontext`.
+    pub fn handles(&self) -> (usize, usize) {
+        (self.device as usize, self.context.0)
+    }
+
+    /// The driver's default heap and stacks are tiny, but larger ones take memory from arrays, so
+    /// they grow only for code that may need them. The driver sizes a stack itself only if it
+    /// can bound it. It refuses to change the heap once that is in use.
+    fn raise_limits(&self, ptx: &str, raised: &mut [bool; 2]) -> Result {
+        let (_, total) = self.memory()?;
+        let stack = total / 32 / (self.multiprocessors * RESIDENT_THREADS) as usize;
+        let limits = [
+            (ptx.contains("malloc"), driver::LIMIT_HEAP, total / 16),
+            (
+                ptx.contains("alloca") || ptx.contains(".func"),
+                driver::LIMIT_STACK,
+                stack.clamp(1 << 10, 64 << 10) & !15,
+            ),
+        ];
+        for ((is_needed, which, bytes), is_raised) in limits.into_iter().zip(raised) {
+            if is_needed && !std::mem::replace(is_raised, true) {
+                // If another library got there first, or memory is short, the old limit serves.
+                call!(self.driver.set_limit(which, bytes)).ok();
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&self, ptx: &CStr) -> Result<Handle> {
         let (mut handle, mut log) = (Handle::default(), vec![0_u8; 16 << 10]);
         let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
         let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
@@ -183,7 +206,7 @@ impl Gpu {
                     .to_owned()
             },
         )?;
-        Ok(Module { handle, prints: ptx.to_string_lossy().contains("vprintf") })
+        Ok(handle)
     }
 
     fn function(&self, kernel: &Kernel) -> Result<Function> {
@@ -194,16 +217,20 @@ impl Gpu {
         }
         let module = match code.modules.get(&key.0) {
             Some(&module) => module,
-            // SAFETY: a kernel's PTX is NUL-terminated.
-            None => self.load(unsafe { CStr::from_ptr(kernel.ptx) })?,
+            None => {
+                // SAFETY: a kernel's PTX is NUL-terminated.
+                let ptx = unsafe { CStr::from_ptr(kernel.ptx) };
+                self.raise_limits(&ptx.to_string_lossy(), &mut code.raised_limits)?;
+                self.load(ptx)?
+            }
         };
         code.modules.insert(key.0, module);
         let (mut handle, mut limit) = (Handle::default(), 0);
-        call!(self.driver.function(&mut handle, module.handle, kernel.name))
+        call!(self.driver.function(&mut handle, module, kernel.name))
             .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
         call!(self.driver.function_attribute(&mut limit, driver::FUNCTION_MAX_THREADS, handle))?;
         let max_threads = MAX_BLOCK_THREADS.min(limit as u32 / WARP * WARP).max(1);
-        let function = Function { handle, max_threads, prints: module.prints };
+        let function = Function { handle, max_threads };
         code.functions.insert(key, function);
         Ok(function)
     }
@@ -233,10 +260,6 @@ impl Gpu {
         let bytes = blocks as usize * kernel.record_bytes as usize;
         let results = if bytes > 0 { self.allocate_or_fail(bytes, "partial results")? } else { 0 };
         arguments[..8].copy_from_slice(&results.to_ne_bytes());
-        if function.prints {
-            // SAFETY: null is an absent argument.
-            unsafe { ferrotran_subroutine_flush(std::ptr::null()) };
-        }
         let argument_bytes = arguments.len();
         let mut extra = [
             driver::LAUNCH_ARGUMENTS,

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 #[link(name = "libgomp.so.1", modifiers = "+verbatim")]
 unsafe extern "C" {
     fn GOMP_parallel(body: extern "C" fn(&Job), job: &Job, threads: c_uint, flags: c_uint);
+    safe fn GOMP_taskwait();
     safe fn omp_get_max_threads() -> c_int;
     safe fn omp_get_num_threads() -> c_int;
     safe fn omp_get_thread_num() -> c_int;
@@ -25,6 +26,18 @@ struct Job {
 
 pub fn in_parallel_region() -> bool {
     omp_get_level() > 0
+}
+
+pub fn wait_for_tasks() {
+    GOMP_taskwait();
+}
+
+/// The free and the total bytes.
+pub fn memory() -> (usize, usize) {
+    // SAFETY: `sysconf` takes any name.
+    let value = |name| unsafe { libc::sysconf(name) }.max(0) as usize;
+    let page = value(libc::_SC_PAGESIZE);
+    (value(libc::_SC_AVPHYS_PAGES) * page, value(libc::_SC_PHYS_PAGES) * page)
 }
 
 /// Splits the iterations as OpenMP's static schedule does, so that both touch the same pages.

@@ -10,6 +10,7 @@
 
 mod driver;
 mod exports;
+mod globals;
 mod gpu;
 mod host;
 mod mapping;

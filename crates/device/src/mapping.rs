@@ -285,6 +285,15 @@ impl<'a> Mapper<'a> {
         if entry.lifetime == Lifetime::Associated { Ok(()) } else { self.gpu.free(entry.device) }
     }
 
+    /// Drops all data but the declared globals.
+    pub fn reset(&mut self) -> Result {
+        let entries =
+            self.table.entries.values().filter(|entry| entry.lifetime != Lifetime::Permanent);
+        let starts: Vec<_> = entries.map(|entry| entry.host.start).collect();
+        starts.into_iter().try_for_each(|start| self.remove(start))?;
+        self.gpu.release_idle_memory()
+    }
+
     pub fn update(&self, item: &Item) -> Result {
         if item.span.is_empty() {
             return Ok(());

@@ -1,6 +1,7 @@
 //! Carries out on the host the output and STOP statements that a kernel has logged.
 
 use crate::Result;
+use crate::exports::ferrotran_fatal;
 use ferrotran_abi::environment::{Entry, Event, LOG_BYTES, Log};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -17,7 +18,6 @@ unsafe extern "C" {
     fn ferrotran_stop(error: i32, quiet: i32) -> !;
     fn ferrotran_stop_integer(error: i32, quiet: i32, code: i64) -> !;
     fn ferrotran_stop_string(error: i32, quiet: i32, text: *const u8, length: i64) -> !;
-    fn ferrotran_fatal(place: *const u8, message: *const u8, length: i64) -> !;
 }
 
 struct Logged<'a> {

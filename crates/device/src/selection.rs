@@ -5,7 +5,7 @@
 use crate::driver::Driver;
 use crate::gpu::Gpu;
 use crate::table::Table;
-use crate::{Result, host};
+use crate::{Result, globals, host};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -15,6 +15,7 @@ use std::sync::{Mutex, OnceLock};
 pub struct Device {
     pub gpu: Gpu,
     pub table: Mutex<Table>,
+    pub mapped_globals: Mutex<usize>,
 }
 
 pub struct Platform {
@@ -142,26 +143,25 @@ impl Platform {
         }
     }
 
-    pub fn no_such_device(&self, number: i64) -> String {
-        match self.count() {
-            1 => format!("There is no device {number}; the only one is device 0"),
-            count => format!("There is no device {number}; they are 0 to {}", count - 1),
-        }
-    }
-
     /// A device, ready for the calling thread; or nothing for one that shares the host's memory.
     pub fn open(&'static self, number: i64) -> Result<Option<&'static Device>> {
         if !(0..=self.count()).contains(&number) {
-            return Err(self.no_such_device(number));
+            return Err(no_such_device(number, self.count()));
         }
         let (Some(driver), Some(device)) = (&self.driver, self.devices.get(number as usize)) else {
             return Ok(None);
         };
-        let open =
-            || Ok(Device { gpu: Gpu::open(driver, number as usize)?, table: Mutex::default() });
+        let open = || {
+            Ok(Device {
+                gpu: Gpu::open(driver, number as usize)?,
+                table: Mutex::default(),
+                mapped_globals: 0.into(),
+            })
+        };
         let device = device.get_or_init(open).as_ref();
         let device = device.map_err(|cause| format!("Cannot open device {number}: {cause}"))?;
         device.gpu.enter()?;
+        globals::map(device)?;
         Ok(Some(device))
     }
 
@@ -169,6 +169,13 @@ impl Platform {
     pub fn opened(&'static self, number: i64) -> Result<Option<&'static Device>> {
         let is_open = self.devices.get(number as usize).is_some_and(|each| each.get().is_some());
         if is_open { self.open(number) } else { Ok(None) }
+    }
+}
+
+pub fn no_such_device(number: i64, count: i64) -> String {
+    match count {
+        1 => format!("There is no device {number}; the only one is device 0"),
+        _ => format!("There is no device {number}; they are 0 to {}", count - 1),
     }
 }
 

@@ -19,6 +19,8 @@ mod scope;
 mod stmt;
 mod unit;
 
+pub use module::BUILTIN_INCLUDES;
+
 /// What nearly every part of the analyser needs.
 mod prelude {
     pub(crate) use crate::analyser::{Analyser, Reported, Res, bail};

@@ -8,6 +8,9 @@ use crate::{Diagnostic, FileId, Options, SourceMap, Span};
 
 pub(crate) const MAX_INCLUDE_DEPTH: usize = 200;
 
+/// The folder that built-in files appear to be in.
+pub(crate) const BUILT_IN: &str = "<built-in>";
+
 pub(crate) fn path_from(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
@@ -33,7 +36,7 @@ pub(crate) fn find(
         });
     }
     match options.builtin_includes.iter().find(|(builtin, _)| name == Path::new(builtin)) {
-        Some((_, bytes)) => Ok(map.named(&Path::new("<built-in>").join(name), bytes)),
+        Some((_, bytes)) => Ok(map.named(&Path::new(BUILT_IN).join(name), bytes)),
         None => {
             let message = format!("cannot find the include file `{}`", name.display());
             Err(Diagnostic::error(at, message).with_help("name its folder with -I"))

@@ -73,15 +73,19 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read(&mut self, file: FileId, depth: usize) -> Result<(), Diagnostic> {
-        let lines = if self.options.preprocess && depth == 0 {
-            preprocess::expanded_lines(self.map, file, self.options, &mut self.diagnostics)?
+        // Built-in files are free form, whatever includes them.
+        let is_built_in = self.map.path(file).starts_with(include::BUILT_IN);
+        let own_options = is_built_in.then(Options::default);
+        let options = own_options.as_ref().unwrap_or(self.options);
+        let lines = if options.preprocess && depth == 0 {
+            preprocess::expanded_lines(self.map, file, options, &mut self.diagnostics)?
         } else {
-            preprocess::plain_lines(self.map, file, self.options, &mut self.diagnostics)?
+            preprocess::plain_lines(self.map, file, options, &mut self.diagnostics)?
         };
-        let mut assembler = Assembler::new(self.options, &mut self.diagnostics);
-        match self.options.form {
-            Form::Free => free::read(&lines, self.options, &mut assembler),
-            Form::Fixed => fixed::read(&lines, self.options, &mut assembler),
+        let mut assembler = Assembler::new(options, &mut self.diagnostics);
+        match options.form {
+            Form::Free => free::read(&lines, options, &mut assembler),
+            Form::Fixed => fixed::read(&lines, options, &mut assembler),
         }
         for statement in assembler.into_statements() {
             let Some(name) = statement.included_name().map(include::path_from) else {

@@ -3,15 +3,15 @@
 use super::Place;
 use crate::mapping::{Item, Mapper};
 use crate::selection::device;
-use crate::{DeviceAddress, HostAddress, Result, host};
+use crate::{DeviceAddress, HostAddress, Result, globals, host};
 use ferrotran_abi::offload::{Kernel, MapItem};
 use std::cell::Cell;
 
 /// # Safety
 /// `first` must point to `count` items, if that is positive, that nothing else uses.
 unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
-    // SAFETY: the caller's promise.
     if count > 0 {
+        // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(first, count as usize) }
     } else {
         &mut []
@@ -64,6 +64,12 @@ unsafe extern "C" fn ferrotran_map_update(
     });
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_declare(_place: Place, count: i32, items: *mut MapItem) {
+    // SAFETY: the caller passes that many items.
+    unsafe { slice(items, count.into()) }.iter().map(Item::from_abi).for_each(globals::declare);
+}
+
 pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
     if bytes > 0 {
         // SAFETY: both addresses have that many bytes.
@@ -80,6 +86,26 @@ pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> 
 pub fn write(number: i64, to: DeviceAddress, from: HostAddress, bytes: usize) -> Result {
     let Some(device) = device(number)? else { return copy_on_host(to as usize, from, bytes) };
     device.gpu.write(to, from, bytes).map_err(|cause| format!("Cannot write the device: {cause}"))
+}
+
+/// Copies to an address on one device from an address on another, or the same.
+pub fn copy_between(to: (i64, DeviceAddress), from: (i64, DeviceAddress), bytes: usize) -> Result {
+    match (device(to.0)?, device(from.0)?) {
+        (None, _) => read(from.0, to.1 as HostAddress, from.1, bytes),
+        (_, None) => write(to.0, to.1, from.1 as HostAddress, bytes),
+        (Some(first), Some(second)) if std::ptr::eq(first, second) => {
+            first.gpu.copy(to.1, from.1, bytes)
+        }
+        _ => {
+            let mut stage = vec![0_u8; bytes.min(64 << 20)];
+            let (room, stage) = (stage.len(), stage.as_mut_ptr().expose_provenance());
+            (0..bytes).step_by(room.max(1)).try_for_each(|offset| {
+                let part = room.min(bytes - offset);
+                read(from.0, stage, from.1 + offset as u64, part)?;
+                write(to.0, to.1 + offset as u64, stage, part)
+            })
+        }
+    }
 }
 
 /// The device's copy of the host's bytes, which are their own copy where memory is shared.

@@ -2,13 +2,16 @@
 
 mod directives;
 mod environment;
+mod openacc;
+mod openmp;
 
-use crate::Result;
+use crate::selection::device;
+use crate::{DeviceAddress, Result};
 use std::ffi::c_char;
 
 unsafe extern "C" {
     /// The runtime's way to report an error and end the program.
-    fn ferrotran_fatal(place: Place, message: *const u8, length: i64) -> !;
+    pub fn ferrotran_fatal(place: *const u8, message: *const u8, length: i64) -> !;
 }
 
 /// A directive's `"file:line"`, or null.
@@ -21,7 +24,58 @@ impl Place {
     fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
         // SAFETY: the place is compiled code's or null, and the message is a string.
         work().unwrap_or_else(|text| unsafe {
-            ferrotran_fatal(self, text.as_ptr(), text.len() as i64)
+            ferrotran_fatal(self.0.cast(), text.as_ptr(), text.len() as i64)
         })
     }
+}
+
+/// Defines routines of a standard. Each name is exported as it is, which hides libgomp's routine
+/// and its other present table, and with our prefix, for our Fortran modules. A body gives a
+/// [`Result`], and may leave trailing arguments undeclared.
+macro_rules! api {
+    ($([$($name:expr),+] $parameters:tt $(-> $result:ty)? { $($body:tt)* })*) => {$(
+        api!(@names [$($name),+] $parameters ($($result)?) { $($body)* });
+    )*};
+    (@names [$($name:expr),+] $parameters:tt $result:tt $body:tt) => {$(
+        api!(@define $name, $name, $parameters $result $body);
+        api!(@define $name, concat!("ferrotran_", $name), $parameters $result $body);
+    )+};
+    (@define $name:expr, $symbol:expr, ($($parameter:ident: $type:ty),*) ($($result:ty)?) $body:tt) => {
+        const _: () = {
+            #[unsafe(export_name = $symbol)]
+            unsafe extern "C" fn entry($($parameter: $type),*) $(-> $result)? {
+                $crate::exports::routine($name, || $body)
+            }
+        };
+    };
+}
+use api;
+
+fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
+    body().unwrap_or_else(|cause| {
+        // Users know a Fortran form by its generic name.
+        let forms = ["_whole", "_4", "_8"];
+        let name = forms.iter().find_map(|form| name.strip_suffix(form)).unwrap_or(name);
+        Place(std::ptr::null()).run(|| Err(format!("{name}: {cause}")))
+    })
+}
+
+/// Device memory for the user; null if there is not enough, or none is asked for.
+fn allocate(number: i64, bytes: usize, name: &str) -> Result<DeviceAddress> {
+    match device(number)? {
+        _ if bytes == 0 => Ok(0),
+        Some(device) => Ok(device.gpu.allocate(bytes, name)?.unwrap_or(0)),
+        // SAFETY: `malloc` takes any size.
+        None => Ok(unsafe { libc::malloc(bytes) }.expose_provenance() as DeviceAddress),
+    }
+}
+
+fn free(number: i64, address: DeviceAddress) -> Result {
+    match device(number)? {
+        _ if address == 0 => {}
+        Some(device) => device.gpu.free(address)?,
+        // SAFETY: the address is a result of `allocate`.
+        None => unsafe { libc::free(address as _) },
+    }
+    Ok(())
 }

@@ -16,10 +16,15 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources![
     "iso_fortran_env",
     "iso_c_binding",
+    "openacc",
     "ieee_arithmetic",
     "ieee_exceptions",
     "ieee_features"
 ];
+
+/// The files that INCLUDE finds without a flag.
+pub const BUILTIN_INCLUDES: &[(&str, &[u8])] =
+    &[("openacc_lib.h", include_bytes!("../../../../modules/openacc_lib.h"))];
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
@@ -33,8 +38,9 @@ impl Analyser<'_> {
         let index = SOURCES.iter().position(|source| source.0 == name)?;
         let tree = self.modules.trees.0[index].get_or_init(|| {
             let file = self.sources.add(format!("{name}.f90"), SOURCES[index].1.as_bytes());
-            let (tree, diagnostics) =
-                ferrotran_syntax::parse(self.sources, file, &Default::default());
+            let builtin_includes = BUILTIN_INCLUDES.to_vec();
+            let options = ferrotran_source::Options { builtin_includes, ..Default::default() };
+            let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &options);
             for diagnostic in diagnostics {
                 self.report(diagnostic);
             }

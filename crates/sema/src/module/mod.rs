@@ -4,6 +4,7 @@ mod file;
 mod intrinsic;
 mod renumber;
 
+pub use intrinsic::BUILTIN_INCLUDES;
 pub(crate) use intrinsic::IntrinsicTrees;
 
 use crate::prelude::*;

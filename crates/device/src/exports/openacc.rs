@@ -1,0 +1,359 @@
+//! OpenACC's routines, as C calls them and in the forms that `modules/openacc_lib.h` adds.
+//!
+//! Every operation is complete when it returns, so queues are always empty.
+
+use super::directives::{copy_between, copy_on_host, present, read, write};
+use super::{Place, allocate, api, free};
+use crate::mapping::{Item, Mapper};
+use crate::selection::{Platform, device};
+use crate::{DeviceAddress, HostAddress, Result};
+use ferrotran_abi::descriptor::{Dim, Header};
+use ferrotran_abi::offload::flags::{ATTACH, DELETE, FROM, TO};
+use ferrotran_abi::offload::{DEFAULT_DEVICE, device_type};
+use std::cell::Cell;
+use std::ffi::{CString, c_int};
+
+const ASYNC_NOVAL: c_int = -1;
+const ASYNC_SYNC: c_int = -2;
+const ASYNC_DEFAULT: c_int = -3;
+
+const PROPERTY_MEMORY: c_int = 1;
+const PROPERTY_FREE_MEMORY: c_int = 2;
+const PROPERTY_SHARED_MEMORY: c_int = 3;
+const PROPERTY_NAME: c_int = 0x1_0001;
+const PROPERTY_VENDOR: c_int = 0x1_0002;
+const PROPERTY_DRIVER: c_int = 0x1_0003;
+
+thread_local! {
+    static DEFAULT_QUEUE: Cell<c_int> = const { Cell::new(ASYNC_NOVAL) };
+}
+
+/// The platform's numbers for the devices of a type.
+fn devices_of(platform: &Platform, kind: c_int) -> std::ops::Range<i64> {
+    let (count, has_gpus) = (platform.count(), !platform.is_host(0));
+    let host = if has_gpus { count..count + 1 } else { 0..1 };
+    match kind {
+        device_type::HOST => host,
+        device_type::CURRENT if platform.is_host(platform.current()) => host,
+        device_type::CURRENT | device_type::DEFAULT => 0..count,
+        device_type::NOT_HOST | device_type::NVIDIA if platform.offers_gpu => 0..count,
+        _ => 0..0,
+    }
+}
+
+/// The platform's number for a device of a type. A negative `number` is the one in use.
+fn find(kind: c_int, number: i64) -> Result<(&'static Platform, i64)> {
+    let platform = Platform::get()?;
+    let all = devices_of(platform, kind);
+    let found = match number {
+        _ if all.is_empty() => return Err(no_device_of(kind)),
+        ..0 if all.contains(&platform.current()) => platform.current(),
+        ..0 => all.start,
+        _ if number < all.end - all.start => all.start + number,
+        _ => return Err(crate::selection::no_such_device(number, all.end - all.start)),
+    };
+    Ok((platform, found))
+}
+
+fn no_device_of(kind: c_int) -> String {
+    match kind {
+        device_type::NOT_HOST | device_type::NVIDIA => {
+            "There is no GPU. With FERROTRAN_DEVICE=host or sim, the CPU takes its place".into()
+        }
+        _ => format!("There is no device of type {kind}"),
+    }
+}
+
+fn set_device(kind: c_int, number: i64) -> Result {
+    let kind = if kind == device_type::NONE { device_type::DEFAULT } else { kind };
+    find(kind, number).map(|(platform, number)| platform.choose(number))
+}
+
+fn initialise(kind: c_int, number: i64) -> Result {
+    let (platform, number) = find(kind, number)?;
+    platform.choose(number);
+    platform.open(number).map(drop)
+}
+
+/// A negative `number` means all devices of the type.
+fn shut_down(kind: c_int, number: i64) -> Result {
+    let (platform, one) = find(kind, number)?;
+    for number in if number < 0 { devices_of(platform, kind) } else { one..one + 1 } {
+        platform.opened(number)?.map_or(Ok(()), |device| Mapper::new(device).reset())?;
+    }
+    Ok(())
+}
+
+fn set_default_queue(queue: c_int) {
+    match queue {
+        ASYNC_NOVAL => {}
+        ASYNC_DEFAULT => DEFAULT_QUEUE.set(ASYNC_NOVAL),
+        _ => DEFAULT_QUEUE.set(queue),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_init(place: Place, kind: c_int, number: i64) {
+    place.run(|| initialise(kind, number));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_device_shutdown(place: Place, kind: c_int, number: i64) {
+    place.run(|| shut_down(kind, number));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_set_device(place: Place, kind: c_int, number: i64) {
+    place.run(|| set_device(kind, number));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_set_default_queue(queue: i64) {
+    set_default_queue(queue as c_int);
+}
+
+fn numeric_property(number: c_int, kind: c_int, property: c_int) -> Result<usize> {
+    let Ok((platform, number)) = find(kind, number.into()) else { return Ok(0) };
+    let device = platform.open(number)?;
+    let (free, total) = device.map_or_else(|| Ok(crate::host::memory()), |it| it.gpu.memory())?;
+    Ok(match property {
+        PROPERTY_MEMORY => total,
+        PROPERTY_FREE_MEMORY => free,
+        PROPERTY_SHARED_MEMORY => device.is_none().into(),
+        _ => 0,
+    })
+}
+
+fn text_property(number: c_int, kind: c_int, property: c_int) -> Result<Option<String>> {
+    let Ok((platform, number)) = find(kind, number.into()) else { return Ok(None) };
+    Ok(Some(match (property, platform.open(number)?) {
+        (PROPERTY_NAME, Some(device)) => device.gpu.name()?,
+        (PROPERTY_NAME, None) => "host threads".into(),
+        (PROPERTY_VENDOR, Some(_)) if !platform.is_simulated() => "NVIDIA".into(),
+        (PROPERTY_VENDOR, _) => "ferrotran".into(),
+        (PROPERTY_DRIVER, Some(device)) if !platform.is_simulated() => {
+            device.gpu.driver_version()?
+        }
+        (PROPERTY_DRIVER, _) => concat!("ferrotran ", env!("CARGO_PKG_VERSION")).into(),
+        _ => return Ok(None),
+    }))
+}
+
+/// The size of the data that a descriptor describes.
+fn size(data: &Header) -> Result<usize> {
+    let first = std::ptr::from_ref(data).wrapping_add(1).cast::<Dim>();
+    // SAFETY: a header is followed by its dimensions.
+    let dims = unsafe { std::slice::from_raw_parts(first, data.rank as usize) };
+    if data.base_addr.is_null() || dims.iter().any(|dim| dim.extent == 0) {
+        return Ok(0);
+    }
+    dims.iter().try_fold(data.elem_len, |bytes, dim| match dim.extent {
+        ..0 => Err("An assumed-size array needs its length in bytes".into()),
+        2.. if dim.stride != bytes as i64 => Err("The data is not contiguous".into()),
+        extent => Ok(bytes * extent as usize),
+    })
+}
+
+fn address(data: &Header) -> HostAddress {
+    data.base_addr.expose_provenance()
+}
+
+fn length(bytes: impl Into<i64>) -> usize {
+    bytes.into().max(0) as usize
+}
+
+fn with_mapper(action: impl FnOnce(&mut Mapper<'_>) -> Result) -> Result {
+    device(DEFAULT_DEVICE)?.map_or(Ok(()), |device| action(&mut Mapper::new(device)))
+}
+
+fn item(start: HostAddress, bytes: usize, flags: u64) -> Item {
+    Item::new(start, bytes, flags, "the argument of an OpenACC routine")
+}
+
+fn enter(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
+    let Some(device) = device(DEFAULT_DEVICE)? else { return Ok(start as DeviceAddress) };
+    let addresses = Mapper::new(device).begin(&[item(start, bytes, flags)])?;
+    Ok(if bytes == 0 { 0 } else { addresses[0] })
+}
+
+fn exit(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
+    with_mapper(|mapper| mapper.end(&[item(start, bytes, flags)])).map(|()| 0)
+}
+
+fn update(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
+    with_mapper(|mapper| mapper.update(&item(start, bytes, flags))).map(|()| 0)
+}
+
+/// A C pointer, as the holder of the byte that it points to.
+fn pointer_item(pointer: &HostAddress, flags: u64) -> Item {
+    let holder = std::ptr::from_ref(pointer).expose_provenance();
+    Item { holder: Some(holder..holder + size_of::<usize>()), ..item(*pointer, 1, ATTACH | flags) }
+}
+
+fn is_present(start: HostAddress, bytes: usize) -> Result<c_int> {
+    Ok(present(DEFAULT_DEVICE, start, bytes)?.is_some().into())
+}
+
+fn copy_mapped(to: HostAddress, from: HostAddress, bytes: usize, numbers: [c_int; 2]) -> Result {
+    let locate = |host, number: c_int| {
+        let (_, number) = find(device_type::CURRENT, number.into())?;
+        let absent = || format!("The data is not present on device {number}");
+        Ok::<_, String>((number, present(number, host, bytes)?.ok_or_else(absent)?))
+    };
+    copy_between(locate(to, numbers[0])?, locate(from, numbers[1])?, bytes)
+}
+
+/// Defines a data routine for C, for a Fortran variable, and for one with a length of either
+/// kind; and each of these with a queue.
+macro_rules! data_routines {
+    ($($name:literal $(| $alias:literal)* = $action:ident($flags:expr);)*) => {$(
+        api! {
+            [$name $(, $alias)*](start: usize, bytes: usize) -> u64 { $action(start, bytes, $flags) }
+            [concat!($name, "_async")](start: usize, bytes: usize, _queue: c_int) {
+                $action(start, bytes, $flags).map(drop)
+            }
+        }
+        data_routines!(@fortran $name, $action, $flags,);
+        data_routines!(@fortran concat!($name, "_async"), $action, $flags, _queue);
+    )*};
+    (@fortran $name:expr, $action:ident, $flags:expr, $($queue:ident)?) => {
+        api! {
+            [concat!($name, "_whole")](data: &Header $(, $queue: c_int)?) {
+                $action(address(data), size(data)?, $flags).map(drop)
+            }
+            [concat!($name, "_4")](data: &Header, bytes: i32 $(, $queue: c_int)?) {
+                $action(address(data), length(bytes), $flags).map(drop)
+            }
+            [concat!($name, "_8")](data: &Header, bytes: i64 $(, $queue: c_int)?) {
+                $action(address(data), length(bytes), $flags).map(drop)
+            }
+        }
+    };
+}
+
+data_routines! {
+    "acc_copyin" | "acc_pcopyin" | "acc_present_or_copyin" = enter(TO);
+    "acc_create" | "acc_pcreate" | "acc_present_or_create" = enter(0);
+    "acc_copyout" = exit(FROM);
+    "acc_copyout_finalize" = exit(FROM | DELETE);
+    "acc_delete" = exit(0);
+    "acc_delete_finalize" = exit(DELETE);
+    "acc_update_device" = update(TO);
+    "acc_update_self" = update(FROM);
+}
+
+// Where a routine has an `_async` twin, the queue is a last argument that goes unread.
+api! {
+    ["acc_get_num_devices"](kind: c_int) -> c_int {
+        Ok(devices_of(Platform::get()?, kind).count() as c_int)
+    }
+    ["acc_get_device_type"]() -> c_int {
+        let platform = Platform::get()?;
+        Ok(if platform.is_host(platform.current()) { device_type::HOST } else { device_type::NVIDIA })
+    }
+    ["acc_get_device_num"](kind: c_int) -> c_int {
+        let first = devices_of(Platform::get()?, kind).start;
+        Ok(find(kind, -1).map_or(-1, |(_, number)| (number - first) as c_int))
+    }
+    ["acc_set_device_type"](kind: c_int) { set_device(kind, -1) }
+    ["acc_set_device_num"](number: c_int, kind: c_int) { set_device(kind, number.max(0).into()) }
+    ["acc_init"](kind: c_int) { initialise(kind, -1) }
+    ["acc_init_device"](number: c_int, kind: c_int) { initialise(kind, number.into()) }
+    ["acc_shutdown"](kind: c_int) { shut_down(kind, -1) }
+    ["acc_shutdown_device"](number: c_int, kind: c_int) { shut_down(kind, number.into()) }
+    // Device code never calls this: the compiler answers there.
+    ["acc_on_device"](kind: c_int) -> c_int { Ok((kind == device_type::HOST).into()) }
+
+    ["acc_get_property"](number: c_int, kind: c_int, property: c_int) -> usize {
+        numeric_property(number, kind, property)
+    }
+    ["acc_get_property_string"](number: c_int, kind: c_int, property: c_int) -> usize {
+        let text = text_property(number, kind, property)?.and_then(|text| CString::new(text).ok());
+        Ok(text.map_or(0, |text| text.into_raw().expose_provenance()))
+    }
+    ["acc_get_property_text"](number: c_int, kind: c_int, property: c_int, string: &Header) {
+        let mut text = text_property(number, kind, property)?.unwrap_or_default().into_bytes();
+        text.resize(string.elem_len, b' ');
+        copy_on_host(address(string), text.as_ptr().expose_provenance(), text.len())
+    }
+
+    ["acc_get_default_async"]() -> c_int { Ok(DEFAULT_QUEUE.get()) }
+    ["acc_set_default_async"](queue: c_int) {
+        set_default_queue(queue);
+        Ok(())
+    }
+    [
+        "acc_async_test", "acc_async_test_device", "acc_async_test_all", "acc_async_test_all_device"
+    ]() -> c_int { Ok(1) }
+    [
+        "acc_wait", "acc_wait_device", "acc_wait_async", "acc_wait_device_async", "acc_wait_all",
+        "acc_wait_all_device", "acc_wait_all_async", "acc_wait_all_device_async", "acc_async_wait",
+        "acc_async_wait_all"
+    ]() { Ok(()) }
+    ["acc_wait_any", "acc_wait_any_device"](count: c_int, queues: *const c_int) -> c_int {
+        // SAFETY: the caller passes that many queues.
+        Ok((0..count).find(|&index| unsafe { *queues.add(index as usize) } != ASYNC_SYNC).unwrap_or(-1))
+    }
+    ["acc_wait_any_from_1", "acc_wait_any_device_from_1"](count: c_int, queues: *const c_int) -> c_int {
+        // SAFETY: the caller passes that many queues.
+        Ok((1..=count).find(|&index| unsafe { *queues.add(index as usize - 1) } != ASYNC_SYNC).unwrap_or(-1))
+    }
+
+    ["acc_malloc"](bytes: usize) -> u64 { allocate(DEFAULT_DEVICE, bytes, "the result of acc_malloc") }
+    ["acc_free"](address: u64) { free(DEFAULT_DEVICE, address) }
+    ["acc_map_data"](start: usize, copy: u64, bytes: usize) {
+        with_mapper(|mapper| mapper.associate(&item(start, bytes, 0), copy))
+    }
+    ["acc_unmap_data"](start: usize) { with_mapper(|mapper| mapper.disassociate(start)) }
+    ["acc_deviceptr"](start: usize) -> u64 { Ok(present(DEFAULT_DEVICE, start, 0)?.unwrap_or(0)) }
+    ["acc_deviceptr_whole"](data: &Header) -> u64 {
+        Ok(present(DEFAULT_DEVICE, address(data), 0)?.unwrap_or(0))
+    }
+    ["acc_hostptr"](copy: u64) -> usize {
+        let Some(device) = device(DEFAULT_DEVICE)? else { return Ok(copy as usize) };
+        Ok(Mapper::new(device).table.host_address(copy).unwrap_or(0))
+    }
+    ["acc_is_present"](start: usize, bytes: usize) -> c_int { is_present(start, bytes) }
+    ["acc_is_present_whole"](data: &Header) -> c_int { is_present(address(data), size(data)?) }
+    ["acc_is_present_4"](data: &Header, bytes: i32) -> c_int { is_present(address(data), length(bytes)) }
+    ["acc_is_present_8"](data: &Header, bytes: i64) -> c_int { is_present(address(data), length(bytes)) }
+
+    ["acc_memcpy_to_device", "acc_memcpy_to_device_async"](to: u64, from: usize, bytes: usize) {
+        write(DEFAULT_DEVICE, to, from, bytes)
+    }
+    ["acc_memcpy_from_device", "acc_memcpy_from_device_async"](to: usize, from: u64, bytes: usize) {
+        read(DEFAULT_DEVICE, to, from, bytes)
+    }
+    ["acc_memcpy_device", "acc_memcpy_device_async"](to: u64, from: u64, bytes: usize) {
+        copy_between((DEFAULT_DEVICE, to), (DEFAULT_DEVICE, from), bytes)
+    }
+    ["acc_memcpy_d2d", "acc_memcpy_d2d_async"](
+        to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int
+    ) {
+        copy_mapped(to, from, bytes, [to_number, from_number])
+    }
+    ["acc_attach", "acc_attach_async"](pointer: &usize) {
+        with_mapper(|mapper| mapper.begin(&[pointer_item(pointer, 0)]).map(drop))
+    }
+    ["acc_detach", "acc_detach_async"](pointer: &usize) {
+        with_mapper(|mapper| mapper.end(&[pointer_item(pointer, 0)]))
+    }
+    ["acc_detach_finalize", "acc_detach_finalize_async"](pointer: &usize) {
+        with_mapper(|mapper| mapper.end(&[pointer_item(pointer, DELETE)]))
+    }
+
+    // All work is on CUDA's default stream, which is null.
+    ["acc_get_cuda_stream"](_queue: c_int) -> usize { Ok(0) }
+    ["acc_set_cuda_stream"](_queue: c_int, _stream: usize) -> c_int {
+        Err("Queues cannot be moved to another CUDA stream".into())
+    }
+    ["acc_get_current_cuda_context"]() -> usize {
+        Ok(device(DEFAULT_DEVICE)?.map_or(0, |device| device.gpu.handles().1))
+    }
+    ["acc_get_current_cuda_device"]() -> usize {
+        Ok(device(DEFAULT_DEVICE)?.map_or(0, |device| device.gpu.handles().0))
+    }
+    ["acc_prof_register", "acc_prof_unregister", "acc_prof_lookup", "acc_register_library"]() {
+        Err("OpenACC's profiling interface is not supported".into())
+    }
+}

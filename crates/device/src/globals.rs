@@ -1,0 +1,47 @@
+//! The variables that are on every device for as long as the program runs. They are declared
+//! before `main`, when it is not yet known whether any device will be used.
+
+use crate::mapping::{Item, Mapper};
+use crate::selection::Device;
+use crate::{Result, lock};
+use ferrotran_abi::offload::flags::{IMPLICIT, PERMANENT, TO, ZERO};
+use std::sync::Mutex;
+
+struct Global {
+    item: Item,
+    /// The bytes that it had when declared, up to the last that is not zero.
+    initial: Vec<u8>,
+}
+
+static GLOBALS: Mutex<Vec<Global>> = Mutex::new(Vec::new());
+
+pub fn declare(mut item: Item) {
+    let mut initial = Vec::new();
+    if item.flags & TO != 0 && !item.span.is_empty() {
+        // SAFETY: the span is a variable's.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(item.span.start as *const u8, item.span.len()) };
+        const ZEROS: [u8; 4096] = [0; 4096];
+        let last = bytes.chunks(ZEROS.len()).rposition(|page| *page != ZEROS[..page.len()]);
+        initial =
+            bytes[..last.map_or(0, |last| bytes.len().min((last + 1) * ZEROS.len()))].to_vec();
+        item.flags |= ZERO;
+    }
+    // Several files may declare the same common block.
+    item.flags = item.flags & ZERO | PERMANENT | IMPLICIT;
+    lock(&GLOBALS).push(Global { item, initial });
+}
+
+/// Maps those that the device does not have yet; a library loaded later may bring more.
+pub fn map(device: &Device) -> Result {
+    let (globals, mut mapped) = (lock(&GLOBALS), lock(&device.mapped_globals));
+    for Global { item, initial } in &globals[std::mem::replace(&mut *mapped, globals.len())..] {
+        let mut mapper = Mapper::new(device);
+        let is_new = mapper.table.overlapping(&item.span).next().is_none();
+        mapper.begin(std::slice::from_ref(item))?;
+        if is_new && let Some(copy) = mapper.translate(&item.span) {
+            device.gpu.write(copy, initial.as_ptr().expose_provenance(), initial.len())?;
+        }
+    }
+    Ok(())
+}
