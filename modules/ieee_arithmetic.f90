@@ -4,7 +4,7 @@ module ieee_arithmetic
   implicit none
   private :: classified, unit_of, same_class, other_class, same_mode, other_mode
   private :: class_4, class_8, class_10, class_16, value_4, value_8, value_10, value_16
-  private :: fegetround, fesetround
+  private :: fegetround, fesetround, fegetenv, fesetenv, sse_word, flush_to_zero
 
   intrinsic :: ieee_is_nan, ieee_is_finite, ieee_is_normal, ieee_is_negative, ieee_unordered
   intrinsic :: ieee_copy_sign, ieee_scalb, ieee_fma, ieee_selected_real_kind
@@ -20,7 +20,7 @@ module ieee_arithmetic
   intrinsic :: ieee_min, ieee_min_mag, ieee_min_num, ieee_min_num_mag
   intrinsic :: ieee_quiet_eq, ieee_quiet_ge, ieee_quiet_gt, ieee_quiet_le, ieee_quiet_lt, ieee_quiet_ne
   intrinsic :: ieee_signaling_eq, ieee_signaling_ge, ieee_signaling_gt, ieee_signaling_le
-  intrinsic :: ieee_signaling_lt, ieee_signaling_ne, ieee_get_underflow_mode, ieee_set_underflow_mode
+  intrinsic :: ieee_signaling_lt, ieee_signaling_ne
 
   ! A class of numbers has a code from 1 to 4, with their sign.
   type :: ieee_class_type
@@ -57,7 +57,16 @@ module ieee_arithmetic
     module procedure value_4, value_8, value_10, value_16
   end interface
 
+  ! The place in glibc's environment of the bit that makes underflow abrupt.
+  integer, parameter :: sse_word = 8, flush_to_zero = 15
+
   interface
+    integer(4) function fegetenv(environment) bind(c)
+      integer(4) :: environment(8)
+    end function
+    integer(4) function fesetenv(environment) bind(c)
+      integer(4) :: environment(8)
+    end function
     integer(4) function fegetround() bind(c)
     end function
     integer(4) function fesetround(mode) bind(c)
@@ -178,5 +187,20 @@ contains
   subroutine ieee_set_rounding_mode(round_value)
     type(ieee_round_type), intent(in) :: round_value
     if (fesetround(round_value%code) /= 0) error stop 'this rounding mode is not supported'
+  end subroutine
+
+  subroutine ieee_get_underflow_mode(gradual)
+    logical, intent(out) :: gradual
+    integer(4) :: environment(8), ignored
+    ignored = fegetenv(environment)
+    gradual = .not. btest(environment(sse_word), flush_to_zero)
+  end subroutine
+
+  subroutine ieee_set_underflow_mode(gradual)
+    logical, intent(in) :: gradual
+    integer(4) :: environment(8), ignored
+    ignored = fegetenv(environment)
+    call mvbits(merge(0_4, 1_4, gradual), 0, 1, environment(sse_word), flush_to_zero)
+    ignored = fesetenv(environment)
   end subroutine
 end module

@@ -34,10 +34,7 @@ impl RecordFile for InternalFile {
 
     fn read_record(&mut self) -> Result {
         let index = self.advance()?;
-        // Records without characters leave nothing to go on to.
-        if index > 0 && self.variable.elem_len() == 0 {
-            return Err(Error::end_of_file());
-        }
+
         self.record.clear();
         self.record.text.push_string(self.variable.element(index), self.variable.kind());
         Ok(())

@@ -193,6 +193,8 @@ impl Statement {
     pub fn end(&mut self) -> std::result::Result<i32, Unhandled> {
         if let Some(transfer) = self.transfer.take() {
             self.outcome = transfer.finish(&mut self.file, &self.given, self.outcome.clone());
+        } else if self.is_input() {
+            self.given.define_integer(Specifier::Size, 0);
         }
         self.given.define_integer(Specifier::Iolength, self.length as i64);
         let subject = if self.is_doomed() { self.subject() } else { None };

@@ -269,7 +269,7 @@ pub(super) static OF_MODULES: &[Row] = &[
          ieee_support_inf ieee_support_io ieee_support_nan ieee_support_sqrt ieee_support_standard",
         &[MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span))),
     ),
-    scalar("ieee_support_underflow_control", &[MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(false, site.span)))),
+    scalar("ieee_support_underflow_control", &[MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(site.optional(0).is_some_and(|x| x.ty.kind() <= 8), site.span)))),
     scalar("ieee_support_flag", &[arg("flag", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span)))),
     scalar("ieee_support_halting", &[arg("flag", DERIVED).scalar()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span)))),
     scalar("ieee_support_rounding", &[arg("round_value", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(s::supports_rounding)),
@@ -283,9 +283,9 @@ pub(super) const UNSUPPORTED_SUBROUTINES: &str = "atomic_add atomic_and atomic_c
     atomic_fetch_add atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_or atomic_ref \
     atomic_xor co_broadcast co_max co_min co_reduce co_sum event_query";
 /// The same for the procedures of intrinsic modules.
-pub(super) const UNSUPPORTED_OF_MODULES: &str = "c_f_strpointer f_c_string ieee_get_modes \
-    ieee_get_underflow_mode ieee_int ieee_logb ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag \
+pub(super) const UNSUPPORTED_OF_MODULES: &str = "ieee_get_modes \
+    ieee_int ieee_logb ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag \
     ieee_min ieee_min_mag ieee_min_num ieee_min_num_mag ieee_next_after ieee_next_down ieee_next_up \
     ieee_quiet_eq ieee_quiet_ge ieee_quiet_gt ieee_quiet_le ieee_quiet_lt ieee_quiet_ne ieee_real \
-    ieee_rem ieee_rint ieee_set_modes ieee_set_underflow_mode ieee_signaling_eq ieee_signaling_ge \
+    ieee_rem ieee_rint ieee_set_modes ieee_signaling_eq ieee_signaling_ge \
     ieee_signaling_gt ieee_signaling_le ieee_signaling_lt ieee_signaling_ne ieee_signbit";

@@ -19,7 +19,7 @@ pub struct Target {
 /// Everything that `designator`, in lower case and without blanks, stands for.
 pub fn resolve(group: &Group, designator: &str) -> Result<Vec<Target>> {
     let mut resolver = Resolver { designator, targets: Vec::new() };
-    resolver.select(&mut group.members(), designator)?;
+    resolver.select(&mut group.members(), designator, false)?;
     Ok(resolver.targets)
 }
 
@@ -38,7 +38,13 @@ impl Resolver<'_> {
         Error::bad_value(format!("{problem} for namelist variable {}", self.designator))
     }
 
-    fn select(&mut self, candidates: &mut dyn Iterator<Item = Part>, path: &str) -> Result {
+    /// `in_array` says that an earlier part of the designator is an array.
+    fn select(
+        &mut self,
+        candidates: &mut dyn Iterator<Item = Part>,
+        path: &str,
+        in_array: bool,
+    ) -> Result {
         let (name, mut rest) = path.split_at(path.find(['(', '%']).unwrap_or(path.len()));
         let Some(part) = candidates.filter(|part| part.name() == name).last() else {
             let message = format!("Cannot match namelist object name {}", self.designator);
@@ -46,15 +52,18 @@ impl Resolver<'_> {
         };
         let variable = part.variable();
         let mut elements = Vec::from([0..variable.count()]);
-        if !variable.dims().is_empty()
-            && let Some((subscripts, after)) = parenthesised(rest)
-        {
+        let mut is_array = !variable.dims().is_empty();
+        if is_array && let Some((subscripts, after)) = parenthesised(rest) {
             rest = after;
             elements = self.section(variable.dims(), subscripts)?;
+            is_array = subscripts.contains(':');
             // As an extension, the values after an element's go to the elements that follow it.
-            if rest.is_empty() && !subscripts.contains(':') {
+            if rest.is_empty() && !is_array && !in_array {
                 elements[0].end = variable.count();
             }
+        }
+        if is_array && in_array {
+            return Err(self.error("Multiple sub-objects with non-zero rank"));
         }
         match (variable.ty(), rest.strip_prefix('%')) {
             (Some(ty), None) => {
@@ -64,13 +73,13 @@ impl Resolver<'_> {
             (Some(_), Some(_)) => return Err(self.error("Component of a type that has none")),
             (None, Some(path)) => {
                 for element in elements.into_iter().flatten() {
-                    self.select(&mut part.components(element), path)?;
+                    self.select(&mut part.components(element), path, in_array || is_array)?;
                 }
             }
             (None, None) if rest.is_empty() => {
                 for component in elements.into_iter().flatten().flat_map(|at| part.components(at)) {
                     let name = component.name();
-                    self.select(&mut std::iter::once(component), name)?;
+                    self.select(&mut std::iter::once(component), name, false)?;
                 }
             }
             (None, None) => return Err(self.error("Bad qualifier")),

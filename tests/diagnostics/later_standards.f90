@@ -1,0 +1,19 @@
+! What needs Fortran 2003 or later, and is missing, is refused by name.
+module later_standards
+  use ieee_arithmetic
+  implicit none
+  type shape
+  contains
+    procedure, nopass :: area
+  end type
+  type matrix(n)
+    integer, len :: n
+  end type
+  class(*), allocatable :: anything
+  integer :: shared[*]
+contains
+  real function area(x)
+    real :: x(..)
+    area = ieee_rem(1.0, 2.0) + this_image()
+  end function
+end module

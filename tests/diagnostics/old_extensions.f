@@ -1,0 +1,3 @@
+      STRUCTURE /PAIR/
+      ENCODE (8, 10, TEXT) I
+      END

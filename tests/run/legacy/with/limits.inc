@@ -1,0 +1,1 @@
+      PARAMETER (MAXT = 4)

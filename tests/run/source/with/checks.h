@@ -1,0 +1,2 @@
+#define CHECK(condition) \
+  if (.not. (condition)) stop __LINE__
