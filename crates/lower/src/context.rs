@@ -35,6 +35,7 @@ pub struct Lowerer<'u, 'p> {
     pub loop_order: ir::Order,
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
     pub in_caller: bool,
+    pub openmp: crate::openmp::State,
 }
 
 /// A block to branch to, and how many cleanups are pending there.
@@ -99,6 +100,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             on_device: false,
             loop_order: ir::Order::Sequential,
             in_caller: false,
+            openmp: Default::default(),
         };
         (lowerer, parameters)
     }
@@ -189,6 +191,13 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     pub fn defer(&mut self, cleanup: Cleanup<'p>) {
         self.cleanups.push(cleanup);
+    }
+
+    /// Takes over the cleanups that `body` defers, for a task to run.
+    pub fn deferred_by(&mut self, body: impl FnOnce(&mut Self)) -> Vec<Cleanup<'p>> {
+        let depth = self.cleanups.len();
+        body(self);
+        self.cleanups.split_off(depth)
     }
 
     fn run_cleanups(&mut self, depth: usize) {

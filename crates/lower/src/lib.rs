@@ -32,6 +32,7 @@ mod intrinsic;
 mod io;
 mod loops;
 mod masked;
+mod openmp;
 mod private;
 mod procedure;
 mod stmt;

@@ -158,7 +158,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The variable cannot change within its loop, so the body may use the value itself.
-    fn bind_index(&mut self, variable: VariableId, address: Value, value: Value) {
+    pub fn bind_index(&mut self, variable: VariableId, address: Value, value: Value) {
         if !matches!(self.binding(variable), Binding::Indirect { .. } | Binding::Resolved(_))
             && !self.program.variables[variable].volatile
         {

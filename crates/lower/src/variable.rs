@@ -189,7 +189,13 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn declare_local(&mut self, id: VariableId) {
         let variable = &self.program.variables[id];
         match variable.storage {
-            Storage::Local => self.declare_fresh(id),
+            Storage::Local => {
+                self.declare_fresh(id);
+                if let Some(allocation) = self.program.allocations.get(&id) {
+                    let room = self.room_of(allocation);
+                    self.privatise_in(id, false, room);
+                }
+            }
             Storage::InArea { area: area_id, .. }
                 if self.program.areas[area_id].class == AreaClass::Stack =>
             {

@@ -50,6 +50,8 @@ pub(crate) struct Analyser<'a> {
     pub construct_count: u32,
     /// Of an ATOMIC construct that names none; `requires` sets it.
     pub default_memory_order: MemoryOrder,
+    /// The host OpenMP constructs around the statement being analysed, outermost first.
+    pub open_directives: Vec<crate::openmp::Open<'a>>,
 }
 
 impl<'a> Analyser<'a> {
@@ -76,6 +78,7 @@ impl<'a> Analyser<'a> {
             implicit_calls: Vec::new(),
             wrappers: FxHashMap::default(),
             construct_count: 0,
+            open_directives: Vec::new(),
             default_memory_order: MemoryOrder::default(),
         }
     }

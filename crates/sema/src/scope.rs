@@ -83,6 +83,8 @@ pub(crate) enum Meaning {
     },
     /// Its definition is in the symbol's declaration.
     StatementFunction,
+    /// From `!$omp declare reduction`, one for each type.
+    Reductions(Vec<openmp::DeclaredReduction>),
     /// Two modules give the name different meanings, which is an error only if it is used.
     Ambiguous(String, String),
 }
@@ -115,6 +117,9 @@ impl Meaning {
     /// Both meanings under one name, if the language allows it.
     pub fn merged(self, other: Meaning) -> Option<Meaning> {
         match (self, other) {
+            (Meaning::Reductions(first), Meaning::Reductions(second)) => {
+                Some(Meaning::Reductions([first, second].concat()))
+            }
             (Meaning::Generic(mut generic), Meaning::Generic(other)) => {
                 for specific in other.specifics {
                     if !generic.specifics.iter().any(|known| known.is(&specific)) {

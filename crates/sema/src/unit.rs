@@ -29,6 +29,7 @@ impl<'a> Analyser<'a> {
         while let Some(id) = self.modules.next_needed_body() {
             self.add_subprogram(id);
         }
+        self.settle_sharing();
         self.finish_areas();
         self.check_link_names();
         self.check_implicit_calls();

@@ -22,6 +22,9 @@ pub(crate) struct VariableFacts {
     /// Why a name bound by a construct cannot be defined.
     #[serde(skip)]
     pub read_only: Option<&'static str>,
+    /// Until its area says so.
+    #[serde(skip)]
+    pub thread_private: bool,
     #[serde(skip)]
     pub attributes: A,
     #[serde(skip)]

@@ -35,6 +35,7 @@ impl<'a> Analyser<'a> {
             if matches!(self.program.variables[id].storage, Storage::Local) {
                 let _ = self.place(id);
             }
+            self.apply_storage_directives(id);
             self.initialise_area(id);
         }
         variables
@@ -65,6 +66,7 @@ impl<'a> Analyser<'a> {
             (&self.program.variables[id], self.variable_facts[id].attributes);
         match self[self.scope].kind {
             ScopeKind::Module { .. } => Some("in a module"),
+            _ if self.variable_facts[id].thread_private => Some("threadprivate"),
             _ if attributes.contains(A::DATA) => Some("initialised"),
             _ if self.in_main_scope() => {
                 let needs_area = variable.target
@@ -75,6 +77,13 @@ impl<'a> Analyser<'a> {
             }
             _ => attributes.contains(A::SAVE).then_some("saved"),
         }
+    }
+
+    /// It has the SAVE attribute, stated or implied.
+    pub fn is_saved(&self, id: VariableId) -> bool {
+        let saves_all = self[self.scope].storage.saves_all || self.options.no_automatic;
+        matches!(self.program.variables[id].storage, Storage::Local | Storage::InArea { .. })
+            && (saves_all || self.in_main_scope() || self.reason_to_save(id).is_some())
     }
 
     fn in_main_scope(&self) -> bool {

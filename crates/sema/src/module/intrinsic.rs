@@ -19,12 +19,18 @@ const SOURCES: &[(&str, &str)] = sources![
     "openacc",
     "ieee_arithmetic",
     "ieee_exceptions",
-    "ieee_features"
+    "ieee_features",
+    "omp_lib_kinds",
+    "omp_lib"
 ];
 
 /// The files that INCLUDE finds without a flag.
-pub const BUILTIN_INCLUDES: &[(&str, &[u8])] =
-    &[("openacc_lib.h", include_bytes!("../../../../modules/openacc_lib.h"))];
+pub const BUILTIN_INCLUDES: &[(&str, &[u8])] = &[
+    ("openacc_lib.h", include_bytes!("../../../../modules/openacc_lib.h")),
+    ("omp_lib.h", include_bytes!("../../../../modules/omp_lib.h")),
+    ("omp_lib_kinds.inc", include_bytes!("../../../../modules/omp_lib_kinds.inc")),
+    ("omp_lib_routines.inc", include_bytes!("../../../../modules/omp_lib_routines.inc")),
+];
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]

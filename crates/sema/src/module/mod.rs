@@ -7,6 +7,7 @@ mod renumber;
 pub use intrinsic::BUILTIN_INCLUDES;
 pub(crate) use intrinsic::IntrinsicTrees;
 
+use crate::openmp::DECLARED_REDUCTION;
 use crate::prelude::*;
 use crate::scope::generic_name;
 use file::ModuleFile;
@@ -182,10 +183,10 @@ impl<'a> Analyser<'a> {
             }
         }
         names.retain(|name| {
-            scope
-                .access
-                .get(name)
-                .map_or(!scope.private_by_default, |access| access.0 == ast::Access::Public)
+            scope.access.get(name).map_or(
+                !scope.private_by_default || name.starts_with(DECLARED_REDUCTION),
+                |access| access.0 == ast::Access::Public,
+            )
         });
         let scope = self.scope;
         let meaning = |name: String| {
@@ -306,7 +307,8 @@ impl<'a> Analyser<'a> {
             let used = &self[scope].uses[position];
             let (module, listed) =
                 (used.module, used.listed.get(name).cloned().unwrap_or_default());
-            let unlisted = (used.gives_all && !used.renamed.contains(name)).then_some(name);
+            let gives_all = used.gives_all || name.starts_with(DECLARED_REDUCTION);
+            let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
                 found = Some(match found {

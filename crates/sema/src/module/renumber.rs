@@ -3,6 +3,7 @@
 use super::Entity;
 use crate::declare::TypeFacts;
 use crate::prelude::*;
+use crate::program::openmp::{Action, DeclaredReduction, Step};
 
 /// Gives the new id of an entity, which is of the same class.
 pub(super) type Map<'m> = &'m mut dyn FnMut(Entity) -> Entity;
@@ -61,6 +62,8 @@ fields! {
     Call { interface, through, arguments }
     LibraryCall { arguments }
     LoopControl { variable, start, end, step }
+    DeclaredReduction { ty, combiner, initialiser }
+    Step { changed, other, action }
     Bounds { lower, upper }
     Object { ty, length, shape }
     Variable { object, storage }
@@ -119,6 +122,10 @@ variants! {
         Internal { host } => [host],
         Main | External | Module | Generated | Interface => [],
     }
+    Action {
+        Assign(target, value) => [target, value],
+        Call(call) => [call],
+    }
     Dummy {
         Variable(id) => [id],
         AlternateReturn => [],
@@ -129,6 +136,7 @@ variants! {
         Procedure(id) => [id],
         Derived(id) => [id],
         Generic(crate::scope::Generic { specifics, namesake }) => [specifics, namesake],
+        Reductions(declared) => [declared],
         Namelist { variables, .. } => [variables],
         Intrinsic(_) | StatementFunction | Ambiguous(..) => [],
     }

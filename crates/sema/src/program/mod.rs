@@ -10,6 +10,7 @@ mod expr;
 mod intrinsic;
 mod layout;
 mod nest;
+pub mod openmp;
 mod properties;
 mod stmt;
 mod walk;
@@ -54,6 +55,8 @@ pub struct Program {
     pub areas: PrimaryMap<AreaId, Area>,
     /// The main program and the external and module procedures defined in this file.
     pub bodies: Vec<Body>,
+    /// The variables of declarative `!$omp allocate` directives.
+    pub allocations: rustc_hash::FxHashMap<VariableId, openmp::Allocation>,
 }
 
 /// The definition of a procedure or main program.

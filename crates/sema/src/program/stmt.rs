@@ -100,6 +100,7 @@ pub enum StmtKind {
     },
     Io(Box<Io>),
     Atomic(Box<super::Atomic>),
+    OpenMp(Box<super::openmp::Construct>),
 }
 
 #[derive(Debug)]

@@ -194,6 +194,7 @@ impl Stmt {
                 each(objects.iter().chain(&status.code).chain(&status.message), visit);
             }
             StmtKind::Atomic(atomic) => atomic.walk(visit),
+            StmtKind::OpenMp(construct) => construct.walk(visit),
             StmtKind::Io(io) => {
                 each(io.specifiers.iter().map(|(_, value)| value), visit);
                 let members = io.namelist.iter().flat_map(|group| &group.variables);

@@ -84,7 +84,7 @@ impl<'a> Analyser<'a> {
         Ok(self.limits(bounds, variable.ty)?.of(id))
     }
 
-    fn limits(&mut self, bounds: &'a ast::LoopBounds, ty: Type) -> Res<Limits> {
+    pub fn limits(&mut self, bounds: &'a ast::LoopBounds, ty: Type) -> Res<Limits> {
         let mut limit = |limit: &'a ast::Expr| match self.expr(limit)? {
             value @ Expr { ty: Type::Integer(_) | Type::Real(_), rank: 0, .. } => {
                 self.convert(value, ty)

@@ -8,6 +8,9 @@ impl<'a> Analyser<'a> {
         if directive.leaves == [ast::Leaf::Atomic] {
             return self.atomic(directive);
         }
+        if directive.model == ast::Model::OpenMp {
+            return self.openmp(directive);
+        }
         self.block(&directive.body);
         Err(match directive.model {
             ast::Model::OpenMp => self.unsupported(directive.span, "OpenMP directives are"),

@@ -14,6 +14,8 @@ pub(crate) enum ConstructKind {
     Scoped,
     /// Cannot be entered or left by a branch.
     Concurrent,
+    /// The block of a directive, which a branch can neither enter nor leave.
+    Structured,
 }
 
 type Path = Vec<(ConstructId, ConstructKind)>;
@@ -140,6 +142,8 @@ impl<'a> Analyser<'a> {
     fn check_left(&self, left: &[(ConstructId, ConstructKind)], span: Span) -> Res<()> {
         if left.iter().any(|open| open.1 == ConstructKind::Concurrent) {
             bail!(self, span, "control cannot leave a DO CONCURRENT before its end");
+        } else if left.iter().any(|open| open.1 == ConstructKind::Structured) {
+            bail!(self, span, "control cannot leave the block of a directive before its end");
         }
         Ok(())
     }
@@ -242,7 +246,7 @@ impl<'a> Analyser<'a> {
             "is not on an executable statement"
         } else if entered
             .iter()
-            .any(|open| matches!(open.1, ConstructKind::Scoped | ConstructKind::Concurrent))
+            .any(|open| !matches!(open.1, ConstructKind::Choice | ConstructKind::Loop(_)))
         {
             "is inside a construct that a branch cannot enter"
         } else {
@@ -266,7 +270,7 @@ fn prune(statements: &mut Vec<Stmt>, reached: &FxHashSet<u32>, entered: &FxHashS
 }
 
 impl StmtKind {
-    fn blocks_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
+    pub(crate) fn blocks_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
         match self {
             StmtKind::If { arms, otherwise, .. } => {
                 arms.iter_mut().map(|arm| &mut arm.1).chain([otherwise]).collect()
@@ -278,6 +282,7 @@ impl StmtKind {
             StmtKind::Block { body, .. }
             | StmtKind::Associate { body, .. }
             | StmtKind::Forall { body, .. } => vec![body],
+            StmtKind::OpenMp(construct) => vec![&mut construct.body],
             StmtKind::Where(arms) => arms.iter_mut().map(|arm| &mut arm.1).collect(),
             _ => Vec::new(),
         }

@@ -9,7 +9,8 @@ mod flow;
 mod io;
 mod nest;
 
-pub(crate) use flow::Flow;
+pub(crate) use atomic::memory_order;
+pub(crate) use flow::{ConstructKind, Flow};
 
 use crate::prelude::*;
 use ast::StmtKind as Syntax;

@@ -1,0 +1,64 @@
+//! Storage from OpenMP's allocators.
+
+use crate::context::Lowerer;
+use crate::private::Room;
+use ferrotran_ir::{self as ir, Build, OpenMp, Unary, Value};
+use ferrotran_sema::program::VariableId;
+use ferrotran_sema::program::openmp::Allocation;
+use rustc_hash::FxHashMap;
+
+impl Lowerer<'_, '_> {
+    /// The runtime takes 0 for the default allocator.
+    fn allocator_of(&mut self, allocation: &Allocation) -> Value {
+        self.scope(|this| this.index_or(allocation.allocator.as_ref(), 0))
+    }
+
+    pub fn room_of(&mut self, allocation: &Allocation) -> Room {
+        Room::Allocator { handle: self.allocator_of(allocation), align: allocation.align }
+    }
+
+    pub(super) fn rooms(&mut self, allocations: &[Allocation]) -> FxHashMap<VariableId, Room> {
+        allocations
+            .iter()
+            .filter_map(|it| Some((it.item.root_variable()?, self.room_of(it))))
+            .collect()
+    }
+
+    /// After an ALLOCATE statement. Its objects stay on the C heap, so that any code can
+    /// deallocate them, but move to where they are aligned as their allocators would align them.
+    pub(super) fn align_allocations(&mut self, allocations: &[Allocation]) {
+        for (position, allocation) in allocations.iter().enumerate() {
+            let item = &allocation.item;
+            if allocations[..position].iter().any(|earlier| earlier.item.is_same_as(item)) {
+                continue;
+            }
+            let Some(holder) = self.holder(item) else { continue };
+            let (data, align) = (self.held(&holder), self.alignment_of(allocation));
+            let (old, mask) = (self.address_of(data), self.plus(align, -1));
+            let bits = self.bitcast(old, ir::Type::I64);
+            let excess = self.and(bits, mask);
+            let is_misaligned = self.is_nonzero(excess);
+            self.when(is_misaligned, |this| {
+                let (count, size) = (this.element_count(data), this.size_of_element(data, item.ty));
+                let bytes = this.mul(count, size);
+                let room = this.or(bytes, mask);
+                let room = this.plus(room, 1);
+                let new = this.call_for("aligned_alloc", &[align, room], ir::Type::Ptr);
+                this.require_heap(new, room);
+                this.copy_bytes(new, old, bytes);
+                this.free(old);
+                this.hold_base(&holder, new);
+            });
+        }
+    }
+
+    /// The runtime tells an allocator's traits only by what it allocates.
+    fn alignment_of(&mut self, allocation: &Allocation) -> Value {
+        let operands = [self.bytes(allocation.align), self.i64(1), self.allocator_of(allocation)];
+        let sample = self.value(OpenMp::Allocate, &operands, ir::Type::Ptr);
+        let bits = self.bitcast(sample, ir::Type::I64);
+        self.perform(OpenMp::Free, &[sample, operands[2]]);
+        let negated = self.unary(Unary::Negate, bits);
+        self.and(bits, negated)
+    }
+}

@@ -1,0 +1,88 @@
+//! Dependences between the iterations of a shared loop. The runtime knows an iteration by how far
+//! each loop has come, with the collapsed loops counting as one.
+
+use super::space::Space;
+use crate::context::Lowerer;
+use ferrotran_ir::{self as ir, Build, OpenMp, Predicate, Range, Value};
+use ferrotran_sema::program::{Expr, NestLevel, VariableId};
+
+#[derive(Clone)]
+pub struct Nest {
+    variables: Vec<VariableId>,
+    ranges: Vec<Range>,
+    collapsed: usize,
+}
+
+impl Lowerer<'_, '_> {
+    /// Gives the counts of the loops inside the collapsed ones.
+    pub(super) fn start_doacross(&mut self, space: &Space, nest: Vec<NestLevel>) -> Vec<Value> {
+        let (mut ranges, collapsed) = (space.fixed_ranges().unwrap_or_default(), space.nest.len());
+        ranges.extend(nest[collapsed..].iter().map(|level| self.clamped_range(level)));
+        let counts = ranges[collapsed..].iter().map(|range| range.count).collect();
+        let variables = nest.iter().map(|level| level.control.variable).collect();
+        self.openmp.doacross = Some(Nest { variables, ranges, collapsed });
+        counts
+    }
+
+    /// How far each loop has come when its variable has that value, and whether it ever has.
+    fn locate(&mut self, nest: &Nest, values: &[Value]) -> (Vec<Value>, Value) {
+        let (mut progress, mut exists) = (Vec::new(), self.bool(true));
+        for (range, &value) in nest.ranges.iter().zip(values) {
+            let [value, start, step] =
+                [value, range.start, range.step].map(|it| self.convert(it, ir::Type::I64));
+            let distance = self.sub(value, start);
+            let (steps, remainder) = (self.div(distance, step), self.rem(distance, step));
+            let (within, exact) = (
+                self.compare(Predicate::UnsignedLess, steps, range.count),
+                self.is_zero(remainder),
+            );
+            let reached = self.and(within, exact);
+            exists = self.and(exists, reached);
+            progress.push(steps);
+        }
+        (progress, exists)
+    }
+
+    fn current_progress(&mut self, nest: &Nest) -> Vec<Value> {
+        let value = |(&id, range): (&VariableId, &Range)| {
+            let address = self.whole_variable(id);
+            self.load(address, self.ty(range.start))
+        };
+        let values: Vec<Value> = nest.variables.iter().zip(&nest.ranges).map(value).collect();
+        self.locate(nest, &values).0
+    }
+
+    fn iteration_number(&mut self, ranges: &[Range], progress: &[Value]) -> Value {
+        let zero = self.i64(0);
+        ranges.iter().zip(progress).fold(zero, |number, (range, &steps)| {
+            let before = self.mul(number, range.count);
+            self.add(before, steps)
+        })
+    }
+
+    fn signal(&mut self, kind: OpenMp, nest: &Nest, progress: &[Value]) {
+        let number = self.iteration_number(&nest.ranges[..nest.collapsed], progress);
+        self.perform(kind, &[&[number], &progress[nest.collapsed..]].concat());
+    }
+
+    pub(super) fn post(&mut self) {
+        let Some(nest) = self.openmp.doacross.clone() else { return };
+        let progress = self.current_progress(&nest);
+        self.signal(OpenMp::Post, &nest, &progress);
+    }
+
+    pub(super) fn wait_for(&mut self, sink: &[Expr]) {
+        let Some(nest) = self.openmp.doacross.clone() else { return };
+        let (progress, exists) = if sink.is_empty() {
+            let current = self.current_progress(&nest);
+            let number = self.iteration_number(&nest.ranges, &current);
+            let previous = self.plus(number, -1);
+            (self.progress(&nest.ranges, previous), self.is_nonzero(number))
+        } else {
+            let values: Vec<Value> =
+                self.scope(|this| sink.iter().map(|it| this.evaluate(it)).collect());
+            self.locate(&nest, &values)
+        };
+        self.when(exists, |this| this.signal(OpenMp::Wait, &nest, &progress));
+    }
+}

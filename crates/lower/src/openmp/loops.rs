@@ -1,0 +1,109 @@
+//! Loops whose iterations are shared out or vectorised.
+
+use super::data::{Environment, Merging};
+use super::space::Space;
+use crate::context::Lowerer;
+use ferrotran_ir::{self as ir, Build, Sequencing, Sharing, Value};
+use ferrotran_sema::program::loop_nest;
+use ferrotran_sema::program::openmp::{
+    Chunk, Construct, Division, Order, Role, Schedule, Worksharing,
+};
+
+fn sharing_of(Worksharing { schedule, order, .. }: &Worksharing) -> Sharing {
+    let schedule = match schedule {
+        Schedule::Static => ir::Schedule::Static,
+        Schedule::Dynamic => ir::Schedule::Dynamic,
+        Schedule::Guided => ir::Schedule::Guided,
+        Schedule::Runtime => ir::Schedule::Runtime,
+    };
+    let sequencing = match order {
+        Order::Free => Sequencing::Free,
+        Order::Monotonic => Sequencing::Monotonic,
+        Order::Ordered => Sequencing::Ordered,
+        Order::Doacross(_) => Sequencing::Doacross,
+    };
+    Sharing { schedule, sequencing }
+}
+
+impl<'p> Lowerer<'_, 'p> {
+    pub(super) fn divided_loop(
+        &mut self,
+        it: &'p Construct,
+        depth: usize,
+        division: &'p Division,
+        simd: bool,
+    ) {
+        let space = self.space(loop_nest(&it.body, depth), simd);
+        let scans = it.data.reductions.iter().any(|it| it.role == Role::Scan);
+        match division {
+            Division::None if scans => self.scan_alone(&it.data, &space),
+            Division::None => self.with_data(&it.data, Merging::Alone, |this, environment| {
+                let (first, has_work) = (this.i64(0), this.is_nonzero(space.total));
+                this.when(has_work, |this| this.run_chunk(&space, environment, first, space.total));
+            }),
+            Division::Shared { .. } if scans => self.scan_in_team(&it.data, &space),
+            Division::Shared { among_teams, among_threads } => {
+                self.shared_loop(it, &space, among_teams.as_ref(), among_threads.as_ref());
+                self.barrier_unless(among_threads.as_ref().is_none_or(|it| it.nowait));
+            }
+            Division::Tasks { task, size, grouped } => {
+                self.taskloop(&it.data, &space, task, size, *grouped)
+            }
+        }
+    }
+
+    pub(super) fn run_chunk(
+        &mut self,
+        space: &Space<'p>,
+        environment: &Environment,
+        first: Value,
+        end: Value,
+    ) {
+        self.run_iterations(space, first, end, &|this, number| {
+            this.start_iteration(environment, number);
+            this.iteration(space.innermost());
+            this.end_iteration(environment, number);
+        });
+        self.end_chunk(environment, end, space.total);
+    }
+
+    fn shared_loop(
+        &mut self,
+        it: &'p Construct,
+        space: &Space<'p>,
+        among_teams: Option<&Chunk>,
+        among_threads: Option<&Worksharing>,
+    ) {
+        let mut size = |chunk: &Chunk| self.scope(|this| this.index_or(chunk.as_ref(), 0));
+        let (team_chunk, mut threads) = (
+            among_teams.map(&mut size),
+            among_threads.map(|it| (sharing_of(it), vec![size(&it.chunk)])),
+        );
+        let outer = self.openmp.doacross.take();
+        if let (Some(&Worksharing { order: Order::Doacross(loops), .. }), Some((_, operands))) =
+            (among_threads, &mut threads)
+        {
+            operands.extend(self.start_doacross(space, loop_nest(&it.body, loops)));
+        }
+        let merging = if threads.is_some() { Merging::Team } else { Merging::League };
+        self.with_data(&it.data, merging, |this, environment| {
+            let in_team = |this: &mut Self, first: Value, end: Value| {
+                let Some((sharing, operands)) = threads else {
+                    return this.run_chunk(space, environment, first, end);
+                };
+                let count = this.sub(end, first);
+                this.share(sharing, &[&[count], &operands[..]].concat(), |this, from, to| {
+                    let (from, to) = (this.add(first, from), this.add(first, to));
+                    this.run_chunk(space, environment, from, to);
+                });
+            };
+            let (sharing, zero) =
+                (Sharing { schedule: ir::Schedule::Teams, ..Sharing::default() }, this.i64(0));
+            match team_chunk {
+                Some(chunk) => this.share(sharing, &[space.total, chunk], in_team),
+                None => in_team(this, zero, space.total),
+            }
+        });
+        self.openmp.doacross = outer;
+    }
+}

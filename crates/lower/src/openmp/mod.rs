@@ -1,0 +1,267 @@
+//! OpenMP constructs on the host.
+
+mod allocators;
+mod data;
+mod doacross;
+mod loops;
+mod reduction;
+mod scan;
+mod space;
+mod task;
+mod workshare;
+
+use crate::atomic::ordering;
+use crate::context::{Landing, Lowerer};
+use data::Merging;
+use ferrotran_ir::{self as ir, Build, Lock, Low, OpenMp, Predicate, Sharing, Value};
+use ferrotran_sema::program::openmp::{Cancellable, Construct, Kind, Placement};
+use ferrotran_sema::program::{Expr, Node, Stmt, StmtKind};
+
+/// What the enclosing constructs mean to the one being lowered.
+#[derive(Clone, Default)]
+pub struct State {
+    /// Where a cancelled loop or task goes.
+    cancelled: Option<Landing>,
+    /// Where a cancelled team goes, if it can be cancelled and its region is the current one.
+    team_cancelled: Option<Landing>,
+    doacross: Option<doacross::Nest>,
+}
+
+fn cancels_team(body: &[Stmt]) -> bool {
+    let mut found = false;
+    Stmt::walk_all(body, &mut |node| {
+        found |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::OpenMp(it), .. })
+            if matches!(it.kind, Kind::Cancel { construct: Cancellable::Parallel, .. }));
+    });
+    found
+}
+
+impl<'p> Lowerer<'_, 'p> {
+    pub fn openmp(&mut self, it: &'p Construct) {
+        if self.on_device {
+            return self.error(self.span, "this OpenMP construct cannot run on a device");
+        }
+        let body = |this: &mut Self| this.closed_statements(&it.body);
+        let with_data =
+            |this: &mut Self| this.with_data(&it.data, Merging::Team, |this, _| body(this));
+        match &it.kind {
+            Kind::Parallel { condition, threads, placement } => {
+                self.parallel(it, condition.as_ref(), threads.as_ref(), *placement)
+            }
+            Kind::Teams { teams, thread_limit } => {
+                let operands = [teams, thread_limit].map(|it| self.count_or_zero(it.as_ref()));
+                self.enclose(OpenMp::Teams, &operands, with_data);
+            }
+            Kind::Loop { depth, division, simd } => self.divided_loop(it, *depth, division, *simd),
+            Kind::Sections { nowait } => {
+                self.sections(it);
+                self.barrier_unless(*nowait);
+            }
+            Kind::Single { nowait } => {
+                self.single(&it.data.broadcast, with_data);
+                self.barrier_unless(*nowait);
+            }
+            Kind::Scope { nowait } => {
+                with_data(self);
+                self.barrier_unless(*nowait);
+            }
+            Kind::Workshare { nowait } => {
+                self.workshare(&it.body);
+                self.barrier_unless(*nowait);
+            }
+            Kind::Masked { filter } => {
+                let thread = self.count_or_zero(filter.as_ref());
+                self.enclose(OpenMp::Masked, &[thread], body);
+            }
+            Kind::Critical { name } => self.critical(name.as_deref(), body),
+            Kind::Ordered => self.enclose(OpenMp::Ordered, &[], body),
+            Kind::Task { task, dependences, event } => self.task(it, task, dependences, *event),
+            Kind::Taskgroup => self.taskgroup(&Vec::from_iter(&it.data.reductions), body),
+            Kind::Taskwait { dependences } => self.taskwait(dependences),
+            Kind::Taskyield => self.perform(OpenMp::Taskyield, &[]),
+            Kind::Barrier => self.barrier(),
+            Kind::Flush(order) => self.perform(Low::Fence(ordering(*order)), &[]),
+            Kind::Cancel { construct, condition } => self.cancel(*construct, condition),
+            Kind::Post => self.post(),
+            Kind::Wait(sinks) => sinks.iter().for_each(|sink| self.wait_for(sink)),
+            Kind::DependenceObject { object, kind, item } => {
+                self.scope(|this| this.set_dependence(object, *kind, item.as_ref()))
+            }
+            Kind::Error { fatal, message } => self.scope(|this| {
+                let operands = match message.as_ref().map(|it| this.evaluate_text(it)) {
+                    Some(text) => [text.address, text.length],
+                    None => [this.null(), this.i64(0)],
+                };
+                this.perform(if *fatal { OpenMp::Error } else { OpenMp::Warning }, &operands);
+            }),
+            Kind::Allocators => {
+                body(self);
+                self.align_allocations(&it.data.allocations);
+            }
+            Kind::Section => body(self),
+            Kind::Scan { .. } => self.error(self.span, "`scan` must stand directly in its loop"),
+        }
+    }
+
+    fn perform(&mut self, kind: impl Into<ir::OpKind>, operands: &[Value]) {
+        self.op(kind, operands, &[]);
+    }
+
+    /// An i32.
+    fn count_or_zero(&mut self, count: Option<&Expr>) -> Value {
+        let count = self.scope(|this| this.index_or(count, 0));
+        self.convert(count, ir::Type::I32)
+    }
+
+    /// An i1.
+    fn condition_or(&mut self, condition: Option<&Expr>, default: bool) -> Value {
+        let default = self.bool(default);
+        condition.map_or(default, |condition| self.condition(condition))
+    }
+
+    /// An op with a region, which takes `parameters` and yields what `body` gives.
+    fn enclose_with(
+        &mut self,
+        kind: OpenMp,
+        operands: &[Value],
+        parameters: &[ir::Type],
+        body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let outer = self.openmp.clone();
+        self.openmp.team_cancelled = None;
+        let (region, mut results) =
+            self.region(parameters, |this, arguments| this.scope(|this| body(this, arguments)));
+        self.openmp = outer;
+        if let OpenMp::Loop(_) = kind {
+            results.clear();
+        }
+        self.op_with_regions(kind, operands, &results, &[region])
+    }
+
+    fn enclose(&mut self, kind: OpenMp, operands: &[Value], body: impl FnOnce(&mut Self)) {
+        self.enclose_with(kind, operands, &[], |this, _| {
+            body(this);
+            Vec::new()
+        });
+    }
+
+    /// Runs `body`, which is given where to go if it is cancelled; gives whether it was.
+    fn cancellable(&mut self, body: impl FnOnce(&mut Self, Landing)) -> Value {
+        let (end, completed) = (self.landing(&[ir::Type::I1]), self.bool(false));
+        self.scope(|this| body(this, end));
+        self.jump(end.block, &[completed]);
+        self.switch_to(end.block)[0]
+    }
+
+    fn leave_if(&mut self, cancelled: Value, end: Landing) {
+        self.when(cancelled, |this| this.go_to(end, &[cancelled]));
+    }
+
+    fn cancel(&mut self, construct: Cancellable, condition: &Expr) {
+        let (construct, end) = match construct {
+            Cancellable::Parallel => (ir::Cancellable::Parallel, self.openmp.team_cancelled),
+            Cancellable::Taskgroup => (ir::Cancellable::Taskgroup, self.openmp.cancelled),
+            _ => (ir::Cancellable::Loop, self.openmp.cancelled),
+        };
+        let Some(end) = end else { return self.error(self.span, "nothing here can be cancelled") };
+        let condition = self.condition(condition);
+        let cancelled = self.value(OpenMp::Cancel(construct), &[condition], ir::Type::I1);
+        self.leave_if(cancelled, end);
+    }
+
+    fn barrier(&mut self) {
+        let Some(end) = self.openmp.team_cancelled else {
+            return self.perform(OpenMp::Barrier, &[]);
+        };
+        let cancelled = self.value(OpenMp::Barrier, &[], ir::Type::I1);
+        self.leave_if(cancelled, end);
+    }
+
+    fn barrier_unless(&mut self, nowait: bool) {
+        if !nowait {
+            self.barrier();
+        }
+    }
+
+    /// The locks have GCC's names, so that C code shares them.
+    fn critical(&mut self, name: Option<&str>, body: impl FnOnce(&mut Self)) {
+        let named = |name| Lock::Named(format!(".gomp_critical_user_{name}").into());
+        self.enclose(OpenMp::Critical(name.map_or(Lock::Unnamed, named)), &[], body);
+    }
+
+    fn parallel(
+        &mut self,
+        it: &'p Construct,
+        condition: Option<&Expr>,
+        threads: Option<&Expr>,
+        placement: Option<Placement>,
+    ) {
+        let (forks, threads) = (self.condition_or(condition, true), self.count_or_zero(threads));
+        let alone = self.i32(1);
+        let threads = self.select(forks, threads, alone);
+        let placement = match placement {
+            None => ir::Placement::Default,
+            Some(Placement::Primary) => ir::Placement::Primary,
+            Some(Placement::Close) => ir::Placement::Close,
+            Some(Placement::Spread) => ir::Placement::Spread,
+        };
+        let primaries = self.primary_addresses(&it.data.copy_in);
+        self.enclose(OpenMp::Parallel(placement), &[threads], |this| {
+            this.copy_in(&it.data.copy_in, &primaries);
+            this.cancellable(|this, end| {
+                this.openmp.team_cancelled = cancels_team(&it.body).then_some(end);
+                this.with_data(&it.data, Merging::Team, |this, _| this.closed_statements(&it.body));
+            });
+        });
+    }
+
+    /// `body` takes the first and the end of each chunk.
+    fn share(
+        &mut self,
+        sharing: Sharing,
+        operands: &[Value],
+        body: impl FnOnce(&mut Self, Value, Value),
+    ) {
+        self.enclose_with(OpenMp::Loop(sharing), operands, &[ir::Type::I64; 2], |this, limits| {
+            let cancelled = this.cancellable(|this, end| {
+                this.openmp.cancelled = Some(end);
+                body(this, limits[0], limits[1]);
+            });
+            vec![this.not(cancelled)]
+        });
+    }
+
+    fn sections(&mut self, it: &'p Construct) {
+        let sharing =
+            Sharing { schedule: ir::Schedule::Dynamic, sequencing: ir::Sequencing::Monotonic };
+        let operands = [self.bytes(it.body.len() as u64), self.i64(1)];
+        self.with_data(&it.data, Merging::Team, |this, environment| {
+            this.share(sharing, &operands, |this, number, end| {
+                for (section, position) in it.body.chunks(1).zip(0..) {
+                    let is_chosen = this.compare_with(Predicate::Equal, number, position);
+                    this.when(is_chosen, |this| this.closed_statements(section));
+                }
+                this.end_iteration(environment, number);
+                this.end_chunk(environment, end, operands[0]);
+            });
+        });
+    }
+
+    /// Runs `body` on storage that the whole team sees, and that `prepare` has filled.
+    fn with_team_storage(
+        &mut self,
+        bytes: Value,
+        prepare: impl FnOnce(&mut Self, Value),
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let storage = self.enclose_with(OpenMp::Single, &[], &[], |this, _| {
+            let storage = this.heap(bytes);
+            prepare(this, storage);
+            vec![storage]
+        })[0];
+        self.scope(|this| body(this, storage));
+        self.barrier();
+        let primary = self.i32(0);
+        self.enclose(OpenMp::Masked, &[primary], |this| this.free(storage));
+    }
+}

@@ -1,0 +1,168 @@
+//! Reduction clauses, and `declare reduction`.
+
+use super::clauses::find;
+use crate::prelude::*;
+use crate::program::openmp::{Action, DeclaredReduction, Operation, Reduced, Role, Step};
+use ast::{ClauseArg, ClauseKind, Leaf};
+
+/// Declared reductions are kept among a scope's names, behind this prefix. USE gives them all.
+pub(crate) const DECLARED_REDUCTION: &str = "reduction ";
+
+fn intrinsic_operation(name: &str, ty: Type) -> Option<Reduction> {
+    use Type::{Complex, Integer, Logical, Real};
+    Some(match (name, ty) {
+        ("+" | "-", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Add),
+        ("*", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Multiply),
+        (".and.", Logical(_)) => Reduction::Operator(BinaryOp::And),
+        (".or.", Logical(_)) => Reduction::Operator(BinaryOp::Or),
+        (".eqv.", Logical(_)) => Reduction::Operator(BinaryOp::Equivalent),
+        (".neqv.", Logical(_)) => Reduction::Operator(BinaryOp::NotEquivalent),
+        ("max", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Max),
+        ("min", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Min),
+        ("iand", Integer(_)) => Reduction::Intrinsic(Intrinsic::Iand),
+        ("ior", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ior),
+        ("ieor", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ieor),
+        _ => return None,
+    })
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn reduction_clause(
+        &mut self,
+        directive: &'a ast::Directive,
+        clause: &'a ast::Clause,
+    ) -> Res<Vec<Reduced>> {
+        let [modifiers @ .., identifier] = &clause.modifiers[..] else { return Err(Reported) };
+        let modifier = modifiers.first().map_or("default", |modifier| &modifier.name.text);
+        let has = |leaves: &[Leaf]| directive.leaves.iter().any(|leaf| leaves.contains(leaf));
+        let in_team = !has(&[Leaf::Teams, Leaf::Distribute, Leaf::Taskloop, Leaf::Loop]);
+        let role = match (clause.kind, modifier) {
+            (ClauseKind::InReduction, "default") => Role::Member,
+            (ClauseKind::TaskReduction, "default") => Role::Group,
+            (ClauseKind::Reduction, "default") => Role::Threads,
+            (ClauseKind::Reduction, "task") if in_team && !has(&[Leaf::Simd]) => {
+                Role::ThreadsAndTasks
+            }
+            (ClauseKind::Reduction, "inscan") if in_team && has(&[Leaf::Do, Leaf::Simd]) => {
+                Role::Scan
+            }
+            _ => bail!(self, clause.span, "a reduction here cannot have the modifier `{modifier}`"),
+        };
+        let items = self.listed_designators(clause)?;
+        self.each(items, |this, item| {
+            let variable = this.reduced_variable(&item)?;
+            if role == Role::Scan && matches!(item.ty, Type::Derived(id) if this.program.derived_types[id].owns_memory) {
+                return Err(this.unsupported(item.span, "`inscan` on a type with allocatable components is"));
+            }
+            let operation = this.reduction_operation(&identifier.name, &item)?;
+            Ok(Reduced { variable, item, operation, role })
+        })
+    }
+
+    fn reduced_variable(&self, item: &Expr) -> Res<VariableId> {
+        self.check_value(item)?;
+        self.check_definable(item)?;
+        let is_strided = |subscript: &Subscript| matches!(subscript, Subscript::Triplet { stride: Some(it), .. } if it.as_integer() != Some(1));
+        match &item.kind {
+            ExprKind::Variable(id) => Ok(*id),
+            ExprKind::Subscript { base, subscripts }
+                if let ExprKind::Variable(id) = base.kind
+                    && !subscripts.iter().any(is_strided) =>
+            {
+                Ok(id)
+            }
+            _ => bail!(
+                self,
+                item.span,
+                "a reduction takes a variable, or an element or contiguous section of one"
+            ),
+        }
+    }
+
+    fn reduction_operation(&mut self, identifier: &ast::Name, item: &Expr) -> Res<Operation> {
+        let name = match self.lookup(identifier) {
+            Ok(Some(Meaning::Intrinsic(renamed))) => renamed,
+            _ => identifier.text.clone(),
+        };
+        if let Some(operation) = intrinsic_operation(&name, item.ty) {
+            return Ok(Operation::Intrinsic(operation));
+        }
+        let (key, mut start) = (format!("{DECLARED_REDUCTION}{name}"), Some(self.scope));
+        while let Some((scope, Meaning::Reductions(declared))) =
+            self.lookup_from(start, &key, identifier.span)?
+        {
+            if let Some(found) = declared.into_iter().find(|it| self.same_type(it.ty, item.ty)) {
+                return Ok(Operation::Declared(Box::new(found)));
+            }
+            start = self[scope].parent;
+        }
+        self.excuse_unknown_name()?;
+        bail!(self, item.span, "there is no reduction `{name}` for {}", self.describe(item.ty))
+    }
+
+    pub(super) fn declare_reduction(&mut self, directive: &'a ast::Directive) -> Res<()> {
+        let ([identifier], [types @ .., ClauseArg::Stmt(combiner)]) =
+            (&directive.modifiers[..], &directive.args[..])
+        else {
+            return Err(Reported);
+        };
+        let name = &identifier.name.text;
+        let key = ast::Name { text: format!("{DECLARED_REDUCTION}{name}"), span: directive.span };
+        let initialiser = find(directive, ClauseKind::Initializer).and_then(|it| it.args.first());
+        let mut declared = match self.lookup_in(self.scope, &key.text, key.span)? {
+            Some(Meaning::Reductions(declared)) => declared,
+            _ => Vec::new(),
+        };
+        for spec in types {
+            let ClauseArg::Type(spec) = spec else { continue };
+            let object = Object::scalar(self.type_spec(spec)?);
+            let ty = object.ty;
+            if intrinsic_operation(name, ty).is_some() || declared.iter().any(|it| it.ty == ty) {
+                bail!(self, spec.span, "`{name}` already reduces {}", self.describe(ty));
+            }
+            let combiner = self.reduction_step(combiner, ["omp_out", "omp_in"], &object)?;
+            let initialiser = match initialiser {
+                Some(ClauseArg::Stmt(it)) => {
+                    Some(self.reduction_step(it, ["omp_priv", "omp_orig"], &object)?)
+                }
+                _ => None,
+            };
+            declared.push(DeclaredReduction { ty, combiner, initialiser });
+        }
+        self.current().define(&key, Ok(Meaning::Reductions(declared)));
+        Ok(())
+    }
+
+    fn reduction_step(
+        &mut self,
+        it: &'a ast::Stmt,
+        names: [&str; 2],
+        object: &Object,
+    ) -> Res<Step> {
+        self.in_construct_scope(|this| {
+            let [changed, other] = names.map(|name| {
+                this.bind_name(&ast::Name { text: name.into(), span: it.span }, object.clone())
+            });
+            let statement = this.block(std::slice::from_ref(it)).pop().ok_or(Reported)?;
+            let mut has_stranger = false;
+            statement.walk(&mut |node| {
+                has_stranger |= matches!(node, Node::Variable(id)
+                    if !matches!(this.program.variables[id].storage, Storage::Construct));
+            });
+            let [first, second] = names;
+            let action = match statement.kind {
+                _ if has_stranger => {
+                    bail!(this, it.span, "this can use no variables but `{first}` and `{second}`")
+                }
+                StmtKind::Assign { target, value } => Action::Assign(target, value),
+                StmtKind::Call { call, .. } => Action::Call(call),
+                _ => bail!(
+                    this,
+                    it.span,
+                    "this must assign to `{first}`, or call a user's subroutine"
+                ),
+            };
+            Ok(Step { changed, other, action })
+        })
+    }
+}
