@@ -52,6 +52,9 @@ pub(crate) struct Analyser<'a> {
     pub default_memory_order: MemoryOrder,
     /// The host OpenMP constructs around the statement being analysed, outermost first.
     pub open_directives: Vec<crate::openmp::Open<'a>>,
+    pub variants: FxHashMap<ProcedureId, Vec<crate::openmp::Variant>>,
+    /// Within `dispatch novariants(...)`.
+    pub suppresses_variants: bool,
 }
 
 impl<'a> Analyser<'a> {
@@ -79,6 +82,8 @@ impl<'a> Analyser<'a> {
             wrappers: FxHashMap::default(),
             construct_count: 0,
             open_directives: Vec::new(),
+            variants: FxHashMap::default(),
+            suppresses_variants: false,
             default_memory_order: MemoryOrder::default(),
         }
     }

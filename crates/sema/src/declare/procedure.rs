@@ -240,6 +240,7 @@ impl<'a> Analyser<'a> {
     /// Resolves an interface, and all the rest of an interface body.
     pub(super) fn check_interface(&mut self, id: ProcedureId) {
         let _ = self.complete_procedure(id);
+        self.declare_own_variants(id);
         let definition = self.definitions[&id];
         if definition.is_interface_body && definition.owner == id {
             let scope = self.procedure_scope(id);

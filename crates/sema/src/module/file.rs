@@ -41,7 +41,7 @@ struct Record {
 #[derive(Serialize, Deserialize)]
 enum Content {
     Variable(Variable, VariableFacts),
-    Procedure(Procedure),
+    Procedure(Procedure, Vec<crate::openmp::Variant>),
     Derived(DerivedType, TypeFacts),
     Area(Area),
     /// It belongs to an intrinsic module, and the compiler that reads the file supplies it.
@@ -52,7 +52,10 @@ impl Renumber for Content {
     fn renumber(&mut self, map: super::renumber::Map) {
         match self {
             Content::Variable(variable, _) => variable.renumber(map),
-            Content::Procedure(procedure) => procedure.renumber(map),
+            Content::Procedure(procedure, variants) => {
+                procedure.renumber(map);
+                variants.iter_mut().for_each(|variant| variant.procedure.renumber(map));
+            }
             Content::Derived(derived, facts) => {
                 derived.renumber(map);
                 facts.renumber(map);
@@ -118,7 +121,10 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
         Entity::Variable(id) => {
             Content::Variable(program.variables[id].clone(), analyser.variable_facts[id].clone())
         }
-        Entity::Procedure(id) => Content::Procedure(program.procedures[id].clone()),
+        Entity::Procedure(id) => {
+            let variants = analyser.variants.get(&id).cloned().unwrap_or_default();
+            Content::Procedure(program.procedures[id].clone(), variants)
+        }
         Entity::Derived(id) => {
             Content::Derived(program.derived_types[id].clone(), analyser.type_facts[id].clone())
         }
@@ -233,7 +239,7 @@ impl ModuleFile {
             Content::Variable(variable, _) => {
                 Entity::Variable(analyser.program.variables.push(variable.clone()))
             }
-            Content::Procedure(procedure) => {
+            Content::Procedure(procedure, _) => {
                 Entity::Procedure(analyser.program.procedures.push(procedure.clone()))
             }
             Content::Derived(..) => {
@@ -250,8 +256,9 @@ impl ModuleFile {
             (Entity::Variable(id), Content::Variable(variable, facts)) => {
                 (analyser.program.variables[id], analyser.variable_facts[id]) = (variable, facts);
             }
-            (Entity::Procedure(id), Content::Procedure(procedure)) => {
-                analyser.program.procedures[id] = procedure
+            (Entity::Procedure(id), Content::Procedure(procedure, variants)) => {
+                analyser.program.procedures[id] = procedure;
+                analyser.variants.insert(id, variants);
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
                 (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, facts);

@@ -13,9 +13,11 @@ mod reduction;
 mod synchronisation;
 mod task;
 mod transform;
+mod variant;
 
 pub(crate) use nesting::Open;
 pub(crate) use reduction::DECLARED_REDUCTION;
+pub(crate) use variant::Variant;
 
 use crate::prelude::*;
 use crate::program::openmp::{Construct, Data, Kind, Placement};
@@ -43,6 +45,14 @@ impl<'a> Analyser<'a> {
             Leaf::DeclareSimd => self.declare_simd(directive)?,
             Leaf::Assume | Leaf::Assumes => self.assumptions(directive)?,
             Leaf::Nothing => {}
+            // A subprogram's own have been read already.
+            Leaf::DeclareVariant => {
+                if self.current_procedure().is_none_or(|id| !self.definitions.contains_key(&id)) {
+                    self.declare_variant(directive, None)?;
+                }
+            }
+            Leaf::Metadirective => return self.metadirective(directive),
+            Leaf::Dispatch => return self.dispatch(directive),
             Leaf::Ordered
                 if has(directive, ClauseKind::Simd) && !has(directive, ClauseKind::Threads) => {}
             Leaf::Error => return self.error_directive(directive),

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 impl<'a> Analyser<'a> {
     /// Every directive comes here, declarative or executable, once its scope's names are known.
-    pub(super) fn directive(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+    pub fn directive(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
         if directive.leaves == [ast::Leaf::Atomic] {
             return self.atomic(directive);
         }

@@ -151,7 +151,9 @@ impl<'a> Analyser<'a> {
     pub(super) fn define_label(&mut self, label: ast::Label, statement: &ast::Stmt) {
         let is_executable = !matches!(statement.kind, Syntax::Format(_) | Syntax::Spec(_));
         let target = Target { span: label.span, is_executable, path: self.flow.path.clone() };
-        if let Some(first) = self.flow.targets.insert(label.value, target) {
+        // The statements of a metadirective are analysed once for each variant.
+        let first = self.flow.targets.insert(label.value, target);
+        if let Some(first) = first.filter(|first| first.span != label.span) {
             self.report(
                 Diagnostic::error(label.span, format!("the label {} is used twice", label.value))
                     .with_label(first.span, "first used here"),

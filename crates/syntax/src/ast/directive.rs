@@ -83,8 +83,8 @@ pub enum ClauseArg {
     Stmt(Box<Stmt>),
     /// In `when` and `match`.
     Selector(Selector),
-    /// A variant in `when` or `otherwise`, or a name in `absent` or `contains`. Its body is empty:
-    /// the metadirective holds the loop or block, if any variant needs one.
+    /// A variant in `when` or `otherwise`, or a name in `absent` or `contains`. A variant that
+    /// applies to statements has a copy of the metadirective's.
     Directive(Box<Directive>),
 }
 

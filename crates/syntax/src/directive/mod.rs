@@ -141,7 +141,7 @@ impl Cursor<'_> {
     }
 }
 
-fn association(directive: &Directive) -> Association {
+pub(crate) fn association(directive: &Directive) -> Association {
     let has = |kind| directive.clauses.iter().any(|clause| clause.kind == kind);
     let at_run_time = || directive.clauses.iter().any(|c| c.modifier("execution").is_some());
     match directive.leaves[..] {

@@ -68,6 +68,16 @@ impl Parser<'_> {
         if name.leaves.ends_with(&[Leaf::Sections]) {
             directive.body = sections(directive.body, span);
         }
+        for arg in directive.clauses.iter_mut().flat_map(|clause| &mut clause.args) {
+            if let (ClauseArg::Directive(variant), [Leaf::Metadirective]) = (arg, &name.leaves[..])
+                && crate::directive::association(variant) > Association::Standalone
+            {
+                variant.body = match variant.leaves.ends_with(&[Leaf::Sections]) {
+                    true => sections(directive.body.clone(), span),
+                    false => directive.body.clone(),
+                };
+            }
+        }
         if !self.end_directive(&name, &mut directive) && needs_end {
             self.missing_end(span, &format!("`{}`", name.end_text()));
         }

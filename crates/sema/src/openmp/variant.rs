@@ -1,0 +1,267 @@
+//! Context selectors, and what they choose: the variants of a metadirective or of a procedure.
+
+use super::clauses::{all, find, has};
+use super::{Open, statement_of};
+use crate::prelude::*;
+use crate::program::openmp::{Data, Kind};
+use crate::stmt::{ConstructKind, memory_order};
+use ast::{ClauseArg, ClauseKind, Leaf};
+use serde::{Deserialize, Serialize};
+
+/// What `kind` and `arch` match on the host, and on a device.
+const DEVICE_TRAITS: [(&str, [&[&str]; 2]); 3] = [
+    ("kind", [&["any", "host", "cpu"], &["any", "nohost", "gpu"]]),
+    ("arch", [&["x86_64", "x86"], &["nvptx", "nvptx64"]]),
+    ("isa", [&[], &[]]),
+];
+/// The command line and the predefined macros are those of GNU's compiler.
+const VENDORS: [&str; 2] = ["ferrotran", "gnu"];
+
+/// A context selector, less what was settled where it stands.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Selector {
+    constructs: Vec<String>,
+    /// Positions in `DEVICE_TRAITS`.
+    device_traits: Vec<u32>,
+    /// It cannot match on the host, and on a device.
+    excluded: [bool; 2],
+    score: u64,
+    /// The number of its traits, which settles a tie.
+    size: usize,
+}
+
+/// From `declare variant`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Variant {
+    pub procedure: ProcedureId,
+    selector: Selector,
+}
+
+impl Selector {
+    /// How well it matches inside these constructs, if it does.
+    fn rank(&self, open: &[Open]) -> Option<(u64, usize)> {
+        let from_target = open.iter().rposition(|it| it.leaf == Leaf::Target);
+        let open = &open[from_target.unwrap_or(0)..];
+        let weight = |position: usize| 1 << position.min(48);
+        let (mut score, mut end) = (self.score, open.len());
+        for name in self.constructs.iter().rev() {
+            end = open[..end].iter().rposition(|it| it.leaf.name() == name)?;
+            score += weight(end);
+        }
+        score += self.device_traits.iter().map(|&it| weight(open.len() + it as usize)).sum::<u64>();
+        (!self.excluded[usize::from(from_target.is_some())]).then_some((score, self.size))
+    }
+}
+
+fn property_name(property: &ast::Expr) -> String {
+    match &property.kind {
+        ast::ExprKind::Name(name) => name.text.clone(),
+        ast::ExprKind::String { value, .. } => String::from_utf8_lossy(value).to_lowercase(),
+        _ => String::new(),
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// Also gives the user's condition, if it is not constant.
+    fn selector(&mut self, clause: &'a ast::Clause) -> Res<(Selector, Option<Expr>)> {
+        let (mut selector, mut dynamic) = (Selector::default(), None);
+        for arg in &clause.args {
+            let ClauseArg::Selector(it) = arg else { continue };
+            let (set, name) = (it.set.text.as_str(), it.name.text.as_str());
+            let properties: Vec<String> = it.properties.iter().map(property_name).collect();
+            let are_among =
+                |known: &[&str]| properties.iter().all(|it| known.contains(&it.as_str()));
+            let device_trait = DEVICE_TRAITS.iter().position(|it| it.0 == name);
+            let holds = match (set, name, &it.properties[..]) {
+                ("construct", "target" | "teams" | "parallel" | "do" | "simd" | "dispatch", _) => {
+                    selector.constructs.push(name.into());
+                    [true; 2]
+                }
+                ("device", _, [_, ..]) if let Some(position) = device_trait => {
+                    selector.device_traits.push(position as u32);
+                    DEVICE_TRAITS[position].1.map(are_among)
+                }
+                ("target_device", "kind", _) if are_among(&["any"]) => [true; 2],
+                ("target_device", "device_num", [number]) => {
+                    self.scalar_integer(number, "a device number").map(|_| [true; 2])?
+                }
+                ("target_device", ..) => {
+                    return Err(self.unsupported(it.name.span, "choosing by the target device is"));
+                }
+                ("implementation", "vendor", _) => [are_among(&VENDORS); 2],
+                ("implementation", "atomic_default_mem_order", [_]) => {
+                    [memory_order(&properties[0]) == Some(self.default_memory_order); 2]
+                }
+                ("implementation", ..) => [false; 2],
+                ("user", "condition", [condition]) => {
+                    let condition = self.scalar_logical(condition, "a condition")?;
+                    let known = condition.as_integer();
+                    dynamic = known.is_none().then_some(condition);
+                    [known != Some(0); 2]
+                }
+                _ => {
+                    bail!(self, it.name.span, "`{name}` is not a selector of `{set}` in this form")
+                }
+            };
+            selector.excluded = [0, 1].map(|side| selector.excluded[side] || !holds[side]);
+            selector.size += 1;
+            if let Some(score) = &it.score {
+                let Ok(value) = u32::try_from(self.constant_integer(score)?) else {
+                    bail!(self, score.span, "a score must be between 0 and {}", u32::MAX);
+                };
+                selector.score += u64::from(value);
+            }
+        }
+        Ok((selector, dynamic))
+    }
+
+    /// Variants whose conditions are known only at run time become the arms of an IF.
+    pub(super) fn metadirective(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        let mut candidates = Vec::new();
+        for clause in all(directive, ClauseKind::When) {
+            let (selector, condition) = self.selector(clause)?;
+            candidates
+                .extend(selector.rank(&self.open_directives).map(|it| (it, condition, clause)));
+        }
+        candidates.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
+        let (mut arms, mut last) = (Vec::new(), find(directive, ClauseKind::Otherwise));
+        for (_, condition, clause) in candidates {
+            let Some(condition) = condition else {
+                last = Some(clause);
+                break;
+            };
+            arms.push((condition, self.chosen_variant(directive, Some(clause))?));
+        }
+        let otherwise = self.chosen_variant(directive, last)?;
+        Ok(self.choice(arms, otherwise))
+    }
+
+    fn choice(&mut self, arms: Vec<(Expr, Vec<Stmt>)>, mut otherwise: Vec<Stmt>) -> StmtKind {
+        if let (true, 1) = (arms.is_empty(), otherwise.len()) {
+            return otherwise.remove(0).kind;
+        }
+        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        StmtKind::If { id, arms, otherwise }
+    }
+
+    fn chosen_variant(
+        &mut self,
+        directive: &'a ast::Directive,
+        clause: Option<&'a ast::Clause>,
+    ) -> Res<Vec<Stmt>> {
+        let (mut kinds, mut has_body) = (Vec::new(), false);
+        if let Some(ClauseArg::Directive(variant)) = clause.and_then(|clause| clause.args.last()) {
+            kinds.push(self.directive(variant)?);
+            has_body = !variant.body.is_empty();
+        }
+        if !has_body && !directive.body.is_empty() {
+            kinds.push(self.plain_block(directive));
+        }
+        Ok(kinds.into_iter().map(|kind| Stmt { kind, span: directive.span }).collect())
+    }
+
+    /// Reads the `declare variant` directives of a procedure before any call of it is analysed.
+    pub fn declare_own_variants(&mut self, id: ProcedureId) {
+        let definition = self.definitions[&id];
+        for statement in definition.unit.body.iter().filter(|_| definition.owner == id) {
+            if let ast::StmtKind::Spec(spec) = &statement.kind
+                && let ast::Spec::Directive(directive) = &**spec
+                && directive.leaves == [Leaf::DeclareVariant]
+            {
+                let scope = self.procedure_scope(id);
+                let _ = self.within(scope, |this| this.declare_variant(directive, Some(id)));
+            }
+        }
+    }
+
+    fn procedure_named(&mut self, arg: &ClauseArg) -> Res<ProcedureId> {
+        let ClauseArg::Expr(ast::Expr { kind: ast::ExprKind::Name(name), .. }) = arg else {
+            return Err(Reported);
+        };
+        match self.lookup(name)?.map(Meaning::specific) {
+            Some(Meaning::Procedure(id)) => self.complete_procedure(id).map(|()| id),
+            _ => bail!(self, name.span, "`{}` is not the name of a specific procedure", name.text),
+        }
+    }
+
+    pub(super) fn declare_variant(
+        &mut self,
+        directive: &'a ast::Directive,
+        own: Option<ProcedureId>,
+    ) -> Res<()> {
+        let (span, name_of) =
+            (directive.span, |this: &Self, id| this.program.procedures[id].name.clone());
+        let is_own = |this: &Self, arg: &ClauseArg| matches!((arg, own), (ClauseArg::Expr(it), Some(own)) if it.as_name().is_some_and(|it| it.text == name_of(this, own)));
+        let (base, procedure) = match (&directive.args[..], own) {
+            ([base, variant], _) if !is_own(self, base) => {
+                (self.procedure_named(base)?, self.procedure_named(variant)?)
+            }
+            ([.., variant], Some(own)) => (own, self.procedure_named(variant)?),
+            _ => bail!(self, span, "`declare variant` must name its base procedure here"),
+        };
+        let Some(clause) = find(directive, ClauseKind::Match) else {
+            bail!(self, span, "`declare variant` needs `match`");
+        };
+        let adjusts =
+            all(directive, ClauseKind::AdjustArgs).any(|it| it.modifier("nothing").is_none());
+        if adjusts || has(directive, ClauseKind::AppendArgs) {
+            return Err(self.unsupported(span, "`need_device_ptr` and `append_args` are"));
+        }
+        let (selector, condition) = self.selector(clause)?;
+        if let Some(condition) = condition {
+            return Err(
+                self.unsupported(condition.span, "a variant whose condition is not constant is")
+            );
+        }
+        let [first, second] = [base, procedure].map(|id| &self.program.procedures[id]);
+        let count = |it: &Procedure| it.dummies.as_ref().map(|it| it.len());
+        if count(first)
+            .zip(count(second))
+            .is_some_and(|(a, b)| a != b || first.result.is_some() != second.result.is_some())
+        {
+            bail!(self, span, "`{}` does not have the interface of `{}`", second.name, first.name);
+        }
+        self.variants.entry(base).or_default().push(Variant { procedure, selector });
+        Ok(())
+    }
+
+    /// What a call of this procedure calls here.
+    pub fn variant_of(&self, base: ProcedureId) -> ProcedureId {
+        let variants = self.variants.get(&base).filter(|_| !self.suppresses_variants);
+        let ranked = variants.into_iter().flatten().rev().filter_map(|variant| {
+            Some((variant.selector.rank(&self.open_directives)?, variant.procedure))
+        });
+        ranked.max_by_key(|&(rank, _)| rank).map_or(base, |(_, procedure)| procedure)
+    }
+
+    pub(super) fn dispatch(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        let span = directive.span;
+        if !matches!(&directive.body[..], [it] if matches!(it.kind, ast::StmtKind::Call { .. } | ast::StmtKind::Assign { .. }))
+        {
+            bail!(
+                self,
+                span,
+                "`dispatch` applies to a call, or to the assignment of a function's result"
+            );
+        } else if let Some(clause) = find(directive, ClauseKind::Device) {
+            return Err(self.unsupported(clause.span, "`device` on `dispatch` is"));
+        }
+        let mut arms = Vec::new();
+        for kind in [ClauseKind::Novariants, ClauseKind::Nocontext] {
+            let Some(condition) = self.logical_clause(directive, kind)? else { continue };
+            self.suppresses_variants = kind == ClauseKind::Novariants;
+            arms.push((condition, self.structured_block(directive, &[]).1));
+            self.suppresses_variants = false;
+        }
+        let (_, otherwise) = self.structured_block(directive, &[Leaf::Dispatch]);
+        let (dependences, mut kinds) =
+            (self.dependences(directive)?, vec![self.choice(arms, otherwise)]);
+        if !dependences.is_empty() {
+            kinds.insert(
+                0,
+                statement_of(Kind::Taskwait { dependences }, Data::default(), Vec::new()),
+            );
+        }
+        Ok(self.choice(Vec::new(), kinds.into_iter().map(|kind| Stmt { kind, span }).collect()))
+    }
+}
