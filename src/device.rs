@@ -12,7 +12,14 @@ use ferrotran_source::SourceMap;
 use object::{Object, ObjectSection};
 use std::path::{Path, PathBuf};
 
-const MATHS: &str = include_str!("../modules/device_math.f90");
+const MATHS: &str = concat!(
+    include_str!("../modules/device_math/pairs.f90"),
+    include_str!("../modules/device_math/exponential.f90"),
+    include_str!("../modules/device_math/circular.f90"),
+    include_str!("../modules/device_math/special.f90"),
+    include_str!("../modules/device_math/complex.f90"),
+    include_str!("../modules/device_math/single.f90"),
+);
 
 /// Turns the errors of the device pipeline into a failure.
 type Report<'a> = &'a dyn Fn(Vec<Error>) -> Failure;

@@ -78,6 +78,13 @@ pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result 
     Ok(())
 }
 
+/// The variable may be a constant in read-only memory, if no one has changed it.
+fn store_if_changed(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
+    // SAFETY: both addresses have that many bytes.
+    let is_same = unsafe { libc::memcmp(to as _, from as _, bytes) } == 0;
+    if is_same { Ok(()) } else { copy_on_host(to, from, bytes) }
+}
+
 pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
     let Some(device) = device(number)? else { return copy_on_host(to, from as usize, bytes) };
     device.gpu.read(to, from, bytes).map_err(|cause| format!("Cannot read the device: {cause}"))
@@ -155,8 +162,8 @@ extern "C" fn ferrotran_device_poke(
     bytes: usize,
 ) {
     place.run(|| match present(number, host, bytes)? {
-        Some(copy) => write(number, copy, from, bytes),
-        None => copy_on_host(host, from, bytes),
+        Some(copy) if copy != host as DeviceAddress => write(number, copy, from, bytes),
+        _ => store_if_changed(host, from, bytes),
     });
 }
 
