@@ -59,6 +59,8 @@ pub mod flags {
     pub const LOOKUP: u64 = 0x10_0000;
     /// The data stays until the program ends, as a declared global does.
     pub const PERMANENT: u64 = 0x20_0000;
+    /// Nothing is mapped or counted, but `TO` holds if another item has just mapped the data.
+    pub const UNCOUNTED: u64 = 0x40_0000;
 }
 
 /// One variable or section of a directive. A region's begin and end share their items.

@@ -42,7 +42,7 @@ impl Item {
     }
 
     fn is_counted(&self) -> bool {
-        !self.span.is_empty() && !self.has(ATTACH | LOOKUP)
+        !self.span.is_empty() && !self.has(ATTACH | LOOKUP | UNCOUNTED)
     }
 
     fn absent(&self) -> String {
@@ -149,8 +149,9 @@ impl<'a> Mapper<'a> {
                 self.insert(item, device, Lifetime::Counted)
             }
         };
+        let is_new = self.table.entries[&start].made_by == self.table.directives;
         if !item.is_counted() {
-            return Ok(());
+            return if item.has(UNCOUNTED) && is_new { self.copy(item, start, TO) } else { Ok(()) };
         }
         if item.has(PERMANENT) && self.table.entry(start).lifetime == Lifetime::Counted {
             self.table.entry(start).lifetime = Lifetime::Permanent;
@@ -158,7 +159,6 @@ impl<'a> Mapper<'a> {
         if let Some(count) = self.count(item, start) {
             *count += 1;
         }
-        let is_new = self.table.entries[&start].made_by == self.table.directives;
         if item.has(TO) && (is_new || item.has(ALWAYS)) {
             self.copy(item, start, TO)?;
         }
@@ -170,7 +170,7 @@ impl<'a> Mapper<'a> {
         // Wholes go before their parts, and items that make data before those that only use it.
         let mut ordered: Vec<&Item> = items.iter().collect();
         ordered.sort_by_key(|item| {
-            (item.has(IMPLICIT | NO_CREATE | ATTACH | LOOKUP), Reverse(item.span.len()))
+            (item.has(IMPLICIT | NO_CREATE | ATTACH | LOOKUP | UNCOUNTED), Reverse(item.span.len()))
         });
         ordered.into_iter().try_for_each(|item| self.enter(item))?;
         let mut addresses = Vec::with_capacity(items.len());

@@ -50,6 +50,7 @@ impl<'p> Lowerer<'_, 'p> {
         let address = self.heap(bytes);
         let data = self.laid_out(address, holder.object.ty, size, lower, extents);
         self.hold(holder, data);
+        self.mirror_allocation(holder, data);
         data
     }
 
@@ -71,6 +72,7 @@ impl<'p> Lowerer<'_, 'p> {
         let data = self.held(holder);
         let allocated = self.exists(data);
         self.when(allocated, |this| {
+            this.mirror_deallocation(holder, data);
             this.dispose(data, holder.object.ty);
             this.nullify(holder);
         });
@@ -163,6 +165,7 @@ impl<'p> Lowerer<'_, 'p> {
                     None => this.initialise(data, object.ty),
                 }
                 this.hold(&holder, data);
+                this.mirror_allocation(&holder, data);
             }
         });
     }
@@ -217,6 +220,7 @@ impl<'p> Lowerer<'_, 'p> {
                 this.fail_if(missing, status, done, STAT_NOT_ALLOCATED, &message);
                 // The pointer may lie within its own target.
                 this.nullify(&holder);
+                this.mirror_deallocation(&holder, data);
                 this.dispose(data, object.ty);
             }
         });

@@ -12,7 +12,7 @@ impl<'p> Lowerer<'_, 'p> {
         let reallocates = self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             // Device code cannot allocate, so there the shapes must already agree.
-            object.indirection == Indirection::Allocatable && may_change && !self.on_device
+            object.indirection == Indirection::Allocatable && may_change && !self.on_device()
         });
         let (mut source, lower) = self.evaluate_with_bounds(value);
         if reallocates && let Some(holder) = self.holder(target) {
@@ -79,7 +79,10 @@ impl<'p> Lowerer<'_, 'p> {
         let storage = self.held(holder);
         self.assign_value(storage, source, ty, None);
         let replaced = self.and(stale, allocated);
-        self.when(replaced, |this| this.dispose(old, ty));
+        self.when(replaced, |this| {
+            this.mirror_deallocation(holder, old);
+            this.dispose(old, ty)
+        });
     }
 
     pub fn pointer_assignment(&mut self, pointer: &Expr, bounds: &PointerBounds, target: &Expr) {

@@ -142,7 +142,7 @@ impl Lowerer<'_, '_> {
         ty: ir::Type,
         change: impl FnOnce(&mut Self, Value) -> (Value, Value),
     ) -> Value {
-        if self.on_device {
+        if self.on_device() {
             self.error(self.span, "an atomic variable on a device can have at most 8 bytes");
         }
         let (region, _) = self.region(&[], |this, _| {

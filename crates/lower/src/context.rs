@@ -29,8 +29,7 @@ pub struct Lowerer<'u, 'p> {
     pub cycles: FxHashMap<ConstructId, Landing>,
     /// Takes the number of an alternate return.
     pub return_to: Option<Landing>,
-    /// Within a compute construct.
-    pub on_device: bool,
+    pub compute: Option<crate::offload::Region<'p>>,
     /// What is known of the iterations of a DO loop that has no directive.
     pub loop_order: ir::Order,
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
@@ -97,7 +96,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             exits: FxHashMap::default(),
             cycles: FxHashMap::default(),
             return_to: None,
-            on_device: false,
+            compute: None,
             loop_order: ir::Order::Sequential,
             in_caller: false,
             openmp: Default::default(),
@@ -147,6 +146,11 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             &operands,
             result,
         )
+    }
+
+    /// Within a compute construct.
+    pub fn on_device(&self) -> bool {
+        self.compute.is_some()
     }
 
     pub fn at(&mut self, span: Span) {

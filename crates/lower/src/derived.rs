@@ -61,7 +61,7 @@ impl<'p> Lowerer<'_, 'p> {
         Routines { copy, assign, destroy }
     }
 
-    fn owning_components(&self, id: DerivedId) -> Vec<(u32, Type)> {
+    pub fn owning_components(&self, id: DerivedId) -> Vec<(u32, Type)> {
         let components = self.program.derived_types[id].components.iter().zip(0..);
         let owning = components.filter(|(component, _)| match component.object.indirection {
             Indirection::Allocatable => true,

@@ -6,7 +6,7 @@ use crate::variable::Binding;
 use ferrotran_abi::descriptor::{self, Attribute};
 use ferrotran_ir::{self as ir, Build, Descriptor, Header, Owner, Stored, Value};
 use ferrotran_sema::program::{
-    Expr, ExprKind, Indirection, Length, Object, Shape, Type, VariableId,
+    Expr, ExprKind, Indirection, Length, Object, Shape, Type, Variable, VariableId,
 };
 
 /// An allocatable or pointer itself, as opposed to its data.
@@ -16,6 +16,8 @@ pub struct Holder<'p> {
     pub object: &'p Object,
     /// The bytes in an element, unless the length is deferred.
     pub size: Option<Value>,
+    /// Its name, if what is allocated for it is allocated on the device too.
+    pub mirrored: Option<&'p str>,
     owner: Owner,
 }
 
@@ -42,17 +44,26 @@ impl<'p> Lowerer<'_, 'p> {
         } else {
             Owner::Allocatable(component)
         };
-        Holder { address, object, size, owner }
+        Holder { address, object, size, mirrored: None, owner }
     }
 
     pub fn variable_holder(&mut self, id: VariableId) -> Option<Holder<'p>> {
-        let object = &self.program.variables[id].object;
+        let Variable { name, object, mirrored, .. } = &self.program.variables[id];
         match self.binding(id) {
-            Binding::Indirect { address, size } => Some(self.holder_at(address, object, size, 0)),
+            Binding::Indirect { address, size } => {
+                let mirrored = (*mirrored && !self.on_device()).then_some(name.as_str());
+                Some(Holder { mirrored, ..self.holder_at(address, object, size, 0) })
+            }
             Binding::Resolved(data) => {
                 let (address, size) =
                     (self.empty_holder(object), self.size_of_element(data, object.ty));
-                let holder = Holder { address, object, size: Some(size), owner: Owner::Pointer };
+                let holder = Holder {
+                    address,
+                    object,
+                    size: Some(size),
+                    mirrored: None,
+                    owner: Owner::Pointer,
+                };
                 self.hold(&holder, data);
                 Some(holder)
             }
@@ -120,7 +131,7 @@ impl<'p> Lowerer<'_, 'p> {
         };
         let address = self.alloca(descriptor::size(rank, true), descriptor::ALIGN);
         let zero = self.i64(0);
-        let holder = Holder { address, object, size: None, owner: Owner::Pointer };
+        let holder = Holder { address, object, size: None, mirrored: None, owner: Owner::Pointer };
         let (null, size) =
             (self.null(), self.bytes(self.program.element_size(object).unwrap_or(0)));
         let nothing = self.dense_view(null, size, &[], &vec![zero; object.shape.rank().into()]);

@@ -32,6 +32,7 @@ mod intrinsic;
 mod io;
 mod loops;
 mod masked;
+mod offload;
 mod openmp;
 mod private;
 mod procedure;
@@ -66,5 +67,6 @@ pub fn lower(
     for body in &program.bodies {
         procedure::define(&mut unit, body);
     }
+    offload::declare_resident(&mut unit);
     unit.finish()
 }

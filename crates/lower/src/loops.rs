@@ -214,10 +214,22 @@ impl<'p> Lowerer<'_, 'p> {
     fn concurrent_loop(&mut self, it: &'p Loop, header: &Concurrent) {
         // A variable of unspecified locality may be written and then read by each iteration, so
         // the iterations are independent only if analysis says so.
-        self.index_space(self.loop_order, &header.indices, header.mask.as_ref(), |this| {
-            header.local.iter().for_each(|&variable| this.privatise(variable, false));
-            header.local_init.iter().for_each(|&variable| this.privatise(variable, true));
-            this.iteration(it);
+        self.index_space(self.loop_order, &header.indices, None, |this| {
+            this.concurrent_iteration(it, Some(header))
+        });
+    }
+
+    /// An iteration, with the mask and locality of a DO CONCURRENT if it is one.
+    pub fn concurrent_iteration(&mut self, it: &'p Loop, header: Option<&Concurrent>) {
+        let Some(header) = header else { return self.iteration(it) };
+        let selected = header.mask.as_ref().map(|mask| self.condition(mask));
+        let selected = selected.unwrap_or_else(|| self.bool(true));
+        self.when(selected, |this| {
+            this.scope(|this| {
+                header.local.iter().for_each(|&variable| this.privatise(variable, false));
+                header.local_init.iter().for_each(|&variable| this.privatise(variable, true));
+                this.iteration(it);
+            })
         });
     }
 }

@@ -63,6 +63,7 @@ fn define_entry<'p>(
         matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
     let attributes = Attributes {
         linkage: if local { Linkage::Internal } else { Linkage::Exported },
+        device: program.device_routines.contains(&procedure.link_name),
         static_chain: frame.is_needed_by(id),
         results: match returned {
             Returned::Nothing | Returned::Memory => Vec::new(),
@@ -86,6 +87,7 @@ fn define_entry<'p>(
         if std::ptr::eq(body, frame.host) {
             this.make_frame(frame);
         }
+        this.map_declared(&body.declared);
         this.run_body(body, start)
     });
     let results = match returned {

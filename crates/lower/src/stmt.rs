@@ -133,6 +133,7 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::Allocate(allocate) => self.allocate_statement(allocate),
             StmtKind::Deallocate { objects, status } => self.deallocate_statement(objects, status),
             StmtKind::Atomic(atomic) => self.atomic(atomic),
+            StmtKind::Offload(construct) => self.offload(construct),
             StmtKind::OpenMp(construct) => self.openmp(construct),
             StmtKind::Io(io) => self.io_statement(io),
         }

@@ -51,6 +51,15 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Marks an address or view as being that of a variable.
     pub fn declare(&mut self, id: VariableId, storage: Value) -> Value {
+        self.declare_as(id, storage, false)
+    }
+
+    /// For the data that a pointer leads to.
+    pub fn declare_pointee(&mut self, id: VariableId, storage: Value) -> Value {
+        self.declare_as(id, storage, true)
+    }
+
+    fn declare_as(&mut self, id: VariableId, storage: Value, is_pointee: bool) -> Value {
         let program = self.program;
         let variable = &program.variables[id];
         if self.in_caller && matches!(variable.storage, Storage::Dummy(_)) {
@@ -75,6 +84,7 @@ impl<'p> Lowerer<'_, 'p> {
             name: variable.name.clone(),
             group: group as u32,
             target: variable.target
+                || is_pointee
                 || in_target_area
                 || matches!(variable.storage, Storage::Pointee { .. }),
             global: is_static || self.host_associated.contains(&id),
@@ -214,7 +224,10 @@ impl<'p> Lowerer<'_, 'p> {
     /// Binds a variable to new storage, as its declaration describes it, until the scope ends.
     pub fn declare_fresh(&mut self, id: VariableId) {
         let object = &self.program.variables[id].object;
-        if object.indirection == Indirection::Direct {
+        if self.is_region_scalar(id) {
+            self.bind_region_scalar(id);
+            return;
+        } else if object.indirection == Indirection::Direct {
             let data = self.reserve(object, None);
             return self.adopt(id, data);
         }

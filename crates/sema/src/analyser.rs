@@ -48,6 +48,7 @@ pub(crate) struct Analyser<'a> {
     /// The procedure that stands for each specific intrinsic name used as an argument.
     pub wrappers: FxHashMap<String, ProcedureId>,
     pub construct_count: u32,
+    pub offload: crate::offload::State,
     /// Of an ATOMIC construct that names none; `requires` sets it.
     pub default_memory_order: MemoryOrder,
     /// The host OpenMP constructs around the statement being analysed, outermost first.
@@ -81,6 +82,7 @@ impl<'a> Analyser<'a> {
             implicit_calls: Vec::new(),
             wrappers: FxHashMap::default(),
             construct_count: 0,
+            offload: Default::default(),
             open_directives: Vec::new(),
             variants: FxHashMap::default(),
             suppresses_variants: false,

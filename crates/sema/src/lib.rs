@@ -15,6 +15,7 @@ mod expr;
 mod fold;
 mod intrinsics;
 mod module;
+mod offload;
 mod openmp;
 mod scope;
 mod stmt;

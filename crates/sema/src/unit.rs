@@ -110,12 +110,22 @@ impl<'a> Analyser<'a> {
         let outer = std::mem::replace(&mut self.flow, Flow::default());
         let (statements, entries) = self.execution_part(&unit.body, entries);
         self.flow = outer;
+        let declared = std::mem::take(&mut self.offload.declared);
         let internals: Vec<_> =
             self.contained().into_iter().map(|id| self.subprogram(id)).collect();
         let variables = self.assign_storage();
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
-        Body { procedure, variables, entries, statements, internals, captured, end: unit.end }
+        Body {
+            procedure,
+            variables,
+            entries,
+            declared,
+            statements,
+            internals,
+            captured,
+            end: unit.end,
+        }
     }
 
     /// The variables that some bodies mention, in statements or through declarations.

@@ -15,9 +15,11 @@ choices! {
         "offload.enter" Enter(Vec<Item>),
         "offload.exit" Exit(Vec<Item>),
         "offload.update" Update(Vec<Item>),
+        /// As `Enter`, but for every device and for good.
+        "offload.declare" Declare(Vec<Item>),
         /// device, host address -> the value of the device copy if there is one, else the host's.
         "offload.peek" Peek,
-        /// device, host address, value. Writes what `Peek` reads.
+        /// device, host address, value. Writes what `Peek` reads, unless the address is null.
         "offload.poke" Poke,
         /// device. The region acts as if run on the device, in order but for its independent
         /// loops. Any address in it is a device address, or that of a constant or of its own storage.

@@ -233,7 +233,10 @@ fn offload(op: &Offload, shape: &Shape) -> bool {
             are_items(operands, items.len()) && *addresses == [Ptr].repeat(items.len())
         }
         (
-            Offload::Enter(items) | Offload::Exit(items) | Offload::Update(items),
+            Offload::Enter(items)
+            | Offload::Exit(items)
+            | Offload::Update(items)
+            | Offload::Declare(items),
             [I64, operands @ ..],
             [],
             [],

@@ -10,6 +10,8 @@ mod space;
 mod task;
 mod workshare;
 
+pub use reduction::combiner;
+
 use crate::atomic::ordering;
 use crate::context::{Landing, Lowerer};
 use data::Merging;
@@ -38,7 +40,7 @@ fn cancels_team(body: &[Stmt]) -> bool {
 
 impl<'p> Lowerer<'_, 'p> {
     pub fn openmp(&mut self, it: &'p Construct) {
-        if self.on_device {
+        if self.on_device() {
             return self.error(self.span, "this OpenMP construct cannot run on a device");
         }
         let body = |this: &mut Self| this.closed_statements(&it.body);

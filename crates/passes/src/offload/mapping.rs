@@ -97,11 +97,20 @@ pub fn lower(b: &mut Builder, module: &mut Module, kind: &Offload, op: &OpData) 
             );
         }
         Offload::Poke => {
-            return write(b, module, OffloadRoutine::DevicePoke, device, operands[0], operands[1]);
+            let present = b.is_nonzero(operands[0]);
+            b.when(present, |b| {
+                write(b, module, OffloadRoutine::DevicePoke, device, operands[0], operands[1]);
+            });
+            return Rewrite::remove();
         }
         Offload::Data(items) | Offload::Enter(items) => (items, OffloadRoutine::MapBegin),
         Offload::Exit(items) => (items, OffloadRoutine::MapEnd),
         Offload::Update(items) => (items, OffloadRoutine::MapUpdate),
+        Offload::Declare(items) => {
+            let Items([_, count, array]) = Items::new(b, module, device, items, operands);
+            call(b, module, OffloadRoutine::Declare, &[count, array]);
+            return Rewrite::remove();
+        }
         Offload::Compute | Offload::Scalar(_) | Offload::Reduce(_) => return Rewrite::Keep,
     };
     let laid_out = Items::new(b, module, device, items, operands);

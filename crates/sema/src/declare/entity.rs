@@ -13,6 +13,8 @@ use std::rc::Rc;
 pub(crate) struct VariableFacts {
     /// The module outside which it is PROTECTED.
     pub protected_by: Option<Rc<str>>,
+    /// A declarative directive has put it on the device.
+    pub on_device: bool,
     /// Only a type has been declared, and it has not been used, so it may yet prove a procedure.
     #[serde(skip)]
     pub undecided: bool,
@@ -268,6 +270,7 @@ impl<'a> Analyser<'a> {
     ) -> VariableId {
         let (name, span) = (name.text.clone(), name.span);
         self.program.variables.push(Variable {
+            mirrored: false,
             name,
             span,
             object,

@@ -86,7 +86,7 @@ impl<'a> Analyser<'a> {
             && (saves_all || self.in_main_scope() || self.reason_to_save(id).is_some())
     }
 
-    fn in_main_scope(&self) -> bool {
+    pub fn in_main_scope(&self) -> bool {
         let kind = &self[self.scope].kind;
         matches!(kind, ScopeKind::Procedure(id) if self.program.procedures[*id].class == ProcedureClass::Main)
     }

@@ -108,6 +108,7 @@ impl Analyser<'_> {
         }];
         let (entries, internals, captured) = Default::default();
         self.program.bodies.push(Body {
+            declared: Vec::new(),
             procedure,
             variables,
             entries,

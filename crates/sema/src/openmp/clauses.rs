@@ -59,6 +59,18 @@ fn clauses_of(leaf: Leaf) -> &'static [ClauseKind] {
         Leaf::DeclareVariant => &[AdjustArgs, AppendArgs, Match],
         Leaf::Dispatch => &[Depend, Device, HasDeviceAddr, IsDevicePtr, Nocontext, Novariants, Nowait],
         Leaf::Metadirective => &[Otherwise, When],
+        Leaf::Target => &[
+            Allocate, Defaultmap, Depend, Device, Firstprivate, HasDeviceAddr, If, InReduction,
+            IsDevicePtr, Map, Nowait, Private, ThreadLimit, UsesAllocators,
+        ],
+        Leaf::TargetData => &[Device, If, Map, UseDeviceAddr, UseDevicePtr],
+        Leaf::TargetEnterData | Leaf::TargetExitData => &[Depend, Device, If, Map, Nowait],
+        Leaf::TargetUpdate => &[Depend, Device, From, If, Nowait, To],
+        Leaf::DeclareTarget => &[DeviceType, Enter, Indirect, Link, To],
+        Leaf::Requires => &[
+            AtomicDefaultMemOrder, DynamicAllocators, ReverseOffload, UnifiedAddress,
+            UnifiedSharedMemory,
+        ],
         Leaf::Tile => &[Sizes],
         Leaf::Unroll => &[Full, Partial],
         _ => &[],
@@ -72,6 +84,7 @@ const REPEATABLE: &[ClauseKind] = {
         Absent, AdjustArgs, Affinity, Aligned, Allocate, Contains, Copyin, Copyprivate, Depend,
         Doacross, Firstprivate, HasDeviceAddr, Holds, If, InReduction, IsDevicePtr, Lastprivate,
         Linear, Nontemporal, Private, Reduction, Shared, TaskReduction, Uniform, When,
+        Defaultmap, Enter, From, Link, Map, To, UseDeviceAddr, UseDevicePtr, UsesAllocators,
     ]
 };
 
@@ -90,35 +103,32 @@ const EXCLUSIVE: &[(ClauseKind, ClauseKind)] = {
     ]
 };
 
-pub(super) fn name_of(directive: &ast::Directive) -> String {
+pub fn name_of(directive: &ast::Directive) -> String {
     directive.leaves.iter().map(|leaf| leaf.name()).collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn all(
-    directive: &ast::Directive,
-    kind: ClauseKind,
-) -> impl Iterator<Item = &ast::Clause> {
+pub fn all(directive: &ast::Directive, kind: ClauseKind) -> impl Iterator<Item = &ast::Clause> {
     directive.clauses.iter().filter(move |clause| clause.kind == kind)
 }
 
-pub(super) fn find(directive: &ast::Directive, kind: ClauseKind) -> Option<&ast::Clause> {
+pub fn find(directive: &ast::Directive, kind: ClauseKind) -> Option<&ast::Clause> {
     all(directive, kind).next()
 }
 
-pub(super) fn has(directive: &ast::Directive, kind: ClauseKind) -> bool {
+pub fn has(directive: &ast::Directive, kind: ClauseKind) -> bool {
     find(directive, kind).is_some()
 }
 
 /// The last keyword or operator of a clause, such as the kind of a schedule.
-pub(super) fn keyword(clause: &ast::Clause) -> &str {
+pub fn keyword(clause: &ast::Clause) -> &str {
     clause.modifiers.last().map_or("", |modifier| &modifier.name.text)
 }
 
-pub(super) fn first_expr(args: &[ClauseArg]) -> Option<&ast::Expr> {
+pub fn first_expr(args: &[ClauseArg]) -> Option<&ast::Expr> {
     if let Some(ClauseArg::Expr(expr)) = args.first() { Some(expr) } else { None }
 }
 
-pub(super) fn argument(directive: &ast::Directive, kind: ClauseKind) -> Option<&ast::Expr> {
+pub fn argument(directive: &ast::Directive, kind: ClauseKind) -> Option<&ast::Expr> {
     first_expr(&find(directive, kind)?.args)
 }
 
@@ -127,13 +137,13 @@ pub(super) fn modifier_argument<'c>(clause: &'c ast::Clause, name: &str) -> Opti
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn check_clauses(&self, directive: &ast::Directive) -> Res<()> {
+    pub fn check_clauses(&self, directive: &ast::Directive) -> Res<()> {
         let (leaves, name) = (&directive.leaves, name_of(directive));
         for (position, clause) in directive.clauses.iter().enumerate() {
             let (kind, span) = (clause.kind, clause.span);
             let (spelt, earlier) = (kind.name(), &directive.clauses[..position]);
             let takes = |leaf: &Leaf| clauses_of(*leaf).contains(&kind);
-            let in_team = leaves.contains(&Leaf::Parallel);
+            let in_team = leaves.contains(&Leaf::Parallel) && leaves[0] != Leaf::Target;
             if !leaves.iter().any(takes) || kind == ClauseKind::Nowait && in_team {
                 bail!(self, span, "`{spelt}` is not a clause of `{name}`");
             }
@@ -162,11 +172,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// The `if` clause that applies to one leaf.
-    pub(super) fn condition_of(
-        &mut self,
-        directive: &'a ast::Directive,
-        leaf: Leaf,
-    ) -> Res<Option<Expr>> {
+    pub fn condition_of(&mut self, directive: &'a ast::Directive, leaf: Leaf) -> Res<Option<Expr>> {
         let named = |name| all(directive, ClauseKind::If).find(|clause| keyword(clause) == name);
         let condition = named(leaf.name()).or(named("")).and_then(|it| first_expr(&it.args));
         condition.map(|it| self.scalar_logical(it, "the argument of `if`")).transpose()
@@ -182,7 +188,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// An argument that must be at least `least`, which is checked if it is constant.
-    pub(super) fn integer_clause(
+    pub fn integer_clause(
         &mut self,
         directive: &'a ast::Directive,
         kind: ClauseKind,
@@ -205,7 +211,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// The whole variables that a list names, each with its place in the list.
-    pub(super) fn listed_variables(
+    pub fn listed_variables(
         &mut self,
         args: &'a [ClauseArg],
         what: &str,
@@ -247,12 +253,7 @@ impl<'a> Analyser<'a> {
         Ok(lists.concat())
     }
 
-    pub(super) fn designators(
-        &mut self,
-        arg: &'a ClauseArg,
-        what: &str,
-        span: Span,
-    ) -> Res<Vec<Expr>> {
+    pub fn designators(&mut self, arg: &'a ClauseArg, what: &str, span: Span) -> Res<Vec<Expr>> {
         match arg {
             ClauseArg::Expr(item) => {
                 let item = self.any_expr(item)?;

@@ -3,7 +3,7 @@
 //! A directive's clauses are analysed where it stands. What they leave open is decided last of
 //! all (`implicit`), as it depends on where each variable is stored.
 
-mod clauses;
+pub(crate) mod clauses;
 mod data;
 mod declarative;
 mod implicit;

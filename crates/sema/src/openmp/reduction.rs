@@ -27,7 +27,7 @@ fn intrinsic_operation(name: &str, ty: Type) -> Option<Reduction> {
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn reduction_clause(
+    pub fn reduction_clause(
         &mut self,
         directive: &'a ast::Directive,
         clause: &'a ast::Clause,

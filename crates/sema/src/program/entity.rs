@@ -80,6 +80,8 @@ pub struct Variable {
     /// Has the TARGET attribute, or has its address taken by LOC.
     pub target: bool,
     pub volatile: bool,
+    /// Whatever is allocated for it is allocated on the device too.
+    pub mirrored: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

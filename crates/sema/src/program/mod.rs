@@ -10,9 +10,11 @@ mod expr;
 mod intrinsic;
 mod layout;
 mod nest;
+pub mod offload;
 pub mod openmp;
 mod properties;
 mod stmt;
+mod usage;
 mod walk;
 
 pub use atomic::*;
@@ -57,6 +59,12 @@ pub struct Program {
     pub bodies: Vec<Body>,
     /// The variables of declarative `!$omp allocate` directives.
     pub allocations: rustc_hash::FxHashMap<VariableId, openmp::Allocation>,
+    /// The static variables that are on every device from the start, with their mapping flags.
+    pub resident: Vec<(VariableId, u64)>,
+    /// The link names of the procedures that kernels of other files may call.
+    pub device_routines: rustc_hash::FxHashSet<String>,
+    /// Its kernels run on the host, as no other device shares the host's memory.
+    pub needs_shared_memory: bool,
 }
 
 /// The definition of a procedure or main program.
@@ -67,6 +75,8 @@ pub struct Body {
     /// so that the bounds and length of each mention only variables before it.
     pub variables: Vec<VariableId>,
     pub entries: Vec<Entry>,
+    /// What is on the device while it runs.
+    pub declared: Vec<offload::Map>,
     pub statements: Vec<Stmt>,
     pub internals: Vec<Body>,
     /// Those of `variables` that the internal procedures mention anywhere.

@@ -100,6 +100,7 @@ pub enum StmtKind {
     },
     Io(Box<Io>),
     Atomic(Box<super::Atomic>),
+    Offload(Box<super::offload::Construct>),
     OpenMp(Box<super::openmp::Construct>),
 }
 

@@ -12,6 +12,17 @@ pub enum Node<'a> {
     Variable(VariableId),
 }
 
+impl<'a> Node<'a> {
+    /// Of a function or subroutine.
+    pub fn as_call(self) -> Option<&'a Call> {
+        match self {
+            Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => Some(call),
+            Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) => Some(call),
+            _ => None,
+        }
+    }
+}
+
 type Visit<'v, 'a> = &'v mut dyn FnMut(Node<'a>);
 
 fn each<'a>(exprs: impl IntoIterator<Item = &'a Expr>, visit: Visit<'_, 'a>) {
@@ -194,6 +205,7 @@ impl Stmt {
                 each(objects.iter().chain(&status.code).chain(&status.message), visit);
             }
             StmtKind::Atomic(atomic) => atomic.walk(visit),
+            StmtKind::Offload(construct) => construct.walk(visit),
             StmtKind::OpenMp(construct) => construct.walk(visit),
             StmtKind::Io(io) => {
                 each(io.specifiers.iter().map(|(_, value)| value), visit);

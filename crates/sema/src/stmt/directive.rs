@@ -8,13 +8,6 @@ impl<'a> Analyser<'a> {
         if directive.leaves == [ast::Leaf::Atomic] {
             return self.atomic(directive);
         }
-        if directive.model == ast::Model::OpenMp {
-            return self.openmp(directive);
-        }
-        self.block(&directive.body);
-        Err(match directive.model {
-            ast::Model::OpenMp => self.unsupported(directive.span, "OpenMP directives are"),
-            ast::Model::OpenAcc => self.unsupported(directive.span, "OpenACC directives are"),
-        })
+        self.offload(directive).unwrap_or_else(|| self.openmp(directive))
     }
 }

@@ -284,6 +284,7 @@ impl StmtKind {
             StmtKind::Block { body, .. }
             | StmtKind::Associate { body, .. }
             | StmtKind::Forall { body, .. } => vec![body],
+            StmtKind::Offload(construct) => vec![&mut construct.body],
             StmtKind::OpenMp(construct) => vec![&mut construct.body],
             StmtKind::Where(arms) => arms.iter_mut().map(|arm| &mut arm.1).collect(),
             _ => Vec::new(),

@@ -1,0 +1,193 @@
+//! What a compute construct does with each variable that it takes from outside.
+
+use super::construct;
+use crate::prelude::*;
+use crate::program::offload::{Access, Compute, Kind, Map, Place, Reach};
+use ferrotran_abi::offload::flags::*;
+
+/// What the clauses of a compute construct say.
+#[derive(Default)]
+pub(super) struct Clauses {
+    pub place: Place,
+    pub maps: Vec<Map>,
+    pub first: Vec<VariableId>,
+    pub device_addresses: Vec<VariableId>,
+    pub finds_loops: bool,
+}
+
+/// The treatment of a variable that no clause names.
+#[derive(Clone, Copy)]
+pub(super) enum Implicit {
+    Firstprivate,
+    Map(u64),
+}
+
+/// How the body uses a variable, as far as the implicit rules care.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub variable: VariableId,
+    pub is_index: bool,
+    pub is_reduced: bool,
+    pub is_atomic: bool,
+    pub span: Span,
+}
+
+#[derive(Default)]
+struct Survey {
+    indices: FxHashSet<VariableId>,
+    reduced: FxHashSet<VariableId>,
+    atomic: Vec<VariableId>,
+    pointed_to: Vec<VariableId>,
+    spans: FxHashMap<VariableId, Span>,
+    makes_calls: bool,
+}
+
+impl Survey {
+    fn of(body: &[Stmt]) -> Survey {
+        let mut survey = Survey::default();
+        Stmt::walk_all(body, &mut |node| match node {
+            Node::Expr(&Expr { kind: ExprKind::Variable(id), span, .. }) => {
+                survey.spans.entry(id).or_insert(span);
+            }
+            Node::Expr(Expr { kind: ExprKind::Call(_), .. }) => survey.makes_calls = true,
+            Node::Expr(Expr { kind: ExprKind::Intrinsic(Intrinsic::Loc, arguments), .. }) => {
+                survey.pointed_to.extend(arguments.iter().flatten().filter_map(Expr::root_variable))
+            }
+            Node::Stmt(statement) => match &statement.kind {
+                StmtKind::Call { .. } => survey.makes_calls = true,
+                StmtKind::Atomic(atomic) => survey.atomic.extend(atomic.target.root_variable()),
+                StmtKind::PointerAssign { target, .. } => {
+                    survey.pointed_to.extend(target.root_variable())
+                }
+                StmtKind::Do(it) if let LoopKind::Counted(control) = &it.kind => {
+                    survey.indices.insert(control.variable);
+                }
+                StmtKind::Offload(inner) => {
+                    let reductions = inner.copies().into_iter().flat_map(|it| &it.reductions);
+                    survey.reduced.extend(reductions.map(|it| it.variable));
+                    survey.reduced.extend(inner.copies().into_iter().flat_map(|it| &it.last));
+                }
+                _ => {}
+            },
+            _ => {}
+        });
+        survey
+    }
+}
+
+fn has_private_copy(statement: &Stmt, id: VariableId) -> bool {
+    matches!(&statement.kind, StmtKind::Offload(it) if it.copies().is_some_and(|it| it.private.contains(&id)))
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn is_plain_scalar(&self, id: VariableId) -> bool {
+        self.program.variables[id].object.is_plain_scalar()
+    }
+
+    /// The variables from outside that the statements use other than through private copies.
+    /// `outer` is the number of variables that there were before them.
+    pub(super) fn shared_variables(&self, body: &[Stmt], outer: usize) -> Vec<VariableId> {
+        self.outer_variables(body, outer, has_private_copy)
+    }
+
+    pub(super) fn outer_variables(
+        &self,
+        body: &[Stmt],
+        outer: usize,
+        hides: impl Fn(&Stmt, VariableId) -> bool,
+    ) -> Vec<VariableId> {
+        let is_outer = |id: &VariableId| {
+            let Variable { storage, object, .. } = &self.program.variables[*id];
+            let is_inner = matches!(storage, Storage::Construct) && id.as_u32() as usize >= outer;
+            !is_inner && !matches!(object.ty, Type::Procedure(_))
+        };
+        self.program.free_variables(body, hides).into_iter().filter(is_outer).collect()
+    }
+
+    pub(super) fn compute(
+        &mut self,
+        Clauses { place, mut maps, first, device_addresses, finds_loops }: Clauses,
+        (body, outer): (Vec<Stmt>, usize),
+        span: Span,
+        rule: impl Fn(&Self, Use) -> Res<Implicit>,
+    ) -> Res<StmtKind> {
+        let (survey, defined) = (Survey::of(&body), self.program.defined_in(&body));
+        let shared = self.shared_variables(&body, outer);
+        let all = self.outer_variables(&body, outer, |_, _| false);
+        let variables = self.each(all, |this, id| {
+            let (variable, span) =
+                (&this.program.variables[id], *survey.spans.get(&id).unwrap_or(&span));
+            let (is_reduced, is_atomic) =
+                (survey.reduced.contains(&id), survey.atomic.contains(&id));
+            // A routine that the construct calls may use such a variable by name.
+            let is_reachable =
+                variable.target || variable.volatile || survey.makes_calls && this.is_global(id);
+            let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
+            let mapped = if by_value { Access::Mirrored } else { Access::Mapped };
+            let access = if !shared.contains(&id) {
+                Access::Shape
+            } else if this.is_thread_private(id) {
+                bail!(
+                    this,
+                    span,
+                    "`{}` is threadprivate, so a device cannot use it",
+                    variable.name
+                );
+            } else if first.contains(&id) {
+                Access::Copied
+            } else if device_addresses.contains(&id) {
+                if this.is_c_pointer(id) { Access::Copied } else { Access::DeviceAddress }
+            } else if maps.iter().any(|map| map.is_of(id)) {
+                mapped
+            } else {
+                let is_index = survey.indices.contains(&id);
+                match rule(this, Use { variable: id, is_index, is_reduced, is_atomic, span })? {
+                    Implicit::Firstprivate => Access::Copied,
+                    Implicit::Map(flags) if by_value && flags & (FROM | PRESENT) == FROM => mapped,
+                    Implicit::Map(flags) => {
+                        let may_change = defined.contains(&id) || is_reduced || is_reachable;
+                        maps.push(this.implicit_map(id, flags, may_change, span));
+                        mapped
+                    }
+                }
+            };
+            Ok((id, access))
+        })?;
+        self.separate_components(&mut maps);
+        let compute = Compute {
+            maps,
+            variables,
+            addressed: [survey.atomic, survey.pointed_to].concat(),
+            finds_loops,
+        };
+        Ok(construct(Kind::Compute(compute), place, body))
+    }
+
+    fn implicit_map(&self, id: VariableId, mut flags: u64, may_change: bool, span: Span) -> Map {
+        let Variable { object, storage, .. } = &self.program.variables[id];
+        let has_aliases = object.indirection == Indirection::Pointer
+            || matches!(storage, Storage::Construct | Storage::Pointee { .. })
+            || self.is_equivalenced(id);
+        if !may_change && !has_aliases && flags & TO != 0 {
+            flags &= !FROM;
+        }
+        if object.shape.is_assumed_size() {
+            flags |= PRESENT;
+        }
+        self.map_of(self.variable_expr(id, span), flags | IMPLICIT)
+    }
+
+    fn is_c_pointer(&self, id: VariableId) -> bool {
+        let object = &self.program.variables[id].object;
+        object.shape.rank() == 0
+            && matches!(object.ty, Type::Derived(ty) if self.program.derived_types[ty].name == "c_ptr")
+    }
+
+    pub(super) fn note_c_pointers(&self, maps: &mut [Map]) {
+        for map in maps {
+            if matches!(map.item.kind, ExprKind::Variable(id) if self.is_c_pointer(id)) {
+                map.reach = Reach::Pointee;
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The directives that put variables and procedures on devices for as long as they exist.
+
+use super::openacc::flags_of;
+use crate::declare::Attributes;
+use crate::openmp::clauses::{first_expr, keyword};
+use crate::prelude::*;
+use crate::program::offload::{Map, Reach};
+use ast::{Clause, ClauseArg, ClauseKind};
+use ferrotran_abi::offload::flags::*;
+
+impl<'a> Analyser<'a> {
+    /// Its storage may be used by name in another procedure.
+    pub(super) fn is_global(&self, id: VariableId) -> bool {
+        matches!(self.program.variables[id].storage, Storage::InArea { .. })
+            || self.variable_facts[id].attributes.contains(Attributes::COMMON)
+            || self.variable_facts[id].scope.is_some_and(|scope| {
+                self[scope].procedures.iter().any(|&it| !self.definitions[&it].is_interface_body)
+            })
+    }
+
+    pub(super) fn is_equivalenced(&self, id: VariableId) -> bool {
+        self.variable_facts[id].attributes.contains(Attributes::EQUIVALENCE)
+            || matches!(self.program.variables[id].storage, Storage::InArea { area, .. } if self.program.areas[area].overlaid)
+    }
+
+    fn in_module_scope(&self) -> bool {
+        matches!(self[self.scope].kind, ScopeKind::Module { .. } | ScopeKind::BlockData)
+    }
+
+    /// OpenACC's `declare`.
+    pub(super) fn declare_data(&mut self, directive: &'a ast::Directive) -> Res<()> {
+        if self.scope != self.unit_scope() {
+            return Err(self.unsupported(directive.span, "`declare` in a BLOCK is"));
+        }
+        let done = self.each(&directive.clauses, |this, clause| {
+            let (spelt, in_module) = (clause.kind.name(), this.in_module_scope());
+            let Some(flags) = flags_of(clause) else {
+                let variables = this.whole_items(clause)?;
+                if clause.kind == ClauseKind::Deviceptr {
+                    this.offload.device_addresses.extend(variables);
+                } else {
+                    variables.into_iter().for_each(|id| this.variable_facts[id].on_device = true);
+                }
+                return Ok(());
+            };
+            if in_module && flags & (FROM | PRESENT) != 0 {
+                bail!(this, clause.span, "`declare` cannot have `{spelt}` in a module");
+            }
+            for map in this.maps(clause, flags)? {
+                let ExprKind::Variable(id) = map.whole().kind else {
+                    bail!(this, map.item.span, "`declare` takes variables, not components");
+                };
+                this.variable_facts[id].on_device |=
+                    in_module || this.variable_facts[id].scope == Some(this.scope);
+                let variable = &mut this.program.variables[id];
+                let is_holder = variable.object.indirection != Indirection::Direct;
+                let is_dummy = matches!(variable.storage, Storage::Dummy(_));
+                if is_holder && !is_dummy && flags & (FROM | PRESENT) == 0 {
+                    this.program.variables[id].mirrored = true;
+                }
+                if in_module
+                    || !is_dummy
+                        && flags & (FROM | PRESENT) == 0
+                        && this.is_saved(id)
+                        && !this.in_main_scope()
+                {
+                    this.program.resident.push((id, flags));
+                } else if !this.program.variables[id].mirrored {
+                    this.offload.declared.push(Map {
+                        flags: map.flags | HOLD,
+                        reach: Reach::Shallow,
+                        ..map
+                    });
+                }
+            }
+            Ok(())
+        });
+        done.map(drop)
+    }
+
+    /// A routine runs whole on the thread that calls it, which suits every level of parallelism.
+    pub(super) fn routine(
+        &mut self,
+        directive: &'a ast::Directive,
+        clauses: &[&'a Clause],
+    ) -> Res<()> {
+        if let Some(clause) = clauses.iter().find(|it| it.kind == ClauseKind::Bind) {
+            return Err(self.unsupported(clause.span, "`bind` on a routine is"));
+        }
+        match first_expr(&directive.args).and_then(ast::Expr::as_name) {
+            Some(name) if self.mark_procedure(name)? => Ok(()),
+            // Nothing need declare an external procedure.
+            Some(name) => {
+                self.program.device_routines.insert(format!("{}_", name.text));
+                Ok(())
+            }
+            None => self.mark_own_procedure(directive),
+        }
+    }
+
+    fn mark_own_procedure(&mut self, directive: &ast::Directive) -> Res<()> {
+        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
+        let Some(own) = own.filter(|it| it.class != ProcedureClass::Main) else {
+            bail!(
+                self,
+                directive.span,
+                "outside a function or subroutine, this directive needs a name"
+            );
+        };
+        self.program.device_routines.insert(own.link_name.clone());
+        Ok(())
+    }
+
+    /// Says whether the name is that of a procedure.
+    fn mark_procedure(&mut self, name: &ast::Name) -> Res<bool> {
+        let own =
+            self.current_procedure().filter(|&id| self.program.procedures[id].name == name.text);
+        let id = match (own, self.lookup(name)?.map(Meaning::specific)) {
+            (Some(id), _) | (_, Some(Meaning::Procedure(id))) => id,
+            (_, Some(Meaning::Intrinsic(_))) => return Ok(true),
+            _ => return Ok(false),
+        };
+        self.program.device_routines.insert(self.program.procedures[id].link_name.clone());
+        Ok(true)
+    }
+
+    pub(super) fn declare_target(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        self.check_clauses(directive)?;
+        let is_for_host = directive
+            .clauses
+            .iter()
+            .any(|it| it.kind == ClauseKind::DeviceType && keyword(it) == "host");
+        if let Some(clause) = directive.clauses.iter().find(|it| it.kind == ClauseKind::Indirect) {
+            return Err(self.unsupported(clause.span, "`indirect` is"));
+        }
+        let listed = directive
+            .clauses
+            .iter()
+            .flat_map(|it| it.args.iter().map(|arg| (arg, it.kind == ClauseKind::Link)));
+        let listed: Vec<_> = directive.args.iter().map(|arg| (arg, false)).chain(listed).collect();
+        if listed.is_empty() && !is_for_host {
+            self.mark_own_procedure(directive)?;
+        }
+        for (arg, is_link) in listed.into_iter().filter(|_| !is_for_host) {
+            if let ClauseArg::Expr(item) = arg
+                && let Some(name) = item.as_name()
+                && (self.mark_procedure(name)?
+                    || matches!(self.lookup(name)?, Some(Meaning::Constant(_))))
+            {
+                continue;
+            }
+            for (id, span) in
+                self.listed_variables(std::slice::from_ref(arg), "declare target", directive.span)?
+            {
+                if !self.is_saved(id) && !self.is_global(id) {
+                    let name = &self.program.variables[id].name;
+                    bail!(self, span, "`{name}` is not saved, so it cannot be in `declare target`");
+                }
+                self.variable_facts[id].on_device = true;
+                self.program.resident.extend((!is_link).then_some((id, TO)));
+            }
+        }
+        Ok(super::plain(Vec::new()))
+    }
+
+    pub(super) fn requires(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        self.check_clauses(directive)?;
+        for clause in &directive.clauses {
+            match clause.kind {
+                ClauseKind::AtomicDefaultMemOrder => {
+                    self.default_memory_order =
+                        crate::stmt::memory_order(keyword(clause)).unwrap_or_default()
+                }
+                ClauseKind::UnifiedSharedMemory => {
+                    self.warn(
+                        clause.span,
+                        "only the host shares its memory, so this file's target regions run there",
+                    );
+                    self.program.needs_shared_memory = true;
+                }
+                // Host and device addresses never coincide.
+                ClauseKind::UnifiedAddress | ClauseKind::DynamicAllocators => {}
+                kind => {
+                    return Err(
+                        self.unsupported(clause.span, &format!("`requires {}` is", kind.name()))
+                    );
+                }
+            }
+        }
+        Ok(super::plain(Vec::new()))
+    }
+}

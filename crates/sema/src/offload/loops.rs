@@ -1,0 +1,155 @@
+//! The loops and blocks of a compute construct, and their clauses on variables.
+
+use super::wrap;
+use crate::prelude::*;
+use crate::program::offload::{Copies, Kind, Level, Loop, Order, Scope};
+use crate::program::openmp::Operation;
+use ast::ClauseKind;
+
+fn is_concurrent(statement: &Stmt) -> bool {
+    matches!(&statement.kind, StmtKind::Do(it) if matches!(it.kind, LoopKind::Concurrent(_)))
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn copies(
+        &mut self,
+        clauses: &[&'a ast::Clause],
+        directive: &'a ast::Directive,
+    ) -> Res<Copies> {
+        let (mut copies, mut seen) = (Copies::default(), FxHashMap::default());
+        self.each(clauses, |this, &clause| {
+            let listed = match clause.kind {
+                ClauseKind::Private => &mut copies.private,
+                ClauseKind::Firstprivate => &mut copies.first,
+                // A loop with a linear variable runs in order, and then its body does the stepping.
+                ClauseKind::Lastprivate | ClauseKind::Linear => &mut copies.last,
+                ClauseKind::Reduction => &mut Vec::new(),
+                _ => return Ok(()),
+            };
+            let variables = if clause.kind == ClauseKind::Reduction {
+                let reduced = this.reduction_clause(directive, clause)?;
+                copies.reductions.extend_from_slice(&reduced);
+                reduced.iter().map(|it| it.variable).collect()
+            } else {
+                this.whole_items(clause)?
+            };
+            for id in variables {
+                let Variable { name, object, .. } = &this.program.variables[id];
+                use ClauseKind::{Firstprivate, Lastprivate};
+                match (seen.insert(id, clause.kind), clause.kind) {
+                    _ if object.shape.is_assumed_size() => {
+                        bail!(
+                            this,
+                            clause.span,
+                            "`{name}` is of assumed size, so it cannot be copied"
+                        )
+                    }
+                    (None, _)
+                    | (Some(Firstprivate), Lastprivate)
+                    | (Some(Lastprivate), Firstprivate) => listed.push(id),
+                    (Some(other), kind) if other == kind && kind != ClauseKind::Reduction => {}
+                    (Some(other), kind) => {
+                        bail!(
+                            this,
+                            clause.span,
+                            "`{name}` is in both `{}` and `{}`",
+                            other.name(),
+                            kind.name()
+                        )
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        copies.first.retain(|id| !copies.last.contains(id));
+        Ok(copies)
+    }
+
+    /// Why the copies cannot be made and merged by many threads, if they cannot.
+    pub(super) fn obstacle(&self, copies: &Copies) -> Option<String> {
+        let name = |id: VariableId| &self.program.variables[id].name;
+        let declared =
+            copies.reductions.iter().find(|it| matches!(it.operation, Operation::Declared(_)));
+        let last = copies.last.iter().find(|&&id| !self.is_plain_scalar(id));
+        let declared =
+            declared.map(|it| format!("`{}` has a declared reduction", name(it.variable)));
+        declared.or(last.map(|&id| format!("`{}` is lastprivate, and no plain scalar", name(id))))
+    }
+
+    pub(super) fn warn_of_one_thread(&self, span: Span, why: &str) {
+        self.warn(span, format!("this runs on one thread of the device, as {why}"));
+    }
+
+    /// Checks the nest, and makes the variables of its loops private.
+    pub(super) fn shared_loop(
+        &mut self,
+        mut it: Loop,
+        (body, outer): (Vec<Stmt>, usize),
+        span: Span,
+    ) -> Res<Vec<Stmt>> {
+        let mut is_left = false;
+        if let Some(level) = loop_nest(&body, 1).first() {
+            Stmt::walk_all(&body, &mut |node| {
+                is_left |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Exit(id), .. }) if *id == level.repeated.id);
+            });
+        } else if !body.iter().any(is_concurrent) {
+            is_left = true;
+        }
+        if it.order == Order::Auto && is_left {
+            it.order = Order::Sequential;
+        }
+        let mut indices = Vec::new();
+        if (it.order != Order::Sequential || it.depth > 1) && !body.iter().any(is_concurrent) {
+            let nest = self.checked_nest(&body, it.depth, span)?;
+            let is_plain = |depth: &usize| {
+                is_rectangular(&nest[..*depth])
+                    && nest[1..*depth].iter().all(|it| it.intervening().is_none())
+            };
+            // Sharing fewer of the loops is always right.
+            it.depth = (1..=it.depth).rev().find(is_plain).unwrap_or(1);
+            indices.extend(nest.iter().map(|level| level.control.variable));
+        }
+        if let Some(why) = self.obstacle(&it.copies) {
+            self.offload.exclusions += 1;
+            if std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential {
+                self.warn_of_one_thread(span, &why);
+            }
+        }
+        if it.order == Order::Independent {
+            Stmt::walk_all(&body, &mut |node| {
+                if let Node::Stmt(Stmt { kind: StmtKind::Do(inner), .. }) = node
+                    && let LoopKind::Counted(control) = &inner.kind
+                {
+                    indices.push(control.variable);
+                }
+            });
+        }
+        let copies = &mut it.copies;
+        for id in self.shared_variables(&body, outer).into_iter().filter(|id| indices.contains(id))
+        {
+            if ![&copies.private, &copies.first, &copies.last]
+                .iter()
+                .any(|listed| listed.contains(&id))
+            {
+                copies.private.push(id);
+            }
+        }
+        Ok(wrap(Kind::Loop(it), body, span))
+    }
+
+    pub(super) fn scope_of(&self, level: Option<Level>, copies: Copies, body: &[Stmt]) -> Scope {
+        let is_shared = |statement: &Stmt, _| {
+            matches!(&statement.kind, StmtKind::Offload(inner)
+                if matches!((&inner.kind, level), (Kind::Loop(it), Some(level)) if it.is_shared_at(level)))
+        };
+        let outside = self.program.free_variables(body, is_shared);
+        let kept = copies
+            .private
+            .iter()
+            .chain(&copies.first)
+            .copied()
+            .filter(|id| outside.contains(id))
+            .collect();
+        Scope { level, copies, kept, ..Scope::default() }
+    }
+}

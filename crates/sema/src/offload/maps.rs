@@ -1,0 +1,129 @@
+//! The items of data clauses.
+
+use crate::prelude::*;
+use crate::program::offload::{Map, Reach};
+use ferrotran_abi::offload::flags::*;
+
+impl<'a> Analyser<'a> {
+    /// Named constants are left out, since device code has them anyway.
+    pub(super) fn items(&mut self, clause: &'a ast::Clause) -> Res<Vec<Expr>> {
+        let lists = self.each(&clause.args, |this, arg| {
+            if let ast::ClauseArg::Expr(item) = arg
+                && let Some(name) = item.as_name()
+                && let Some(Meaning::Constant(_)) = this.lookup(name)?
+            {
+                return Ok(Vec::new());
+            }
+            this.designators(arg, clause.kind.name(), clause.span)
+        })?;
+        Ok(lists.concat())
+    }
+
+    /// The variables of a clause that takes no components. A section stands for its array.
+    pub(super) fn whole_items(&mut self, clause: &'a ast::Clause) -> Res<Vec<VariableId>> {
+        let items = self.items(clause)?;
+        self.each(items, |this, item| {
+            let map = Map { item, flags: 0, reach: Reach::Shallow };
+            match map.whole().kind {
+                ExprKind::Variable(id) => Ok(id),
+                _ => bail!(
+                    this,
+                    map.item.span,
+                    "`{}` takes variables, not components",
+                    clause.kind.name()
+                ),
+            }
+        })
+    }
+
+    pub(super) fn maps(&mut self, clause: &'a ast::Clause, flags: u64) -> Res<Vec<Map>> {
+        let items = self.items(clause)?;
+        self.each(items, |this, item| {
+            let (name, object) = (this.quote(&item), this.program.whole_object(&item));
+            let is_holder = object.is_some_and(|it| it.indirection != Indirection::Direct);
+            if flags & ATTACH != 0 && !is_holder {
+                bail!(
+                    this,
+                    item.span,
+                    "{name} is neither a pointer nor allocatable, so it cannot be attached"
+                );
+            } else if matches!(item.ty, Type::Procedure(_) | Type::Assumed) && flags & LOOKUP == 0 {
+                bail!(this, item.span, "{name} is not data of a known size");
+            } else if object.is_some_and(|it| it.shape.is_assumed_size())
+                && flags & (PRESENT | LOOKUP | NO_CREATE) == 0
+            {
+                bail!(
+                    this,
+                    item.span,
+                    "{name} is of assumed size, so the clause must give its bounds"
+                );
+            } else if flags & LOOKUP != 0
+                && !is_holder
+                && matches!(item.kind, ExprKind::Component { .. })
+            {
+                return Err(this
+                    .unsupported(item.span, "the device address of a component of fixed size is"));
+            }
+            Ok(this.map_of(item, flags))
+        })
+    }
+
+    pub(super) fn map_of(&self, item: Expr, mut flags: u64) -> Map {
+        let through_pointer = item.with_bases().any(|part| {
+            self.program.whole_object(part).is_some_and(|it| it.indirection == Indirection::Pointer)
+        });
+        let is_input = |id: VariableId| self.program.variables[id].is_constant_argument();
+        // The actual argument may be a constant, in memory that cannot be written.
+        if flags & TO != 0 && !through_pointer && item.root_variable().is_some_and(is_input) {
+            flags &= !FROM;
+        }
+        let owns =
+            matches!(item.ty, Type::Derived(id) if self.program.derived_types[id].owns_memory);
+        let is_deep = owns && flags & OPENMP != 0 && flags & LOOKUP == 0;
+        Map {
+            item,
+            flags,
+            reach: if is_deep { Reach::Deep { except: Vec::new() } } else { Reach::Shallow },
+        }
+    }
+
+    /// In OpenMP, a component that is listed is not mapped again as part of its structure.
+    pub(super) fn separate_components(&self, maps: &mut [Map]) {
+        let listed: Vec<(Expr, u32)> = maps
+            .iter()
+            .flat_map(|map| map.item.with_bases())
+            .filter_map(|part| match &part.kind {
+                ExprKind::Component { base, index } => Some(((**base).clone(), *index)),
+                _ => None,
+            })
+            .collect();
+        for map in maps {
+            if let Reach::Deep { except } = &mut map.reach {
+                except.extend(
+                    listed.iter().filter(|(base, _)| base.is_same_as(&map.item)).map(|it| it.1),
+                );
+            }
+        }
+    }
+
+    /// In OpenMP, a component brings the structures that lead to it, which are never copied back.
+    pub(super) fn add_parents(&self, maps: &mut Vec<Map>, flags: u64) {
+        let mut parents = Vec::new();
+        for map in maps.iter().filter(|map| map.flags & LOOKUP == 0) {
+            for part in map.item.with_bases() {
+                let ExprKind::Component { base, .. } = &part.kind else { continue };
+                let whole = Map { item: (**base).clone(), flags, reach: Reach::Shallow };
+                let is_embedded = matches!(whole.whole().kind, ExprKind::Component { .. })
+                    && self
+                        .program
+                        .whole_object(whole.whole())
+                        .is_some_and(|it| it.indirection == Indirection::Direct);
+                let is_listed = maps.iter().chain(&parents).any(|it| it.item.is_same_as(base));
+                if !is_embedded && !is_listed {
+                    parents.push(whole);
+                }
+            }
+        }
+        maps.extend(parents);
+    }
+}

@@ -1,0 +1,102 @@
+//! OpenACC, OpenMP's device directives, and the OpenMP directives inside a target region.
+//!
+//! A directive has done its work when the next statement starts. That is one of the orders that
+//! `async`, `wait` and `nowait` allow, so those clauses are checked and need nothing more.
+
+mod compute;
+mod declarative;
+mod loops;
+mod maps;
+mod openacc;
+mod target;
+mod within_target;
+
+use crate::prelude::*;
+use crate::program::offload::{Construct, Kind, Map, Place};
+use crate::stmt::ConstructKind;
+use ast::{Leaf, Model};
+
+/// What the directives around the current statement have established.
+#[derive(Default)]
+pub(crate) struct State {
+    /// The model and first leaf of the compute construct.
+    compute: Option<(Model, Leaf)>,
+    /// The variables of OpenACC's data clauses.
+    visible: Vec<VariableId>,
+    device_addresses: Vec<VariableId>,
+    /// The keyword of the nearest `default` clause of an OpenACC data construct.
+    default: Option<String>,
+    /// The OpenACC loops around, each with the finest level that it names: gang 1 to vector 3.
+    loops: Vec<u8>,
+    /// The OpenMP leaves around, from `target` inwards.
+    leaves: Vec<Leaf>,
+    /// Counts the points at which the threads of a team meet.
+    barriers: usize,
+    /// Counts the blocks that one thread at a time may run.
+    exclusions: usize,
+    /// The `declare` directives of the current procedure.
+    pub declared: Vec<Map>,
+}
+
+fn construct(kind: Kind, place: Place, body: Vec<Stmt>) -> StmtKind {
+    StmtKind::Offload(Box::new(Construct { kind, place, body }))
+}
+
+fn wrap(kind: Kind, body: Vec<Stmt>, span: Span) -> Vec<Stmt> {
+    vec![Stmt { kind: construct(kind, Place::default(), body), span }]
+}
+
+/// For a directive that needs no code of its own.
+fn plain(body: Vec<Stmt>) -> StmtKind {
+    construct(Kind::Scope(Default::default()), Place::default(), body)
+}
+
+impl<'a> Analyser<'a> {
+    /// `None` if the directive is for the host's threads.
+    pub fn offload(&mut self, directive: &'a ast::Directive) -> Option<Res<StmtKind>> {
+        use Leaf::*;
+        let (model, leaf) = (directive.model, directive.leaves[0]);
+        let around = self.offload.compute.map(|(model, _)| model);
+        Some(match (model, leaf) {
+            (Model::OpenMp, Metadirective | Nothing | Assume | Tile | Unroll) => return None,
+            _ if around.is_some_and(|around| around != model) => {
+                self.block(&directive.body);
+                Err(self.error(directive.span, "a compute construct cannot mix OpenACC and OpenMP"))
+            }
+            (Model::OpenAcc, _) => self.openacc(directive),
+            _ if around.is_some() => self.within_target(directive),
+            (_, Target | TargetData | TargetEnterData | TargetExitData | TargetUpdate) => {
+                self.target(directive)
+            }
+            (_, DeclareTarget) => self.declare_target(directive),
+            (_, Requires) => self.requires(directive),
+            _ => return None,
+        })
+    }
+
+    /// Fails if any of the statements does, as what is left of them would mislead.
+    fn governed(&mut self, directive: &'a ast::Directive, kind: ConstructKind) -> Res<Vec<Stmt>> {
+        let errors = self.error_count();
+        let (_, body) = self.in_construct(&None, kind, |this| this.block(&directive.body));
+        if self.error_count() > errors { Err(Reported) } else { Ok(body) }
+    }
+
+    /// Checks the integers of a clause that only tunes or orders the work.
+    fn check_integers(&mut self, clause: &'a ast::Clause) -> Res<()> {
+        let modifiers = clause.modifiers.iter().flat_map(|modifier| &modifier.args);
+        let what = format!("the argument of `{}`", clause.kind.name());
+        self.check_integer_arguments(clause.args.iter().chain(modifiers), &what)
+    }
+
+    fn check_integer_arguments(
+        &mut self,
+        args: impl Iterator<Item = &'a ast::ClauseArg>,
+        what: &str,
+    ) -> Res<()> {
+        let checked = self.each(args, |this, arg| match arg {
+            ast::ClauseArg::Expr(value) => this.scalar_integer(value, what).map(drop),
+            _ => Ok(()),
+        });
+        checked.map(drop)
+    }
+}

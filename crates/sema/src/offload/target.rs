@@ -1,0 +1,200 @@
+//! OpenMP's `target` directives.
+
+use super::compute::{Clauses, Implicit, Use};
+use super::construct;
+use crate::openmp::clauses::{all, argument, find, keyword};
+use crate::prelude::*;
+use crate::program::offload::{Kind, Map, Place};
+use crate::program::openmp;
+use crate::stmt::ConstructKind;
+use ast::{Clause, ClauseKind, Leaf, Model};
+use ferrotran_abi::offload::flags::*;
+
+const MAP_TYPES: [(&str, u64); 6] = [
+    ("to", TO),
+    ("from", FROM),
+    ("tofrom", TO | FROM),
+    ("alloc", 0),
+    ("release", 0),
+    ("delete", DELETE),
+];
+
+/// The map types that a directive takes, the default first.
+fn map_types(leaf: Leaf) -> &'static [&'static str] {
+    match leaf {
+        Leaf::TargetEnterData => &["to", "alloc", "tofrom"],
+        Leaf::TargetExitData => &["from", "release", "delete", "tofrom"],
+        _ => &["tofrom", "to", "from", "alloc"],
+    }
+}
+
+fn type_flags(name: &str) -> Option<u64> {
+    MAP_TYPES.iter().find(|it| it.0 == name).map(|it| it.1)
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn target(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        let (leaf, span) = (directive.leaves[0], directive.span);
+        let head = self.check_clauses(directive).and_then(|()| {
+            Ok((
+                self.target_place(directive)?,
+                self.target_maps(directive)?,
+                self.dependences(directive)?,
+            ))
+        });
+        let Ok((place, maps, dependences)) = head else {
+            self.offload.compute = (leaf == Leaf::Target).then_some((Model::OpenMp, leaf));
+            self.block(&directive.body);
+            self.offload.compute = None;
+            return Err(Reported);
+        };
+        let kind = match leaf {
+            Leaf::Target => self.target_region(directive, place, maps)?,
+            _ if directive
+                .clauses
+                .iter()
+                .all(|it| self.map_flags(leaf, it).is_ok_and(|it| it.is_none())) =>
+            {
+                bail!(self, span, "`{}` needs a clause that names data", leaf.name())
+            }
+            Leaf::TargetData => construct(
+                Kind::Data(maps),
+                place,
+                self.governed(directive, ConstructKind::Structured)?,
+            ),
+            Leaf::TargetEnterData => construct(Kind::Enter(maps), place, Vec::new()),
+            Leaf::TargetExitData => construct(Kind::Exit(maps), place, Vec::new()),
+            _ => construct(Kind::Update(maps), place, Vec::new()),
+        };
+        if dependences.is_empty() {
+            return Ok(kind);
+        }
+        let wait = openmp::Construct {
+            kind: openmp::Kind::Taskwait { dependences },
+            data: Default::default(),
+            body: Vec::new(),
+        };
+        Ok(super::plain(
+            [StmtKind::OpenMp(Box::new(wait)), kind].map(|kind| Stmt { kind, span }).into(),
+        ))
+    }
+
+    fn target_place(&mut self, directive: &'a ast::Directive) -> Res<Place> {
+        if let Some(clause) =
+            find(directive, ClauseKind::Device).filter(|it| keyword(it) == "ancestor")
+        {
+            return Err(self.unsupported(clause.span, "reverse offload is"));
+        }
+        let device = argument(directive, ClauseKind::Device)
+            .map(|it| self.scalar_integer(it, "a device number"));
+        Ok(Place {
+            device: device.transpose()?,
+            condition: self.condition_of(directive, directive.leaves[0])?,
+        })
+    }
+
+    fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<u64>> {
+        let words = || clause.modifiers.iter().map(|it| it.name.text.as_str());
+        let direction = match clause.kind {
+            ClauseKind::To => TO,
+            ClauseKind::From => FROM,
+            ClauseKind::UseDeviceAddr | ClauseKind::UseDevicePtr => LOOKUP,
+            ClauseKind::InReduction => TO | FROM | ALWAYS,
+            ClauseKind::Map => {
+                let name =
+                    words().find(|it| type_flags(it).is_some()).unwrap_or(map_types(leaf)[0]);
+                if !map_types(leaf).contains(&name) {
+                    bail!(self, clause.span, "`{}` cannot map with `{name}`", leaf.name());
+                }
+                type_flags(name).unwrap_or(0)
+            }
+            _ => return Ok(None),
+        };
+        let flag = |word, flag| if words().any(|it| it == word) { flag } else { 0 };
+        Ok(Some(OPENMP | direction | flag("always", ALWAYS) | flag("present", PRESENT)))
+    }
+
+    fn target_maps(&mut self, directive: &'a ast::Directive) -> Res<Vec<Map>> {
+        let leaf = directive.leaves[0];
+        let lists = self.each(&directive.clauses, |this, clause| {
+            let Some(flags) = this.map_flags(leaf, clause)? else { return Ok(Vec::new()) };
+            if let Some(modifier) = clause.modifier("mapper").or(clause.modifier("iterator")) {
+                return Err(
+                    this.unsupported(clause.span, &format!("`{}` in a map is", modifier.name.text))
+                );
+            } else if clause.kind == ClauseKind::InReduction {
+                return Err(this.unsupported(clause.span, "`in_reduction` on `target` is"));
+            }
+            let mut maps = this.maps(clause, flags)?;
+            if clause.kind == ClauseKind::UseDevicePtr {
+                this.note_c_pointers(&mut maps);
+            }
+            Ok(maps)
+        });
+        let mut maps = lists?.concat();
+        match leaf {
+            Leaf::TargetUpdate => {}
+            Leaf::TargetExitData => self.add_parents(&mut maps, OPENMP),
+            _ => self.add_parents(&mut maps, OPENMP | TO),
+        }
+        if leaf != Leaf::Target {
+            self.separate_components(&mut maps);
+        }
+        Ok(maps)
+    }
+
+    fn target_region(
+        &mut self,
+        directive: &'a ast::Directive,
+        place: Place,
+        maps: Vec<Map>,
+    ) -> Res<StmtKind> {
+        use ClauseKind::*;
+        let outer = self.program.variables.len();
+        self.offload.compute = Some((Model::OpenMp, Leaf::Target));
+        let (_, body) = self
+            .in_construct(&None, ConstructKind::Structured, |this| this.nest_of_leaves(directive));
+        self.offload.compute = None;
+        let mut listed = |kinds: &[ClauseKind]| {
+            let clauses = directive.clauses.iter().filter(|it| kinds.contains(&it.kind));
+            self.each(clauses, |this, clause| this.whole_items(clause)).map(|lists| lists.concat())
+        };
+        let (mut first, device_addresses) =
+            (listed(&[Firstprivate])?, listed(&[IsDevicePtr, HasDeviceAddr])?);
+        let returned = listed(&[Reduction, Lastprivate, Linear])?;
+        first.retain(|id| !returned.contains(id) && !maps.iter().any(|map| map.is_of(*id)));
+        let clauses = Clauses { place, maps, first, device_addresses, finds_loops: false };
+        self.compute(clauses, (body?, outer), directive.span, |this, it| {
+            match returned.contains(&it.variable) {
+                true => Ok(Implicit::Map(OPENMP | TO | FROM)),
+                false => this.target_rule(it, directive),
+            }
+        })
+    }
+
+    fn target_rule(&self, it: Use, directive: &ast::Directive) -> Res<Implicit> {
+        let Variable { name, object, .. } = &self.program.variables[it.variable];
+        let category = match object.indirection {
+            Indirection::Allocatable => "allocatable",
+            Indirection::Pointer => "pointer",
+            Indirection::Direct if object.is_plain_scalar() => "scalar",
+            Indirection::Direct => "aggregate",
+        };
+        let covers = |clause: &&Clause| {
+            clause.modifiers.get(1).is_none_or(|it| [category, "all"].contains(&&*it.name.text))
+        };
+        let behaviour =
+            all(directive, ClauseKind::Defaultmap).find(covers).and_then(|it| it.modifiers.first());
+        Ok(match behaviour.map_or("default", |it| &it.name.text) {
+            _ if self.variable_facts[it.variable].on_device => Implicit::Map(OPENMP | TO | FROM),
+            "none" if it.is_index => Implicit::Firstprivate,
+            "none" => {
+                bail!(self, it.span, "`{name}` is in no clause, and `defaultmap(none)` is in force")
+            }
+            "firstprivate" => Implicit::Firstprivate,
+            "default" if category == "scalar" => Implicit::Firstprivate,
+            "present" => Implicit::Map(OPENMP | PRESENT),
+            other => Implicit::Map(OPENMP | type_flags(other).unwrap_or(TO | FROM)),
+        })
+    }
+}

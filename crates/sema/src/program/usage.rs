@@ -1,0 +1,142 @@
+//! What a run of statements does with the variables around it.
+
+use super::*;
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+impl Program {
+    /// The variables that the statements may change, or whose association they may.
+    pub fn defined_in(&self, statements: &[Stmt]) -> FxHashSet<VariableId> {
+        let mut changed: Vec<&Expr> = Vec::new();
+        let mut defined = FxHashSet::default();
+        Stmt::walk_all(statements, &mut |node| match node {
+            _ if let Some(call) = node.as_call() => {
+                changed.extend(self.changeable_arguments(call).map(|(argument, _)| argument))
+            }
+            Node::Stmt(statement) => match &statement.kind {
+                StmtKind::Assign { target, .. } => changed.push(target),
+                // What a pointer is given may be changed through it.
+                StmtKind::PointerAssign { pointer, target, .. } => {
+                    changed.extend([pointer, target])
+                }
+                StmtKind::Associate { bindings, .. } => {
+                    changed.extend(bindings.iter().map(|it| &it.1))
+                }
+                StmtKind::Atomic(atomic) => changed
+                    .extend(atomic.captures.iter().map(|it| &it.target).chain([&atomic.target])),
+                StmtKind::Do(it) if let LoopKind::Counted(control) = &it.kind => {
+                    defined.insert(control.variable);
+                }
+                StmtKind::Intrinsic(..)
+                | StmtKind::Library(_)
+                | StmtKind::Allocate(_)
+                | StmtKind::Deallocate { .. }
+                | StmtKind::Io(_) => statement.walk(&mut |node| {
+                    defined.extend(if let Node::Variable(id) = node { Some(id) } else { None })
+                }),
+                _ => {}
+            },
+            _ => {}
+        });
+        defined.extend(changed.into_iter().filter_map(Expr::root_variable));
+        defined
+    }
+
+    /// Each with its dummy, if that is known.
+    fn changeable_arguments<'e>(
+        &self,
+        call: &'e Call,
+    ) -> impl Iterator<Item = (&'e Expr, Option<&Variable>)> {
+        let dummies = self.procedures[call.interface].dummies.iter().flatten();
+        let dummies = dummies.filter_map(|dummy| match *dummy {
+            Dummy::Variable(id) => Some(Some(&self.variables[id])),
+            Dummy::AlternateReturn => None,
+        });
+        let pairs = call.arguments.iter().zip(dummies.chain(std::iter::repeat(None)));
+        pairs.filter_map(|(argument, dummy)| {
+            let is_input = dummy.is_some_and(|it| it.is_input());
+            Some((argument.expr().filter(|_| !is_input)?, dummy))
+        })
+    }
+
+    /// The allocatables and pointers that the statements may allocate, deallocate or associate.
+    pub fn reassociated_in(&self, statements: &[Stmt]) -> FxHashSet<VariableId> {
+        let mut changed: Vec<&Expr> = Vec::new();
+        Stmt::walk_all(statements, &mut |node| match node {
+            _ if let Some(call) = node.as_call() => {
+                let holds = |it: &Variable| it.object.indirection != Indirection::Direct;
+                let passed = self.changeable_arguments(call).filter(|it| it.1.is_some_and(holds));
+                changed.extend(passed.map(|(argument, _)| argument))
+            }
+            Node::Stmt(statement) => match &statement.kind {
+                StmtKind::PointerAssign { pointer, .. } => changed.push(pointer),
+                StmtKind::Allocate(allocate) => {
+                    changed.extend(allocate.objects.iter().map(|it| &it.0))
+                }
+                StmtKind::Deallocate { objects, .. } => changed.extend(objects),
+                StmtKind::Intrinsic(Intrinsic::MoveAlloc | Intrinsic::CFPointer, arguments) => {
+                    changed.extend(arguments.iter().flatten())
+                }
+                _ => {}
+            },
+            _ => {}
+        });
+        let whole = |it: &Expr| if let ExprKind::Variable(id) = it.kind { Some(id) } else { None };
+        changed.into_iter().filter_map(whole).collect()
+    }
+
+    /// The variables that the statements mention and do not declare, in order of first mention.
+    /// `hides` says which of them do not count within a statement. Names bound by a construct are
+    /// included whether it is around the statements or among them.
+    pub fn free_variables(
+        &self,
+        statements: &[Stmt],
+        hides: impl Fn(&Stmt, VariableId) -> bool,
+    ) -> IndexSet<VariableId> {
+        let (mut found, mut local) = (IndexSet::new(), FxHashSet::<VariableId>::default());
+        // The constructs that the walk is in, each with the number of the node that follows it.
+        let (mut open, mut position) = (Vec::<(&Stmt, usize)>::new(), 0);
+        Stmt::walk_all(statements, &mut |node| {
+            open.retain(|&(_, end)| position < end);
+            let mut note = |node| {
+                if let Node::Variable(id) = node
+                    && !open.iter().any(|(statement, _)| hides(statement, id))
+                {
+                    found.insert(id);
+                }
+            };
+            note(node);
+            match node {
+                Node::Stmt(Stmt { kind: StmtKind::Block { variables, .. }, .. }) => {
+                    variables.iter().for_each(|&id| self.variables[id].object.walk(&mut note));
+                    let is_local =
+                        |id: &&VariableId| matches!(self.variables[**id].storage, Storage::Local);
+                    local.extend(variables.iter().filter(is_local));
+                }
+                Node::Stmt(statement @ Stmt { kind: StmtKind::Offload(_), .. }) => {
+                    let mut end = position;
+                    statement.walk(&mut |_| end += 1);
+                    open.push((statement, end));
+                }
+                _ => {}
+            }
+            position += 1;
+        });
+        found.retain(|id| !local.contains(id));
+        found
+    }
+}
+
+impl Variable {
+    /// A dummy whose data cannot be changed.
+    pub fn is_constant_argument(&self) -> bool {
+        matches!(self.storage, Storage::Dummy(Passing { intent: Intent::In, .. }))
+            && self.object.indirection != Indirection::Pointer
+    }
+
+    /// A dummy through which its actual argument cannot be changed.
+    fn is_input(&self) -> bool {
+        self.is_constant_argument()
+            || matches!(self.storage, Storage::Dummy(Passing { value: true, .. }))
+    }
+}

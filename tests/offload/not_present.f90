@@ -1,0 +1,12 @@
+! flags: -fopenacc
+! devices: sim cuda
+! status: 2
+! stderr: 'density' is not present
+! stderr: not_present.f90:9
+program not_present
+  implicit none
+  real :: density(10)
+  !$acc kernels default(present)
+  density = 1
+  !$acc end kernels
+end program
