@@ -15,6 +15,8 @@ pub struct Case {
     pub status: i32,
     /// The devices on which it is meant to run; all if none is named.
     pub devices: Vec<String>,
+    /// A recursive routine must save registers across its calls, which ptxas counts as spills.
+    pub is_recursive: bool,
     stderr: Vec<String>,
     environment: Vec<(String, String)>,
 }
@@ -30,6 +32,7 @@ impl Case {
             match key {
                 "flags" => case.flags.extend(words),
                 "devices" => case.devices.extend(words),
+                "recursive" => case.is_recursive = true,
                 "status" => case.status = value.trim().parse().unwrap(),
                 "stderr" => case.stderr.push(value.trim().into()),
                 "with" => {

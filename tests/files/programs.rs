@@ -65,7 +65,9 @@ pub fn assembles(case: &Case) -> Outcome {
     )?;
     ARCHITECTURES.into_iter().try_for_each(|architecture| {
         let mut ptxas = limited("ptxas");
-        ptxas.args(["--warn-on-spills", "--suppress-stack-size-warning", "--warning-as-error"]);
+        let check =
+            if case.is_recursive { "--suppress-stack-size-warning" } else { "--warn-on-spills" };
+        ptxas.args([check, "--warning-as-error"]);
         succeed(ptxas.args(["-arch", architecture, "-o", "/dev/null"]).arg(&ptx)).map(drop)
     })
 }

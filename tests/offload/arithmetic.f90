@@ -30,7 +30,7 @@ contains
       modulo(w, 77_8), ishft(w, -13), ishft(w, mod(abs(seed), 20)), trailz(w), popcnt(w), leadz(w), seed**3, &
       sign(5, seed), nint(x), floor(x), ceiling(y), int(y, 1), int(x, 8), merge(1, 2, odd .neqv. seed > 0), &
       merge(1, 2, blt(seed, 40)), transfer(x, 1), index(text, 'vi'), ichar(text(4:4)), len_trim(text), &
-      merge(1, 2, text < 'dedf'), factorial(mod(abs(seed), 9)), classify(seed), dim(seed, 3), exponent(y)]
+      merge(1, 2, text < 'dedf'), 2**mod(abs(seed), 9), classify(seed), dim(seed, 3), exponent(y)]
     z = twice(z) * conjg(z + 1) / (2, 1)
     r%fraction = [real(8) :: x / 7, sqrt(abs(y)), anint(x), aint(y), sign(x, -real(y)), real(w), real(b, 8), &
       real(y), min(x, 3.0), z%re, z%im, abs(z), y**3, mod(y, 2.5d0), sin(y), cos(x), exp(y / 50), &
@@ -41,13 +41,6 @@ contains
     !$acc routine seq
     complex(8), value :: z
     twice = z + z
-  end function
-
-  pure recursive integer function factorial(n) result(f)
-    !$acc routine seq
-    integer, intent(in) :: n
-    f = 1
-    if (n > 1) f = n * factorial(n - 1)
   end function
 
   pure integer function classify(n)

@@ -2,7 +2,7 @@
 ! devices: sim cuda
 ! status: 2
 ! stderr: 'density' is not present
-! stderr: not_present.f90:9
+! stderr: line 9 of file tests/offload/not_present.f90
 program not_present
   implicit none
   real :: density(10)

@@ -186,7 +186,10 @@ impl<'a> Outline<'a> {
 
     /// Gives a thread its copies of the scalars, from the arguments after the runtime's.
     pub fn start_thread(&self, b: &mut Builder, mut arguments: &[Value]) -> Thread<'a> {
-        let mut copier = Copier::from_function(self.source);
+        let (mut copier, none) = (Copier::from_function(self.source), b.i64(NO_ITERATION));
+        // These come first, as `finish` makes every store of a scalar use them.
+        let iteration = b.spill(none);
+        let own_stamps: Vec<Value> = self.record.outputs.iter().map(|_| b.spill(none)).collect();
         for &input in &self.inputs {
             let scalar = scalar_type(self.source, input);
             let mut value = assemble(b, scalar.unwrap_or(self.source[input].ty), &mut arguments);
@@ -195,11 +198,10 @@ impl<'a> Outline<'a> {
             }
             copier.values.insert(input, if scalar.is_some() { b.spill(value) } else { value });
         }
-        let (mut fields, mut stamps, none) = (Vec::new(), Vec::new(), b.i64(NO_ITERATION));
-        for &(scalar, merge) in &self.record.outputs {
+        let (mut fields, mut stamps) = (Vec::new(), Vec::new());
+        for (&(scalar, merge), stamp) in self.record.outputs.iter().zip(own_stamps) {
             fields.push(copier.values[&scalar]);
             if merge == Merge::Last {
-                let stamp = b.spill(none);
                 fields.push(stamp);
                 stamps.push((copier.values[&scalar], stamp));
             }
@@ -210,7 +212,7 @@ impl<'a> Outline<'a> {
             copier,
             ranges: Range::decode(&operands, operands.len() / 3),
             fields,
-            iteration: b.spill(none),
+            iteration,
             stamps,
         }
     }
