@@ -11,6 +11,9 @@ use ferrotran_sema::program::{
     VariableId,
 };
 
+/// Half of a thread's usual stack. Threads and recursion keep such a variable from being static.
+const TOO_LARGE_FOR_STACK: u64 = 4 << 20;
+
 #[derive(Clone, Copy)]
 pub enum Binding {
     /// Its address, or a view of it. The address is null for an absent argument.
@@ -186,8 +189,8 @@ impl<'p> Lowerer<'_, 'p> {
         let size = self.declared_size(object, length).unwrap_or_else(|| self.i64(0));
         let (lower, extents) = self.declared_bounds(&object.shape);
         let address = match self.program.storage_of(object) {
-            Some((bytes, align)) => self.alloca(bytes, align.max(1)),
-            None => {
+            Some((bytes, align)) if bytes < TOO_LARGE_FOR_STACK => self.alloca(bytes, align.max(1)),
+            _ => {
                 let bytes = self.product(&[&extents[..], &[size]].concat());
                 self.temporary(bytes)
             }

@@ -9,6 +9,7 @@ mod literal;
 mod operator;
 
 pub(crate) use argument::{Actual, Form, associate};
+pub(crate) use call::Callee;
 pub(crate) use implicit_call::ImplicitCall;
 pub(crate) use operator::common_type;
 

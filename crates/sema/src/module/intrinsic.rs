@@ -55,10 +55,14 @@ impl Analyser<'_> {
         Some(self.define_module(name, tree.units.first()?, true))
     }
 
+    pub fn intrinsic_entity(&mut self, module: &str, name: &str) -> Res<Option<Meaning>> {
+        let module = self.intrinsic_module(module).ok_or(Reported)?;
+        self.exported(module, name, Span::default())
+    }
+
     /// A derived type of an intrinsic module.
     pub fn intrinsic_type(&mut self, module: &str, name: &str) -> Res<Type> {
-        let module = self.intrinsic_module(module).ok_or(Reported)?;
-        match self.exported(module, name, Span::default())? {
+        match self.intrinsic_entity(module, name)? {
             Some(Meaning::Derived(id)) => Ok(Type::Derived(id)),
             _ => Err(Reported),
         }

@@ -198,7 +198,7 @@ impl<'a> Analyser<'a> {
         let what = format!("the argument of `{}`", kind.name());
         let value = self.scalar_integer(value, &what)?;
         if value.as_integer().is_some_and(|value| value < least) {
-            bail!(self, value.span, "{what} must be at least {least}");
+            self.warn(value.span, format!("{what} must be at least {least}"));
         }
         Ok(Some(value))
     }

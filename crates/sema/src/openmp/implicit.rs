@@ -13,6 +13,7 @@ struct Surroundings {
     /// Those that have a copy, or that were declared, within the innermost `parallel` or `teams`.
     /// Outside any, the procedure's own unsaved variables and dummies are among them.
     unshared: FxHashSet<VariableId>,
+    in_parallel: bool,
 }
 
 impl Analyser<'_> {
@@ -121,6 +122,9 @@ impl Analyser<'_> {
             }
             statement.kind.blocks_mut().into_iter().zip(blocks).for_each(|(to, block)| *to = block);
             for (id, span) in own.into_iter().chain(inner) {
+                if let Storage::Pointee { pointer } = self.program.variables[id].storage {
+                    found.entry(pointer).or_insert(span);
+                }
                 found.entry(id).or_insert(span);
             }
         }
@@ -145,7 +149,11 @@ impl Analyser<'_> {
 
     /// Completes the construct's lists, and gives the surroundings of its body.
     fn enter(&self, construct: &mut Construct, around: &Surroundings, span: Span) -> Surroundings {
+        if around.in_parallel {
+            self.check_worksharing_items(construct, around, span);
+        }
         let Construct { kind, data, body } = construct;
+        let limits = limits_of_combined_loop(body, span);
         let mut mentions = Mentions::new();
         if kind.is_explicit_task() || kind.generates_tasks() && data.default.is_some() {
             self.mentions(body, &mut mentions);
@@ -161,7 +169,11 @@ impl Analyser<'_> {
                     let name = &self.program.variables[id].name;
                     let message =
                         format!("`{name}` must be in a clause that says how it is shared");
-                    let error = Diagnostic::error(mention, message);
+                    // gfortran lets these pass, so real code has them.
+                    let error = match limits.contains(&id) {
+                        true => Diagnostic::warning(mention, message),
+                        false => Diagnostic::error(mention, message),
+                    };
                     self.report(error.with_label(span, "this has `default(none)`"));
                 }
                 Some(Sharing::Private) => data.private.push(id),
@@ -172,9 +184,62 @@ impl Analyser<'_> {
         }
         let starts_afresh = kind.generates_tasks() && !kind.is_explicit_task();
         let mut inside = if starts_afresh { Surroundings::default() } else { around.clone() };
+        inside.in_parallel |= matches!(kind, Kind::Parallel { .. });
         inside.unshared.extend(data.copied().chain(event));
         inside
     }
+
+    /// A value can go to or come from the whole team only through a variable that it shares, and
+    /// be handed to each thread only in one that it does not.
+    fn check_worksharing_items(&self, construct: &Construct, around: &Surroundings, span: Span) {
+        let Construct { kind, data, body } = construct;
+        let nest = match kind {
+            Kind::Loop { depth, division: Division::Shared { .. }, .. } => loop_nest(body, *depth),
+            Kind::Sections { .. } | Kind::Single { .. } | Kind::Scope { .. } => Vec::new(),
+            _ => return,
+        };
+        let reduced: Vec<_> = data.reductions.iter().map(|it| it.variable).collect();
+        let lists = [
+            ("firstprivate", &data.first, true),
+            ("lastprivate", &data.last, true),
+            ("reduction", &reduced, true),
+            ("copyprivate", &data.broadcast, false),
+        ];
+        for (clause, variables, needs_shared) in lists {
+            for &id in
+                variables.iter().filter(|&&id| nest.iter().all(|it| it.control.variable != id))
+            {
+                let Variable { name, object, .. } = &self.program.variables[id];
+                let is_private = around.unshared.contains(&id) || self.is_thread_private(id);
+                // Private pointers may lead to one target.
+                let is_target = clause == "reduction" && object.indirection == Indirection::Pointer;
+                if is_private == needs_shared && !is_target {
+                    let wanted = if needs_shared { "shared" } else { "private" };
+                    let message = format!(
+                        "`{name}` is in `{clause}`, so it must be {wanted} in the enclosing `parallel`"
+                    );
+                    self.error(span, message);
+                }
+            }
+        }
+    }
+}
+
+/// The variables in the limits of the loop, if `body` is the rest of the directive at `span`.
+fn limits_of_combined_loop(body: &[Stmt], span: Span) -> Vec<VariableId> {
+    let mut variables = Vec::new();
+    if let [inner @ Stmt { kind: StmtKind::OpenMp(construct), .. }] = body
+        && let (Kind::Loop { depth, .. }, true) = (&construct.kind, inner.span == span)
+    {
+        for level in loop_nest(&construct.body, *depth) {
+            level.control.walk(&mut |node| {
+                if let Node::Variable(id) = node {
+                    variables.push(id);
+                }
+            });
+        }
+    }
+    variables
 }
 
 fn implied_indices(items: &[ListItem], indices: &mut Vec<VariableId>) {

@@ -6,6 +6,7 @@
 pub(crate) mod clauses;
 mod data;
 mod declarative;
+mod dispatch;
 mod implicit;
 mod loops;
 mod nesting;
@@ -65,7 +66,8 @@ impl<'a> Analyser<'a> {
 
     /// The statements of a directive that changes nothing in them.
     fn plain_block(&mut self, directive: &'a ast::Directive) -> StmtKind {
-        let (id, body) = self.structured_block(directive, &[]);
+        let (id, body) =
+            self.in_construct(&None, ConstructKind::Scoped, |this| this.block(&directive.body));
         StmtKind::Block { id, variables: Vec::new(), body }
     }
 
@@ -200,8 +202,9 @@ impl<'a> Analyser<'a> {
                 StmtKind::Block { body, .. } => self.check_workshare(body)?,
                 StmtKind::OpenMp(inner)
                     if matches!(inner.kind, Kind::Critical { .. } | Kind::Parallel { .. }) => {}
+                StmtKind::Call { call, .. }
+                    if self.program.procedures[call.interface].elemental => {}
                 StmtKind::Assign { .. }
-                | StmtKind::Call { .. }
                 | StmtKind::Where(_)
                 | StmtKind::Forall { .. }
                 | StmtKind::Atomic(_)

@@ -1,9 +1,8 @@
 //! Context selectors, and what they choose: the variants of a metadirective or of a procedure.
 
-use super::clauses::{all, find, has};
-use super::{Open, statement_of};
+use super::Open;
+use super::clauses::{all, find};
 use crate::prelude::*;
-use crate::program::openmp::{Data, Kind};
 use crate::stmt::{ConstructKind, memory_order};
 use ast::{ClauseArg, ClauseKind, Leaf};
 use serde::{Deserialize, Serialize};
@@ -35,6 +34,8 @@ struct Selector {
 pub(crate) struct Variant {
     pub procedure: ProcedureId,
     selector: Selector,
+    /// The positions of the arguments that `dispatch` turns into device pointers.
+    pub device_pointers: Vec<usize>,
 }
 
 impl Selector {
@@ -73,6 +74,8 @@ impl<'a> Analyser<'a> {
                 |known: &[&str]| properties.iter().all(|it| known.contains(&it.as_str()));
             let device_trait = DEVICE_TRAITS.iter().position(|it| it.0 == name);
             let holds = match (set, name, &it.properties[..]) {
+                // It asks for a version that takes vectors, and no such call is ever made.
+                ("construct", "simd", [_, ..]) => [false; 2],
                 ("construct", "target" | "teams" | "parallel" | "do" | "simd" | "dispatch", _) => {
                     selector.constructs.push(name.into());
                     [true; 2]
@@ -136,7 +139,11 @@ impl<'a> Analyser<'a> {
         Ok(self.choice(arms, otherwise))
     }
 
-    fn choice(&mut self, arms: Vec<(Expr, Vec<Stmt>)>, mut otherwise: Vec<Stmt>) -> StmtKind {
+    pub(super) fn choice(
+        &mut self,
+        arms: Vec<(Expr, Vec<Stmt>)>,
+        mut otherwise: Vec<Stmt>,
+    ) -> StmtKind {
         if let (true, 1) = (arms.is_empty(), otherwise.len()) {
             return otherwise.remove(0).kind;
         }
@@ -178,7 +185,13 @@ impl<'a> Analyser<'a> {
         let ClauseArg::Expr(ast::Expr { kind: ast::ExprKind::Name(name), .. }) = arg else {
             return Err(Reported);
         };
-        match self.lookup(name)?.map(Meaning::specific) {
+        // An interface body need not import it.
+        let mut meaning = self.lookup(name)?;
+        if meaning.is_none() {
+            meaning =
+                self.lookup_from(self[self.scope].parent, &name.text, name.span)?.map(|it| it.1);
+        }
+        match meaning.map(Meaning::specific) {
             Some(Meaning::Procedure(id)) => self.complete_procedure(id).map(|()| id),
             _ => bail!(self, name.span, "`{}` is not the name of a specific procedure", name.text),
         }
@@ -202,16 +215,18 @@ impl<'a> Analyser<'a> {
         let Some(clause) = find(directive, ClauseKind::Match) else {
             bail!(self, span, "`declare variant` needs `match`");
         };
-        let adjusts =
-            all(directive, ClauseKind::AdjustArgs).any(|it| it.modifier("nothing").is_none());
-        if adjusts || has(directive, ClauseKind::AppendArgs) {
-            return Err(self.unsupported(span, "`need_device_ptr` and `append_args` are"));
+        if let Some(clause) = find(directive, ClauseKind::AppendArgs) {
+            return Err(self.unsupported(clause.span, "`append_args` is"));
         }
+        let device_pointers = self.device_pointers(directive, base)?;
         let (selector, condition) = self.selector(clause)?;
         if let Some(condition) = condition {
             return Err(
                 self.unsupported(condition.span, "a variant whose condition is not constant is")
             );
+        }
+        if selector.excluded == [true; 2] {
+            return Ok(());
         }
         let [first, second] = [base, procedure].map(|id| &self.program.procedures[id]);
         let count = |it: &Procedure| it.dummies.as_ref().map(|it| it.len());
@@ -221,8 +236,30 @@ impl<'a> Analyser<'a> {
         {
             bail!(self, span, "`{}` does not have the interface of `{}`", second.name, first.name);
         }
-        self.variants.entry(base).or_default().push(Variant { procedure, selector });
+        self.variants.entry(base).or_default().push(Variant {
+            procedure,
+            selector,
+            device_pointers,
+        });
         Ok(())
+    }
+
+    fn device_pointers(
+        &mut self,
+        directive: &'a ast::Directive,
+        base: ProcedureId,
+    ) -> Res<Vec<usize>> {
+        let mut positions = Vec::new();
+        for clause in all(directive, ClauseKind::AdjustArgs) {
+            for (id, span) in self.listed_variables(&clause.args, "adjust_args", clause.span)? {
+                let mut dummies = self.program.procedures[base].dummies.iter().flatten();
+                let Some(position) = dummies.position(|&dummy| dummy == Dummy::Variable(id)) else {
+                    bail!(self, span, "`adjust_args` takes dummy arguments of the base procedure");
+                };
+                positions.extend(clause.modifier("need_device_ptr").map(|_| position));
+            }
+        }
+        Ok(positions)
     }
 
     /// What a call of this procedure calls here.
@@ -232,36 +269,5 @@ impl<'a> Analyser<'a> {
             Some((variant.selector.rank(&self.open_directives)?, variant.procedure))
         });
         ranked.max_by_key(|&(rank, _)| rank).map_or(base, |(_, procedure)| procedure)
-    }
-
-    pub(super) fn dispatch(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let span = directive.span;
-        if !matches!(&directive.body[..], [it] if matches!(it.kind, ast::StmtKind::Call { .. } | ast::StmtKind::Assign { .. }))
-        {
-            bail!(
-                self,
-                span,
-                "`dispatch` applies to a call, or to the assignment of a function's result"
-            );
-        } else if let Some(clause) = find(directive, ClauseKind::Device) {
-            return Err(self.unsupported(clause.span, "`device` on `dispatch` is"));
-        }
-        let mut arms = Vec::new();
-        for kind in [ClauseKind::Novariants, ClauseKind::Nocontext] {
-            let Some(condition) = self.logical_clause(directive, kind)? else { continue };
-            self.suppresses_variants = kind == ClauseKind::Novariants;
-            arms.push((condition, self.structured_block(directive, &[]).1));
-            self.suppresses_variants = false;
-        }
-        let (_, otherwise) = self.structured_block(directive, &[Leaf::Dispatch]);
-        let (dependences, mut kinds) =
-            (self.dependences(directive)?, vec![self.choice(arms, otherwise)]);
-        if !dependences.is_empty() {
-            kinds.insert(
-                0,
-                statement_of(Kind::Taskwait { dependences }, Data::default(), Vec::new()),
-            );
-        }
-        Ok(self.choice(Vec::new(), kinds.into_iter().map(|kind| Stmt { kind, span }).collect()))
     }
 }

@@ -78,7 +78,12 @@ impl Parser<'_> {
                 };
             }
         }
-        if !self.end_directive(&name, &mut directive) && needs_end {
+        let is_inner_metadirective = name.leaves == [Leaf::Metadirective]
+            && self.open.contains(&Open::Directive(name.clone()));
+        if (needs_end || !is_inner_metadirective)
+            && !self.end_directive(&name, &mut directive)
+            && needs_end
+        {
             self.missing_end(span, &format!("`{}`", name.end_text()));
         }
         StmtKind::Directive(Box::new(directive))
