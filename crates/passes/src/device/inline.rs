@@ -52,7 +52,10 @@ impl Inliner {
         simplify(&mut function);
         let is_recursive = function.symbols().iter().any(|(used, _)| *used == symbol);
         let is_small = function.walk(function.body).len() <= MAX_OPS;
-        if !is_recursive && (is_small || self.calls.get(symbol) == Some(&1)) {
+        if !function.attributes.kernel
+            && !is_recursive
+            && (is_small || self.calls.get(symbol) == Some(&1))
+        {
             forget_classes(&mut function);
             self.chosen.insert(symbol.clone());
         }
