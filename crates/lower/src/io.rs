@@ -5,7 +5,7 @@ use crate::types::{is_string, type_code};
 use ferrotran_abi::Routine;
 use ferrotran_abi::io::{NO_PARENT, Operand, Specifier, Statement, handled, status};
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
-use ferrotran_sema::program::{Expr, Indirection, Io, ListItem, Namelist, Type};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Io, ListItem, Namelist, Type};
 
 /// A statement in progress.
 #[derive(Clone, Copy)]
@@ -70,11 +70,27 @@ impl Lowerer<'_, '_> {
                 let text = self.evaluate_text(value);
                 (Routine::IoSetString, vec![code, text.address, text.length])
             }
+            _ if specifier == Specifier::Format
+                && let Some(text) = self.text_from_element(value) =>
+            {
+                (Routine::IoSetString, [&[code], &text[..]].concat())
+            }
             _ => {
                 let data = self.in_memory(value);
                 (Routine::IoSetVariable, vec![code, self.describe(data, value.ty)])
             }
         }
+    }
+
+    /// Hollerith text that starts at an element of a numeric array runs on to the array's end.
+    fn text_from_element(&mut self, element: &Expr) -> Option<[Value; 2]> {
+        let ExprKind::Subscript { base, .. } = &element.kind else { return None };
+        let count = self.program.constant_size(base).filter(|_| element.rank == 0)?;
+        let (array, start) = (self.variable(base), self.variable(element));
+        let [first, here] =
+            [self.base(array), start].map(|address| self.bitcast(address, ir::Type::I64));
+        let end = self.plus(first, (count * self.program.size_of(element.ty)) as i64);
+        Some([start, self.sub(end, here)])
     }
 
     fn transfer_step(&mut self, transfer: Transfer, routine: Routine, arguments: &[Value]) {

@@ -129,6 +129,13 @@ impl Meaning {
                 generic.namesake = generic.namesake.or(other.namesake);
                 Some(Meaning::Generic(generic))
             }
+            // A generic name extends the intrinsic of its name in any case.
+            (Meaning::Generic(generic), Meaning::Intrinsic(_))
+            | (Meaning::Intrinsic(_), Meaning::Generic(generic))
+                if generic.namesake.is_some() =>
+            {
+                Some(Meaning::Generic(generic))
+            }
             (Meaning::Generic(mut generic), other) | (other, Meaning::Generic(mut generic)) => {
                 let allowed = match &generic.namesake {
                     Some(namesake) => namesake.is(&other),

@@ -77,8 +77,10 @@ impl Writer<'_, '_> {
     /// Declares libmvec's versions of `scalar`, and gives the attribute that names them.
     fn vector_variants(&mut self, math: Math, ty: Type, arity: usize, scalar: &str) -> String {
         let Target::Host(processor) = &self.unit.options.target else { return String::new() };
-        if self.unit.options.level == 0 || !matches!(ty, Type::F32 | Type::F64) || !in_libmvec(math)
-        {
+        // They are up to 4 ulp out, so -O2 keeps to the results of -O0.
+        let options = self.unit.options;
+        let is_allowed = options.level >= 3 || options.level > 0 && options.floats.algebraic;
+        if !is_allowed || !matches!(ty, Type::F32 | Type::F64) || !in_libmvec(math) {
             return String::new();
         }
         let instruction_sets = [('b', 16), ('d', 32)];

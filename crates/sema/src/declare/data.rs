@@ -94,7 +94,10 @@ impl<'a> Analyser<'a> {
                         .data_value(value, designator.ty, length)?
                         .image(designator.ty, &self.program),
                 };
-                self.statics.piece(places.variable, offset).repeat(&element, count);
+                // An empty substring may lie anywhere.
+                if element.size() > 0 {
+                    self.statics.piece(places.variable, offset).repeat(&element, count);
+                }
                 offset += element.size() * count;
                 wanted -= count;
             }
