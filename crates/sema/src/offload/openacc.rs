@@ -205,7 +205,7 @@ impl<'a> Analyser<'a> {
         Ok(self.each(flagged, |this, (clause, flags)| this.maps(clause, flags | extra))?.concat())
     }
 
-    fn device_pointers(&mut self, clauses: &[&'a Clause]) -> Res<Vec<VariableId>> {
+    fn device_addresses(&mut self, clauses: &[&'a Clause]) -> Res<Vec<VariableId>> {
         let listed = clauses.iter().filter(|clause| clause.kind == ClauseKind::Deviceptr);
         Ok(self.each(listed, |this, clause| this.whole_items(clause))?.concat())
     }
@@ -217,7 +217,7 @@ impl<'a> Analyser<'a> {
         place: Place,
     ) -> Res<StmtKind> {
         let (maps, addresses) =
-            (self.data_clauses_of(clauses, HOLD), self.device_pointers(clauses));
+            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
         let state = &mut self.offload;
         let outer = (state.visible.len(), state.device_addresses.len(), state.default.clone());
         for map in maps.iter().flatten() {
@@ -259,7 +259,7 @@ impl<'a> Analyser<'a> {
             .filter(|it| !is_combined || !takes(Leaf::Loop, it.kind))
             .collect();
         let (maps, addresses) =
-            (self.data_clauses_of(clauses, HOLD), self.device_pointers(clauses));
+            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
         let copies = self.copies(&own, directive);
         self.offload.compute = Some((Model::OpenAcc, leaf));
         let body = match is_combined {
