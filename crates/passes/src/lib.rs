@@ -9,6 +9,7 @@ mod clean;
 mod descriptors;
 pub mod device;
 mod flatten;
+mod invariants;
 mod nest;
 mod offload;
 mod openmp;
@@ -56,6 +57,7 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("descriptors", descriptors::run),
     ("offload", offload::run),
     ("temporaries", temporaries::run),
+    ("invariants", invariants::run),
     ("openmp", openmp::run),
     ("unit-stride", unit_stride::run),
     ("flatten", flatten::run),

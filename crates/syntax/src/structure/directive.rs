@@ -80,10 +80,9 @@ impl Parser<'_> {
         }
         let is_inner_metadirective = name.leaves == [Leaf::Metadirective]
             && self.open.contains(&Open::Directive(name.clone()));
-        if (needs_end || !is_inner_metadirective)
-            && !self.end_directive(&name, &mut directive)
-            && needs_end
-        {
+        let may_end = needs_end || !is_inner_metadirective;
+        let has_end = may_end && self.end_directive(&name, &mut directive);
+        if needs_end && !has_end {
             self.missing_end(span, &format!("`{}`", name.end_text()));
         }
         StmtKind::Directive(Box::new(directive))
