@@ -267,6 +267,7 @@ fn standard(it: &mut Invocation, word: &str) -> Parsed {
     let standards = ["f95", "f2003", "f2008", "f2008ts", "f2018", "f2023", "gnu", "legacy"];
     let is_legacy = choose(word, &standards.map(|name| (name, name == "legacy")))?;
     it.sema.allow_argument_mismatch |= is_legacy;
+    it.lower.legacy = is_legacy;
     Ok(())
 }
 

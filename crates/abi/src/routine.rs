@@ -70,8 +70,9 @@ pub(crate) use routines;
 routines! {
     /// A routine of the host runtime. [`crate::io`] gives the order of the `Io` calls.
     pub enum Routine {
-        /// The first call of a Fortran main program. `convert` is an [`crate::io::Convert`].
-        ProgramStart = program_start(argc: I32, argv: Ptr, convert: I32) -> ();
+        /// The first call of a Fortran main program. `convert` is an [`crate::io::Convert`], and
+        /// the flag `legacy` lets transfers go on after the end of a file.
+        ProgramStart = program_start(argc: I32, argv: Ptr, convert: I32, legacy: I32) -> ();
         /// The last call of a Fortran main program, before it returns 0: closes all units.
         ProgramFinish = program_finish() -> ();
         /// STOP, or ERROR STOP if the flag `error` is set, with no code.

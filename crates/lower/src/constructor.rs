@@ -1,5 +1,6 @@
 //! Array and structure constructors.
 
+use crate::array::Operand;
 use crate::buffer::Buffer;
 use crate::context::Lowerer;
 use crate::expr::contains;
@@ -17,6 +18,10 @@ struct Growing {
     count: Value,
     size: Value,
     ty: Type,
+}
+
+fn before_conversion(value: &Expr) -> &Expr {
+    if let ExprKind::Convert(inner) = &value.kind { inner } else { value }
 }
 
 impl Lowerer<'_, '_> {
@@ -179,12 +184,19 @@ impl Lowerer<'_, '_> {
                     let target = this.pointer_target(&PointerBounds::OfTarget, value);
                     this.point(&holder, target);
                 }
-                Some(holder) if this.indirection_of(value) == Indirection::Allocatable => {
-                    let data = this.variable(value);
+                Some(holder)
+                    if let given = before_conversion(value)
+                        && this.indirection_of(given) == Indirection::Allocatable =>
+                {
+                    let data = this.variable(given);
                     let allocated = this.exists(data);
                     this.when(allocated, |this| {
-                        let (source, lower) =
-                            (this.read(data, value.ty), this.visible_lower_bounds(value, data));
+                        let (mut source, lower) =
+                            (this.read(data, given.ty), this.visible_lower_bounds(given, data));
+                        if given.ty != value.ty {
+                            source =
+                                this.converted(Operand { value: source, ty: given.ty }, value.ty);
+                        }
                         this.assign_reallocating(&holder, source, lower);
                     });
                 }

@@ -51,6 +51,8 @@ use ferrotran_source::{Diagnostic, SourceMap};
 pub struct Options {
     /// The byte order of unformatted files, which the main program sets.
     pub convert: Convert,
+    /// `-std=legacy`, which the main program tells the runtime of.
+    pub legacy: bool,
     /// Other threads may write a procedure's dummy arguments while it runs.
     pub openmp: bool,
 }

@@ -39,11 +39,11 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
         results: vec![ir::Type::I32],
         ..Attributes::default()
     };
-    let convert = unit.options.convert as i32;
+    let settings = [unit.options.convert as i32, unit.options.legacy.into()];
     let (mut main, arguments) =
         Lowerer::new(unit, attributes, &[ir::Type::I32, ir::Type::Ptr], program.span);
-    let (convert, success) = (main.i32(convert), main.i32(0));
-    main.runtime(Routine::ProgramStart, &[arguments[0], arguments[1], convert]);
+    let (settings, success) = (settings.map(|setting| main.i32(setting)), main.i32(0));
+    main.runtime(Routine::ProgramStart, &[&arguments[..], &settings].concat());
     main.call(program.link_name.as_str(), &[]);
     main.runtime(Routine::ProgramFinish, &[]);
     main.finish("main".into(), &[success]);

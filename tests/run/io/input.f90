@@ -46,6 +46,14 @@ program input
   read(unit, case, iostat=status)
   if (.not. is_iostat_end(status)) stop 10
 
+  call save('one' // cr // cr // 'three' // cr // lf // 'four' // cr)
+  read(unit, '(///a)') word
+  do i = 1, 2
+    backspace unit
+  end do
+  read(unit, '(a)') word(5:)
+  if (word /= 'fourthre') stop 12
+
   word = '1.5'
   read(word, *, iostat=status) i
   if (status <= 0) stop 11

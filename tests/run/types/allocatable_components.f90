@@ -41,6 +41,7 @@ contains
     type(tree) :: a, b
     type(leaf), allocatable :: moved(:)
     integer(8) :: counts(-1:0) = 1
+    integer, allocatable :: missing(:)
     integer :: i
     a = tree(grown(3), sprout('top', 0))
     b = a
@@ -58,6 +59,8 @@ contains
     if (allocated(a%leaves) .or. size(moved) /= 3) stop 6
     a%top = leaf(null(), counts)
     if (allocated(a%top%name) .or. lbound(a%top%weights, 1) /= -1) stop 7
+    a%top = leaf('bare', missing)
+    if (allocated(a%top%weights)) stop 12
     call fell(b)
     do i = 1, 3
       block

@@ -11,11 +11,13 @@ pub unsafe extern "C" fn ferrotran_program_start(
     argc: i32,
     argv: *const *const c_char,
     convert: i32,
+    legacy: i32,
 ) {
     // SAFETY: these are the arguments of `main`.
     let argument = |index| unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes().to_vec();
     library::process::set_arguments((0..argc as usize).map(argument).collect());
     crate::io::set_default_convert(Convert::ALL[convert as usize]);
+    crate::io::allow_transfers_after_end(legacy != 0);
     termination::report_crashes();
 }
 

@@ -44,7 +44,7 @@ macro_rules! definition {
 fn routines_match_their_declarations() {
     for &routine in Routine::ALL {
         let defined = match routine {
-            Routine::ProgramStart => definition!(ferrotran_program_start(A, B, C)),
+            Routine::ProgramStart => definition!(ferrotran_program_start(A, B, C, D)),
             Routine::ProgramFinish => definition!(ferrotran_program_finish()),
             Routine::Stop => definition!(ferrotran_stop(A, B) -> !),
             Routine::StopInteger => definition!(ferrotran_stop_integer(A, B, C) -> !),

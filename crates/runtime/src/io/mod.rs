@@ -30,3 +30,4 @@ pub(crate) mod units;
 pub use error::Error;
 pub use open::set_default_convert;
 pub use statement::{Statement, Unhandled};
+pub use transfer::allow_transfers_after_end;

@@ -50,14 +50,17 @@ impl Unit {
 
     fn back_one_line(&mut self) -> Result {
         let mut block = [0; 256];
-        // The byte before the position ends the record to go back over.
+        // The byte or two before the position end the record to go back over.
         let mut end = self.stream.position() - 1;
+        self.stream.seek(end.saturating_sub(1))?;
+        let count = self.stream.read(&mut block[..2])?;
+        end -= u64::from(end > 0 && block[..count] == *b"\r\n");
         while end > 0 {
             let start = end.saturating_sub(block.len() as u64);
             self.stream.seek(start)?;
             let count = self.stream.read(&mut block[..(end - start) as usize])?;
-            if let Some(line_feed) = block[..count].iter().rposition(|&byte| byte == b'\n') {
-                return Ok(self.stream.seek(start + line_feed as u64 + 1)?);
+            if let Some(ending) = block[..count].iter().rposition(|byte| b"\r\n".contains(byte)) {
+                return Ok(self.stream.seek(start + ending as u64 + 1)?);
             }
             end = start;
         }

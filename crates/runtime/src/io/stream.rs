@@ -205,15 +205,21 @@ impl Stream {
         Ok(())
     }
 
-    /// Appends the bytes before the next line feed, but at most `limit` and a buffer's worth.
-    /// Returns whether a line feed was passed.
+    /// Appends the bytes before the next LF, CR or CRLF, but at most `limit` and a buffer's worth.
+    /// Returns whether such an ending was passed.
     pub fn read_line(&mut self, line: &mut Vec<u8>, limit: usize) -> Result<bool> {
         while line.len() < limit {
             let available = self.available()?;
-            let end = crate::sys::find_byte(available, b'\n');
+            let line_feed = crate::sys::find_byte(available, b'\n');
+            let carriage_return =
+                crate::sys::find_byte(&available[..line_feed.unwrap_or(available.len())], b'\r');
+            let end = carriage_return.or(line_feed);
             let count = end.unwrap_or(available.len());
             line.extend_from_slice(&available[..count]);
             self.cursor += count + usize::from(end.is_some());
+            if carriage_return.is_some() && self.available()?.starts_with(b"\n") {
+                self.cursor += 1;
+            }
             if end.is_some() || count == 0 {
                 return Ok(end.is_some());
             }

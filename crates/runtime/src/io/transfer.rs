@@ -13,6 +13,14 @@ use crate::sys;
 use crate::variable::Type;
 use ferrotran_abi::io::{Specifier, Statement, iostat};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static GOES_ON_AFTER_END: AtomicBool = AtomicBool::new(false);
+
+/// Old programs read to the end of a file, and then append to it without a BACKSPACE.
+pub fn allow_transfers_after_end(allowed: bool) {
+    GOES_ON_AFTER_END.store(allowed, Ordering::Relaxed);
+}
 
 /// The file of a statement.
 pub enum File {
@@ -219,7 +227,7 @@ fn check(unit: &Unit, given: &Specifiers, formatted: bool, advancing: bool) -> R
                 "Record number not allowed for stream access data transfer"
             } else if direct && !advancing {
                 "ADVANCE specification conflicts with direct access"
-            } else if unit.after_endfile {
+            } else if unit.after_endfile && !GOES_ON_AFTER_END.load(Ordering::Relaxed) {
                 "Sequential READ or WRITE not allowed after EOF marker, possibly use REWIND or BACKSPACE"
             } else if given.choice(Specifier::Asynchronous, YES_NO)? == Some(true)
                 && !connection.asynchronous
@@ -235,7 +243,7 @@ fn check(unit: &Unit, given: &Specifiers, formatted: bool, advancing: bool) -> R
 
 /// Moves to where the transfer starts.
 fn position(unit: &mut Unit, given: &Specifiers) -> Result {
-    unit.moved = true;
+    (unit.moved, unit.after_endfile) = (true, false);
     if let Some(number) = given.integer(Specifier::Rec) {
         let length = unit.connection.record_length.unwrap_or(1) as i64;
         if number < 1 {

@@ -164,7 +164,7 @@ impl Unit {
                 return Err(self.hit_end());
             }
         }
-        line.pop_if(|last| *last == b'\r');
+
         Ok(())
     }
 }
