@@ -29,6 +29,13 @@ program variants
     if (threads /= 2 * i - 1) error stop 4
   end do
 
+  !$omp begin metadirective &
+  !$omp& when(target_device={device_num(omp_initial_device), kind(host)}: parallel num_threads(3))
+  !$omp atomic write
+  threads = -omp_get_num_threads()
+  !$omp end metadirective
+  if (threads /= -3) error stop 6
+
   longest%text = ''
   !$omp metadirective when(device={arch(x86_64)}: parallel do num_threads(3) reduction(longer: longest))
   do i = 1, 6

@@ -29,7 +29,7 @@ pub(crate) struct State {
     /// The OpenACC loops around, each with the finest level that it names: gang 1 to vector 3.
     loops: Vec<u8>,
     /// The OpenMP leaves around, from `target` inwards.
-    leaves: Vec<Leaf>,
+    pub leaves: Vec<Leaf>,
     /// Counts the points at which the threads of a team meet.
     barriers: usize,
     /// Counts the blocks that one thread at a time may run.

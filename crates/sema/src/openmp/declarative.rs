@@ -140,10 +140,9 @@ impl<'a> Analyser<'a> {
             "has no storage of its own"
         } else if object.indirection != Indirection::Direct {
             "is allocatable or a pointer, and no ALLOCATE statement follows"
-        } else if self.program.allocations.contains_key(&id) {
+        } else if self.program.allocations.insert(id, allocation.clone()).is_some() {
             "already has an allocator"
         } else {
-            self.program.allocations.insert(id, allocation);
             return Ok(());
         };
         bail!(self, item.span, "`{name}` {problem}, so it cannot be in `allocate`")

@@ -100,7 +100,12 @@ impl<'a> Analyser<'a> {
         self.complete_procedure(interface).map(|()| Callee { interface, through: None })
     }
 
-    fn library_function(&mut self, name: &str, arguments: Vec<Expr>, span: Span) -> Res<Expr> {
+    pub(super) fn library_function(
+        &mut self,
+        name: &str,
+        arguments: Vec<Expr>,
+        span: Span,
+    ) -> Res<Expr> {
         let callee = self.library_routine(name)?;
         self.function_reference(callee, arguments.into_iter().map(Actual::from).collect(), span)
     }

@@ -26,6 +26,10 @@ fn intrinsic_operation(name: &str, ty: Type) -> Option<Reduction> {
     })
 }
 
+fn constant_length(object: &Object) -> Option<u64> {
+    if let Some(Length::Constant(length)) = object.length { Some(length) } else { None }
+}
+
 impl<'a> Analyser<'a> {
     pub fn reduction_clause(
         &mut self,
@@ -87,17 +91,24 @@ impl<'a> Analyser<'a> {
         if let Some(operation) = intrinsic_operation(&name, item.ty) {
             return Ok(Operation::Intrinsic(operation));
         }
+        let length = self.program.constant_length(item);
         let (key, mut start) = (format!("{DECLARED_REDUCTION}{name}"), Some(self.scope));
         while let Some((scope, Meaning::Reductions(declared))) =
             self.lookup_from(start, &key, identifier.span)?
         {
-            if let Some(found) = declared.into_iter().find(|it| self.same_type(it.ty, item.ty)) {
+            if let Some(found) = declared.into_iter().find(|it| self.reduces(it, item.ty, length)) {
                 return Ok(Operation::Declared(Box::new(found)));
             }
             start = self[scope].parent;
         }
         self.excuse_unknown_name()?;
         bail!(self, item.span, "there is no reduction `{name}` for {}", self.describe(item.ty))
+    }
+
+    /// A length that is not constant goes with any other.
+    fn reduces(&self, declared: &DeclaredReduction, ty: Type, length: Option<u64>) -> bool {
+        let own = constant_length(&self.program.variables[declared.combiner.changed].object);
+        self.same_type(declared.ty, ty) && own.zip(length).is_none_or(|(own, other)| own == other)
     }
 
     pub(super) fn declare_reduction(&mut self, directive: &'a ast::Directive) -> Res<()> {
@@ -116,8 +127,9 @@ impl<'a> Analyser<'a> {
         for spec in types {
             let ClauseArg::Type(spec) = spec else { continue };
             let object = Object::scalar(self.type_spec(spec)?);
-            let ty = object.ty;
-            if intrinsic_operation(name, ty).is_some() || declared.iter().any(|it| it.ty == ty) {
+            let (ty, length) = (object.ty, constant_length(&object));
+            let is_repeated = declared.iter().any(|it| self.reduces(it, ty, length));
+            if intrinsic_operation(name, ty).is_some() || is_repeated {
                 bail!(self, spec.span, "`{name}` already reduces {}", self.describe(ty));
             }
             let combiner = self.reduction_step(combiner, ["omp_out", "omp_in"], &object)?;

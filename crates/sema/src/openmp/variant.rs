@@ -1,6 +1,5 @@
 //! Context selectors, and what they choose: the variants of a metadirective or of a procedure.
 
-use super::Open;
 use super::clauses::{all, find};
 use crate::prelude::*;
 use crate::stmt::{ConstructKind, memory_order};
@@ -15,6 +14,8 @@ const DEVICE_TRAITS: [(&str, [&[&str]; 2]); 3] = [
 ];
 /// The command line and the predefined macros are those of GNU's compiler.
 const VENDORS: [&str; 2] = ["ferrotran", "gnu"];
+/// `omp_initial_device`, which always names the host.
+const INITIAL_DEVICE: i128 = -1;
 
 /// A context selector, less what was settled where it stands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,17 +41,15 @@ pub(crate) struct Variant {
 
 impl Selector {
     /// How well it matches inside these constructs, if it does.
-    fn rank(&self, open: &[Open]) -> Option<(u64, usize)> {
-        let from_target = open.iter().rposition(|it| it.leaf == Leaf::Target);
-        let open = &open[from_target.unwrap_or(0)..];
+    fn rank(&self, open: &[Leaf]) -> Option<(u64, usize)> {
         let weight = |position: usize| 1 << position.min(48);
         let (mut score, mut end) = (self.score, open.len());
         for name in self.constructs.iter().rev() {
-            end = open[..end].iter().rposition(|it| it.leaf.name() == name)?;
+            end = open[..end].iter().rposition(|leaf| leaf.name() == name)?;
             score += weight(end);
         }
         score += self.device_traits.iter().map(|&it| weight(open.len() + it as usize)).sum::<u64>();
-        (!self.excluded[usize::from(from_target.is_some())]).then_some((score, self.size))
+        (!self.excluded[usize::from(open.contains(&Leaf::Target))]).then_some((score, self.size))
     }
 }
 
@@ -63,9 +62,10 @@ fn property_name(property: &ast::Expr) -> String {
 }
 
 impl<'a> Analyser<'a> {
-    /// Also gives the user's condition, if it is not constant.
+    /// Also gives what can be tested only at run time.
     fn selector(&mut self, clause: &'a ast::Clause) -> Res<(Selector, Option<Expr>)> {
         let (mut selector, mut dynamic) = (Selector::default(), None);
+        let (mut target, mut target_fits) = (None, [true; 2]);
         for arg in &clause.args {
             let ClauseArg::Selector(it) = arg else { continue };
             let (set, name) = (it.set.text.as_str(), it.name.text.as_str());
@@ -84,12 +84,15 @@ impl<'a> Analyser<'a> {
                     selector.device_traits.push(position as u32);
                     DEVICE_TRAITS[position].1.map(are_among)
                 }
-                ("target_device", "kind", _) if are_among(&["any"]) => [true; 2],
-                ("target_device", "device_num", [number]) => {
-                    self.scalar_integer(number, "a device number").map(|_| [true; 2])?
+                ("target_device", _, [_, ..]) if let Some(position) = device_trait => {
+                    selector.device_traits.push(position as u32);
+                    let holds = DEVICE_TRAITS[position].1.map(are_among);
+                    target_fits = [0, 1].map(|side| target_fits[side] && holds[side]);
+                    [true; 2]
                 }
-                ("target_device", ..) => {
-                    return Err(self.unsupported(it.name.span, "choosing by the target device is"));
+                ("target_device", "device_num", [number]) => {
+                    target = Some(self.scalar_integer(number, "a device number")?);
+                    [true; 2]
                 }
                 ("implementation", "vendor", _) => [are_among(&VENDORS); 2],
                 ("implementation", "atomic_default_mem_order", [_]) => {
@@ -115,7 +118,36 @@ impl<'a> Analyser<'a> {
                 selector.score += u64::from(value);
             }
         }
+        if target_fits == [false; 2] {
+            selector.excluded = [true; 2];
+        } else if target_fits != [true; 2] {
+            let is_host = self.is_host_device(target, clause.span)?;
+            let fits = if target_fits[0] { is_host } else { self.negation(is_host, clause.span)? };
+            dynamic = Some(match dynamic {
+                Some(condition) => self.operation(BinaryOp::And, condition, fits, clause.span)?,
+                None => fits,
+            });
+        }
         Ok((selector, dynamic))
+    }
+
+    /// Of the default device, if none is given.
+    fn is_host_device(&mut self, device: Option<Expr>, span: Span) -> Res<Expr> {
+        let mut query = |name| self.library_function(name, Vec::new(), span);
+        let device = device.map_or_else(|| query("omp_get_default_device"), Ok)?;
+        let names = [query("omp_get_initial_device")?, self.integer(INITIAL_DEVICE, span)];
+        let [first, second] = names.map(|name| {
+            self.operation(BinaryOp::Compare(Comparison::Equal), device.clone(), name, span)
+        });
+        self.operation(BinaryOp::Or, first?, second?, span)
+    }
+
+    /// The leaves around the current statement, from the innermost `target` if there is one.
+    fn construct_context(&self) -> Vec<Leaf> {
+        match &self.offload.leaves[..] {
+            [] => self.open_directives.iter().map(|open| open.leaf).collect(),
+            leaves => leaves.to_vec(),
+        }
     }
 
     /// Variants whose conditions are known only at run time become the arms of an IF.
@@ -124,7 +156,7 @@ impl<'a> Analyser<'a> {
         for clause in all(directive, ClauseKind::When) {
             let (selector, condition) = self.selector(clause)?;
             candidates
-                .extend(selector.rank(&self.open_directives).map(|it| (it, condition, clause)));
+                .extend(selector.rank(&self.construct_context()).map(|it| (it, condition, clause)));
         }
         candidates.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
         let (mut arms, mut last) = (Vec::new(), find(directive, ClauseKind::Otherwise));
@@ -266,7 +298,7 @@ impl<'a> Analyser<'a> {
     pub fn variant_of(&self, base: ProcedureId) -> ProcedureId {
         let variants = self.variants.get(&base).filter(|_| !self.suppresses_variants);
         let ranked = variants.into_iter().flatten().rev().filter_map(|variant| {
-            Some((variant.selector.rank(&self.open_directives)?, variant.procedure))
+            Some((variant.selector.rank(&self.construct_context())?, variant.procedure))
         });
         ranked.max_by_key(|&(rank, _)| rank).map_or(base, |(_, procedure)| procedure)
     }
