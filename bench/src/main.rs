@@ -1,107 +1,35 @@
-//! Builds each program with every compiler, runs the builds in turn, and prints the best times.
-//!
-//! A program's last line of output is the seconds that its timed part took, then a checksum.
+//! Measures ferrotran against its peers; docs/performance.md says how.
+
+mod assembly;
+mod host;
 
 use std::env;
-use std::error::Error;
-use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const FLAGS: [&str; 2] = ["-O3", "-march=native"];
-const ROUNDS: usize = 7;
-/// Compilers may fuse and, in reductions, reorder differently.
-const TOLERANCE: f64 = 1e-6;
-
-struct Build {
-    compiler: String,
-    program: PathBuf,
-    best: f64,
-}
+const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | assembly";
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["host"] => host::compare(""),
+        ["host", filter] => host::compare(filter),
+        ["assembly"] => assembly::compare(),
+        _ => Err(USAGE.into()),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn run() -> Result {
-    let filter = env::args().nth(1).unwrap_or_default();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
-    let mut sources: Vec<PathBuf> =
-        folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
-    sources.sort();
-    println!(
-        "| program | gfortran | flang | ferrotran | to the faster peer | OpenACC | to OpenMP |"
-    );
-    println!("|---|---|---|---|---|---|---|");
-    for source in sources {
-        let name = source.file_stem().unwrap_or_default().to_string_lossy();
-        if name.contains(&filter) {
-            println!("| {name} | {} |", measure(&source)?.join(" | "));
-        }
-    }
-    Ok(())
+/// What an environment variable names, or else the usual one.
+fn tool(variable: &str, usual: &str) -> String {
+    env::var(variable).unwrap_or(usual.into())
 }
 
-fn measure(source: &Path) -> Result<Vec<String>> {
-    let (text, folder) = (std::fs::read_to_string(source)?, tempfile::tempdir()?);
-    let named = |variable, usual: &str| env::var(variable).unwrap_or(usual.into());
-    let ours =
-        named("FERROTRAN", &env::current_exe()?.with_file_name("ferrotran").to_string_lossy());
-    let openmp = text.contains("!$omp").then_some("-fopenmp");
-    let mut variants = vec![
-        (named("GFORTRAN", "gfortran"), openmp),
-        (named("FLANG", "flang"), openmp),
-        (ours.clone(), openmp),
-    ];
-    variants.extend(text.contains("!$acc").then_some((ours, Some("-fopenacc"))));
-    let mut builds = Vec::new();
-    for (compiler, flag) in variants {
-        let program = folder.path().join(builds.len().to_string());
-        let mut command = Command::new(&compiler);
-        output(
-            command.current_dir(&folder).args(FLAGS).args(flag).arg(source).arg("-o").arg(&program),
-        )?;
-        builds.push(Build { compiler, program, best: f64::INFINITY });
-    }
-    let mut expected = None;
-    for _ in 0..ROUNDS {
-        for build in &mut builds {
-            let [seconds, checksum] = time(&build.program, folder.path())?;
-            let expected = *expected.get_or_insert(checksum);
-            if checksum.is_nan() || (checksum - expected).abs() > TOLERANCE * expected.abs() {
-                let (source, compiler) = (source.display(), &build.compiler);
-                return Err(
-                    format!("{source} gives {checksum} with {compiler}, not {expected}").into()
-                );
-            }
-            build.best = build.best.min(seconds);
-        }
-    }
-    let best: Vec<f64> = builds.iter().map(|build| build.best).collect();
-    let mut cells: Vec<String> =
-        best[..3].iter().map(|seconds| format!("{seconds:.3} s")).collect();
-    cells.push(format!("{:.2}", best[2] / best[0].min(best[1])));
-    let offloaded =
-        best.get(3).map(|seconds| [format!("{seconds:.3} s"), format!("{:.2}", seconds / best[2])]);
-    cells.extend(offloaded.unwrap_or_default());
-    Ok(cells)
-}
-
-fn time(program: &Path, folder: &Path) -> Result<[f64; 2]> {
-    let mut command = Command::new(program);
-    let device = env::var("FERROTRAN_DEVICE").unwrap_or("host".into());
-    let text = output(command.current_dir(folder).env("FERROTRAN_DEVICE", device))?;
-    match text.lines().last().unwrap_or_default().split_whitespace().collect::<Vec<_>>()[..] {
-        [seconds, checksum] => Ok([seconds.parse()?, checksum.parse()?]),
-        _ => Err(format!("expected a time and a checksum, not `{text}`").into()),
-    }
+fn ferrotran() -> Result<String> {
+    Ok(tool("FERROTRAN", &env::current_exe()?.with_file_name("ferrotran").to_string_lossy()))
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -117,7 +117,49 @@ pub struct Kernel {
     /// What each block or host thread writes: partial reductions and results. The records
     /// start at a multiple of [`RECORD_ALIGNMENT`], and are not initialised.
     pub record_bytes: i64,
+    /// The most that `extents[0]` may be.
+    pub max_extent: i64,
+    /// The kernel's [`Aligned`] version; its name is empty if it has none.
+    pub aligned: *const Aligned,
 }
+
+/// A second entry that uses vector accesses, for launches whose data is aligned for them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Aligned {
+    /// NUL-terminated.
+    pub name: [c_char; Aligned::NAME_BYTES],
+    /// For each 8 bytes of the arguments, the low bits that must be 0.
+    pub masks: [u8; MAX_PARAMETER_BYTES / 8],
+}
+
+impl Aligned {
+    pub const NAME_BYTES: usize = 48;
+}
+
+/// The start of a kernel's arguments. Compiled code sets `extents`, and the runtime the rest.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Header {
+    /// The address of the records.
+    pub records: u64,
+    /// The address of the table of its [`crate::environment`].
+    pub table: u64,
+    /// If the arguments exceed [`MAX_PARAMETER_BYTES`], the device address of them all; the
+    /// kernel's only parameters are then these.
+    pub arguments: u64,
+    /// The threads wanted along x, y and z. Those of y and z are at most [`MAX_NARROW_EXTENT`].
+    pub extents: [i64; 3],
+    /// Where this launch starts along y and z, whose grids are too small for some loops.
+    pub first: [u32; 2],
+}
+
+/// CUDA's limit on the parameters of a kernel.
+pub const MAX_PARAMETER_BYTES: usize = 4096;
+/// The limit of an axis that is counted in 32 bits.
+pub const MAX_NARROW_EXTENT: i64 = i32::MAX as i64;
+/// The limit of one that is counted in 64: a warp in each block of the largest grid.
+pub const MAX_WIDE_EXTENT: i64 = 32 * MAX_NARROW_EXTENT;
 
 impl Kernel {
     pub const SIZE: u64 = size_of::<Self>() as u64;
@@ -162,10 +204,11 @@ routines! {
         /// Writes the device copy of `host` if it is present, and otherwise `host` itself.
         DevicePoke = device_poke(place: Ptr, device: I64, host: Ptr, from: Ptr, bytes: I64) -> ();
         /// Runs a [`Kernel`] over `iterations`, or on one thread for [`SERIAL`], or not at all
-        /// for 0. `arguments` holds its parameters packed at natural alignment; the runtime
-        /// writes the records' device address into the first 8 bytes. On a device the grid is
-        /// one-dimensional and may have fewer threads than iterations; block `b` writes its record
-        /// at `b * record_bytes`. Returns the records in host memory, valid until this thread's
+        /// for 0. `arguments` holds a [`Header`] and its other parameters, packed at natural
+        /// alignment. On a device, a kernel without records has a thread for each point of the
+        /// extents. One with records may have fewer, and block `b`, counted along x first, writes
+        /// its record at `b * record_bytes`.
+        /// Returns the records in host memory, valid until this thread's
         /// next launch, and stores their number in the i64 at `count`, unless that is null.
         Launch = launch(
             place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,

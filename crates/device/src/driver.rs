@@ -14,7 +14,6 @@ pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
-pub const FUNCTION_MAX_THREADS: c_int = 0;
 pub const LIMIT_STACK: c_int = 0;
 pub const LIMIT_HEAP: c_int = 2;
 pub const JIT_ERROR_LOG: c_int = 5;
@@ -75,7 +74,7 @@ driver! {
     fill = cuMemsetD8_v2(DeviceAddress, u8, usize);
     load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
     function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);
-    function_attribute = cuFuncGetAttribute(&mut c_int, c_int, Handle);
+    occupancy = cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut c_int, Handle, c_int, usize);
     launch = cuLaunchKernel(
         Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, usize, *mut usize
     );

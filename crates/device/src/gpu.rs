@@ -2,18 +2,17 @@
 
 use crate::driver::{self, Driver, Handle, call};
 use crate::pool::Pool;
+use crate::shape::{self, Shape};
 use crate::{DeviceAddress, HostAddress, Result, lock};
-use ferrotran_abi::offload::{Kernel, MAX_BLOCK_THREADS, SERIAL};
+use ferrotran_abi::offload::{
+    Aligned, Header, Kernel, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
+};
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::Mutex;
 
-const WARP: u32 = 32;
 /// The most threads that a multiprocessor holds, each of which has a stack.
 const RESIDENT_THREADS: u32 = 2048;
-/// Blocks for each multiprocessor. Many balance the load; few keep a reduction's records short.
-const BLOCKS: u32 = 64;
-const BLOCKS_WITH_RECORDS: u32 = 8;
 
 pub struct Gpu {
     driver: &'static Driver,
@@ -30,14 +29,8 @@ pub struct Gpu {
 #[derive(Default)]
 struct Code {
     modules: BTreeMap<HostAddress, Handle>,
-    functions: BTreeMap<(HostAddress, HostAddress), Function>,
+    functions: BTreeMap<(HostAddress, HostAddress), Handle>,
     raised_limits: [bool; 2],
-}
-
-#[derive(Clone, Copy)]
-struct Function {
-    handle: Handle,
-    max_threads: u32,
 }
 
 fn until_nul(buffer: &[u8]) -> String {
@@ -209,9 +202,9 @@ impl Gpu {
         Ok(handle)
     }
 
-    fn function(&self, kernel: &Kernel) -> Result<Function> {
+    fn function(&self, kernel: &Kernel, name: *const c_char) -> Result<Handle> {
         let mut code = lock(&self.code);
-        let key = (kernel.ptx.addr(), kernel.name.addr());
+        let key = (kernel.ptx.addr(), name.addr());
         if let Some(&function) = code.functions.get(&key) {
             return Ok(function);
         }
@@ -225,26 +218,31 @@ impl Gpu {
             }
         };
         code.modules.insert(key.0, module);
-        let (mut handle, mut limit) = (Handle::default(), 0);
-        call!(self.driver.function(&mut handle, module, kernel.name))
+        let mut function = Handle::default();
+        call!(self.driver.function(&mut function, module, name))
             .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
-        call!(self.driver.function_attribute(&mut limit, driver::FUNCTION_MAX_THREADS, handle))?;
-        let max_threads = MAX_BLOCK_THREADS.min(limit as u32 / WARP * WARP).max(1);
-        let function = Function { handle, max_threads };
         code.functions.insert(key, function);
         Ok(function)
     }
 
-    /// The number of blocks, and of threads in each.
-    fn shape(&self, function: Function, iterations: i64, has_records: bool) -> (u32, u32) {
-        if iterations == SERIAL {
-            return (1, 1);
+    /// A kernel with records gets as many blocks as the device can hold at once.
+    fn shapes(&self, kernel: &Kernel, function: Handle, extents: [i64; 3]) -> Result<Vec<Shape>> {
+        let limits = [kernel.max_extent, MAX_NARROW_EXTENT, MAX_NARROW_EXTENT];
+        if let Some((extent, limit)) =
+            extents.into_iter().zip(limits).find(|(it, limit)| it > limit)
+        {
+            return Err(format!(
+                "A loop has {extent} iterations, and the limit on a GPU is {limit}"
+            ));
         }
-        let iterations = u32::try_from(iterations).unwrap_or(u32::MAX - WARP);
-        let threads = iterations.min(MAX_BLOCK_THREADS).next_multiple_of(WARP);
-        let threads = threads.min(function.max_threads);
-        let limit = self.multiprocessors * if has_records { BLOCKS_WITH_RECORDS } else { BLOCKS };
-        (iterations.div_ceil(threads).min(limit), threads)
+        let extents = extents.map(i64::unsigned_abs);
+        if kernel.record_bytes == 0 {
+            return Ok(shape::covering(extents).collect());
+        }
+        let (mut resident, threads) =
+            (0, shape::block_for(extents).iter().product::<u64>() as c_int);
+        call!(self.driver.occupancy(&mut resident, function, threads, 0))?;
+        Ok(vec![shape::striding(extents, u64::from(self.multiprocessors) * resident.max(1) as u64)])
     }
 
     /// Runs a kernel to its end, leaves its records in `records`, and returns their number.
@@ -255,28 +253,55 @@ impl Gpu {
         iterations: i64,
         records: &mut Vec<u128>,
     ) -> Result<usize> {
-        let function = self.function(kernel)?;
-        let (blocks, threads) = self.shape(function, iterations, kernel.record_bytes > 0);
-        let bytes = blocks as usize * kernel.record_bytes as usize;
-        let results = if bytes > 0 { self.allocate_or_fail(bytes, "partial results")? } else { 0 };
-        arguments[..8].copy_from_slice(&results.to_ne_bytes());
-        let argument_bytes = arguments.len();
-        let mut extra = [
-            driver::LAUNCH_ARGUMENTS,
-            arguments.as_mut_ptr().expose_provenance(),
-            driver::LAUNCH_ARGUMENT_BYTES,
-            (&raw const argument_bytes).expose_provenance(),
-            driver::LAUNCH_END,
-        ];
-        let (handle, stream, extra) = (function.handle, Handle::default(), extra.as_mut_ptr());
-        call!(self.driver.launch(handle, blocks, 1, 1, threads, 1, 1, 0, stream, 0, extra))
-            .and_then(|()| call!(self.driver.synchronise()))
-            .map_err(|cause| format!("The kernel failed: {cause}"))?;
+        // SAFETY: compiled code's arguments are aligned and start with a header.
+        let mut header = unsafe { arguments.as_ptr().cast::<Header>().read() };
+        let function = self.function(kernel, entry_for(kernel, arguments))?;
+        let shapes = match iterations {
+            SERIAL => vec![Shape { threads: [1; 3], blocks: [1; 3], first: [0; 2] }],
+            _ => self.shapes(kernel, function, header.extents)?,
+        };
+        let blocks = shapes[0].blocks.iter().map(|&count| count as usize).product::<usize>();
+        let bytes = blocks * kernel.record_bytes as usize;
+        if bytes > 0 {
+            header.records = self.allocate_or_fail(bytes, "partial results")?;
+        }
+        let mut size = arguments.len();
+        if size > MAX_PARAMETER_BYTES {
+            header.arguments = self.allocate_or_fail(size, "the arguments of a kernel")?;
+            self.write(header.arguments, arguments.as_ptr().expose_provenance(), size)?;
+            size = size_of::<Header>();
+        }
+        for Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], first } in shapes {
+            // SAFETY: as above.
+            unsafe { arguments.as_mut_ptr().cast::<Header>().write(Header { first, ..header }) };
+            let mut extra = [
+                driver::LAUNCH_ARGUMENTS,
+                arguments.as_mut_ptr().expose_provenance(),
+                driver::LAUNCH_ARGUMENT_BYTES,
+                (&raw const size).expose_provenance(),
+                driver::LAUNCH_END,
+            ];
+            let (stream, extra) = (Handle::default(), extra.as_mut_ptr());
+            call!(self.driver.launch(function, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
+                .and_then(|()| call!(self.driver.synchronise()))
+                .map_err(|cause| format!("The kernel failed: {cause}"))?;
+        }
         if bytes > 0 {
             records.resize(bytes.div_ceil(size_of::<u128>()), 0);
-            self.read(records.as_mut_ptr().expose_provenance(), results, bytes)?;
-            self.free(results)?;
+            self.read(records.as_mut_ptr().expose_provenance(), header.records, bytes)?;
         }
-        Ok(blocks as usize)
+        [header.records, header.arguments]
+            .into_iter()
+            .filter(|&it| it != 0)
+            .try_for_each(|it| self.free(it))?;
+        Ok(blocks)
     }
+}
+
+/// The name of the kernel's aligned version, if it has one that suits these arguments.
+fn entry_for(kernel: &Kernel, arguments: &[u8]) -> *const c_char {
+    // SAFETY: the record is static.
+    let Aligned { name, masks } = unsafe { &*kernel.aligned };
+    let suits = || arguments.iter().step_by(8).zip(masks).all(|(low, mask)| low & mask == 0);
+    if name[0] != 0 && suits() { name.as_ptr() } else { kernel.name }
 }

@@ -17,6 +17,7 @@ mod mapping;
 mod pool;
 mod replay;
 mod selection;
+mod shape;
 mod table;
 
 /// An address in the host's memory.

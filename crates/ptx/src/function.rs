@@ -161,14 +161,16 @@ impl Writer<'_> {
                     Coordinate::Threads => "ntid",
                     Coordinate::Blocks => "nctaid",
                 };
-                emit!(self, "mov.u32 {}, %{special}.x", self.home(op.results[0], 0));
+                let axis = ['x', 'y', 'z']
+                    [self.function.as_constant(op.operands[0]).unwrap_or(0) as usize];
+                emit!(self, "mov.u32 {}, %{special}.{axis}", self.home(op.results[0], 0));
             }
             Gpu::Barrier => emit!(self, "bar.sync 0"),
-            Gpu::ShuffleDown => {
-                let (word, distance) =
-                    (self.register(op.operands[0]), self.operand(op.operands[1]));
+            Gpu::WarpBarrier => emit!(self, "bar.warp.sync -1"),
+            Gpu::Shuffle => {
+                let (word, bits) = (self.register(op.operands[0]), self.operand(op.operands[1]));
                 let result = self.home(op.results[0], 0);
-                emit!(self, "shfl.sync.down.b32 {result}, {word}, {distance}, 31, -1");
+                emit!(self, "shfl.sync.bfly.b32 {result}, {word}, {bits}, 31, -1");
             }
             Gpu::Exit => emit!(self, "exit"),
         }

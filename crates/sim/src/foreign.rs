@@ -16,7 +16,7 @@ use std::time::Instant;
 const INVALID_VALUE: c_int = 1;
 const OUT_OF_MEMORY: c_int = 2;
 const DEVICE_MULTIPROCESSORS: c_int = 16;
-const FUNCTION_MAX_THREADS: c_int = 0;
+const RESIDENT_THREADS: c_int = 2048;
 /// Few, so that small tests already have threads that take several iterations.
 const MULTIPROCESSORS: c_int = 1;
 const MAX_DEVICES: usize = 16;
@@ -270,15 +270,13 @@ unsafe extern "C" fn cuModuleGetGlobal_v2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuFuncGetAttribute(value: &mut c_int, which: c_int, function: usize) -> c_int {
-    on_device(|device| {
-        let found = device
-            .functions
-            .get(function.wrapping_sub(1))
-            .filter(|_| which == FUNCTION_MAX_THREADS);
-        let (module, name) = found.ok_or_else(|| invalid("attribute"))?;
-        device.modules[*module].thread_limit(name).map(|limit| *value = limit as c_int)
-    })
+extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+    blocks: &mut c_int,
+    _function: usize,
+    threads: c_int,
+    _shared_bytes: usize,
+) -> c_int {
+    answer(blocks, RESIDENT_THREADS / threads.max(1))
 }
 
 /// The `extra` of a launch, in the one order in which the runtime gives it.
@@ -322,7 +320,7 @@ unsafe extern "C" fn cuLaunchKernel(
         if *IS_TRACED.get_or_init(is_traced) {
             let (count, time) = (statistics.thread_instructions, start.elapsed().as_micros());
             eprintln!(
-                "sim: {name}: {blocks_x} x {threads_x} threads, {count} instructions, {time} us"
+                "sim: {name}: {blocks:?} blocks of {threads:?} threads, {count} instructions, {time} us"
             );
         }
         Ok(())

@@ -1,14 +1,16 @@
-//! Low-level ops that only device code has. Grids and blocks have one dimension.
+//! Low-level ops that only device code has.
 
 choices! {
     pub enum Gpu {
-        /// -> i32.
+        /// i32 constant axis: x, y or z as 0, 1 or 2 -> i32.
         "gpu.coordinate" Coordinate(Coordinate),
         /// Waits for the whole block, and orders its memory accesses.
         "gpu.barrier" Barrier,
-        /// i32, i32 distance -> the first operand of the lane that many higher, or this lane's own
-        /// past the end of the warp. All 32 lanes take part.
-        "gpu.shuffle_down" ShuffleDown,
+        /// i32, i32 bits -> the first operand of the lane whose number differs in those bits.
+        /// All 32 lanes take part.
+        "gpu.shuffle" Shuffle,
+        /// Waits for the whole warp, and orders its memory accesses.
+        "gpu.warp_barrier" WarpBarrier,
         /// Ends this thread. Followed by `unreachable`.
         "gpu.exit" Exit,
     }

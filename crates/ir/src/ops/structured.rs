@@ -45,6 +45,8 @@ records! {
         order: Order,
         /// Vectorise the innermost loop even if that reorders a floating-point reduction.
         simd: bool,
+        /// Within a kernel, the lanes of a warp may share it.
+        lanes: bool,
         /// In an independent loop, how each carried value is reduced.
         combiners: Vec<Combiner>,
     }

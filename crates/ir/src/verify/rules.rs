@@ -140,9 +140,9 @@ fn low(op: &Low, shape: &Shape) -> bool {
 fn gpu(op: &Gpu, shape: &Shape) -> bool {
     matches!(
         (op, &shape.operands[..], &shape.results[..]),
-        (Gpu::Coordinate(_), [], [I32])
-            | (Gpu::Barrier | Gpu::Exit, [], [])
-            | (Gpu::ShuffleDown, [I32, I32], [I32])
+        (Gpu::Coordinate(_), [I32], [I32])
+            | (Gpu::Barrier | Gpu::WarpBarrier | Gpu::Exit, [], [])
+            | (Gpu::Shuffle, [I32, I32], [I32])
     )
 }
 

@@ -235,13 +235,21 @@ impl Writer<'_, '_> {
                     Coordinate::Threads => "ntid",
                     Coordinate::Blocks => "nctaid",
                 };
-                self.intrinsic("", "i32", &format!("nvvm.read.ptx.sreg.{register}.x"), &[])
+                let axis = match x[0].name.as_str() {
+                    "0" => 'x',
+                    "1" => 'y',
+                    _ => 'z',
+                };
+                self.intrinsic("", "i32", &format!("nvvm.read.ptx.sreg.{register}.{axis}"), &[])
             }
             Gpu::Barrier => self.intrinsic("", "void", "nvvm.barrier0", &[]),
-            Gpu::ShuffleDown => {
+            Gpu::WarpBarrier => {
+                self.intrinsic("", "void", "nvvm.bar.warp.sync", &[Operand::new("i32", -1)])
+            }
+            Gpu::Shuffle => {
                 let (all_lanes, last_lane) = (Operand::new("i32", -1), Operand::new("i32", 31));
                 let arguments = [all_lanes, x[0].clone(), x[1].clone(), last_lane];
-                self.intrinsic("", "i32", "nvvm.shfl.sync.down.i32", &arguments)
+                self.intrinsic("", "i32", "nvvm.shfl.sync.bfly.i32", &arguments)
             }
             Gpu::Exit => self.intrinsic("", "void", "nvvm.exit", &[]),
         }

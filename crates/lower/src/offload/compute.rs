@@ -18,6 +18,8 @@ pub struct Region<'p> {
     addressed: &'p [VariableId],
     /// Within a loop whose iterations have a thread each.
     pub(super) in_thread: bool,
+    /// No loop around has claimed the threads of a team, or the vector lanes.
+    pub(super) has_lanes: bool,
     pub(super) team: Option<Member>,
     pub(super) thread: Option<Member>,
     pub(super) thread_limit: Option<Value>,
@@ -70,6 +72,7 @@ impl<'p> Lowerer<'_, 'p> {
                     entry: this.current_block(),
                     addressed: &it.addressed,
                     in_thread: false,
+                    has_lanes: true,
                     team: None,
                     thread: None,
                     thread_limit: None,

@@ -84,6 +84,7 @@ impl<'p> Lowerer<'_, 'p> {
             });
         }
         let iteration = |this: &mut Self, indices: &[Value]| {
+            this.change_region(|region| region.has_lanes &= it.among_threads.is_none());
             nest.controls
                 .iter()
                 .zip(indices)
@@ -214,16 +215,24 @@ impl<'p> Lowerer<'_, 'p> {
             Order::Auto => ir::Order::Auto,
             Order::Independent => ir::Order::Independent,
         };
-        self.nest(ir::Loop { order, ..ir::Loop::default() }, ranges, &[], |this, indices, _| {
-            for &(slot, combiner) in &plan.scalars {
-                this.op(Offload::Reduce(combiner), &[slot], &[]);
-            }
-            this.nested_in_region(|this| {
-                this.change_region(|region| region.in_thread |= order == ir::Order::Independent);
-                body(this, indices)
-            });
-            Vec::new()
-        });
+        let lanes = self.compute.as_ref().is_some_and(|region| region.has_lanes);
+        self.nest(
+            ir::Loop { order, lanes, ..ir::Loop::default() },
+            ranges,
+            &[],
+            |this, indices, _| {
+                for &(slot, combiner) in &plan.scalars {
+                    this.op(Offload::Reduce(combiner), &[slot], &[]);
+                }
+                this.nested_in_region(|this| {
+                    this.change_region(|region| {
+                        region.in_thread |= order == ir::Order::Independent
+                    });
+                    body(this, indices)
+                });
+                Vec::new()
+            },
+        );
     }
 
     /// With array reductions, the numbers are split among rows of partial results.

@@ -1,7 +1,7 @@
 //! The device code that an object file carries, as IR text: routines that other files' kernels
 //! may call, and kernels that call other files' routines and so get their PTX at link time.
 
-use super::{PTX_SYMBOL, environment_symbol};
+use super::{PTX_SYMBOL, aligned_symbol, environment_symbol};
 use ferrotran_ir::{Global, Linkage, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
@@ -38,7 +38,10 @@ pub fn carry(host: &mut Module, device: &Module, kernels: bool) -> Option<String
     }
     if kernels {
         let names = device.functions.iter().filter(|(_, it)| it.attributes.kernel);
-        for symbol in names.map(|(name, _)| environment_symbol(name)).chain([PTX_SYMBOL.into()]) {
+        for symbol in names
+            .flat_map(|(name, _)| [environment_symbol(name), aligned_symbol(name)])
+            .chain([PTX_SYMBOL.into()])
+        {
             let align = if &*symbol == PTX_SYMBOL { 1 } else { 8 };
             let blank =
                 Global { linkage: Linkage::Common, size: align, align, ..Global::default() };

@@ -14,9 +14,11 @@ mod queries;
 mod services;
 
 use crate::{Context, Error, Options, clean, flatten, verified};
+use ferrotran_abi::offload::Aligned;
 use ferrotran_ir::{Global, Linkage, Module, Run, Symbol};
+use indexmap::IndexMap;
 
-pub use gather::{import, undefined};
+pub use gather::{import, source_name, undefined};
 pub use maths::needs_library;
 
 /// The global that kernel records name as their PTX text.
@@ -25,6 +27,11 @@ pub(crate) const PTX_SYMBOL: &str = "offload.ptx";
 /// The global that lists what a kernel needs besides its arguments.
 pub(crate) fn environment_symbol(kernel: &str) -> Symbol {
     format!("{kernel}.environment").into()
+}
+
+/// The global that describes a kernel's aligned version.
+pub(crate) fn aligned_symbol(kernel: &str) -> Symbol {
+    format!("{kernel}.aligned").into()
 }
 
 /// Takes the kernels out of a module, with copies of its device routines and of all they use.
@@ -44,7 +51,7 @@ pub fn has_kernels(device: &Module) -> bool {
 /// Device code that needs nothing more, and the host data that describes it.
 pub struct Complete {
     pub device: Module,
-    environments: Vec<(Symbol, Global)>,
+    globals: IndexMap<Symbol, Global>,
 }
 
 /// `maths` defines the mathematical functions; `fuse` allows fused multiply-add.
@@ -61,10 +68,14 @@ pub fn complete(
     }
     maths::link(&mut device, maths, &mut context);
     capability::check_calls(&device, &mut context);
-    let environments = globals::pass_by_table(&mut device);
+    let mut globals: IndexMap<Symbol, Global> =
+        globals::pass_by_table(&mut device).into_iter().collect();
+    for (kernel, _) in device.functions.iter().filter(|(_, it)| it.attributes.kernel) {
+        globals.insert(aligned_symbol(kernel), aligned_record("", &[]));
+    }
     context.finish()?;
     verified(&device, "device", options)?;
-    Ok(Complete { device, environments })
+    Ok(Complete { device, globals })
 }
 
 /// What the PTX assembler cannot do for itself.
@@ -79,12 +90,23 @@ pub fn optimise(device: &mut Module, options: &Options) -> Result<(), Vec<Error>
     verified(device, "device-optimise", options)
 }
 
+fn aligned_record(name: &str, masks: &[u8]) -> Global {
+    let padding = Run::Zeros((Aligned::NAME_BYTES - name.len()) as u64);
+    let initial = vec![Run::Bytes(name.as_bytes().into()), padding, Run::Bytes(masks.into())];
+    Global { size: size_of::<Aligned>() as u64, ..Global::constant(initial, 8) }
+}
+
 impl Complete {
+    /// The entry `name` may stand in for a kernel whose arguments have none of the bits of `masks`.
+    pub fn offer_aligned(&mut self, kernel: &str, name: &str, masks: &[u8]) {
+        self.globals.insert(aligned_symbol(kernel), aligned_record(name, masks));
+    }
+
     /// Defines what launches refer to, under names that end in `suffix`.
     pub fn embed(self, host: &mut Module, ptx: &str, suffix: &str) {
         let text = Global::constant(vec![Run::Bytes(ptx.as_bytes().into()), Run::Zeros(1)], 1);
         let linkage = if suffix.is_empty() { Linkage::Internal } else { Linkage::Exported };
-        for (symbol, global) in self.environments.into_iter().chain([(PTX_SYMBOL.into(), text)]) {
+        for (symbol, global) in self.globals.into_iter().chain([(PTX_SYMBOL.into(), text)]) {
             host.globals.insert(format!("{symbol}{suffix}").into(), Global { linkage, ..global });
         }
     }

@@ -8,8 +8,16 @@ use ferrotran_ir::{
     Rewrite, Structured, Type, Value, rewrite,
 };
 
-/// The runtime fills in the first arguments: the addresses of the records and of the table.
-pub const RUNTIME_ARGUMENTS: usize = 2;
+/// The ABI's `Header`, as the first parameters of a kernel.
+pub mod header {
+    use ferrotran_ir::Type::{self, I32, I64, Ptr};
+
+    pub const TYPES: [Type; 8] = [Ptr, Ptr, Ptr, I64, I64, I64, I32, I32];
+    pub const RECORDS: usize = 0;
+    pub const ARGUMENTS: usize = 2;
+    pub const EXTENTS: usize = 3;
+    pub const FIRST: usize = 6;
+}
 
 /// The iteration recorded for a scalar that none has assigned.
 const NO_ITERATION: i64 = -1;
@@ -261,7 +269,7 @@ impl<'a> Outline<'a> {
         let (mut b, parameters) =
             self.function(Attributes::default(), &[Type::Ptr, Type::I64, Type::I64, Type::Ptr]);
         let arguments = arguments.load(&mut b, parameters[0]);
-        let mut thread = self.start_thread(&mut b, &arguments[RUNTIME_ARGUMENTS..]);
+        let mut thread = self.start_thread(&mut b, &arguments[header::TYPES.len()..]);
         let reduces = self.record.outputs.iter().any(|&(_, merge)| merge != Merge::Last);
         let is_innermost = !self
             .source

@@ -1,43 +1,45 @@
 //! Replaces a loop by the launch of its kernel, and merges the results that come back.
 
-use super::grid::device_function;
-use super::kernel::{Layout, Outline, RUNTIME_ARGUMENTS, pieces, total_iterations};
+use super::grid::{Axes, device_function};
+use super::kernel::{Layout, Outline, header, pieces, total_iterations};
 use super::plan;
 use super::scalars::scalar_type;
 use crate::Context;
-use crate::device::{PTX_SYMBOL, environment_symbol};
+use crate::device::{PTX_SYMBOL, aligned_symbol, environment_symbol, source_name};
 use crate::temporaries::place;
 use ferrotran_abi::environment::EnvironmentRoutine;
-use ferrotran_abi::offload::{OffloadRoutine, SERIAL};
-use ferrotran_ir::{Address, Build, Builder, Module, Op, Run, Symbol, Type, Value};
+use ferrotran_abi::offload::{MAX_NARROW_EXTENT, MAX_WIDE_EXTENT, OffloadRoutine, SERIAL};
+use ferrotran_ir::{Address, Build, Builder, Module, Op, Range, Run, Symbol, Type, Value};
 
-/// CUDA's limit on the parameters of a kernel.
-const MAX_ARGUMENT_BYTES: u64 = 4096;
+/// Leaves room for the rest of the name of the aligned version.
+const MAX_OWNER_LENGTH: usize = 20;
 
 pub fn launch(
     b: &mut Builder,
     module: &mut Module,
     context: &mut Context,
+    owner: &str,
     device: Value,
     op: Op,
     plan: &plan::Kernel,
 ) {
     let (inputs, record) =
         (Outline::inputs_of(&b.function, op), Outline::record_of(&b.function, plan));
-    let mut arguments = vec![b.null(); RUNTIME_ARGUMENTS];
+    let mut arguments: Vec<Value> = header::TYPES.map(|ty| b.int(ty, 0)).into();
     for &input in &inputs {
         let value = scalar_type(&b.function, input).map_or(input, |ty| b.load(input, ty));
         arguments.extend(pieces(b, value));
     }
     let layout = Layout::new(b.function.types(&arguments));
     let outline = Outline { source: &b.function, op, plan, inputs, record };
-    if layout.size > MAX_ARGUMENT_BYTES {
-        context.error(b.location, format!("this loop uses too many variables: a kernel takes {MAX_ARGUMENT_BYTES} bytes of addresses, bounds and scalars"));
-    } else if outline.takes_host_address() {
+    if outline.takes_host_address() {
         context.error(b.location, "device code cannot call an internal procedure that uses its host's variables; pass them as arguments");
     }
     let needs_environment = outline.may_need_environment(module);
-    let ((name, kernel), record) = (define(module, &outline, &layout), outline.record);
+    let ((name, kernel, axes), record) = (define(module, owner, &outline, &layout), outline.record);
+    let operands = b.function[op].operands.clone();
+    let extents = axes.extents(b, &Range::decode(&operands, operands.len() / 3));
+    arguments[header::EXTENTS..][..3].copy_from_slice(&extents);
 
     let (block, count) = (b.alloca(layout.size, 16), b.alloca(8, 8));
     layout.store(b, block, &arguments);
@@ -73,15 +75,38 @@ pub fn launch(
         .for_each(|(&scalar, fields)| b.store(scalar, fields[0]));
 }
 
-/// Adds both versions of the kernel, and gives its name and the ABI's record of it.
-fn define(module: &mut Module, outline: &Outline, arguments: &Layout) -> (String, Symbol) {
+/// Adds both versions of the kernel, and gives its name, the ABI's record of it and its axes.
+fn define(
+    module: &mut Module,
+    owner: &str,
+    outline: &Outline,
+    arguments: &Layout,
+) -> (String, Symbol, Axes) {
     let number = module.functions.values().filter(|function| function.attributes.kernel).count();
-    let name = format!("kernel{number}_line{}", outline.source[outline.op].location.line);
+    // Profilers show the name, so it says where the kernel is from.
+    let owner = source_name(owner);
+    let owner =
+        owner.trim_start_matches(|it: char| !it.is_ascii_alphabetic()).trim_end_matches('_');
+    let owner: String = owner
+        .chars()
+        .filter(|&it| it.is_ascii_alphanumeric() || it == '_')
+        .take(MAX_OWNER_LENGTH)
+        .collect();
+    let name = format!("{owner}_line{}_{number}", outline.source[outline.op].location.line);
     let host = module.fresh_symbol(&name);
     module.functions.insert(host.clone(), outline.host_function(arguments));
-    module.functions.insert(name.as_str().into(), device_function(outline, arguments));
-    let addresses = [PTX_SYMBOL.into(), module.add_c_string(&name), host]
-        .map(|symbol| Run::Address(Address { symbol, offset: 0 }));
-    let record_size = Run::Bytes(outline.record.size().to_le_bytes().into());
-    (name, module.add_constant("kernel", addresses.into_iter().chain([record_size]).collect(), 8))
+    let (function, axes) = device_function(outline, arguments);
+    module.functions.insert(name.as_str().into(), function);
+    let address = |symbol| Run::Address(Address { symbol, offset: 0 });
+    let word = |value: i64| Run::Bytes(value.to_le_bytes().into());
+    let max_extent = if axes.is_wide(outline) { MAX_WIDE_EXTENT } else { MAX_NARROW_EXTENT };
+    let fields = vec![
+        address(PTX_SYMBOL.into()),
+        address(module.add_c_string(&name)),
+        address(host),
+        word(outline.record.size() as i64),
+        word(max_extent),
+        address(aligned_symbol(&name)),
+    ];
+    (name, module.add_constant("kernel", fields, 8), axes)
 }

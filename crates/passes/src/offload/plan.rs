@@ -11,6 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Kernel {
     pub is_serial: bool,
+    /// For each of its loops, whether 32 bits can count the iterations.
+    pub is_narrow: Vec<bool>,
     /// The scalars that the kernel writes. Those that are not `wanted` are never read again.
     pub merges: IndexMap<Value, Merge>,
     pub wanted: FxHashSet<Value>,
@@ -273,7 +275,12 @@ impl Planner<'_> {
             kernel,
             (
                 self.compute,
-                Step::Kernel(Kernel { is_serial: true, merges, wanted: FxHashSet::default() }),
+                Step::Kernel(Kernel {
+                    is_serial: true,
+                    is_narrow: Vec::new(),
+                    merges,
+                    wanted: FxHashSet::default(),
+                }),
             ),
         );
         placed
@@ -283,11 +290,18 @@ impl Planner<'_> {
         let (mut placed, kernel, after) = self.carry_in_scalars(block, op);
         let merges = scalars::of_loop(&self.b.function, self.b.function[kernel].regions[0]).merges;
         placed.extend(collapse(&mut self.b.function, kernel));
+        let indices = self.b.function.parameters(self.b.function[kernel].regions[0]);
+        let is_narrow = indices.iter().map(|&index| self.b.ty(index).size() <= 4).collect();
         self.steps.insert(
             kernel,
             (
                 self.compute,
-                Step::Kernel(Kernel { is_serial: false, merges, wanted: FxHashSet::default() }),
+                Step::Kernel(Kernel {
+                    is_serial: false,
+                    is_narrow,
+                    merges,
+                    wanted: FxHashSet::default(),
+                }),
             ),
         );
         [placed, vec![kernel], after].concat()

@@ -28,7 +28,7 @@ pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
     }
 }
 
-fn is_stack_storage(function: &Function, address: Value) -> bool {
+pub fn is_stack_storage(function: &Function, address: Value) -> bool {
     function.producer(address).is_some_and(|op| {
         matches!(op.kind, OpKind::Low(Low::Alloca(_)) | OpKind::Offload(Offload::Scalar(_)))
     })
@@ -156,8 +156,7 @@ pub struct LoopScalars {
 
 pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
     let ops = function.walk(body);
-    let mut exposed = FxHashSet::default();
-    find_exposed(function, body, FxHashSet::default(), &mut exposed);
+    let exposed = exposed_in(function, body);
     let declared = |ops: &[Op], scalar: Value| {
         ops.iter().find_map(|&op| match function[op].kind {
             OpKind::Offload(Offload::Reduce(combiner))
@@ -172,13 +171,21 @@ pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
     for scalar in written(function, &ops) {
         let mut combiner = declared(&function[function.entry(body)].ops, scalar);
         if combiner.is_none() && exposed.contains(&scalar) {
-            combiner =
-                declared(&ops, scalar).or_else(|| recognise_reduction(function, &ops, scalar));
+            combiner = declared(&ops, scalar).or_else(|| {
+                recognise_reduction(function, &ops, scalar, scalar_type(function, scalar)?)
+            });
             scalars.are_separate &= combiner.is_some();
         }
         scalars.merges.insert(scalar, combiner.map_or(Merge::Last, Merge::Combine));
     }
     scalars
+}
+
+/// The storage that may be read before the region writes it.
+pub fn exposed_in(function: &Function, region: Region) -> FxHashSet<Value> {
+    let mut exposed = FxHashSet::default();
+    find_exposed(function, region, FxHashSet::default(), &mut exposed);
+    exposed
 }
 
 /// Notes the storage that may be read before the region writes it; gives what it surely writes.
@@ -227,7 +234,12 @@ fn find_exposed(
 }
 
 /// The one operation by which the scalar is updated, if it is used in no other way.
-fn recognise_reduction(function: &Function, ops: &[Op], scalar: Value) -> Option<Combiner> {
+pub fn recognise_reduction(
+    function: &Function,
+    ops: &[Op],
+    scalar: Value,
+    ty: Type,
+) -> Option<Combiner> {
     let mut users: FxHashMap<Value, Vec<Op>> = FxHashMap::default();
     for &op in ops {
         function[op].uses().for_each(|value| users.entry(value).or_default().push(op));
@@ -240,9 +252,7 @@ fn recognise_reduction(function: &Function, ops: &[Op], scalar: Value) -> Option
                 stores += 1;
                 continue;
             }
-            OpKind::Low(Low::Load(_))
-                if Some(function[function[op].results[0]].ty) == scalar_type(function, scalar) =>
-            {
+            OpKind::Low(Low::Load(_)) if function[function[op].results[0]].ty == ty => {
                 function[op].results[0]
             }
             _ => return None,

@@ -356,7 +356,13 @@ impl<'a> Analyser<'a> {
         self.offload.loops.pop();
         checked?;
         let among_teams = (has(Gang) || finest == 0 && is_outermost && !has(Seq)).then_some(None);
-        let it = Loop { depth: depth?, order, among_teams, among_threads: None, copies: copies? };
+        let it = Loop {
+            depth: depth?,
+            order,
+            among_teams,
+            among_threads: has(Vector).then_some(None),
+            copies: copies?,
+        };
         self.shared_loop(it, (body?, outer), directive.span)
     }
 

@@ -1,0 +1,89 @@
+//! The grid and blocks of a launch.
+
+use ferrotran_abi::offload::MAX_BLOCK_THREADS;
+
+const WARP: u64 = 32;
+/// CUDA's limits.
+const MAX_BLOCKS: [u64; 3] = [i32::MAX as u64, 65535, 65535];
+const MAX_THREADS_Z: u64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shape {
+    pub threads: [u32; 3],
+    pub blocks: [u32; 3],
+    /// Where it starts along y and z.
+    pub first: [u32; 2],
+}
+
+/// Whole warps, with few threads beyond the extents.
+pub fn block_for(extents: [u64; 3]) -> [u64; 3] {
+    let (most, [x, y, z]) = (u64::from(MAX_BLOCK_THREADS), extents);
+    let across = match x {
+        _ if y * z == 1 => x.next_multiple_of(WARP).min(most),
+        ..WARP => x.next_power_of_two(),
+        _ => [128, 64].into_iter().find(|&it| x.next_multiple_of(it) - x <= x / 16).unwrap_or(WARP),
+    };
+    let down = y.next_power_of_two().min(most / across);
+    let deep = z.next_power_of_two().min(most / across / down).min(MAX_THREADS_Z);
+    [across.max(WARP / (down * deep)), down, deep]
+}
+
+fn narrow<const N: usize>(numbers: [u64; N]) -> [u32; N] {
+    numbers.map(|number| number as u32)
+}
+
+/// Launches that give each point a thread. There are several if y or z outgrows a grid.
+pub fn covering(extents: [u64; 3]) -> impl Iterator<Item = Shape> {
+    let threads = block_for(extents);
+    let starts =
+        move |axis: usize| (0..extents[axis]).step_by((MAX_BLOCKS[axis] * threads[axis]) as usize);
+    starts(2).flat_map(move |z| starts(1).map(move |y| [0, y, z])).map(move |first| Shape {
+        threads: narrow(threads),
+        blocks: narrow(
+            [0, 1, 2].map(|it| (extents[it] - first[it]).div_ceil(threads[it]).min(MAX_BLOCKS[it])),
+        ),
+        first: narrow([first[1], first[2]]),
+    })
+}
+
+/// A launch of at most `room` blocks, whose threads stride over the points.
+pub fn striding(extents: [u64; 3], mut room: u64) -> Shape {
+    let threads = block_for(extents);
+    let blocks = [0, 1, 2].map(|axis| {
+        let count = extents[axis].div_ceil(threads[axis]).min(room).min(MAX_BLOCKS[axis]);
+        room /= count;
+        count
+    });
+    Shape { threads: narrow(threads), blocks: narrow(blocks), first: [0, 0] }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn launches_are_legal_and_cover_every_point() {
+        let sizes = [1, 2, 3, 31, 32, 33, 100, 257, 1000, 70_000, 20_000_000];
+        for extents in sizes
+            .iter()
+            .flat_map(|&x| sizes.iter().flat_map(move |&y| [1, 5, 100_000].map(|z| [x, y, z])))
+        {
+            let mut points = 0;
+            for Shape { threads, blocks, first } in covering(extents) {
+                let (size, first) = (threads.iter().product::<u32>(), [0, first[0], first[1]]);
+                assert!(
+                    size % 32 == 0 && size <= MAX_BLOCK_THREADS && threads[2] <= 64,
+                    "{extents:?}"
+                );
+                assert!(blocks[1].max(blocks[2]) <= 65535, "{extents:?}");
+                let reach = |it: usize| {
+                    (u64::from(threads[it]) * u64::from(blocks[it]))
+                        .min(extents[it] - u64::from(first[it]))
+                };
+                points += (0..3).map(|axis| u128::from(reach(axis))).product::<u128>();
+            }
+            assert_eq!(points, extents.map(u128::from).iter().product::<u128>(), "{extents:?}");
+            assert!(striding(extents, 100).blocks.iter().product::<u32>() <= 100);
+        }
+    }
+}
