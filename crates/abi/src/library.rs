@@ -195,9 +195,9 @@ pub const PROCEDURES: &[Procedure] = &[
 
     // Time.
     function("etime", REAL_4, &[TIMES]),
-    subroutine("etime", &[TIMES, output("time", REAL)]),
+    subroutine("etime", &[TIMES, output("time", REAL).optional()]),
     function("dtime", REAL_4, &[TIMES]),
-    subroutine("dtime", &[TIMES, output("time", REAL)]),
+    subroutine("dtime", &[TIMES, output("time", REAL).optional()]),
     function("second", REAL_4, &[]),
     subroutine("second", &[output("time", REAL)]),
     function("secnds", REAL_4, &[input("x", REAL)]),

@@ -1,6 +1,6 @@
 //! Procedure definitions: parameters, entry, exit and the program's `main`.
 
-use crate::context::Lowerer;
+use crate::context::{Cleanup, Lowerer};
 use crate::convention::{self, Actual, Mode, Returned};
 use crate::frame::Frame;
 use crate::types::{is_string, register};
@@ -83,6 +83,9 @@ fn define_entry<'p>(
         this.host_associated.extend(&body.captured);
     }
     let code = this.scope(|this| {
+        if body.keeps_ieee_state && procedure.class != ProcedureClass::Main {
+            this.keep_ieee_state();
+        }
         this.declare_all(body, procedure, &result, &actuals);
         if std::ptr::eq(body, frame.host) {
             this.make_frame(frame);
@@ -109,6 +112,16 @@ impl<'p> Lowerer<'_, 'p> {
                 ),
             );
         }
+    }
+
+    /// F2018 17.3 to 17.6, by way of glibc's <fenv.h> for x86-64.
+    fn keep_ieee_state(&mut self) {
+        const ENVIRONMENT_SIZE: u64 = 32;
+        const ALL_FLAGS: i32 = 0x3d;
+        let (environment, flags) = (self.alloca(ENVIRONMENT_SIZE, 4), self.i32(ALL_FLAGS));
+        self.call("fegetenv", &[environment]);
+        self.call("feclearexcept", &[flags]);
+        self.defer(Cleanup::Call("feupdateenv".into(), environment));
     }
 
     fn add_parameter(&mut self, ty: ir::Type) -> Value {

@@ -116,16 +116,31 @@ impl<'a> Analyser<'a> {
         let variables = self.assign_storage();
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
+        let keeps_ieee_state = self.uses_ieee_module() && self.touches_ieee_state(&statements);
         Body {
             procedure,
             variables,
             entries,
             declared,
+            keeps_ieee_state,
             statements,
             internals,
             captured,
             end: unit.end,
         }
+    }
+
+    /// Only the subroutines of the IEEE modules read or change the flags and modes.
+    fn touches_ieee_state(&self, statements: &[Stmt]) -> bool {
+        let mut touches = false;
+        Stmt::walk_all(statements, &mut |node| {
+            if let Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) = node {
+                let callee = &self.program.procedures[call.interface];
+                touches |=
+                    callee.class == ProcedureClass::Generated && callee.name.starts_with("ieee_");
+            }
+        });
+        touches
     }
 
     /// The variables that some bodies mention, in statements or through declarations.

@@ -29,7 +29,10 @@ C     THE EXTENSIONS THAT OLD PROGRAMS RELY ON.
       PRINT '(I2,$)', 1, 2
       CALL GETARG(1, WORD)
       IF (IARGC() .NE. 0 .OR. WORD .NE. ' ') STOP 6
+      CALL DTIME(TIMES)
       IF (ETIME(TIMES) .LT. 0) STOP 7
+      INIT = TRANSFER(FORM, INIT)
+      IF (INIT(2) .NE. FORM(2)) STOP 9
       CALL FLUSH(6)
       CALL SYSTEM('echo " shell"')
       CALL EXIT(0)

@@ -115,6 +115,7 @@ impl Analyser<'_> {
             statements,
             internals,
             captured,
+            keeps_ieee_state: false,
             end: span,
         });
         self.wrappers.insert(name.into(), procedure);

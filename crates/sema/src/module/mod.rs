@@ -300,6 +300,14 @@ impl<'a> Analyser<'a> {
         meaning.map(Some)
     }
 
+    /// Whether a USE statement of the current scope itself names an IEEE module.
+    pub fn uses_ieee_module(&self) -> bool {
+        self[self.scope]
+            .uses
+            .iter()
+            .any(|used| self.modules.all[used.module].name.starts_with("ieee_"))
+    }
+
     /// The meaning that a scope's USE statements give a name.
     pub fn lookup_used(&mut self, scope: ScopeId, name: &str, span: Span) -> Res<Option<Meaning>> {
         let mut found: Option<(Meaning, usize)> = None;

@@ -81,6 +81,8 @@ pub struct Body {
     pub internals: Vec<Body>,
     /// Those of `variables` that the internal procedures mention anywhere.
     pub captured: Vec<VariableId>,
+    /// It starts with the IEEE flags quiet, and gives the caller's flags and modes back.
+    pub keeps_ieee_state: bool,
     pub end: Span,
 }
 

@@ -60,7 +60,17 @@ impl<'a> Analyser<'a> {
             );
         }
         let value = self.convert_assigned(self.give_type(value, target.ty)?, target.ty)?;
-        if self.indirection(&target) != Indirection::Allocatable {
+        let [wanted, given] = [&target, &value].map(|each| self.program.constant_size(each));
+        if matches!(value.kind, ExprKind::Intrinsic(Intrinsic::Transfer, _))
+            && wanted.is_some()
+            && given > wanted
+        {
+            // Real programs write `a = transfer(b, a)` for the first bytes of a larger `b`.
+            self.warn(
+                value.span,
+                "this has more elements than the variable, and the last are not used",
+            );
+        } else if self.indirection(&target) != Indirection::Allocatable {
             self.conform([&target, &value])?;
         }
         Ok(StmtKind::Assign { target, value })
