@@ -2,7 +2,23 @@
 
 use super::function::{Operand, Writer};
 use super::spelling::type_name;
-use ferrotran_ir::{Binary, Float, Predicate, Type, Unary};
+use ferrotran_ir::{Binary, Float, Function, Low, OpData, OpKind, Predicate, Type, Unary, Value};
+use rustc_hash::FxHashSet;
+
+/// The values that are stored where one of their operands was loaded from, as in `m = max(m, x)`.
+pub fn accumulations(function: &Function) -> FxHashSet<Value> {
+    let accumulation = |op: &OpData| {
+        let (OpKind::Low(Low::Store(_)), &[address, value]) = (&op.kind, &op.operands[..]) else {
+            return None;
+        };
+        let mut sources =
+            function.producer(value)?.operands.iter().filter_map(|&it| function.producer(it));
+        sources
+            .any(|it| matches!(it.kind, OpKind::Low(Low::Load(_))) && it.operands[0] == address)
+            .then_some(value)
+    };
+    function.walk(function.body).into_iter().filter_map(|op| accumulation(&function[op])).collect()
+}
 
 impl Writer<'_, '_> {
     /// The fast-math flags, each followed by a space.
@@ -19,7 +35,7 @@ impl Writer<'_, '_> {
     pub fn binary(&mut self, op: Binary, ty: Type, a: &Operand, b: &Operand) -> Option<Operand> {
         let is_float = ty.is_float();
         let name = match op {
-            Binary::Min | Binary::Max => return self.extreme(op == Binary::Max, ty, a, b),
+            Binary::Min | Binary::Max => unreachable!("`{op}` goes through `extreme`"),
             Binary::Add if is_float => "fadd",
             Binary::Sub if is_float => "fsub",
             Binary::Mul if is_float => "fmul",
@@ -45,20 +61,24 @@ impl Writer<'_, '_> {
         Some(self.compute(a.ty, format_args!("{name} {flags}{a}, {}", b.name)))
     }
 
-    fn extreme(&mut self, largest: bool, ty: Type, a: &Operand, b: &Operand) -> Option<Operand> {
-        let (name, operands) = (if largest { "max" } else { "min" }, [a.clone(), b.clone()]);
+    /// `minnum` and `maxnum` vectorise as reductions when NaNs may occur, which a compare and
+    /// select do not, but they take five instructions to its one unless an operand is constant.
+    pub fn extreme(&mut self, largest: bool, op: &OpData, x: &[Operand]) -> Option<Operand> {
+        let (name, ty) = (if largest { "max" } else { "min" }, self.function[op.results[0]].ty);
+        let is_computed = |&value: &Value| self.function.producer(value).is_some();
+        let is_ordinary =
+            op.operands.iter().all(is_computed) && !self.accumulations.contains(&op.results[0]);
         match ty {
-            // Unlike a compare and select, these vectorise as reductions when NaNs may occur.
-            Type::Float(Float::F32 | Float::F64) => {
+            Type::Float(Float::F32 | Float::F64) if !is_ordinary || self.unit.on_device() => {
                 let flags = self.float_flags() + "nsz ";
-                self.intrinsic(&flags, a.ty, &format!("{name}num.{ty}"), &operands)
+                self.intrinsic(&flags, x[0].ty, &format!("{name}num.{ty}"), x)
             }
             Type::Float(_) => {
                 let predicate = if largest { Predicate::Greater } else { Predicate::Less };
-                let first = self.compare(predicate, ty, a, b);
-                Some(self.compute(a.ty, format_args!("select {first}, {a}, {b}")))
+                let first = self.compare(predicate, ty, &x[0], &x[1]);
+                Some(self.compute(x[0].ty, format_args!("select {first}, {}, {}", x[0], x[1])))
             }
-            _ => self.intrinsic("", a.ty, &format!("s{name}.{ty}"), &operands),
+            _ => self.intrinsic("", x[0].ty, &format!("s{name}.{ty}"), x),
         }
     }
 

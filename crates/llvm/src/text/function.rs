@@ -5,10 +5,10 @@ use super::memory::AliasScopes;
 use super::metadata::Subprogram;
 use super::spelling::{constant, type_name};
 use ferrotran_ir::{
-    Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, Symbol, Target,
-    Type, Value, reverse_postorder,
+    Binary, Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, Symbol,
+    Target, Type, Value, reverse_postorder,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::fmt::{Display, Formatter};
 
 /// A value of LLVM's. It displays with its type.
@@ -37,6 +37,7 @@ pub struct Writer<'a, 'u> {
     /// What must run before the entry block's own instructions.
     pub prologue: String,
     pub scopes: AliasScopes,
+    pub accumulations: FxHashSet<Value>,
     /// The instructions of the current block.
     text: String,
     names: FxHashMap<Value, String>,
@@ -56,6 +57,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
         function,
         prologue: String::new(),
         scopes: AliasScopes::default(),
+        accumulations: super::arithmetic::accumulations(function),
         text: String::new(),
         names: FxHashMap::default(),
         next_name: 0,
@@ -210,6 +212,9 @@ impl Writer<'_, '_> {
         let to = result.unwrap_or(Type::Ptr);
         let ty = type_name(to);
         Some(match low {
+            Low::Binary(which @ (Binary::Min | Binary::Max)) => {
+                return self.extreme(*which == Binary::Max, op, x);
+            }
             Low::Binary(binary) => return self.binary(*binary, to, &x[0], &x[1]),
             Low::Unary(unary) => return self.unary(*unary, to, &x[0]),
             Low::Compare(predicate) => self.compare(*predicate, types[0], &x[0], &x[1]),

@@ -2,7 +2,7 @@
 
 use crate::context::Lowerer;
 use crate::types::carrier;
-use ferrotran_ir::{self as ir, Build, Float, Math, Predicate, Unary, Value};
+use ferrotran_ir::{self as ir, Binary, Build, Float, Math, Predicate, Unary, Value};
 use ferrotran_sema::constant::Float as Constant;
 use ferrotran_sema::program::{Intrinsic, Type};
 
@@ -60,8 +60,12 @@ impl Lowerer<'_, '_> {
                 );
                 self.select(exceeds, difference, zero)
             }
-            Intrinsic::Max => x[1..].iter().fold(x[0], |most, &next| self.max(most, next)),
-            Intrinsic::Min => x[1..].iter().fold(x[0], |least, &next| self.min(least, next)),
+            Intrinsic::Max | Intrinsic::Min => {
+                let op = if intrinsic == Intrinsic::Max { Binary::Max } else { Binary::Min };
+                // The first goes last, so that `m = max(m, a, b)` uses `m` once and can be vectorised.
+                let rest = x[2..].iter().fold(x[1], |so_far, &next| self.binary(op, so_far, next));
+                self.binary(op, x[0], rest)
+            }
             Intrinsic::Mod => self.remainder(x[0], x[1]),
             Intrinsic::Modulo => self.modulo(x[0], x[1]),
             Intrinsic::Sign if is_integer => {
