@@ -39,9 +39,10 @@ impl RealEdit {
         RealEdit { style: Style::List, width, digits, exponent_digits: Some(exponent_digits) }
     }
 
-    /// Where neither w nor e is given, an exponent has room for any value of the kind.
+    /// Where neither w nor e is given, an exponent has room for any value of the kind. G0.0 is G0.
     pub fn for_kind(self, kind: u8) -> RealEdit {
         match self {
+            RealEdit { width: 0, digits: 0, style: Style::G, .. } => RealEdit::minimal(kind),
             RealEdit { width: 0, exponent_digits: None, style, .. } if style != Style::Ex => {
                 RealEdit { exponent_digits: RealEdit::list_directed(kind).exponent_digits, ..self }
             }
