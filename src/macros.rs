@@ -30,7 +30,7 @@ const ALWAYS: [&str; 20] = [
 
 pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> {
     let conditional = [
-        (invocation.source.openmp, "_OPENMP=201511"),
+        (invocation.source.openmp, "_OPENMP=202111"),
         (invocation.source.openacc, "_OPENACC=201711"),
         (invocation.passes.level > 0, "__OPTIMIZE__=1"),
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),

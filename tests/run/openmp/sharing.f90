@@ -80,6 +80,15 @@ program sharing
   !$omp end parallel sections
   if (scalar /= 3) error stop 13
 
+  ! What is private further in needs no clause here.
+  !$omp parallel num_threads(2) default(none) shared(pointee)
+  !$omp parallel do private(scalar)
+  do i = 1, 3
+    scalar = pointee(i)
+    if (scalar /= i) error stop 17
+  end do
+  !$omp end parallel
+
   call dummies(4, table, pointee(1::2), 'ab')
 
 contains

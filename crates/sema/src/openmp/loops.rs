@@ -181,7 +181,11 @@ impl<'a> Analyser<'a> {
         let is_scan = |it: &&Stmt| matches!(&it.kind, StmtKind::OpenMp(it) if matches!(it.kind, Kind::Scan { .. }));
         let scans = nest[*depth - 1].repeated.body.iter().filter(is_scan).count();
         let scanned = data.reductions.iter().filter(|it| it.role == Role::Scan).count();
-        if scans != usize::from(scanned > 0) {
+        if scanned > 0
+            && (has(directive, ClauseKind::Schedule) || has(directive, ClauseKind::Ordered))
+        {
+            bail!(self, span, "an `inscan` reduction cannot go with `schedule` or `ordered`");
+        } else if scans != usize::from(scanned > 0) {
             bail!(
                 self,
                 span,

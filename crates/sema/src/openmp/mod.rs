@@ -104,7 +104,7 @@ impl<'a> Analyser<'a> {
         }
         loops::note_assignments(&data.conditional, &mut body);
         let (mut copy_in, default) = (std::mem::take(&mut data.copy_in), data.default);
-        let shared: Vec<_> = data.copied().chain(data.shared.iter().copied()).collect();
+        let shared: Vec<_> = data.originals().collect();
         let mut data = Some(data);
         for (position, kind) in kinds.into_iter().enumerate().rev() {
             let takes_data =

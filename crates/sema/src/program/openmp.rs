@@ -324,6 +324,15 @@ impl Kind {
 }
 
 impl Data {
+    /// The variables whose originals the clauses read, write or share.
+    pub(crate) fn originals(&self) -> impl Iterator<Item = VariableId> {
+        let listed = [&self.first, &self.last, &self.shared].into_iter().flatten().copied();
+        listed
+            .chain(self.linear.iter().map(|it| it.0))
+            .chain(self.conditional.iter().map(|it| it.variable))
+            .chain(self.reductions.iter().map(|it| it.variable))
+    }
+
     /// The variables that have copies.
     pub fn copied(&self) -> impl Iterator<Item = VariableId> {
         let reduced = self.reductions.iter().filter(|it| it.role != Role::Group);
@@ -347,11 +356,8 @@ impl Construct {
         exprs.extend(data.reductions.iter().map(|it| &it.item));
         exprs.extend(data.allocations.iter().flat_map(|it| &it.allocator));
         exprs.into_iter().for_each(|expr| expr.walk(visit));
-        let listed = [&data.first, &data.last, &data.copy_in, &data.broadcast, &data.shared];
-        let linear = data.linear.iter().map(|(variable, _)| variable);
-        let conditional = data.conditional.iter().map(|it| &it.variable);
-        let variables = listed.into_iter().flatten().chain(linear).chain(conditional);
-        variables.for_each(|&variable| visit(Node::Variable(variable)));
+        let variables = data.originals().chain(data.copy_in.iter().chain(&data.broadcast).copied());
+        variables.for_each(|variable| visit(Node::Variable(variable)));
     }
 
     pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
