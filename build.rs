@@ -32,6 +32,8 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     let mut objcopy = tool("OBJCOPY", "objcopy");
     objcopy.args(["--strip-debug", "--wildcard"]);
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
+    // A static link may take the same routines from libgomp as well.
+    objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*"]);
     run(objcopy.arg(&whole).arg(&object));
     object
 }

@@ -349,4 +349,28 @@ interface
     integer(8), value :: bytes
     integer(4), value :: dev_num_dest, dev_num_src, async_arg_src
   end subroutine
+
+  ! The compiler turns calls of these into the directives.
+  subroutine acc_attach(ptr_addr) bind(c, name="ferrotran_acc_attach")
+    type(*), dimension(..) :: ptr_addr
+  end subroutine
+  subroutine acc_attach_async(ptr_addr, async_arg) bind(c, name="ferrotran_acc_attach_async")
+    type(*), dimension(..) :: ptr_addr
+    integer(4), value :: async_arg
+  end subroutine
+  subroutine acc_detach(ptr_addr) bind(c, name="ferrotran_acc_detach")
+    type(*), dimension(..) :: ptr_addr
+  end subroutine
+  subroutine acc_detach_async(ptr_addr, async_arg) bind(c, name="ferrotran_acc_detach_async")
+    type(*), dimension(..) :: ptr_addr
+    integer(4), value :: async_arg
+  end subroutine
+  subroutine acc_detach_finalize(ptr_addr) bind(c, name="ferrotran_acc_detach_finalize")
+    type(*), dimension(..) :: ptr_addr
+  end subroutine
+  subroutine acc_detach_finalize_async(ptr_addr, async_arg) &
+      bind(c, name="ferrotran_acc_detach_finalize_async")
+    type(*), dimension(..) :: ptr_addr
+    integer(4), value :: async_arg
+  end subroutine
 end interface

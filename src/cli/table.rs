@@ -100,6 +100,8 @@ pub const FLAGS: &[Flag] = &[
     flag("-fopenmp-simd", "", "obey only OpenMP's SIMD directives", Set(|it| it.source.openmp_simd = true)).for_c(),
     flag("-fopenacc", "", "obey OpenACC directives", Set(|it| (it.source.openacc, it.sema.openacc) = (true, true))),
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
+    flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
+    minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
     flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.default_integer_8 = true)),
@@ -291,6 +293,12 @@ fn contraction(it: &mut Invocation, word: &str) -> Parsed {
     // `on` allows fusing only within one expression, and not fusing keeps to that.
     let settings = [("fast", false), ("on", true), ("off", true)];
     choose(word, &settings).map(|off| it.floats.no_contraction = off)
+}
+
+fn do_concurrent(it: &mut Invocation, word: &str) -> Parsed {
+    use ferrotran_sema::Concurrency::{Device, Host, Serial};
+    let places = [("serial", Serial), ("none", Serial), ("host", Host), ("device", Device)];
+    choose(word, &places).map(|place| it.sema.do_concurrent = place)
 }
 
 fn processor(name: &str) -> Parsed<String> {

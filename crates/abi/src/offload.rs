@@ -195,6 +195,8 @@ routines! {
         /// OpenACC's `set default_async`. Every call here is complete when it returns, so `async`
         /// and `wait` need none.
         SetDefaultQueue = set_default_queue(queue: I64) -> ();
+        /// What `omp_get_device_num` gives in code that runs on `device`.
+        DeviceNumber = device_number(device: I64) -> I64;
         /// Copies from a device address to the host.
         DeviceRead = device_read(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Copies from the host to a device address.

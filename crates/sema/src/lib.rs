@@ -58,8 +58,18 @@ pub struct Options {
     pub no_range_check: bool,
     pub openmp: bool,
     pub openacc: bool,
+    pub do_concurrent: Concurrency,
     /// The value of `compiler_options()`.
     pub compiler_options: String,
+}
+
+/// Where the iterations of a DO CONCURRENT run that no directive governs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Concurrency {
+    #[default]
+    Serial,
+    Host,
+    Device,
 }
 
 #[derive(Debug)]

@@ -16,6 +16,8 @@ use ferrotran_sema::program::{Indirection, Stmt, VariableId};
 pub struct Region<'p> {
     entry: Block,
     addressed: &'p [VariableId],
+    /// The plain scalars from outside that all threads share, although no atomic names them.
+    pub(super) in_memory: Vec<VariableId>,
     /// Within a loop whose iterations have a thread each.
     pub(super) in_thread: bool,
     /// No loop around has claimed the threads of a team, or the vector lanes.
@@ -23,6 +25,8 @@ pub struct Region<'p> {
     pub(super) team: Option<Member>,
     pub(super) thread: Option<Member>,
     pub(super) thread_limit: Option<Value>,
+    /// OpenMP's number for the device, if the region asks for it.
+    pub(super) device_number: Option<Value>,
     pub(super) reductions: Vec<Active<'p>>,
     pub(super) of_members: Vec<OfMember>,
 }
@@ -38,12 +42,18 @@ struct Scalar {
 impl<'p> Lowerer<'_, 'p> {
     pub(super) fn compute_region(&mut self, place: &Place, it: &'p Compute, body: &'p [Stmt]) {
         let device = self.device_of(place);
+        let device_number = self.device_number(device, body);
         let mut mapped: Vec<Mapped> = it.maps.iter().map(|map| self.evaluate_map(map)).collect();
         let (mut scalars, mut sources) = (Vec::new(), Vec::new());
         for &(id, access) in &it.variables {
             let variable = &self.program.variables[id];
             let by_value = variable.object.is_plain_scalar() && !it.addressed.contains(&id);
             let source = it.maps.iter().position(|map| map.is_of(id));
+            let access = match access {
+                Access::Nameable if self.program.callees_may_name(body, id) => Access::Mapped,
+                Access::Nameable => Access::Mirrored,
+                other => other,
+            };
             match access {
                 Access::Shape => self.keep_shape(id),
                 Access::Mapped => sources.extend(source.map(|position| (id, position))),
@@ -61,6 +71,10 @@ impl<'p> Lowerer<'_, 'p> {
                 }
             }
         }
+        let is_in_memory = |id: &VariableId| {
+            self.program.variables[*id].object.is_plain_scalar() && !it.addressed.contains(id)
+        };
+        let in_memory = sources.iter().map(|it| it.0).filter(is_in_memory).collect();
         self.while_mapped(device, &mapped, |this, addresses| {
             sources.iter().for_each(|&(id, position)| this.rebind_at(id, addresses[position]));
             let values: Vec<Value> =
@@ -71,11 +85,13 @@ impl<'p> Lowerer<'_, 'p> {
                 this.compute = Some(Region {
                     entry: this.current_block(),
                     addressed: &it.addressed,
+                    in_memory,
                     in_thread: false,
                     has_lanes: true,
                     team: None,
                     thread: None,
                     thread_limit: None,
+                    device_number,
                     reductions: Vec::new(),
                     of_members: Vec::new(),
                 });

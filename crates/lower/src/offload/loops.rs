@@ -182,6 +182,13 @@ impl<'p> Lowerer<'_, 'p> {
                 .is_none()
                 .then_some((id, "is lastprivate, and shared in memory")));
         }
+        // DO CONCURRENT lets each iteration write a scalar and then read it.
+        let is_concurrent = |it: &Stmt| Nest::of(it, 1).is_some_and(|nest| nest.header.is_some());
+        if it.is_some() && body.iter().any(is_concurrent) {
+            let written = region.in_memory.iter().find(|&&id| defined.contains(&id) && !is_own(id));
+            obstacle =
+                obstacle.or(written.map(|&id| (id, "is not LOCAL, and has other names or users")));
+        }
         if let Some((id, why)) =
             obstacle.filter(|_| order != Order::Sequential && !region.in_thread)
         {

@@ -3,7 +3,8 @@
 use super::copies::OfMember;
 use crate::context::Lowerer;
 use crate::types::carrier;
-use ferrotran_ir::{Build, Predicate, Value};
+use ferrotran_abi::offload::OffloadRoutine;
+use ferrotran_ir::{self as ir, Build, Predicate, Value};
 use ferrotran_sema::program::offload::{Level, Members, Query, Scope};
 use ferrotran_sema::program::{Call, Expr, Stmt, Type};
 
@@ -93,6 +94,15 @@ impl<'p> Lowerer<'_, 'p> {
         self.when(is_chosen, |this| this.closed_statements(body));
     }
 
+    pub(super) fn device_number(&mut self, device: Value, body: &[Stmt]) -> Option<Value> {
+        let mut asks = false;
+        Stmt::walk_all(body, &mut |node| {
+            let callee = node.as_call().map(|call| &self.program.procedures[call.interface]);
+            asks |= callee.and_then(Query::of) == Some(Query::Device);
+        });
+        asks.then(|| self.call_for(OffloadRoutine::DeviceNumber.symbol(), &[device], ir::Type::I64))
+    }
+
     /// The result of a call that asks about the team, if it stands in a compute region.
     pub fn answer_query(&mut self, call: &Call, ty: Type) -> Option<Value> {
         let query = Query::of(&self.program.procedures[call.interface])
@@ -100,6 +110,7 @@ impl<'p> Lowerer<'_, 'p> {
         let answer = match query {
             Query::Number(level) => self.member_or_only(level).number,
             Query::Count(level) => self.member_or_only(level).count,
+            Query::Device => self.compute.as_ref()?.device_number?,
             Query::ThreadLimit => self.thread_limit(),
             Query::MaxThreads => {
                 let (usual, limit) = (self.i64(DEFAULT_MEMBERS), self.thread_limit());

@@ -8,7 +8,9 @@ use crate::Context;
 use crate::device::{PTX_SYMBOL, aligned_symbol, environment_symbol, source_name};
 use crate::temporaries::place;
 use ferrotran_abi::environment::EnvironmentRoutine;
-use ferrotran_abi::offload::{MAX_NARROW_EXTENT, MAX_WIDE_EXTENT, OffloadRoutine, SERIAL};
+use ferrotran_abi::offload::{
+    HOST_DEVICE, Kernel, MAX_NARROW_EXTENT, MAX_WIDE_EXTENT, OffloadRoutine, SERIAL,
+};
 use ferrotran_ir::{Address, Build, Builder, Module, Op, Range, Run, Symbol, Type, Value};
 
 /// Leaves room for the rest of the name of the aligned version.
@@ -32,14 +34,22 @@ pub fn launch(
     }
     let layout = Layout::new(b.function.types(&arguments));
     let outline = Outline { source: &b.function, op, plan, inputs, record };
-    if outline.takes_host_address() {
-        context.error(b.location, "device code cannot call an internal procedure that uses its host's variables; pass them as arguments");
+    let (environment, kernel, record);
+    if b.known(device) == Some(HOST_DEVICE.into()) {
+        (environment, kernel, record) =
+            (None, define_for_host(module, owner, &outline, &layout), outline.record);
+    } else {
+        if outline.takes_host_address() {
+            context.error(b.location, "device code cannot call an internal procedure that uses its host's variables; pass them as arguments");
+        }
+        let needs_environment = outline.may_need_environment(module);
+        let (name, symbol, axes) = define(module, owner, &outline, &layout);
+        (environment, kernel, record) =
+            (needs_environment.then(|| environment_symbol(&name)), symbol, outline.record);
+        let operands = b.function[op].operands.clone();
+        let extents = axes.extents(b, &Range::decode(&operands, operands.len() / 3));
+        arguments[header::EXTENTS..][..3].copy_from_slice(&extents);
     }
-    let needs_environment = outline.may_need_environment(module);
-    let ((name, kernel, axes), record) = (define(module, owner, &outline, &layout), outline.record);
-    let operands = b.function[op].operands.clone();
-    let extents = axes.extents(b, &Range::decode(&operands, operands.len() / 3));
-    arguments[header::EXTENTS..][..3].copy_from_slice(&extents);
 
     let (block, count) = (b.alloca(layout.size, 16), b.alloca(8, 8));
     layout.store(b, block, &arguments);
@@ -54,9 +64,9 @@ pub fn launch(
         count,
     ];
     let mut routine = OffloadRoutine::Launch.symbol();
-    if needs_environment {
+    if let Some(environment) = environment {
         routine = EnvironmentRoutine::Launch.symbol();
-        arguments.push(b.symbol(environment_symbol(&name)));
+        arguments.push(b.symbol(environment));
     }
     let records = b.call_for(routine, &arguments, Type::Ptr);
     if record.outputs.is_empty() {
@@ -73,6 +83,24 @@ pub fn launch(
         .iter()
         .zip(record.split(&merged))
         .for_each(|(&scalar, fields)| b.store(scalar, fields[0]));
+}
+
+/// Adds a kernel that never leaves the host, and so may do all that host code does.
+fn define_for_host(
+    module: &mut Module,
+    owner: &str,
+    outline: &Outline,
+    arguments: &Layout,
+) -> Symbol {
+    let symbol = module.fresh_symbol(&format!("{owner}.loop"));
+    module.functions.insert(symbol.clone(), outline.host_function(arguments));
+    let fields = vec![
+        Run::Zeros(Kernel::HOST),
+        Run::Address(Address { symbol, offset: 0 }),
+        Run::Bytes(outline.record.size().to_le_bytes().into()),
+        Run::Zeros(Kernel::SIZE - Kernel::RECORD_BYTES - 8),
+    ];
+    module.add_constant("kernel", fields, 8)
 }
 
 /// Adds both versions of the kernel, and gives its name, the ABI's record of it and its axes.

@@ -279,7 +279,7 @@ impl<'a> Analyser<'a> {
         }
         let (call, _, labels) = self.call(callee, actuals, span)?;
         let alternate_returns = labels.into_iter().map(|label| self.branch_to(label)).collect();
-        Ok(StmtKind::Call { call, alternate_returns })
+        self.attachment(&call).unwrap_or(Ok(StmtKind::Call { call, alternate_returns }))
     }
 
     /// Defines a statement function, if the statement is one.

@@ -123,7 +123,12 @@ impl<'a> Analyser<'a> {
             let is_reachable =
                 variable.target || variable.volatile || survey.makes_calls && this.is_global(id);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
-            let mapped = if by_value { Access::Mirrored } else { Access::Mapped };
+            let is_aliased = variable.target || variable.volatile;
+            let mapped = match by_value {
+                true => Access::Mirrored,
+                false if this.is_plain_scalar(id) && !is_atomic && !is_aliased => Access::Nameable,
+                false => Access::Mapped,
+            };
             let access = if !shared.contains(&id) {
                 Access::Shape
             } else if this.is_thread_private(id) {

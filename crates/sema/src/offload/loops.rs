@@ -17,6 +17,7 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
     ) -> Res<Copies> {
         let (mut copies, mut seen) = (Copies::default(), FxHashMap::default());
+        let is_taskloop = directive.leaves.contains(&ast::Leaf::Taskloop);
         self.each(clauses, |this, &clause| {
             let listed = match clause.kind {
                 ClauseKind::Private => &mut copies.private,
@@ -24,15 +25,17 @@ impl<'a> Analyser<'a> {
                 // A loop with a linear variable runs in order, and then its body does the stepping.
                 ClauseKind::Lastprivate | ClauseKind::Linear => &mut copies.last,
                 ClauseKind::Reduction => &mut Vec::new(),
+                ClauseKind::InReduction if is_taskloop => &mut Vec::new(),
                 _ => return Ok(()),
             };
-            let variables = if clause.kind == ClauseKind::Reduction {
-                let reduced = this.reduction_clause(directive, clause)?;
-                copies.reductions.extend_from_slice(&reduced);
-                reduced.iter().map(|it| it.variable).collect()
-            } else {
-                this.whole_items(clause)?
-            };
+            let variables =
+                if matches!(clause.kind, ClauseKind::Reduction | ClauseKind::InReduction) {
+                    let reduced = this.reduction_clause(directive, clause)?;
+                    copies.reductions.extend_from_slice(&reduced);
+                    reduced.iter().map(|it| it.variable).collect()
+                } else {
+                    this.whole_items(clause)?
+                };
             for id in variables {
                 let Variable { name, object, .. } = &this.program.variables[id];
                 use ClauseKind::{Firstprivate, Lastprivate};
@@ -84,9 +87,13 @@ impl<'a> Analyser<'a> {
     pub(super) fn shared_loop(
         &mut self,
         mut it: Loop,
-        (body, outer): (Vec<Stmt>, usize),
+        (mut body, outer): (Vec<Stmt>, usize),
         span: Span,
     ) -> Res<Vec<Stmt>> {
+        self.take_locality(&mut body, &mut it.copies);
+        // Programs that name an outer loop's variable as private expect it to keep its value.
+        let defined = self.program.defined_in(&body);
+        it.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));
         let mut is_left = false;
         if let Some(level) = loop_nest(&body, 1).first() {
             Stmt::walk_all(&body, &mut |node| {

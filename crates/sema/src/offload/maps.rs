@@ -1,7 +1,7 @@
 //! The items of data clauses.
 
 use crate::prelude::*;
-use crate::program::offload::{Map, Reach};
+use crate::program::offload::{Kind, Map, Reach};
 use ferrotran_abi::offload::flags::*;
 
 impl<'a> Analyser<'a> {
@@ -66,6 +66,29 @@ impl<'a> Analyser<'a> {
             }
             Ok(this.map_of(item, flags))
         })
+    }
+
+    /// A call of `acc_attach` or its kin is a directive, as it needs the pointer's own address.
+    pub fn attachment(&self, call: &Call) -> Option<Res<StmtKind>> {
+        let name =
+            self.program.procedures[call.interface].link_name.strip_prefix("ferrotran_acc_")?;
+        let (kind, flags): (fn(Vec<Map>) -> Kind, _) = match name.trim_end_matches("_async") {
+            "attach" => (Kind::Enter, ATTACH),
+            "detach" => (Kind::Exit, ATTACH),
+            "detach_finalize" => (Kind::Exit, ATTACH | DELETE),
+            _ => return None,
+        };
+        let item = call.arguments.first()?.expr()?.clone();
+        if self.program.whole_object(&item).is_none_or(|it| it.indirection == Indirection::Direct) {
+            return Some(Err(
+                self.error(item.span, format!("`acc_{name}` needs a pointer or an allocatable"))
+            ));
+        }
+        Some(Ok(super::construct(
+            kind(vec![self.map_of(item, flags)]),
+            Default::default(),
+            Vec::new(),
+        )))
     }
 
     pub(super) fn map_of(&self, item: Expr, mut flags: u64) -> Map {

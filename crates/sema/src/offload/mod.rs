@@ -4,11 +4,13 @@
 //! `async`, `wait` and `nowait` allow, so those clauses are checked and need nothing more.
 
 mod compute;
+mod concurrent;
 mod declarative;
 mod loops;
 mod maps;
 mod openacc;
 mod target;
+mod tasks;
 mod within_target;
 
 use crate::prelude::*;
@@ -30,6 +32,9 @@ pub(crate) struct State {
     loops: Vec<u8>,
     /// The OpenMP leaves around, from `target` inwards.
     pub leaves: Vec<Leaf>,
+    unshared: tasks::Unshared,
+    /// The next DO construct is that of a loop directive.
+    expects_loop: bool,
     /// Counts the points at which the threads of a team meet.
     barriers: usize,
     /// Counts the blocks that one thread at a time may run.
@@ -77,6 +82,7 @@ impl<'a> Analyser<'a> {
     /// Fails if any of the statements does, as what is left of them would mislead.
     fn governed(&mut self, directive: &'a ast::Directive, kind: ConstructKind) -> Res<Vec<Stmt>> {
         let errors = self.error_count();
+        self.offload.expects_loop = directive.leaves.contains(&Leaf::Loop);
         let (_, body) = self.in_construct(&None, kind, |this| this.block(&directive.body));
         if self.error_count() > errors { Err(Reported) } else { Ok(body) }
     }

@@ -2,6 +2,7 @@
 
 use super::compute::{Clauses, Implicit, Use};
 use super::construct;
+use super::tasks::Unshared;
 use crate::openmp::clauses::{all, argument, find, keyword};
 use crate::prelude::*;
 use crate::program::offload::{Kind, Map, Place};
@@ -152,6 +153,8 @@ impl<'a> Analyser<'a> {
         use ClauseKind::*;
         let outer = self.program.variables.len();
         self.offload.compute = Some((Model::OpenMp, Leaf::Target));
+        let mapped = maps.iter().filter_map(|map| map.item.root_variable()).collect();
+        self.offload.unshared = Unshared::of_target(mapped, outer);
         let (_, body) = self
             .in_construct(&None, ConstructKind::Structured, |this| this.nest_of_leaves(directive));
         self.offload.compute = None;

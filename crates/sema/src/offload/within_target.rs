@@ -11,7 +11,7 @@ use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
 
 fn is_loop(leaf: &Leaf) -> bool {
-    matches!(leaf, Leaf::Distribute | Leaf::Do | Leaf::Loop | Leaf::Simd)
+    matches!(leaf, Leaf::Distribute | Leaf::Do | Leaf::Loop | Leaf::Simd | Leaf::Taskloop)
 }
 
 /// What the statements of a directive contain.
@@ -54,6 +54,7 @@ impl<'a> Analyser<'a> {
                             | Ordered
                             | Barrier
                             | Flush
+                            | Task
                             | Taskwait
                             | Taskyield
                             | Taskgroup
@@ -80,8 +81,10 @@ impl<'a> Analyser<'a> {
         let (depth, barriers, exclusions) = (state.leaves.len(), state.barriers, state.exclusions);
         state.leaves.extend(leaves);
         let clauses: Vec<&ast::Clause> = directive.clauses.iter().collect();
-        let (copies, body) =
-            (self.copies(&clauses, directive), self.governed(directive, ConstructKind::Structured));
+        let (copies, unshared) = (self.copies(&clauses, directive), self.offload.unshared.clone());
+        copies.iter().for_each(|copies| self.offload.unshared.enter(leaves, copies, outer));
+        let body = self.governed(directive, ConstructKind::Structured);
+        self.offload.unshared = unshared;
         let around = self.offload.leaves.clone();
         self.offload.leaves.truncate(depth);
         let (mut copies, mut body) = (copies?, body?);
@@ -132,14 +135,17 @@ impl<'a> Analyser<'a> {
         (body, outer): (&[Stmt], usize),
     ) -> Res<Vec<VariableId>> {
         use ClauseKind::*;
+        self.check_task_clauses(directive)?;
         let mut listed = [&copies.private[..], &copies.first, &copies.last].concat();
         listed.extend(copies.reductions.iter().map(|it| it.variable));
         for clause in &directive.clauses {
             match clause.kind {
-                Shared => listed.extend(self.whole_items(clause)?),
+                Shared | InReduction => listed.extend(self.whole_items(clause)?),
                 NumTeams | NumThreads | ThreadLimit | Schedule | DistSchedule | Safelen
-                | Simdlen | Hint => self.check_integers(clause)?,
-                Allocate | UsesAllocators | Copyin | TaskReduction => {
+                | Simdlen | Hint | Grainsize | NumTasks | Priority => {
+                    self.check_integers(clause)?
+                }
+                Copyin => {
                     return Err(self.unsupported(
                         clause.span,
                         &format!("`{}` on a device is", clause.kind.name()),
@@ -163,7 +169,13 @@ impl<'a> Analyser<'a> {
             !listed.contains(&id)
                 && !matches!(self.program.variables[id].storage, Storage::Construct)
         });
-        match find(directive, Default).map_or("shared", keyword) {
+        let is_task = directive.leaves.iter().any(|it| matches!(it, Leaf::Task | Leaf::Taskloop));
+        match find(directive, Default).map_or("", keyword) {
+            "" if is_task && !directive.leaves.contains(&Leaf::Parallel) => {
+                let defined = self.program.defined_in(body);
+                unlisted.retain(|&id| defined.contains(&id) && self.is_unshared(id));
+                copies.first.extend(unlisted)
+            }
             "none" => return Ok(unlisted),
             "private" => copies.private.extend(unlisted),
             "firstprivate" => copies.first.extend(unlisted),
@@ -201,7 +213,10 @@ impl<'a> Analyser<'a> {
         let among_threads = (is(Leaf::Do) && region == Some(Leaf::Parallel)
             || binds(Leaf::Parallel))
         .then_some(of_threads);
-        let is_shared = among_teams.is_some() || among_threads.is_some() || is(Leaf::Loop);
+        let is_shared = among_teams.is_some()
+            || among_threads.is_some()
+            || is(Leaf::Loop)
+            || is(Leaf::Taskloop);
         let is_stepped = all(directive, ClauseKind::Linear).next().is_some()
             || has(directive, ClauseKind::Ordered);
         let mut order = if is_shared { Order::Independent } else { Order::Sequential };
@@ -273,7 +288,12 @@ impl<'a> Analyser<'a> {
                     });
                 }
             }
-            Leaf::Target | Leaf::Section | Leaf::Taskwait | Leaf::Taskyield | Leaf::Taskgroup => {}
+            Leaf::Target
+            | Leaf::Section
+            | Leaf::Task
+            | Leaf::Taskwait
+            | Leaf::Taskyield
+            | Leaf::Taskgroup => {}
             _ => self.offload.barriers += 2,
         }
         if matches!(leaf, Leaf::Target | Leaf::Teams) && (asks || has_members(&body)) {
@@ -285,7 +305,7 @@ impl<'a> Analyser<'a> {
     fn asks_about_team(&self, body: &[Stmt]) -> bool {
         any_node(body, |node| {
             matches!(node, Node::Expr(Expr { kind: ExprKind::Call(call), .. })
-                if Query::of(&self.program.procedures[call.interface]).is_some())
+                if Query::of(&self.program.procedures[call.interface]).is_some_and(|it| it != Query::Device))
         })
     }
 }

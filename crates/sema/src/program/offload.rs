@@ -86,6 +86,9 @@ pub enum Access {
     Mapped,
     /// A scalar that is read at the start and written at the end: on the device if it is there.
     Mirrored,
+    /// A scalar that is `Mapped` if a procedure that the construct calls uses it by name, and
+    /// otherwise `Mirrored`. Which it is shows only when the whole file has been analysed.
+    Nameable,
     /// A copy of the host's value.
     Copied,
     /// It lies on the device already.
@@ -159,6 +162,7 @@ pub enum Query {
     MaxThreads,
     ThreadLimit,
     InParallel,
+    Device,
 }
 
 impl Query {
@@ -170,6 +174,7 @@ impl Query {
             "omp_get_num_threads" => Query::Count(Level::Threads),
             "omp_get_max_threads" => Query::MaxThreads,
             "omp_get_thread_limit" | "omp_get_teams_thread_limit" => Query::ThreadLimit,
+            "omp_get_device_num" => Query::Device,
             "omp_in_parallel" => Query::InParallel,
             _ => return None,
         })

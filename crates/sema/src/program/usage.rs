@@ -42,8 +42,47 @@ impl Program {
         defined
     }
 
+    /// Whether a procedure that the statements call, directly or not, may use a variable by name.
+    pub fn callees_may_name(&self, statements: &[Stmt], variable: VariableId) -> bool {
+        let (mut bodies, mut position) = (Vec::from_iter(&self.bodies), 0);
+        while let Some(body) = bodies.get(position) {
+            bodies.extend(&body.internals);
+            position += 1;
+        }
+        let area = |id: VariableId| match self.variables[id].storage {
+            Storage::InArea { area, offset } => Some((area, offset)),
+            _ => None,
+        };
+        let mut seen = FxHashSet::default();
+        let is_static = area(variable).is_some();
+        let is_overlaid = area(variable).is_some_and(|(area, _)| self.areas[area].overlaid);
+        let (mut pending, mut is_named) = (vec![(statements, false)], is_overlaid);
+        while let Some((statements, is_callee)) = pending.pop() {
+            Stmt::walk_all(statements, &mut |node| {
+                if let Node::Variable(id) = node {
+                    is_named |=
+                        is_callee && (id == variable || is_static && area(id) == area(variable));
+                } else if let Some(callee) =
+                    node.as_call().map(|call| &self.procedures[call.interface])
+                {
+                    let defines = |body: &&Body| {
+                        self.procedures[body.procedure].link_name == callee.link_name
+                    };
+                    match bodies.iter().position(defines) {
+                        Some(index) if seen.insert(index) => {
+                            pending.push((&bodies[index].statements, true))
+                        }
+                        Some(_) => {}
+                        None => is_named |= is_static,
+                    }
+                }
+            });
+        }
+        is_named
+    }
+
     /// Each with its dummy, if that is known.
-    fn changeable_arguments<'e>(
+    pub(crate) fn changeable_arguments<'e>(
         &self,
         call: &'e Call,
     ) -> impl Iterator<Item = (&'e Expr, Option<&Variable>)> {

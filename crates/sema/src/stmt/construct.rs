@@ -41,7 +41,7 @@ impl<'a> Analyser<'a> {
         Ok(StmtKind::If { id, arms: arms?, otherwise })
     }
 
-    pub(super) fn do_construct(&mut self, construct: &'a ast::Do) -> Res<StmtKind> {
+    pub fn do_construct(&mut self, construct: &'a ast::Do) -> Res<StmtKind> {
         let finish = |this: &mut Self, kind: Res<LoopKind>| {
             let open = match (&construct.control, &kind) {
                 (ast::LoopControl::Concurrent { .. }, _) => ConstructKind::Concurrent,

@@ -88,7 +88,7 @@ impl<'a> Analyser<'a> {
             Syntax::If { name, branches, otherwise } => {
                 self.if_construct(name, branches, otherwise.as_deref().unwrap_or_default())
             }
-            Syntax::Do(construct) => self.do_construct(construct),
+            Syntax::Do(construct) => self.loop_statement(construct, span),
             Syntax::SelectCase { name, selector, cases } => self.select_case(name, selector, cases),
             Syntax::Associate { name, associations, body } => {
                 self.associate_construct(name, associations, body)
