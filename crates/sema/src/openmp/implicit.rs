@@ -122,9 +122,10 @@ impl Analyser<'_> {
             }
             statement.kind.blocks_mut().into_iter().zip(blocks).for_each(|(to, block)| *to = block);
             for (id, span) in own.into_iter().chain(inner) {
-                if let Storage::Pointee { pointer } = self.program.variables[id].storage {
-                    found.entry(pointer).or_insert(span);
-                }
+                let id = match self.program.variables[id].storage {
+                    Storage::Pointee { pointer } => pointer,
+                    _ => id,
+                };
                 found.entry(id).or_insert(span);
             }
         }

@@ -44,7 +44,9 @@ impl<'a> Analyser<'a> {
             (ClauseKind::InReduction, "default") => Role::Member,
             (ClauseKind::TaskReduction, "default") => Role::Group,
             (ClauseKind::Reduction, "default") => Role::Threads,
-            (ClauseKind::Reduction, "task") if in_team && !has(&[Leaf::Simd]) => {
+            (ClauseKind::Reduction, "task")
+                if (in_team || has(&[Leaf::Do])) && !has(&[Leaf::Simd]) =>
+            {
                 Role::ThreadsAndTasks
             }
             (ClauseKind::Reduction, "inscan") if in_team && has(&[Leaf::Do, Leaf::Simd]) => {
