@@ -8,6 +8,7 @@ use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Output, Target};
 use ferrotran_passes::device::{self, Complete, carried, carried::Carried};
 use ferrotran_passes::{self as passes, Error};
+use ferrotran_ptx::Ptx;
 use ferrotran_source::SourceMap;
 use object::{Object, ObjectSection};
 use std::path::{Path, PathBuf};
@@ -34,10 +35,10 @@ impl Compiler<'_> {
             }
         }
         import_all(&mut code, &others);
-        let Complete { device, .. } = self.complete(code, report)?;
+        let mut complete = self.complete(code, report)?;
         match self.invocation.goal {
-            Goal::DeviceLlvm => Ok(llvm::translate(&device, &self.device_options())),
-            _ => self.ptx(device, report),
+            Goal::DeviceLlvm => Ok(llvm::translate(&complete.device, &self.device_options())),
+            _ => self.ptx(&mut complete, report),
         }
     }
 
@@ -85,7 +86,7 @@ impl Compiler<'_> {
 
     fn embed(&self, host: &mut Module, code: Module, suffix: &str, report: Report) -> Result {
         let mut complete = self.complete(code, report)?;
-        let ptx = self.ptx(std::mem::take(&mut complete.device), report)?;
+        let ptx = self.ptx(&mut complete, report)?;
         complete.embed(host, &ptx, suffix);
         Ok(())
     }
@@ -96,10 +97,13 @@ impl Compiler<'_> {
         device::complete(code, &maths, fuse, &self.invocation.passes).map_err(report)
     }
 
-    fn ptx(&self, mut code: Module, report: Report) -> Result<String> {
+    fn ptx(&self, complete: &mut Complete, report: Report) -> Result<String> {
+        let mut code = std::mem::take(&mut complete.device);
         if !self.invocation.ptx_from_llvm {
             device::optimise(&mut code, &self.invocation.passes).map_err(report)?;
-            return Ok(ferrotran_ptx::translate(code));
+            let Ptx { text, aligned } = ferrotran_ptx::translate(code);
+            aligned.iter().for_each(|it| complete.offer_aligned(&it.kernel, &it.name, &it.masks));
+            return Ok(text);
         }
         let (options, path) = (self.device_options(), self.scratch.fresh("kernels.ptx"));
         self.llvm()?.compile(

@@ -17,8 +17,10 @@ pub struct Case {
     pub devices: Vec<String>,
     /// A recursive routine must save registers across its calls, which ptxas counts as spills.
     pub is_recursive: bool,
+    /// What its PTX must contain at `-O2`.
+    pub ptx: Vec<String>,
     stderr: Vec<String>,
-    environment: Vec<(String, String)>,
+    pub environment: Vec<(String, String)>,
 }
 
 impl Case {
@@ -33,6 +35,7 @@ impl Case {
                 "flags" => case.flags.extend(words),
                 "devices" => case.devices.extend(words),
                 "recursive" => case.is_recursive = true,
+                "ptx" => case.ptx.extend(words),
                 "status" => case.status = value.trim().parse().unwrap(),
                 "stderr" => case.stderr.push(value.trim().into()),
                 "with" => {

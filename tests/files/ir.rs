@@ -19,7 +19,11 @@ pub fn check(path: &Path) -> Outcome {
             if parse(&printed)?.to_string() != printed {
                 return Err(format!("this does not parse back to itself:\n{printed}").into());
             }
-            printed
+            if text.contains("; emit: ptx") {
+                ferrotran_ptx::translate(module).text
+            } else {
+                printed
+            }
         }
     };
     let checker = filecheck::CheckerBuilder::new().text(&text)?.finish();

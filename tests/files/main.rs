@@ -1,5 +1,6 @@
 //! Every file in `tests/` and `examples/` is a test; docs/testing.md says how each kind is checked.
 
+mod bundle;
 mod case;
 mod ir;
 mod programs;
@@ -16,6 +17,11 @@ type Outcome<T = ()> = Result<T, Failed>;
 const FORTRAN: [&str; 3] = ["f", "f90", "for"];
 
 fn main() {
+    let benchmarks = Arc::new(Case::read("bench/kernels/main.f90".into()));
+    let offloaded = [cases("tests/offload"), cases("examples"), vec![benchmarks.clone()]].concat();
+    if let Some(folder) = std::env::var_os("FERROTRAN_BUNDLE") {
+        return bundle::write(folder.as_ref(), &offloaded, &benchmarks).unwrap();
+    }
     let mut trials = Vec::new();
     for case in cases("tests/run") {
         trials.push(trial(&case, "", None, programs::runs_on_host));
@@ -23,9 +29,12 @@ fn main() {
             trials.push(trial(&case, "valgrind", Some(Tool::Valgrind), programs::frees_its_memory));
         }
     }
-    for case in cases("tests/offload").into_iter().chain(cases("examples")) {
+    for case in offloaded {
         trials.push(trial(&case, "", None, programs::runs_on_devices));
         trials.push(trial(&case, "llvm-ptx", None, programs::runs_with_llvm_ptx));
+        if !case.ptx.is_empty() {
+            trials.push(trial(&case, "instructions", None, programs::has_instructions));
+        }
         trials.push(trial(&case, "ptxas", Some(Tool::Ptxas), programs::assembles));
         trials.push(trial(&case, "cuda", Some(Tool::Gpu), programs::runs_on_gpu));
     }

@@ -2,6 +2,7 @@
 
 use crate::Outcome;
 use crate::case::{Case, describe, limited, succeed};
+use std::path::{Path, PathBuf};
 use tempfile::tempdir;
 
 /// The unoptimised build is the oracle for the optimised one.
@@ -50,19 +51,28 @@ pub fn runs_on_gpu(case: &Case) -> Outcome {
     LEVELS.into_iter().try_for_each(|level| runs_on(case, &[level], &["cuda"]))
 }
 
+fn emit_ptx(case: &Case, folder: &Path) -> Outcome<PathBuf> {
+    let (objects, ptx) = (case.build_others(folder, &["-O2"])?, folder.join("kernels.ptx"));
+    let mut compiler = case.compiler(folder, &["-O2", "--emit=ptx"]);
+    succeed(compiler.arg(&case.path).args(objects).arg("-o").arg(&ptx))?;
+    Ok(ptx)
+}
+
+pub fn has_instructions(case: &Case) -> Outcome {
+    let text = std::fs::read_to_string(emit_ptx(case, tempdir()?.path())?)?;
+    match case.ptx.iter().find(|wanted| !text.contains(*wanted)) {
+        Some(wanted) => Err(format!(
+            "expected `{wanted}` in
+{text}"
+        )
+        .into()),
+        None => Ok(()),
+    }
+}
+
 pub fn assembles(case: &Case) -> Outcome {
     let folder = tempdir()?;
-    let (folder, flags) = (folder.path(), ["-O2"]);
-    let objects = case.build_others(folder, &flags)?;
-    let ptx = folder.join("kernels.ptx");
-    succeed(
-        case.compiler(folder, &flags)
-            .arg("--emit=ptx")
-            .arg(&case.path)
-            .args(objects)
-            .arg("-o")
-            .arg(&ptx),
-    )?;
+    let ptx = emit_ptx(case, folder.path())?;
     ARCHITECTURES.into_iter().try_for_each(|architecture| {
         let mut ptxas = limited("ptxas");
         let check =

@@ -117,7 +117,8 @@ pub struct Kernel {
     /// What each block or host thread writes: partial reductions and results. The records
     /// start at a multiple of [`RECORD_ALIGNMENT`], and are not initialised.
     pub record_bytes: i64,
-    /// The most that `extents[0]` may be.
+    /// The most that `extents[0]` may be. It is 32 if the threads along x are the lanes of a warp
+    /// that shares an iteration, and then a block has no more along x.
     pub max_extent: i64,
     /// The kernel's [`Aligned`] version; its name is empty if it has none.
     pub aligned: *const Aligned,
@@ -171,7 +172,8 @@ impl Kernel {
 
 /// The alignment of a launch's first record.
 pub const RECORD_ALIGNMENT: usize = 16;
-/// No launch has more threads in a block. Their number is 1 or a multiple of 32.
+/// No launch has more threads in a block, and one with records has 1 or this many.
+/// Their number is 1 or a multiple of 32.
 pub const MAX_BLOCK_THREADS: u32 = 256;
 
 routines! {

@@ -27,7 +27,8 @@ impl Category {
     pub const fn kinds(self) -> &'static [u8] {
         match self {
             Self::Integer | Self::Logical => &[1, 2, 4, 8, 16],
-            Self::Real | Self::Complex => &[4, 8, 10, 16],
+            Self::Real => &[2, 4, 8, 10, 16],
+            Self::Complex => &[4, 8, 10, 16],
             Self::Character => &[1, 4],
         }
     }

@@ -5,7 +5,7 @@ use crate::pool::Pool;
 use crate::shape::{self, Shape};
 use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::{
-    Aligned, Header, Kernel, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
+    Aligned, Header, Kernel, MAX_BLOCK_THREADS, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
 };
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
@@ -239,10 +239,13 @@ impl Gpu {
         if kernel.record_bytes == 0 {
             return Ok(shape::covering(extents).collect());
         }
-        let (mut resident, threads) =
-            (0, shape::block_for(extents).iter().product::<u64>() as c_int);
-        call!(self.driver.occupancy(&mut resident, function, threads, 0))?;
-        Ok(vec![shape::striding(extents, u64::from(self.multiprocessors) * resident.max(1) as u64)])
+        let (mut resident, has_lanes) = (0, kernel.max_extent < MAX_NARROW_EXTENT);
+        call!(self.driver.occupancy(&mut resident, function, MAX_BLOCK_THREADS as c_int, 0))?;
+        Ok(vec![shape::striding(
+            extents,
+            has_lanes,
+            u64::from(self.multiprocessors) * resident.max(1) as u64,
+        )])
     }
 
     /// Runs a kernel to its end, leaves its records in `records`, and returns their number.

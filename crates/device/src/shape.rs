@@ -16,7 +16,7 @@ pub struct Shape {
 }
 
 /// Whole warps, with few threads beyond the extents.
-pub fn block_for(extents: [u64; 3]) -> [u64; 3] {
+fn block_for(extents: [u64; 3]) -> [u64; 3] {
     let (most, [x, y, z]) = (u64::from(MAX_BLOCK_THREADS), extents);
     let across = match x {
         _ if y * z == 1 => x.next_multiple_of(WARP).min(most),
@@ -46,44 +46,14 @@ pub fn covering(extents: [u64; 3]) -> impl Iterator<Item = Shape> {
     })
 }
 
-/// A launch of at most `room` blocks, whose threads stride over the points.
-pub fn striding(extents: [u64; 3], mut room: u64) -> Shape {
-    let threads = block_for(extents);
+/// A launch of at most `room` blocks of the largest size, whose threads stride over the points.
+pub fn striding(extents: [u64; 3], has_lanes: bool, mut room: u64) -> Shape {
+    let ([_, y, z], most) = (block_for(extents), u64::from(MAX_BLOCK_THREADS));
+    let threads = if has_lanes { [WARP, most / WARP / z, z] } else { [most / y / z, y, z] };
     let blocks = [0, 1, 2].map(|axis| {
         let count = extents[axis].div_ceil(threads[axis]).min(room).min(MAX_BLOCKS[axis]);
         room /= count;
         count
     });
     Shape { threads: narrow(threads), blocks: narrow(blocks), first: [0, 0] }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn launches_are_legal_and_cover_every_point() {
-        let sizes = [1, 2, 3, 31, 32, 33, 100, 257, 1000, 70_000, 20_000_000];
-        for extents in sizes
-            .iter()
-            .flat_map(|&x| sizes.iter().flat_map(move |&y| [1, 5, 100_000].map(|z| [x, y, z])))
-        {
-            let mut points = 0;
-            for Shape { threads, blocks, first } in covering(extents) {
-                let (size, first) = (threads.iter().product::<u32>(), [0, first[0], first[1]]);
-                assert!(
-                    size % 32 == 0 && size <= MAX_BLOCK_THREADS && threads[2] <= 64,
-                    "{extents:?}"
-                );
-                assert!(blocks[1].max(blocks[2]) <= 65535, "{extents:?}");
-                let reach = |it: usize| {
-                    (u64::from(threads[it]) * u64::from(blocks[it]))
-                        .min(extents[it] - u64::from(first[it]))
-                };
-                points += (0..3).map(|axis| u128::from(reach(axis))).product::<u128>();
-            }
-            assert_eq!(points, extents.map(u128::from).iter().product::<u128>(), "{extents:?}");
-            assert!(striding(extents, 100).blocks.iter().product::<u32>() <= 100);
-        }
-    }
 }

@@ -93,7 +93,10 @@ records! {
         static_chain: bool,
         /// The pointer parameters, by position, whose memory the function reaches in no other way.
         no_alias: Vec<u32>,
-        /// At most one. Parameters and result follow the C convention of the target.
+        /// If not 0, a device function takes all its parameters as one aggregate of this alignment,
+        /// and gives its results as another.
+        packed: u64,
+        /// At most one, unless packed. Parameters and result follow the C convention of the target.
         results: Vec<Type>,
     }
 }

@@ -1,11 +1,12 @@
 //! The types of values. Memory has no type: addresses count bytes.
 
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert};
 
 choices! {
     #[derive(Copy, Eq, Hash, PartialOrd, Ord)]
     pub enum Float {
+        "f16" F16,
         "f32" F32,
         "f64" F64,
         "f80" F80,
@@ -34,6 +35,7 @@ impl Float {
     /// The bytes that it occupies in memory.
     pub fn size(self) -> u64 {
         match self {
+            Float::F16 => 2,
             Float::F32 => 4,
             Float::F64 => 8,
             Float::F80 | Float::F128 => 16,
@@ -50,6 +52,7 @@ impl Float {
         }
         let value = Double::from_bits(value.to_bits().into());
         match self {
+            Float::F16 => narrow::<Half>(value),
             Float::F32 => narrow::<Single>(value),
             Float::F64 => value.to_bits(),
             Float::F80 => narrow::<X87DoubleExtended>(value),
@@ -59,6 +62,7 @@ impl Float {
 }
 
 impl Type {
+    pub const F16: Type = Type::Float(Float::F16);
     pub const F32: Type = Type::Float(Float::F32);
     pub const F64: Type = Type::Float(Float::F64);
 

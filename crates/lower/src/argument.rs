@@ -301,7 +301,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// Copies bytes, so what the elements own goes with them.
     fn move_elements(&mut self, to: Value, from: Value) {
         self.op(
-            Array::Assign(Assignment { element: Element::Bytes, fresh: true }),
+            Array::Assign(Assignment { element: Element::Bytes(1), fresh: true }),
             &[to, from],
             &[],
         );

@@ -23,7 +23,10 @@ impl<'p> Lowerer<'_, 'p> {
         let size = self.bytes(derived.size);
         let model = (!image.is_zero()).then(|| self.static_image(image.clone(), derived.align));
         self.each_address(data, |this, address| match model {
-            Some(model) => this.copy_bytes(address, model, size),
+            Some(model) => {
+                let copy = ir::Transfer { align: derived.align, ..Default::default() };
+                this.op(ir::Low::Copy(copy), &[address, model, size], &[]);
+            }
             None => this.fill(address, 0, size),
         });
     }

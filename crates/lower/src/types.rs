@@ -7,6 +7,7 @@ use ferrotran_sema::program::{Kind, Type};
 
 fn float(kind: Kind) -> Float {
     match kind {
+        2 => Float::F16,
         4 => Float::F32,
         8 => Float::F64,
         10 => Float::F80,
@@ -75,7 +76,7 @@ impl Lowerer<'_, '_> {
             (Some(scalar), _) => Element::Scalar(scalar),
             (_, Type::Character(kind)) => Element::String(kind.into()),
             (_, Type::Derived(id)) if self.owns_memory(ty) => Element::Owning(self.routines(id)),
-            _ => Element::Bytes,
+            _ => Element::Bytes(self.program.align_of(ty)),
         }
     }
 }

@@ -21,9 +21,11 @@ pub fn classify(function: &Function) -> FxHashMap<Op, Access> {
     let mut classes = IndexSet::new();
     let classify = |op: Op| {
         let (access, of_targets) = match function[op].kind {
-            OpKind::Low(Low::Load(access) | Low::Store(access)) => (access, Class::Targets),
+            OpKind::Low(Low::Load(access) | Low::Store(access)) => (access, Some(Class::Targets)),
+            // It may write both data and descriptors.
+            OpKind::Low(Low::Copy(_)) => (Access::default(), None),
             OpKind::Descriptor(Descriptor::Load(_) | Descriptor::Store(_)) => {
-                (Access::default(), Class::TargetDescriptors)
+                (Access::default(), Some(Class::TargetDescriptors))
             }
             _ => return None,
         };
@@ -32,7 +34,7 @@ pub fn classify(function: &Function) -> FxHashMap<Op, Access> {
             Root::Variable { group, .. } => {
                 Some(Class::Variable { group, allocation: origin.allocation })
             }
-            Root::Target => Some(of_targets),
+            Root::Target => of_targets,
             Root::Unnamed(_) | Root::Unknown => None,
         };
         let class = class.map_or(0, |class| classes.insert_full(class).0 as u32 + 1);

@@ -5,8 +5,8 @@ use crate::Context;
 use crate::clean::remove_dead_ops;
 use crate::overlap::Written;
 use ferrotran_ir::{
-    Array, Assignment, Build, Builder, Copier, Element, Loop, Module, OpKind, Rewrite, Type, Value,
-    rewrite,
+    Array, Assignment, Build, Builder, Copier, Element, Loop, Low, Module, OpKind, Rewrite,
+    Transfer, Type, Value, rewrite,
 };
 
 const BLANK: u8 = b' ';
@@ -147,9 +147,13 @@ fn store_element(
             let value = element_at(b, source, subscripts, Some(*ty));
             b.store(to, value);
         }
-        Element::Bytes => {
+        &Element::Bytes(align) => {
             let from = element_at(b, source, subscripts, None);
-            b.move_bytes(to, from, size);
+            b.op(
+                Low::Copy(Transfer { align, may_overlap: true, class: 0 }),
+                &[to, from, size],
+                &[],
+            );
         }
         Element::Owning(routines) => {
             let from = element_at(b, source, subscripts, None);

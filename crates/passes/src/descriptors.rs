@@ -24,6 +24,10 @@ pub fn run(module: &mut Module, _: &mut Context) {
                     *old = access;
                     return Rewrite::Keep;
                 }
+                OpKind::Low(Low::Copy(transfer)) => {
+                    transfer.class = access.class;
+                    return Rewrite::Keep;
+                }
                 _ => return Rewrite::Keep,
             };
             let operands = b.function[op].operands.clone();

@@ -15,8 +15,10 @@ mod offload;
 mod openmp;
 mod origin;
 mod overlap;
+mod share;
 mod temporaries;
 mod unit_stride;
+mod unroll;
 
 use ferrotran_ir::{Function, Location, Module};
 
@@ -60,6 +62,7 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("invariants", invariants::run),
     ("openmp", openmp::run),
     ("unit-stride", unit_stride::run),
+    ("unroll", unroll::run),
     ("flatten", flatten::run),
 ];
 

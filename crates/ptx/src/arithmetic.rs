@@ -21,6 +21,12 @@ impl Writer<'_> {
             Low::Math(math) => self.instruction(&math_instruction(*math, &signed(ty)), &to, x),
             Low::Convert => self.convert(&to, ty, x[0]),
             Low::ZeroExtend => self.zero_extend(&to, ty, x[0]),
+            Low::Bitcast if ty == Type::F16 => {
+                emit!(self, "cvt.u16.u32 {to}, {}", self.register(x[0]))
+            }
+            Low::Bitcast if ty == Type::I16 => {
+                emit!(self, "cvt.s32.s16 {to}, {}", self.register(x[0]))
+            }
             Low::Bitcast => {
                 emit!(self, "mov.b{} {to}, {}", in_register(ty).bits(), self.register(x[0]))
             }

@@ -1,36 +1,96 @@
-//! Parameters and calls. A complex number travels as an aggregate that one vector access moves,
-//! and a device function's narrow integers are widened to 32 bits.
+//! Parameters and calls.
+//!
+//! A packed function takes one aggregate and gives one, and a complex number is an aggregate
+//! too; adjacent pieces of those are merged into vector accesses. A device function's other
+//! parameters are scalars, widened to 32 bits if they are narrower.
 
 use crate::function::{Writer, emit};
 use crate::spaces::Space;
-use crate::spelling::{in_register, name, pieces, signed};
+use crate::spelling::{in_register, name, pieces};
+use crate::transfer::Piece;
+use crate::vectors::merge;
 use ferrotran_abi::offload::MAX_BLOCK_THREADS;
-use ferrotran_ir::{Function, Module, OpData, Type, Value};
+use ferrotran_ir::{Attributes, Function, Module, OpData, Type, Value};
 
 const HEAP: [(&str, &str); 2] = [
-    ("malloc", ".extern .func (.param .b64 $result) malloc(.param .b64 $p0);"),
+    ("malloc", ".extern .func (.param .b64 $result0) malloc(.param .b64 $p0);"),
     ("free", ".extern .func free(.param .b64 $p0);"),
 ];
 
-fn parameter(ty: Type, name: &str, of_kernel: bool) -> String {
-    match ty {
-        Type::Complex(_) => format!(".param .align {0} .b8 {name}[{0}]", ty.size()),
-        _ if of_kernel => format!(".param .b{} {name}", ty.bits()),
-        _ => format!(".param .b{} {name}", in_register(ty).bits()),
+/// One `.param` variable.
+struct Parameter {
+    name: String,
+    /// 0 for a scalar.
+    align: u64,
+    /// The type and offset of each piece, and what it is a piece of.
+    layout: Vec<(Type, i64)>,
+    pieces: Vec<(usize, usize)>,
+}
+
+/// The variables in which values of these types travel.
+fn parameters(types: &[Type], of: &Attributes, stem: &str) -> Vec<Parameter> {
+    let mut all: Vec<Parameter> = Vec::new();
+    for (position, &whole) in types.iter().enumerate() {
+        let (mut ty, count) = pieces(whole);
+        if of.packed == 0 || all.is_empty() {
+            let align = if of.packed == 0 && count > 1 { whole.size() } else { of.packed };
+            let name = format!("{stem}{position}");
+            all.push(Parameter { name, align, layout: Vec::new(), pieces: Vec::new() });
+        }
+        if ty == Type::I1 || ty.is_integer() && of.packed == 0 && !of.kernel {
+            ty = in_register(ty);
+        }
+        let Some(last) = all.last_mut() else { continue };
+        for piece in 0..count {
+            last.layout.push((ty, last.size().next_multiple_of(ty.size()) as i64));
+            last.pieces.push((position, piece));
+        }
+    }
+    all
+}
+
+impl Parameter {
+    fn size(&self) -> u64 {
+        self.layout.last().map_or(0, |&(ty, offset)| offset as u64 + ty.size())
+    }
+
+    fn declaration(&self) -> String {
+        match self.align {
+            0 => format!(".param .b{} {}", 8 * self.size(), self.name),
+            align => format!(".param .align {align} .b8 {}[{}]", self.name, self.size()),
+        }
+    }
+
+    /// The type, place and pieces of each access.
+    fn accesses(&self, values: &[Value]) -> Vec<(Type, String, Vec<Piece>)> {
+        let is_aligned =
+            |offset: i64, bytes: u64| self.align >= bytes && offset % bytes as i64 == 0;
+        let access = |run: std::ops::Range<usize>| {
+            let (ty, offset) = self.layout[run.start];
+            let pieces =
+                self.pieces[run].iter().map(|&(position, piece)| (values[position], piece));
+            (ty, format!("[{}+{offset}]", self.name), pieces.collect())
+        };
+        merge(&self.layout, is_aligned).into_iter().map(access).collect()
     }
 }
 
 pub fn head(module: &Module, symbol: &str, function: &Function) -> String {
-    let (is_kernel, name) = (function.attributes.kernel, name(module, symbol));
-    let types = function.types(function.parameters(function.body));
-    let declare = |(n, &ty)| format!("\n\t{}", parameter(ty, &format!("$p{n}"), is_kernel));
-    let parameters = types.iter().enumerate().map(declare).collect::<Vec<_>>().join(",");
-    match function.attributes.results[..] {
-        _ if is_kernel => {
-            format!(".visible .entry {name}({parameters})\n.maxntid {MAX_BLOCK_THREADS}, 1, 1")
+    let (of, name) = (&function.attributes, name(module, symbol));
+    let list = |types: &[Type], stem| {
+        parameters(types, of, stem)
+            .iter()
+            .map(Parameter::declaration)
+            .collect::<Vec<_>>()
+            .join(",\n\t")
+    };
+    let taken = list(&function.types(function.parameters(function.body)), "$p");
+    match &of.results[..] {
+        _ if of.kernel => {
+            format!(".visible .entry {name}(\n\t{taken})\n.maxntid {MAX_BLOCK_THREADS}, 1, 1")
         }
-        [result] => format!(".func ({}) {name}({parameters})", parameter(result, "$result", false)),
-        _ => format!(".func {name}({parameters})"),
+        [] => format!(".func {name}({taken})"),
+        results => format!(".func ({}) {name}({taken})", list(results, "$result")),
     }
 }
 
@@ -50,76 +110,55 @@ pub fn declare(text: &mut String, module: &Module) {
 impl Writer<'_> {
     pub fn receive_parameters(&mut self) {
         let function = self.function;
-        for (position, &value) in function.parameters(function.body).iter().enumerate() {
-            if self.needed.contains(&value) {
-                self.read_parameter(value, &format!("$p{position}"));
-            }
+        let values = function.parameters(function.body);
+        self.read_parameters(
+            &parameters(&function.types(values), &function.attributes, "$p"),
+            values,
+        );
+        for &value in values {
             if self.needed.contains(&value) && self.spaces.of(value) == Space::Global {
                 emit!(self, "cvta.to.global.u64 {0}, {0}", self.home(value, 0));
             }
         }
     }
 
-    fn read_parameter(&mut self, value: Value, name: &str) {
-        let first = self.home(value, 0);
-        match pieces(self.ty(value)) {
-            (Type::I1, _) => {
-                let word = self.fresh(Type::I32);
-                emit!(self, "ld.param.s32 {word}, [{name}]");
-                emit!(self, "setp.ne.s32 {first}, {word}, 0");
+    fn read_parameters(&mut self, variables: &[Parameter], values: &[Value]) {
+        for (ty, place, pieces) in variables.iter().flat_map(|it| it.accesses(values)) {
+            if pieces.iter().any(|(value, _)| self.needed.contains(value)) {
+                self.read("ld.param", ty, &place, &pieces);
             }
-            (ty, 1) => emit!(self, "ld.param.{} {first}, [{name}]", signed(ty)),
-            (ty, _) => emit!(
-                self,
-                "ld.param.v2.{} {{{first}, {}}}, [{name}]",
-                signed(ty),
-                self.home(value, 1)
-            ),
         }
     }
 
-    fn write_parameter(&mut self, value: Value, name: &str) {
-        let first = self.register(value);
-        match pieces(self.ty(value)) {
-            (Type::I1, _) => {
-                let word = self.fresh(Type::I32);
-                emit!(self, "selp.b32 {word}, 1, 0, {first}");
-                emit!(self, "st.param.s32 [{name}], {word}");
-            }
-            (ty, 1) => emit!(self, "st.param.{} [{name}], {first}", signed(in_register(ty))),
-            (ty, _) => emit!(
-                self,
-                "st.param.v2.{} [{name}], {{{first}, {}}}",
-                signed(ty),
-                self.home(value, 1)
-            ),
+    fn write_parameters(&mut self, variables: &[Parameter], values: &[Value]) {
+        for (ty, place, pieces) in variables.iter().flat_map(|it| it.accesses(values)) {
+            self.write("st.param", ty, &place, &pieces);
         }
     }
 
-    pub fn leave(&mut self, result: Option<Value>) {
-        result.inspect(|&value| self.write_parameter(value, "$result"));
+    pub fn leave(&mut self, results: &[Value]) {
+        let function = self.function;
+        self.write_parameters(
+            &parameters(&function.types(results), &function.attributes, "$result"),
+            results,
+        );
         emit!(self, "ret");
     }
 
     pub fn call(&mut self, op: &OpData) {
         let callee = self.function.as_symbol(op.operands[0]).expect("device calls are direct");
+        let of =
+            self.module.functions.get(callee).map(|it| it.attributes.clone()).unwrap_or_default();
+        let (arguments, results) = (&op.operands[1..], &op.results[..]);
+        let [passed, returned] = [(arguments, "$argument"), (results, "$returned")]
+            .map(|(values, stem)| parameters(&self.function.types(values), &of, stem));
         put!(self.text, "\t{{");
-        let mut names = Vec::new();
-        for (position, &argument) in op.operands[1..].iter().enumerate() {
-            let name = format!("$a{position}");
-            emit!(self, "{}", parameter(self.ty(argument), &name, false));
-            self.write_parameter(argument, &name);
-            names.push(name);
-        }
-        let (callee, arguments) = (name(self.module, callee), names.join(", "));
-        match op.results[..] {
-            [result] => {
-                emit!(self, "{}", parameter(self.ty(result), "$returned", false));
-                emit!(self, "call ($returned), {callee}, ({arguments})");
-                self.read_parameter(result, "$returned");
-            }
-            _ => emit!(self, "call {callee}, ({arguments})"),
-        }
+        passed.iter().chain(&returned).for_each(|it| emit!(self, "{}", it.declaration()));
+        self.write_parameters(&passed, arguments);
+        let names: Vec<&str> = passed.iter().map(|it| it.name.as_str()).collect();
+        let result = returned.first().map(|it| format!("({}), ", it.name)).unwrap_or_default();
+        emit!(self, "call {result}{}, ({})", name(self.module, callee), names.join(", "));
+        self.read_parameters(&returned, results);
         put!(self.text, "\t}}");
     }
 }

@@ -4,8 +4,9 @@ use crate::spaces::{Space, Spaces};
 use crate::spelling::{
     REGISTERS, constant, in_register, name, pieces, register_kind, signed, untyped,
 };
+use crate::vectors::Vectors;
 use ferrotran_ir::{
-    Block, Coordinate, Definition, Function, Gpu, Low, Module, OpData, OpKind, Symbol, Target,
+    Block, Coordinate, Definition, Function, Gpu, Low, Module, Op, OpData, OpKind, Symbol, Target,
     Type, Value, reverse_postorder,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,6 +24,9 @@ pub struct Writer<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub spaces: Spaces,
+    pub vectors: Vectors,
+    /// The registers of this block that hold two halves.
+    pub pairs: FxHashMap<(Value, Value), String>,
     pub text: String,
     /// Local and shared storage.
     pub declarations: String,
@@ -33,11 +37,19 @@ pub struct Writer<'a> {
     edges: usize,
 }
 
-pub fn define(text: &mut String, module: &Module, symbol: &Symbol, function: &Function) {
+pub fn define(
+    text: &mut String,
+    module: &Module,
+    symbol: &Symbol,
+    function: &Function,
+    vectors: Vectors,
+) {
     let mut writer = Writer {
         module,
         function,
         spaces: Spaces::infer(function),
+        vectors,
+        pairs: FxHashMap::default(),
         text: String::new(),
         declarations: String::new(),
         needed: crate::memory::needed_values(function),
@@ -49,8 +61,11 @@ pub fn define(text: &mut String, module: &Module, symbol: &Symbol, function: &Fu
     let blocks = reverse_postorder(function, function.body);
     for (position, &block) in blocks.iter().enumerate() {
         put!(writer.text, "{}:", label(block));
+        if position > 0 {
+            writer.pairs.clear();
+        }
         for &op in &function[block].ops {
-            writer.op(&function[op], blocks.get(position + 1).copied());
+            writer.op(op, blocks.get(position + 1).copied());
         }
     }
     put!(text, "\n{}\n{{", crate::call::head(module, symbol, function));
@@ -87,7 +102,9 @@ impl Writer<'_> {
     /// One piece of a value, as a register or an immediate; an address is given in `space`.
     pub fn piece(&mut self, value: Value, piece: usize, space: Space) -> String {
         let held = match &self.function[value].definition {
-            &Definition::Constant(_) if self.ty(value) == Type::I1 => return self.register(value),
+            &Definition::Constant(_) if matches!(self.ty(value), Type::I1 | Type::F16) => {
+                return self.register(value);
+            }
             &Definition::Constant(bits) => return constant(self.ty(value), bits),
             Definition::Symbol(symbol) => {
                 let address = self.fresh(Type::Ptr);
@@ -116,7 +133,8 @@ impl Writer<'_> {
         register
     }
 
-    fn op(&mut self, op: &OpData, next: Option<Block>) {
+    fn op(&mut self, id: Op, next: Option<Block>) {
+        let op = &self.function[id];
         match &op.kind {
             OpKind::Low(Low::Jump | Low::SimdJump) => self.go(&op.targets[0], next),
             OpKind::Low(Low::Branch) => {
@@ -144,9 +162,9 @@ impl Writer<'_> {
                 self.go(&op.targets[cases.len()], next);
             }
             OpKind::Low(Low::Unreachable) => emit!(self, "trap"),
-            OpKind::Low(Low::Return) => self.leave(op.operands.first().copied()),
+            OpKind::Low(Low::Return) => self.leave(&op.operands),
             OpKind::Low(Low::Call(_)) => self.call(op),
-            OpKind::Low(low) => self.memory(low, op).unwrap_or_else(|| self.arithmetic(low, op)),
+            OpKind::Low(low) => self.memory(low, id).unwrap_or_else(|| self.arithmetic(low, op)),
             OpKind::Gpu(gpu) => self.gpu(gpu, op),
             kind => unreachable!("`{kind}` is not a low-level op"),
         }

@@ -1,8 +1,8 @@
 //! Rewrites the ops for which PTX has no instruction.
 
 use ferrotran_ir::{
-    Binary, Build, Builder, Function, Low, Math, OpData, OpKind, Predicate, Rewrite, Target, Type,
-    Unary, Value, rewrite,
+    Access, Binary, Build, Builder, Function, Low, Math, OpData, OpKind, Predicate, Rewrite,
+    Target, Type, Unary, Value, rewrite,
 };
 
 /// The most accesses of a copy or fill that are written out.
@@ -16,6 +16,14 @@ pub fn run(function: &mut Function) {
         match low {
             Low::Binary(Binary::And | Binary::Or | Binary::Xor) => Rewrite::Keep,
             Low::Binary(_) | Low::Unary(_) if is_narrow => Rewrite::with(widen(b, low, &data)),
+            Low::Binary(binary @ (Binary::Div | Binary::Min | Binary::Max))
+                if b.ty(x[0]) == Type::F16 =>
+            {
+                let [left, right] = [x[0], x[1]].map(|it| b.convert(it, Type::F32));
+                let result = b.binary(*binary, left, right);
+                Rewrite::with(b.convert(result, Type::F16))
+            }
+            Low::Load(_) | Low::Store(_) => b.split_complex_access(op),
             Low::Compare(predicate) if b.ty(x[0]) == Type::I1 => {
                 let [left, right] = [x[0], x[1]].map(|it| b.convert_unsigned(it, Type::I32));
                 Rewrite::with(b.compare(*predicate, left, right))
@@ -34,7 +42,8 @@ pub fn run(function: &mut Function) {
                 each_unit(b, x[2], transfer.align, backwards, |b, offset, ty| {
                     let (to, from) = (b.offset(x[0], offset), b.offset(x[1], offset));
                     let value = b.load(from, ty);
-                    b.store(to, value);
+                    let access = Access { class: transfer.class, ..Access::default() };
+                    b.op(Low::Store(access), &[to, value], &[]);
                 })
             }
             Low::Fill => {

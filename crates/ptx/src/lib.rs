@@ -20,20 +20,59 @@ mod legalise;
 mod memory;
 mod spaces;
 mod spelling;
+mod transfer;
+mod vectors;
 
-use ferrotran_ir::Module;
+use ferrotran_ir::{Function, Module, Symbol};
+use spaces::Spaces;
+use std::collections::BTreeMap;
+use vectors::Vectors;
 
 /// The oldest that has all we use; any later GPU's driver compiles it.
 const HEADER: &str = ".version 7.3\n.target sm_70\n.address_size 64\n";
 
+pub struct Ptx {
+    pub text: String,
+    pub aligned: Vec<AlignedEntry>,
+}
+
+/// A second entry for a kernel, with vector accesses that only aligned data allows.
+pub struct AlignedEntry {
+    pub kernel: Symbol,
+    pub name: String,
+    /// For each 8 bytes of the arguments, the low bits that must be 0.
+    pub masks: Vec<u8>,
+}
+
 /// The text for a module that has passed the device pipeline.
-pub fn translate(mut module: Module) -> String {
+pub fn translate(mut module: Module) -> Ptx {
     module.functions.values_mut().for_each(legalise::run);
-    let mut text = String::from(HEADER);
+    let (mut text, mut aligned) = (String::from(HEADER), Vec::new());
     call::declare(&mut text, &module);
     data::define(&mut text, &module);
     for (symbol, function) in &module.functions {
-        function::define(&mut text, &module, symbol, function);
+        let spaces = Spaces::infer(function);
+        let find = |may_assume| Vectors::find(&module, function, &spaces, may_assume);
+        function::define(&mut text, &module, symbol, function, find(false));
+        let vectors = find(function.attributes.kernel);
+        if !vectors.assumed.is_empty() {
+            let (name, masks) = (format!("{symbol}_aligned"), masks(function, &vectors.assumed));
+            function::define(&mut text, &module, &name.as_str().into(), function, vectors);
+            aligned.push(AlignedEntry { kernel: symbol.clone(), name, masks });
+        }
     }
-    text
+    Ptx { text, aligned }
+}
+
+fn masks(kernel: &Function, assumed: &BTreeMap<usize, u64>) -> Vec<u8> {
+    let (mut masks, mut end) = (Vec::new(), 0_u64);
+    for (position, ty) in kernel.types(kernel.parameters(kernel.body)).into_iter().enumerate() {
+        let offset = end.next_multiple_of(ty.size());
+        if let Some(multiple) = assumed.get(&position) {
+            masks.resize(offset as usize / 8, 0);
+            masks.push(*multiple as u8 - 1);
+        }
+        end = offset + ty.size();
+    }
+    masks
 }

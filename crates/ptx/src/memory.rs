@@ -1,15 +1,16 @@
 //! Addresses, and the ops that touch memory.
 
 use crate::function::{Writer, emit};
-use crate::spaces::Space;
-use crate::spelling::{pieces, signed, unsigned};
+use crate::spaces::{Space, root};
+use crate::spelling::{signed, unsigned};
+use crate::transfer::Piece;
 use ferrotran_ir::{
-    Access, Atomic, AtomicUpdate, Function, Low, OpData, OpKind, Ordering, Type, Value,
+    Access, Atomic, AtomicUpdate, Function, Low, Op, OpData, OpKind, Ordering, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
 /// An address as a base and a displacement that fits in an instruction.
-fn split(function: &Function, address: Value) -> (Value, i32) {
+pub fn split(function: &Function, address: Value) -> (Value, i32) {
     let displaced = function.producer(address).filter(|op| op.kind == Low::Offset.into());
     displaced
         .and_then(|op| {
@@ -30,7 +31,8 @@ pub fn needed_values(function: &Function) -> FxHashSet<Value> {
 
 impl Writer<'_> {
     /// `None` for an op of another kind.
-    pub fn memory(&mut self, low: &Low, op: &OpData) -> Option<()> {
+    pub fn memory(&mut self, low: &Low, id: Op) -> Option<()> {
+        let op = &self.function[id];
         let x = &op.operands[..];
         match *low {
             Low::Offset | Low::Index(_) | Low::Alloca(_)
@@ -47,18 +49,12 @@ impl Writer<'_> {
                 emit!(self, "add.s64 {to}, {base}, {}", self.operand(x[1]));
             }
             Low::Index(_) => {
-                let (base, to) = (self.own_address(x[0]), self.home(op.results[0], 0));
-                emit!(
-                    self,
-                    "mad.lo.s64 {to}, {}, {}, {base}",
-                    self.operand(x[1]),
-                    self.operand(x[2])
-                );
+                let to = self.home(op.results[0], 0);
+                self.index(&to, [x[0], x[1], x[2]]);
             }
-            Low::Load(access) => {
-                self.ordered(access.ordering, |it| it.load(access, x[0], op.results[0]))
+            Low::Load(access) | Low::Store(access) => {
+                self.ordered(access.ordering, |it| it.access(access, id))
             }
-            Low::Store(access) => self.ordered(access.ordering, |it| it.store(access, x[0], x[1])),
             Low::Atomic(atomic) => self.ordered(atomic.ordering, |it| it.atomic(atomic, op)),
             Low::CompareExchange(ordering) => self.ordered(ordering, |it| it.compare_exchange(op)),
             Low::Fence(_) => emit!(self, "membar.gl"),
@@ -86,36 +82,56 @@ impl Writer<'_> {
         }
     }
 
-    /// The qualifiers of an access, and the address of each piece.
-    fn locate(&mut self, access: Access, address: Value, ty: Type) -> (String, Vec<String>) {
-        let ((base, offset), space) = (split(self.function, address), self.spaces.of(address));
+    /// A load or store, with those that are merged into it.
+    fn access(&mut self, access: Access, op: Op) {
+        let function = self.function;
+        let ops = match self.vectors.at.get(&op) {
+            Some(ops) => ops.clone(),
+            None if self.vectors.merged.contains(&op) => return,
+            None => vec![op],
+        };
+        let ((base, offset), is_load) =
+            (split(function, function[ops[0]].operands[0]), !function[op].results.is_empty());
+        let moved =
+            |&op: &Op| if is_load { function[op].results[0] } else { function[op].operands[1] };
+        let (values, space): (Vec<Piece>, _) =
+            (ops.iter().map(|op| (moved(op), 0)).collect(), self.spaces.of(base));
         let is_volatile =
             (access.volatile || access.ordering != Ordering::Plain) && space != Space::Local;
-        let (base, (piece, count)) = (self.own_address(base), pieces(ty));
-        let place =
-            |n| format!("[{base}+{}]", i64::from(offset) + (n as u64 * piece.size()) as i64);
-        let volatile = if is_volatile { ".volatile" } else { "" };
-        (format!("{volatile}{}", space.suffix()), (0..count).map(place).collect())
+        let is_constant = |op: &Op| matches!(function[*op].kind, OpKind::Low(Low::Load(it)) if self.spaces.is_read_only(it.class));
+        let how = match space {
+            _ if is_volatile => format!(".volatile{}", space.suffix()),
+            Space::Global
+                if ops.iter().all(is_constant) || function.is_floating(root(function, base)) =>
+            {
+                ".global.nc".into()
+            }
+            _ => space.suffix().into(),
+        };
+        let (ty, place) = (self.ty(values[0].0), format!("[{}+{offset}]", self.own_address(base)));
+        if is_load {
+            self.read(&format!("ld{how}"), ty, &place, &values)
+        } else {
+            self.write(&format!("st{how}"), ty, &place, &values)
+        }
     }
 
-    fn load(&mut self, access: Access, address: Value, result: Value) {
-        let (mut how, places) = self.locate(access, address, self.ty(result));
-        if how == Space::Global.suffix() && self.spaces.is_read_only(access.class) {
-            how += ".nc";
-        }
-        let ty = signed(pieces(self.ty(result)).0);
-        for (piece, place) in places.iter().enumerate() {
-            emit!(self, "ld{how}.{ty} {}, {place}", self.home(result, piece));
-        }
-    }
-
-    fn store(&mut self, access: Access, address: Value, value: Value) {
-        let (how, places) = self.locate(access, address, self.ty(value));
-        let ty = signed(pieces(self.ty(value)).0);
-        for (piece, place) in places.iter().enumerate() {
-            let source = if piece == 0 { self.register(value) } else { self.home(value, piece) };
-            emit!(self, "st{how}.{ty} {place}, {source}");
-        }
+    /// A 32-bit subscript times a constant needs no 64-bit multiplication.
+    fn index(&mut self, to: &str, [base, index, stride]: [Value; 3]) {
+        let (function, base) = (self.function, self.own_address(base));
+        let is_small = matches!(function.as_constant(stride), Some(0..=0x7fff_ffff));
+        let narrow = function.producer(index).filter(|op| {
+            is_small && op.operands.first().is_some_and(|&it| self.ty(it) == Type::I32)
+        });
+        let (opcode, index) = match narrow.map(|op| (&op.kind, op.operands[0])) {
+            Some((OpKind::Low(Low::Convert), narrow)) => ("wide.s32", narrow),
+            Some((OpKind::Low(Low::ZeroExtend), narrow)) => ("wide.u32", narrow),
+            _ => ("lo.s64", index),
+        };
+        // The assembler makes less of `mad.wide` than of the two instructions.
+        let distance = self.fresh(Type::I64);
+        emit!(self, "mul.{opcode} {distance}, {}, {}", self.operand(index), self.operand(stride));
+        emit!(self, "add.s64 {to}, {base}, {distance}");
     }
 
     fn atomic(&mut self, Atomic { update, .. }: Atomic, op: &OpData) {

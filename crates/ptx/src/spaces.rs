@@ -33,6 +33,10 @@ impl Spaces {
         self.of_pointers.get(&value).copied().unwrap_or(Space::Generic)
     }
 
+    pub fn may_share(&self, a: Value, b: Value) -> bool {
+        self.of(a) == self.of(b) || self.of(a) == Space::Generic || self.of(b) == Space::Generic
+    }
+
     /// Nothing changes such memory while the kernel runs.
     pub fn is_read_only(&self, class: u32) -> bool {
         self.written
@@ -71,7 +75,7 @@ impl Spaces {
     }
 }
 
-fn root(function: &Function, mut address: Value) -> Value {
+pub fn root(function: &Function, mut address: Value) -> Value {
     while let Some(op) = function.producer(address)
         && matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_)))
     {

@@ -25,8 +25,8 @@ pub fn pieces(ty: Type) -> (Type, usize) {
 }
 
 /// The prefix and type of each kind of register. Narrow integers are held sign-extended.
-pub const REGISTERS: [(&str, &str); 5] =
-    [("%p", "pred"), ("%r", "b32"), ("%rd", "b64"), ("%f", "f32"), ("%fd", "f64")];
+pub const REGISTERS: [(&str, &str); 6] =
+    [("%p", "pred"), ("%r", "b32"), ("%rd", "b64"), ("%f", "f32"), ("%fd", "f64"), ("%h", "b16")];
 
 pub fn register_kind(ty: Type) -> usize {
     match ty {
@@ -35,6 +35,7 @@ pub fn register_kind(ty: Type) -> usize {
         Type::I64 | Type::Ptr => 2,
         Type::F32 => 3,
         Type::F64 => 4,
+        Type::F16 => 5,
         _ => unreachable!("no register holds a `{ty}`"),
     }
 }
@@ -46,6 +47,11 @@ pub fn untyped(ty: Type) -> &'static str {
 
 pub fn signed(ty: Type) -> String {
     format!("{}{}", if ty.is_float() { 'f' } else { 's' }, ty.bits())
+}
+
+/// For loads and stores.
+pub fn in_memory(ty: Type) -> String {
+    if ty == Type::F16 { "b16".into() } else { signed(ty) }
 }
 
 pub fn unsigned(ty: Type) -> String {
@@ -62,5 +68,5 @@ pub fn constant(ty: Type, bits: i128) -> String {
 
 /// The type as wide as the register that holds this one, and as device functions pass it.
 pub fn in_register(ty: Type) -> Type {
-    if ty.size() < 4 { Type::I32 } else { ty }
+    if ty.size() < 4 && ty.is_integer() { Type::I32 } else { ty }
 }

@@ -8,7 +8,7 @@ mod shorthands;
 pub use copy::Copier;
 pub use shorthands::Build;
 
-use crate::{Axis, Block, Function, Location, Op, Value};
+use crate::{Axis, Block, Function, Location, Low, Op, OpData, OpKind, Rewrite, Type, Value};
 
 /// A function under construction, and the block to which ops are appended.
 pub struct Builder {
@@ -80,6 +80,27 @@ impl Builder {
     /// Stands at the end of the entry block.
     pub fn new(function: Function) -> Builder {
         Builder { block: function.entry(function.body), location: function.location, function }
+    }
+
+    /// Makes a load or store of a complex number reach each part on its own.
+    pub fn split_complex_access(&mut self, op: Op) -> Rewrite {
+        let OpData { kind, operands, results, .. } = self.function[op].clone();
+        let (OpKind::Low(Low::Load(_) | Low::Store(_)), Some(&moved)) =
+            (&kind, results.first().or(operands.get(1)))
+        else {
+            return Rewrite::Keep;
+        };
+        let Type::Complex(format) = self.ty(moved) else { return Rewrite::Keep };
+        let addresses = [0, format.size()].map(|offset| self.offset_by(operands[0], offset));
+        if !results.is_empty() {
+            let [real, imaginary] =
+                addresses.map(|it| self.value(kind.clone(), &[it], Type::Float(format)));
+            return Rewrite::with(self.complex(real, imaginary));
+        }
+        for (address, part) in addresses.into_iter().zip(<[Value; 2]>::from(self.parts(moved))) {
+            self.op(kind.clone(), &[address, part], &[]);
+        }
+        Rewrite::remove()
     }
 
     /// Appends an op that is in no block, unless it folds to the value returned.

@@ -134,7 +134,33 @@ pub trait Build: Sized {
 
     fn math(&mut self, function: Math, arguments: &[Value]) -> Value {
         let model = arguments[usize::from(matches!(function, Math::Jn | Math::Yn))];
-        self.value(Low::Math(function), arguments, self.ty(model))
+        if self.ty(model) != Type::F16 {
+            return self.value(Low::Math(function), arguments, self.ty(model));
+        } else if let (Math::NextAfter, &[x, toward]) = (function, arguments) {
+            return self.next_half(x, toward);
+        }
+        // No library computes in half precision.
+        let widen =
+            |&it: &Value| if self.ty(it) == Type::F16 { self.convert(it, Type::F32) } else { it };
+        let arguments: Vec<Value> = arguments.iter().map(widen).collect();
+        let result = self.value(Low::Math(function), &arguments, Type::F32);
+        self.convert(result, Type::F16)
+    }
+
+    /// Floats of one sign are in the order of their bits.
+    fn next_half(&mut self, x: Value, toward: Value) -> Value {
+        let (is_zero, signed_zero) = (self.is_zero(x), self.math(Math::CopySign, &[x, toward]));
+        let start = self.select(is_zero, signed_zero, x);
+        let bits = self.bitcast(start, Type::I16);
+        let (rises, is_negative) =
+            (self.compare(Predicate::Less, x, toward), self.compare_with(Predicate::Less, bits, 0));
+        let (grows, up, down) =
+            (self.xor(rises, is_negative), self.plus(bits, 1), self.plus(bits, -1));
+        let next = self.select(grows, up, down);
+        let (next, falls) =
+            (self.bitcast(next, Type::F16), self.compare(Predicate::Greater, x, toward));
+        let moves = self.or(rises, falls);
+        self.select(moves, next, x)
     }
 
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
@@ -282,7 +308,11 @@ pub trait Build: Sized {
 
     /// The two ranges may overlap.
     fn move_bytes(&mut self, to: Value, from: Value, bytes: Value) {
-        self.op(Low::Copy(Transfer { align: 0, may_overlap: true }), &[to, from, bytes], &[]);
+        self.op(
+            Low::Copy(Transfer { may_overlap: true, ..Transfer::default() }),
+            &[to, from, bytes],
+            &[],
+        );
     }
 
     fn copy_bytes(&mut self, to: Value, from: Value, bytes: Value) {

@@ -23,14 +23,12 @@ choices! {
     }
 
     /// How one element is copied.
-    #[derive(Default)]
     pub enum Element {
         "" Scalar(Type),
         /// Cut or padded with blanks; the attribute is the size of a character.
         "string" String(u64),
-        /// Copied as it is.
-        #[default]
-        "bytes" Bytes,
+        /// Copied as it is; the attribute is its alignment.
+        "bytes" Bytes(u64),
         "owning" Owning(Routines),
     }
 }
@@ -50,5 +48,11 @@ records! {
         assign: Symbol,
         /// (object).
         destroy: Symbol,
+    }
+}
+
+impl Default for Element {
+    fn default() -> Element {
+        Element::Bytes(1)
     }
 }

@@ -49,7 +49,7 @@ choices! {
         "compare_exchange" CompareExchange(Ordering),
         "fence" Fence(Ordering),
 
-        /// callee, arguments -> at most one result, by the C convention. The types need not agree
+        /// callee, arguments -> results, by the C convention. The types need not agree
         /// with the callee's definition, as old Fortran's do not.
         "call" Call(CallKind),
 
@@ -185,6 +185,8 @@ records! {
         /// Of both addresses; 0 means 1.
         align: u64,
         may_overlap: bool,
+        /// Of what is written, as in an `Access`.
+        class: u32,
     }
 
     #[derive(Copy)]

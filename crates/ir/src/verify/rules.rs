@@ -122,7 +122,7 @@ fn low(op: &Low, shape: &Shape) -> bool {
         (Low::CompareExchange(_), &[Ptr, expected, new], &[old, I1]) => {
             expected == new && new == old && old.is_integer()
         }
-        (Low::Call(_), [Ptr, arguments @ ..], results @ ([] | [_])) => {
+        (Low::Call(_), [Ptr, arguments @ ..], results) => {
             arguments.iter().chain(results).all(|ty| ty.is_scalar())
         }
         (Low::Switch(_), [selector], []) => selector.is_integer(),

@@ -54,7 +54,7 @@ impl Signature {
                 Type::Complex(Float::F32) => (Passing::Packed, 1),
                 Type::Complex(Float::F64) if free >= 2 => (Passing::Split, 2),
                 Type::Complex(_) => (Passing::Memory, 0),
-                Type::Float(Float::F32 | Float::F64 | Float::F128) => (direct(ty), 1),
+                Type::Float(Float::F16 | Float::F32 | Float::F64 | Float::F128) => (direct(ty), 1),
                 _ => (direct(ty), 0),
             };
             free = free.saturating_sub(registers);

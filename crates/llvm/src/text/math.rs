@@ -42,6 +42,7 @@ fn library_name(math: Math, ty: Type) -> String {
         _ => unreachable!("`{}` gives a float or a complex", Low::Math(math)),
     };
     let suffix = match format {
+        Float::F16 => "f16",
         Float::F32 => "f",
         Float::F64 => "",
         Float::F80 => "l",
@@ -54,7 +55,7 @@ impl Writer<'_, '_> {
     pub fn math(&mut self, math: Math, ty: Type, types: &[Type], x: &[Operand]) -> Option<Operand> {
         let flags = if ty.is_float() { self.float_flags() } else { String::new() };
         // Some versions of LLVM lower quad intrinsics to the long double functions.
-        if has_intrinsic(math) && matches!(ty, Type::Float(Float::F32 | Float::F64 | Float::F80)) {
+        if has_intrinsic(math) && ty.is_float() && ty != Type::Float(Float::F128) {
             let name = format!("{math}.{ty}");
             let variants = self.vector_variants(math, ty, x.len(), &format!("llvm.{name}"));
             let call = self.intrinsic_call(&flags, type_name(ty), &name, x);

@@ -66,8 +66,10 @@ impl Inliner {
 /// Alias classes hold only within one call of their function.
 fn forget_classes(function: &mut Function) {
     for op in function.ops.values_mut() {
-        if let OpKind::Low(Low::Load(access) | Low::Store(access)) = &mut op.kind {
-            access.class = 0;
+        match &mut op.kind {
+            OpKind::Low(Low::Load(access) | Low::Store(access)) => access.class = 0,
+            OpKind::Low(Low::Copy(transfer)) => transfer.class = 0,
+            _ => {}
         }
     }
 }

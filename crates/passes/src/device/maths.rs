@@ -79,7 +79,7 @@ pub fn fuse(function: &mut Function) {
             (Some((x, y)), None) => [x, y, signed(b, right)],
             (None, None) => return Rewrite::Keep,
         };
-        Rewrite::with(b.math(Math::Fma, &operands))
+        Rewrite::with(b.value(Low::Math(Math::Fma), &operands, b.ty(left)))
     });
     remove_dead_ops(function);
 }

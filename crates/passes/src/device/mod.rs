@@ -3,8 +3,11 @@
 //! [`extract`] runs on each file. [`complete`] runs once every procedure that the kernels call
 //! is at hand, which may be only when the program is linked.
 
+mod by_value;
 mod capability;
 pub mod carried;
+mod constants;
+mod fields;
 mod gather;
 mod globals;
 mod inline;
@@ -13,7 +16,7 @@ mod promote;
 mod queries;
 mod services;
 
-use crate::{Context, Error, Options, clean, flatten, verified};
+use crate::{Context, Error, Options, flatten, verified};
 use ferrotran_abi::offload::Aligned;
 use ferrotran_ir::{Global, Linkage, Module, Run, Symbol};
 use indexmap::IndexMap;
@@ -81,11 +84,10 @@ pub fn complete(
 /// What the PTX assembler cannot do for itself.
 pub fn optimise(device: &mut Module, options: &Options) -> Result<(), Vec<Error>> {
     if options.level > 0 {
-        inline::run(device, |function| {
-            promote::run(function);
-            clean::clean(function);
-        });
+        inline::run(device, promote::run);
+        device.functions.values_mut().for_each(|it| constants::fold(it, &device.globals));
         gather::keep_kernels(device);
+        by_value::run(device);
     }
     verified(device, "device-optimise", options)
 }

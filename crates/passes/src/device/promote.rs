@@ -1,66 +1,29 @@
 //! Stack storage becomes values, field by field, where every access is at a known offset.
 
+use super::fields::{self, Place, on_stack};
 use crate::clean::clean;
-use ferrotran_ir::{
-    Build, Builder, Dominators, Function, Low, OpData, OpKind, Rewrite, Type, Value, rewrite,
-};
+use crate::share;
+use ferrotran_ir::{Build, Builder, Dominators, Function, OpData, Rewrite, Type, Value, rewrite};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// An alloca, and an offset in it.
-type Place = (Value, i128);
-
 pub fn run(function: &mut Function) {
-    split_complex_accesses(function);
     // Promoting a pointer can bring to light the accesses made through it.
     loop {
         clean(function);
+        share::run(function);
+        fields::split_accesses(function);
         let fields = promotable(function);
         if fields.is_empty() {
-            return;
+            return clean(function);
         }
         promote(function, &fields);
     }
 }
 
-fn place(function: &Function, address: Value) -> Option<Place> {
-    let op = function.producer(address)?;
-    match op.kind {
-        OpKind::Low(Low::Alloca(slot)) if !slot.shared => Some((address, 0)),
-        OpKind::Low(Low::Offset) => {
-            let (alloca, offset) = place(function, op.operands[0])?;
-            Some((alloca, offset + function.as_constant(op.operands[1])?))
-        }
-        _ => None,
-    }
-}
-
 /// The place and type of a load or store of stack storage.
 fn access(function: &Function, op: &OpData) -> Option<(Place, Type)> {
-    let value = match op.kind {
-        OpKind::Low(Low::Load(access)) if !access.volatile => op.results[0],
-        OpKind::Low(Low::Store(access)) if !access.volatile => op.operands[1],
-        _ => return None,
-    };
-    Some((place(function, op.operands[0])?, function[value].ty))
-}
-
-fn split_complex_accesses(function: &mut Function) {
-    rewrite(function, |b, op| {
-        let Some((_, Type::Complex(format))) = access(&b.function, &b.function[op]) else {
-            return Rewrite::Keep;
-        };
-        let operands = b.function[op].operands.clone();
-        let offsets = [0, format.size()];
-        let Some(&stored) = operands.get(1) else {
-            let [real, imaginary] =
-                offsets.map(|it| b.load_at(operands[0], it, Type::Float(format)));
-            return Rewrite::with(b.complex(real, imaginary));
-        };
-        let parts = <[Value; 2]>::from(b.parts(stored));
-        offsets.into_iter().zip(parts).for_each(|(it, part)| b.store_at(operands[0], it, part));
-        Rewrite::remove()
-    });
+    fields::access(function, op).filter(|((base, _), _)| on_stack(function, *base).is_some())
 }
 
 fn promotable(function: &Function) -> IndexMap<Place, Type> {
@@ -72,9 +35,9 @@ fn promotable(function: &Function) -> IndexMap<Place, Type> {
             let is_complex = matches!(ty, Type::Complex(_));
             pinned.extend((known.size() != ty.size() || is_complex).then_some(place.0));
         }
-        let derives = op.results.first().is_some_and(|&it| place(function, it).is_some());
+        let derives = op.results.first().is_some_and(|&it| on_stack(function, it).is_some());
         let escaping = op.uses().skip(usize::from(accessed.is_some() || derives));
-        pinned.extend(escaping.filter_map(|value| place(function, value)).map(|place| place.0));
+        pinned.extend(escaping.filter_map(|value| on_stack(function, value)).map(|place| place.0));
     }
     fields.sort_keys();
     for ((&(alloca, offset), ty), &(other, next)) in fields.iter().zip(fields.keys().skip(1)) {

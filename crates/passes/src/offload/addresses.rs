@@ -4,10 +4,14 @@
 use super::scalars::{self, scalar_type};
 use crate::origin::derives_address;
 use ferrotran_ir::{
-    Binary, Block, Build, Builder, Function, Low, Math, Op, OpKind, Range, Region, Type, Value,
+    Binary, Block, Build, Builder, Dominators, Function, Low, Math, Op, OpKind, Range, Region,
+    Type, Value,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A smaller constant fits in an instruction. Leaving it out of a base keeps that aligned.
+const MAX_DISPLACEMENT: i64 = 1 << 22;
 
 /// How many loads and stores in a region step to the next element when `index` does.
 pub fn adjacent_accesses(function: &Function, region: Region, index: Value) -> usize {
@@ -55,8 +59,8 @@ struct Simplifier<'b> {
     /// Where the host computes, and where the thread does.
     outside: Block,
     inside: Block,
-    /// What every iteration starts with.
-    entry: Block,
+    /// The blocks that every iteration runs.
+    unconditional: Vec<Block>,
     varying: FxHashSet<Value>,
     written: indexmap::IndexSet<Value>,
     /// For each index with a constant step: the count of steps taken, the start and the step.
@@ -74,7 +78,7 @@ pub fn simplify(b: &mut Builder, kernel: Op) {
     let mut this = Simplifier {
         outside,
         inside: outside,
-        entry: b.function.entry(body),
+        unconditional: unconditional_blocks(&b.function, body),
         varying: FxHashSet::default(),
         written,
         counters,
@@ -87,6 +91,17 @@ pub fn simplify(b: &mut Builder, kernel: Op) {
     this.count_from_zero(kernel);
     this.each_op(body, Simplifier::rebuild_address);
     b.block = outside;
+}
+
+fn unconditional_blocks(function: &Function, body: Region) -> Vec<Block> {
+    let flow = Dominators::new(function, body);
+    let ends = flow.order.iter().copied().filter(|&block| function.successors(block).is_empty());
+    let ends: Vec<Block> = ends.collect();
+    flow.order
+        .iter()
+        .copied()
+        .filter(|&block| ends.iter().all(|&end| flow.dominates(block, end)))
+        .collect()
 }
 
 impl Simplifier<'_> {
@@ -144,7 +159,8 @@ impl Simplifier<'_> {
         let can_move = match low {
             // Under a condition, it might raise an exception that the program avoids.
             Low::Binary(_) | Low::Math(_) | Low::Convert
-                if self.inside != self.entry && function[data.operands[0]].ty.is_float() =>
+                if !self.unconditional.contains(&self.inside)
+                    && function[data.operands[0]].ty.is_float() =>
             {
                 false
             }
@@ -181,7 +197,8 @@ impl Simplifier<'_> {
     /// With indices from 0, what the first iteration adds to an address moves to the host.
     fn count_from_zero(&mut self, kernel: Op) {
         let body = self.b.function[kernel].regions[0];
-        let (entry, operands) = (self.entry, self.b.function[kernel].operands.clone());
+        let (entry, operands) =
+            (self.b.function.entry(body), self.b.function[kernel].operands.clone());
         let rest = std::mem::take(&mut self.b.function[entry].ops);
         let mut replaced = FxHashMap::default();
         (self.inside, self.b.block) = (entry, entry);
@@ -257,11 +274,15 @@ impl Simplifier<'_> {
     }
 
     fn rebuild_address(&mut self, op: Op) -> Option<Value> {
-        let OpKind::Low(Low::Load(_) | Low::Store(_) | Low::Atomic(_)) = self.b.function[op].kind
-        else {
-            return None;
+        let count = match self.b.function[op].kind {
+            OpKind::Low(Low::Load(_) | Low::Store(_) | Low::Atomic(_)) => 1,
+            OpKind::Low(Low::Copy(_)) => 2,
+            _ => 0,
         };
-        self.b.function[op].operands[0] = self.address(self.b.function[op].operands[0])?;
+        for position in 0..count {
+            let address = self.b.function[op].operands[position];
+            self.b.function[op].operands[position] = self.address(address).unwrap_or(address);
+        }
         None
     }
 
@@ -309,7 +330,7 @@ impl Simplifier<'_> {
                 None => *whole_strides.entry(stride).or_default() += sum.constant,
             }
         }
-        whole_strides.insert(one, bytes);
+        whole_strides.insert(one, bytes - bytes % MAX_DISPLACEMENT);
         let anchor = self
             .anchors
             .entry((base, steps.clone()))
@@ -329,7 +350,7 @@ impl Simplifier<'_> {
             );
         }
         // The constant comes last, where an instruction has room for it.
-        let bytes = whole_strides.shift_remove(&one).unwrap_or(0);
+        let bytes = whole_strides.shift_remove(&one).unwrap_or(0) + bytes % MAX_DISPLACEMENT;
         for (stride, count) in whole_strides.into_iter().chain([(one, bytes)]) {
             let distance = self.scaled(stride, count);
             base = self.b.offset(base, distance);

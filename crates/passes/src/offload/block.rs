@@ -5,9 +5,7 @@
 use super::kernel::{Record, assemble, pieces};
 use super::lanes::WARP;
 use ferrotran_abi::offload::{MAX_BLOCK_THREADS, RECORD_ALIGNMENT};
-use ferrotran_ir::{
-    Binary, Build, Builder, Coordinate, Gpu, Loop, Low, Predicate, Range, Slot, Type, Value,
-};
+use ferrotran_ir::{Binary, Build, Builder, Coordinate, Gpu, Low, Slot, Type, Value};
 
 pub const MAX_WARPS: u64 = MAX_BLOCK_THREADS as u64 / WARP as u64;
 
@@ -16,17 +14,12 @@ pub fn coordinate(b: &mut Builder, which: Coordinate, axis: usize) -> Value {
     b.value(Gpu::Coordinate(which), &[axis], Type::I32)
 }
 
-/// A position counted along x first, and how many there are. Axes not `used` have one.
-pub fn linear(
-    b: &mut Builder,
-    number: Coordinate,
-    count: Coordinate,
-    used: [bool; 3],
-) -> (Value, Value) {
-    (0..3).rev().filter(|&axis| used[axis]).fold((b.i32(0), b.i32(1)), |(position, total), axis| {
+/// A position counted along x first. Axes not `used` have an extent of 1.
+pub fn linear(b: &mut Builder, number: Coordinate, count: Coordinate, used: [bool; 3]) -> Value {
+    (0..3).rev().filter(|&axis| used[axis]).fold(b.i32(0), |position, axis| {
         let (own, extent) = (coordinate(b, number, axis), coordinate(b, count, axis));
         let before = b.mul(position, extent);
-        (b.add(before, own), b.mul(total, extent))
+        b.add(before, own)
     })
 }
 
@@ -43,22 +36,20 @@ pub fn reduce_warp(
     values
 }
 
-/// The block's first thread stores the merged fields at `address`.
+/// The first thread stores the merged fields at `address`. The block is of the largest size.
 pub fn reduce_block(
     b: &mut Builder,
     record: &Record,
     fields: Vec<Value>,
-    [thread, threads]: [Value; 2],
+    thread: Value,
     address: Value,
 ) {
     let fields = reduce_warp(b, fields, |b, ours, theirs| record.merge(b, ours, theirs));
     let slot =
         Slot { size: record.size() * MAX_WARPS, align: RECORD_ALIGNMENT as u64, shared: true };
     let (of_warps, size) = (b.value(Low::Alloca(slot), &[], Type::Ptr), b.bytes(record.size()));
-    let [warp, warps] = [thread, threads].map(|count| {
-        let warps = b.binary_with(Binary::ShiftRight, count, WARP.ilog2().into());
-        b.convert_unsigned(warps, Type::I64)
-    });
+    let warp = b.binary_with(Binary::ShiftRight, thread, WARP.ilog2().into());
+    let warp = b.convert_unsigned(warp, Type::I64);
     let lane = b.binary_with(Binary::And, thread, WARP - 1);
     let (leads_warp, leads_block) = (b.is_zero(lane), b.is_zero(thread));
     b.when(leads_warp, |b| {
@@ -67,18 +58,10 @@ pub fn reduce_block(
     });
     b.op(Gpu::Barrier, &[], &[]);
     b.when(leads_block, |b| {
-        // A constant bound keeps the assembler from unrolling for counts that never occur.
-        let others = Range { start: b.i64(1), step: b.i64(1), count: b.bytes(MAX_WARPS - 1) };
-        let merged = b.nest(Loop::default(), &[others], &fields, |b, other, ours| {
-            let exists = b.compare(Predicate::Less, other[0], warps);
-            b.choose(exists, |b, exists| {
-                if !exists {
-                    return ours.to_vec();
-                }
-                let address = b.index(of_warps, other[0], size);
-                let theirs = record.fields.load(b, address);
-                record.merge(b, ours, &theirs)
-            })
+        let merged = (1..MAX_WARPS).fold(fields.clone(), |ours, warp| {
+            let address = b.offset_by(of_warps, warp * record.size());
+            let theirs = record.fields.load(b, address);
+            record.merge(b, &ours, &theirs)
         });
         record.fields.store(b, address, &merged);
     });

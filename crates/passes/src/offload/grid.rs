@@ -98,11 +98,10 @@ fn build(outline: &Outline, arguments: &Layout, axes: &Axes) -> Option<Function>
         let used = [true, used[1], used[2]];
         let place =
             [(Coordinate::Thread, Coordinate::Threads), (Coordinate::Block, Coordinate::Blocks)];
-        let [(own, threads), (block, _)] =
-            place.map(|(number, count)| linear(&mut b, number, count, used));
+        let [own, block] = place.map(|(number, count)| linear(&mut b, number, count, used));
         let (block, size) = (b.convert_unsigned(block, Type::I64), b.bytes(record.size()));
         let address = b.index(records, block, size);
-        reduce_block(&mut b, record, results, [own, threads], address);
+        reduce_block(&mut b, record, results, own, address);
     }
     let mut function = outline.finish(b, &thread);
     if axes.0[0].is_empty() {

@@ -76,7 +76,7 @@ pub fn spread(function: &mut Function, iteration: Region) -> Option<()> {
         } else if let Some(&size) = data.results.first().and_then(|it| plan.shared.get(it)) {
             let slot = Slot { size: size * MAX_WARPS, align: ALIGN, shared: true };
             let (all, size) = (b.value(Low::Alloca(slot), &[], Type::Ptr), b.bytes(size));
-            let (warp, _) = linear(b, Coordinate::Thread, Coordinate::Threads, [false, true, true]);
+            let warp = linear(b, Coordinate::Thread, Coordinate::Threads, [false, true, true]);
             let warp = b.convert_unsigned(warp, Type::I64);
             return Rewrite::with(b.index(all, warp, size));
         } else if plan.guarded.contains(&op) {

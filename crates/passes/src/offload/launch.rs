@@ -127,7 +127,11 @@ fn define(
     module.functions.insert(name.as_str().into(), function);
     let address = |symbol| Run::Address(Address { symbol, offset: 0 });
     let word = |value: i64| Run::Bytes(value.to_le_bytes().into());
-    let max_extent = if axes.is_wide(outline) { MAX_WIDE_EXTENT } else { MAX_NARROW_EXTENT };
+    let max_extent = match axes.0[0][..] {
+        [] => super::lanes::WARP,
+        _ if axes.is_wide(outline) => MAX_WIDE_EXTENT,
+        _ => MAX_NARROW_EXTENT,
+    };
     let fields = vec![
         address(PTX_SYMBOL.into()),
         address(module.add_c_string(&name)),

@@ -14,7 +14,7 @@ mod lanes;
 mod launch;
 mod mapping;
 mod plan;
-mod scalars;
+pub mod scalars;
 
 use crate::clean::{clean, remove_dead_ops};
 use crate::{Context, each_function};
@@ -68,6 +68,9 @@ fn launch_kernels(
     context: &mut Context,
 ) {
     clean(function);
+    if context.level > 0 {
+        crate::share::run(function);
+    }
     scalars::remove_unread(function);
     scalars::compute_addresses_at_use(function);
     let mut plan = Plan::default();

@@ -31,6 +31,7 @@ impl RealEdit {
     /// How list-directed output shows a kind: with enough digits to read the value back.
     pub fn list_directed(kind: u8) -> RealEdit {
         let (width, digits, exponent_digits) = match kind {
+            2 => (12, 5, 2),
             4 => (16, 9, 2),
             8 => (25, 17, 3),
             10 => (30, 21, 4),

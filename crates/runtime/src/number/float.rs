@@ -31,6 +31,7 @@ struct Layout {
 impl Layout {
     fn of(kind: u8) -> Layout {
         let (precision, stored_bits, exponent_bits) = match kind {
+            2 => (11, 10, 5),
             4 => (24, 23, 8),
             8 => (53, 52, 11),
             10 => (64, 64, 15),

@@ -1,13 +1,13 @@
-//! Exact IEEE arithmetic on the four real kinds.
+//! Exact IEEE arithmetic on the real kinds.
 
 use crate::program::Kind;
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert, Round, Status};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
-/// A real of kind 4, 8, 10 or 16. Equality is of bits; `compare` is Fortran's.
+/// A real of kind 2, 4, 8, 10 or 16. Equality is of bits; `compare` is Fortran's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Float {
     kind: Kind,
@@ -28,6 +28,7 @@ pub enum Rounding {
 macro_rules! in_format {
     ($kind:expr, $format:ident => $body:expr) => {
         match $kind {
+            2 => in_format!(@ Half, $format => $body),
             4 => in_format!(@ Single, $format => $body),
             8 => in_format!(@ Double, $format => $body),
             10 => in_format!(@ X87DoubleExtended, $format => $body),
@@ -114,6 +115,7 @@ impl Float {
     /// Reads decimal text whose exponent letter, if any, is `e`.
     pub fn parse(kind: Kind, text: &str) -> Option<Float> {
         let bits = match kind {
+            2 => text.parse::<Half>().ok()?.to_bits(),
             4 => text.parse::<f32>().ok()?.to_bits().into(),
             8 => text.parse::<f64>().ok()?.to_bits().into(),
             10 => text.parse::<X87DoubleExtended>().ok()?.to_bits(),

@@ -4,6 +4,7 @@
 //! approximate instructions give the nearest value, so code must not rely on their being better
 //! here than the ISA promises.
 
+use super::half::{DOUBLE, FROM_DOUBLE, HALF, TO_DOUBLE};
 use super::instruction::{COPY, Parts};
 use super::{Decoded, Decoder};
 use crate::lanes::{Compute, Lane, lanes, with_type};
@@ -231,19 +232,22 @@ impl<'a> Decoder<'a> {
     }
 
     pub(super) fn convert(&mut self, parts: &mut Parts<'a>) -> Decoded {
-        let [to, from] = parts.types()?;
-        if [to, from].iter().any(|ty| ty.class == Class::Float && ty.bits < 32) {
-            return Err(parts.unsupported());
+        let written = parts.types::<2>()?;
+        let [to, from] = written.map(|ty| if ty == HALF { DOUBLE } else { ty });
+        if written[0] == HALF {
+            // Halves pass through doubles, and only round to nearest.
+            parts.ignore(&["rn"]);
         }
         let (saturates, flushes, mut index) = (parts.take("sat"), parts.take("ftz"), NEAREST);
         let steps = match (from.class == Class::Float, to.class == Class::Float) {
             (false, false) => integer_to_integer(from, to, saturates),
             (true, false) => float_to_integer(from, to, parts.require(&TO_INTEGER)?),
             (false, true) => {
-                index = parts.require(&TO_FLOAT)?;
+                index = if written[0] == HALF { NEAREST } else { parts.require(&TO_FLOAT)? };
                 integer_to_float(from, to, index)
             }
             _ if from.bits < to.bits => Some(vec![WIDEN]),
+            _ if from.bits > to.bits && written[1] == HALF => Some(vec![lanes!(|a: f64| a as f32)]),
             _ if from.bits > to.bits => {
                 index = parts.require(&TO_FLOAT)?;
                 Some(vec![match index {
@@ -258,6 +262,8 @@ impl<'a> Decoder<'a> {
             )),
         };
         let mut steps = parts.supported(steps)?;
+        steps.splice(..0, (written[1] == HALF).then_some(TO_DOUBLE));
+        steps.extend((written[0] == HALF).then_some(FROM_DOUBLE));
         let (result, mut operands) = self.operands(parts, &[from])?;
         if flushes && from == Type::F32 {
             self.flush_subnormals(&mut operands, from);

@@ -1,5 +1,6 @@
 //! What all instructions share: modifiers, operands, guards, and the choice by opcode.
 
+use super::half::HALF;
 use super::{Decoded, Decoder, Local, Symbol};
 use crate::lanes::{Compute, WARP_SIZE, lanes};
 use crate::memory::FUNCTION_WINDOW;
@@ -128,6 +129,9 @@ impl<'a> Decoder<'a> {
                 parts.modifiers.clear();
                 self.ops.push(Op::Nothing);
                 Ok(())
+            }
+            _ if parts.types == [HALF] || parts.modifiers.contains(&"f16x2") => {
+                self.half(&mut parts)
             }
             _ if is_float => self.float(&mut parts),
             _ => self.integer(&mut parts),

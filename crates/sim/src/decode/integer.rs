@@ -1,5 +1,6 @@
 //! Integer and bit instructions, comparisons and selection.
 
+use super::half::{DOUBLE, HALF, TO_DOUBLE};
 use super::instruction::{COPY, Parts};
 use super::{Decoded, Decoder};
 use crate::lanes::{Compute, lanes, with_type};
@@ -268,7 +269,7 @@ impl<'a> Decoder<'a> {
             "set" => parts.types()?,
             _ => [Type::PREDICATE, parts.types::<1>()?[0]],
         };
-        let compare = with_type!(ty, T in [u16, u32, u64, i16, i32, i64, f32, f64] => {
+        let compare = with_type!(if ty == HALF { DOUBLE } else { ty }, T in [u16, u32, u64, i16, i32, i64, f32, f64] => {
             lanes!(|a: T, b: T, outcomes: u64| holds(a, b, outcomes))
         });
         let (compare, outcomes) = (parts.supported(compare)?, parts.require(&COMPARISONS)?);
@@ -281,6 +282,9 @@ impl<'a> Decoder<'a> {
             None => parts.operands().map(|[to, a, b]| (to, a, b, None))?,
         };
         let mut from = [self.source(a, ty)?, self.source(b, ty)?, self.constant(outcomes)];
+        for operand in from[..2].iter_mut().filter(|_| ty == HALF) {
+            *operand = self.value(TO_DOUBLE, &[*operand]);
+        }
         if parts.take("ftz") {
             self.flush_subnormals(&mut from[..2], ty);
         }

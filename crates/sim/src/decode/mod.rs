@@ -3,6 +3,7 @@
 
 mod control;
 mod float;
+mod half;
 mod instruction;
 mod integer;
 mod transfer;

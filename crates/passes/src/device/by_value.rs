@@ -1,0 +1,153 @@
+//! In the calls that remain, small arguments travel as values and come back as results, so that
+//! the caller's variables can stay in registers.
+
+use super::fields::{access, displaced, on_stack};
+use super::promote;
+use crate::flatten::hoist_allocas;
+use ferrotran_ir::{
+    Build, Builder, Function, Low, Module, OpKind, Rewrite, Symbol, Type, Value, rewrite,
+};
+use std::collections::BTreeMap;
+
+const MAX_FIELDS: usize = 8;
+/// Lets adjacent values be moved by vector accesses.
+const ALIGN: u64 = 16;
+
+/// A pointer parameter, as the fields that the callee reaches through it.
+struct Argument {
+    position: usize,
+    /// By offset: the type, and whether it is written.
+    fields: BTreeMap<u64, (Type, bool)>,
+}
+
+pub fn run(device: &mut Module) {
+    let callees = device.functions.iter().filter(|(_, it)| !it.attributes.kernel);
+    for symbol in callees.map(|(symbol, _)| symbol.clone()).collect::<Vec<_>>() {
+        let callee = &device.functions[&symbol];
+        let mut arguments: Vec<Argument> = (0..callee.parameters(callee.body).len())
+            .filter_map(|it| argument(callee, it))
+            .collect();
+        arguments.retain(|it| {
+            device.functions.values().all(|caller| passes_own_storage(caller, &symbol, it))
+        });
+        change_callee(&mut device.functions[&symbol], &arguments);
+        for caller in device.functions.values_mut() {
+            change_calls(caller, &symbol, &arguments);
+        }
+    }
+    device.functions.values_mut().for_each(promote::run);
+}
+
+fn argument(function: &Function, position: usize) -> Option<Argument> {
+    let (parameter, mut fields) = (function.parameters(function.body)[position], BTreeMap::new());
+    let is_derived = |value: Value| displaced(function, value).0 == parameter;
+    for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
+        let reached = access(function, op).filter(|((base, _), _)| *base == parameter);
+        if let Some(((_, offset), ty)) = reached {
+            let field = fields.entry(u64::try_from(offset).ok()?).or_insert((ty, false));
+            field.1 |= op.results.is_empty();
+            (field.0 == ty).then_some(())?;
+        }
+        let is_plain = reached.is_some() || op.results.first().is_some_and(|&it| is_derived(it));
+        (!op.uses().skip(is_plain.into()).any(is_derived)).then_some(())?;
+    }
+    let overlaps = fields
+        .iter()
+        .zip(fields.keys().skip(1))
+        .any(|((at, field), next)| at + field.0.size() > *next);
+    (!overlaps && (1..=MAX_FIELDS).contains(&fields.len())).then_some(Argument { position, fields })
+}
+
+/// Each call passes stack storage that holds the fields, and that the callee has no other way to.
+fn passes_own_storage(caller: &Function, callee: &Symbol, it: &Argument) -> bool {
+    let ops = caller.walk(caller.body);
+    let end = it.fields.last_key_value().map_or(0, |(at, field)| at + field.0.size());
+    caller.symbols().into_iter().filter(|(symbol, _)| *symbol == callee).all(|(_, call)| {
+        let Some((slot, offset)) = on_stack(caller, caller[call].operands[1 + it.position]) else { return false };
+        let is_large = matches!(caller.producer(slot).map(|op| &op.kind), Some(OpKind::Low(Low::Alloca(it))) if offset >= 0 && offset as u64 + end <= it.size);
+        is_large && ops.iter().all(|&op| {
+            let uses = caller[op].uses().filter(|&value| displaced(caller, value).0 == slot).count();
+            let derives = caller[op].results.first().is_some_and(|&it| displaced(caller, it).0 == slot);
+            let reaches = access(caller, &caller[op]).is_some_and(|((base, _), _)| base == slot);
+            uses <= usize::from(derives || reaches || matches!(caller[op].kind, OpKind::Low(Low::Call(_))) && caller[op].operands[0] == caller[call].operands[0])
+        })
+    })
+}
+
+fn written(arguments: &[Argument]) -> impl Iterator<Item = (usize, u64, Type)> {
+    let fields = arguments
+        .iter()
+        .flat_map(|it| it.fields.iter().map(move |(&at, &field)| (it.position, at, field)));
+    fields.filter(|(.., field)| field.1).map(|(position, at, field)| (position, at, field.0))
+}
+
+fn change_callee(function: &mut Function, arguments: &[Argument]) {
+    let entry = function.entry(function.body);
+    let (body, old) =
+        (std::mem::take(&mut function[entry].ops), std::mem::take(&mut function[entry].parameters));
+    let (mut b, mut homes) = (Builder::new(std::mem::take(function)), old.clone());
+    for (position, &parameter) in old.iter().enumerate() {
+        let Some(Argument { fields, .. }) = arguments.iter().find(|it| it.position == position)
+        else {
+            b.function[entry].parameters.push(parameter);
+            continue;
+        };
+        homes[position] =
+            b.alloca(fields.last_key_value().map_or(0, |(at, field)| at + field.0.size()), ALIGN);
+        for (&at, &(ty, _)) in fields {
+            let value = b.function.add_parameter(entry, ty);
+            b.store_at(homes[position], at, value);
+        }
+    }
+    *function = b.function;
+    function[entry].ops.extend(body);
+    rewrite(function, |b, op| {
+        for value in b.function[op].uses_mut() {
+            *value =
+                old.iter().position(|it| it == value).map_or(*value, |position| homes[position]);
+        }
+        if b.function[op].kind == Low::Return.into() {
+            let results: Vec<Value> = written(arguments)
+                .map(|(position, at, ty)| b.load_at(homes[position], at, ty))
+                .collect();
+            b.function[op].operands.extend(results);
+        }
+        Rewrite::Keep
+    });
+    hoist_allocas(function);
+    function.attributes.results.extend(written(arguments).map(|(.., ty)| ty));
+    (function.attributes.packed, function.attributes.no_alias) = (ALIGN, Vec::new());
+}
+
+fn change_calls(function: &mut Function, callee: &Symbol, arguments: &[Argument]) {
+    rewrite(function, |b, op| {
+        let data = b.function[op].clone();
+        if !matches!(data.kind, OpKind::Low(Low::Call(_)))
+            || b.function.as_symbol(data.operands[0]) != Some(callee)
+        {
+            return Rewrite::Keep;
+        }
+        let (mut operands, passed) = (vec![data.operands[0]], &data.operands[1..]);
+        for (position, &value) in passed.iter().enumerate() {
+            match arguments.iter().find(|it| it.position == position) {
+                Some(it) => operands
+                    .extend(it.fields.iter().map(|(&at, &(ty, _))| b.load_at(value, at, ty))),
+                None => operands.push(value),
+            }
+        }
+        let types: Vec<Type> = b
+            .function
+            .types(&data.results)
+            .into_iter()
+            .chain(written(arguments).map(|(.., ty)| ty))
+            .collect();
+        let call = b.op(Low::Call(Default::default()), &operands, &types);
+        let mut results = b.function[call].results.clone();
+        for ((position, at, _), value) in
+            written(arguments).zip(results.drain(data.results.len()..))
+        {
+            b.store_at(passed[position], at, value);
+        }
+        Rewrite::Replace(results)
+    });
+}
