@@ -131,7 +131,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.with_team_storage(bytes, |_, _| {}, run);
     }
 
-    /// Leaves in each row the original combined with the rows up to it, and the last in the original.
+    /// Each row becomes the original combined with the rows up to it; the original takes the last.
     fn accumulate(&mut self, item: &Item, start: Value, stride: Value, rows: Value) {
         self.repeat(rows, |this, row| {
             let (storage, has_input) = (this.index(start, row, stride), this.is_nonzero(row));

@@ -130,7 +130,9 @@ impl<'p> Lowerer<'_, 'p> {
                 let mentions = |it: &Expr| {
                     let mut count = 0;
                     it.walk(&mut |node| {
-                        count += usize::from(matches!(node, Node::Variable(id) if target.root_variable() == Some(id)));
+                        if let Node::Variable(id) = node {
+                            count += usize::from(target.root_variable() == Some(id));
+                        }
                     });
                     count
                 };

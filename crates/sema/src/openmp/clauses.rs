@@ -57,7 +57,9 @@ fn clauses_of(leaf: Leaf) -> &'static [ClauseKind] {
         Leaf::DeclareReduction => &[Initializer],
         Leaf::DeclareSimd => &[Aligned, Inbranch, Linear, Notinbranch, Simdlen, Uniform],
         Leaf::DeclareVariant => &[AdjustArgs, AppendArgs, Match],
-        Leaf::Dispatch => &[Depend, Device, HasDeviceAddr, IsDevicePtr, Nocontext, Novariants, Nowait],
+        Leaf::Dispatch => &[
+            Depend, Device, HasDeviceAddr, IsDevicePtr, Nocontext, Novariants, Nowait,
+        ],
         Leaf::Metadirective => &[Otherwise, When],
         Leaf::Target => &[
             Allocate, Defaultmap, Depend, Device, Firstprivate, HasDeviceAddr, If, InReduction,
@@ -134,6 +136,10 @@ pub fn argument(directive: &ast::Directive, kind: ClauseKind) -> Option<&ast::Ex
 
 pub(super) fn modifier_argument<'c>(clause: &'c ast::Clause, name: &str) -> Option<&'c ast::Expr> {
     first_expr(&clause.modifier(name)?.args)
+}
+
+pub(super) fn is_name(arg: &ClauseArg, text: &str) -> bool {
+    matches!(arg, ClauseArg::Expr(it) if it.as_name().is_some_and(|name| name.text == text))
 }
 
 impl<'a> Analyser<'a> {

@@ -60,7 +60,7 @@ impl<'a> Analyser<'a> {
         Ok(Kind::Loop { depth, division, simd })
     }
 
-    /// Whether vectorising is asked for. The optimiser proves for itself what these clauses promise.
+    /// Whether vectorising is asked for. The optimiser proves what these clauses promise.
     pub(super) fn simd_clauses(&mut self, directive: &'a ast::Directive) -> Res<bool> {
         let [safe, wanted] = [ClauseKind::Safelen, ClauseKind::Simdlen].map(|kind| {
             argument(directive, kind).map(|it| self.positive_constant(it, kind.name())).transpose()
@@ -178,7 +178,10 @@ impl<'a> Analyser<'a> {
             data.private.extend((!is_listed).then_some(id));
             data.shared.retain(|&shared| shared != id);
         }
-        let is_scan = |it: &&Stmt| matches!(&it.kind, StmtKind::OpenMp(it) if matches!(it.kind, Kind::Scan { .. }));
+        let is_scan = |it: &&Stmt| match &it.kind {
+            StmtKind::OpenMp(it) => matches!(it.kind, Kind::Scan { .. }),
+            _ => false,
+        };
         let scans = nest[*depth - 1].repeated.body.iter().filter(is_scan).count();
         let scanned = data.reductions.iter().filter(|it| it.role == Role::Scan).count();
         if scanned > 0

@@ -57,8 +57,11 @@ impl<'a> Analyser<'a> {
         let items = self.listed_designators(clause)?;
         self.each(items, |this, item| {
             let variable = this.reduced_variable(&item)?;
-            if role == Role::Scan && matches!(item.ty, Type::Derived(id) if this.program.derived_types[id].owns_memory) {
-                return Err(this.unsupported(item.span, "`inscan` on a type with allocatable components is"));
+            if let (Role::Scan, Type::Derived(id)) = (role, item.ty)
+                && this.program.derived_types[id].owns_memory
+            {
+                let what = "`inscan` on a type with allocatable components is";
+                return Err(this.unsupported(item.span, what));
             }
             let operation = this.reduction_operation(&identifier.name, &item)?;
             Ok(Reduced { variable, item, operation, role })
@@ -68,7 +71,10 @@ impl<'a> Analyser<'a> {
     fn reduced_variable(&self, item: &Expr) -> Res<VariableId> {
         self.check_value(item)?;
         self.check_definable(item)?;
-        let is_strided = |subscript: &Subscript| matches!(subscript, Subscript::Triplet { stride: Some(it), .. } if it.as_integer() != Some(1));
+        let is_strided = |subscript: &Subscript| match subscript {
+            Subscript::Triplet { stride: Some(stride), .. } => stride.as_integer() != Some(1),
+            _ => false,
+        };
         match &item.kind {
             ExprKind::Variable(id) => Ok(*id),
             ExprKind::Subscript { base, subscripts }

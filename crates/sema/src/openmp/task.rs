@@ -1,6 +1,6 @@
 //! Tasks and their dependences.
 
-use super::clauses::{all, argument, find, first_expr, has, keyword};
+use super::clauses::{all, argument, find, first_expr, has, is_name, keyword};
 use crate::prelude::*;
 use crate::program::openmp::{Dependence, DependenceKind, Division, Kind, Task, TaskSize};
 use ast::{ClauseArg, ClauseKind, Leaf};
@@ -96,10 +96,7 @@ impl<'a> Analyser<'a> {
     pub fn dependences(&mut self, directive: &'a ast::Directive) -> Res<Vec<Dependence>> {
         self.each(all(directive, ClauseKind::Depend), |this, clause| {
             let kind = this.dependence_kind(clause)?;
-            let is_everything = |arg: &ClauseArg| {
-                matches!(arg, ClauseArg::Expr(it) if it.as_name().is_some_and(|it| it.text == "omp_all_memory"))
-            };
-            if clause.args.iter().any(is_everything) {
+            if clause.args.iter().any(|arg| is_name(arg, "omp_all_memory")) {
                 if !matches!(keyword(clause), "out" | "inout") {
                     bail!(this, clause.span, "`omp_all_memory` goes with `out` or `inout`");
                 }
@@ -107,7 +104,8 @@ impl<'a> Analyser<'a> {
                 return Ok(Dependence { kind: DependenceKind::AllMemory, iterators, items });
             }
             this.in_construct_scope(|this| {
-                let (iterators, items) = (this.iterators(clause)?, this.listed_designators(clause)?);
+                let (iterators, items) =
+                    (this.iterators(clause)?, this.listed_designators(clause)?);
                 if kind == DependenceKind::Object {
                     items.iter().try_for_each(|item| this.check_dependence_object(item))?;
                 }

@@ -1,6 +1,6 @@
 //! Context selectors, and what they choose: the variants of a metadirective or of a procedure.
 
-use super::clauses::{all, find};
+use super::clauses::{all, find, is_name};
 use crate::prelude::*;
 use crate::stmt::{ConstructKind, memory_order};
 use ast::{ClauseArg, ClauseKind, Leaf};
@@ -234,11 +234,10 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         own: Option<ProcedureId>,
     ) -> Res<()> {
-        let (span, name_of) =
-            (directive.span, |this: &Self, id| this.program.procedures[id].name.clone());
-        let is_own = |this: &Self, arg: &ClauseArg| matches!((arg, own), (ClauseArg::Expr(it), Some(own)) if it.as_name().is_some_and(|it| it.text == name_of(this, own)));
+        let span = directive.span;
+        let own_name = own.map_or(String::new(), |id| self.program.procedures[id].name.clone());
         let (base, procedure) = match (&directive.args[..], own) {
-            ([base, variant], _) if !is_own(self, base) => {
+            ([base, variant], _) if !is_name(base, &own_name) => {
                 (self.procedure_named(base)?, self.procedure_named(variant)?)
             }
             ([.., variant], Some(own)) => (own, self.procedure_named(variant)?),
