@@ -172,7 +172,7 @@ impl<'a> Compiler<'a> {
         if has_errors(&diagnostics) { Err(Failure::Reported) } else { Ok(()) }
     }
 
-    fn report_in_ir(&self, sources: &SourceMap, errors: Vec<passes::Error>) -> Failure {
+    fn report_in_ir(&self, sources: &SourceMap, mut errors: Vec<passes::Error>) -> Failure {
         if let Some(why) =
             errors.iter().find_map(|error| error.message.strip_prefix("internal error: "))
         {
@@ -186,6 +186,7 @@ impl<'a> Compiler<'a> {
             };
             Diagnostic::error(sources.span_at(position), message)
         };
+        errors.sort_by_key(|error| (error.location.file, error.location.line));
         self.report(sources, errors.into_iter().map(diagnostic).collect())
             .err()
             .unwrap_or(Failure::Reported)
