@@ -46,7 +46,11 @@ impl Sharer {
                 .uses_mut()
                 .for_each(|it| *it = self.replaced.get(it).copied().unwrap_or(*it));
             for inner in function[op].regions.clone() {
+                // For other threads, the address of a threadprivate variable is another.
+                let is_for_others = matches!(function[op].kind, OpKind::OpenMp(_));
+                let hidden = is_for_others.then(|| std::mem::take(&mut self.known));
                 self.region(function, inner);
+                self.known.extend(hidden.into_iter().flatten());
                 // What follows a way out does not dominate where that leads.
                 can_leave |= function.has_side_exit(inner);
             }
