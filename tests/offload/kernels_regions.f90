@@ -31,6 +31,7 @@ program kernels_regions
     a(index(i)) = a(index(i)) + 1
   end do
   where (b > 500) b = 0
+  forall (i=1:n, b(i) > 400) b(i) = b(n + 1 - i)
   sweeps = 0
   do while (maxval(b) > 10)
     b = b / 2

@@ -45,8 +45,10 @@ impl Lowerer<'_, '_> {
                     }
                     let doubled = this.times(needed, 2);
                     let capacity = this.at_least(doubled, 256);
-                    let data = this.call_for("realloc", &[data, capacity], ir::Type::Ptr);
-                    this.require_heap(data, capacity);
+                    // A device has no `realloc`.
+                    let (old, data) = (data, this.heap(capacity));
+                    this.copy_bytes(data, old, used);
+                    this.free(old);
                     this.store(buffer.0, data);
                     this.store_at(buffer.0, CAPACITY, capacity);
                     data

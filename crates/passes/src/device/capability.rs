@@ -40,9 +40,6 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
     match op.kind {
         OpKind::Low(Low::Call(_)) => match function.as_symbol(op.operands[0]) {
             None => Some("call a dummy procedure or a procedure pointer".into()),
-            Some(callee) if &**callee == "realloc" => {
-                Some("build an array whose size is unknown until it is finished".into())
-            }
             Some(callee) => {
                 let name = callee.strip_prefix(SYMBOL_PREFIX)?;
                 let bare = ["function_", "subroutine_"].iter().find_map(|it| name.strip_prefix(it));

@@ -69,6 +69,7 @@ fn launch_kernels(
 ) {
     clean(function);
     if context.level > 0 {
+        scalars::keep_temporaries_on_device(function);
         crate::share::run(function);
     }
     scalars::remove_unread(function);

@@ -63,18 +63,14 @@ impl Plan {
     }
 
     fn note_wanted(&mut self, function: &Function, compute: Op) {
-        let all = function.walk(function[compute].regions[0]);
-        for &op in &all {
+        let (region, steps) = (function[compute].regions[0], &self.steps);
+        let is_kernel = |op| matches!(steps.get(&op), Some((_, Step::Kernel(_))));
+        let reads = scalars::lasting_reads(function, region, &is_kernel);
+        for op in function.walk(region) {
             let Some((_, Step::Kernel(kernel))) = self.steps.get_mut(&op) else { continue };
-            let own: FxHashSet<Op> = if kernel.is_serial {
-                FxHashSet::default()
-            } else {
-                function.walk(function[op].regions[0]).into_iter().collect()
-            };
-            let elsewhere =
-                all.iter().filter(|op| !own.contains(op)).flat_map(|&op| touches(function, op));
-            kernel.wanted =
-                elsewhere.filter(|touch| touch.reads).map(|touch| touch.storage).collect();
+            // A serial kernel in a loop may read what it left the time before.
+            let elsewhere = reads.iter().filter(|(reader, _)| *reader != op || kernel.is_serial);
+            kernel.wanted = elsewhere.map(|&(_, storage)| storage).collect();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The scalars of a compute region, and how a loop uses them.
 
+use super::collapse::is_parallel_loop;
 use crate::clean::remove_dead_ops;
 use crate::origin::derives_address;
 use ferrotran_ir::{
@@ -81,6 +82,60 @@ pub fn written(function: &Function, ops: &[Op]) -> IndexSet<Value> {
     all.filter(|touch| touch.writes && scalar_type(function, touch.storage).is_some())
         .map(|touch| touch.storage)
         .collect()
+}
+
+/// Each read in a region, with its op. A kernel counts as one op, which reads only what it has
+/// not first written itself.
+pub fn lasting_reads(
+    function: &Function,
+    region: Region,
+    is_kernel: &impl Fn(Op) -> bool,
+) -> Vec<(Op, Value)> {
+    let mut reads = Vec::new();
+    for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
+        reads.extend(touches(function, op).iter().filter(|it| it.reads).map(|it| (op, it.storage)));
+        for &inner in &function[op].regions {
+            match is_kernel(op) {
+                true => reads.extend(exposed_in(function, inner).into_iter().map(|it| (op, it))),
+                false => reads.extend(lasting_reads(function, inner, is_kernel)),
+            }
+        }
+    }
+    reads
+}
+
+/// A local variable that serves only as a temporary of parallel loops need not come back to the
+/// host, which saves each of those loops a reduction.
+pub fn keep_temporaries_on_device(function: &mut Function) {
+    let ops = function.walk(function.body);
+    let is = |op: Op, kind: Offload| function[op].kind == kind.into();
+    let pokes: Vec<Op> = ops.iter().copied().filter(|&op| is(op, Offload::Poke)).collect();
+    let returned: FxHashSet<Value> = pokes.iter().map(|&op| function[op].operands[2]).collect();
+    let reads = lasting_reads(function, function.body, &|op| is_parallel_loop(function, op));
+    let counts = |&(op, _): &(Op, Value)| {
+        !is(op, Offload::Peek)
+            && !is(op, Offload::Poke)
+            && !function[op].results.iter().any(|it| returned.contains(it))
+    };
+    let mut needed: FxHashSet<Value> =
+        reads.into_iter().filter(counts).map(|(_, storage)| storage).collect();
+    // A variable's value is needed if that of a scalar which starts with it is.
+    for op in ops.iter().map(|&op| &function[op]) {
+        for source in op.uses().filter_map(|value| function.producer(value)) {
+            let starts_unread = matches!(op.kind, OpKind::Low(Low::Store(_)))
+                && scalar_type(function, op.operands[0]).is_some()
+                && !needed.contains(&op.operands[0]);
+            if source.kind == Offload::Peek.into() && !starts_unread {
+                needed.insert(source.operands[1]);
+            }
+        }
+    }
+    let is_temporary =
+        |address: Value| is_stack_storage(function, address) && !needed.contains(&address);
+    let dead: FxHashSet<Op> =
+        pokes.into_iter().filter(|&op| is_temporary(function[op].operands[1])).collect();
+    rewrite(function, |_, op| if dead.contains(&op) { Rewrite::remove() } else { Rewrite::Keep });
+    remove_dead_ops(function);
 }
 
 /// Drops the stores to stack storage that nothing reads, as with most DO variables.
