@@ -1,7 +1,6 @@
 //! Program units and their bodies.
 
 use crate::prelude::*;
-use crate::stmt::Flow;
 use ast::UnitKind;
 
 impl<'a> Analyser<'a> {
@@ -107,7 +106,7 @@ impl<'a> Analyser<'a> {
                 );
             }
         }
-        let outer = std::mem::replace(&mut self.flow, Flow::default());
+        let outer = std::mem::take(&mut self.flow);
         let (statements, entries) = self.execution_part(&unit.body, entries);
         self.flow = outer;
         let declared = std::mem::take(&mut self.offload.declared);

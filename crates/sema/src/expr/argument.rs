@@ -344,11 +344,13 @@ impl<'a> Analyser<'a> {
         let is_procedure = matches!(value.ty, Type::Procedure(_));
         match (object.indirection, self.indirection(&value)) {
             (Indirection::Pointer, Indirection::Pointer)
-            | (Indirection::Allocatable, Indirection::Allocatable) => {
-                if is_written {
-                    self.check_associable(&value)?;
-                }
+            | (Indirection::Allocatable, Indirection::Allocatable)
+                if is_written =>
+            {
+                self.check_associable(&value)?
             }
+            (Indirection::Pointer, Indirection::Pointer)
+            | (Indirection::Allocatable, Indirection::Allocatable) => {}
             (Indirection::Pointer, _)
                 if passing.intent == Intent::In && (is_procedure || self.is_target(&value)) => {}
             (Indirection::Pointer, _) => return refuse("a pointer".into()),

@@ -100,11 +100,8 @@ impl<'a> Analyser<'a> {
             (Some(object), _) => object.shape.rank(),
             // It has been folded: its rank is its own only if its parent is a scalar.
             (None, ast::ExprKind::Component { base, .. }) if value.as_constant().is_some() => {
-                if self.expr(base).is_ok_and(|parent| parent.rank == 0) {
-                    value.rank
-                } else {
-                    0
-                }
+                let is_of_scalar = self.expr(base).is_ok_and(|parent| parent.rank == 0);
+                if is_of_scalar { value.rank } else { 0 }
             }
             _ => 0,
         }

@@ -81,7 +81,9 @@ fn on_real(
         Nearest if y.is_sign_negative() => -(-x).next_up(),
         Nearest => x.next_up(),
         Scale => x.scale(arguments[1].integer()),
-        Fraction | Rrspacing | SetExponent | Spacing if !x.is_finite() => (x - x).abs(),
+        Fraction | Rrspacing | SetExponent | Spacing if !x.is_finite() => {
+            (x * Float::zero(x.kind())).abs()
+        }
         Fraction => fraction(),
         Rrspacing => fraction().abs().scale(Float::digits(kind)),
         SetExponent => fraction().scale(arguments[1].integer()),

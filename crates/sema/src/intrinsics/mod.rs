@@ -151,11 +151,10 @@ impl<'a> Analyser<'a> {
         if param.role != Role::Inquired {
             self.check_value(value)?;
         }
-        if !param.types.contains(Types::of(value.ty))
-            && !(param.role == Role::Converted
-                && value.as_constant().is_some()
-                && value.ty == Type::Character(1))
-        {
+        let is_hollerith = param.role == Role::Converted
+            && value.as_constant().is_some()
+            && value.ty == Type::Character(1);
+        if !param.types.contains(Types::of(value.ty)) && !is_hollerith {
             return refuse(format!("{}, not {}", param.types.describe(), self.describe(value.ty)));
         }
         if !(param.ranks.0..=param.ranks.1).contains(&value.rank)

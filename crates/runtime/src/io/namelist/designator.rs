@@ -51,7 +51,7 @@ impl Resolver<'_> {
             return Err(Error::bad_value(message));
         };
         let variable = part.variable();
-        let mut elements = Vec::from([0..variable.count()]);
+        let mut elements = Vec::from_iter(Some(0..variable.count()));
         let mut is_array = !variable.dims().is_empty();
         if is_array && let Some((subscripts, after)) = parenthesised(rest) {
             rest = after;
