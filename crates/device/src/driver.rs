@@ -1,6 +1,6 @@
 //! CUDA's driver interface, as `cuda.h` declares it, loaded from NVIDIA's library or the simulator.
 
-use crate::{DeviceAddress, Result};
+use crate::{DeviceAddress, HostAddress, Result};
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::io::Write;
@@ -27,14 +27,34 @@ pub const LAUNCH_ARGUMENT_BYTES: usize = 2;
 #[repr(transparent)]
 pub struct Handle(pub usize);
 
-type Label = unsafe extern "C" fn(DeviceAddress, *const c_char);
+/// What only the simulator has; `crates/sim/src/foreign.rs` describes each.
+#[derive(Clone, Copy)]
+pub struct Simulator {
+    label: unsafe extern "C" fn(DeviceAddress, *const c_char),
+    pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
+    pub finding: unsafe extern "C" fn(&mut DeviceAddress, &mut usize) -> u32,
+    pub is_newer: unsafe extern "C" fn(DeviceAddress, usize, *mut u8),
+}
+
+impl Simulator {
+    fn bind(library: &Library) -> Option<Simulator> {
+        // SAFETY: the types are the simulator's, and the driver keeps the library.
+        unsafe {
+            Some(Simulator {
+                label: *library.get(b"ferrotran_sim_label").ok()?,
+                watch: *library.get(b"ferrotran_sim_watch").ok()?,
+                finding: *library.get(b"ferrotran_sim_finding").ok()?,
+                is_newer: *library.get(b"ferrotran_sim_is_newer").ok()?,
+            })
+        }
+    }
+}
 
 macro_rules! driver {
     ($($field:ident = $symbol:ident($($parameter:ty),*);)*) => {
         pub struct Driver {
             $(pub $field: unsafe extern "C" fn($($parameter),*) -> Status,)*
-            /// The simulator's way to learn what its messages should call an allocation.
-            label: Option<Label>,
+            pub simulator: Option<Simulator>,
             _library: Library,
         }
 
@@ -44,7 +64,7 @@ macro_rules! driver {
                 unsafe {
                     Ok(Driver {
                         $($field: *library.get(stringify!($symbol).as_bytes())?,)*
-                        label: library.get(b"ferrotran_sim_label").ok().map(|label| *label),
+                        simulator: Simulator::bind(&library),
                         _library: library,
                     })
                 }
@@ -116,11 +136,11 @@ impl Driver {
     }
 
     pub fn is_simulator(&self) -> bool {
-        self.label.is_some()
+        self.simulator.is_some()
     }
 
     pub fn label(&self, address: DeviceAddress, name: &str) {
-        if let Some(label) = self.label
+        if let Some(Simulator { label, .. }) = self.simulator
             && let Ok(name) = CString::new(name)
         {
             // SAFETY: the name is NUL-terminated, and the simulator copies it.

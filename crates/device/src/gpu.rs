@@ -2,7 +2,9 @@
 
 use crate::driver::{self, Driver, Handle, call};
 use crate::pool::Pool;
+use crate::profile::Timer;
 use crate::shape::{self, Shape};
+use crate::table::Span;
 use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::{
     Aligned, Header, Kernel, MAX_BLOCK_THREADS, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
@@ -125,6 +127,33 @@ impl Gpu {
             return Err(format!("{address:#x} is not the start of a device allocation"));
         }
         self.trim(&mut pool, self.idle_limit)
+    }
+
+    /// No address is both the device's and the host's.
+    pub fn owns(&self, address: DeviceAddress) -> bool {
+        lock(&self.pool).is_in_use(address)
+    }
+
+    /// Has the simulator check the use of an allocation as the copy of `span`.
+    pub fn watch(&self, address: DeviceAddress, span: &Span) {
+        // SAFETY: the span is mapped, so it lasts as long as the allocation.
+        self.driver.simulator.inspect(|it| unsafe { (it.watch)(address, span.start, span.len()) });
+    }
+
+    /// Takes one of the simulator's findings: its kind, from 1, its address and its size.
+    pub fn finding(&self) -> Option<(usize, DeviceAddress, usize)> {
+        let (mut address, mut bytes) = (0, 0);
+        // SAFETY: the call has no preconditions.
+        let kind = unsafe { (self.driver.simulator?.finding)(&mut address, &mut bytes) };
+        (kind > 0).then_some((kind as usize, address, bytes))
+    }
+
+    /// Sets a flag for each byte from `address` on that the device has changed and the host not.
+    pub fn find_newer(&self, address: DeviceAddress, flags: &mut [u8]) {
+        // SAFETY: there is room for the flags.
+        self.driver
+            .simulator
+            .inspect(|it| unsafe { (it.is_newer)(address, flags.len(), flags.as_mut_ptr()) });
     }
 
     /// Returns all freed memory to the driver.
@@ -274,6 +303,7 @@ impl Gpu {
             self.write(header.arguments, arguments.as_ptr().expose_provenance(), size)?;
             size = size_of::<Header>();
         }
+        let (timer, shape) = (Timer::start(), shapes[0]);
         for Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], first } in shapes {
             // SAFETY: as above.
             unsafe { arguments.as_mut_ptr().cast::<Header>().write(Header { first, ..header }) };
@@ -288,6 +318,9 @@ impl Gpu {
             call!(self.driver.launch(function, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
                 .and_then(|()| call!(self.driver.synchronise()))
                 .map_err(|cause| format!("The kernel failed: {cause}"))?;
+        }
+        if let Some(timer) = timer {
+            timer.kernel(shape.to_string());
         }
         if bytes > 0 {
             records.resize(bytes.div_ceil(size_of::<u128>()), 0);

@@ -8,6 +8,7 @@
 //! Addresses are integers. Those of the host come from compiled code or from the arguments of an
 //! API routine, which promise that they are valid; every `unsafe` block rests on that.
 
+mod check;
 mod driver;
 mod exports;
 mod globals;
@@ -15,6 +16,7 @@ mod gpu;
 mod host;
 mod mapping;
 mod pool;
+mod profile;
 mod replay;
 mod selection;
 mod shape;

@@ -1,9 +1,10 @@
 //! The data actions of OpenACC and OpenMP, on a device with memory of its own.
 
 use crate::gpu::Gpu;
+use crate::profile::{Direction, Timer};
 use crate::selection::Device;
 use crate::table::{Attachment, Entry, Lifetime, Span, Table};
-use crate::{DeviceAddress, HostAddress, Result, lock};
+use crate::{DeviceAddress, HostAddress, Result, check, lock};
 use ferrotran_abi::offload::{MapItem, flags::*};
 use std::cmp::Reverse;
 use std::ffi::CStr;
@@ -99,7 +100,7 @@ impl<'a> Mapper<'a> {
         let entry = &self.table.entries[&start];
         let span = item.span.start.max(entry.host.start)..item.span.end.min(entry.host.end);
         for part in self.table.outside_attachments(&span) {
-            let device = entry.translate(part.start);
+            let (device, timer) = (entry.translate(part.start), Timer::start());
             let (copied, way) = match direction {
                 TO => (self.gpu.write(device, part.start, part.len()), "to"),
                 _ => (self.gpu.read(part.start, device, part.len()), "from"),
@@ -107,6 +108,13 @@ impl<'a> Mapper<'a> {
             copied.map_err(|cause| {
                 format!("Cannot copy '{}' {way} the device: {cause}", item.name)
             })?;
+            if let Some(timer) = timer {
+                timer.copy(
+                    item.name,
+                    if direction == TO { Direction::In } else { Direction::Out },
+                    part,
+                );
+            }
         }
         Ok(())
     }
@@ -139,10 +147,15 @@ impl<'a> Mapper<'a> {
     fn enter(&mut self, item: &Item) -> Result {
         let start = match self.find(item)? {
             Some(start) => start,
+            // It is an address that `use_device` or an allocation routine gave.
+            None if self.gpu.owns(item.span.start as DeviceAddress) => return Ok(()),
             None if item.has(PRESENT) && !item.span.is_empty() => return Err(item.absent()),
             None if item.has(NO_CREATE) || !item.is_counted() => return Ok(()),
             None => {
                 let device = self.gpu.allocate_or_fail(item.span.len(), item.name)?;
+                if check::is_wanted() {
+                    self.gpu.watch(device, &item.span);
+                }
                 if item.has(ZERO) {
                     self.gpu.clear(device, item.span.len())?;
                 }

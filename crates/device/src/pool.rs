@@ -34,6 +34,11 @@ impl Pool {
         self.used.insert(address, bytes);
     }
 
+    pub fn is_in_use(&self, address: DeviceAddress) -> bool {
+        let below = self.used.range(..=address).next_back();
+        below.is_some_and(|(start, &size)| address - start < size as u64)
+    }
+
     /// Makes a block idle. False if no block in use starts at `address`.
     pub fn give_back(&mut self, address: DeviceAddress) -> bool {
         let Some(size) = self.used.remove(&address) else { return false };

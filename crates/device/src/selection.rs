@@ -5,7 +5,7 @@
 use crate::driver::Driver;
 use crate::gpu::Gpu;
 use crate::table::Table;
-use crate::{Result, globals, host};
+use crate::{Result, check, globals, host};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -100,6 +100,9 @@ impl Platform {
             "auto" => Platform::new(find_gpus()?.ok(), false),
             other => return Err(invalid("FERROTRAN_DEVICE", other, "auto, cuda, host or sim")),
         };
+        if check::is_wanted() && !platform.is_simulated() {
+            return Err("FERROTRAN_CHECK needs FERROTRAN_DEVICE=sim".into());
+        }
         // Only OpenMP gives the host a number, the one after the last device's.
         let last = platform.count() - 1;
         for (name, last) in [("OMP_DEFAULT_DEVICE", last + 1), ("ACC_DEVICE_NUM", last)] {

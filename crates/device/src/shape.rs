@@ -15,6 +15,16 @@ pub struct Shape {
     pub first: [u32; 2],
 }
 
+impl std::fmt::Display for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [blocks, threads] = [self.blocks, self.threads].map(|extents| {
+            let rank = extents.iter().rposition(|&extent| extent > 1).unwrap_or(0) + 1;
+            extents.map(|extent| extent.to_string())[..rank].join("x")
+        });
+        write!(f, "{blocks} blocks of {threads}")
+    }
+}
+
 /// Whole warps, with few threads beyond the extents.
 fn block_for(extents: [u64; 3]) -> [u64; 3] {
     let (most, [x, y, z]) = (u64::from(MAX_BLOCK_THREADS), extents);

@@ -48,6 +48,19 @@ pub fn scratch_file() -> Result<File> {
     Ok(file)
 }
 
+/// Fortran keeps large arrays on the stack, so the usual 8 MiB becomes nearly all of the 128 MiB
+/// that Linux always leaves free below it. A limit that the user has chosen stays.
+pub fn raise_stack_limit() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls take the address of a limit.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 && limit.rlim_cur == 8 << 20 {
+            limit.rlim_cur = limit.rlim_max.min(120 << 20);
+            libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        }
+    }
+}
+
 /// Flushes what C code has printed, so that it comes before what Fortran prints next.
 pub fn flush_c_output() {
     // SAFETY: `stdout` is the C library's own stream.

@@ -6,7 +6,7 @@
 
 #![allow(non_snake_case)]
 
-use crate::{CAPACITY, Error, Grid, Memory, Module};
+use crate::{CAPACITY, Error, Grid, Memory, Module, Original, Statistics};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::io::Write;
@@ -191,11 +191,63 @@ extern "C" fn cuMemFree_v2(address: u64) -> c_int {
     on_device(|device| device.memory.free(address))
 }
 
+struct HostBytes {
+    start: usize,
+    size: usize,
+}
+
+impl Original for HostBytes {
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: mapped data lasts as long as its copy.
+        unsafe { std::slice::from_raw_parts(self.start as *const u8, self.size) }
+    }
+}
+
+/// Not CUDA's: checks the use of a new allocation as the copy of the host's bytes.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_watch(address: u64, start: usize, size: usize) {
+    on_device(|device| {
+        device.memory.watch(address, Box::new(HostBytes { start, size }));
+        Ok(())
+    });
+}
+
+/// Not CUDA's: takes a [`crate::Finding`], or gives 0.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_finding(address: &mut u64, bytes: &mut usize) -> u32 {
+    let mut kind = 0;
+    on_device(|device| {
+        if let Some(finding) = device.memory.take_finding() {
+            (kind, *address, *bytes) = (finding.0 as u32, finding.1, finding.2);
+        }
+        Ok(())
+    });
+    kind
+}
+
+/// Not CUDA's: sets a flag for each watched byte that the device has changed and the host not.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_sim_is_newer(address: u64, bytes: usize, flags: *mut u8) {
+    // SAFETY: the caller has that many flags.
+    let flags = unsafe { std::slice::from_raw_parts_mut(flags, bytes) };
+    on_device(|device| {
+        device.memory.check(address, bytes, |shadow, offset, copy| {
+            for (index, (flag, byte)) in flags.iter_mut().zip(copy.chunks(1)).enumerate() {
+                *flag = shadow.is_newer(offset + index, byte).into();
+            }
+            None
+        });
+        Ok(())
+    });
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize) -> c_int {
     on_device(|device| {
         // SAFETY: the host's side has that many bytes.
-        device.memory.bytes(to, bytes).map(|to| unsafe { from.copy_to(to.as_mut_ptr(), bytes) })
+        unsafe { from.copy_to(device.memory.bytes(to, bytes)?.as_mut_ptr(), bytes) };
+        device.memory.copied(to, bytes, from.addr(), true);
+        Ok(())
     })
 }
 
@@ -203,7 +255,9 @@ unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize) -> 
 unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize) -> c_int {
     on_device(|device| {
         // SAFETY: the host's side has that many bytes.
-        device.memory.bytes(from, bytes).map(|from| unsafe { to.copy_from(from.as_ptr(), bytes) })
+        unsafe { to.copy_from(device.memory.bytes(from, bytes)?.as_ptr(), bytes) };
+        device.memory.copied(from, bytes, to.addr(), false);
+        Ok(())
     })
 }
 
@@ -211,13 +265,19 @@ unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize) -> c_
 extern "C" fn cuMemcpyDtoD_v2(to: u64, from: u64, bytes: usize) -> c_int {
     on_device(|device| {
         let copy = device.memory.bytes(from, bytes)?.to_vec();
-        device.memory.bytes(to, bytes).map(|to| to.copy_from_slice(&copy))
+        device.memory.bytes(to, bytes)?.copy_from_slice(&copy);
+        device.memory.copied(to, bytes, 0, true);
+        Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemsetD8_v2(address: u64, value: u8, bytes: usize) -> c_int {
-    on_device(|device| device.memory.bytes(address, bytes).map(|bytes| bytes.fill(value)))
+    on_device(|device| {
+        device.memory.bytes(address, bytes)?.fill(value);
+        device.memory.copied(address, bytes, 0, true);
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -302,8 +362,8 @@ unsafe extern "C" fn cuLaunchKernel(
     _parameters: usize,
     extra: Option<&Arguments<'_>>,
 ) -> c_int {
-    static IS_TRACED: OnceLock<bool> = OnceLock::new();
-    let is_traced = || std::env::var_os("FERROTRAN_SIM_TRACE").is_some_and(|value| value == "1");
+    static TRACE: OnceLock<String> = OnceLock::new();
+    let trace = TRACE.get_or_init(|| std::env::var("FERROTRAN_SIM_TRACE").unwrap_or_default());
     let (blocks, threads) = ([blocks_x, blocks_y, blocks_z], [threads_x, threads_y, threads_z]);
     on_device(|device| {
         let extra = extra.filter(|extra| (extra.pointer_key, extra.size_key) == (1, 2));
@@ -314,13 +374,18 @@ unsafe extern "C" fn cuLaunchKernel(
             device.functions.get(function.wrapping_sub(1)).ok_or_else(|| invalid("function"))?;
         let (module, grid) =
             (&device.modules[*module], Grid { blocks, threads, dynamic_shared_bytes });
+        device.memory.counts_sectors = trace == "2";
         let start = Instant::now();
         let statistics =
             with_default_floats(|| module.launch(name, grid, arguments, &mut device.memory))?;
-        if *IS_TRACED.get_or_init(is_traced) {
-            let (count, time) = (statistics.thread_instructions, start.elapsed().as_micros());
+        if trace == "1" || trace == "2" {
+            let Statistics { thread_instructions, sectors, fewest_sectors } = statistics;
+            let cost = match device.memory.counts_sectors {
+                true => format!("{sectors} sectors, {fewest_sectors} needed"),
+                false => format!("{} us", start.elapsed().as_micros()),
+            };
             eprintln!(
-                "sim: {name}: {blocks:?} blocks of {threads:?} threads, {count} instructions, {time} us"
+                "sim: {name}: {blocks:?} blocks of {threads:?} threads, {thread_instructions} instructions, {cost}"
             );
         }
         Ok(())

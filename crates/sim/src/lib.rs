@@ -23,6 +23,7 @@
 
 #![deny(unsafe_code)]
 
+mod check;
 mod decode;
 mod error;
 mod execute;
@@ -34,6 +35,7 @@ mod module;
 mod program;
 mod syntax;
 
+pub use check::{Finding, Original};
 pub use error::Error;
 pub use execute::{Grid, Statistics};
 pub use memory::{CAPACITY, Memory, POISON};

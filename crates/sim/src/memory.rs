@@ -4,9 +4,10 @@
 //! allocation sits in the middle of a slot of its own: finding it takes a shift, and an access
 //! that misses it on either side is still traced to it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use crate::Error;
+use crate::check::Shadow;
+use crate::{Error, Finding, Original};
 
 /// What fresh memory and registers hold: a NaN as either float, and a huge integer.
 pub const POISON: u64 = 0x7FFB_ADDD_7FFB_ADDD;
@@ -34,6 +35,7 @@ struct Slot {
     bytes: Vec<u8>,
     label: String,
     is_live: bool,
+    shadow: Option<Box<Shadow>>,
 }
 
 /// The device's global memory.
@@ -44,6 +46,12 @@ pub struct Memory {
     used: u64,
     /// The device's number, where it stands in an address.
     device: u64,
+    /// Whether launches count the sectors that they touch, which takes time.
+    pub counts_sectors: bool,
+    pub(crate) is_checked: bool,
+    pub(crate) clock: u64,
+    /// The first access of each kind in each slot, and its size.
+    findings: BTreeMap<(usize, Finding), (u64, usize)>,
 }
 
 pub(crate) fn is_global(address: u64) -> bool {
@@ -80,7 +88,7 @@ impl Memory {
         bytes.resize(size as usize, 0);
         poison(&mut bytes);
         self.used += size;
-        let slot = Slot { bytes, label: label.into(), is_live: true };
+        let slot = Slot { bytes, label: label.into(), is_live: true, shadow: None };
         let must_reuse = self.freed.len() > QUARANTINE || self.slots.len() == SLOTS;
         let index = if must_reuse && let Some(index) = self.freed.pop_front() {
             self.slots[index] = slot;
@@ -100,7 +108,7 @@ impl Memory {
             return Err(Error::Request(format!("{address:#x} is not a device allocation")));
         };
         self.used -= std::mem::take(&mut slot.bytes).len() as u64;
-        slot.is_live = false;
+        (slot.is_live, slot.shadow) = (false, None);
         self.freed.push_back(index);
         Ok(())
     }
@@ -131,6 +139,49 @@ impl Memory {
         Some((address.wrapping_sub(offset as u64), &mut self.slots.get_mut(index)?.bytes))
     }
 
+    /// From now on, checks the use of a new allocation as a copy of `original`.
+    pub fn watch(&mut self, address: u64, original: Box<dyn Original>) {
+        let (index, _) = self.locate(address);
+        if let Some(slot) = self.slots.get_mut(index) {
+            (slot.shadow, self.is_checked) = (Some(Box::new(Shadow::new(original))), true);
+        }
+    }
+
+    /// If the bytes are watched, gives `check` their shadow, their offset and themselves.
+    pub(crate) fn check(
+        &mut self,
+        address: u64,
+        size: usize,
+        check: impl FnOnce(&mut Shadow, usize, &[u8]) -> Option<Finding>,
+    ) {
+        let (index, offset) = self.locate(address);
+        if let Some(Slot { bytes, shadow: Some(shadow), .. }) = self.slots.get_mut(index)
+            && let Some(bytes) = bytes.get(offset..).and_then(|rest| rest.get(..size))
+            && let Some(finding) = check(shadow, offset, bytes)
+        {
+            self.findings.entry((index, finding)).or_insert((address, size));
+        }
+    }
+
+    /// After a copy to or from the host's bytes at `host`, or a change that came from elsewhere.
+    pub(crate) fn copied(&mut self, address: u64, size: usize, host: usize, is_inward: bool) {
+        self.check(address, size, |shadow, offset, _| {
+            shadow.copied(offset, size, host, is_inward);
+            None
+        });
+    }
+
+    /// A finding, with the address and size of its first access.
+    pub fn take_finding(&mut self) -> Option<(Finding, u64, usize)> {
+        self.findings.pop_first().map(|((_, finding), (address, size))| (finding, address, size))
+    }
+
+    /// Starts a new stretch of time, for the ordering of accesses.
+    pub(crate) fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+
     /// Changes what messages call an allocation.
     pub fn label(&mut self, address: u64, label: &str) {
         let (index, _) = self.locate(address);
@@ -144,7 +195,7 @@ impl Memory {
         let (index, offset) = self.locate(address);
         let offset = offset as i64;
         match self.slots.get(index) {
-            Some(Slot { bytes, label, is_live: true }) => {
+            Some(Slot { bytes, label, is_live: true, .. }) => {
                 format!("at offset {offset} of '{label}', which has {} bytes", bytes.len())
             }
             Some(Slot { label, .. }) => format!("at offset {offset} of '{label}', which was freed"),

@@ -58,6 +58,8 @@ pub struct Access {
     pub ty: Type,
     /// More than the size for the first element of a vector.
     pub alignment: u64,
+    /// The bytes of the whole instruction, or 0 for the later elements of a vector.
+    pub width: u64,
     /// Whether a thread may be using it to wait for another.
     pub is_volatile: bool,
 }

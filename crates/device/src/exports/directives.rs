@@ -2,8 +2,9 @@
 
 use super::Place;
 use crate::mapping::{Item, Mapper};
+use crate::profile::{PLACE, Timer};
 use crate::selection::device;
-use crate::{DeviceAddress, HostAddress, Result, globals, host};
+use crate::{DeviceAddress, HostAddress, Result, check, globals, host};
 use ferrotran_abi::offload::{Kernel, MapItem};
 use std::cell::Cell;
 
@@ -186,8 +187,22 @@ pub(super) unsafe extern "C" fn ferrotran_launch(
     let mut records = RECORDS.take();
     let written = place.run(|| match device(number)? {
         _ if iterations == 0 => Ok(0),
-        Some(device) => device.gpu.launch(kernel, arguments, iterations, &mut records),
-        None => Ok(host::launch(kernel, arguments, iterations, &mut records)),
+        Some(device) => {
+            let outcome = device.gpu.launch(kernel, arguments, iterations, &mut records);
+            if check::is_wanted() {
+                check::collect(device);
+            }
+            outcome
+        }
+        None => {
+            let timer = Timer::start();
+            let threads = host::launch(kernel, arguments, iterations, &mut records);
+            if let Some(timer) = timer {
+                PLACE.set(place.0);
+                timer.kernel(format!("{threads} host threads"));
+            }
+            Ok(threads)
+        }
     });
     if let Some(count) = count {
         *count = written;

@@ -5,6 +5,7 @@ mod environment;
 mod openacc;
 mod openmp;
 
+use crate::profile::PLACE;
 use crate::selection::device;
 use crate::{DeviceAddress, Result};
 use std::ffi::c_char;
@@ -22,6 +23,7 @@ struct Place(*const c_char);
 impl Place {
     /// Does the work, and ends the program if it fails.
     fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
+        PLACE.set(self.0);
         // SAFETY: the place is compiled code's or null, and the message is a string.
         work().unwrap_or_else(|text| unsafe {
             ferrotran_fatal(self.0.cast(), text.as_ptr(), text.len() as i64)
@@ -52,6 +54,7 @@ macro_rules! api {
 use api;
 
 fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
+    PLACE.set(std::ptr::null());
     body().unwrap_or_else(|cause| {
         // Users know a Fortran form by its generic name.
         let forms = ["_whole", "_4", "_8"];

@@ -33,7 +33,7 @@ fn status(outcome: Result) -> Result<c_int> {
 /// A number that names no device is an error only once a directive uses it.
 fn set_default(given: i64) -> Result {
     let platform = Platform::get()?;
-    platform.choose(if given == INITIAL_DEVICE.into() { platform.count() } else { given });
+    platform.choose(if given == i64::from(INITIAL_DEVICE) { platform.count() } else { given });
     Ok(())
 }
 

@@ -102,9 +102,14 @@ impl<'a> Analyser<'a> {
                         let bound = bindings.iter().filter(|it| varies(&it.1, &varying));
                         return varying.extend(bound.map(|it| it.0).collect::<Vec<_>>());
                     }
-                    StmtKind::Do(inner) if let LoopKind::Counted(control) = &inner.kind => {
-                        let moves = varies(&control.start, &varying);
-                        return varying.extend(moves.then_some(control.variable));
+                    StmtKind::Do(inner) => {
+                        let controls = match &inner.kind {
+                            LoopKind::Counted(control) => std::slice::from_ref(control),
+                            LoopKind::Concurrent(header) => &header.indices,
+                            _ => &[],
+                        };
+                        let moving = controls.iter().filter(|it| varies(&it.start, &varying));
+                        return varying.extend(moving.map(|it| it.variable).collect::<Vec<_>>());
                     }
                     StmtKind::Offload(inner) => {
                         return exempt

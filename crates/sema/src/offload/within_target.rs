@@ -188,10 +188,18 @@ impl<'a> Analyser<'a> {
         &mut self,
         directive: &'a ast::Directive,
         around: &[Leaf],
-        copies: Copies,
+        mut copies: Copies,
         body: Vec<Stmt>,
         contents: Contents,
     ) -> Res<Vec<Stmt>> {
+        // The variable of `loop` keeps its last value, which only the region's own code can see.
+        if around == [Leaf::Target, Leaf::Loop]
+            && let Some(index) = loop_nest(&body, 1).first().map(|it| it.control.variable)
+            && !copies.private.contains(&index)
+            && !copies.last.contains(&index)
+        {
+            copies.last.push(index);
+        }
         let is = |leaf| directive.leaves.contains(&leaf);
         let region =
             around.iter().rev().copied().find(|it| matches!(it, Leaf::Teams | Leaf::Parallel));
@@ -276,8 +284,9 @@ impl<'a> Analyser<'a> {
                     && leaf == Leaf::Parallel;
                 let shares = level.is_some_and(|level| has_loop_at(&body, level));
                 // Members that run to their end one by one cannot meet on the way.
-                let meets =
-                    leaf == Leaf::Parallel && contents.barriers > usize::from(ends_in_loop(&body));
+                let meets = leaf == Leaf::Parallel
+                    && contents.barriers > usize::from(ends_in_loop(&body))
+                    || !shares && self.may_share_in_callee(&body);
                 if asks || is_one || count.is_some() && !shares && !meets {
                     let count = if meets { Some(Expr::index(1, directive.span)) } else { count };
                     let order = if is_exclusive { Order::Sequential } else { Order::Independent };
@@ -300,6 +309,14 @@ impl<'a> Analyser<'a> {
             scope.thread_limit = self.integer_clause(directive, ClauseKind::ThreadLimit, 1)?;
         }
         Ok(wrap(Kind::Scope(scope), body, directive.span))
+    }
+
+    /// A subroutine may have loops that its caller's team is to share. Alone, it does them whole.
+    fn may_share_in_callee(&self, body: &[Stmt]) -> bool {
+        any_node(body, |node| {
+            matches!(node, Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. })
+                if !self.program.procedures[call.interface].pure)
+        })
     }
 
     fn asks_about_team(&self, body: &[Stmt]) -> bool {

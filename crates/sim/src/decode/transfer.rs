@@ -118,7 +118,15 @@ impl<'a> Decoder<'a> {
         }
         parts.ignore(&HINTS);
         let (offset, is_volatile) = (offset.wrapping_add(extra), parts.ignore(&ORDERS));
-        Ok(Access { space, base, offset, ty, alignment: ty.bytes(), is_volatile })
+        Ok(Access {
+            space,
+            base,
+            offset,
+            ty,
+            alignment: ty.bytes(),
+            width: ty.bytes(),
+            is_volatile,
+        })
     }
 
     pub(super) fn load_or_store(&mut self, parts: &mut Parts<'a>) -> Decoded {
@@ -134,6 +142,7 @@ impl<'a> Decoder<'a> {
         }
         let mut access = self.access(parts, address)?;
         access.alignment *= values.len() as u64;
+        access.width = access.alignment;
         if !is_store && values.len() > 1 {
             // An early element might overwrite the address.
             access.base = self.value(COPY, &[access.base]);
@@ -144,7 +153,7 @@ impl<'a> Decoder<'a> {
                 false => Op::Load { to: self.destination(value)?, access },
             };
             self.ops.push(op);
-            access.alignment = access.ty.bytes();
+            (access.alignment, access.width) = (access.ty.bytes(), 0);
             access.offset = access.offset.wrapping_add_unsigned(access.alignment);
         }
         Ok(())

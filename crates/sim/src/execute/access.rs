@@ -1,6 +1,4 @@
 //! Loads, stores and atomics. Each access of each lane is checked for its bounds and alignment.
-//!
-//! All that reach memory go through [`Warp::visit`], which is where to watch them.
 
 use super::warp::{Group, Warp};
 use super::{Block, Outcome};
@@ -10,7 +8,7 @@ use crate::program::{Access, Register, Update};
 use crate::syntax::{Class, Space};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Read,
     Write,
     Atomic,
@@ -48,14 +46,17 @@ fn write<const N: usize>(bytes: &mut [u8; N], value: u64) {
 
 /// Calls [`Warp::visit`] with the access's size as a constant.
 macro_rules! visit {
-    ($warp:ident, $block:ident, $group:ident, $access:ident, $kind:expr, $action:expr) => {
+    ($warp:ident, $block:ident, $group:ident, $access:ident, $kind:expr, $stored:expr, $action:expr) => {{
+        if $block.memory.is_checked || $block.memory.counts_sectors {
+            $warp.observe($block, $group, $access, $kind, $stored);
+        }
         match $access.ty.bits {
             64 => $warp.visit::<8>($block, $group, $access, $kind, $action),
             32 => $warp.visit::<4>($block, $group, $access, $kind, $action),
             16 => $warp.visit::<2>($block, $group, $access, $kind, $action),
             _ => $warp.visit::<1>($block, $group, $access, $kind, $action),
         }
-    };
+    }};
 }
 
 impl Warp {
@@ -66,7 +67,7 @@ impl Warp {
         access: &Access,
         values: &mut Row,
     ) -> Outcome {
-        visit!(self, block, group, access, Kind::Read, |_, lane, bytes| values[lane] =
+        visit!(self, block, group, access, Kind::Read, None, |_, lane, bytes| values[lane] =
             read(bytes))?;
         if access.ty.class == Class::Signed {
             let unused = 64 - access.ty.bits;
@@ -84,9 +85,17 @@ impl Warp {
         access: &Access,
         from: Register,
     ) -> Outcome {
-        visit!(self, block, group, access, Kind::Write, |registers, lane, bytes| {
-            write(bytes, registers[from.0 as usize][lane]);
-        })
+        visit!(
+            self,
+            block,
+            group,
+            access,
+            Kind::Write,
+            Some(self.row(from)),
+            |registers, lane, bytes| {
+                write(bytes, registers[from.0 as usize][lane]);
+            }
+        )
     }
 
     pub fn atomic(
@@ -98,7 +107,7 @@ impl Warp {
         operands: [Register; 2],
         old: &mut Row,
     ) -> Outcome {
-        visit!(self, block, group, access, Kind::Atomic, |registers, lane, bytes| {
+        visit!(self, block, group, access, Kind::Atomic, None, |registers, lane, bytes| {
             let [first, second] = operands.map(|operand| registers[operand.0 as usize][lane]);
             old[lane] = read(bytes);
             write(bytes, update(old[lane], first, second));

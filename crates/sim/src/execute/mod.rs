@@ -4,6 +4,7 @@
 mod access;
 mod call;
 mod collective;
+mod observe;
 mod warp;
 
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
@@ -31,6 +32,10 @@ impl Grid {
 pub struct Statistics {
     /// Each instruction counts once for each thread that reaches it.
     pub thread_instructions: u64,
+    /// If the memory counts them: the 32-byte sectors that each warp's accesses of global memory
+    /// touched, and how many they would have with their bytes side by side.
+    pub sectors: u64,
+    pub fewest_sectors: u64,
 }
 
 const MAX_SHARED_BYTES: usize = 48 << 10;
@@ -49,6 +54,10 @@ struct Block<'a> {
     program: &'a Program,
     grid: Grid,
     position: [u32; 3],
+    number: u64,
+    /// The memory's clock at the launch, and at the block's last barrier.
+    launched: u64,
+    met: u64,
     memory: &'a mut Memory,
     arguments: Vec<u8>,
     shared: Vec<u8>,
@@ -83,11 +92,21 @@ pub(crate) fn launch(
     }
     let (arguments, shared) = (arguments.to_vec(), vec![0; shared_bytes]);
     let statistics = Statistics::default();
-    let mut block =
-        Block { program, grid, position: [0; 3], memory, arguments, shared, statistics };
+    let mut block = Block {
+        program,
+        grid,
+        position: [0; 3],
+        number: 0,
+        launched: memory.tick(),
+        met: 0,
+        memory,
+        arguments,
+        shared,
+        statistics,
+    };
     let mut idle = Vec::new();
     for index in 0..volume(grid.blocks) {
-        block.position = position(index, grid.blocks);
+        (block.position, block.number, block.met) = (position(index, grid.blocks), index, 0);
         block.run(&mut idle).map_err(|fault| Error::Fault {
             kernel: program.kernel.name.clone(),
             line: program.steps[fault.step].line,
@@ -163,7 +182,7 @@ impl<'a> Block<'a> {
 
     /// Lets threads through each barrier that enough of them have reached. Those that have
     /// exited are not waited for.
-    fn release_barrier(&self, warps: &mut [Warp]) -> Outcome {
+    fn release_barrier(&mut self, warps: &mut [Warp]) -> Outcome {
         let mut arrivals = Vec::new();
         for (index, warp) in warps.iter().enumerate() {
             for &group in &warp.waiting {
@@ -190,6 +209,7 @@ impl<'a> Block<'a> {
             if complete.count() < wanted {
                 continue;
             }
+            self.met = self.memory.tick();
             let (mut voters, mut ayes) = (0, 0);
             for &(_, index, group, barrier) in arrived {
                 let Some((_, predicate, _)) = barrier.reduction else { continue };

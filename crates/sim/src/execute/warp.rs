@@ -33,6 +33,8 @@ pub struct Warp {
     /// Ready again at the warp's next turn.
     yielded: Vec<Group>,
     polls: u32,
+    /// The memory's clock when its lanes last met.
+    pub met: u64,
 }
 
 fn join(groups: &mut Vec<Group>, step: usize, lanes: Mask) {
@@ -53,7 +55,17 @@ impl Warp {
             registers[register.0 as usize].fill(bits);
         }
         let (ready, waiting, yielded, stacks) = Default::default();
-        Self { first_thread: 0, live: 0, registers, stacks, ready, waiting, yielded, polls: 0 }
+        Self {
+            first_thread: 0,
+            live: 0,
+            registers,
+            stacks,
+            ready,
+            waiting,
+            yielded,
+            polls: 0,
+            met: 0,
+        }
     }
 
     pub fn start(&mut self, block: &Block<'_>, first_thread: usize, threads: usize) -> Outcome {
@@ -62,6 +74,7 @@ impl Warp {
         for &(register, special) in &block.program.specials {
             *self.row_mut(register) = block.special(special, first_thread);
         }
+        self.met = 0;
         self.enter_kernel(&block.program.kernel)?;
         self.go(block.program.kernel.entry, self.live);
         Ok(())
@@ -210,6 +223,7 @@ impl Warp {
                 self.complete_collectives(block.program)?;
             }
             Control::Collective { .. } => {
+                self.met = block.memory.tick();
                 join(&mut self.waiting, step, lanes);
                 self.complete_collectives(block.program)?;
             }

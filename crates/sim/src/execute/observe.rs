@@ -1,0 +1,63 @@
+//! Watches the accesses of global memory, to count their transactions and to check them.
+
+use super::Block;
+use super::access::Kind;
+use super::warp::{Group, Warp};
+use crate::check::{Accessor, BLOCK_STRIDE, Moment};
+use crate::lanes::{self, Row};
+use crate::memory::is_global;
+use crate::program::Access;
+
+/// What a GPU moves at least.
+const SECTOR_BYTES: u64 = 32;
+
+impl Warp {
+    /// Call before the access. `stored` is what a store is about to write.
+    #[cold]
+    pub(super) fn observe(
+        &self,
+        block: &mut Block<'_>,
+        group: Group,
+        access: &Access,
+        kind: Kind,
+        stored: Option<&Row>,
+    ) {
+        let address = |lane: usize| self.row(access.base)[lane].wrapping_add_signed(access.offset);
+        let global = || lanes::each(group.lanes).filter(|&lane| is_global(address(lane)));
+        if block.memory.counts_sectors && access.width > 0 {
+            let mut addresses: Vec<u64> = global().map(address).collect();
+            addresses.sort_unstable();
+            addresses.dedup();
+            let sectors = addresses.chunk_by(|a, b| a / SECTOR_BYTES == b / SECTOR_BYTES).count();
+            block.statistics.sectors += sectors as u64;
+            block.statistics.fewest_sectors +=
+                (addresses.len() as u64 * access.width).div_ceil(SECTOR_BYTES);
+        }
+        if !block.memory.is_checked {
+            return;
+        }
+        let size = access.ty.bytes() as usize;
+        for lane in global().filter(|&lane| address(lane).is_multiple_of(size as u64)) {
+            let thread = block.number * BLOCK_STRIDE + (self.first_thread + lane) as u64;
+            let now = Moment { thread, clock: block.memory.clock };
+            let by = Accessor {
+                now,
+                launched: block.launched,
+                block_met: block.met,
+                warp_met: self.met,
+            };
+            let by = Some(by).filter(|_| kind != Kind::Atomic && !access.is_volatile);
+            block.memory.check(address(lane), size, |shadow, offset, old| match stored {
+                Some(values) => {
+                    shadow.write(offset, size, by, values[lane].to_le_bytes()[..size] != *old)
+                }
+                None => {
+                    let found = shadow.read(offset, size, by);
+                    found.or((kind == Kind::Atomic)
+                        .then(|| shadow.write(offset, size, by, true))
+                        .flatten())
+                }
+            });
+        }
+    }
+}
