@@ -199,6 +199,14 @@ routines! {
         SetDefaultQueue = set_default_queue(queue: I64) -> ();
         /// What `omp_get_device_num` gives in code that runs on `device`.
         DeviceNumber = device_number(device: I64) -> I64;
+        /// For `-fcheck=offload`: the host is about to read these bytes.
+        HostRead = host_read(place: Ptr, address: Ptr, bytes: I64) -> ();
+        /// Likewise for all elements of an array.
+        HostReadArray = host_read_array(place: Ptr, descriptor: Ptr) -> ();
+        /// Likewise for a write.
+        HostWrite = host_write(place: Ptr, address: Ptr, bytes: I64) -> ();
+        /// Likewise for freeing a block of the heap.
+        HostFree = host_free(place: Ptr, block: Ptr) -> ();
         /// Copies from a device address to the host.
         DeviceRead = device_read(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Copies from the host to a device address.

@@ -33,6 +33,7 @@ pub struct Simulator {
     label: unsafe extern "C" fn(DeviceAddress, *const c_char),
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
     pub finding: unsafe extern "C" fn(&mut DeviceAddress, &mut usize) -> u32,
+    pub overwritten: unsafe extern "C" fn(DeviceAddress, usize),
     pub is_newer: unsafe extern "C" fn(DeviceAddress, usize, *mut u8),
 }
 
@@ -44,6 +45,7 @@ impl Simulator {
                 label: *library.get(b"ferrotran_sim_label").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
                 finding: *library.get(b"ferrotran_sim_finding").ok()?,
+                overwritten: *library.get(b"ferrotran_sim_overwritten").ok()?,
                 is_newer: *library.get(b"ferrotran_sim_is_newer").ok()?,
             })
         }

@@ -156,6 +156,12 @@ impl Gpu {
             .inspect(|it| unsafe { (it.is_newer)(address, flags.len(), flags.as_mut_ptr()) });
     }
 
+    /// Tells the simulator that the host is writing its own side of these bytes.
+    pub fn note_overwritten(&self, address: DeviceAddress, bytes: usize) {
+        // SAFETY: the call has no preconditions.
+        self.driver.simulator.inspect(|it| unsafe { (it.overwritten)(address, bytes) });
+    }
+
     /// Returns all freed memory to the driver.
     pub fn release_idle_memory(&self) -> Result {
         self.trim(&mut lock(&self.pool), 0)

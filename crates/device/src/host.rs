@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[link(name = "libgomp.so.1", modifiers = "+verbatim")]
 unsafe extern "C" {
-    fn GOMP_parallel(body: extern "C" fn(&Job), job: &Job, threads: c_uint, flags: c_uint);
+    fn GOMP_parallel(body: extern "C" fn(&Share), share: &Share, threads: c_uint, flags: c_uint);
     safe fn GOMP_taskwait();
     safe fn omp_get_max_threads() -> c_int;
     safe fn omp_get_num_threads() -> c_int;
@@ -20,8 +20,18 @@ struct Job {
     arguments: *const c_void,
     iterations: i64,
     records: *mut u8,
+    may_call: bool,
     /// How many threads had work. The team may be smaller than asked for, as when nested.
     workers: AtomicUsize,
+}
+
+/// Some of a job's iterations, and the record for their results.
+#[repr(C)]
+struct Share<'a> {
+    job: &'a Job,
+    first: i64,
+    end: i64,
+    record: *mut u8,
 }
 
 pub fn in_parallel_region() -> bool {
@@ -41,7 +51,7 @@ pub fn memory() -> (usize, usize) {
 }
 
 /// Splits the iterations as OpenMP's static schedule does, so that both touch the same pages.
-extern "C" fn run_share(job: &Job) {
+extern "C" fn split(&Share { job, .. }: &Share) {
     let (thread, threads) = (i64::from(omp_get_thread_num()), i64::from(omp_get_num_threads()));
     let (each, spare) = (job.iterations / threads, job.iterations % threads);
     let first = thread * each + thread.min(spare);
@@ -51,9 +61,20 @@ extern "C" fn run_share(job: &Job) {
     }
     if first < end {
         let record = job.records.wrapping_add((thread * job.kernel.record_bytes) as usize);
-        // SAFETY: the arguments are the kernel's, and each thread has a record of its own.
-        unsafe { (job.kernel.host)(job.arguments, first, end, record.cast()) };
+        let share = Share { job, first, end, record };
+        if job.may_call && threads > 1 {
+            // As on a GPU, the OpenMP constructs of its callees must see a team of one.
+            // SAFETY: the share outlives the region.
+            unsafe { GOMP_parallel(run, &share, 1, 0) };
+        } else {
+            run(&share);
+        }
     }
+}
+
+extern "C" fn run(&Share { job, first, end, record }: &Share) {
+    // SAFETY: the arguments are the kernel's, and each share has a record of its own.
+    unsafe { (job.kernel.host)(job.arguments, first, end, record.cast()) };
 }
 
 /// Runs a kernel to its end, leaves its records in `records`, and returns their number.
@@ -61,6 +82,7 @@ pub fn launch(
     kernel: &Kernel,
     arguments: &mut [u8],
     iterations: i64,
+    may_call: bool,
     records: &mut Vec<u128>,
 ) -> usize {
     let threads = if iterations > 1 { omp_get_max_threads() as usize } else { 1 };
@@ -74,8 +96,15 @@ pub fn launch(
         return 1;
     }
     let iterations = iterations.max(1);
-    let job = Job { kernel: *kernel, arguments, iterations, records, workers: 0.into() };
+    let job = Job { kernel: *kernel, arguments, iterations, records, may_call, workers: 0.into() };
     // SAFETY: the job outlives the region, whose team has at most `threads` threads.
-    unsafe { GOMP_parallel(run_share, &job, threads as c_uint, 0) };
+    unsafe {
+        GOMP_parallel(
+            split,
+            &Share { job: &job, first: 0, end: iterations, record: records },
+            threads as c_uint,
+            0,
+        )
+    };
     job.workers.into_inner()
 }

@@ -277,7 +277,10 @@ impl<'a> Mapper<'a> {
             }
         }
         for (_, start) in present() {
-            if self.table.entries.get(&start).is_some_and(Entry::is_unused) {
+            if let Some(entry) = self.table.entries.get(&start).filter(|entry| entry.is_unused()) {
+                if check::is_wanted() {
+                    check::host::drop_copy(self.gpu, entry);
+                }
                 self.remove(start)?;
             }
         }

@@ -19,6 +19,7 @@ mod share;
 mod temporaries;
 mod unit_stride;
 mod unroll;
+mod watch;
 
 use ferrotran_ir::{Function, Location, Module};
 
@@ -30,6 +31,8 @@ pub struct Options {
     pub verify: bool,
     /// The pass after which the module goes to standard error.
     pub print_after: Option<String>,
+    /// `-fcheck=offload`.
+    pub watches_accesses: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +79,10 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
     }
     let device = device::extract(&mut module, &mut context);
     context.finish()?;
+    if options.watches_accesses {
+        watch::run(&mut module);
+        verified(&module, "watch", options)?;
+    }
     Ok(Compiled { host: module, device })
 }
 

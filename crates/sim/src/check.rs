@@ -98,6 +98,12 @@ impl Shadow {
         }
     }
 
+    /// What the device wrote here no longer matters to the host, which has its own new value.
+    pub fn overwritten(&mut self, offset: usize, size: usize) {
+        let states = self.states.iter_mut().skip(offset).take(size);
+        states.filter(|state| **state == State::Written).for_each(|state| *state = State::Sent);
+    }
+
     /// Whether the device has written something else over what the host still holds.
     pub fn is_newer(&self, offset: usize, copy: &[u8]) -> bool {
         let range = offset..offset + copy.len();

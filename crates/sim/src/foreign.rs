@@ -225,6 +225,18 @@ extern "C" fn ferrotran_sim_finding(address: &mut u64, bytes: &mut usize) -> u32
     kind
 }
 
+/// Not CUDA's: notes that the host is writing the originals of these bytes.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_overwritten(address: u64, bytes: usize) {
+    on_device(|device| {
+        device.memory.check(address, bytes, |shadow, offset, _| {
+            shadow.overwritten(offset, bytes);
+            None
+        });
+        Ok(())
+    });
+}
+
 /// Not CUDA's: sets a flag for each watched byte that the device has changed and the host not.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ferrotran_sim_is_newer(address: u64, bytes: usize, flags: *mut u8) {

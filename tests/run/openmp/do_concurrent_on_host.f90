@@ -4,7 +4,8 @@
 program do_concurrent_on_host
   implicit none
   interface
-    pure integer function thread() bind(c, name="omp_get_thread_num")
+    pure integer function thread(level) bind(c, name="omp_get_ancestor_thread_num")
+      integer, value :: level
     end function
   end interface
   real(16) :: thirds(30)
@@ -14,7 +15,7 @@ program do_concurrent_on_host
   do concurrent (i = 1:30)
     thirds(i) = shifted(i) / 3.0_16
     write (texts(i), "(i2)") i
-    threads(i) = thread()
+    threads(i) = thread(1)
   end do
   if (thirds(29) /= 10 .or. texts(17) /= "17" .or. any(threads(::10) /= [0, 1, 2])) error stop
 contains

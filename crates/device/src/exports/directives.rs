@@ -10,7 +10,7 @@ use std::cell::Cell;
 
 /// # Safety
 /// `first` must point to `count` items, if that is positive, that nothing else uses.
-unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
+pub unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
     if count > 0 {
         // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(first, count as usize) }
@@ -169,7 +169,7 @@ extern "C" fn ferrotran_device_poke(
 }
 
 #[unsafe(no_mangle)]
-pub(super) unsafe extern "C" fn ferrotran_launch(
+unsafe extern "C" fn ferrotran_launch(
     place: Place,
     number: i64,
     kernel: &Kernel,
@@ -178,11 +178,30 @@ pub(super) unsafe extern "C" fn ferrotran_launch(
     iterations: i64,
     count: Option<&mut usize>,
 ) -> *const u128 {
+    // SAFETY: the caller passes that many bytes.
+    launch(
+        place,
+        number,
+        kernel,
+        unsafe { slice(arguments, argument_bytes) },
+        iterations,
+        count,
+        false,
+    )
+}
+
+pub(super) fn launch(
+    place: Place,
+    number: i64,
+    kernel: &Kernel,
+    arguments: &mut [u8],
+    iterations: i64,
+    count: Option<&mut usize>,
+    may_call: bool,
+) -> *const u128 {
     thread_local! {
         static RECORDS: Cell<Vec<u128>> = const { Cell::new(Vec::new()) };
     }
-    // SAFETY: the caller passes that many bytes.
-    let arguments = unsafe { slice(arguments, argument_bytes) };
     // The buffer is taken out because a kernel on the host may itself launch one.
     let mut records = RECORDS.take();
     let written = place.run(|| match device(number)? {
@@ -196,7 +215,7 @@ pub(super) unsafe extern "C" fn ferrotran_launch(
         }
         None => {
             let timer = Timer::start();
-            let threads = host::launch(kernel, arguments, iterations, &mut records);
+            let threads = host::launch(kernel, arguments, iterations, may_call, &mut records);
             if let Some(timer) = timer {
                 PLACE.set(place.0);
                 timer.kernel(format!("{threads} host threads"));

@@ -1,7 +1,7 @@
 //! The entry point of [`ferrotran_abi::environment::EnvironmentRoutine`].
 
 use super::Place;
-use super::directives::ferrotran_launch;
+use super::directives::{launch, slice};
 use crate::mapping::{Item, Mapper};
 use crate::selection::{Device, device};
 use crate::{DeviceAddress, Result, replay};
@@ -30,7 +30,7 @@ unsafe extern "C" fn ferrotran_launch_in_environment(
     // SAFETY: the arguments are aligned and start with two addresses; the rest is the caller's.
     let records = unsafe {
         provided.as_ref().inspect(|it| arguments.cast::<DeviceAddress>().add(1).write(it.table));
-        ferrotran_launch(place, number, kernel, arguments, argument_bytes, iterations, count)
+        launch(place, number, kernel, slice(arguments, argument_bytes), iterations, count, true)
     };
     place.run(|| provided.map_or(Ok(()), Provided::finish));
     records

@@ -4,10 +4,12 @@ mod directives;
 mod environment;
 mod openacc;
 mod openmp;
+mod watch;
 
 use crate::profile::PLACE;
 use crate::selection::device;
 use crate::{DeviceAddress, Result};
+use ferrotran_abi::descriptor::{Dim, Header};
 use std::ffi::c_char;
 
 unsafe extern "C" {
@@ -61,6 +63,12 @@ fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
         let name = forms.iter().find_map(|form| name.strip_suffix(form)).unwrap_or(name);
         Place(std::ptr::null()).run(|| Err(format!("{name}: {cause}")))
     })
+}
+
+fn dimensions(data: &Header) -> &[Dim] {
+    let first = std::ptr::from_ref(data).wrapping_add(1).cast::<Dim>();
+    // SAFETY: a header is followed by its dimensions.
+    unsafe { std::slice::from_raw_parts(first, data.rank as usize) }
 }
 
 /// Device memory for the user; null if there is not enough, or none is asked for.

@@ -7,7 +7,7 @@ use super::{Place, allocate, api, free};
 use crate::mapping::{Item, Mapper};
 use crate::selection::{Platform, device};
 use crate::{DeviceAddress, HostAddress, Result};
-use ferrotran_abi::descriptor::{Dim, Header};
+use ferrotran_abi::descriptor::Header;
 use ferrotran_abi::offload::flags::{ATTACH, DELETE, FROM, TO};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, device_type};
 use std::cell::Cell;
@@ -141,9 +141,7 @@ fn text_property(number: c_int, kind: c_int, property: c_int) -> Result<Option<S
 
 /// The size of the data that a descriptor describes.
 fn size(data: &Header) -> Result<usize> {
-    let first = std::ptr::from_ref(data).wrapping_add(1).cast::<Dim>();
-    // SAFETY: a header is followed by its dimensions.
-    let dims = unsafe { std::slice::from_raw_parts(first, data.rank as usize) };
+    let dims = super::dimensions(data);
     if data.base_addr.is_null() || dims.iter().any(|dim| dim.extent == 0) {
         return Ok(0);
     }

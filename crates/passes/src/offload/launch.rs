@@ -34,15 +34,17 @@ pub fn launch(
     }
     let layout = Layout::new(b.function.types(&arguments));
     let outline = Outline { source: &b.function, op, plan, inputs, record };
+    let needs_environment = outline.may_need_environment(module);
     let (environment, kernel, record);
     if b.known(device) == Some(HOST_DEVICE.into()) {
+        let needs_nothing =
+            needs_environment.then(|| module.add_constant("environment", vec![Run::Zeros(8)], 8));
         (environment, kernel, record) =
-            (None, define_for_host(module, owner, &outline, &layout), outline.record);
+            (needs_nothing, define_for_host(module, owner, &outline, &layout), outline.record);
     } else {
         if outline.takes_host_address() {
             context.error(b.location, "device code cannot call an internal procedure that uses its host's variables; pass them as arguments");
         }
-        let needs_environment = outline.may_need_environment(module);
         let (name, symbol, axes) = define(module, owner, &outline, &layout);
         (environment, kernel, record) =
             (needs_environment.then(|| environment_symbol(&name)), symbol, outline.record);

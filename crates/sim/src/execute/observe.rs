@@ -37,7 +37,13 @@ impl Warp {
             return;
         }
         let size = access.ty.bytes() as usize;
+        let mut highest = 0;
         for lane in global().filter(|&lane| address(lane).is_multiple_of(size as u64)) {
+            // An earlier lane's store has not been made yet, but comes first.
+            let earlier = global()
+                .take_while(|&other| stored.is_some() && other < lane && address(lane) <= highest);
+            let earlier = earlier.filter(|&other| address(other) == address(lane)).last();
+            highest = highest.max(address(lane));
             let thread = block.number * BLOCK_STRIDE + (self.first_thread + lane) as u64;
             let now = Moment { thread, clock: block.memory.clock };
             let by = Accessor {
@@ -49,6 +55,8 @@ impl Warp {
             let by = Some(by).filter(|_| kind != Kind::Atomic && !access.is_volatile);
             block.memory.check(address(lane), size, |shadow, offset, old| match stored {
                 Some(values) => {
+                    let pending = earlier.map(|other| values[other].to_le_bytes());
+                    let old = pending.as_ref().map_or(old, |bytes| &bytes[..size]);
                     shadow.write(offset, size, by, values[lane].to_le_bytes()[..size] != *old)
                 }
                 None => {

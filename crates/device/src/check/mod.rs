@@ -2,6 +2,8 @@
 //!
 //! Each finding appears once for its directive and variable. Any makes the exit status non-zero.
 
+pub mod host;
+
 use crate::lock;
 use crate::profile::place;
 use crate::selection::Device;
@@ -42,7 +44,7 @@ pub fn is_wanted() -> bool {
 }
 
 /// `offset` counts from the first mapped byte of `name`.
-pub fn report(name: &'static str, offset: usize, bytes: usize, (what, fix): (&'static str, &str)) {
+fn report(name: &'static str, offset: usize, bytes: usize, (what, fix): (&'static str, &str)) {
     let mut reported = lock(&REPORTED);
     if reported.is_empty() {
         // SAFETY: the handler is a plain function.

@@ -1,0 +1,43 @@
+//! The entry points by which code built with `-fcheck=offload` tells of its accesses.
+
+use super::Place;
+use crate::HostAddress;
+use crate::check::{self, host};
+use ferrotran_abi::descriptor::{Dim, Header};
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_read(place: Place, start: HostAddress, bytes: i64) {
+    if check::is_wanted() && bytes > 0 {
+        place.run(|| host::read(&(start..start + bytes as usize)));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_read_array(place: Place, array: &Header) {
+    fn each(place: Place, start: HostAddress, bytes: usize, dims: &[Dim]) {
+        let Some((last, rest)) = dims.split_last() else {
+            return ferrotran_host_read(place, start, bytes as i64);
+        };
+        for index in 0..last.extent {
+            each(place, start.wrapping_add_signed((index * last.stride) as isize), bytes, rest);
+        }
+    }
+    if check::is_wanted() {
+        each(place, array.base_addr.addr(), array.elem_len, super::dimensions(array));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_write(place: Place, start: HostAddress, bytes: i64) {
+    if check::is_wanted() && bytes > 0 {
+        place.run(|| host::write(&(start..start + bytes as usize)));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_free(_place: Place, block: *mut libc::c_void) {
+    if check::is_wanted() {
+        // SAFETY: the block is null or about to be freed.
+        host::forget(&(block.addr()..block.addr() + unsafe { libc::malloc_usable_size(block) }));
+    }
+}
