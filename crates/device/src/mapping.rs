@@ -201,7 +201,10 @@ impl<'a> Mapper<'a> {
         let Some(entry) = self.table.containing(&(holder..holder + image.len())) else {
             return Ok(());
         };
-        self.gpu.write(entry.translate(holder), image.as_ptr().expose_provenance(), image.len())
+        self.gpu.write(entry.translate(holder), image.as_ptr().expose_provenance(), image.len())?;
+        // The two sides are meant to differ.
+        self.gpu.note_overwritten(entry.translate(holder), image.len());
+        Ok(())
     }
 
     /// A holder without data is attached too, so that device code sees its bounds or its null.

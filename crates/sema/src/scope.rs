@@ -85,6 +85,8 @@ pub(crate) enum Meaning {
     StatementFunction,
     /// From `!$omp declare reduction`, one for each type.
     Reductions(Vec<openmp::DeclaredReduction>),
+    /// From `!$omp declare mapper`, likewise.
+    Mappers(Vec<crate::program::offload::Mapper>),
     /// Two modules give the name different meanings, which is an error only if it is used.
     Ambiguous(String, String),
 }
@@ -117,6 +119,9 @@ impl Meaning {
     /// Both meanings under one name, if the language allows it.
     pub fn merged(self, other: Meaning) -> Option<Meaning> {
         match (self, other) {
+            (Meaning::Mappers(first), Meaning::Mappers(second)) => {
+                Some(Meaning::Mappers([first, second].concat()))
+            }
             (Meaning::Reductions(first), Meaning::Reductions(second)) => {
                 Some(Meaning::Reductions([first, second].concat()))
             }

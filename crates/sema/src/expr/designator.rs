@@ -31,6 +31,7 @@ impl<'a> Analyser<'a> {
                 return self.procedure_expr(id, name.span);
             }
             Meaning::Derived(_) => "a type",
+            Meaning::Mappers(_) => "a mapper",
             Meaning::Reductions(_) => "a reduction",
             Meaning::Namelist { .. } => "a namelist group",
             Meaning::StatementFunction => "a statement function",

@@ -7,6 +7,7 @@ mod renumber;
 pub use intrinsic::BUILTIN_INCLUDES;
 pub(crate) use intrinsic::IntrinsicTrees;
 
+use crate::offload::DECLARED_MAPPER;
 use crate::openmp::DECLARED_REDUCTION;
 use crate::prelude::*;
 use crate::scope::generic_name;
@@ -183,10 +184,12 @@ impl<'a> Analyser<'a> {
             }
         }
         names.retain(|name| {
-            scope.access.get(name).map_or(
-                !scope.private_by_default || name.starts_with(DECLARED_REDUCTION),
-                |access| access.0 == ast::Access::Public,
-            )
+            scope
+                .access
+                .get(name)
+                .map_or(!scope.private_by_default || is_declared_by_directive(name), |access| {
+                    access.0 == ast::Access::Public
+                })
         });
         let scope = self.scope;
         let meaning = |name: String| {
@@ -315,7 +318,7 @@ impl<'a> Analyser<'a> {
             let used = &self[scope].uses[position];
             let (module, listed) =
                 (used.module, used.listed.get(name).cloned().unwrap_or_default());
-            let gives_all = used.gives_all || name.starts_with(DECLARED_REDUCTION);
+            let gives_all = used.gives_all || is_declared_by_directive(name);
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
@@ -336,4 +339,8 @@ impl<'a> Analyser<'a> {
         }
         Ok(found.map(|found| found.0))
     }
+}
+
+fn is_declared_by_directive(name: &str) -> bool {
+    name.starts_with(DECLARED_REDUCTION) || name.starts_with(DECLARED_MAPPER)
 }

@@ -137,8 +137,17 @@ variants! {
         Derived(id) => [id],
         Generic(crate::scope::Generic { specifics, namesake }) => [specifics, namesake],
         Reductions(declared) => [declared],
+        Mappers(declared) => [declared],
         Namelist { variables, .. } => [variables],
         Intrinsic(_) | StatementFunction | Ambiguous(..) => [],
+    }
+}
+
+impl Renumber for crate::program::offload::Mapper {
+    fn renumber(&mut self, map: Map) {
+        self.ty.renumber(map);
+        self.variable.renumber(map);
+        self.items.renumber(map);
     }
 }
 

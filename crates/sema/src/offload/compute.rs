@@ -151,7 +151,14 @@ impl<'a> Analyser<'a> {
                     Implicit::Map(flags) if by_value && flags & (FROM | PRESENT) == FROM => mapped,
                     Implicit::Map(flags) => {
                         let may_change = defined.contains(&id) || is_reduced || is_reachable;
-                        maps.push(this.implicit_map(id, flags, may_change, span));
+                        let map = this.implicit_map(id, flags, may_change, span);
+                        if flags & OPENMP == 0 {
+                            maps.push(map);
+                        } else {
+                            let mut parts = this.apply_mapper(map, None, 0)?;
+                            this.add_parents(&mut parts, OPENMP | TO);
+                            maps.extend(parts);
+                        }
                         mapped
                     }
                 }

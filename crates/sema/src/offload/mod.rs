@@ -7,11 +7,14 @@ mod compute;
 mod concurrent;
 mod declarative;
 mod loops;
+mod mappers;
 mod maps;
 mod openacc;
 mod target;
 mod tasks;
 mod within_target;
+
+pub(crate) use mappers::DECLARED_MAPPER;
 
 use crate::prelude::*;
 use crate::program::offload::{Construct, Kind, Map, Place};
@@ -74,6 +77,7 @@ impl<'a> Analyser<'a> {
                 self.target(directive)
             }
             (_, DeclareTarget) => self.declare_target(directive),
+            (_, DeclareMapper) => self.declare_mapper(directive),
             (_, Requires) => self.requires(directive),
             _ => return None,
         })

@@ -2,6 +2,7 @@
 
 use super::compute::{Clauses, Implicit, Use};
 use super::construct;
+use super::mappers::mapper_name;
 use super::tasks::Unshared;
 use crate::openmp::clauses::{all, argument, find, keyword};
 use crate::prelude::*;
@@ -10,6 +11,9 @@ use crate::program::openmp;
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
 use ferrotran_abi::offload::flags::*;
+
+/// A clause's iterators and its items.
+type Iterated = (Vec<LoopControl>, Vec<Map>);
 
 const MAP_TYPES: [(&str, u64); 6] = [
     ("to", TO),
@@ -41,15 +45,17 @@ impl<'a> Analyser<'a> {
                 self.target_place(directive)?,
                 self.target_maps(directive)?,
                 self.dependences(directive)?,
+                self.iterated_maps(directive)?,
             ))
         });
-        let Ok((place, maps, dependences)) = head else {
+        let Ok((place, maps, dependences, iterated)) = head else {
             self.offload.compute = (leaf == Leaf::Target).then_some((Model::OpenMp, leaf));
             self.block(&directive.body);
             self.offload.compute = None;
             return Err(Reported);
         };
-        let kind = match leaf {
+        let (outer_place, outer_maps) = (place.clone(), maps.clone());
+        let mut kind = match leaf {
             Leaf::Target => self.target_region(directive, place, maps)?,
             _ if directive
                 .clauses
@@ -67,6 +73,9 @@ impl<'a> Analyser<'a> {
             Leaf::TargetExitData => construct(Kind::Exit(maps), place, Vec::new()),
             _ => construct(Kind::Update(maps), place, Vec::new()),
         };
+        if !iterated.is_empty() {
+            kind = self.with_iterated(kind, directive, (outer_place, outer_maps), &iterated);
+        }
         if dependences.is_empty() {
             return Ok(kind);
         }
@@ -94,7 +103,7 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<u64>> {
+    pub(super) fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<u64>> {
         let words = || clause.modifiers.iter().map(|it| it.name.text.as_str());
         let direction = match clause.kind {
             ClauseKind::To => TO,
@@ -119,14 +128,12 @@ impl<'a> Analyser<'a> {
         let leaf = directive.leaves[0];
         let lists = self.each(&directive.clauses, |this, clause| {
             let Some(flags) = this.map_flags(leaf, clause)? else { return Ok(Vec::new()) };
-            if let Some(modifier) = clause.modifier("mapper").or(clause.modifier("iterator")) {
-                return Err(
-                    this.unsupported(clause.span, &format!("`{}` in a map is", modifier.name.text))
-                );
+            if clause.modifier("iterator").is_some() {
+                return Ok(Vec::new());
             } else if clause.kind == ClauseKind::InReduction {
                 return Err(this.unsupported(clause.span, "`in_reduction` on `target` is"));
             }
-            let mut maps = this.maps(clause, flags)?;
+            let mut maps = this.clause_maps(clause, flags)?;
             if clause.kind == ClauseKind::UseDevicePtr {
                 this.note_c_pointers(&mut maps);
             }
@@ -142,6 +149,72 @@ impl<'a> Analyser<'a> {
             self.separate_components(&mut maps);
         }
         Ok(maps)
+    }
+
+    /// The clauses that have an `iterator`.
+    fn iterated_maps(&mut self, directive: &'a ast::Directive) -> Res<Vec<Iterated>> {
+        let clauses = directive.clauses.iter().filter(|it| it.kind != ClauseKind::Depend);
+        self.each(clauses.filter(|it| it.modifier("iterator").is_some()), |this, clause| {
+            let flags = this.map_flags(directive.leaves[0], clause)?.ok_or(Reported)?;
+            this.in_construct_scope(|this| {
+                Ok((this.iterators(clause)?, this.clause_maps(clause, flags)?))
+            })
+        })
+    }
+
+    /// Iterated items are mapped in loops, once the other items are there to hold them.
+    fn with_iterated(
+        &mut self,
+        kind: StmtKind,
+        directive: &ast::Directive,
+        (place, mut maps): (Place, Vec<Map>),
+        iterated: &[Iterated],
+    ) -> StmtKind {
+        let (leaf, span) = (directive.leaves[0], directive.span);
+        let mut loops = |action: fn(Vec<Map>) -> Kind| {
+            let nest = |(controls, maps): &Iterated| {
+                let kind = construct(action(maps.clone()), place.clone(), Vec::new());
+                controls.iter().cloned().fold(Stmt { kind, span }, |inner, control| {
+                    let (id, ()) = self.in_construct(&None, ConstructKind::Loop(None), |_| ());
+                    let (kind, body) = (LoopKind::Counted(control), vec![inner]);
+                    let kind = StmtKind::Do(Box::new(Loop {
+                        id,
+                        kind,
+                        body,
+                        entered_from_outside: false,
+                    }));
+                    Stmt { kind, span }
+                })
+            };
+            iterated.iter().map(nest).collect::<Vec<_>>()
+        };
+        let (before, after) = match leaf {
+            Leaf::TargetEnterData => (Vec::new(), loops(Kind::Enter)),
+            Leaf::TargetExitData => (loops(Kind::Exit), Vec::new()),
+            Leaf::TargetUpdate => (Vec::new(), loops(Kind::Update)),
+            _ => (loops(Kind::Enter), loops(Kind::Exit)),
+        };
+        let body = before.into_iter().chain([Stmt { kind, span }]).chain(after).collect();
+        if !matches!(leaf, Leaf::Target | Leaf::TargetData) {
+            return super::plain(body);
+        }
+        for map in iterated.iter().flat_map(|it| &it.1) {
+            if let ExprKind::Component { .. } = map.whole().kind
+                && let Some(root) = map.item.root_variable()
+                && !maps.iter().any(|map| map.is_of(root))
+            {
+                maps.push(self.map_of(self.variable_expr(root, span), OPENMP | TO | FROM));
+            }
+        }
+        construct(Kind::Data(maps), place, body)
+    }
+
+    fn clause_maps(&mut self, clause: &'a Clause, flags: u64) -> Res<Vec<Map>> {
+        let maps = self.maps(clause, flags)?;
+        if flags & LOOKUP != 0 {
+            return Ok(maps);
+        }
+        Ok(self.each(maps, |this, map| this.apply_mapper(map, mapper_name(clause), 0))?.concat())
     }
 
     fn target_region(

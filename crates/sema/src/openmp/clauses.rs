@@ -54,6 +54,7 @@ fn clauses_of(leaf: Leaf) -> &'static [ClauseKind] {
         Leaf::Assume | Leaf::Assumes => &[
             Absent, Contains, Holds, NoOpenmp, NoOpenmpRoutines, NoParallelism,
         ],
+        Leaf::DeclareMapper => &[Map],
         Leaf::DeclareReduction => &[Initializer],
         Leaf::DeclareSimd => &[Aligned, Inbranch, Linear, Notinbranch, Simdlen, Uniform],
         Leaf::DeclareVariant => &[AdjustArgs, AppendArgs, Match],

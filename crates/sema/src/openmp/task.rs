@@ -66,7 +66,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// Binds the variables of an `iterator` modifier in the current scope.
-    fn iterators(&mut self, clause: &'a ast::Clause) -> Res<Vec<LoopControl>> {
+    pub fn iterators(&mut self, clause: &'a ast::Clause) -> Res<Vec<LoopControl>> {
         let args = clause.modifier("iterator").into_iter().flat_map(|it| &it.args);
         self.each(args, |this, arg| {
             let ClauseArg::Iterator(spec, bounds) = arg else { return Err(Reported) };

@@ -58,6 +58,15 @@ pub struct Map {
     pub reach: Reach,
 }
 
+/// What `declare mapper` says for one type: the items that stand for `variable`, with their flags.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Mapper {
+    pub ty: Type,
+    pub variable: VariableId,
+    pub items: Vec<Expr>,
+    pub flags: Vec<u64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reach {
     Shallow,
