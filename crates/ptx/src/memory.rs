@@ -98,7 +98,10 @@ impl Writer<'_> {
             (ops.iter().map(|op| (moved(op), 0)).collect(), self.spaces.of(base));
         let is_volatile =
             (access.volatile || access.ordering != Ordering::Plain) && space != Space::Local;
-        let is_constant = |op: &Op| matches!(function[*op].kind, OpKind::Low(Low::Load(it)) if self.spaces.is_read_only(it.class));
+        let is_constant = |op: &Op| match function[*op].kind {
+            OpKind::Low(Low::Load(it)) => self.spaces.is_read_only(it.class),
+            _ => false,
+        };
         let how = match space {
             _ if is_volatile => format!(".volatile{}", space.suffix()),
             Space::Global

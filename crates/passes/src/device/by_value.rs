@@ -1,7 +1,7 @@
 //! In the calls that remain, small arguments travel as values and come back as results, so that
 //! the caller's variables can stay in registers.
 
-use super::fields::{access, displaced, on_stack};
+use super::fields::{access, displaced};
 use super::promote;
 use crate::flatten::hoist_allocas;
 use ferrotran_ir::{
@@ -60,17 +60,26 @@ fn argument(function: &Function, position: usize) -> Option<Argument> {
 
 /// Each call passes stack storage that holds the fields, and that the callee has no other way to.
 fn passes_own_storage(caller: &Function, callee: &Symbol, it: &Argument) -> bool {
-    let ops = caller.walk(caller.body);
     let end = it.fields.last_key_value().map_or(0, |(at, field)| at + field.0.size());
-    caller.symbols().into_iter().filter(|(symbol, _)| *symbol == callee).all(|(_, call)| {
-        let Some((slot, offset)) = on_stack(caller, caller[call].operands[1 + it.position]) else { return false };
-        let is_large = matches!(caller.producer(slot).map(|op| &op.kind), Some(OpKind::Low(Low::Alloca(it))) if offset >= 0 && offset as u64 + end <= it.size);
-        is_large && ops.iter().all(|&op| {
-            let uses = caller[op].uses().filter(|&value| displaced(caller, value).0 == slot).count();
-            let derives = caller[op].results.first().is_some_and(|&it| displaced(caller, it).0 == slot);
-            let reaches = access(caller, &caller[op]).is_some_and(|((base, _), _)| base == slot);
-            uses <= usize::from(derives || reaches || matches!(caller[op].kind, OpKind::Low(Low::Call(_))) && caller[op].operands[0] == caller[call].operands[0])
-        })
+    let mut calls = caller.symbols().into_iter().filter(|(symbol, _)| *symbol == callee);
+    calls.all(|(_, call)| {
+        let (base, offset) = displaced(caller, caller[call].operands[1 + it.position]);
+        let Some(OpKind::Low(Low::Alloca(slot))) = caller.producer(base).map(|op| &op.kind) else {
+            return false;
+        };
+        let fits = offset >= 0 && offset as u64 + end <= slot.size;
+        fits && !slot.shared && is_confined(caller, base, callee)
+    })
+}
+
+/// The storage is only loaded, stored, and passed once in each call of the callee.
+fn is_confined(function: &Function, storage: Value, callee: &Symbol) -> bool {
+    let is_within = |value: Value| displaced(function, value).0 == storage;
+    function.walk(function.body).into_iter().map(|op| &function[op]).all(|op| {
+        let derives = op.results.first().is_some_and(|&it| is_within(it));
+        let reaches = access(function, op).is_some_and(|((base, _), _)| base == storage);
+        let calls = op.operands.first().and_then(|&it| function.as_symbol(it)) == Some(callee);
+        op.uses().filter(|&it| is_within(it)).count() <= usize::from(derives || reaches || calls)
     })
 }
 

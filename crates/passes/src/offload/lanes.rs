@@ -49,7 +49,10 @@ pub fn are_wanted(function: &Function, kernel: Op) -> bool {
         function.parameters(region).iter().map(move |&it| adjacent_accesses(function, region, it))
     };
     let outer = adjacent(body).max().unwrap_or(0);
-    let is_offered = |op: &Op| matches!(&function[*op].kind, OpKind::Structured(Structured::For(it)) if it.lanes);
+    let is_offered = |op: &Op| match &function[*op].kind {
+        OpKind::Structured(Structured::For(it)) => it.lanes,
+        _ => false,
+    };
     let inner = candidates(function, body).into_iter().filter(is_offered);
     inner.filter_map(|op| adjacent(function[op].regions[0]).next_back()).sum::<usize>()
         >= outer.max(1)
