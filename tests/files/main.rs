@@ -4,6 +4,7 @@ mod bundle;
 mod case;
 mod ir;
 mod programs;
+mod projects;
 mod tools;
 
 use case::Case;
@@ -43,6 +44,12 @@ fn main() {
     }
     for path in files("tests/ir", &["ir"]) {
         trials.push(Trial::test(path.display().to_string(), move || ir::check(&path)));
+    }
+    for script in files("tests/projects", &["sh"]) {
+        let (name, is_excused) = (script.display().to_string(), projects::is_excused(&script));
+        trials.push(
+            Trial::test(name, move || projects::check(&script)).with_ignored_flag(is_excused),
+        );
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

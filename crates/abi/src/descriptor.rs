@@ -115,6 +115,38 @@ pub const fn intrinsic_type(code: i16) -> Option<(Category, u8)> {
     }
 }
 
+/// What gfortran 8 and later pass for an array, to a procedure without BIND(C).
+pub mod gfortran {
+    #[repr(C)]
+    pub struct Header {
+        pub data: *mut std::ffi::c_void,
+        /// Added to the sum of subscripts times strides.
+        pub offset: i64,
+        pub elem_len: usize,
+        pub version: i32,
+        pub rank: i8,
+        /// As in [`super::Category`] for numbers and logicals.
+        pub class: i8,
+        pub attribute: i16,
+        /// Bytes in a stride of one.
+        pub span: usize,
+    }
+
+    #[repr(C)]
+    pub struct Dim {
+        pub stride: i64,
+        pub lower: i64,
+        pub upper: i64,
+    }
+
+    pub const DERIVED: i8 = 5;
+    pub const CHARACTER: i8 = 6;
+
+    pub const fn size(rank: usize) -> u64 {
+        (size_of::<Header>() + rank * size_of::<Dim>()) as u64
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -99,6 +99,11 @@ routines! {
         /// Gives back a result of `ClosureNew`.
         ClosureFree = closure_free(closure: Ptr) -> ();
 
+        /// Fills and returns a descriptor in gfortran's form; returns null if `ours` is null.
+        ToGfortran = to_gfortran(theirs: Ptr, ours: Ptr) -> Ptr;
+        /// After the call, copies back and frees any copy of the elements that `ToGfortran` made.
+        FromGfortran = from_gfortran(theirs: Ptr, ours: Ptr) -> ();
+
         /// Begins an [`crate::io::Statement`]; `handled` is a mask of [`crate::io::handled`].
         /// Returns the context that the other calls take.
         IoBegin = io_begin(statement: I32, place: Ptr, handled: I32) -> Ptr;

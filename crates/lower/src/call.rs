@@ -21,6 +21,8 @@ struct Prepared<'p> {
     assumed_length: Option<Value>,
     chain: Option<Value>,
     actuals: Vec<Actual>,
+    /// A procedure that gfortran compiled, called by its name.
+    is_gfortrans: bool,
 }
 
 /// An argument of an elemental call.
@@ -51,12 +53,21 @@ impl<'p> Lowerer<'_, 'p> {
     fn callee(&mut self, call: &Call, actuals: Vec<Actual>) -> Prepared<'p> {
         let procedure = &self.program.procedures[call.interface];
         self.check_convention(procedure);
+        self.check_gfortran_call(procedure);
         let (target, chain) = match &call.through {
             Some(pointer) => (self.variable(pointer), None),
             None => (self.symbol(procedure.link_name.as_str()), self.chain_for(call.interface)),
         };
         let assumed_length = (self.ty(target) != ir::Type::Ptr).then(|| self.element_size(target));
-        Prepared { procedure, code: self.address_of(target), assumed_length, chain, actuals }
+        let is_gfortrans = procedure.from_gfortran.is_some() && call.through.is_none();
+        Prepared {
+            procedure,
+            code: self.address_of(target),
+            assumed_length,
+            chain,
+            actuals,
+            is_gfortrans,
+        }
     }
 
     fn prepare(&mut self, call: &Call) -> Prepared<'p> {
@@ -74,7 +85,11 @@ impl<'p> Lowerer<'_, 'p> {
         result: Option<ir::Type>,
     ) -> Option<Value> {
         let mut arguments = leading.to_vec();
-        arguments.extend(call.actuals.iter().flat_map(|actual| &actual.values));
+        let (mut actuals, mut translated) = (call.actuals.clone(), Vec::new());
+        if call.is_gfortrans {
+            self.translate_descriptors(call.procedure, &mut actuals, &mut translated);
+        }
+        arguments.extend(actuals.iter().flat_map(|actual| &actual.values));
         arguments.extend(
             call.actuals.iter().flat_map(|actual| actual.present.into_iter().chain(actual.length)),
         );
@@ -84,7 +99,9 @@ impl<'p> Lowerer<'_, 'p> {
             pure: call.procedure.pure,
             isolated: false,
         };
-        self.call_with(kind, call.code, &arguments, result)
+        let result = self.call_with(kind, call.code, &arguments, result);
+        self.release_descriptors(&translated);
+        result
     }
 
     fn result_object(&self, procedure: &Procedure) -> &'p Object {
@@ -174,6 +191,9 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let data = self.with_dummies(call, |this| this.reserve(object, call.assumed_length));
         let mut leading = vec![self.address_of(data)];
+        if call.is_gfortrans && object.shape.rank() > 0 {
+            leading[0] = self.result_descriptor(data, object.ty);
+        }
         leading.extend(is_string(object.ty).then(|| self.length_of(data, object.ty)));
         self.emit_call(call, &leading, None);
         self.defer_destroy(data, object.ty);

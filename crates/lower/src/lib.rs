@@ -27,6 +27,7 @@ mod designator;
 mod expr;
 mod forall;
 mod frame;
+mod gfortran;
 mod holder;
 mod intrinsic;
 mod io;

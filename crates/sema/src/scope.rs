@@ -89,6 +89,8 @@ pub(crate) enum Meaning {
     Mappers(Vec<crate::program::offload::Mapper>),
     /// Two modules give the name different meanings, which is an error only if it is used.
     Ambiguous(String, String),
+    /// Another compiler's module gives it a meaning that we cannot follow; says why, after the name.
+    Unusable(String),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,6 +108,7 @@ impl Meaning {
             (Meaning::Procedure(a), Meaning::Procedure(b)) => a == b,
             (Meaning::Derived(a), Meaning::Derived(b)) => a == b,
             (Meaning::Intrinsic(a), Meaning::Intrinsic(b)) => a == b,
+            (Meaning::Unusable(a), Meaning::Unusable(b)) => a == b,
             (Meaning::Constant(a), Meaning::Constant(b)) => {
                 a.ty == b.ty && a.as_constant() == b.as_constant()
             }
@@ -301,6 +304,7 @@ impl<'a> Analyser<'a> {
                     span,
                     "`{name}` is ambiguous: modules `{first}` and `{second}` give it different meanings"
                 ),
+                Some(Meaning::Unusable(why)) => bail!(self, span, "`{name}` {why}"),
                 Some(meaning) => return Ok(Some((scope, meaning))),
                 None => next = self[scope].host_of(name),
             }

@@ -1,5 +1,6 @@
 //! Checks that the entry points are those that the ABI declares.
 
+use super::gfortran::*;
 use super::io::*;
 use super::program::*;
 use ferrotran_abi::library::PROCEDURES;
@@ -57,6 +58,8 @@ fn routines_match_their_declarations() {
             Routine::MoveBytes => definition!(ferrotran_move_bytes(A, B, C)),
             Routine::ClosureNew => definition!(ferrotran_closure_new(A, B)),
             Routine::ClosureFree => definition!(ferrotran_closure_free(A)),
+            Routine::ToGfortran => definition!(ferrotran_to_gfortran(A, B)),
+            Routine::FromGfortran => definition!(ferrotran_from_gfortran(A, B)),
             Routine::IoBegin => definition!(ferrotran_io_begin(A, B, C)),
             Routine::IoSetInteger => definition!(ferrotran_io_set_integer(A, B, C)),
             Routine::IoSetString => definition!(ferrotran_io_set_string(A, B, C, D)),

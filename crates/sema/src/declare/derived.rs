@@ -175,7 +175,7 @@ impl<'a> Analyser<'a> {
         Ok(Object { indirection: Indirection::Pointer, ..Object::scalar((ty, None)) })
     }
 
-    fn add_component(
+    pub fn add_component(
         &mut self,
         id: DerivedId,
         name: &ast::Name,
@@ -219,7 +219,7 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    fn compose_default(&mut self, id: DerivedId) {
+    pub fn compose_default(&mut self, id: DerivedId) {
         let mut is_needed = self.program.derived_types[id].owns_memory;
         let mut values = Vec::new();
         for (index, facts) in self.type_facts[id].components.clone().into_iter().enumerate() {

@@ -9,7 +9,7 @@ mod procedure;
 mod storage;
 mod type_spec;
 
-pub(crate) use derived::{PendingType, TypeFacts};
+pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
 pub(crate) use entity::VariableFacts;
 pub(crate) use initial::Statics;
 pub(crate) use procedure::Definition;

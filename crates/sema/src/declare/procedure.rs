@@ -37,6 +37,7 @@ impl Procedure {
             elemental: false,
             pure: false,
             recursive: false,
+            from_gfortran: None,
         }
     }
 }
@@ -296,6 +297,7 @@ impl<'a> Analyser<'a> {
             span: name.span,
             class: ProcedureClass::External,
             convention: if is_c { Convention::C } else { Convention::Fortran },
+            from_gfortran: model.from_gfortran.filter(|it| it.obstacle.is_some()),
             ..model
         });
         self.register(&name.text, Entity::Procedure(id));

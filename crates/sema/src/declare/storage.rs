@@ -41,7 +41,7 @@ impl<'a> Analyser<'a> {
         variables
     }
 
-    pub(super) fn check_size(&self, size: u64, name: &str, span: Span) -> Res<()> {
+    pub fn check_size(&self, size: u64, name: &str, span: Span) -> Res<()> {
         if size > LARGEST_OBJECT {
             bail!(self, span, "`{name}` is too large: the limit is {LARGEST_OBJECT} bytes");
         }

@@ -35,13 +35,14 @@ impl<'a> Analyser<'a> {
             Meaning::Reductions(_) => "a reduction",
             Meaning::Namelist { .. } => "a namelist group",
             Meaning::StatementFunction => "a statement function",
-            Meaning::Generic(_) | Meaning::Ambiguous(..) => "a generic name",
+            Meaning::Generic(_) | Meaning::Ambiguous(..) | Meaning::Unusable(_) => "a generic name",
         };
         bail!(self, name.span, "`{}` is {what}, so it cannot be used like this", name.text)
     }
 
     pub fn procedure_expr(&mut self, id: ProcedureId, span: Span) -> Res<Expr> {
         self.check_not_abstract(id, span)?;
+        self.check_gfortran_address(id, span)?;
         self.need_body(id);
         Ok(Expr { kind: ExprKind::Procedure(id), ty: Type::Procedure(id), rank: 0, span })
     }

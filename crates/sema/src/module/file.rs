@@ -19,8 +19,7 @@ use std::path::{Path, PathBuf};
 
 const MAGIC: &[u8] = b"ferrotran module\n";
 /// Changes with the encoding of anything that a record holds.
-const VERSION: u32 = 1;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+const VERSION: u32 = 2;
 
 /// Offsets count from the end of the index.
 #[derive(Default, Serialize, Deserialize)]
@@ -159,18 +158,15 @@ pub(super) struct ModuleFile {
 
 impl ModuleFile {
     /// An error is a message for the user.
-    pub fn read(path: &Path) -> Result<ModuleFile, String> {
-        let bytes = std::fs::read(path)
-            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    pub fn read(path: &Path, bytes: &[u8]) -> Result<ModuleFile, String> {
         let refusal = |problem: &str| {
             format!("{} {problem}; compile its source again with this compiler", path.display())
         };
         let damaged = || refusal("is incomplete or damaged");
         let rest = match bytes.strip_prefix(MAGIC) {
             Some(rest) => rest,
-            None if MAGIC.starts_with(&bytes) => return Err(damaged()),
-            None if bytes.starts_with(GZIP_MAGIC) => return Err(refusal("was made by gfortran")),
-            None => return Err(refusal("was not made by ferrotran")),
+            None if MAGIC.starts_with(bytes) => return Err(damaged()),
+            None => return Err(refusal("was not made by ferrotran or gfortran")),
         };
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let version = u32::from_le_bytes(*version);

@@ -1,6 +1,7 @@
 //! Modules: their definition, and USE.
 
 mod file;
+mod gfortran;
 mod intrinsic;
 mod renumber;
 
@@ -12,8 +13,10 @@ use crate::openmp::DECLARED_REDUCTION;
 use crate::prelude::*;
 use crate::scope::generic_name;
 use file::ModuleFile;
+use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::rc::Rc;
 
 /// Something that a module file refers to by number.
@@ -39,9 +42,41 @@ struct Module {
     name: Rc<str>,
     /// For a file, those decoded so far.
     exports: BTreeMap<String, Res<Meaning>>,
-    file: Option<Rc<ModuleFile>>,
+    file: Option<Rc<Stored>>,
     /// One of its own USE statements failed.
     lacks_names: bool,
+}
+
+/// A module that comes from a file.
+enum Stored {
+    Own(ModuleFile),
+    Gfortran(GfortranModule),
+}
+
+impl Stored {
+    /// An error is a message for the user.
+    fn read(path: &Path) -> Result<Stored, String> {
+        let bytes = std::fs::read(path)
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        if bytes.starts_with(gfortran::MAGIC) {
+            return GfortranModule::read(path, &bytes).map(Stored::Gfortran);
+        }
+        ModuleFile::read(path, &bytes).map(Stored::Own)
+    }
+
+    fn names(&self) -> Vec<&String> {
+        match self {
+            Stored::Own(file) => file.names().collect(),
+            Stored::Gfortran(file) => file.names().collect(),
+        }
+    }
+
+    fn decode(&self, analyser: &mut Analyser, name: &str) -> Option<Result<Meaning, String>> {
+        match self {
+            Stored::Own(file) => file.decode(analyser, name),
+            Stored::Gfortran(file) => file.decode(analyser, name).map(Ok),
+        }
+    }
 }
 
 /// A module as one scope sees it, through all its USE statements for that module.
@@ -282,7 +317,7 @@ impl<'a> Analyser<'a> {
                 "compile its source first, and name the folder of {file_name} with -I"
             ))));
         };
-        let file = ModuleFile::read(&path).map_err(|problem| self.error(name.span, problem))?;
+        let file = Stored::read(&path).map_err(|problem| self.error(name.span, problem))?;
         let module = Module {
             name: name.text.as_str().into(),
             exports: BTreeMap::new(),

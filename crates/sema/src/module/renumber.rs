@@ -139,7 +139,7 @@ variants! {
         Reductions(declared) => [declared],
         Mappers(declared) => [declared],
         Namelist { variables, .. } => [variables],
-        Intrinsic(_) | StatementFunction | Ambiguous(..) => [],
+        Intrinsic(_) | StatementFunction | Ambiguous(..) | Unusable(_) => [],
     }
 }
 

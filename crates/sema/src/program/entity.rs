@@ -204,6 +204,14 @@ pub struct Procedure {
     pub elemental: bool,
     pub pure: bool,
     pub recursive: bool,
+    pub from_gfortran: Option<FromGfortran>,
+}
+
+/// Marks a procedure that gfortran compiled, which takes descriptors of its own form.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FromGfortran {
+    /// Why it cannot be called, if that is so.
+    pub obstacle: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
