@@ -179,13 +179,23 @@ contains
     if (class%code == 6) y = transfer(ieor(transfer(y, 0_16), shiftl(3_16, digits(x) - 3)), y)
   end function
 
-  subroutine ieee_get_rounding_mode(round_value)
+  ! Every real kind has radix 2, so another radix has no mode.
+  subroutine ieee_get_rounding_mode(round_value, radix)
     type(ieee_round_type), intent(out) :: round_value
+    integer, intent(in), optional :: radix
+    round_value = ieee_other
+    if (present(radix)) then
+      if (radix /= 2) return
+    end if
     round_value%code = fegetround()
   end subroutine
 
-  subroutine ieee_set_rounding_mode(round_value)
+  subroutine ieee_set_rounding_mode(round_value, radix)
     type(ieee_round_type), intent(in) :: round_value
+    integer, intent(in), optional :: radix
+    if (present(radix)) then
+      if (radix /= 2) return
+    end if
     if (fesetround(round_value%code) /= 0) error stop 'this rounding mode is not supported'
   end subroutine
 

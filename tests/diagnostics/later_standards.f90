@@ -1,6 +1,7 @@
 ! What needs Fortran 2003 or later, and is missing, is refused by name.
 module later_standards
   use ieee_arithmetic
+  use iso_fortran_env, only: team_type
   implicit none
   type shape
   contains

@@ -200,8 +200,24 @@ impl<'p> Lowerer<'_, 'p> {
                     self.declare_result(id, result)
                 }
                 (Storage::Result, _) => self.declare_other_result(id, procedure, result),
+                (Storage::Local, _) => {
+                    self.declare_local(id);
+                    self.zero_scalar(id);
+                }
                 _ => self.declare_local(id),
             }
+        }
+    }
+
+    /// Real programs sum into variables that they never set, and get away with it elsewhere.
+    /// LLVM would make anything of such a value; a zero that is not needed costs next to nothing.
+    fn zero_scalar(&mut self, id: VariableId) {
+        let object = &self.program.variables[id].object;
+        if let (Some(ty), Shape::Scalar, Indirection::Direct) =
+            (register(object.ty), &object.shape, object.indirection)
+        {
+            let (address, zero) = (self.whole_variable(id), self.number(ty, 0.0));
+            self.store(address, zero);
         }
     }
 

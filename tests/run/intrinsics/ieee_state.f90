@@ -9,6 +9,7 @@ program ieee_state
   call ieee_set_flag(ieee_overflow, .true.)
   call callee
   call ieee_get_flag([ieee_overflow, ieee_invalid], flags)
+  call ieee_set_rounding_mode(ieee_down, radix=10)
   call ieee_get_rounding_mode(mode)
   if (.not. all(flags) .or. mode /= ieee_nearest) stop 1
   call ieee_set_underflow_mode(.false.)

@@ -32,6 +32,17 @@ pub const BUILTIN_INCLUDES: &[(&str, &[u8])] = &[
     ("omp_lib_routines.inc", include_bytes!("../../../../modules/omp_lib_routines.inc")),
 ];
 
+/// Standard names that the modules lack. They stay free, as programs define their own.
+pub(super) const LACKING: &[(&str, &str)] = &[
+    ("iso_c_binding", "c_f_strpointer"),
+    ("iso_c_binding", "f_c_string"),
+    ("iso_fortran_env", "event_type"),
+    ("iso_fortran_env", "lock_type"),
+    ("iso_fortran_env", "team_type"),
+    ("ieee_arithmetic", "ieee_modes_type"),
+    ("ieee_exceptions", "ieee_modes_type"),
+];
+
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
 pub(crate) struct IntrinsicTrees([OnceCell<ast::File>; SOURCES.len()]);

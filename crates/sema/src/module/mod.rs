@@ -270,7 +270,9 @@ impl<'a> Analyser<'a> {
             && !is_intrinsic_operator
         {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
-            if !lacks_names {
+            if intrinsic::LACKING.contains(&(&**name, remote.as_str())) {
+                self.unsupported(item.remote.span, &format!("`{remote}` is"));
+            } else if !lacks_names {
                 self.error(
                     item.remote.span,
                     format!("the module `{name}` has nothing public named `{remote}`"),
