@@ -3,7 +3,7 @@
 use crate::context::{Landing, Lowerer};
 use crate::designator::parent;
 use crate::holder::Holder;
-use crate::types::{carrier, is_string};
+use crate::types::{carrier, carries_size, is_string};
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Binary, Build, Predicate, Value};
 use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Status, Type};
@@ -63,17 +63,24 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Frees data on the heap, with what it owns.
     pub fn dispose(&mut self, data: Value, ty: Type) {
-        self.destroy(data, ty);
+        self.finalise(data, ty);
         let address = self.address_of(data);
         self.free(address);
     }
 
     pub fn deallocate_if_allocated(&mut self, holder: &Holder) {
+        self.free_if_allocated(holder, Self::finalise);
+    }
+
+    /// `end` is what happens to the elements first.
+    pub fn free_if_allocated(&mut self, holder: &Holder, end: fn(&mut Self, Value, Type)) {
         let data = self.held(holder);
         let allocated = self.exists(data);
         self.when(allocated, |this| {
             this.mirror_deallocation(holder, data);
-            this.dispose(data, holder.object.ty);
+            end(this, data, holder.object.ty);
+            let address = this.address_of(data);
+            this.free(address);
             this.nullify(holder);
         });
     }
@@ -124,7 +131,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.with_status(&statement.status, |this, done| {
             let length = statement.length.as_ref().map(|length| this.index_value(length));
             let model = statement.model.as_ref().map(|model| {
-                let value = if statement.copies_model || model.rank > 0 || is_string(model.ty) {
+                let value = if statement.copies_model || model.rank > 0 || carries_size(model.ty) {
                     this.evaluate(model)
                 } else {
                     this.null()
@@ -143,14 +150,10 @@ impl<'p> Lowerer<'_, 'p> {
                     (lower, extents) =
                         (this.visible_lower_bounds(expr, value), this.extents(value));
                 }
-                let size = holder.size.unwrap_or_else(|| match (length, model) {
-                    (None, Some((_, value))) => this.element_size(value),
-                    (length, _) => {
-                        let length = length
-                            .map(|length| this.at_least(length, 0))
-                            .unwrap_or_else(|| this.i64(0));
-                        this.times(length, object.ty.kind().into())
-                    }
+                let value = model.map(|(expr, value)| this.retyped(value, expr.ty, object.ty));
+                let size = holder.size.unwrap_or_else(|| match value {
+                    Some(value) => this.element_size(value),
+                    None => this.stated_size(object.ty, statement.ty, length),
                 });
                 let address = this.checked_heap(
                     object,
@@ -160,14 +163,30 @@ impl<'p> Lowerer<'_, 'p> {
                     done,
                 );
                 let data = this.laid_out(address, object.ty, size, &lower, &extents);
-                match model.filter(|_| statement.copies_model) {
-                    Some((_, value)) => this.initialise_with(data, value, object.ty),
+                match value.filter(|_| statement.copies_model) {
+                    Some(value) => this.initialise_with(data, value, object.ty),
                     None => this.initialise(data, object.ty),
                 }
                 this.hold(&holder, data);
                 this.mirror_allocation(&holder, data);
             }
         });
+    }
+
+    /// The size of an element that is allocated with this type-spec, or with none.
+    fn stated_size(
+        &mut self,
+        declared: Type,
+        stated: Option<Type>,
+        length: Option<Value>,
+    ) -> Value {
+        let ty = stated.unwrap_or(declared.declared());
+        let mut size = self.size_of(ty);
+        if is_string(ty) {
+            let length = length.map(|it| self.at_least(it, 0)).unwrap_or_else(|| self.i64(0));
+            size = self.mul(length, size);
+        }
+        if declared.is_polymorphic() { self.size_as(size, ty) } else { size }
     }
 
     /// Storage for the product of `factors` bytes, for an object that must not be allocated yet.

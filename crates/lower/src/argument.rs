@@ -95,35 +95,47 @@ impl<'p> Lowerer<'_, 'p> {
             }
             _ => {}
         }
-        let mut data = self.argument_data(expr);
+        let data = self.argument_data(expr);
+        let (mut data, ty) = self.as_dummy_sees(data, expr.ty, dummy);
         let may_be_absent = self.may_be_absent(expr) && dummy.is_none_or(|_| passing.optional);
-        let needs_dense =
-            mode != Mode::Descriptor || dummy.is_some_and(|dummy| dummy.object.contiguous);
-        if needs_dense
-            && (is_designator(expr) || self.is_variable(expr))
-            && !self.is_simply_contiguous(expr)
-        {
-            let copy_in = passing.intent != Intent::Out
-                || matches!(expr.ty, Type::Derived(_))
-                || mode == Mode::Address;
+        let needs_dense = mode != Mode::Descriptor
+            || dummy.is_some_and(|it| {
+                it.object.contiguous || matches!(it.object.shape, Shape::Explicit(_))
+            });
+        let is_narrowed = expr.rank > 0 && expr.ty.is_polymorphic() && !ty.is_polymorphic();
+        let may_have_gaps =
+            (is_designator(expr) || self.is_variable(expr)) && !self.is_simply_contiguous(expr);
+        if needs_dense && (may_have_gaps || is_narrowed) {
+            let copy_in =
+                passing.intent != Intent::Out || ty.category().is_none() || mode == Mode::Address;
             data = self.pack_argument(
                 data,
                 copy_in,
                 passing.intent != Intent::In && self.is_variable(expr),
             );
         }
-        self.pass_data(data, expr.ty, dummy, may_be_absent, convention)
+        self.pass_data(data, ty, dummy, may_be_absent, convention)
+    }
+
+    /// Polymorphic only if the dummy is.
+    fn as_dummy_sees(&mut self, data: Value, ty: Type, dummy: Option<&Variable>) -> (Value, Type) {
+        let seen = dummy.map_or(ty.declared(), |dummy| dummy.object.ty);
+        if seen == Type::Assumed || seen.is_polymorphic() == ty.is_polymorphic() {
+            return (data, ty);
+        }
+        (self.retyped(data, ty, seen), seen)
     }
 
     /// Passes data in memory, which is dense if the dummy needs that.
     pub fn pass_data(
         &mut self,
-        mut data: Value,
+        data: Value,
         ty: Type,
         dummy: Option<&Variable>,
         may_be_absent: bool,
         convention: Convention,
     ) -> Actual {
+        let (mut data, ty) = self.as_dummy_sees(data, ty, dummy);
         let mode =
             dummy.map_or(Mode::Address, |dummy| convention::mode(self.program, dummy, convention));
         let present = if may_be_absent { self.exists(data) } else { self.bool(true) };
@@ -149,7 +161,12 @@ impl<'p> Lowerer<'_, 'p> {
             data = self.copy_if(present, data, ty);
         }
         let address = if mode == Mode::Descriptor {
-            if convention == Convention::C && self.rank(data) > 0 {
+            if ty.is_polymorphic()
+                && dummy.is_some_and(|it| matches!(it.object.shape, Shape::Explicit(_)))
+            {
+                let (base, size) = (self.base(data), self.element_size(data));
+                data = self.view(base, size, &[]);
+            } else if convention == Convention::C && self.rank(data) > 0 {
                 let zeros = vec![self.i64(0); self.rank(data)];
                 data = self.rebound(data, &zeros);
             }
@@ -213,12 +230,14 @@ impl<'p> Lowerer<'_, 'p> {
         convention: Convention,
     ) -> Actual {
         let object = &dummy.object;
-        let passed_as_it_is = self.indirection_of(expr) == object.indirection;
+        let passed_as_it_is = self.indirection_of(expr) == object.indirection
+            && expr.ty.is_polymorphic() == object.ty.is_polymorphic();
         let holder = passed_as_it_is.then(|| self.holder(expr)).flatten().unwrap_or_else(|| {
             // NULL(), or a target for an INTENT(IN) pointer.
             let (address, target) =
                 (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr));
-            let size = target.map(|target| self.size_of_element(target, expr.ty));
+            let target = target.map(|target| self.retyped(target, expr.ty, object.ty));
+            let size = target.map(|target| self.size_of_element(target, object.ty));
             let holder = self.holder_at(address, object, size, 0);
             self.point(&holder, target);
             holder
@@ -299,7 +318,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// Copies bytes, so what the elements own goes with them.
-    fn move_elements(&mut self, to: Value, from: Value) {
+    pub fn move_elements(&mut self, to: Value, from: Value) {
         self.op(
             Array::Assign(Assignment { element: Element::Bytes(1), fresh: true }),
             &[to, from],

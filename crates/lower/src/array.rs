@@ -227,11 +227,17 @@ impl Lowerer<'_, '_> {
 
     /// Intrinsic assignment, with no reallocation.
     pub fn assign_value(&mut self, target: Value, value: Value, ty: Type, mask: Option<Value>) {
+        if self.needs_replacing(ty) {
+            return self.replace(target, value, ty, mask);
+        }
         self.transfer(target, value, ty, mask, false);
     }
 
     /// Gives a value to storage that holds nothing and that the value does not read.
     pub fn initialise_with(&mut self, target: Value, value: Value, ty: Type) {
+        if ty.is_polymorphic() {
+            return self.copy_polymorphic(target, value);
+        }
         self.transfer(target, value, ty, None, true);
     }
 
@@ -255,6 +261,12 @@ impl Lowerer<'_, '_> {
         operands.extend(mask);
         let element = self.copying(ty);
         self.op(Array::Assign(Assignment { element, fresh }), &operands, &[]);
+    }
+
+    pub fn defer_finalise(&mut self, data: Value, ty: Type) {
+        if self.owns_memory(ty) || self.program.is_finalised(ty) {
+            self.defer(Cleanup::Finalise(data, ty));
+        }
     }
 
     pub fn defer_destroy(&mut self, data: Value, ty: Type) {

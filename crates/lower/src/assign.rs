@@ -69,6 +69,9 @@ impl<'p> Lowerer<'_, 'p> {
             let same = self.compare(Predicate::Equal, new, old);
             fits = self.and(fits, same);
         }
+        if self.needs_replacing(ty) {
+            return self.replace_allocation(holder, source, (&lower, &extents), fits);
+        }
         let stale = self.not(fits);
         self.when(stale, |this| {
             let data = this.allocate(holder, size, &lower, &extents);
@@ -104,6 +107,11 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn pointer_target(&mut self, bounds: &PointerBounds, target: &Expr) -> Option<Value> {
         if matches!(target.kind, ExprKind::Null) {
             return None;
+        }
+        if let ExprKind::Convert(inner) = &target.kind {
+            return self
+                .pointer_target(bounds, inner)
+                .map(|it| self.retyped(it, inner.ty, target.ty));
         }
         let data = self.variable(target);
         Some(match bounds {

@@ -9,8 +9,8 @@ use crate::variable::Binding;
 use ferrotran_abi::{descriptor, library};
 use ferrotran_ir::{self as ir, Build, CallKind, Descriptor, Loop, Stored, Value};
 use ferrotran_sema::program::{
-    Argument, Call, Dummy, Expr, Indirection, Label, LibraryCall, Node, Object, Procedure, Storage,
-    Type, Variable, VariableId,
+    Argument, Call, Dispatch, Dummy, Expr, ExprKind, Indirection, Label, LibraryCall, Node, Object,
+    Procedure, Storage, Type, Variable, VariableId,
 };
 
 /// A call whose callee and arguments have been evaluated.
@@ -55,6 +55,16 @@ impl<'p> Lowerer<'_, 'p> {
         self.check_convention(procedure);
         self.check_gfortran_call(procedure);
         let (target, chain) = match &call.through {
+            Some(Expr { kind: ExprKind::Binding { slot, owner }, .. }) => {
+                let record = match owner {
+                    Dispatch::Object(object) => self.type_of(object),
+                    Dispatch::Passed(position) => {
+                        let object = actuals[*position as usize].values[0];
+                        self.load_at(object, descriptor::addendum_offset(0), ir::Type::Ptr)
+                    }
+                };
+                (self.bound_code(record, *slot), None)
+            }
             Some(pointer) => (self.variable(pointer), None),
             None => (self.symbol(procedure.link_name.as_str()), self.chain_for(call.interface)),
         };
@@ -187,6 +197,7 @@ impl<'p> Lowerer<'_, 'p> {
                 return result;
             }
             let address = self.spill(result);
+            self.defer_finalise(address, object.ty);
             return self.shaped(address, object, None);
         }
         let data = self.with_dummies(call, |this| this.reserve(object, call.assumed_length));
@@ -196,7 +207,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
         leading.extend(is_string(object.ty).then(|| self.length_of(data, object.ty)));
         self.emit_call(call, &leading, None);
-        self.defer_destroy(data, object.ty);
+        self.defer_finalise(data, object.ty);
         data
     }
 

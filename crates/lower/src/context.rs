@@ -35,6 +35,8 @@ pub struct Lowerer<'u, 'p> {
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
     pub in_caller: bool,
     pub openmp: crate::openmp::State,
+    /// The type record that each element size of polymorphic data stands for.
+    pub dynamic_types: FxHashMap<Value, Value>,
 }
 
 /// A block to branch to, and how many cleanups are pending there.
@@ -50,6 +52,8 @@ pub enum Cleanup<'p> {
     Release(Value),
     /// Frees what the elements of an object own.
     Destroy(Value, Type),
+    /// The same for an object of the user's, with its FINAL procedures.
+    Finalise(Value, Type),
     /// Of an allocatable, if it is allocated.
     Deallocate(Holder<'p>),
     /// Of an actual argument that was packed, if `packed` holds at run time.
@@ -100,6 +104,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             loop_order: ir::Order::Sequential,
             in_caller: false,
             openmp: Default::default(),
+            dynamic_types: FxHashMap::default(),
         };
         (lowerer, parameters)
     }
@@ -209,6 +214,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             match self.cleanups[position].clone() {
                 Cleanup::Release(address) => drop(self.op(Array::Release, &[address], &[])),
                 Cleanup::Destroy(object, ty) => self.destroy(object, ty),
+                Cleanup::Finalise(object, ty) => self.finalise(object, ty),
                 Cleanup::Deallocate(holder) => self.deallocate_if_allocated(&holder),
                 Cleanup::Unpack { packed, copy, original } => {
                     self.unpack_argument(packed, copy, original)

@@ -11,6 +11,7 @@ use ferrotran_sema::program::{
 pub enum Mode {
     /// The address of the first element, or of the code.
     Address,
+    /// Of rank 0, for the first element, if the dummy is polymorphic and has an explicit shape.
     Descriptor,
     /// The address of an allocatable or pointer itself.
     Holder,
@@ -56,7 +57,7 @@ pub fn mode(program: &Program, variable: &Variable, convention: Convention) -> M
     match object.shape {
         _ if object.indirection != Indirection::Direct => Mode::Holder,
         Shape::Assumed(_) | Shape::AssumedRank => Mode::Descriptor,
-        _ if c_string => Mode::Descriptor,
+        _ if c_string || object.ty.is_polymorphic() => Mode::Descriptor,
         Shape::Scalar if passing(variable).value => {
             pieces(program, object).map_or(Mode::Address, Mode::Registers)
         }

@@ -1,6 +1,7 @@
 //! Default values, and the copy, assign and destroy routines of types that own memory.
 
 use crate::context::Lowerer;
+use crate::polymorphic::Record;
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Routines, Symbol, Value};
 use ferrotran_sema::program::{DerivedId, Indirection, Type};
 
@@ -15,8 +16,43 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
+    /// Runs `body` on the addresses of corresponding elements. `from` may be a scalar.
+    pub fn each_pair(
+        &mut self,
+        to: Value,
+        from: Value,
+        body: impl FnOnce(&mut Self, Value, Value),
+    ) {
+        let extents = self.extents(to);
+        self.each_element(Loop::default(), &extents, |this, subscripts| {
+            let [to, from] = [to, from].map(|data| {
+                let element = this.element_variable(data, Type::Assumed, subscripts);
+                this.address_of(element)
+            });
+            body(this, to, from);
+        });
+    }
+
+    /// `initialise_with` for polymorphic data of one dynamic type.
+    pub fn copy_polymorphic(&mut self, target: Value, source: Value) {
+        self.with_entry(target, Record::Copy, |this, routine| match routine {
+            Some(routine) => this.each_pair(target, source, |this, to, from| {
+                this.call_address(routine, &[to, from])
+            }),
+            None => this.move_elements(target, source),
+        });
+    }
+
     /// Gives storage that holds nothing its type's default value, if there is one.
     pub fn initialise(&mut self, data: Value, ty: Type) {
+        if ty.is_polymorphic() {
+            let size = self.element_size(data);
+            return self.with_entry(data, Record::Initial, |this, model| {
+                if let Some(model) = model {
+                    this.each_address(data, |this, address| this.copy_bytes(address, model, size));
+                }
+            });
+        }
         let Type::Derived(id) = ty else { return };
         let derived = &self.program.derived_types[id];
         let Some(image) = &derived.initial else { return };
@@ -31,9 +67,15 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
-    /// Frees what the elements own.
+    /// Frees what the elements own, and calls no FINAL procedure.
     pub fn destroy(&mut self, data: Value, ty: Type) {
-        if let (Type::Derived(id), true) = (ty, self.owns_memory(ty)) {
+        if ty.is_polymorphic() {
+            self.with_entry(data, Record::Destroy, |this, routine| {
+                if let Some(routine) = routine {
+                    this.each_address(data, |this, address| this.call_address(routine, &[address]));
+                }
+            });
+        } else if let (Type::Derived(id), true) = (ty, self.owns_memory(ty)) {
             let routine = self.destroy_routine(id);
             self.each_address(data, |this, address| this.call(routine, &[address]));
         }
@@ -74,12 +116,12 @@ impl<'p> Lowerer<'_, 'p> {
         owning.map(|(component, index)| (index, component.object.ty)).collect()
     }
 
-    fn destroy_routine(&mut self, id: DerivedId) -> Symbol {
+    pub fn destroy_routine(&mut self, id: DerivedId) -> Symbol {
         let name = format!("{}.destroy", self.program.derived_types[id].link_name);
         self.helper(name, &[ir::Type::Ptr], |this, object| {
             for (index, ty) in this.owning_components(id) {
                 match this.component_holder(object[0], Type::Derived(id), index) {
-                    Some(holder) => this.deallocate_if_allocated(&holder),
+                    Some(holder) => this.free_if_allocated(&holder, Lowerer::destroy),
                     None => {
                         let data = this.select_component(object[0], Type::Derived(id), index);
                         this.destroy(data, ty);
@@ -90,7 +132,7 @@ impl<'p> Lowerer<'_, 'p> {
         })
     }
 
-    fn copy_routine(&mut self, id: DerivedId) -> Symbol {
+    pub fn copy_routine(&mut self, id: DerivedId) -> Symbol {
         let derived = &self.program.derived_types[id];
         self.helper(format!("{}.copy", derived.link_name), &[ir::Type::Ptr; 2], |this, objects| {
             let (to, from, size) = (objects[0], objects[1], this.bytes(derived.size));

@@ -1,7 +1,7 @@
 //! Designators: components, elements, sections, substrings and complex parts.
 
 use crate::context::Lowerer;
-use crate::types::is_string;
+use crate::types::carries_size;
 use ferrotran_ir::{self as ir, Build, Range, Selection, Value};
 use ferrotran_sema::program::{
     Component, Expr, ExprKind, Indirection, Shape, Subscript, Type, VariableId,
@@ -39,7 +39,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn components(&self, ty: Type) -> &'p [Component] {
         match ty {
-            Type::Derived(id) => &self.program.derived_types[id].components,
+            Type::Derived(id) | Type::Class(id) => &self.program.derived_types[id].components,
             _ => &[],
         }
     }
@@ -91,6 +91,7 @@ impl<'p> Lowerer<'_, 'p> {
             let offset = self.bytes(component.offset);
             return self.part_of(parent, offset, size);
         }
+        let parent = self.address_of(parent);
         match self.component_holder(parent, ty, index) {
             Some(holder) => self.held(&holder),
             None => {
@@ -101,7 +102,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The same part of each element.
-    fn part_of(&mut self, whole: Value, offset: Value, size: Value) -> Value {
+    pub fn part_of(&mut self, whole: Value, offset: Value, size: Value) -> Value {
         match self.ty(whole) {
             ir::Type::View(_) => self.part(whole, offset, size),
             ir::Type::Value(_) => {
@@ -230,7 +231,7 @@ impl<'p> Lowerer<'_, 'p> {
             ir::Type::Value(1..) => self.apply(array, subscripts, ir::Type::Ptr),
             _ => return array,
         };
-        if !is_string(ty) {
+        if !carries_size(ty) {
             return address;
         }
         let size = self.element_size(array);

@@ -64,15 +64,19 @@ impl Lowerer<'_, '_> {
             ExprKind::Structure(values) => self.structure_constructor(values, expr.ty),
             ExprKind::Null => {
                 let (null, zero) = (self.null(), self.i64(0));
-                self.laid_out(null, expr.ty, zero, &[], &vec![zero; expr.rank.into()])
+                let size = self.size_of_nothing(zero, expr.ty);
+                self.laid_out(null, expr.ty, size, &[], &vec![zero; expr.rank.into()])
             }
             ExprKind::Procedure(procedure) => self.procedure_address(*procedure),
+            ExprKind::Binding { .. } => unreachable!("only a call goes through a binding"),
             ExprKind::Let { bindings, body } => self.let_expr(bindings, body),
         }
     }
 
     pub fn converted(&mut self, operand: Operand, ty: Type) -> Value {
-        if is_string(ty) {
+        if ty.is_polymorphic() || operand.ty.is_polymorphic() {
+            return self.retyped(operand.value, operand.ty, ty);
+        } else if is_string(ty) {
             return self.convert_string(operand, ty);
         }
         self.elementwise(&[operand], ty, None, |this, x| this.convert_scalar(x[0], operand.ty, ty))

@@ -319,7 +319,7 @@ impl Lowerer<'_, '_> {
             let size = this.bytes(if crate::holder::is_bare(holder.object) {
                 8
             } else {
-                descriptor::size(pointer.rank.into(), false)
+                descriptor::size(pointer.rank.into(), pointer.ty.is_polymorphic())
             });
             let saved = this.postpone(postponed, holder.address, size, size);
             this.copy_bytes(saved, holder.address, size);

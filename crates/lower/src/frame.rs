@@ -110,7 +110,7 @@ impl<'p> Frame<'p> {
         }
         for id in frame.users.values().flatten().copied().collect::<BTreeSet<_>>() {
             frame.variables.insert(id, frame.size);
-            frame.size += descriptor::size(program.variables[id].object.shape.rank().into(), false);
+            frame.size += descriptor::size(program.variables[id].object.shape.rank().into(), true);
         }
         for &procedure in mentions
             .iter()

@@ -1,7 +1,7 @@
 //! Descriptors in memory, and the allocatables and pointers that they stand for.
 
 use crate::context::Lowerer;
-use crate::types::{is_string, type_code};
+use crate::types::{carries_size, type_code};
 use crate::variable::Binding;
 use ferrotran_abi::descriptor::{self, Attribute};
 use ferrotran_ir::{self as ir, Build, Descriptor, Header, Owner, Stored, Value};
@@ -23,11 +23,18 @@ pub struct Holder<'p> {
 
 /// It is stored as an address, with no descriptor.
 pub fn is_bare(object: &Object) -> bool {
-    matches!(object.shape, Shape::Scalar) && !is_string(object.ty)
+    matches!(object.shape, Shape::Scalar) && !carries_size(object.ty)
 }
 
+/// Its element size is set when it is allocated or associated.
 pub fn has_deferred_length(object: &Object) -> bool {
-    matches!(object.length, Some(Length::Deferred))
+    matches!(object.length, Some(Length::Deferred)) || object.ty.is_polymorphic()
+}
+
+impl Holder<'_> {
+    pub fn is_pointer(&self) -> bool {
+        self.object.indirection == Indirection::Pointer
+    }
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -44,6 +51,7 @@ impl<'p> Lowerer<'_, 'p> {
         } else {
             Owner::Allocatable(component)
         };
+        let size = size.filter(|_| !object.ty.is_polymorphic());
         Holder { address, object, size, mirrored: None, owner }
     }
 
@@ -77,6 +85,7 @@ impl<'p> Lowerer<'_, 'p> {
         if component.object.indirection == Indirection::Direct {
             return None;
         }
+        let address = self.address_of(address);
         let (address, size) = (
             self.offset_by(address, component.offset),
             self.declared_size(&component.object, None),
@@ -134,6 +143,7 @@ impl<'p> Lowerer<'_, 'p> {
         let holder = Holder { address, object, size: None, mirrored: None, owner: Owner::Pointer };
         let (null, size) =
             (self.null(), self.bytes(self.program.element_size(object).unwrap_or(0)));
+        let size = self.size_of_nothing(size, object.ty);
         let nothing = self.dense_view(null, size, &[], &vec![zero; object.shape.rank().into()]);
         self.hold(&holder, nothing);
         address
@@ -153,11 +163,12 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Reads the descriptor of a dummy or host variable.
     pub fn load_descriptor(&mut self, address: Value, object: &Object) -> Value {
-        self.value(
+        let view = self.value(
             Descriptor::Load(self.stored(object, Owner::Pointer)),
             &[address],
             ir::Type::View(object.shape.rank()),
-        )
+        );
+        if object.ty.is_polymorphic() { self.with_addendum(view, address) } else { view }
     }
 
     pub fn store_descriptor(
@@ -170,6 +181,9 @@ impl<'p> Lowerer<'_, 'p> {
         let header =
             Header { type_code: type_code(ty).into(), attribute: attribute as i64, bare: false };
         self.op(Descriptor::Store(header), &[address, view], &[]);
+        if ty.is_polymorphic() {
+            self.store_addendum(address, view);
+        }
     }
 
     /// The address of a new descriptor of data in memory.
@@ -191,6 +205,7 @@ impl<'p> Lowerer<'_, 'p> {
         );
         match holder.size {
             _ if stored.bare => self.base(view),
+            _ if object.ty.is_polymorphic() => self.with_addendum(view, holder.address),
             // The declared length holds even while nothing is allocated.
             Some(size) if stored.size == 0 => {
                 let zero = self.i64(0);
@@ -214,6 +229,9 @@ impl<'p> Lowerer<'_, 'p> {
         };
         let view = self.as_view(data, object.ty);
         self.op(Descriptor::Store(header), &[holder.address, view], &[]);
+        if object.ty.is_polymorphic() {
+            self.store_addendum(holder.address, view);
+        }
     }
 
     /// Changes only where the data lies.

@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | scalar number or logical | a scalar | `ptr` |
 //! | scalar structure, or procedure | `ptr` | `ptr` |
-//! | string or array | a view, or a value without storage | a view; with a vector subscript, a value whose elements are addresses |
+//! | string, polymorphic or array | a view, or a value without storage | a view; with a vector subscript, a value whose elements are addresses |
 //!
 //! Whatever reserves storage registers its release with the current scope, which runs it on
 //! every way out.
@@ -25,6 +25,7 @@ mod convention;
 mod derived;
 mod designator;
 mod expr;
+mod finalise;
 mod forall;
 mod frame;
 mod gfortran;
@@ -35,8 +36,10 @@ mod loops;
 mod masked;
 mod offload;
 mod openmp;
+mod polymorphic;
 mod private;
 mod procedure;
+mod replace;
 mod stmt;
 mod string;
 mod types;

@@ -226,8 +226,8 @@ impl<'p> Lowerer<'_, 'p> {
         let size = descriptor::size(descriptor::MAX_RANK, true);
         let (address, size) = (self.alloca(size, 16), self.bytes(size));
         self.fill(address, 0, size);
-        let length = Some(self.i64(0));
-        let object = &self.program.variables[id].object;
+        let (zero, object) = (self.i64(0), &self.program.variables[id].object);
+        let length = Some(self.size_of_nothing(zero, object.ty));
         let binding = match object.shape {
             Shape::Assumed(_) => Binding::Direct(self.load_descriptor(address, object)),
             _ => self.binding_at(id, address, length),

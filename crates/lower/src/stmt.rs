@@ -175,6 +175,7 @@ impl<'p> Lowerer<'_, 'p> {
             let lower = self.visible_lower_bounds(selector, data);
             data = self.rebound(data, &lower);
         }
+        let data = self.retyped(data, selector.ty, self.program.variables[name].object.ty);
         self.bind(name, Binding::Direct(data));
     }
 

@@ -38,10 +38,15 @@ pub fn is_string(ty: Type) -> bool {
     matches!(ty, Type::Character(_))
 }
 
+/// The size of an element travels with the data, so even a scalar is a view.
+pub fn carries_size(ty: Type) -> bool {
+    is_string(ty) || ty.is_polymorphic()
+}
+
 pub fn type_code(ty: Type) -> i16 {
     match (ty.intrinsic(), ty) {
         (Some((category, kind)), _) => descriptor::type_code(category, kind),
-        (None, Type::Derived(_)) => descriptor::TYPE_STRUCT,
+        (None, Type::Derived(_) | Type::Class(_)) => descriptor::TYPE_STRUCT,
         (None, _) => descriptor::TYPE_OTHER,
     }
 }
@@ -63,11 +68,13 @@ impl Lowerer<'_, '_> {
 
     /// The bytes in one element of `value`, in any of its forms.
     pub fn size_of_element(&mut self, value: Value, ty: Type) -> Value {
-        if is_string(ty) { self.element_size(value) } else { self.size_of(ty) }
+        if carries_size(ty) { self.element_size(value) } else { self.size_of(ty) }
     }
 
+    /// Or may, if it is polymorphic.
     pub fn owns_memory(&self, ty: Type) -> bool {
-        matches!(ty, Type::Derived(id) if self.program.derived_types[id].owns_memory)
+        ty.is_polymorphic()
+            || matches!(ty, Type::Derived(id) if self.program.derived_types[id].owns_memory)
     }
 
     /// How assignment copies an element of the type.

@@ -2,7 +2,7 @@
 
 use crate::context::{Cleanup, Lowerer};
 use crate::convention::{self, Actual, Mode};
-use crate::types::is_string;
+use crate::types::carries_size;
 use cranelift_entity::EntityRef;
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Build, Descriptor, Value};
@@ -121,10 +121,12 @@ impl<'p> Lowerer<'_, 'p> {
         result.is_some_and(|result| matches!(result.length, Some(Length::Assumed)))
     }
 
-    /// The bytes in one element, unless the length is deferred.
+    /// The bytes in one element, unless the length is deferred. For a polymorphic object they are
+    /// `assumed` itself.
     pub fn declared_size(&mut self, object: &Object, assumed: Option<Value>) -> Option<Value> {
         let unit = self.size_of(object.ty);
         let length = match &object.length {
+            None if object.ty.is_polymorphic() => return assumed,
             None => return Some(unit),
             Some(Length::Deferred) => return None,
             Some(Length::Constant(length)) => self.bytes(*length),
@@ -177,7 +179,7 @@ impl<'p> Lowerer<'_, 'p> {
         lower: &[Value],
         extents: &[Value],
     ) -> Value {
-        if extents.is_empty() && !is_string(ty) {
+        if extents.is_empty() && !carries_size(ty) {
             address
         } else {
             self.dense_view(address, size, lower, extents)
@@ -257,7 +259,7 @@ impl<'p> Lowerer<'_, 'p> {
         let data = self.declare(id, data);
         self.bind(id, Binding::Direct(data));
         self.initialise(data, ty);
-        self.defer_destroy(data, ty);
+        self.defer_finalise(data, ty);
     }
 
     pub fn declare_result(&mut self, id: VariableId, result: &Actual) {
@@ -302,6 +304,15 @@ impl<'p> Lowerer<'_, 'p> {
                     let absent = self.is_zero(address);
                     address = self.select(absent, blank, address);
                 }
+                if object.ty.is_polymorphic() && matches!(object.shape, Shape::Explicit(_)) {
+                    let first = self.load_descriptor(
+                        address,
+                        &Object { shape: Shape::Scalar, ..object.clone() },
+                    );
+                    let (base, size) = (self.base(first), self.element_size(first));
+                    let binding = self.binding_at(id, base, Some(size));
+                    return self.bind(id, binding);
+                }
                 let mut view = self.load_descriptor(address, object);
                 if let Shape::Assumed(lower) = &object.shape {
                     let lower: Vec<Value> = self
@@ -321,7 +332,10 @@ impl<'p> Lowerer<'_, 'p> {
         let has_default = matches!(object.ty, Type::Derived(id) if self.program.derived_types[id].initial.is_some());
         let resets = match object.indirection {
             Indirection::Allocatable => true,
-            Indirection::Direct => has_default && !object.shape.is_assumed_size(),
+            Indirection::Direct => {
+                (has_default || self.program.is_finalised(object.ty))
+                    && !object.shape.is_assumed_size()
+            }
             Indirection::Pointer => false,
         };
         if !resets || convention::passing(variable).intent != Intent::Out {
@@ -332,7 +346,7 @@ impl<'p> Lowerer<'_, 'p> {
             Some(holder) => this.deallocate_if_allocated(&holder),
             None => {
                 let data = this.whole_variable(id);
-                this.destroy(data, object.ty);
+                this.finalise(data, object.ty);
                 this.initialise(data, object.ty);
             }
         });

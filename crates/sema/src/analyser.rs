@@ -157,6 +157,8 @@ impl<'a> Analyser<'a> {
             Type::Character(1) => "CHARACTER".into(),
             Type::Character(kind) => format!("CHARACTER(KIND={kind})"),
             Type::Derived(id) => format!("TYPE({})", self.program.derived_types[id].name),
+            Type::Class(id) => format!("CLASS({})", self.program.derived_types[id].name),
+            Type::Unlimited => "CLASS(*)".into(),
             Type::Procedure(_) => "a procedure".into(),
             Type::Assumed => "TYPE(*)".into(),
         }

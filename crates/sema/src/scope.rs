@@ -49,6 +49,8 @@ pub(crate) struct Scope<'a> {
     pub access: FxHashMap<String, (ast::Access, Span)>,
     /// The procedures that its interface bodies and CONTAINS part define.
     pub procedures: Vec<ProcedureId>,
+    /// The types that it defines.
+    pub types: Vec<(DerivedId, &'a ast::TypeDef)>,
     pub storage: ScopeStorage<'a>,
 }
 
@@ -182,6 +184,7 @@ impl<'a> Scope<'a> {
             private_by_default: false,
             access: FxHashMap::default(),
             procedures: Vec::new(),
+            types: Vec::new(),
             storage: ScopeStorage::default(),
         }
     }

@@ -13,7 +13,7 @@ mod transform;
 use crate::array::Operand;
 use crate::context::Lowerer;
 use crate::convention::passing;
-use crate::types::{carrier, is_string};
+use crate::types::{carrier, carries_size, is_string};
 use ferrotran_ir::{Build, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};
 
@@ -64,6 +64,11 @@ impl Lowerer<'_, '_> {
             | Associated | Present | IsContiguous | Loc | Len => {
                 self.inquiry(intrinsic, arguments, ty)
             }
+            SameTypeAs | ExtendsTypeOf => {
+                let holds =
+                    self.compare_types(intrinsic, arguments.required(0), arguments.required(1));
+                self.logical(holds, ty)
+            }
             Trim => self.trim(arguments.required(0)),
             Repeat => self.repeat_string(arguments.required(0), arguments.required(1)),
             _ => self.elemental_intrinsic(intrinsic, arguments, ty),
@@ -104,7 +109,7 @@ impl Lowerer<'_, '_> {
         let element = self.choose(present, |this, present| {
             let element =
                 if present { this.element_variable(value, ty, subscripts) } else { default };
-            match is_string(ty) {
+            match carries_size(ty) {
                 true => vec![this.base(element), this.element_size(element)],
                 false if !present => vec![default],
                 false if ty == argument.ty => vec![this.read(element, ty)],
@@ -114,7 +119,7 @@ impl Lowerer<'_, '_> {
                 }
             }
         });
-        if is_string(ty) { self.view(element[0], element[1], &[]) } else { element[0] }
+        if carries_size(ty) { self.view(element[0], element[1], &[]) } else { element[0] }
     }
 
     /// A scalar integer or logical argument, as i64.
@@ -143,7 +148,7 @@ impl Lowerer<'_, '_> {
         let optionals: Vec<Optional> =
             given.skip(first_optional).map(|expr| self.optional(expr)).collect();
         let first = operands[0];
-        let size = is_string(ty).then(|| match intrinsic {
+        let size = carries_size(ty).then(|| match intrinsic {
             Char => self.size_of(ty),
             Max | Min => self.longest(&operands, &optionals),
             _ => self.element_size(first.value),
@@ -205,7 +210,7 @@ impl Lowerer<'_, '_> {
 
     /// Chooses between scalars of any type.
     fn select_value(&mut self, condition: Value, a: Value, b: Value, ty: Type) -> Value {
-        if !is_string(ty) {
+        if !carries_size(ty) {
             return self.select(condition, a, b);
         }
         let (bases, sizes) = (

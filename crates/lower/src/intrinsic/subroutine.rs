@@ -32,10 +32,16 @@ impl Lowerer<'_, '_> {
         else {
             return;
         };
-        let (size, align) = self.program.storage_of(from.object).unwrap_or_default();
+        let (size, align) = self.program.storage_of(to.object).unwrap_or_default();
         let (saved, size) = (self.alloca(size, align), self.bytes(size));
         // TO may own FROM. The data changes its alias class, so the optimiser must not follow it.
-        self.copy_bytes(saved, from.address, size);
+        if from.object.ty.is_polymorphic() == to.object.ty.is_polymorphic() {
+            self.copy_bytes(saved, from.address, size);
+        } else {
+            let data = self.held(&from);
+            let data = self.retyped(data, from.object.ty, to.object.ty);
+            self.hold(&self.holder_at(saved, to.object, None, 0), data);
+        }
         self.nullify(&from);
         self.deallocate_if_allocated(&to);
         self.runtime(Routine::MoveBytes, &[to.address, saved, size]);

@@ -3,7 +3,7 @@
 use super::{Arguments, Optional};
 use crate::array::Operand;
 use crate::context::Lowerer;
-use crate::types::{carrier, is_string, register};
+use crate::types::{carrier, carries_size, is_string, register};
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 
@@ -106,7 +106,7 @@ impl Lowerer<'_, '_> {
                         this.element_of(array.value, array.ty, &subscripts)
                     }
                 };
-                if is_string(array.ty) { this.base(element) } else { element }
+                if carries_size(array.ty) { this.base(element) } else { element }
             })
         })
     }
@@ -288,7 +288,7 @@ impl Lowerer<'_, '_> {
         let (source_size, count) =
             (self.size_of_element(data, source.ty), self.element_count(data));
         let available = self.mul(source_size, count);
-        let mold = if is_string(ty) { self.evaluate(arguments.required(1)) } else { data };
+        let mold = if carries_size(ty) { self.evaluate(arguments.required(1)) } else { data };
         let size = self.size_of_element(mold, ty);
         let extents = match arguments.get(2) {
             _ if expr.rank == 0 => Vec::new(),

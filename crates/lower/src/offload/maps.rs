@@ -61,6 +61,9 @@ impl<'p> Lowerer<'_, 'p> {
         ty: Type,
         data: Value,
     ) -> Mapped<'m> {
+        if ty.is_polymorphic() {
+            self.error(self.span, "polymorphic data on a device is not supported yet");
+        }
         let base = self.address_of(data);
         Mapped {
             name: name.into(),

@@ -185,6 +185,6 @@ fn decode(bytes: &[u8], ty: Type, program: &Program) -> Option<Scalar> {
             });
             Scalar::Structure(values.collect::<Option<_>>()?)
         }
-        Type::Procedure(_) | Type::Assumed => return None,
+        Type::Class(_) | Type::Unlimited | Type::Procedure(_) | Type::Assumed => return None,
     })
 }

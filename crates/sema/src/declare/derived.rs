@@ -1,5 +1,6 @@
 //! Derived type definitions.
 
+use super::binding::{BoundGeneric, pass_of};
 use super::{Attributes as A, Declaration};
 use crate::module::Entity;
 use crate::prelude::*;
@@ -15,8 +16,7 @@ pub(crate) struct TypeFacts {
     /// SEQUENCE or BIND(C): a type declared alike elsewhere is the same type.
     pub is_structural: bool,
     pub is_abstract: bool,
-    /// The first component is the parent.
-    pub is_extension: bool,
+    pub generics: Vec<BoundGeneric>,
     pub components: Vec<ComponentFacts>,
     /// The value that `DerivedType::initial` is the image of.
     pub default: Option<Constant>,
@@ -28,6 +28,7 @@ pub(crate) struct TypeFacts {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ComponentFacts {
     pub is_private: bool,
+    pub pass: Pass,
     /// The initialiser: a constant, `NULL()` or an initial target.
     pub default: Option<Expr>,
 }
@@ -40,9 +41,14 @@ pub(crate) enum PendingType<'a> {
 impl<'a> Analyser<'a> {
     pub(super) fn declare_type(&mut self, definition: &'a ast::TypeDef) -> DerivedId {
         let name = definition.name.text.clone();
-        let link_name = match &self.current().kind {
+        let link_name = match &self[self.scope].kind {
             ScopeKind::Module { name: module, .. } => format!("__{module}_TYPE_{name}"),
-            _ => format!("{name}.type{}", self.program.derived_types.len()),
+            _ => {
+                let host = self
+                    .current_procedure()
+                    .map_or("", |id| &self.program.procedures[id].link_name);
+                format!("{host}.{name}.type{}", self.program.derived_types.len())
+            }
         };
         let id = self.program.derived_types.push(DerivedType {
             name,
@@ -50,17 +56,22 @@ impl<'a> Analyser<'a> {
             ..DerivedType::empty()
         });
         self.pending_types.insert(id, PendingType::Declared(definition, self.scope));
+        self.current().types.push((id, definition));
         self.register(&definition.name.text, Entity::Derived(id));
         id
     }
 
     /// Gives a derived type its components, unless that is done or under way.
     pub fn complete_type(&mut self, ty: Type) {
-        let Type::Derived(id) = ty else { return };
+        let Some(id) = ty.derived() else { return };
         if let Some(&PendingType::Declared(definition, scope)) = self.pending_types.get(&id) {
             self.pending_types.insert(id, PendingType::BeingLaidOut);
             self.within(scope, |this| this.define_type(id, definition));
             self.pending_types.remove(&id);
+            if !self.type_facts[id].is_invalid {
+                self.type_facts[id].is_invalid =
+                    self.within(scope, |this| this.add_bindings(id, definition)).is_err();
+            }
         }
     }
 
@@ -71,11 +82,11 @@ impl<'a> Analyser<'a> {
             module: self.current_module(),
             is_structural: definition.sequence || has(|attr| matches!(attr, AttrKind::Bind(_))),
             is_abstract: has(|attr| matches!(attr, AttrKind::Abstract)),
-            is_extension: has(|attr| matches!(attr, AttrKind::Extends(_))),
+
             ..TypeFacts::default()
         };
         let defined = self
-            .refuse_unsupported_parts(definition)
+            .refuse_type_parameters(definition)
             .and_then(|()| self.add_parent(id, definition))
             .and_then(|()| {
                 self.each(&definition.components, |this, statement| {
@@ -88,20 +99,11 @@ impl<'a> Analyser<'a> {
         self.compose_default(id);
     }
 
-    fn refuse_unsupported_parts(&self, definition: &ast::TypeDef) -> Res<()> {
-        Err(match (definition.params.first(), definition.bindings.first()) {
-            (Some(name), _) => self.unsupported(name.span, "parameterised derived types are"),
-            (_, Some(ast::Binding::Final(name))) => {
-                self.unsupported(name.span, "FINAL procedures are")
-            }
-            (_, Some(ast::Binding::Specific { name, .. })) => {
-                self.unsupported(name.span, "type-bound procedures are")
-            }
-            (_, Some(ast::Binding::Generic(generic))) => {
-                self.unsupported(generic.spec.span, "type-bound procedures are")
-            }
-            (None, None) => return Ok(()),
-        })
+    fn refuse_type_parameters(&self, definition: &ast::TypeDef) -> Res<()> {
+        match definition.params.first() {
+            Some(name) => Err(self.unsupported(name.span, "parameterised derived types are")),
+            None => Ok(()),
+        }
     }
 
     fn add_parent(&mut self, id: DerivedId, definition: &ast::TypeDef) -> Res<()> {
@@ -114,8 +116,11 @@ impl<'a> Analyser<'a> {
                     Object::scalar((Type::Derived(parent), None)),
                     ComponentFacts::default(),
                 )?;
+                self.program.derived_types[id].parent = Some(parent);
                 if self.type_facts[parent].is_invalid {
                     return Err(Reported);
+                } else if self.type_facts[parent].is_structural {
+                    bail!(self, name.span, "a SEQUENCE or BIND(C) type cannot be extended");
                 }
             }
         }
@@ -138,11 +143,7 @@ impl<'a> Analyser<'a> {
             AttrKind::Access(access) => Some(access == ast::Access::Private),
             _ => None,
         });
-        if matches!(**spec, Spec::Procedure { .. })
-            && !attrs.iter().any(|attr| matches!(attr.kind, AttrKind::NoPass))
-        {
-            return Err(self.unsupported(statement.span, "procedure components without NOPASS are"));
-        }
+        let pass = if let Spec::Procedure { .. } = **spec { pass_of(attrs) } else { Pass::None };
         let added = self.each(entities, |this, entity| {
             let mut declaration = Declaration::default();
             this.add_to_declaration(&mut declaration, spec, attrs, entity);
@@ -154,7 +155,8 @@ impl<'a> Analyser<'a> {
                 None => None,
             };
             let is_private = access.unwrap_or(definition.private_components);
-            this.add_component(id, &entity.name, object, ComponentFacts { is_private, default })
+            let facts = ComponentFacts { is_private, pass: pass.clone(), default };
+            this.add_component(id, &entity.name, object, facts)
         });
         added.map(drop)
     }
@@ -182,6 +184,14 @@ impl<'a> Analyser<'a> {
         object: Object,
         facts: ComponentFacts,
     ) -> Res<()> {
+        if object.ty.is_polymorphic() && object.indirection == Indirection::Direct {
+            bail!(
+                self,
+                name.span,
+                "the polymorphic component `{}` must be allocatable or a pointer",
+                name.text
+            );
+        }
         let mut owns_memory = object.indirection == Indirection::Allocatable;
         if let (Type::Derived(inner), Indirection::Direct) = (object.ty, object.indirection) {
             self.complete_type(object.ty);
@@ -250,10 +260,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn parent_type(&self, id: DerivedId) -> Option<DerivedId> {
-        match self.program.derived_types[id].components.first()?.object.ty {
-            Type::Derived(parent) if self.type_facts[id].is_extension => Some(parent),
-            _ => None,
-        }
+        self.program.derived_types[id].parent
     }
 
     /// The positions that lead to a component, through parent components if it is inherited.
@@ -312,15 +319,6 @@ impl<'a> Analyser<'a> {
 
 impl DerivedType {
     pub(crate) fn empty() -> DerivedType {
-        let (name, link_name, components) = Default::default();
-        DerivedType {
-            name,
-            link_name,
-            components,
-            size: 0,
-            align: 1,
-            initial: None,
-            owns_memory: false,
-        }
+        DerivedType { align: 1, ..DerivedType::default() }
     }
 }

@@ -85,6 +85,9 @@ impl<'a> Analyser<'a> {
                 self.check_interface(procedure);
             }
         }
+        for (id, definition) in self[scope].types.clone() {
+            let _ = self.check_bindings(id, definition);
+        }
     }
 
     pub fn resolve(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Meaning> {
@@ -353,6 +356,14 @@ impl<'a> Analyser<'a> {
         }
         if matches!(object.ty, Type::Derived(id) if self.type_facts[id].is_abstract) {
             bail!(self, name.span, "`{}` cannot be of an ABSTRACT type", name.text);
+        }
+        if object.ty.is_polymorphic() && !declaration.has(A::DUMMY | A::ALLOCATABLE | A::POINTER) {
+            bail!(
+                self,
+                name.span,
+                "`{}` is polymorphic, so it must be a dummy argument, allocatable or a pointer",
+                name.text
+            );
         }
         let mut undefined = None;
         object.walk(&mut |node| {

@@ -53,11 +53,13 @@ impl<'a> Analyser<'a> {
             (ast::Initializer::Pointer(target), Indirection::Pointer) => {
                 let target = self.requiring_constant(|this| this.any_expr(target))?;
                 let target = self.pointer_target(object, target, false)?;
-                let has_descriptor = object.shape.rank() > 0 || object.length.is_some();
+                let has_descriptor = object.shape.rank() > 0
+                    || object.length.is_some()
+                    || object.ty.is_polymorphic();
                 if has_descriptor && !matches!(target.kind, ExprKind::Null) {
                     return Err(self.unsupported(
                         target.span,
-                        "initial targets of array and character pointers are",
+                        "initial targets of array, character and polymorphic pointers are",
                     ));
                 }
                 return Ok(target);

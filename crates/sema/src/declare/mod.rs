@@ -1,5 +1,6 @@
 //! From specification statements to variables, types, procedures and their storage.
 
+mod binding;
 mod collect;
 mod data;
 mod derived;

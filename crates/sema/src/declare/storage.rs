@@ -70,6 +70,7 @@ impl<'a> Analyser<'a> {
             _ if attributes.contains(A::DATA) => Some("initialised"),
             _ if self.in_main_scope() => {
                 let needs_area = variable.target
+                    || self.program.is_finalised(variable.object.ty)
                     || variable.object.shape.rank() > 0
                     || matches!(variable.object.length, Some(Length::Explicit(_)))
                     || self.default_value(&variable.object).is_some();
@@ -114,6 +115,7 @@ impl<'a> Analyser<'a> {
         // Default initialisation happens on every entry, which a static area would not repeat.
         let is_large = size > LARGEST_ON_STACK
             && !(options.recursive || options.openmp || options.openacc || host_is_reentrant)
+            && !self.program.is_finalised(object.ty)
             && self.default_value(object).is_none();
         self[self.scope].storage.saves_all
             || !is_reentrant(procedure) && (options.no_automatic || is_large)

@@ -42,12 +42,13 @@ impl<'a> Analyser<'a> {
             TypeSpecKind::Type { name, params } if params.is_empty() => {
                 return Ok((Type::Derived(self.derived_named(name)?), None));
             }
-            TypeSpecKind::Type { .. } => {
+            TypeSpecKind::Class { name, params } if params.is_empty() => {
+                return Ok((Type::Class(self.derived_named(name)?), None));
+            }
+            TypeSpecKind::Type { .. } | TypeSpecKind::Class { .. } => {
                 return Err(self.unsupported(spec.span, "parameterised derived types are"));
             }
-            TypeSpecKind::Class { .. } | TypeSpecKind::Unlimited => {
-                return Err(self.unsupported(spec.span, "CLASS is"));
-            }
+            TypeSpecKind::Unlimited => return Ok((Type::Unlimited, None)),
             TypeSpecKind::AssumedType => return Ok((Type::Assumed, None)),
         };
         let bytes = match (own_length, selector) {

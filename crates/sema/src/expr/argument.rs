@@ -22,6 +22,8 @@ pub(crate) enum Form {
     ByValue,
     ByAddress,
     AlternateReturn(ast::Label),
+    /// The object of a call through it, which comes first but is for the dummy at this position.
+    Passed(usize),
 }
 
 impl Form {
@@ -53,6 +55,9 @@ pub(crate) fn associate(
 ) -> Result<Vec<Option<usize>>, Diagnostic> {
     let mut positions = vec![None; dummies.len()];
     let mut had_keyword = false;
+    let passed = actuals
+        .first()
+        .and_then(|first| if let Form::Passed(at) = first.form { Some(at) } else { None });
     for (position, actual) in actuals.iter().enumerate() {
         let refuse = |message: String| {
             Err(Diagnostic::error(
@@ -76,7 +81,11 @@ pub(crate) fn associate(
             None if position >= dummies.len() => {
                 return refuse(format!("too many arguments: `{procedure}` has {}", dummies.len()));
             }
-            None => position,
+            None => match passed {
+                Some(passed) if position == 0 => passed,
+                Some(passed) if position <= passed => position - 1,
+                _ => position,
+            },
         };
         had_keyword |= actual.keyword.is_some();
         if positions[dummy].replace(position).is_some() {
@@ -141,7 +150,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// Whether a specific procedure of a generic interface takes these arguments.
-    pub(super) fn accepts(&self, id: ProcedureId, actuals: &[Actual], elementally: bool) -> bool {
+    pub fn accepts(&self, id: ProcedureId, actuals: &[Actual], elementally: bool) -> bool {
         let procedure = &self.program.procedures[id];
         let (Some(dummies), Ok(positions)) =
             (&procedure.dummies, self.positions(procedure, actuals, Span::default()))
@@ -178,8 +187,13 @@ impl<'a> Analyser<'a> {
     /// Whether a dummy or pointer of one type can be associated with something of another.
     pub fn takes_type(&self, dummy: Type, actual: Type) -> bool {
         let (Type::Procedure(dummy), Type::Procedure(actual)) = (dummy, actual) else {
-            return self.same_type(dummy, actual)
-                || dummy == Type::Assumed && !matches!(actual, Type::Procedure(_));
+            return match dummy {
+                Type::Assumed | Type::Unlimited => !matches!(actual, Type::Procedure(_)),
+                Type::Class(id) => {
+                    actual.derived().is_some_and(|own| self.program.lineage(own).any(|it| it == id))
+                }
+                _ => self.same_type(dummy, actual.declared()),
+            };
         };
         let (dummy, actual) = (&self.program.procedures[dummy], &self.program.procedures[actual]);
         let result =
@@ -334,6 +348,18 @@ impl<'a> Analyser<'a> {
                     refuse(format!("{}, not {}", self.describe(object.ty), self.describe(value.ty)))
                 }
             };
+        } else if object.ty.is_polymorphic() || value.ty.is_polymorphic() {
+            let may_change = object.indirection == Indirection::Allocatable
+                || object.indirection == Indirection::Pointer && passing.intent != Intent::In;
+            // A dummy that is only read may have an ancestor's type.
+            let is_read = passing.intent == Intent::In
+                && object.ty.is_polymorphic() == value.ty.is_polymorphic();
+            if may_change && !is_read && object.ty != value.ty {
+                let (wanted, given) = (self.describe(object.ty), self.describe(value.ty));
+                return refuse(format!("{wanted}, not {given}, as it is allocatable or a pointer"));
+            } else if object.ty == Type::Unlimited && value.ty == Type::Assumed {
+                return refuse("of a known type".into());
+            }
         } else if let Type::Derived(_) = object.ty {
             value.ty = object.ty;
         }

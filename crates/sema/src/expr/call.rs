@@ -43,8 +43,17 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<StmtKind> {
         let Some(name) = callee.as_name() else {
-            let pointer = self.any_expr(callee)?;
-            let (callee, actuals) = (self.callee_through(pointer)?, self.actuals(args)?);
+            let ast::ExprKind::Component { base, name } = &callee.kind else {
+                bail!(self, callee.span, "this is not a subroutine");
+            };
+            let object = self.expr(base)?;
+            let (callee, actuals) = match self.bound_call(&object, name, args, false)? {
+                Some(bound) => bound,
+                None => {
+                    let pointer = self.select_component(object.clone(), name, callee.span)?;
+                    self.pointer_call(pointer, Some(&object), args)?
+                }
+            };
             return self.subroutine_call(callee, actuals, span);
         };
         let actuals = self.actuals(args)?;
@@ -168,6 +177,11 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Option<Callee>> {
         self.complete_procedure_arguments(actuals)?;
+        if name.ends_with(')')
+            && let Some(callee) = self.bound_operator(name, actuals, span)?
+        {
+            return Ok(Some(callee));
+        }
         for generic in self.visible_generics(name, span)? {
             let mut callees = Vec::new();
             for specific in &generic.specifics {
@@ -218,17 +232,25 @@ impl<'a> Analyser<'a> {
         if intrinsics::is_visible(&name.text, is_function) {
             return Ok(Resolved::Intrinsic(name.text.clone()));
         }
-        self.excuse_unknown_name()?;
+        Err(self.no_specific(name, actuals, is_function))
+    }
+
+    pub(super) fn no_specific(
+        &self,
+        name: &ast::Name,
+        actuals: &[Actual],
+        is_function: bool,
+    ) -> Reported {
         let types: Vec<_> =
             actuals.iter().map(|actual| self.describe_value(&actual.value)).collect();
         let what = if is_function { "function" } else { "subroutine" };
-        bail!(
-            self,
-            name.span,
-            "no specific {what} of the generic `{}` takes ({})",
-            name.text,
-            types.join(", ")
-        )
+        let (generic, types) = (&name.text, types.join(", "));
+        self.excuse_unknown_name().err().unwrap_or_else(|| {
+            self.error(
+                name.span,
+                format!("no specific {what} of the generic `{generic}` takes ({types})"),
+            )
+        })
     }
 
     pub fn function_reference(

@@ -68,8 +68,11 @@ impl<'a> Analyser<'a> {
             return self.expr_for(item, ty);
         }
         let value = self.expr(item)?;
-        let ty = *state.ty.get_or_insert(value.ty);
-        if !self.same_type(ty, value.ty) {
+        if value.ty == Type::Unlimited {
+            bail!(self, value.span, "an element of an array constructor cannot be CLASS(*)");
+        }
+        let ty = *state.ty.get_or_insert(value.ty.declared());
+        if !self.same_type(ty, value.ty.declared()) {
             bail!(
                 self,
                 value.span,
@@ -198,14 +201,14 @@ impl<'a> Analyser<'a> {
             );
         }
         // Inherited components come first, and the parents themselves can only be named.
-        let lineage: Vec<_> = std::iter::successors(Some(id), |&id| self.parent_type(id)).collect();
+        let lineage: Vec<_> = self.program.lineage(id).collect();
         let components = |id: &DerivedId| {
             self.program.derived_types[*id].components.iter().map(|each| each.name.clone())
         };
         let own = lineage
             .iter()
             .rev()
-            .flat_map(|id| components(id).skip(self.type_facts[*id].is_extension.into()));
+            .flat_map(|id| components(id).skip(self.parent_type(*id).is_some().into()));
         let parents = lineage[..lineage.len() - 1].iter().flat_map(|id| components(id).take(1));
         let names: Vec<_> = own.chain(parents).collect();
         let keywords: Vec<_> = names.iter().map(|name| (name.as_str(), true)).collect();
@@ -280,6 +283,7 @@ impl<'a> Analyser<'a> {
                 }
                 (Some(target), Indirection::Pointer)
                     if self.needs_constant
+                        && !component.object.ty.is_polymorphic()
                         && component.object.shape.rank() == 0
                         && component.object.length.is_none() =>
                 {

@@ -55,6 +55,7 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Expr> {
         let has_range = args.iter().any(|arg| matches!(arg.value, ArgValue::Range(_)));
+        let mut object = None;
         let value = match &base.kind {
             ast::ExprKind::Name(name) => match self.lookup(name)? {
                 Some(Meaning::Variable(id)) if self.variable_expr(id, span).rank > 0 => {
@@ -66,7 +67,18 @@ impl<'a> Analyser<'a> {
             },
             ast::ExprKind::Component { base: parent, name } => {
                 let parent = self.expr(parent)?;
-                self.select_component(parent, name, base.span)?
+                if let Some((callee, actuals)) = self.bound_call(&parent, name, args, true)? {
+                    return self.function_reference(callee, actuals, span);
+                }
+                let part = self.select_component(parent, name, base.span)?;
+                if let Type::Procedure(_) = part.ty {
+                    let is_parent = |it: &&Expr| {
+                        matches!(it.kind, ExprKind::Component { index: 0, .. })
+                            && it.span == base.span
+                    };
+                    object = part.with_bases().skip(1).find(|it| !is_parent(it)).cloned();
+                }
+                part
             }
             _ => self.expr(base)?,
         };
@@ -78,8 +90,7 @@ impl<'a> Analyser<'a> {
         };
         match (value.ty, args) {
             (Type::Procedure(_), _) => {
-                let actuals = self.actuals(args)?;
-                let callee = self.callee_through(value)?;
+                let (callee, actuals) = self.pointer_call(value, object.as_ref(), args)?;
                 self.function_reference(callee, actuals, span)
             }
             _ if own_rank > 0 => self.subscript(value, own_rank, args, span),
@@ -214,7 +225,7 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Expr> {
         let mut id = match (base.ty, name.text.as_str()) {
-            (Type::Derived(id), _) => id,
+            (Type::Derived(id) | Type::Class(id), _) => id,
             (Type::Complex(kind), part @ ("re" | "im")) => {
                 let imaginary = part == "im";
                 return self.build(

@@ -1,6 +1,7 @@
 //! Expressions: from syntax to typed and folded trees.
 
 mod argument;
+mod bound;
 mod call;
 mod constructor;
 mod designator;
@@ -210,6 +211,10 @@ impl<'a> Analyser<'a> {
     pub fn convert(&self, value: Expr, ty: Type) -> Res<Expr> {
         match ty {
             _ if value.ty == ty => Ok(value),
+            _ if ty.is_polymorphic() || value.ty.is_polymorphic() => {
+                let Expr { rank, span, .. } = value;
+                Ok(Expr { kind: ExprKind::Convert(Box::new(value)), ty, rank, span })
+            }
             // Types declared alike differ only in their ids.
             Type::Derived(_) => Ok(Expr { ty, ..value }),
             _ => {
@@ -230,6 +235,7 @@ impl<'a> Analyser<'a> {
         operator::is_numeric(from) && operator::is_numeric(to)
             || from.category().is_some() && from.category() == to.category()
             || self.same_type(from, to)
+            || (from.is_polymorphic() || to.is_polymorphic()) && self.takes_type(to, from)
     }
 
     /// Converts as assignment does.

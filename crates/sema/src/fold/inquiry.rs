@@ -28,7 +28,9 @@ impl Folder<'_> {
             Size if second.is_none() => program.constant_size(subject),
             Size | Shape | Lbound | Ubound => return Some(self.bounds(intrinsic, subject, second)),
             Transfer => return Some(self.transfer(subject)),
-            Allocated | Associated | Present | IsContiguous | Loc => None,
+            Allocated | Associated | Present | IsContiguous | Loc | SameTypeAs | ExtendsTypeOf => {
+                None
+            }
             _ => return None,
         };
         Some(answer.map(|answer| Scalar::Integer(answer.into()).into()).ok_or(Failure::NotConstant))

@@ -42,7 +42,7 @@ impl Types {
             Type::Complex(_) => COMPLEX,
             Type::Logical(_) => LOGICAL,
             Type::Character(_) => CHARACTER,
-            Type::Derived(_) => DERIVED,
+            Type::Derived(_) | Type::Class(_) | Type::Unlimited => DERIVED,
             Type::Assumed => Types::ASSUMED,
             Type::Procedure(_) => PROCEDURE,
         }

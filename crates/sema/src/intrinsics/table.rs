@@ -221,6 +221,8 @@ pub(super) static VISIBLE: &[Row] = &[
     scalar("sizeof", &[arg("x", ANY).inquired()], IntegerOfKind(8), Rewrite(|a, site| s::needing_extents(a, site, I::Sizeof))),
     scalar("rank", &[arg("a", ANY).inquired()], Integer, Keep(I::Rank)),
     scalar("storage_size", &[arg("a", ANY).inquired(), KIND], Integer, Keep(I::StorageSize)),
+    scalar("same_type_as", &[arg("a", DERIVED).inquired(), arg("b", DERIVED).inquired()], Logical, Keep(I::SameTypeAs)),
+    scalar("extends_type_of", &[arg("a", DERIVED).inquired(), arg("mold", DERIVED).inquired()], Logical, Keep(I::ExtendsTypeOf)),
     scalar("is_contiguous", &[INQUIRED], Logical, Keep(I::IsContiguous)),
     scalar("allocated", &[arg("array", ANY).inquired()], Logical, Rewrite(s::allocated)),
     scalar("allocated", &[arg("scalar", ANY).inquired()], Logical, Rewrite(s::allocated)),
@@ -277,8 +279,8 @@ pub(super) static OF_MODULES: &[Row] = &[
 
 /// Intrinsics that are refused, so that they are not taken for external procedures.
 pub(super) const UNSUPPORTED_FUNCTIONS: &str = "acospi asinpi atan2pi atanpi coshape cospi \
-    extends_type_of failed_images get_team image_index image_status lcobound num_images \
-    out_of_range reduce same_type_as sinpi stopped_images tanpi team_number this_image ucobound";
+    failed_images get_team image_index image_status lcobound num_images \
+    out_of_range reduce sinpi stopped_images tanpi team_number this_image ucobound";
 pub(super) const UNSUPPORTED_SUBROUTINES: &str = "atomic_add atomic_and atomic_cas atomic_define \
     atomic_fetch_add atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_or atomic_ref \
     atomic_xor co_broadcast co_max co_min co_reduce co_sum event_query";

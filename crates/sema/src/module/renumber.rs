@@ -68,17 +68,23 @@ fields! {
     Object { ty, length, shape }
     Variable { object, storage }
     Component { object }
-    DerivedType { components }
+    DerivedType { components, parent, bindings, finals }
+    TypeBound { procedure }
     Procedure { class, dummies, result }
 }
 
 variants! {
     Type {
-        Derived(id) => [id],
+        Derived(id) | Class(id) => [id],
         Procedure(id) => [id],
-        Integer(_) | Real(_) | Complex(_) | Logical(_) | Character(_) | Assumed => [],
+        Integer(_) | Real(_) | Complex(_) | Logical(_) | Character(_) | Assumed | Unlimited => [],
+    }
+    Dispatch {
+        Passed(_) => [],
+        Object(object) => [object],
     }
     ExprKind {
+        Binding { owner, .. } => [owner],
         Constant(_) | Null => [],
         Variable(id) => [id],
         Procedure(id) => [id],

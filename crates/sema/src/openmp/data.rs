@@ -78,7 +78,15 @@ impl<'a> Analyser<'a> {
             Lastprivate => {
                 for &(variable, span) in &variables {
                     let Object { ty, shape, .. } = &self.program.variables[variable].object;
-                    if shape.rank() > 0 || matches!(ty, Type::Derived(_) | Type::Character(_)) {
+                    if shape.rank() > 0
+                        || matches!(
+                            ty,
+                            Type::Derived(_)
+                                | Type::Class(_)
+                                | Type::Unlimited
+                                | Type::Character(_)
+                        )
+                    {
                         bail!(self, span, "`conditional` takes scalar numbers and logicals");
                     }
                     let assigned = self.hidden_scalar("assigned", Type::Integer(8), span);

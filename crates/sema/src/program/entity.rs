@@ -1,6 +1,6 @@
 //! Types, variables, procedures and storage.
 
-use super::{AreaId, DerivedId, Expr, ProcedureId, VariableId};
+use super::{AreaId, DerivedId, Expr, ProcedureId, TypeBound, VariableId};
 use ferrotran_source::Span;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,10 @@ pub enum Type {
     Logical(Kind),
     Character(Kind),
     Derived(DerivedId),
+    /// Polymorphic, with this declared type.
+    Class(DerivedId),
+    /// `CLASS(*)`.
+    Unlimited,
     /// A dummy procedure or procedure pointer, with its interface. Its value is a code address.
     Procedure(ProcedureId),
     /// `TYPE(*)`, or a dummy exempt from type checks.
@@ -58,7 +62,7 @@ pub enum Indirection {
 /// What variables and components have in common.
 ///
 /// An allocatable or pointer is stored as a descriptor with room for the type addendum, except
-/// that a scalar that is not a string is stored as its address alone.
+/// that a scalar that is neither a string nor polymorphic is stored as its address alone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Object {
     pub ty: Type,
@@ -164,11 +168,10 @@ pub enum Run {
     Address { link_name: String, offset: i64 },
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct DerivedType {
     pub name: String,
-    /// Unique across files for a type of a module, and within the file otherwise. The type's
-    /// generated routines are named after it.
+    /// Unique across files. The type's identity and the names of its routines come from it.
     pub link_name: String,
     /// The parent component of an extended type comes first.
     pub components: Vec<Component>,
@@ -178,6 +181,12 @@ pub struct DerivedType {
     pub initial: Option<Image>,
     /// A component at any depth is allocatable.
     pub owns_memory: bool,
+    pub parent: Option<DerivedId>,
+    /// A binding has the position of the one that it inherits or overrides.
+    pub bindings: Vec<TypeBound>,
+    pub finals: Vec<ProcedureId>,
+    /// The binding that assigns a scalar of this type to another.
+    pub assignment: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -45,7 +45,8 @@ pub enum ExprKind {
     Unary(UnaryOp, Box<Expr>),
     /// The operands have one type and kind, but that an integer exponent stays an integer.
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
-    /// To `ty`: among numeric types, among logical or character kinds, or between integer and logical.
+    /// To `ty`: among numeric types, among logical or character kinds, between integer and
+    /// logical, or to or from a polymorphic type.
     Convert(Box<Expr>),
     Call(Box<Call>),
     /// Arguments are in the order of the standard, with KIND left out and `None` where absent.
@@ -63,12 +64,25 @@ pub enum ExprKind {
     Null,
     /// A procedure as an actual argument or pointer target.
     Procedure(ProcedureId),
+    /// What a call goes through to reach the binding at this position in a dynamic type.
+    Binding {
+        slot: u32,
+        owner: Dispatch,
+    },
     /// Binds each variable to its value, as by assignment, then evaluates the body. References to
     /// statement functions take this form; a character result is one more binding.
     Let {
         bindings: Vec<(VariableId, Expr)>,
         body: Box<Expr>,
     },
+}
+
+/// Whose dynamic type selects a binding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Dispatch {
+    /// The call's argument at this position.
+    Passed(u32),
+    Object(Box<Expr>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

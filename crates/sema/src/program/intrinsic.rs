@@ -36,7 +36,7 @@ pub enum Intrinsic {
     // Inquiries that were not constant. `Sizeof` counts the bytes of the whole object; `Loc` gives
     // the address of data or code as an integer(8), on which C_LOC and C_FUNLOC are built.
     Lbound, Ubound, Shape, Size, Rank, Sizeof, StorageSize, Allocated, Associated, Present,
-    IsContiguous, Loc,
+    IsContiguous, Loc, SameTypeAs, ExtendsTypeOf,
     // Subroutines. `CFPointer` is (address as integer(8), pointer, shape), for data or code.
     Mvbits, MoveAlloc, CFPointer,
 }

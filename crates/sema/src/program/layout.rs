@@ -5,6 +5,8 @@ use crate::constant::element_count;
 use ferrotran_abi::target::{self, POINTER_SIZE};
 use ferrotran_abi::{Category, descriptor};
 
+const LARGEST_ALIGN: u64 = 16;
+
 impl Type {
     /// The category and kind of an intrinsic type.
     pub fn intrinsic(self) -> Option<(Category, Kind)> {
@@ -14,7 +16,7 @@ impl Type {
             Type::Complex(kind) => Some((Category::Complex, kind)),
             Type::Logical(kind) => Some((Category::Logical, kind)),
             Type::Character(kind) => Some((Category::Character, kind)),
-            Type::Derived(_) | Type::Procedure(_) | Type::Assumed => None,
+            _ => None,
         }
     }
 
@@ -61,7 +63,7 @@ impl Shape {
 }
 
 impl Program {
-    /// Bytes in one value of the type, or in one character; zero for `TYPE(*)`.
+    /// Bytes in one value of the type, or in one character; zero where the type leaves it open.
     pub fn size_of(&self, ty: Type) -> u64 {
         match ty {
             Type::Derived(derived) => self.derived_types[derived].size,
@@ -73,6 +75,7 @@ impl Program {
     pub fn align_of(&self, ty: Type) -> u64 {
         match ty {
             Type::Derived(derived) => self.derived_types[derived].align,
+            Type::Class(_) | Type::Unlimited => LARGEST_ALIGN,
             Type::Procedure(_) => POINTER_SIZE,
             _ => ty.intrinsic().map_or(1, |(category, kind)| target::align_of(category, kind)),
         }
@@ -81,6 +84,7 @@ impl Program {
     /// Bytes in one element of the object, if that is constant.
     pub fn element_size(&self, object: &Object) -> Option<u64> {
         match object.length {
+            None if object.ty.is_polymorphic() => None,
             None => Some(self.size_of(object.ty)),
             Some(Length::Constant(length)) => Some(self.size_of(object.ty).saturating_mul(length)),
             Some(_) => None,
@@ -97,7 +101,9 @@ impl Program {
         }
         match object.shape {
             Shape::AssumedRank => None,
-            Shape::Scalar if object.length.is_none() => Some((POINTER_SIZE, POINTER_SIZE)),
+            Shape::Scalar if object.length.is_none() && !object.ty.is_polymorphic() => {
+                Some((POINTER_SIZE, POINTER_SIZE))
+            }
             _ => Some((descriptor::size(object.shape.rank().into(), true), descriptor::ALIGN)),
         }
     }

@@ -7,6 +7,7 @@
 mod atomic;
 mod entity;
 mod expr;
+mod inheritance;
 mod intrinsic;
 mod layout;
 mod nest;
@@ -20,6 +21,7 @@ mod walk;
 pub use atomic::*;
 pub use entity::*;
 pub use expr::*;
+pub use inheritance::*;
 pub use intrinsic::*;
 pub use nest::*;
 pub(crate) use properties::trip_count;

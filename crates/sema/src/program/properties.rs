@@ -16,7 +16,7 @@ fn integer_or(value: Option<&Expr>, default: Option<i128>) -> Option<i128> {
 impl Program {
     /// The component that `base%index` selects.
     pub fn component(&self, base: &Expr, index: u32) -> &Component {
-        let Type::Derived(id) = base.ty else { unreachable!("a component of {:?}", base.ty) };
+        let Some(id) = base.ty.derived() else { unreachable!("a component of {:?}", base.ty) };
         &self.derived_types[id].components[index as usize]
     }
 
@@ -203,7 +203,7 @@ impl Program {
     pub fn constant_element_size(&self, expr: &Expr) -> Option<u64> {
         match expr.ty {
             Type::Character(kind) => self.constant_length(expr)?.checked_mul(kind.into()),
-            Type::Assumed => None,
+            Type::Assumed | Type::Class(_) | Type::Unlimited => None,
             ty => Some(self.size_of(ty)),
         }
     }

@@ -1,7 +1,8 @@
 //! Typed statements.
 
 use super::{
-    BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, VariableId,
+    BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, Type,
+    VariableId,
 };
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_source::Span;
@@ -56,6 +57,7 @@ pub enum StmtKind {
         variables: Vec<VariableId>,
         body: Vec<Stmt>,
     },
+    /// In a block of SELECT TYPE, the variable has the type that the selector is known to have.
     Associate {
         id: ConstructId,
         bindings: Vec<(VariableId, Expr)>,
@@ -162,6 +164,8 @@ pub enum Halt {
 pub struct Allocate {
     /// Each object with its (lower, upper) bounds; none for a scalar or where `model` gives them.
     pub objects: Vec<(Expr, Vec<(Expr, Expr)>)>,
+    /// The type in a type-spec.
+    pub ty: Option<Type>,
     /// The length in a type-spec.
     pub length: Option<Expr>,
     /// SOURCE= or MOLD=.

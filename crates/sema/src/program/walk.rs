@@ -46,6 +46,8 @@ impl Expr {
         match &self.kind {
             ExprKind::Constant(_) | ExprKind::Null | ExprKind::Procedure(_) => {}
             ExprKind::Variable(variable) => visit(Node::Variable(*variable)),
+            ExprKind::Binding { owner: Dispatch::Passed(_), .. } => {}
+            ExprKind::Binding { owner: Dispatch::Object(object), .. } => object.walk(visit),
             ExprKind::Component { base, .. }
             | ExprKind::ComplexPart { base, .. }
             | ExprKind::Parenthesised(base)

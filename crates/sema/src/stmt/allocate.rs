@@ -31,7 +31,7 @@ impl<'a> Analyser<'a> {
             let (object, bounds) = this.allocation(object)?;
             if let Some(ty) = declared
                 .or(model.as_ref().map(|model| model.ty))
-                .filter(|&ty| !this.same_type(ty, object.ty))
+                .filter(|&ty| !this.takes_type(object.ty, ty))
             {
                 bail!(
                     this,
@@ -40,6 +40,17 @@ impl<'a> Analyser<'a> {
                     this.quote(&object),
                     this.describe(object.ty),
                     this.describe(ty)
+                );
+            }
+            let ty =
+                declared.or(model.as_ref().map(|model| model.ty)).unwrap_or(object.ty.declared());
+            let is_open = ty == Type::Unlimited && model.is_none();
+            if is_open || matches!(ty, Type::Derived(id) if this.type_facts[id].is_abstract) {
+                bail!(
+                    this,
+                    object.span,
+                    "{} needs a dynamic type that is not abstract, from a type, SOURCE= or MOLD=",
+                    this.quote(&object)
                 );
             }
             let model_rank = model.as_ref().map_or(0, |model| model.rank);
@@ -73,7 +84,14 @@ impl<'a> Analyser<'a> {
             }
             Ok((object, bounds))
         })?;
-        Ok(StmtKind::Allocate(Box::new(Allocate { objects, length, model, copies_model, status })))
+        Ok(StmtKind::Allocate(Box::new(Allocate {
+            objects,
+            ty: declared,
+            length,
+            model,
+            copies_model,
+            status,
+        })))
     }
 
     fn allocation(&mut self, object: &'a ast::Expr) -> Res<(Expr, Vec<(Expr, Expr)>)> {

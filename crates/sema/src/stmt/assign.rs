@@ -16,7 +16,7 @@ impl<'a> Analyser<'a> {
         let (target, value) = (target?, value?);
         let has_rank = value.value.rank == 0 || value.value.rank == target.rank;
         if !has_rank
-            || matches!(target.ty, Type::Derived(_))
+            || target.ty.category().is_none()
             || !self.is_assignable(value.value.ty, target.ty)
         {
             let mut operands = vec![Actual::from(target.clone()), value.clone()];
@@ -50,7 +50,14 @@ impl<'a> Analyser<'a> {
             );
         }
         self.check_definable(&target)?;
-        if !has_rank {
+        if target.ty.is_polymorphic() && self.indirection(&target) != Indirection::Allocatable {
+            bail!(
+                self,
+                target.span,
+                "{} is polymorphic, so it must be allocatable to be assigned",
+                self.quote(&target)
+            );
+        } else if !has_rank {
             bail!(
                 self,
                 span,
@@ -202,7 +209,10 @@ impl<'a> Analyser<'a> {
                 }
                 return Ok(target);
             }
-            _ if !self.same_type(pointer.ty, target.ty) => {
+            _ if !self.takes_type(pointer.ty, target.ty)
+                && !(target.ty == Type::Unlimited
+                    && matches!(pointer.ty, Type::Derived(id) if self.type_facts[id].is_structural)) =>
+            {
                 bail!(
                     self,
                     target.span,
@@ -236,7 +246,7 @@ impl<'a> Analyser<'a> {
                     "a pointer of length {own} cannot point at a string of length {other}"
                 )
             }
-            _ => Ok(Expr { ty: pointer.ty, ..target }),
+            _ => self.convert(target, pointer.ty),
         }
     }
 
@@ -257,7 +267,9 @@ impl<'a> Analyser<'a> {
         let mut arrays: Vec<_> = arms.iter().flat_map(|arm| &arm.0).collect();
         for statement in arms.iter().flat_map(|arm| &arm.1) {
             let array = match &statement.kind {
-                StmtKind::Assign { target, .. } => Some(target),
+                StmtKind::Assign { target, .. } => {
+                    Some(target).filter(|it| !it.ty.is_polymorphic())
+                }
                 StmtKind::Where(inner) => inner[0].0.as_ref(),
                 StmtKind::Call { call, .. }
                     if self.program.procedures[call.interface].elemental =>

@@ -325,7 +325,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// Its bounds are the selector's, so its shape is `Deferred` although it is no pointer.
-    fn associate_name(&mut self, name: &ast::Name, selector: &Expr) -> VariableId {
+    pub(super) fn associate_name(&mut self, name: &ast::Name, selector: &Expr) -> VariableId {
         let length = matches!(selector.ty, Type::Character(_)).then(|| {
             self.program.constant_length(selector).map_or(Length::Assumed, Length::Constant)
         });

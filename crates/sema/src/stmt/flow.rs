@@ -64,6 +64,9 @@ impl<'a> Flow<'a> {
                     cases.iter().for_each(|case| self.survey(&case.body))
                 }
                 Syntax::Associate { body, .. } | Syntax::Block { body, .. } => self.survey(body),
+                Syntax::SelectType(select) => {
+                    select.arms.iter().for_each(|arm| self.survey(&arm.body))
+                }
                 Syntax::Directive(directive) => self.survey(&directive.body),
                 _ => {}
             }

@@ -225,7 +225,13 @@ impl<'a> Analyser<'a> {
 
     fn check_transferable(&self, value: &Expr, statement: Statement) -> Res<()> {
         self.check_value(value)?;
-        if let Some(name) = self.indirect_component(value.ty) {
+        if value.ty.is_polymorphic() {
+            bail!(
+                self,
+                value.span,
+                "this is polymorphic, so it cannot be read or written as a whole"
+            );
+        } else if let Some(name) = self.indirect_component(value.ty) {
             bail!(
                 self,
                 value.span,

@@ -8,6 +8,7 @@ mod directive;
 mod flow;
 mod io;
 mod nest;
+mod select_type;
 
 pub(crate) use atomic::memory_order;
 pub(crate) use flow::{ConstructKind, Flow};
@@ -143,7 +144,7 @@ impl<'a> Analyser<'a> {
             Syntax::Deallocate { objects, options } => self.deallocate(objects, options),
             Syntax::Io(io) => self.io(io, span),
             Syntax::Directive(directive) => self.directive(directive),
-            Syntax::SelectType(_) => Err(self.unsupported(span, "SELECT TYPE is")),
+            Syntax::SelectType(select) => self.select_type(select),
             Syntax::SelectRank(_) => Err(self.unsupported(span, "SELECT RANK is")),
             Syntax::Critical { .. } | Syntax::ChangeTeam { .. } | Syntax::ImageControl { .. } => {
                 Err(self.unsupported(span, "coarrays are"))

@@ -51,7 +51,10 @@ pub fn associated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     analyser.check_indirection(pointer, Indirection::Pointer)?;
     if let Some(target) = site.optional(1) {
         let has_rank = pointer.rank == target.rank || analyser.program.is_assumed_rank(pointer);
-        if !analyser.same_type(pointer.ty, target.ty) || !has_rank {
+        let has_type = analyser.same_type(pointer.ty, target.ty)
+            || analyser.takes_type(pointer.ty, target.ty)
+            || analyser.takes_type(target.ty, pointer.ty);
+        if !has_type || !has_rank {
             bail!(
                 analyser,
                 target.span,
@@ -141,7 +144,11 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
         analyser.check_indirection(value, Indirection::Allocatable)?;
         analyser.check_associable(value)?;
     }
-    if !analyser.same_type(site[0].ty, site[1].ty) || site[0].rank != site[1].rank {
+    let (from, to) = (site[0].ty, site[1].ty);
+    if !analyser.takes_type(to, from)
+        || from.is_polymorphic() && !to.is_polymorphic()
+        || site[0].rank != site[1].rank
+    {
         bail!(
             analyser,
             site[1].span,
