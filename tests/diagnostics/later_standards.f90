@@ -3,14 +3,9 @@ module later_standards
   use ieee_arithmetic
   use iso_fortran_env, only: team_type
   implicit none
-  type shape
-  contains
-    procedure, nopass :: area
-  end type
   type matrix(n)
     integer, len :: n
   end type
-  class(*), allocatable :: anything
   integer :: shared[*]
 contains
   real function area(x)
