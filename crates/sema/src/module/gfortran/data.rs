@@ -169,7 +169,7 @@ impl Importer<'_, '_> {
             module: Some(symbol.module.as_str().into()),
             is_structural: symbol.is("SEQUENCE") || symbol.is("IS_BIND_C"),
             is_abstract: symbol.is("ABSTRACT"),
-            is_extension: symbol.attributes.at(6)?.number()? > 0,
+
             ..TypeFacts::default()
         };
         for component in symbol.components.items() {
@@ -188,12 +188,16 @@ impl Importer<'_, '_> {
                 has_default.then(|| self.value_of(&object, member.initialiser)).transpose()?;
             let is_private = member.access.is("PRIVATE")
                 || symbol.has_private_components && !member.access.is("PUBLIC");
-            let facts = ComponentFacts { is_private, default };
+            let facts = ComponentFacts { is_private, default, pass: Pass::None };
             let added = self.analyser.add_component(id, &unplaced(member.name), object, facts);
             added.or_else(|_| unknown_form())?;
         }
         let derived = &mut self.analyser.program.derived_types[id];
         derived.size = derived.size.next_multiple_of(derived.align);
+        if symbol.attributes.at(6)?.number()? > 0 {
+            derived.parent =
+                derived.components.first().and_then(|parent| parent.object.ty.derived());
+        }
         self.analyser.compose_default(id);
         Ok(())
     }
