@@ -1,7 +1,7 @@
-//! Builds what the driver embeds and links programs with: the runtime as one relocatable object,
-//! `runtime.o`, and `offload.a`, whose members only programs that use a device take.
+//! Builds what the driver embeds and links programs with: `libferrotran.a`, with the runtime as
+//! one relocatable object, and two more that only programs that use a device take.
 //!
-//! One object links several times faster than an archive, and brings none of Rust's
+//! One object links several times faster than many, and brings none of Rust's
 //! compiler-builtins, which would override libgcc's quad arithmetic.
 
 use std::env;
@@ -16,9 +16,12 @@ fn main() {
     for folder in ["abi", "runtime", "device", "sim"] {
         println!("cargo::rerun-if-changed=crates/{folder}");
     }
-    build_object(&out_dir, "runtime");
-    let members = [build_object(&out_dir, "device"), build_simulator(&out_dir)];
-    let archive = out_dir.join("offload.a");
+    let members = [
+        build_object(&out_dir, "runtime"),
+        build_object(&out_dir, "device"),
+        build_simulator(&out_dir),
+    ];
+    let archive = out_dir.join("libferrotran.a");
     run(tool("AR", "ar").arg("crsD").arg(archive).args(members));
 }
 
@@ -34,8 +37,26 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
     // A static link may take the same routines from libgomp as well.
     objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*"]);
-    run(objcopy.arg(&whole).arg(&object));
+    run(objcopy.arg(&whole));
+    let table = out_dir.join(format!("{name}-entries.s"));
+    std::fs::write(&table, entry_table(&whole)).expect("OUT_DIR is writable");
+    run(tool("CC", "cc").args(["-r", "-nostdlib", "-o"]).args([&object, &whole, &table]));
     object
+}
+
+/// Assembly for a table of an object's functions. The loader binds a unique symbol when it is first
+/// looked up, and this makes the first shared library of a process look up all of them.
+fn entry_table(object: &Path) -> String {
+    let mut nm = tool("NM", "nm");
+    nm.args(["--extern-only", "--defined-only", "--portability"]).arg(object);
+    let list = nm.output().ok().filter(|output| output.status.success()).expect("nm runs").stdout;
+    let mut table = String::from(".section .data.rel.ro.entries, \"awR\"\n.balign 8\n");
+    for line in String::from_utf8_lossy(&list).lines() {
+        if let [name, "T" | "W", ..] = line.split(' ').collect::<Vec<_>>()[..] {
+            table += &format!(".quad {name}\n");
+        }
+    }
+    table + ".section .note.GNU-stack, \"\", %progbits\n"
 }
 
 /// An object that holds the simulator's shared library as data, which the linker only copies.

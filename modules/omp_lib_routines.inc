@@ -1,6 +1,6 @@
 ! Routines are libgomp's Fortran entry points, with a second form for
 ! -fdefault-integer-8, but for those on devices, which are ferrotran's own.
-integer(4), parameter :: openmp_version = 202111
+integer(4), parameter :: openmp_version = 201811
 
 ! Queries.
 interface

@@ -33,9 +33,12 @@ impl<'a> Compiler<'a> {
         let reading = self.source_options(path, stated);
         if goal == Goal::Preprocessed {
             let markers = !self.invocation.no_line_markers;
-            let (expanded, diagnostics) =
-                ferrotran_source::preprocessed_text(&mut sources, file, &reading, markers);
+            let (expanded, diagnostics) = match self.invocation.lists_macros {
+                true => ferrotran_source::defined_macros(&mut sources, file, &reading),
+                false => ferrotran_source::preprocessed_text(&mut sources, file, &reading, markers),
+            };
             self.report(&sources, diagnostics)?;
+            self.write_rule(path, &sources, &[], &[])?;
             return self.scratch.write("text", expanded).map(Some);
         }
 
@@ -44,11 +47,14 @@ impl<'a> Compiler<'a> {
 
         let analysis = ferrotran_sema::analyse(&tree, &mut sources, &self.sema_options(path));
         self.report(&sources, analysis.diagnostics)?;
+        let mut written = Vec::new();
         for (name, contents) in &analysis.module_files {
+            written.push(self.module_folder().join(name));
             self.scratch.update(&self.module_folder().join(name), contents)?;
         }
-        if goal == Goal::Checked {
-            return Ok(None);
+        let rule = self.write_rule(path, &sources, &written, &analysis.modules_read)?;
+        if matches!(goal, Goal::Checked | Goal::Dependencies) {
+            return Ok(rule);
         }
 
         let (module, diagnostics) =
@@ -80,6 +86,26 @@ impl<'a> Compiler<'a> {
         let product = self.scratch.fresh(&link::object_name(path));
         self.llvm()?.compile(&code, &options, output, &product)?;
         Ok(Some(product))
+    }
+
+    /// Writes the rule for `make` that `-MD` asks for, or gives the scratch file of `-M`'s.
+    fn write_rule(
+        &self,
+        source: &Path,
+        sources: &SourceMap,
+        modules_written: &[PathBuf],
+        modules_read: &[PathBuf],
+    ) -> Result<Option<PathBuf>> {
+        let invocation = self.invocation;
+        let texts = sources.files_read().map(|file| sources.path(file).to_owned());
+        let read: Vec<_> = texts.chain(modules_read.iter().cloned()).collect();
+        let rule = invocation.rule.rule(&invocation.rule_target(source), modules_written, &read);
+        if let Some(file) = invocation.rule_beside(source) {
+            self.scratch.update(&file, &rule)?;
+        }
+        (invocation.goal == Goal::Dependencies)
+            .then(|| self.scratch.write("rule", rule))
+            .transpose()
     }
 
     pub fn llvm(&self) -> Result<&Llvm> {

@@ -4,7 +4,8 @@ use crate::cli::{self, Goal, Input, Invocation, Language};
 use crate::compile::Compiler;
 use crate::failure::{Failure, Result};
 use crate::files::{self, STANDARD_OUTPUT, Scratch};
-use crate::link;
+use crate::macros::GFORTRAN_VERSION;
+use crate::{doctor, link, runtime};
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -17,13 +18,18 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn run(invocation: &Invocation) -> Result {
     let scratch = Scratch::new()?;
     let print =
-        |text: String| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
+        |text: &[u8]| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
+    // Build tools look for the words "GNU Fortran".
+    let version =
+        format!("ferrotran {VERSION} (takes the options of GNU Fortran {GFORTRAN_VERSION})\n");
     match invocation.goal {
-        Goal::Help => return print(cli::help()),
-        Goal::Version => return print(format!("ferrotran {VERSION}\n")),
-        Goal::VersionNumber => return print(format!("{VERSION}\n")),
+        Goal::Help => return print(cli::help().as_bytes()),
+        Goal::Version => return print(version.as_bytes()),
+        Goal::VersionNumber => return print(format!("{GFORTRAN_VERSION}\n").as_bytes()),
+        Goal::Answer => return print(&link::answer(&scratch, &invocation.question)?),
+        Goal::Doctor => return doctor::run(&scratch),
         _ if invocation.verbose && invocation.inputs.is_empty() => {
-            return print(format!("ferrotran {VERSION}\n"));
+            return print(version.as_bytes());
         }
         _ => check_request(invocation)?,
     }
@@ -31,16 +37,17 @@ pub fn run(invocation: &Invocation) -> Result {
         eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
     }
 
+    runtime::refresh(&scratch)?;
     let compiler = Compiler::new(invocation, &scratch);
     let mut linker_words = compile_all(&compiler)?;
     if invocation.goal != Goal::Linked {
         return Ok(());
     }
-    let mut linked = link::link(invocation, &scratch, &linker_words)?;
+    let Some(mut linked) = link::link(invocation, &scratch, &linker_words)? else { return Ok(()) };
     // Only the linker knows which members of archives, and so which device routines, are in use.
     if let Some(object) = compiler.late_device_code(&linked)? {
         linker_words.push(object.into());
-        linked = link::link(invocation, &scratch, &linker_words)?;
+        linked = link::link(invocation, &scratch, &linker_words)?.unwrap_or(linked);
     }
     match &invocation.run {
         Some(arguments) => Err(execute(invocation, scratch, &linked, arguments)),
@@ -74,6 +81,9 @@ fn check_request(invocation: &Invocation) -> Result {
     }
     let mut sources = invocation.sources().map(|(path, _)| path).chain([Path::new("")]);
     sources.try_for_each(|source| {
+        if let Some(rule) = invocation.rule_beside(source) {
+            files::protect_sources(invocation, &rule, false)?;
+        }
         files::protect_sources(
             invocation,
             &destination(invocation, source),

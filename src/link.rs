@@ -3,16 +3,14 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use std::ffi::OsString;
+use crate::runtime;
+use ferrotran_abi::Routine;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
-const OFFLOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/offload.a"));
-
-/// Each is linked only if something uses it.
-const SYSTEM_LIBRARIES: [&str; 6] =
-    ["-Wl,--push-state,--as-needed", "-lgomp", "-lm", "-lpthread", "-ldl", "-Wl,--pop-state"];
+const EXPORTED: [&str; 3] = ["ferrotran_*", "acc_*", "omp_*"];
 
 /// Compiles a C file as far as the goal asks. There is no file if it is only to be checked.
 pub fn compile_c(
@@ -22,6 +20,7 @@ pub fn compile_c(
 ) -> Result<Option<PathBuf>> {
     let stage = match invocation.goal {
         Goal::Preprocessed => "-E",
+        Goal::Dependencies => "-M",
         Goal::Checked => "-fsyntax-only",
         Goal::Assembly => "-S",
         Goal::Object | Goal::Linked => "-c",
@@ -31,7 +30,16 @@ pub fn compile_c(
         }
     };
     let output = scratch.fresh(&object_name(source));
-    run(invocation, cc().args(&invocation.c_flags).arg(stage).arg(source).arg("-o").arg(&output))?;
+    let mut command = cc();
+    command.args(&invocation.c_flags).arg(stage).arg(source).arg("-o").arg(&output);
+    // `cc` sees only a scratch file, so it cannot name the rule's file and target itself.
+    if let Some(rule) = invocation.rule_beside(source) {
+        command.args(["-MD", "-MF"]).arg(rule);
+        if invocation.rule.targets.is_empty() {
+            command.arg("-MQ").arg(invocation.rule_target(source));
+        }
+    }
+    run(invocation, &mut command)?;
     Ok((invocation.goal != Goal::Checked).then_some(output))
 }
 
@@ -39,20 +47,73 @@ pub fn object_name(source: &Path) -> String {
     format!("{}.o", source.file_stem().unwrap_or_default().display())
 }
 
-/// Links objects, libraries and flags, in the order given, with the runtime.
-pub fn link(invocation: &Invocation, scratch: &Scratch, words: &[OsString]) -> Result<PathBuf> {
+/// Links objects, libraries and flags, in the order given, with the runtime. There is no file if
+/// the linker was only asked a question, as by `-Wl,--version`.
+pub fn link(
+    invocation: &Invocation,
+    scratch: &Scratch,
+    words: &[OsString],
+) -> Result<Option<PathBuf>> {
     let output = scratch.fresh("linked");
     let mut command = cc();
     command.args(invocation.shared.then_some("-shared")).arg("-o").arg(&output);
-    // The runtime's device routines must come before libgomp's of the same names.
-    command.args(words.iter().filter(|word| *word != "-lgomp"));
-    command.args([scratch.write("runtime.o", RUNTIME)?, scratch.write("offload.a", OFFLOAD)?]);
-    command.args(SYSTEM_LIBRARIES);
+    // CMake learns what Fortran objects need from the linker's command, so that must stay valid.
+    let kept = invocation.verbose.then(|| runtime::keep(scratch));
+    let library: Vec<OsString> = match kept {
+        Some(Ok(folder)) => vec!["-L".into(), folder.into(), "-lferrotran".into()],
+        _ => vec![runtime::temporary(scratch)?.into()],
+    };
+    command.args(invocation.verbose.then_some("-v"));
+    // The runtime is taken at once, so that the output does not lean on a shared library's copy.
+    command.args(["-u", Routine::ProgramStart.symbol()]).args(&library);
+    // Its device routines must come before libgomp's of the same names.
+    command.args(words.iter().filter(|word| *word != "-lgomp")).args(&library);
+    command
+        .arg("-Wl,--push-state,--as-needed")
+        .args(runtime::SYSTEM_LIBRARIES)
+        .arg("-Wl,--pop-state");
+    if !invocation.shared {
+        // The libraries that a program opens as it runs use its units and devices.
+        command.args(EXPORTED.map(|names| format!("-Wl,--export-dynamic-symbol={names}")));
+    }
     run(invocation, &mut command)?;
-    Ok(output)
+    if !output.exists() {
+        return Ok(None);
+    } else if invocation.shared {
+        runtime::share_within_process(&output)?;
+    }
+    Ok(Some(output))
 }
 
-fn cc() -> Command {
+/// Answers `-print-search-dirs` and its kin, as `cc` does but with our runtime's folders first.
+pub fn answer(scratch: &Scratch, question: &OsStr) -> Result<Vec<u8>> {
+    if question == "-print-file-name=libferrotran.a" {
+        let library = runtime::keep(scratch)?.join("libferrotran.a");
+        return Ok([library.as_os_str().as_bytes(), b"\n"].concat());
+    }
+    let mut command = cc();
+    command.arg(question).env("LC_ALL", "C").stderr(Stdio::inherit());
+    let output = command.output().map_err(Failure::io("run", command.get_program().as_ref()))?;
+    if !output.status.success() {
+        return Err(Failure::Reported);
+    }
+    let mut answer = Vec::new();
+    for line in output.stdout.split_inclusive(|&byte| byte == b'\n') {
+        let Some(others) = line.strip_prefix(b"libraries: =") else {
+            answer.extend(line);
+            continue;
+        };
+        let kept = runtime::keep(scratch)?;
+        answer.extend(b"libraries: =");
+        for folder in [runtime::gfortran_folder(&kept), kept] {
+            answer.extend([folder.as_os_str().as_bytes(), b":"].concat());
+        }
+        answer.extend(others);
+    }
+    Ok(answer)
+}
+
+pub fn cc() -> Command {
     Command::new(std::env::var_os("FERROTRAN_CC").unwrap_or("cc".into()))
 }
 

@@ -4,6 +4,9 @@ use crate::cli::Invocation;
 use chrono::{DateTime, Local};
 use ferrotran_source::MacroOption;
 
+/// The version of gfortran that build tools are told of.
+pub const GFORTRAN_VERSION: &str = "15.1.0";
+
 /// Code that tests for gfortran also tests its version, to work round the bugs of old ones.
 const ALWAYS: [&str; 20] = [
     "__FERROTRAN__=1",
@@ -30,7 +33,7 @@ const ALWAYS: [&str; 20] = [
 
 pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> {
     let conditional = [
-        (invocation.source.openmp, "_OPENMP=202111"),
+        (invocation.source.openmp, "_OPENMP=201811"),
         (invocation.source.openacc, "_OPENACC=201711"),
         (invocation.passes.level > 0, "__OPTIMIZE__=1"),
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),

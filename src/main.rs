@@ -2,12 +2,15 @@
 
 mod cli;
 mod compile;
+mod dependencies;
 mod device;
+mod doctor;
 mod driver;
 mod failure;
 mod files;
 mod link;
 mod macros;
+mod runtime;
 
 use failure::Failure;
 use std::process::ExitCode;

@@ -18,6 +18,10 @@ pub enum Goal {
     Help,
     Version,
     VersionNumber,
+    Doctor,
+    /// The answer to `Invocation::question`.
+    Answer,
+    Dependencies,
     Preprocessed,
     Checked,
     Ir,
@@ -59,12 +63,16 @@ pub struct Invocation {
     /// The flags that `cc` needs in order to compile C as asked.
     pub c_flags: Vec<OsString>,
     pub shared: bool,
+    /// An option such as `-print-search-dirs`.
+    pub question: OsString,
+    pub rule: crate::dependencies::Request,
 
     /// All but the form and whether to preprocess, which depend on the file.
     pub source: ferrotran_source::Options,
     pub form: Option<Form>,
     pub preprocess: Option<bool>,
     pub no_line_markers: bool,
+    pub lists_macros: bool,
     pub sema: ferrotran_sema::Options,
     pub lower: ferrotran_lower::Options,
     pub passes: ferrotran_passes::Options,
@@ -97,6 +105,20 @@ impl Invocation {
         })
     }
 
+    /// What a rule for `make` says that the source is compiled to.
+    pub fn rule_target(&self, source: &Path) -> PathBuf {
+        let object = || Path::new(source.file_name().unwrap_or_default()).with_extension("o");
+        let is_product = !matches!(self.goal, Goal::Dependencies | Goal::Preprocessed);
+        self.output.clone().filter(|_| is_product).unwrap_or_else(object)
+    }
+
+    /// The file that `-MD` writes.
+    pub fn rule_beside(&self, source: &Path) -> Option<PathBuf> {
+        let named = self.output.clone().unwrap_or_else(|| self.rule_target(source));
+        let file = self.rule.file.clone().unwrap_or_else(|| named.with_extension("d"));
+        (self.rule.on_the_side && self.goal != Goal::Dependencies).then_some(file)
+    }
+
     pub fn input_files(&self) -> impl Iterator<Item = &Path> {
         self.inputs.iter().filter_map(|input| match input {
             Input::Source(path, _) | Input::Binary(path) => Some(path.as_path()),
@@ -124,10 +146,17 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
         let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
         invocation.run = Some(arguments.drain(end..).skip(1).collect());
     }
+    if arguments.first().is_some_and(|first| first == "doctor") && arguments.len() == 1 {
+        return Ok(Invocation { goal: Goal::Doctor, ..invocation });
+    }
     let mut words = expand_response_files(arguments)?.into_iter();
     let mut options = Vec::new();
     while let Some(word) = words.next() {
-        if !word.as_bytes().starts_with(b"-") {
+        if word == "-" {
+            let language = invocation.language.unwrap_or(Language::Fortran(None));
+            invocation.inputs.push(Input::Source("/dev/stdin".into(), language));
+            continue;
+        } else if !word.as_bytes().starts_with(b"-") {
             let path = PathBuf::from(word);
             invocation.inputs.push(match invocation.language.or_else(|| language_of(&path)) {
                 Some(language) => Input::Source(path, language),
@@ -148,6 +177,9 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
             options.extend(written.iter().map(|word| word.to_string_lossy().into_owned()));
         }
     }
+    if invocation.goal == Goal::Dependencies {
+        invocation.output = invocation.rule.file.clone().or(invocation.output);
+    }
     invocation.sema.compiler_options = options.join(" ");
     invocation.passes.verify = cfg!(debug_assertions)
         || std::env::var_os("FERROTRAN_VERIFY").is_some_and(|set| set == "1");
@@ -167,6 +199,7 @@ fn apply(invocation: &mut Invocation, flag: &Flag, written: &[OsString], value: 
             parsed.map_err(|why| Failure::User(format!("`{shown}`: {why}")))?;
         }
         Action::Link => invocation.inputs.extend(written.iter().cloned().map(Input::LinkerFlag)),
+        Action::Ask => (invocation.goal, invocation.question) = (Goal::Answer, written[0].clone()),
         Action::Accept => {}
         Action::Warn => invocation.unheeded.push(shown),
         Action::Refuse => return Err(Failure::User(format!("`{shown}` is not supported"))),

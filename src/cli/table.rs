@@ -4,7 +4,7 @@
 //! accepted, and one that asks for checks that we do not make draws a warning.
 
 use super::{Goal, Invocation, Language, suggestion};
-use Action::{Accept, Link, Parse, Path, Refuse, Set, Warn};
+use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
 use ferrotran_llvm::{CodeModel, Processor};
 use ferrotran_source::{Form, MacroOption};
@@ -18,6 +18,8 @@ pub enum Action {
     Parse(fn(&mut Invocation, &str) -> Parsed),
     /// Hand it to the linker, in its place among the files.
     Link,
+    /// Print what `cc` answers.
+    Ask,
     Accept,
     Warn,
     Refuse,
@@ -64,11 +66,21 @@ pub const FLAGS: &[Flag] = &[
     flag("--help", "", "print this text", Set(|it| it.goal = Goal::Help)),
     flag("--version", "", "print the version", Set(|it| it.goal = Goal::Version)),
     minor("-dumpversion -dumpfullversion", "", Set(|it| it.goal = Goal::VersionNumber)),
+    minor("-dumpmachine -print-search-dirs --print-search-dirs -print-multiarch -print-libgcc-file-name \
+           -print-multi-directory -print-multi-os-directory -print-sysroot", "", Ask),
+    minor("-print-file-name= --print-file-name= -print-prog-name= --print-prog-name=", "NAME", Ask),
     flag("-o", " FILE", "write the output to FILE", Path(|it, path| it.output = Some(path))),
     flag("-c", "", "compile to objects, without linking", Set(|it| stop_at(it, Goal::Object))),
     flag("-S", "", "compile to assembly", Set(|it| stop_at(it, Goal::Assembly))),
-    flag("-E", "", "only preprocess", Set(|it| it.goal = Goal::Preprocessed)),
+    flag("-E", "", "only preprocess", Set(|it| if it.goal != Goal::Dependencies { it.goal = Goal::Preprocessed })),
     flag("-P", "", "with -E, write no line markers", Set(|it| it.no_line_markers = true)).for_c(),
+    minor("-dM", "", Set(|it| it.lists_macros = true)).for_c(),
+    flag("-M -MM", "", "only print a rule for make, and write module files", Set(|it| it.goal = Goal::Dependencies)),
+    flag("-MD -MMD", "", "also write that rule, to a .d file", Set(|it| it.rule.on_the_side = true)),
+    flag("-MF", " FILE", "write the rule to FILE", Path(|it, path| it.rule.file = Some(path))),
+    minor("-MT", " TARGET", Path(|it, name| it.rule.targets.push(name.into_os_string().into_encoded_bytes()))).for_c(),
+    minor("-MQ", " TARGET", Path(|it, name| it.rule.targets.push(crate::dependencies::quoted(&name)))).for_c(),
+    minor("-MP", "", Set(|it| it.rule.empty_rules = true)).for_c(),
     flag("-fsyntax-only", "", "only check, and write module files", Set(|it| it.goal = Goal::Checked)),
     flag("--emit=", "KIND", "print ir, llvm, optimised-llvm, ptx or device-llvm", Parse(emit)),
     flag("-shared", "", "link a shared library", Set(|it| (it.shared, it.position_independent) = (true, true))),
@@ -80,10 +92,13 @@ pub const FLAGS: &[Flag] = &[
     flag("-I", " DIR", "search DIR for modules and included files", Path(include)).for_c(),
     minor("-isystem", " DIR", Path(include)).for_c(),
     flag("-J", " DIR", "write module files to DIR, and search it", Path(|it, path| it.module_folder = Some(path))),
+    minor("-module -module-dir", " DIR", Path(|it, path| it.module_folder = Some(path))),
+    minor("-fintrinsic-modules-path -fintrinsic-modules-path=", " DIR", Path(include)),
     flag("-cpp", "", "preprocess, whatever the extension", Set(|it| it.preprocess = Some(true))),
     minor("-nocpp -fpreprocessed", "", Set(|it| it.preprocess = Some(false))),
     flag("-D", " NAME[=VALUE]", "define a macro", Parse(|it, text| add_macro(it, MacroOption::Define(text.into())))).for_c(),
     flag("-U", " NAME", "undefine a macro", Parse(|it, name| add_macro(it, MacroOption::Undefine(name.into())))).for_c(),
+    minor("-Wp,", "A,B", Parse(preprocessor_options)).for_c(),
     minor("-x", " LANGUAGE", Parse(language)),
     flag("-ffree-form", "", "read free form, whatever the extension", Set(|it| it.form = Some(Form::Free))),
     flag("-ffixed-form", "", "read fixed form, whatever the extension", Set(|it| it.form = Some(Form::Fixed))),
@@ -137,9 +152,10 @@ pub const FLAGS: &[Flag] = &[
     flag("-l", " NAME", "link the library NAME", Link),
     flag("-L", " DIR", "search DIR for libraries", Link),
     flag("-Wl,", "A,B", "pass A and B to the linker", Link),
-    minor("-Xlinker -z", " WORD", Link),
+    minor("-Xlinker -z -u -T -B", " WORD", Link),
+    minor("--sysroot=", "DIR", Link).for_c(),
     minor("-fuse-ld=", "LINKER", Link),
-    minor("-static -static-libgcc -rdynamic -pthread -pie -no-pie -s", "", Link),
+    minor("-static -static-pie -static-libgcc -shared-libgcc -rdynamic -pthread -pie -no-pie -s", "", Link),
 
     // Messages.
     flag("-w", "", "print no warnings", Set(|it| it.no_warnings = true)).for_c(),
@@ -171,15 +187,15 @@ pub const FLAGS: &[Flag] = &[
            -fno-plt -fno-semantic-interposition -fno-stack-protector -fstack-clash-protection \
            -ffunction-sections -fdata-sections -fexceptions -fasynchronous-unwind-tables \
            -fno-optimize-sibling-calls -fno-aggressive-loop-optimizations -m64 -mfpmath=sse \
-           -static-libgfortran -static-libquadmath", "", Accept),
+           -traditional -traditional-cpp -fuse-linker-plugin -static-libgfortran -static-libquadmath", "", Accept),
 
     // A valid program runs the same without these.
-    minor("-fcheck= -ffpe-trap= -fsanitize= -fprofile- -ftree-parallelize-loops=", "...", Warn),
+    minor("-fcheck= -ffpe-trap= -fsanitize= -fprofile- -fvisibility= -ftree-parallelize-loops=", "...", Warn),
     minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fsignaling-nans \
            -frounding-math -ftest-coverage --coverage -pg", "", Warn),
 
     minor("-finit- -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
-           -fvisibility= -M -Wp, -Wa,", "...", Refuse),
+           -MG -Wa,", "...", Refuse),
     minor("-ff2c -fno-underscoring -fsecond-underscore -fdefault-real-10 -fdefault-real-16 \
            -fno-sign-zero -fpack-derived -fno-align-commons -fshort-enums -fmodule-private \
            -fno-pad-source -fwrapv -funsigned -m32 -mx32", "", Refuse),
@@ -188,7 +204,8 @@ pub const FLAGS: &[Flag] = &[
 pub fn help() -> String {
     let mut text = String::from(
         "Usage: ferrotran [OPTION]... FILE...\n       \
-         ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n\n\
+         ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n       \
+         ferrotran doctor\n\n\
          Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
     );
     for flag in FLAGS.iter().filter(|flag| !flag.help.is_empty()) {
@@ -230,6 +247,14 @@ fn include(it: &mut Invocation, folder: PathBuf) {
 fn add_macro(it: &mut Invocation, option: MacroOption) -> Parsed {
     it.source.macros.push(option);
     Ok(())
+}
+
+fn preprocessor_options(it: &mut Invocation, list: &str) -> Parsed {
+    list.split(',').try_for_each(|option| match option.split_at_checked(2) {
+        Some(("-D", text)) => add_macro(it, MacroOption::Define(text.into())),
+        Some(("-U", name)) => add_macro(it, MacroOption::Undefine(name.into())),
+        _ => Err("only -D and -U can be passed to the preprocessor".into()),
+    })
 }
 
 fn language(it: &mut Invocation, word: &str) -> Parsed {

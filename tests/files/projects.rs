@@ -1,4 +1,4 @@
-//! Small projects that are built with outside tools, each by its `check.sh`.
+//! Small projects, each built and checked by a shell script.
 
 use crate::case::{limited, succeed};
 use crate::{Outcome, tools};
@@ -26,7 +26,7 @@ pub fn check(script: &Path) -> Outcome {
     let folder = tempfile::tempdir()?;
     succeed(limited("cp").arg("-RL").arg(script.with_file_name(".")).arg(folder.path()))?;
     let mut shell = limited("sh");
-    shell.args(["-eux", "check.sh"]).current_dir(&folder).envs(OPEN_MPI);
-    shell.env("FC", env!("CARGO_BIN_EXE_ferrotran")).env("XDG_CACHE_HOME", folder.path());
+    shell.arg("-eux").arg(script.file_name().unwrap()).current_dir(&folder).envs(OPEN_MPI);
+    shell.env("FC", env!("CARGO_BIN_EXE_ferrotran")).env("XDG_DATA_HOME", folder.path());
     succeed(&mut shell).map(drop)
 }

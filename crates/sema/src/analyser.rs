@@ -95,7 +95,8 @@ impl<'a> Analyser<'a> {
         let mut diagnostics = self.diagnostics.into_inner();
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
-        Analysis { program: self.program, module_files: self.modules.written, diagnostics }
+        let (module_files, modules_read) = (self.modules.written, self.modules.read);
+        Analysis { program: self.program, module_files, modules_read, diagnostics }
     }
 
     pub fn report(&self, diagnostic: Diagnostic) -> Reported {

@@ -78,6 +78,7 @@ pub struct Analysis {
     pub program: Program,
     /// The name and contents of a file for each module defined.
     pub module_files: Vec<(String, Vec<u8>)>,
+    pub modules_read: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -18,5 +18,5 @@ mod text;
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use map::{FileId, Position, SourceMap, Span};
 pub use options::{Form, MacroOption, Options};
-pub use preprocess::preprocessed_text;
+pub use preprocess::{defined_macros, preprocessed_text};
 pub use statement::{Statement, StatementKind, read_statements};

@@ -16,7 +16,7 @@ use file::ModuleFile;
 use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 /// Something that a module file refers to by number.
@@ -100,12 +100,23 @@ pub(crate) struct Modules<'a> {
     needed_bodies: indexmap::IndexSet<ProcedureId>,
     bodies_made: usize,
     pub written: Vec<(String, Vec<u8>)>,
+    pub read: Vec<PathBuf>,
 }
 
 impl<'a> Modules<'a> {
     pub fn new(trees: &'a IntrinsicTrees) -> Self {
-        let (all, by_name, entities, keys, needed_bodies, written) = Default::default();
-        Modules { trees, all, by_name, entities, keys, needed_bodies, bodies_made: 0, written }
+        let (all, by_name, entities, keys, needed_bodies, written, read) = Default::default();
+        Modules {
+            trees,
+            all,
+            by_name,
+            entities,
+            keys,
+            needed_bodies,
+            bodies_made: 0,
+            written,
+            read,
+        }
     }
 
     pub fn next_needed_body(&mut self) -> Option<ProcedureId> {
@@ -320,6 +331,7 @@ impl<'a> Analyser<'a> {
             ))));
         };
         let file = Stored::read(&path).map_err(|problem| self.error(name.span, problem))?;
+        self.modules.read.push(path);
         let module = Module {
             name: name.text.as_str().into(),
             exports: BTreeMap::new(),

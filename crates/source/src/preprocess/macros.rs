@@ -21,6 +21,8 @@ struct Macro {
     /// Absent for a macro without parentheses.
     arity: Option<usize>,
     body: Vec<Piece>,
+    /// What followed `#define`.
+    written: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -88,8 +90,17 @@ impl Macros {
             }
             at += word.len();
         }
-        self.table.insert(name.to_vec(), Macro { arity: parameters.map(|p| p.len()), body });
+        let written = text.iter().copied().filter(|&byte| byte != JOINT).collect();
+        self.table
+            .insert(name.to_vec(), Macro { arity: parameters.map(|p| p.len()), body, written });
         Ok(())
+    }
+
+    pub fn listing(&self) -> Vec<u8> {
+        let line = |each: &Macro| [b"#define ", &each.written[..], b"\n"].concat();
+        let mut lines: Vec<_> = self.table.values().map(line).collect();
+        lines.sort();
+        lines.concat()
     }
 
     pub fn undefine(&mut self, name: &[u8]) {

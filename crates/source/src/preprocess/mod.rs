@@ -27,18 +27,21 @@ pub fn preprocessed_text(
     });
     let mut out = Vec::new();
     let mut next = None;
+    let marker = |line: u32, file| {
+        let path = quoted(map.path(file).as_os_str().as_bytes(), b'\\', b"\"\\");
+        [format!("# {line} ").as_bytes(), &path, b"\n"].concat()
+    };
+    // Build tools learn of the included files from markers, even of those that give no line.
+    if line_markers && map.files_read().nth(1).is_some() {
+        out.extend(map.files_read().flat_map(|file| marker(1, file)));
+    }
     for line in lines.iter().filter(|line| line.len() > 0) {
         let at = map.position(line.span(0..1));
         match next {
             Some((file, line)) if file == at.file && at.line.wrapping_sub(line) < 8 => {
                 out.extend((line..at.line).map(|_| b'\n'));
             }
-            _ if line_markers => {
-                out.extend(format!("# {} ", at.line).bytes());
-                let path = map.path(at.file).as_os_str().as_bytes();
-                out.extend(quoted(path, b'\\', b"\"\\"));
-                out.push(b'\n');
-            }
+            _ if line_markers => out.extend(marker(at.line, at.file)),
             _ => {}
         }
         out.extend_from_slice(&line.bytes);
@@ -46,6 +49,18 @@ pub fn preprocessed_text(
         next = Some((at.file, at.line.saturating_add(1)));
     }
     (out, diagnostics)
+}
+
+/// The text that `-E -dM` prints: the macros that are defined at the end of the file.
+pub fn defined_macros(
+    map: &mut SourceMap,
+    file: FileId,
+    options: &Options,
+) -> (Vec<u8>, Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let listing =
+        preprocess(map, file, options, &mut diagnostics).map(|(_, macros)| macros.listing());
+    (listing.map_err(|fatal| diagnostics.push(fatal)).unwrap_or_default(), diagnostics)
 }
 
 /// The lines of a file that is not preprocessed. It may have the markers that `-E` leaves.
@@ -101,6 +116,15 @@ pub(crate) fn expanded_lines(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Text>, Diagnostic> {
+    preprocess(map, file, options, diagnostics).map(|(lines, _)| lines)
+}
+
+fn preprocess(
+    map: &mut SourceMap,
+    file: FileId,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<(Vec<Text>, Macros), Diagnostic> {
     let mut macros = Macros::default();
     for option in &options.macros {
         match option {
@@ -116,7 +140,7 @@ pub(crate) fn expanded_lines(
     let mut preprocessor =
         Preprocessor { map, options, main: file, macros, diagnostics, once: vec![], out: vec![] };
     preprocessor.file(file, 0)?;
-    Ok(preprocessor.out)
+    Ok((preprocessor.out, preprocessor.macros))
 }
 
 struct Preprocessor<'a> {

@@ -1,0 +1,93 @@
+//! The runtime library, which the compiler carries and writes out for the linker.
+
+use crate::failure::{Failure, Result};
+use crate::files::Scratch;
+use object::elf::{FileHeader64, SHT_DYNSYM, STB_GNU_UNIQUE, Sym64};
+use object::read::archive::ArchiveFile;
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::{LittleEndian, elf};
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The runtime proper, then the members that only programs that use a device take.
+const ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libferrotran.a"));
+const NAME: &str = "libferrotran.a";
+/// Each is linked only if something uses it.
+pub const SYSTEM_LIBRARIES: [&str; 4] = ["-lgomp", "-lm", "-lpthread", "-ldl"];
+
+pub fn temporary(scratch: &Scratch) -> Result<PathBuf> {
+    scratch.write(NAME, ARCHIVE)
+}
+
+/// Where a copy is kept for build tools that link Fortran objects with a C compiler. Each
+/// installed compiler has its own, whose name outlasts an upgrade.
+fn kept_folder() -> Option<(PathBuf, PathBuf)> {
+    let stated = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    let data = stated.or_else(|| Some(std::env::home_dir()?.join(".local/share")))?;
+    let compiler = std::env::current_exe().ok()?;
+    Some((data.join("ferrotran").join(compiler.strip_prefix("/").ok()?), compiler))
+}
+
+/// Brings the kept copy up to date, and gives its folder.
+pub fn keep(scratch: &Scratch) -> Result<PathBuf> {
+    let homeless = || Failure::User("neither XDG_DATA_HOME nor HOME names a folder".into());
+    let (folder, compiler) = kept_folder().ok_or_else(homeless)?;
+    let disguise = gfortran_folder(&folder);
+    fs::create_dir_all(&disguise).map_err(Failure::io("make the folder", &folder))?;
+    scratch.update(&folder.join(NAME), ARCHIVE)?;
+    let script = format!("INPUT(-lferrotran AS_NEEDED({}))\n", SYSTEM_LIBRARIES.join(" "));
+    scratch.update(&disguise.join("libgfortran.so"), script.as_bytes())?;
+    scratch.update(&folder.join("stamp"), &stamp(&compiler))?;
+    Ok(folder)
+}
+
+/// Where `-lgfortran` stands for our runtime, as Meson assumes that name.
+pub fn gfortran_folder(kept: &Path) -> PathBuf {
+    kept.join("as-gfortran")
+}
+
+/// A build folder that names the kept copy must not go on linking an older compiler's.
+pub fn refresh(scratch: &Scratch) -> Result {
+    let is_stale = kept_folder().is_some_and(|(folder, compiler)| {
+        fs::read(folder.join("stamp")).is_ok_and(|old| old != stamp(&compiler))
+    });
+    if is_stale { keep(scratch).map(drop) } else { Ok(()) }
+}
+
+fn stamp(compiler: &Path) -> Vec<u8> {
+    let facts = fs::metadata(compiler).ok().map(|file| (file.len(), file.modified().ok()));
+    format!("{facts:?}").into_bytes()
+}
+
+/// Marks the runtime's entry points in a shared library as unique. The loader then binds every
+/// library of a process to one copy, even those that are opened privately, as Python does.
+pub fn share_within_process(library: &Path) -> Result {
+    let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
+    let places = entry_points(&bytes)
+        .map_err(|error| Failure::User(format!("cannot read the linked library: {error}")))?;
+    for place in places {
+        bytes[place] = STB_GNU_UNIQUE << 4 | elf::STT_FUNC;
+    }
+    fs::write(library, bytes).map_err(Failure::io("write", library))
+}
+
+/// Where the binding of each of the runtime's exported functions lies in the file.
+fn entry_points(library: &[u8]) -> object::Result<Vec<usize>> {
+    type Symbol = Sym64<LittleEndian>;
+    let mut ours = HashSet::new();
+    for symbol in ArchiveFile::parse(ARCHIVE)?.symbols()?.into_iter().flatten() {
+        ours.insert(symbol?.name());
+    }
+    let sections = FileHeader64::parse(library)?.sections(LittleEndian, library)?;
+    let table = sections.symbols(LittleEndian, library, SHT_DYNSYM)?;
+    let start = sections.section(table.section())?.sh_offset(LittleEndian) as usize;
+    let is_ours = |symbol: &Symbol| {
+        symbol.st_type() == elf::STT_FUNC
+            && !symbol.is_undefined(LittleEndian)
+            && table.symbol_name(LittleEndian, symbol).is_ok_and(|name| ours.contains(name))
+    };
+    let positions = table.iter().enumerate().filter(|(_, symbol)| is_ours(symbol));
+    let first = start + std::mem::offset_of!(Symbol, st_info);
+    Ok(positions.map(|(position, _)| first + position * size_of::<Symbol>()).collect())
+}

@@ -1,0 +1,3 @@
+      INTEGER FUNCTION TWICE(N)
+      TWICE = 2 * N
+      END
