@@ -7,6 +7,7 @@ use super::{Goal, Invocation, Language, suggestion};
 use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
 use ferrotran_llvm::{CodeModel, Processor};
+use ferrotran_sema::RealPreset;
 use ferrotran_source::{Form, MacroOption};
 use std::path::PathBuf;
 
@@ -130,6 +131,11 @@ pub const FLAGS: &[Flag] = &[
     flag("-fallow-argument-mismatch", "", "only warn of mismatched arguments", Set(|it| it.sema.allow_argument_mismatch = true)),
     flag("-fno-range-check", "", "let integer constants that overflow wrap around", Set(|it| it.sema.no_range_check = true)),
     minor("-frange-check", "", Set(|it| it.sema.no_range_check = false)),
+    flag("-finit-local-zero", "", "start variables at zero, false or NUL", Set(start_at_zero)),
+    flag("-finit-real=", "VALUE", "start reals at zero, inf, -inf, nan or snan", Parse(real_preset)),
+    flag("-finit-integer=", "N", "start integers at N", Parse(|it, text| number(text).map(|value| it.sema.presets.integer = Some(value)))),
+    minor("-finit-logical=", "VALUE", Parse(|it, word| choose(word, &[("true", true), ("false", false)]).map(|value| it.sema.presets.logical = Some(value)))),
+    minor("-finit-character=", "CODE", Parse(|it, text| number(text).map(|code| it.sema.presets.character = Some(code)))),
     flag("-fconvert=", "ORDER", "native, swap, big-endian or little-endian files", Parse(convert)),
     minor("-std=", "STANDARD", Parse(standard)),
 
@@ -194,7 +200,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fsignaling-nans \
            -frounding-math -ftest-coverage --coverage -pg", "", Warn),
 
-    minor("-finit- -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
+    minor("-finit-derived -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
            -MG -Wa,", "...", Refuse),
     minor("-ff2c -fno-underscoring -fsecond-underscore -fdefault-real-10 -fdefault-real-16 \
            -fno-sign-zero -fpack-derived -fno-align-commons -fshort-enums -fmodule-private \
@@ -279,6 +285,30 @@ fn line_length(text: &str) -> Parsed<Option<usize>> {
 
 fn openmp(it: &mut Invocation, on: bool) {
     (it.source.openmp, it.sema.openmp, it.lower.openmp) = (on, on, on);
+}
+
+fn number<T: std::str::FromStr>(text: &str) -> Parsed<T> {
+    text.parse().map_err(|_| "expected a whole number in range".into())
+}
+
+/// The options for single types go before it, wherever they stand.
+fn start_at_zero(it: &mut Invocation) {
+    let presets = &mut it.sema.presets;
+    presets.integer.get_or_insert(0);
+    presets.real.get_or_insert(RealPreset::Zero);
+    presets.logical.get_or_insert(false);
+    presets.character.get_or_insert(0);
+}
+
+fn real_preset(it: &mut Invocation, word: &str) -> Parsed {
+    let values = [
+        ("zero", RealPreset::Zero),
+        ("inf", RealPreset::Infinity),
+        ("-inf", RealPreset::MinusInfinity),
+        ("nan", RealPreset::QuietNan),
+        ("snan", RealPreset::SignallingNan),
+    ];
+    choose(&word.to_ascii_lowercase(), &values).map(|value| it.sema.presets.real = Some(value))
 }
 
 fn convert(it: &mut Invocation, word: &str) -> Parsed {

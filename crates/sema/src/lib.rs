@@ -21,6 +21,7 @@ mod scope;
 mod stmt;
 mod unit;
 
+pub use declare::{Presets, RealPreset};
 pub use module::BUILTIN_INCLUDES;
 
 /// What nearly every part of the analyser needs.
@@ -56,6 +57,7 @@ pub struct Options {
     pub allow_argument_mismatch: bool,
     /// `-fno-range-check`: an integer constant that overflows wraps around.
     pub no_range_check: bool,
+    pub presets: Presets,
     pub openmp: bool,
     pub openacc: bool,
     pub do_concurrent: Concurrency,

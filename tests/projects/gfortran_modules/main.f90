@@ -11,6 +11,7 @@ program main
   type(handle) :: h
   type(node), target :: chain, link
   type(leaf) :: made
+  class(node), allocatable :: any_node
   type(c_ptr) :: address
   real(8), target :: a(3, 4)
   character(3) :: words(3) = ['one', 'two', 'six']
@@ -50,6 +51,13 @@ program main
   chain%step => square
   made = fresh(chain)
   call check(made%weight == 3 .and. made%names(2) == 'ab' .and. made%owner%id == 3, 'layout')
+  allocate (any_node, source=made)
+  select type (any_node)
+  type is (leaf)
+    call check(any_node%owner == handle(3), 'dynamic type')
+  class default
+    error stop 'dynamic type'
+  end select
 contains
   integer function square(n)
     integer, intent(in) :: n

@@ -6,6 +6,7 @@ mod data;
 mod derived;
 mod entity;
 mod initial;
+mod preset;
 mod procedure;
 mod storage;
 mod type_spec;
@@ -13,6 +14,7 @@ mod type_spec;
 pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
 pub(crate) use entity::VariableFacts;
 pub(crate) use initial::Statics;
+pub use preset::{Presets, RealPreset};
 pub(crate) use procedure::Definition;
 pub(crate) use storage::ScopeStorage;
 

@@ -36,6 +36,7 @@ impl<'a> Analyser<'a> {
                 let _ = self.place(id);
             }
             self.apply_storage_directives(id);
+            self.preset_static(id);
             self.initialise_area(id);
         }
         variables

@@ -297,7 +297,8 @@ impl<'a> Analyser<'a> {
             this.within(scope, |this| {
                 this.collect(body);
                 this.resolve_all();
-                (this.block(body), this.assign_storage())
+                let (statements, variables) = (this.block(body), this.assign_storage());
+                (this.with_presets(&variables, statements), variables)
             })
         });
         StmtKind::Block { id, variables, body }

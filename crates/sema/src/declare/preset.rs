@@ -1,0 +1,109 @@
+//! The values that `-finit-real=` and its kin give to variables that have no other.
+
+use super::Attributes as A;
+use crate::constant::wrap;
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Presets {
+    pub integer: Option<i128>,
+    pub real: Option<RealPreset>,
+    pub logical: Option<bool>,
+    pub character: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum RealPreset {
+    Zero,
+    Infinity,
+    MinusInfinity,
+    QuietNan,
+    SignallingNan,
+}
+
+impl RealPreset {
+    fn value(self, kind: Kind) -> Float {
+        let infinity = Float::infinity(kind);
+        let nan =
+            |bit: i128| Float::from_bits(kind, infinity.bits() | 1 << (Float::digits(kind) - bit));
+        match self {
+            RealPreset::Zero => Float::zero(kind),
+            RealPreset::Infinity => infinity,
+            RealPreset::MinusInfinity => infinity.copy_sign(Float::from_integer(kind, -1)),
+            RealPreset::QuietNan => nan(2),
+            RealPreset::SignallingNan => nan(3),
+        }
+    }
+}
+
+impl Analyser<'_> {
+    /// One element, or one character.
+    fn preset(&self, id: VariableId) -> Option<Scalar> {
+        let (presets, object) = (self.options.presets, &self.program.variables[id].object);
+        let has_other_value = A::DATA | A::COMMON | A::EQUIVALENCE;
+        if object.indirection != Indirection::Direct
+            || self.variable_facts[id].attributes.intersects(has_other_value)
+            || self.in_intrinsic_module()
+        {
+            return None;
+        }
+        Some(match object.ty {
+            Type::Integer(kind) => Scalar::Integer(wrap(presets.integer?, kind)),
+            Type::Real(kind) => Scalar::Real(presets.real?.value(kind)),
+            Type::Complex(kind) => {
+                Scalar::Complex(presets.real?.value(kind), presets.real?.value(kind))
+            }
+            Type::Logical(_) => Scalar::logical(presets.logical?),
+            Type::Character(_) => Scalar::from_bytes(&[presets.character?]),
+            _ => return None,
+        })
+    }
+
+    /// Gives a static variable its preset before the program starts.
+    pub(super) fn preset_static(&mut self, id: VariableId) {
+        let variable = &self.program.variables[id];
+        if let (Storage::InArea { .. }, Some(value), Some((size, _))) =
+            (&variable.storage, self.preset(id), self.program.storage_of(&variable.object))
+        {
+            let ty = variable.object.ty;
+            let all = Constant::splat(vec![size / self.program.size_of(ty)], value);
+            self.statics.piece(id, 0).constant(&all, ty, &self.program);
+        }
+    }
+
+    /// Puts assignments of their presets to a scope's other variables before its statements.
+    pub fn with_presets(&mut self, variables: &[VariableId], statements: Vec<Stmt>) -> Vec<Stmt> {
+        let mut all: Vec<_> =
+            variables.iter().filter_map(|&id| self.preset_statement(id)).collect();
+        all.extend(statements);
+        all
+    }
+
+    fn preset_statement(&mut self, id: VariableId) -> Option<Stmt> {
+        let Variable { span, storage: Storage::Local | Storage::Result, .. } =
+            self.program.variables[id]
+        else {
+            return None;
+        };
+        let target = self.variable_expr(id, span);
+        let mut value = Expr::scalar(self.preset(id)?, target.ty, span);
+        if let Type::Character(_) = target.ty {
+            let length = self.intrinsic_function("len", vec![target.clone().into()], span).ok()?;
+            value =
+                self.intrinsic_function("repeat", vec![value.into(), length.into()], span).ok()?;
+        }
+        Some(Stmt { kind: StmtKind::Assign { target, value }, span })
+    }
+
+    /// An ENTRY has no statements that are its alone, so there is nowhere to put the assignments.
+    pub fn warn_of_missed_presets(&self, variables: &[VariableId], entries: &[Entry]) {
+        let is_missed = |&id: &VariableId| {
+            matches!(self.program.variables[id].storage, Storage::Local)
+                && self.preset(id).is_some()
+        };
+        for entry in entries.iter().filter(|_| variables.iter().any(is_missed)) {
+            let span = self.program.procedures[entry.procedure].span;
+            self.warn(span, "the `-finit-` options do not apply to a call of this ENTRY");
+        }
+    }
+}
