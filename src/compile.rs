@@ -65,8 +65,13 @@ impl<'a> Compiler<'a> {
         }
 
         let report = |errors| self.report_in_ir(&sources, errors);
-        let passes::Compiled { mut host, device } =
+        let passes::Compiled { mut host, device, mut notes } =
             passes::run(module, &self.invocation.passes).map_err(report)?;
+        notes.sort_by_key(|note| (note.location.file, note.location.line));
+        notes.dedup_by(|a, b| (a.location.line, &a.message) == (b.location.line, &b.message));
+        for note in notes.iter().filter(|_| self.invocation.explains_offload) {
+            eprintln!("{}: {}", host.place(note.location), note.message);
+        }
         if matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
             return text(self.device_text(device, &report)?);
         }

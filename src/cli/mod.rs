@@ -91,6 +91,7 @@ pub struct Invocation {
     /// By default, diagnostics have colour on a terminal.
     pub colour: Option<bool>,
     pub verbose: bool,
+    pub explains_offload: bool,
     /// Flags that were accepted although they do not do what they ask for.
     pub unheeded: Vec<String>,
     /// Set by `-x`, for the files that follow.

@@ -118,6 +118,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
     flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
     minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),
+    flag("-fopt-info-offload -Minfo=accel", "", "say what becomes of each offloaded loop and variable", Set(|it| it.explains_offload = true)),
     flag("-fcheck=offload", "", "let FERROTRAN_CHECK see what the host reads and writes", Set(|it| it.passes.watches_accesses = true)),
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),

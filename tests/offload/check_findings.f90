@@ -2,13 +2,13 @@
 ! devices: sim
 ! env: FERROTRAN_CHECK=1
 ! status: 3
-! stderr: findings.f90:23: check: 'changed' is read by a kernel, but the host has changed it
-! stderr: first at element 7 of the mapped data
-! stderr: findings.f90:23: check: 'unsent' is read by a kernel, but nothing has written it
-! stderr: findings.f90:27: check: 'bins' is written by one iteration of a parallel loop and used
-! stderr: findings.f90:31: check: 'newer' is read by the host, but the device's copy is newer
-! stderr: findings.f90:34: check: 'dropped' is read by the host, but the device's newer copy was
+! stderr: findings.f90:23: check: 'changed(7)' is read by a kernel, but the host has changed it
+! stderr: findings.f90:23: check: 'unsent(1)' is read by a kernel, but nothing has written it
+! stderr: findings.f90:27: check: 'bins(2)' is written by one iteration of a parallel loop and used
+! stderr: findings.f90:31: check: 'newer(1)' is read by the host, but the device's copy is newer
+! stderr: findings.f90:34: check: 'dropped(3)' is read by the host, but the device's newer copy was
 ! stderr: check: 5 findings
+! One mistake of each kind that needs no queues.
 program check_findings
   implicit none
   integer :: changed(100), unsent(100), newer(100), dropped(100), bins(2), i, total

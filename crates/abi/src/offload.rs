@@ -1,6 +1,7 @@
 //! Data mapping and kernel launches, shared by OpenACC, OpenMP target and DO CONCURRENT.
 //!
-//! A `device` argument is a device number from 0, [`DEFAULT_DEVICE`] or [`HOST_DEVICE`].
+//! A `device` argument is a device number from 0, [`DEFAULT_DEVICE`] or [`HOST_DEVICE`],
+//! together with a [`queue`].
 //! A `place` is as in [`crate::routine`].
 
 use std::ffi::{c_char, c_void};
@@ -14,6 +15,29 @@ pub const DEFAULT_DEVICE: i64 = -1;
 pub const HOST_DEVICE: i64 = -2;
 /// The `iterations` of a kernel that must run on exactly one thread.
 pub const SERIAL: i64 = -1;
+
+/// Activity queues. Those from 0 are the user's.
+pub mod queue {
+    /// `async` with no argument: the thread's default queue.
+    pub const UNNAMED: i32 = -1;
+    /// Each directive is complete when the next statement starts.
+    pub const SYNCHRONOUS: i32 = -2;
+    /// `acc_async_default`.
+    pub const DEFAULT: i32 = -3;
+    /// OpenMP's `nowait`. One queue for all keeps every dependence among them.
+    pub const DEFERRED: i32 = -1000;
+    pub const SHIFT: u32 = 32;
+
+    /// A `device` argument. A plain device number has the synchronous queue.
+    pub const fn join(device: i64, queue: i32) -> i64 {
+        device.wrapping_add((queue.wrapping_sub(SYNCHRONOUS) as i64) << SHIFT)
+    }
+
+    pub const fn split(argument: i64) -> (i64, i32) {
+        let device = argument as i32 as i64;
+        (device, ((argument.wrapping_sub(device) >> SHIFT) as i32).wrapping_add(SYNCHRONOUS))
+    }
+}
 
 /// The values of OpenACC's `acc_device_*`.
 pub mod device_type {
@@ -83,6 +107,8 @@ pub struct MapItem {
     pub holder: *mut c_void,
     /// The size of the holder.
     pub holder_bytes: i64,
+    /// For messages: null, or the rank as an i64 and then the dimensions of what starts at `base`.
+    pub shape: *const i64,
     /// Set by `MapBegin` to the translation of `base`. Null stays null. An empty range is
     /// translated if it lies in present data. What is not mapped keeps its host address.
     pub device: *mut c_void,
@@ -97,6 +123,7 @@ impl MapItem {
     pub const NAME: u64 = offset_of!(Self, name) as u64;
     pub const HOLDER: u64 = offset_of!(Self, holder) as u64;
     pub const HOLDER_BYTES: u64 = offset_of!(Self, holder_bytes) as u64;
+    pub const SHAPE: u64 = offset_of!(Self, shape) as u64;
     pub const DEVICE: u64 = offset_of!(Self, device) as u64;
 }
 
@@ -194,9 +221,15 @@ routines! {
         DeviceShutdown = device_shutdown(place: Ptr, kind: I32, number: I64) -> ();
         /// OpenACC's `set device_type device_num`, with arguments as for `DeviceInit`.
         SetDevice = set_device(place: Ptr, kind: I32, number: I64) -> ();
-        /// OpenACC's `set default_async`. Every call here is complete when it returns, so `async`
-        /// and `wait` need none.
+        /// OpenACC's `set default_async`.
         SetDefaultQueue = set_default_queue(queue: I64) -> ();
+        /// Makes the queue of `device` wait for another. The synchronous queue waits on the host.
+        Wait = wait(place: Ptr, device: I64, queue: I64) -> ();
+        WaitAll = wait_all(place: Ptr, device: I64) -> ();
+        /// Ends a compute construct. Launches may be running until then, or later if queued.
+        Finish = finish(place: Ptr, device: I64) -> ();
+        /// For the checker: the iterations of the loop at `place` race for a scalar.
+        SharedScalar = shared_scalar(place: Ptr, name: Ptr, is_accumulated: I32) -> ();
         /// What `omp_get_device_num` gives in code that runs on `device`.
         DeviceNumber = device_number(device: I64) -> I64;
         /// For `-fcheck=offload`: the host is about to read these bytes.

@@ -96,6 +96,8 @@ routines! {
         /// Returns a function that jumps to `code` with `frame` in the static chain register
         /// (r10, LLVM's `nest` parameter) and all other arguments untouched.
         ClosureNew = closure_new(code: Ptr, frame: Ptr) -> Ptr;
+        /// Comes before each wait for OpenMP's tasks, to complete the deferred `target` ones.
+        AwaitTargets = await_targets() -> ();
         /// Gives back a result of `ClosureNew`.
         ClosureFree = closure_free(closure: Ptr) -> ();
 

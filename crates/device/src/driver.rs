@@ -2,7 +2,7 @@
 
 use crate::{DeviceAddress, HostAddress, Result};
 use libloading::Library;
-use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null;
@@ -12,8 +12,11 @@ pub type Status = c_int;
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const NO_DEVICE: Status = 100;
+pub const NOT_READY: Status = 600;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
+pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const EVENT_WITHOUT_TIMING: c_uint = 2;
 pub const LIMIT_STACK: c_int = 0;
 pub const LIMIT_HEAP: c_int = 2;
 pub const JIT_ERROR_LOG: c_int = 5;
@@ -22,17 +25,18 @@ pub const LAUNCH_END: usize = 0;
 pub const LAUNCH_ARGUMENTS: usize = 1;
 pub const LAUNCH_ARGUMENT_BYTES: usize = 2;
 
-/// A `CUcontext`, `CUmodule`, `CUfunction` or `CUstream`.
+/// A `CUcontext`, `CUmodule`, `CUfunction`, `CUstream` or `CUevent`.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
 pub struct Handle(pub usize);
 
-/// What only the simulator has; `crates/sim/src/foreign.rs` describes each.
+/// What only the simulator has; `crates/sim/src/foreign` describes each.
 #[derive(Clone, Copy)]
 pub struct Simulator {
     label: unsafe extern "C" fn(DeviceAddress, *const c_char),
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
-    pub finding: unsafe extern "C" fn(&mut DeviceAddress, &mut usize) -> u32,
+    pub finding: unsafe extern "C" fn(&mut DeviceAddress) -> u32,
+    pub delivered: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
     pub overwritten: unsafe extern "C" fn(DeviceAddress, usize),
     pub is_newer: unsafe extern "C" fn(DeviceAddress, usize, *mut u8),
 }
@@ -45,6 +49,7 @@ impl Simulator {
                 label: *library.get(b"ferrotran_sim_label").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
                 finding: *library.get(b"ferrotran_sim_finding").ok()?,
+                delivered: *library.get(b"ferrotran_sim_delivered").ok()?,
                 overwritten: *library.get(b"ferrotran_sim_overwritten").ok()?,
                 is_newer: *library.get(b"ferrotran_sim_is_newer").ok()?,
             })
@@ -86,14 +91,21 @@ driver! {
     primary_context = cuDevicePrimaryCtxRetain(&mut Handle, c_int);
     enter_context = cuCtxSetCurrent(Handle);
     set_limit = cuCtxSetLimit(c_int, usize);
-    synchronise = cuCtxSynchronize();
+    create_stream = cuStreamCreate(&mut Handle, c_uint);
+    synchronise = cuStreamSynchronize(Handle);
+    query = cuStreamQuery(Handle);
+    create_event = cuEventCreate(&mut Handle, c_uint);
+    record_event = cuEventRecord(Handle, Handle);
+    wait_for_event = cuStreamWaitEvent(Handle, Handle, c_uint);
+    allocate_pinned = cuMemHostAlloc(&mut HostAddress, usize, c_uint);
+    free_pinned = cuMemFreeHost(HostAddress);
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
     allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);
     free = cuMemFree_v2(DeviceAddress);
-    write = cuMemcpyHtoD_v2(DeviceAddress, *const c_void, usize);
-    read = cuMemcpyDtoH_v2(*mut c_void, DeviceAddress, usize);
-    copy = cuMemcpyDtoD_v2(DeviceAddress, DeviceAddress, usize);
-    fill = cuMemsetD8_v2(DeviceAddress, u8, usize);
+    write = cuMemcpyHtoDAsync_v2(DeviceAddress, HostAddress, usize, Handle);
+    read = cuMemcpyDtoHAsync_v2(HostAddress, DeviceAddress, usize, Handle);
+    copy = cuMemcpyDtoDAsync_v2(DeviceAddress, DeviceAddress, usize, Handle);
+    fill = cuMemsetD8Async(DeviceAddress, u8, usize, Handle);
     load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
     function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);
     occupancy = cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut c_int, Handle, c_int, usize);

@@ -40,7 +40,8 @@ pub fn map(device: &Device) -> Result {
         let is_new = mapper.table.overlapping(&item.span).next().is_none();
         mapper.begin(std::slice::from_ref(item))?;
         if is_new && let Some(copy) = mapper.translate(&item.span) {
-            device.gpu.write(copy, initial.as_ptr().expose_provenance(), initial.len())?;
+            mapper.queue.write(copy, initial.as_ptr().expose_provenance(), initial.len())?;
+            mapper.queue.settle()?;
         }
     }
     Ok(())

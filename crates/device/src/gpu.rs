@@ -3,9 +3,11 @@
 use crate::driver::{self, Driver, Handle, call};
 use crate::pool::Pool;
 use crate::profile::Timer;
+use crate::queue::{Queue, Queues};
 use crate::shape::{self, Shape};
 use crate::table::Span;
 use crate::{DeviceAddress, HostAddress, Result, lock};
+use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use ferrotran_abi::offload::{
     Aligned, Header, Kernel, MAX_BLOCK_THREADS, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
 };
@@ -17,7 +19,7 @@ use std::sync::Mutex;
 const RESIDENT_THREADS: u32 = 2048;
 
 pub struct Gpu {
-    driver: &'static Driver,
+    pub driver: &'static Driver,
     device: c_int,
     context: Handle,
     multiprocessors: u32,
@@ -25,6 +27,7 @@ pub struct Gpu {
     idle_limit: usize,
     pool: Mutex<Pool>,
     code: Mutex<Code>,
+    pub queues: Mutex<Queues>,
 }
 
 /// What has been loaded, by the address of its PTX or of its kernel's name.
@@ -58,12 +61,17 @@ impl Gpu {
             idle_limit: if driver.is_simulator() { 0 } else { total / 4 },
             pool: Mutex::default(),
             code: Mutex::default(),
+            queues: Mutex::default(),
         })
     }
 
     /// Makes this the device of the calling thread's driver calls.
     pub fn enter(&self) -> Result {
         call!(self.driver.enter_context(self.context))
+    }
+
+    pub fn queue(&self, id: i32) -> Queue<'_> {
+        Queue { gpu: self, id }
     }
 
     pub fn name(&self) -> Result<String> {
@@ -87,6 +95,15 @@ impl Gpu {
 
     /// Nothing if the device's memory is exhausted. `bytes` is positive.
     pub fn allocate(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
+        if let Some(address) = self.allocate_now(bytes, name)? {
+            return Ok(Some(address));
+        }
+        // Memory that has been freed may be waiting for a queue.
+        self.queue(SYNCHRONOUS).complete_all()?;
+        self.allocate_now(bytes, name)
+    }
+
+    fn allocate_now(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
         let bytes = if self.driver.is_simulator() { bytes } else { Pool::block_size(bytes) };
         let mut pool = lock(&self.pool);
         if let Some(address) = pool.take(bytes) {
@@ -121,7 +138,8 @@ impl Gpu {
         }
     }
 
-    pub fn free(&self, address: DeviceAddress) -> Result {
+    /// Nothing may be using the memory; see [`Queue::free`].
+    pub fn free_now(&self, address: DeviceAddress) -> Result {
         let mut pool = lock(&self.pool);
         if !pool.give_back(address) {
             return Err(format!("{address:#x} is not the start of a device allocation"));
@@ -140,12 +158,20 @@ impl Gpu {
         self.driver.simulator.inspect(|it| unsafe { (it.watch)(address, span.start, span.len()) });
     }
 
-    /// Takes one of the simulator's findings: its kind, from 1, its address and its size.
-    pub fn finding(&self) -> Option<(usize, DeviceAddress, usize)> {
-        let (mut address, mut bytes) = (0, 0);
+    /// Takes one of the simulator's findings: its kind, from 1, and its address.
+    pub fn finding(&self) -> Option<(usize, DeviceAddress)> {
+        let mut address = 0;
         // SAFETY: the call has no preconditions.
-        let kind = unsafe { (self.driver.simulator?.finding)(&mut address, &mut bytes) };
-        (kind > 0).then_some((kind as usize, address, bytes))
+        let kind = unsafe { (self.driver.simulator?.finding)(&mut address) };
+        (kind > 0).then_some((kind as usize, address))
+    }
+
+    /// Tells the simulator that the bytes from `address` on have reached the host.
+    pub fn note_delivered(&self, address: DeviceAddress, span: &Span) {
+        // SAFETY: the call has no preconditions.
+        self.driver
+            .simulator
+            .inspect(|it| unsafe { (it.delivered)(address, span.start, span.len()) });
     }
 
     /// Sets a flag for each byte from `address` on that the device has changed and the host not.
@@ -172,26 +198,6 @@ impl Gpu {
             call!(self.driver.free(address))?;
         }
         Ok(())
-    }
-
-    pub fn write(&self, to: DeviceAddress, from: HostAddress, bytes: usize) -> Result {
-        if bytes == 0 { Ok(()) } else { call!(self.driver.write(to, from as _, bytes)) }
-    }
-
-    pub fn read(&self, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
-        if bytes == 0 { Ok(()) } else { call!(self.driver.read(to as _, from, bytes)) }
-    }
-
-    pub fn copy(&self, to: DeviceAddress, from: DeviceAddress, bytes: usize) -> Result {
-        if bytes == 0 { Ok(()) } else { call!(self.driver.copy(to, from, bytes)) }
-    }
-
-    pub fn clear(&self, address: DeviceAddress, bytes: usize) -> Result {
-        self.fill(address, 0, bytes)
-    }
-
-    pub fn fill(&self, address: DeviceAddress, value: u8, bytes: usize) -> Result {
-        call!(self.driver.fill(address, value, bytes))
     }
 
     /// The `CUdevice` and the `CUcontext`.
@@ -283,9 +289,10 @@ impl Gpu {
         )])
     }
 
-    /// Runs a kernel to its end, leaves its records in `records`, and returns their number.
+    /// Starts a kernel, and returns the number of its records. Only for those does it wait.
     pub fn launch(
         &self,
+        queue: Queue<'_>,
         kernel: &Kernel,
         arguments: &mut [u8],
         iterations: i64,
@@ -306,7 +313,7 @@ impl Gpu {
         let mut size = arguments.len();
         if size > MAX_PARAMETER_BYTES {
             header.arguments = self.allocate_or_fail(size, "the arguments of a kernel")?;
-            self.write(header.arguments, arguments.as_ptr().expose_provenance(), size)?;
+            queue.write(header.arguments, arguments.as_ptr().expose_provenance(), size)?;
             size = size_of::<Header>();
         }
         let (timer, shape) = (Timer::start(), shapes[0]);
@@ -320,22 +327,24 @@ impl Gpu {
                 (&raw const size).expose_provenance(),
                 driver::LAUNCH_END,
             ];
-            let (stream, extra) = (Handle::default(), extra.as_mut_ptr());
-            call!(self.driver.launch(function, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
-                .and_then(|()| call!(self.driver.synchronise()))
-                .map_err(|cause| format!("The kernel failed: {cause}"))?;
+            let extra = extra.as_mut_ptr();
+            queue.launch(|stream| {
+                call!(self.driver.launch(function, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
+                    .map_err(|cause| format!("The kernel failed: {cause}"))
+            })?;
         }
         if let Some(timer) = timer {
+            queue.complete()?;
             timer.kernel(shape.to_string());
         }
         if bytes > 0 {
             records.resize(bytes.div_ceil(size_of::<u128>()), 0);
-            self.read(records.as_mut_ptr().expose_provenance(), header.records, bytes)?;
+            queue.read(records.as_mut_ptr().expose_provenance(), header.records, bytes)?;
         }
         [header.records, header.arguments]
             .into_iter()
             .filter(|&it| it != 0)
-            .try_for_each(|it| self.free(it))?;
+            .try_for_each(|it| queue.free(it))?;
         Ok(blocks)
     }
 }

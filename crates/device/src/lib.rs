@@ -17,6 +17,7 @@ mod host;
 mod mapping;
 mod pool;
 mod profile;
+mod queue;
 mod replay;
 mod selection;
 mod shape;

@@ -1,11 +1,14 @@
 //! The data actions of OpenACC and OpenMP, on a device with memory of its own.
 
+use crate::check::Subject;
 use crate::gpu::Gpu;
 use crate::profile::{Direction, Timer};
+use crate::queue::Queue;
 use crate::selection::Device;
 use crate::table::{Attachment, Entry, Lifetime, Span, Table};
 use crate::{DeviceAddress, HostAddress, Result, check, lock};
-use ferrotran_abi::offload::{MapItem, flags::*};
+use ferrotran_abi::descriptor::Dim;
+use ferrotran_abi::offload::{MapItem, flags::*, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
 use std::ffi::CStr;
 use std::sync::MutexGuard;
@@ -18,12 +21,20 @@ pub struct Item {
     pub flags: u64,
     pub name: &'static str,
     pub holder: Option<Span>,
+    pub dims: Vec<Dim>,
 }
 
 impl Item {
     pub fn new(start: HostAddress, bytes: usize, flags: u64, name: &'static str) -> Item {
         let bytes = if start == 0 { 0 } else { bytes };
-        Item { base: start, span: start..start.saturating_add(bytes), flags, name, holder: None }
+        Item {
+            base: start,
+            span: start..start.saturating_add(bytes),
+            flags,
+            name,
+            holder: None,
+            dims: Vec::new(),
+        }
     }
 
     pub fn from_abi(item: &MapItem) -> Item {
@@ -31,7 +42,12 @@ impl Item {
         let name = (!item.name.is_null()).then(|| unsafe { CStr::from_ptr(item.name) });
         let name = name.and_then(|name| name.to_str().ok()).unwrap_or("data");
         let holder = item.holder.addr();
+        let shape = (!item.shape.is_null() && check::is_wanted()).then_some(item.shape);
+        // SAFETY: a shape is a rank and that many dimensions.
+        let dims =
+            shape.map(|it| unsafe { std::slice::from_raw_parts(it.add(1).cast(), *it as usize) });
         Item {
+            dims: dims.unwrap_or_default().to_vec(),
             base: item.base.addr(),
             holder: (holder != 0).then(|| holder..holder + item.holder_bytes as usize),
             ..Item::new(item.begin.addr(), item.bytes.max(0) as usize, item.flags, name)
@@ -59,7 +75,7 @@ impl Item {
             self.span.len(),
             shared.len(),
             shared.start - self.span.start,
-            entry.name
+            entry.subject.name
         )
     }
 }
@@ -72,14 +88,19 @@ fn host_bytes(span: &Span) -> Vec<u8> {
 /// A device's table, locked for the length of one directive.
 pub struct Mapper<'a> {
     pub gpu: &'a Gpu,
+    pub queue: Queue<'a>,
     pub table: MutexGuard<'a, Table>,
 }
 
 impl<'a> Mapper<'a> {
     pub fn new(device: &'a Device) -> Self {
+        Self::on_queue(device, SYNCHRONOUS)
+    }
+
+    pub fn on_queue(device: &'a Device, queue: i32) -> Self {
         let mut table = lock(&device.table);
         table.directives += 1;
-        Mapper { gpu: &device.gpu, table }
+        Mapper { gpu: &device.gpu, queue: device.gpu.queue(queue), table }
     }
 
     /// The start of the entry that serves an item, if it is present.
@@ -102,13 +123,17 @@ impl<'a> Mapper<'a> {
         for part in self.table.outside_attachments(&span) {
             let (device, timer) = (entry.translate(part.start), Timer::start());
             let (copied, way) = match direction {
-                TO => (self.gpu.write(device, part.start, part.len()), "to"),
-                _ => (self.gpu.read(part.start, device, part.len()), "from"),
+                TO => (self.queue.write(device, part.start, part.len()), "to"),
+                _ => (self.queue.start_read(part.start, device, part.len()), "from"),
             };
             copied.map_err(|cause| {
                 format!("Cannot copy '{}' {way} the device: {cause}", item.name)
             })?;
+            if check::is_wanted() {
+                check::collect(self.gpu, &self.table);
+            }
             if let Some(timer) = timer {
+                self.queue.complete()?;
                 timer.copy(
                     item.name,
                     if direction == TO { Direction::In } else { Direction::Out },
@@ -123,7 +148,7 @@ impl<'a> Mapper<'a> {
         let entry = Entry {
             host: item.span.clone(),
             device,
-            name: item.name,
+            subject: Subject { name: item.name, base: item.base, dims: item.dims.clone() },
             structured: 0,
             dynamic: 0,
             lifetime,
@@ -157,7 +182,7 @@ impl<'a> Mapper<'a> {
                     self.gpu.watch(device, &item.span);
                 }
                 if item.has(ZERO) {
-                    self.gpu.clear(device, item.span.len())?;
+                    self.queue.fill(device, 0, item.span.len())?;
                 }
                 self.insert(item, device, Lifetime::Counted)
             }
@@ -194,14 +219,18 @@ impl<'a> Mapper<'a> {
             self.attach(item, target, address)?;
             addresses.push(address);
         }
-        Ok(addresses)
+        self.queue.settle().map(|()| addresses)
     }
 
     fn write_holder(&self, holder: HostAddress, image: &[u8]) -> Result {
         let Some(entry) = self.table.containing(&(holder..holder + image.len())) else {
             return Ok(());
         };
-        self.gpu.write(entry.translate(holder), image.as_ptr().expose_provenance(), image.len())?;
+        self.queue.write(
+            entry.translate(holder),
+            image.as_ptr().expose_provenance(),
+            image.len(),
+        )?;
         // The two sides are meant to differ.
         self.gpu.note_overwritten(entry.translate(holder), image.len());
         Ok(())
@@ -217,6 +246,7 @@ impl<'a> Mapper<'a> {
         let is_possible = !item.has(LOOKUP) && (target.is_some() || item.span.is_empty());
         let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
         let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
+        self.queue.await_delivery(holder)?;
         let image = host_bytes(holder);
         if let Some(attachment) = self.table.attachments.get_mut(&holder.start)
             && (attachment.address, &attachment.image) == (address, &image)
@@ -274,10 +304,23 @@ impl<'a> Mapper<'a> {
         items.iter().try_for_each(|item| self.detach(item))?;
         let present =
             || items.iter().zip(&starts).filter_map(|(item, &start)| Some((item, start?)));
-        for (item, start) in present() {
-            if item.has(FROM) && (item.has(ALWAYS) || self.table.entries[&start].is_unused()) {
-                self.copy(item, start, FROM)?;
-            }
+        let is_last = |start| self.table.entries[&start].is_unused();
+        let returning = || {
+            present()
+                .filter(|&(item, start)| item.has(FROM) && (item.has(ALWAYS) || is_last(start)))
+        };
+        let ends_any = returning().any(|(_, start)| is_last(start));
+        // Programs that forget a `wait` here get their results, unless they are being checked.
+        if ends_any && self.queue.id == SYNCHRONOUS && !check::is_wanted() {
+            self.queue.complete_all()?;
+        }
+        returning().try_for_each(|(item, start)| self.copy(item, start, FROM))?;
+        // The variable itself may not outlive its copy for long.
+        if ends_any {
+            self.queue.complete()?;
+        }
+        for (_, start) in present().filter(|&(_, start)| is_last(start)) {
+            self.queue.await_delivery(&self.table.entries[&start].host)?;
         }
         for (_, start) in present() {
             if let Some(entry) = self.table.entries.get(&start).filter(|entry| entry.is_unused()) {
@@ -287,7 +330,7 @@ impl<'a> Mapper<'a> {
                 self.remove(start)?;
             }
         }
-        Ok(())
+        self.queue.settle()
     }
 
     /// Ends an entry's life, and detaches what still points into it.
@@ -301,7 +344,7 @@ impl<'a> Mapper<'a> {
                 self.write_holder(holder, &attachment.image)?;
             }
         }
-        if entry.lifetime == Lifetime::Associated { Ok(()) } else { self.gpu.free(entry.device) }
+        if entry.lifetime == Lifetime::Associated { Ok(()) } else { self.queue.free(entry.device) }
     }
 
     /// Drops all data but the declared globals.
@@ -309,6 +352,7 @@ impl<'a> Mapper<'a> {
         let entries =
             self.table.entries.values().filter(|entry| entry.lifetime != Lifetime::Permanent);
         let starts: Vec<_> = entries.map(|entry| entry.host.start).collect();
+        self.queue.complete_all()?;
         starts.into_iter().try_for_each(|start| self.remove(start))?;
         self.gpu.release_idle_memory()
     }
@@ -331,7 +375,7 @@ impl<'a> Mapper<'a> {
                 self.copy(item, start, direction)?;
             }
         }
-        Ok(())
+        self.queue.settle()
     }
 
     pub fn translate(&self, span: &Span) -> Option<DeviceAddress> {
@@ -342,7 +386,8 @@ impl<'a> Mapper<'a> {
     pub fn associate(&mut self, item: &Item, device: DeviceAddress) -> Result {
         if let Some(entry) = self.table.overlapping(&item.span).next() {
             let is_same = (&entry.host, entry.device) == (&item.span, device);
-            let taken = || format!("The data is already present, as part of '{}'", entry.name);
+            let taken =
+                || format!("The data is already present, as part of '{}'", entry.subject.name);
             return if is_same { Ok(()) } else { Err(taken()) };
         }
         if !item.span.is_empty() {
@@ -356,7 +401,7 @@ impl<'a> Mapper<'a> {
         {
             None => Err("The data was not mapped to the program's own device memory".into()),
             Some(entry) if entry.structured > 0 => Err("A data region still uses the data".into()),
-            Some(_) => self.remove(start),
+            Some(_) => self.remove(start).and_then(|()| self.queue.settle()),
         }
     }
 }

@@ -4,9 +4,11 @@
 
 use crate::driver::Driver;
 use crate::gpu::Gpu;
+use crate::mapping::Mapper;
+use crate::queue::Queue;
 use crate::table::Table;
 use crate::{Result, check, globals, host};
-use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE};
+use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE, queue};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -30,6 +32,7 @@ pub struct Platform {
 }
 
 thread_local! {
+    pub static DEFAULT_QUEUE: Cell<i32> = const { Cell::new(queue::UNNAMED) };
     static CHOICE: Cell<Option<i64>> = const { Cell::new(None) };
 }
 
@@ -183,10 +186,50 @@ pub fn no_such_device(number: i64, count: i64) -> String {
 }
 
 /// Opens the device that a `device` argument of the ABI names.
-pub fn device(number: i64) -> Result<Option<&'static Device>> {
+pub fn device(argument: i64) -> Result<Option<&'static Device>> {
+    let number = queue::split(argument).0;
     if number == HOST_DEVICE {
         return Ok(None);
     }
     let platform = Platform::get()?;
     platform.open(if number == DEFAULT_DEVICE { platform.current() } else { number })
+}
+
+/// The queue that a number of OpenACC's stands for on this thread.
+pub fn resolve_queue(given: i32) -> i32 {
+    match given {
+        queue::UNNAMED => DEFAULT_QUEUE.get(),
+        queue::DEFAULT => queue::UNNAMED,
+        // A team's own waits are libgomp's, which knows nothing of devices.
+        queue::DEFERRED if host::in_parallel_region() => queue::SYNCHRONOUS,
+        queue::DEFERRED => {
+            // SAFETY: the runtime only keeps the function, to call it.
+            unsafe { ferrotran_on_task_wait(complete_deferred) };
+            given
+        }
+        _ => given,
+    }
+}
+
+unsafe extern "C" {
+    fn ferrotran_on_task_wait(action: extern "C" fn());
+}
+
+pub extern "C" fn complete_deferred() {
+    crate::exports::routine("taskwait", || {
+        let platform = Platform::get()?;
+        (0..platform.count()).try_for_each(|number| {
+            platform.opened(number)?.map_or(Ok(()), |it| it.gpu.queue(queue::DEFERRED).complete())
+        })
+    });
+}
+
+/// The queue of a `device` argument, unless the device is the host.
+pub fn queue(argument: i64) -> Result<Option<Queue<'static>>> {
+    Ok(device(argument)?.map(|device| device.gpu.queue(resolve_queue(queue::split(argument).1))))
+}
+
+/// Starts a directive on the device and queue of a `device` argument.
+pub fn mapper(argument: i64) -> Result<Option<Mapper<'static>>> {
+    Ok(device(argument)?.map(|it| Mapper::on_queue(it, resolve_queue(queue::split(argument).1))))
 }

@@ -1,6 +1,7 @@
 //! The present table: which of the host's bytes have a copy on a device, and which pointers
 //! among those have been attached. It only keeps the books; `mapping` moves the data.
 
+use crate::check::Subject;
 use crate::{DeviceAddress, HostAddress};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,7 +11,7 @@ pub type Span = Range<HostAddress>;
 pub struct Entry {
     pub host: Span,
     pub device: DeviceAddress,
-    pub name: &'static str,
+    pub subject: Subject,
     /// The count of OpenACC's regions.
     pub structured: u64,
     /// The count of everything else.

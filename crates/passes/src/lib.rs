@@ -45,12 +45,15 @@ pub struct Compiled {
     pub host: Module,
     /// The kernels, with the functions and constants that they use.
     pub device: Option<Module>,
+    /// What became of each loop and variable of the compute regions.
+    pub notes: Vec<Error>,
 }
 
 #[derive(Default)]
 pub struct Context {
     pub level: u8,
     pub errors: Vec<Error>,
+    pub notes: Vec<Error>,
 }
 
 pub type PassFn = fn(&mut Module, &mut Context);
@@ -83,12 +86,12 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
         watch::run(&mut module);
         verified(&module, "watch", options)?;
     }
-    Ok(Compiled { host: module, device })
+    Ok(Compiled { host: module, device, notes: context.notes })
 }
 
 /// Runs one pass, as at level 2.
 pub fn run_named(name: &str, module: &mut Module) -> Result<(), Vec<Error>> {
-    let mut context = Context { level: 2, errors: Vec::new() };
+    let mut context = Context { level: 2, ..Context::default() };
     match HOST_PASSES.iter().find(|(known, _)| *known == name) {
         Some((_, pass)) => pass(module, &mut context),
         None => context.error(Location::default(), format!("there is no pass named `{name}`")),
@@ -118,7 +121,7 @@ fn verified(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<E
 
 impl Context {
     fn new(options: &Options) -> Context {
-        Context { level: options.level, errors: Vec::new() }
+        Context { level: options.level, ..Context::default() }
     }
 
     fn error(&mut self, location: Location, message: impl Into<String>) {
@@ -126,6 +129,10 @@ impl Context {
         if self.errors.iter().all(|error| error.location != location) {
             self.errors.push(Error { location, message: message.into() });
         }
+    }
+
+    fn note(&mut self, location: Location, message: String) {
+        self.notes.push(Error { location, message });
     }
 
     fn finish(&mut self) -> Result<(), Vec<Error>> {

@@ -1,7 +1,9 @@
 //! Finds reads of stale or unwritten data, and races, in memory that is a copy of the host's.
 //!
 //! Staleness is judged by value. For each byte, the copy remembers what the host had when the
-//! device last received or wrote it; if the host now has something else, the host's is newer.
+//! device last received, wrote or returned it; if the host now has something else, that is newer.
+
+use std::ops::Range;
 
 /// The host's bytes that an allocation is a copy of.
 pub trait Original: Send {
@@ -16,35 +18,48 @@ pub enum Finding {
     Unwritten,
     /// Two threads use the same bytes, one of them writing, with nothing to order them.
     Race,
+    /// Likewise for two streams.
+    Unordered,
 }
 
-/// A thread at some point of the run.
+/// A thread at some point of the run. A copy is one thread.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Moment {
     /// Within its launch; a block starts at a multiple of [`BLOCK_STRIDE`].
-    pub thread: u64,
-    /// Advances at each launch and each time that threads meet.
+    pub thread: u32,
+    pub stream: u32,
+    /// Advances at each operation and each time that threads meet.
     pub clock: u64,
 }
 
-pub(crate) const BLOCK_STRIDE: u64 = 1024;
+pub(crate) const BLOCK_STRIDE: u32 = 1024;
 
-/// An accessing thread, and the clock when its launch started and its block and warp last met.
+/// An accessing thread, and the clock when its operation started and its block and warp last met.
 #[derive(Clone, Copy)]
-pub(crate) struct Accessor {
+pub(crate) struct Accessor<'a> {
     pub now: Moment,
-    pub launched: u64,
+    pub started: u64,
     pub block_met: u64,
     pub warp_met: u64,
+    /// How far each stream is known to have got.
+    pub streams: &'a [u64],
+    /// Atomic and volatile accesses cannot race within a launch.
+    pub is_atomic: bool,
 }
 
-impl Accessor {
-    fn follows(&self, earlier: Moment) -> bool {
-        let is_within = |size: u64| earlier.thread / size == self.now.thread / size;
-        earlier.clock < self.launched
+impl Accessor<'_> {
+    /// What is wrong if this access and an earlier one do not commute.
+    fn conflict(&self, earlier: Moment) -> Option<Finding> {
+        if earlier.clock < self.started {
+            let known = self.streams.get(earlier.stream as usize).copied().unwrap_or(0);
+            return (earlier.clock > known).then_some(Finding::Unordered);
+        }
+        let is_within = |size: u32| earlier.thread / size == self.now.thread / size;
+        let is_ordered = self.is_atomic
             || earlier.thread == self.now.thread
             || earlier.clock < self.block_met && is_within(BLOCK_STRIDE)
-            || earlier.clock < self.warp_met && is_within(32)
+            || earlier.clock < self.warp_met && is_within(32);
+        (!is_ordered).then_some(Finding::Race)
     }
 }
 
@@ -53,21 +68,23 @@ struct Cell {
     writer: Moment,
     /// Two, so that a thread's own read does not hide another's.
     readers: [Moment; 2],
+    /// The writer was atomic.
+    is_atomic: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Unwritten,
-    Sent,
-    /// By the device, since the last copy either way.
     Written,
+    /// The host has set its own side since, and does not want the device's value.
+    Superseded,
 }
 
 pub(crate) struct Shadow {
     original: Box<dyn Original>,
     seen: Vec<u8>,
     states: Vec<State>,
-    /// One for each `granule` bytes, which is the size of the smallest access so far.
+    /// One for each `granule` bytes, which shrinks to suit the smallest access.
     cells: Vec<Cell>,
     granule: usize,
 }
@@ -79,84 +96,81 @@ impl Shadow {
         Self { original, seen, states, cells: vec![Cell::default(); size.div_ceil(8)], granule: 8 }
     }
 
-    fn note(&mut self, offset: usize, size: usize, state: State) {
-        let range = offset.min(self.seen.len())..(offset + size).min(self.seen.len());
-        self.seen[range.clone()].copy_from_slice(&self.original.bytes()[range.clone()]);
-        self.states[range].fill(state);
+    fn remember(&mut self, range: Range<usize>) {
+        self.seen[range.clone()].copy_from_slice(&self.original.bytes()[range]);
     }
 
-    /// After a copy between these bytes and the host's at `address`.
-    pub fn copied(&mut self, offset: usize, size: usize, address: usize, is_inward: bool) {
-        if address == self.original.bytes().as_ptr().addr() + offset {
-            let is_defined = |state: &State| is_inward || *state != State::Unwritten;
-            let states = self.states.iter_mut().skip(offset).take(size);
-            states.filter(|state| is_defined(state)).for_each(|state| *state = State::Sent);
-            let range = offset.min(self.seen.len())..(offset + size).min(self.seen.len());
-            self.seen[range.clone()].copy_from_slice(&self.original.bytes()[range]);
-        } else if is_inward {
-            self.note(offset, size, State::Written);
+    /// These bytes have been copied to the host's at `address`.
+    pub fn delivered(&mut self, range: Range<usize>, address: usize) {
+        if address == self.original.bytes()[range.clone()].as_ptr().addr() {
+            self.remember(range);
         }
     }
 
-    /// What the device wrote here no longer matters to the host, which has its own new value.
-    pub fn overwritten(&mut self, offset: usize, size: usize) {
-        let states = self.states.iter_mut().skip(offset).take(size);
-        states.filter(|state| **state == State::Written).for_each(|state| *state = State::Sent);
+    pub fn supersede(&mut self, range: Range<usize>) {
+        let written = self.states[range].iter_mut().filter(|state| **state == State::Written);
+        written.for_each(|state| *state = State::Superseded);
     }
 
     /// Whether the device has written something else over what the host still holds.
-    pub fn is_newer(&self, offset: usize, copy: &[u8]) -> bool {
-        let range = offset..offset + copy.len();
-        self.states.get(range.clone()).is_some_and(|states| states.contains(&State::Written))
-            && self.original.bytes()[range.clone()] == self.seen[range.clone()]
-            && self.seen[range] != *copy
+    pub fn is_newer(&self, offset: usize, copy: u8) -> bool {
+        let (seen, own) = (self.seen[offset], self.original.bytes()[offset]);
+        self.states[offset] == State::Written && own == seen && own != copy
     }
 
-    fn cells(&mut self, offset: usize, size: usize) -> &mut [Cell] {
-        if size < self.granule {
-            let split = |&cell: &Cell| std::iter::repeat_n(cell, self.granule / size);
-            (self.cells, self.granule) = (self.cells.iter().flat_map(split).collect(), size);
+    fn cells(&mut self, range: Range<usize>) -> &mut [Cell] {
+        let end = if range.end == self.seen.len() { 0 } else { range.end };
+        let granule = 1 << (range.start | end | self.granule).trailing_zeros();
+        if granule < self.granule {
+            let split = |&cell: &Cell| std::iter::repeat_n(cell, self.granule / granule);
+            (self.cells, self.granule) = (self.cells.iter().flat_map(split).collect(), granule);
         }
-        &mut self.cells[offset / self.granule..(offset + size) / self.granule]
+        &mut self.cells[range.start / granule..range.end.div_ceil(granule)]
     }
 
-    /// Atomic and volatile accesses have no accessor, as they cannot race.
-    pub fn read(&mut self, offset: usize, size: usize, by: Option<Accessor>) -> Option<Finding> {
-        let (range, mut races) = (offset..offset + size, false);
+    /// A read that does not use the values: that of a copy.
+    pub fn touch(&mut self, range: Range<usize>, by: Accessor<'_>) -> Option<Finding> {
+        let mut found = None;
+        for Cell { writer, readers, is_atomic } in self.cells(range) {
+            let by = Accessor { is_atomic: by.is_atomic || *is_atomic, ..by };
+            found = found.or(by.conflict(*writer));
+            readers[usize::from(by.conflict(readers[0]).is_some())] = by.now;
+        }
+        found
+    }
+
+    pub fn read(&mut self, range: Range<usize>, by: Accessor<'_>) -> Option<Finding> {
         // A word may be part padding.
-        if self.states.get(range.clone())?.iter().all(|&state| state == State::Unwritten) {
+        if self.states[range.clone()].iter().all(|&state| state == State::Unwritten) {
             return Some(Finding::Unwritten);
         }
-        if let Some(by) = by {
-            for Cell { writer, readers } in self.cells(offset, size) {
-                races |= !by.follows(*writer);
-                readers[usize::from(!by.follows(readers[0]))] = by.now;
-            }
-        }
-        let bytes = self.original.bytes()[range.clone()].iter().zip(&self.seen[range.clone()]);
-        let is_stale = bytes
-            .zip(&self.states[range])
-            .any(|((now, seen), &state)| now != seen && state != State::Unwritten);
-        races.then_some(Finding::Race).or(is_stale.then_some(Finding::Stale))
+        let is_stale = range.clone().any(|at| {
+            self.states[at] != State::Unwritten && self.original.bytes()[at] != self.seen[at]
+        });
+        // Atomic updates commute, also between streams.
+        let conflict = if by.is_atomic { None } else { self.touch(range, by) };
+        conflict.or(is_stale.then_some(Finding::Stale))
     }
 
     /// Threads may all store the same value, as in setting a flag.
     pub fn write(
         &mut self,
-        offset: usize,
-        size: usize,
-        by: Option<Accessor>,
+        range: Range<usize>,
+        by: Accessor<'_>,
         changes: bool,
     ) -> Option<Finding> {
-        self.states.get(offset..offset + size)?;
-        self.note(offset, size, State::Written);
-        let (by, mut races) = (by?, false);
-        for Cell { writer, readers } in self.cells(offset, size) {
-            races |= changes && [*writer, readers[0], readers[1]].iter().any(|&it| !by.follows(it));
-            if changes || by.follows(*writer) {
-                *writer = by.now;
+        self.remember(range.clone());
+        self.states[range.clone()].fill(State::Written);
+        let mut found = None;
+        for Cell { writer, readers, is_atomic } in self.cells(range) {
+            let rival = by.conflict(*writer).filter(|_| !(by.is_atomic && *is_atomic));
+            if changes {
+                found = found.or(rival).or(readers.iter().find_map(|&reader| by.conflict(reader)));
+            }
+            if changes || rival.is_none() {
+                (*writer, *is_atomic) = (by.now, by.is_atomic);
             }
         }
-        races.then_some(Finding::Race)
+        found
     }
 }

@@ -33,6 +33,7 @@ mod lanes;
 mod memory;
 mod module;
 mod program;
+mod streams;
 mod syntax;
 
 pub use check::{Finding, Original};

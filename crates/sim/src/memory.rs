@@ -5,8 +5,10 @@
 //! that misses it on either side is still traced to it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
-use crate::check::Shadow;
+use crate::check::{Accessor, Moment, Shadow};
+use crate::streams::Streams;
 use crate::{Error, Finding, Original};
 
 /// What fresh memory and registers hold: a NaN as either float, and a huge integer.
@@ -50,8 +52,9 @@ pub struct Memory {
     pub counts_sectors: bool,
     pub(crate) is_checked: bool,
     pub(crate) clock: u64,
-    /// The first access of each kind in each slot, and its size.
-    findings: BTreeMap<(usize, Finding), (u64, usize)>,
+    /// The first access of each kind in each slot.
+    findings: BTreeMap<(usize, Finding), u64>,
+    pub(crate) streams: Streams,
 }
 
 pub(crate) fn is_global(address: u64) -> bool {
@@ -147,33 +150,55 @@ impl Memory {
         }
     }
 
-    /// If the bytes are watched, gives `check` their shadow, their offset and themselves.
+    /// If the bytes are watched, gives `check` their shadow, their range in it, themselves, and
+    /// what the running operation knows of the streams.
     pub(crate) fn check(
         &mut self,
         address: u64,
         size: usize,
-        check: impl FnOnce(&mut Shadow, usize, &[u8]) -> Option<Finding>,
+        check: impl FnOnce(&mut Shadow, Range<usize>, &[u8], &[u64]) -> Option<Finding>,
     ) {
         let (index, offset) = self.locate(address);
         if let Some(Slot { bytes, shadow: Some(shadow), .. }) = self.slots.get_mut(index)
             && let Some(bytes) = bytes.get(offset..).and_then(|rest| rest.get(..size))
-            && let Some(finding) = check(shadow, offset, bytes)
+            && let Some(finding) = check(shadow, offset..offset + size, bytes, self.streams.known())
         {
-            self.findings.entry((index, finding)).or_insert((address, size));
+            self.findings.entry((index, finding)).or_insert(address);
         }
     }
 
-    /// After a copy to or from the host's bytes at `host`, or a change that came from elsewhere.
-    pub(crate) fn copied(&mut self, address: u64, size: usize, host: usize, is_inward: bool) {
-        self.check(address, size, |shadow, offset, _| {
-            shadow.copied(offset, size, host, is_inward);
-            None
+    /// Checks a copy; `new` is what it writes, if it does.
+    fn check_copy(&mut self, address: u64, size: usize, new: Option<&[u8]>) {
+        let now = Moment { thread: 0, stream: self.streams.current as u32, clock: self.tick() };
+        self.check(address, size, |shadow, range, old, streams| {
+            let by = Accessor {
+                now,
+                started: now.clock,
+                block_met: 0,
+                warp_met: 0,
+                streams,
+                is_atomic: false,
+            };
+            match new {
+                Some(new) => shadow.write(range, by, new != old),
+                None => shadow.touch(range, by),
+            }
         });
     }
 
-    /// A finding, with the address and size of its first access.
-    pub fn take_finding(&mut self) -> Option<(Finding, u64, usize)> {
-        self.findings.pop_first().map(|((_, finding), (address, size))| (finding, address, size))
+    pub(crate) fn copy_in(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        self.check_copy(address, bytes.len(), Some(bytes));
+        self.bytes(address, bytes.len()).map(|to| to.copy_from_slice(bytes))
+    }
+
+    pub(crate) fn copy_out(&mut self, address: u64, size: usize) -> Result<&[u8], Error> {
+        self.check_copy(address, size, None);
+        Ok(self.bytes(address, size)?)
+    }
+
+    /// A finding, with the address of its first access.
+    pub fn take_finding(&mut self) -> Option<(Finding, u64)> {
+        self.findings.pop_first().map(|((_, finding), address)| (finding, address))
     }
 
     /// Starts a new stretch of time, for the ordering of accesses.

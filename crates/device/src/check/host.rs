@@ -1,6 +1,6 @@
 //! The host's reads of data whose device copy is newer, or was when it was dropped.
 
-use super::report;
+use super::{Subject, report};
 use crate::gpu::Gpu;
 use crate::selection::Platform;
 use crate::table::{Entry, Span};
@@ -12,6 +12,10 @@ const NOT_UPDATED: (&str, &str) = (
     "is read by the host, but the device's copy is newer",
     "add `update host` or `target update from` before this line",
 );
+const NOT_AWAITED: (&str, &str) = (
+    "is read by the host before its asynchronous update is known to be complete",
+    "add `wait` or `taskwait` before this line",
+);
 const NOT_COPIED_OUT: (&str, &str) = (
     "is read by the host, but the device's newer copy was dropped",
     "map it with `copy`, `copyout` or `from`, or update it before its data region ends",
@@ -19,7 +23,7 @@ const NOT_COPIED_OUT: (&str, &str) = (
 
 /// Data that left the device without the host getting its changes.
 struct Dropped {
-    name: &'static str,
+    subject: Subject,
     /// What the host had then. The runtime's own routines overwrite data without telling.
     image: Vec<u8>,
     is_lost: Vec<u8>,
@@ -68,14 +72,19 @@ pub fn read(span: &Span) -> Result {
         if let Some(index) =
             units.position(|((now, then), flags)| now == then && flags.contains(&1))
         {
-            report(dropped.name, offsets.start + index * unit, unit, NOT_COPIED_OUT);
+            report(&dropped.subject, part.start + index * unit, NOT_COPIED_OUT);
         }
     });
     each_present(span, |gpu, entry, part| {
         let mut flags = vec![0; part.len()];
         gpu.find_newer(entry.translate(part.start), &mut flags);
         if let Some(index) = flags.iter().position(|&flag| flag != 0) {
-            report(entry.name, part.start - entry.host.start + index, unit, NOT_UPDATED);
+            let is_coming = lock(&gpu.queues).delivering(&part).is_some();
+            report(
+                &entry.subject,
+                part.start + index,
+                if is_coming { NOT_AWAITED } else { NOT_UPDATED },
+            );
         }
     })
 }
@@ -101,7 +110,8 @@ pub fn drop_copy(gpu: &Gpu, entry: &Entry) {
     gpu.find_newer(entry.device, &mut is_lost);
     if is_lost.contains(&1) {
         forget(&entry.host);
-        let dropped = Dropped { name: entry.name, image: bytes(&entry.host).to_vec(), is_lost };
+        let dropped =
+            Dropped { subject: entry.subject.clone(), image: bytes(&entry.host).to_vec(), is_lost };
         lock(&DROPPED).insert(entry.host.start, dropped);
     }
 }

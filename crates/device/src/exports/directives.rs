@@ -3,9 +3,10 @@
 use super::Place;
 use crate::mapping::{Item, Mapper};
 use crate::profile::{PLACE, Timer};
-use crate::selection::device;
+use crate::queue::Queue;
+use crate::selection::{device, mapper, queue, resolve_queue};
 use crate::{DeviceAddress, HostAddress, Result, check, globals, host};
-use ferrotran_abi::offload::{Kernel, MapItem};
+use ferrotran_abi::offload::{Kernel, MapItem, queue::split};
 use std::cell::Cell;
 
 /// # Safety
@@ -33,11 +34,11 @@ unsafe extern "C" fn ferrotran_map_begin(
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
     place.run(|| {
-        let Some(device) = device(number)? else {
+        let Some(mut mapper) = mapper(number)? else {
             items.iter_mut().for_each(|item| item.device = item.base);
             return Ok(());
         };
-        let addresses = Mapper::new(device).begin(&convert(items))?;
+        let addresses = mapper.begin(&convert(items))?;
         items.iter_mut().zip(addresses).for_each(|(item, address)| item.device = address as _);
         Ok(())
     });
@@ -47,7 +48,7 @@ unsafe extern "C" fn ferrotran_map_begin(
 unsafe extern "C" fn ferrotran_map_end(place: Place, number: i64, count: i32, items: *mut MapItem) {
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
-    place.run(|| device(number)?.map_or(Ok(()), |device| Mapper::new(device).end(&convert(items))));
+    place.run(|| mapper(number)?.map_or(Ok(()), |mut mapper| mapper.end(&convert(items))));
 }
 
 #[unsafe(no_mangle)]
@@ -60,7 +61,7 @@ unsafe extern "C" fn ferrotran_map_update(
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
     place.run(|| {
-        let Some(mapper) = device(number)?.map(Mapper::new) else { return Ok(()) };
+        let Some(mapper) = mapper(number)? else { return Ok(()) };
         items.iter().try_for_each(|item| mapper.update(&Item::from_abi(item)))
     });
 }
@@ -86,23 +87,51 @@ fn store_if_changed(to: HostAddress, from: HostAddress, bytes: usize) -> Result 
     if is_same { Ok(()) } else { copy_on_host(to, from, bytes) }
 }
 
+fn await_delivery(number: i64, host: HostAddress, bytes: usize) -> Result {
+    queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_finish(place: Place, number: i64) {
+    place.run(|| queue(number)?.map_or(Ok(()), Queue::settle));
+}
+
+/// Makes the queue of `number` wait for another of its device, or for all.
+pub fn wait(number: i64, other: Option<i32>) -> Result {
+    queue(number)?.map_or(Ok(()), |queue| queue.wait_for(other.map(resolve_queue)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_wait(place: Place, number: i64, other: i64) {
+    place.run(|| wait(number, Some(other as i32)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_wait_all(place: Place, number: i64) {
+    place.run(|| wait(number, None));
+}
+
 pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
-    let Some(device) = device(number)? else { return copy_on_host(to, from as usize, bytes) };
-    device.gpu.read(to, from, bytes).map_err(|cause| format!("Cannot read the device: {cause}"))
+    let Some(queue) = queue(number)? else { return copy_on_host(to, from as usize, bytes) };
+    queue
+        .start_read(to, from, bytes)
+        .map_err(|cause| format!("Cannot read the device: {cause}"))?;
+    queue.complete()
 }
 
 pub fn write(number: i64, to: DeviceAddress, from: HostAddress, bytes: usize) -> Result {
-    let Some(device) = device(number)? else { return copy_on_host(to as usize, from, bytes) };
-    device.gpu.write(to, from, bytes).map_err(|cause| format!("Cannot write the device: {cause}"))
+    let Some(queue) = queue(number)? else { return copy_on_host(to as usize, from, bytes) };
+    queue.write(to, from, bytes).map_err(|cause| format!("Cannot write the device: {cause}"))?;
+    queue.settle()
 }
 
 /// Copies to an address on one device from an address on another, or the same.
 pub fn copy_between(to: (i64, DeviceAddress), from: (i64, DeviceAddress), bytes: usize) -> Result {
-    match (device(to.0)?, device(from.0)?) {
+    match (queue(to.0)?, queue(from.0)?) {
         (None, _) => read(from.0, to.1 as HostAddress, from.1, bytes),
         (_, None) => write(to.0, to.1, from.1 as HostAddress, bytes),
-        (Some(first), Some(second)) if std::ptr::eq(first, second) => {
-            first.gpu.copy(to.1, from.1, bytes)
+        (Some(first), Some(second)) if std::ptr::eq(first.gpu, second.gpu) => {
+            first.copy(to.1, from.1, bytes).and_then(|()| first.settle())
         }
         _ => {
             let mut stage = vec![0_u8; bytes.min(64 << 20)];
@@ -150,7 +179,7 @@ extern "C" fn ferrotran_device_peek(
 ) {
     place.run(|| match present(number, host, bytes)? {
         Some(copy) => read(number, to, copy, bytes),
-        None => copy_on_host(to, host, bytes),
+        None => await_delivery(number, host, bytes).and_then(|()| copy_on_host(to, host, bytes)),
     });
 }
 
@@ -164,7 +193,7 @@ extern "C" fn ferrotran_device_poke(
 ) {
     place.run(|| match present(number, host, bytes)? {
         Some(copy) if copy != host as DeviceAddress => write(number, copy, from, bytes),
-        _ => store_if_changed(host, from, bytes),
+        _ => await_delivery(number, host, bytes).and_then(|()| store_if_changed(host, from, bytes)),
     });
 }
 
@@ -207,9 +236,15 @@ pub(super) fn launch(
     let written = place.run(|| match device(number)? {
         _ if iterations == 0 => Ok(0),
         Some(device) => {
-            let outcome = device.gpu.launch(kernel, arguments, iterations, &mut records);
+            let outcome = device.gpu.launch(
+                device.gpu.queue(resolve_queue(split(number).1)),
+                kernel,
+                arguments,
+                iterations,
+                &mut records,
+            );
             if check::is_wanted() {
-                check::collect(device);
+                check::collect(&device.gpu, &crate::lock(&device.table));
             }
             outcome
         }

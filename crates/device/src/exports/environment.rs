@@ -3,11 +3,12 @@
 use super::Place;
 use super::directives::{launch, slice};
 use crate::mapping::{Item, Mapper};
-use crate::selection::{Device, device};
+use crate::selection::{Device, device, resolve_queue};
 use crate::{DeviceAddress, Result, replay};
 use ferrotran_abi::environment::{Entry, LOG_BYTES, Log, Needed};
 use ferrotran_abi::offload::Kernel;
 use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
+use ferrotran_abi::offload::queue::split;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -26,7 +27,8 @@ unsafe extern "C" fn ferrotran_launch_in_environment(
     // SAFETY: an environment is static, and its count is followed by that many records.
     let needed = unsafe { std::slice::from_raw_parts(environment.add(1).cast(), *environment) };
     let device = if needed.is_empty() { None } else { place.run(|| device(number)) };
-    let provided = device.map(|device| place.run(|| Provided::new(device, needed)));
+    let provided = device
+        .map(|device| place.run(|| Provided::new(device, resolve_queue(split(number).1), needed)));
     // SAFETY: the arguments are aligned and start with two addresses; the rest is the caller's.
     let records = unsafe {
         provided.as_ref().inspect(|it| arguments.cast::<DeviceAddress>().add(1).write(it.table));
@@ -38,6 +40,7 @@ unsafe extern "C" fn ferrotran_launch_in_environment(
 
 struct Provided {
     device: &'static Device,
+    queue: i32,
     /// Those that no directive has put on the device are copied there and back.
     variables: Vec<Item>,
     table: DeviceAddress,
@@ -45,7 +48,7 @@ struct Provided {
 }
 
 impl Provided {
-    fn new(device: &'static Device, needed: &'static [Needed]) -> Result<Provided> {
+    fn new(device: &'static Device, queue: i32, needed: &'static [Needed]) -> Result<Provided> {
         let (variables, log): (Vec<&Needed>, Vec<_>) =
             needed.iter().partition(|it| !it.address.is_null());
         let item = |it: &&'static Needed| {
@@ -54,8 +57,8 @@ impl Provided {
             Item::new(it.address.addr(), it.bytes as usize, TO | FROM | HOLD | IMPLICIT, name)
         };
         let items: Vec<Item> = variables.iter().map(item).collect();
-        let addresses = Mapper::new(device).begin(&items)?;
-        let log_address = if log.is_empty() { None } else { Some(empty_log(device)?) };
+        let addresses = Mapper::on_queue(device, queue).begin(&items)?;
+        let log_address = if log.is_empty() { None } else { Some(empty_log(device, queue)?) };
         let mut table = vec![0; needed.iter().map(|it| it.slot as usize + 1).max().unwrap_or(1)];
         for (it, address) in
             variables.iter().chain(&log).zip(addresses.into_iter().chain(log_address))
@@ -64,25 +67,25 @@ impl Provided {
         }
         let bytes = size_of_val(&table[..]);
         let address = device.gpu.allocate_or_fail(bytes, "the addresses of global variables")?;
-        device.gpu.write(address, table.as_ptr().expose_provenance(), bytes)?;
-        Ok(Provided { device, variables: items, table: address, log: log_address })
+        device.gpu.queue(queue).write(address, table.as_ptr().expose_provenance(), bytes)?;
+        Ok(Provided { device, queue, variables: items, table: address, log: log_address })
     }
 
     fn finish(self) -> Result {
-        let gpu = &self.device.gpu;
-        gpu.free(self.table)?;
-        Mapper::new(self.device).end(&self.variables)?;
+        let queue = self.device.gpu.queue(self.queue);
+        queue.free(self.table)?;
+        Mapper::on_queue(self.device, self.queue).end(&self.variables)?;
         let Some(log) = self.log else { return Ok(()) };
         let mut head = Log::default();
-        gpu.read((&raw mut head).expose_provenance(), log, Log::SIZE as usize)?;
+        queue.read((&raw mut head).expose_provenance(), log, Log::SIZE as usize)?;
         let mut words = vec![0_u64; head.bytes.min(LOG_BYTES + Entry::SIZE) as usize / 8];
-        gpu.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, 8 * words.len())?;
+        queue.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, 8 * words.len())?;
         replay::run(head, &words)
     }
 }
 
 /// Each thread keeps one log on each device.
-fn empty_log(device: &'static Device) -> Result<DeviceAddress> {
+fn empty_log(device: &'static Device, queue: i32) -> Result<DeviceAddress> {
     thread_local! {
         static LOGS: RefCell<BTreeMap<*const Device, DeviceAddress>> = const { RefCell::new(BTreeMap::new()) };
     }
@@ -92,6 +95,6 @@ fn empty_log(device: &'static Device) -> Result<DeviceAddress> {
         None => device.gpu.allocate_or_fail(bytes, "the output of kernels")?,
     };
     LOGS.with_borrow_mut(|logs| logs.insert(device, log));
-    device.gpu.clear(log, Log::SIZE as usize)?;
+    device.gpu.queue(queue).fill(log, 0, Log::SIZE as usize)?;
     Ok(log)
 }

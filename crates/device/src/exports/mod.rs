@@ -10,6 +10,7 @@ use crate::profile::PLACE;
 use crate::selection::device;
 use crate::{DeviceAddress, Result};
 use ferrotran_abi::descriptor::{Dim, Header};
+use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use std::ffi::c_char;
 
 unsafe extern "C" {
@@ -55,7 +56,7 @@ macro_rules! api {
 }
 use api;
 
-fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
+pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
     PLACE.set(std::ptr::null());
     body().unwrap_or_else(|cause| {
         // Users know a Fortran form by its generic name.
@@ -84,7 +85,8 @@ fn allocate(number: i64, bytes: usize, name: &str) -> Result<DeviceAddress> {
 fn free(number: i64, address: DeviceAddress) -> Result {
     match device(number)? {
         _ if address == 0 => {}
-        Some(device) => device.gpu.free(address)?,
+        Some(device) if device.gpu.owns(address) => device.gpu.queue(SYNCHRONOUS).free(address)?,
+        Some(_) => return Err(format!("{address:#x} is not a device allocation")),
         // SAFETY: the address is a result of `allocate`.
         None => unsafe { libc::free(address as _) },
     }

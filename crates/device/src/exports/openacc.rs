@@ -1,21 +1,16 @@
 //! OpenACC's routines, as C calls them and in the forms that `modules/openacc_lib.h` adds.
-//!
-//! Every operation is complete when it returns, so queues are always empty.
 
-use super::directives::{copy_between, copy_on_host, present, read, write};
+use super::directives::{copy_between, copy_on_host, present, read, wait, write};
 use super::{Place, allocate, api, free};
+use crate::driver::Handle;
 use crate::mapping::{Item, Mapper};
-use crate::selection::{Platform, device};
+use crate::selection::{DEFAULT_QUEUE, Platform, device, mapper, queue};
 use crate::{DeviceAddress, HostAddress, Result};
 use ferrotran_abi::descriptor::Header;
 use ferrotran_abi::offload::flags::{ATTACH, DELETE, FROM, TO};
+use ferrotran_abi::offload::queue::{DEFAULT, SYNCHRONOUS, UNNAMED, join};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, device_type};
-use std::cell::Cell;
 use std::ffi::{CString, c_int};
-
-const ASYNC_NOVAL: c_int = -1;
-const ASYNC_SYNC: c_int = -2;
-const ASYNC_DEFAULT: c_int = -3;
 
 const PROPERTY_MEMORY: c_int = 1;
 const PROPERTY_FREE_MEMORY: c_int = 2;
@@ -23,10 +18,6 @@ const PROPERTY_SHARED_MEMORY: c_int = 3;
 const PROPERTY_NAME: c_int = 0x1_0001;
 const PROPERTY_VENDOR: c_int = 0x1_0002;
 const PROPERTY_DRIVER: c_int = 0x1_0003;
-
-thread_local! {
-    static DEFAULT_QUEUE: Cell<c_int> = const { Cell::new(ASYNC_NOVAL) };
-}
 
 /// The platform's numbers for the devices of a type.
 fn devices_of(platform: &Platform, kind: c_int) -> std::ops::Range<i64> {
@@ -86,8 +77,8 @@ fn shut_down(kind: c_int, number: i64) -> Result {
 
 fn set_default_queue(queue: c_int) {
     match queue {
-        ASYNC_NOVAL => {}
-        ASYNC_DEFAULT => DEFAULT_QUEUE.set(ASYNC_NOVAL),
+        UNNAMED => {}
+        DEFAULT => DEFAULT_QUEUE.set(UNNAMED),
         _ => DEFAULT_QUEUE.set(queue),
     }
 }
@@ -168,18 +159,48 @@ fn item(start: HostAddress, bytes: usize, flags: u64) -> Item {
     Item::new(start, bytes, flags, "the argument of an OpenACC routine")
 }
 
-fn enter(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
-    let Some(device) = device(DEFAULT_DEVICE)? else { return Ok(start as DeviceAddress) };
-    let addresses = Mapper::new(device).begin(&[item(start, bytes, flags)])?;
-    Ok(if bytes == 0 { 0 } else { addresses[0] })
+/// The ABI's `device` argument for a queue of the current device.
+fn on(queue: c_int) -> i64 {
+    join(DEFAULT_DEVICE, queue)
 }
 
-fn exit(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
-    with_mapper(|mapper| mapper.end(&[item(start, bytes, flags)])).map(|()| 0)
+/// Likewise for a device of the current type.
+fn on_device(number: c_int, queue: c_int) -> Result<i64> {
+    Ok(join(find(device_type::CURRENT, number.into())?.1, queue))
 }
 
-fn update(start: HostAddress, bytes: usize, flags: u64) -> Result<DeviceAddress> {
-    with_mapper(|mapper| mapper.update(&item(start, bytes, flags))).map(|()| 0)
+fn enter(item: Item, queue: c_int) -> Result<DeviceAddress> {
+    let Some(mut mapper) = mapper(on(queue))? else { return Ok(item.base as DeviceAddress) };
+    let is_empty = item.span.is_empty();
+    mapper.begin(&[item]).map(|addresses| if is_empty { 0 } else { addresses[0] })
+}
+
+fn exit(item: Item, queue: c_int) -> Result<DeviceAddress> {
+    mapper(on(queue))?.map_or(Ok(()), |mut mapper| mapper.end(&[item])).map(|()| 0)
+}
+
+fn update(item: Item, queue: c_int) -> Result<DeviceAddress> {
+    mapper(on(queue))?.map_or(Ok(()), |mapper| mapper.update(&item)).map(|()| 0)
+}
+
+fn has_caught_up(device: i64) -> Result<c_int> {
+    Ok(queue(device)?.map_or(Ok(true), |queue| queue.poll())?.into())
+}
+
+fn all_have_caught_up(device: i64) -> Result<c_int> {
+    Ok(queue(device)?.map_or(Ok(true), |queue| queue.poll_all())?.into())
+}
+
+/// The position of a queue that has caught up, counted from `first`; -1 if none is listed.
+fn wait_for_any(count: c_int, queues: *const c_int, device: i64, first: c_int) -> Result<c_int> {
+    // SAFETY: the caller passes that many queues.
+    let listed = (0..count).map(|index| (index, unsafe { *queues.add(index as usize) }));
+    for (index, queue) in listed.filter(|&(_, queue)| queue != SYNCHRONOUS).cycle() {
+        if has_caught_up(join(device, queue))? != 0 {
+            return Ok(first + index);
+        }
+    }
+    Ok(-1)
 }
 
 /// A C pointer, as the holder of the byte that it points to.
@@ -192,13 +213,20 @@ fn is_present(start: HostAddress, bytes: usize) -> Result<c_int> {
     Ok(present(DEFAULT_DEVICE, start, bytes)?.is_some().into())
 }
 
-fn copy_mapped(to: HostAddress, from: HostAddress, bytes: usize, numbers: [c_int; 2]) -> Result {
-    let locate = |host, number: c_int| {
-        let (_, number) = find(device_type::CURRENT, number.into())?;
+fn copy_mapped(
+    to: HostAddress,
+    from: HostAddress,
+    bytes: usize,
+    numbers: [c_int; 2],
+    queue: c_int,
+) -> Result {
+    let locate = |host, number: c_int, queue| {
+        let device = on_device(number, queue)?;
         let absent = || format!("The data is not present on device {number}");
-        Ok::<_, String>((number, present(number, host, bytes)?.ok_or_else(absent)?))
+        Ok::<_, String>((device, present(device, host, bytes)?.ok_or_else(absent)?))
     };
-    copy_between(locate(to, numbers[0])?, locate(from, numbers[1])?, bytes)
+    let own = if numbers[0] == numbers[1] { queue } else { SYNCHRONOUS };
+    copy_between(locate(to, numbers[0], own)?, locate(from, numbers[1], queue)?, bytes)
 }
 
 /// Defines a data routine for C, for a Fortran variable, and for one with a length of either
@@ -206,24 +234,26 @@ fn copy_mapped(to: HostAddress, from: HostAddress, bytes: usize, numbers: [c_int
 macro_rules! data_routines {
     ($($name:literal $(| $alias:literal)* = $action:ident($flags:expr);)*) => {$(
         api! {
-            [$name $(, $alias)*](start: usize, bytes: usize) -> u64 { $action(start, bytes, $flags) }
-            [concat!($name, "_async")](start: usize, bytes: usize, _queue: c_int) {
-                $action(start, bytes, $flags).map(drop)
+            [$name $(, $alias)*](start: usize, bytes: usize) -> u64 {
+                $action(item(start, bytes, $flags), SYNCHRONOUS)
+            }
+            [concat!($name, "_async")](start: usize, bytes: usize, queue: c_int) {
+                $action(item(start, bytes, $flags), queue).map(drop)
             }
         }
-        data_routines!(@fortran $name, $action, $flags,);
-        data_routines!(@fortran concat!($name, "_async"), $action, $flags, _queue);
+        data_routines!(@fortran $name, $action, $flags, SYNCHRONOUS,);
+        data_routines!(@fortran concat!($name, "_async"), $action, $flags, queue, queue);
     )*};
-    (@fortran $name:expr, $action:ident, $flags:expr, $($queue:ident)?) => {
+    (@fortran $name:expr, $action:ident, $flags:expr, $queue:expr, $($parameter:ident)?) => {
         api! {
-            [concat!($name, "_whole")](data: &Header $(, $queue: c_int)?) {
-                $action(address(data), size(data)?, $flags).map(drop)
+            [concat!($name, "_whole")](data: &Header $(, $parameter: c_int)?) {
+                $action(item(address(data), size(data)?, $flags), $queue).map(drop)
             }
-            [concat!($name, "_4")](data: &Header, bytes: i32 $(, $queue: c_int)?) {
-                $action(address(data), length(bytes), $flags).map(drop)
+            [concat!($name, "_4")](data: &Header, bytes: i32 $(, $parameter: c_int)?) {
+                $action(item(address(data), length(bytes), $flags), $queue).map(drop)
             }
-            [concat!($name, "_8")](data: &Header, bytes: i64 $(, $queue: c_int)?) {
-                $action(address(data), length(bytes), $flags).map(drop)
+            [concat!($name, "_8")](data: &Header, bytes: i64 $(, $parameter: c_int)?) {
+                $action(item(address(data), length(bytes), $flags), $queue).map(drop)
             }
         }
     };
@@ -240,7 +270,6 @@ data_routines! {
     "acc_update_self" = update(FROM);
 }
 
-// Where a routine has an `_async` twin, the queue is a last argument that goes unread.
 api! {
     ["acc_get_num_devices"](kind: c_int) -> c_int {
         Ok(devices_of(Platform::get()?, kind).count() as c_int)
@@ -280,21 +309,33 @@ api! {
         set_default_queue(queue);
         Ok(())
     }
-    [
-        "acc_async_test", "acc_async_test_device", "acc_async_test_all", "acc_async_test_all_device"
-    ]() -> c_int { Ok(1) }
-    [
-        "acc_wait", "acc_wait_device", "acc_wait_async", "acc_wait_device_async", "acc_wait_all",
-        "acc_wait_all_device", "acc_wait_all_async", "acc_wait_all_device_async", "acc_async_wait",
-        "acc_async_wait_all"
-    ]() { Ok(()) }
-    ["acc_wait_any", "acc_wait_any_device"](count: c_int, queues: *const c_int) -> c_int {
-        // SAFETY: the caller passes that many queues.
-        Ok((0..count).find(|&index| unsafe { *queues.add(index as usize) } != ASYNC_SYNC).unwrap_or(-1))
+    ["acc_async_test"](queue: c_int) -> c_int { has_caught_up(on(queue)) }
+    ["acc_async_test_device"](queue: c_int, number: c_int) -> c_int { has_caught_up(on_device(number, queue)?) }
+    ["acc_async_test_all"]() -> c_int { all_have_caught_up(DEFAULT_DEVICE) }
+    ["acc_async_test_all_device"](number: c_int) -> c_int {
+        all_have_caught_up(on_device(number, SYNCHRONOUS)?)
     }
-    ["acc_wait_any_from_1", "acc_wait_any_device_from_1"](count: c_int, queues: *const c_int) -> c_int {
-        // SAFETY: the caller passes that many queues.
-        Ok((1..=count).find(|&index| unsafe { *queues.add(index as usize - 1) } != ASYNC_SYNC).unwrap_or(-1))
+    ["acc_wait", "acc_async_wait"](other: c_int) { wait(DEFAULT_DEVICE, Some(other)) }
+    ["acc_wait_async"](other: c_int, queue: c_int) { wait(on(queue), Some(other)) }
+    ["acc_wait_all", "acc_async_wait_all"]() { wait(DEFAULT_DEVICE, None) }
+    ["acc_wait_all_async"](queue: c_int) { wait(on(queue), None) }
+    ["acc_wait_device"](other: c_int, number: c_int) { wait(on_device(number, SYNCHRONOUS)?, Some(other)) }
+    ["acc_wait_device_async"](other: c_int, queue: c_int, number: c_int) {
+        wait(on_device(number, queue)?, Some(other))
+    }
+    ["acc_wait_all_device"](number: c_int) { wait(on_device(number, SYNCHRONOUS)?, None) }
+    ["acc_wait_all_device_async"](queue: c_int, number: c_int) { wait(on_device(number, queue)?, None) }
+    ["acc_wait_any"](count: c_int, queues: *const c_int) -> c_int {
+        wait_for_any(count, queues, DEFAULT_DEVICE, 0)
+    }
+    ["acc_wait_any_from_1"](count: c_int, queues: *const c_int) -> c_int {
+        wait_for_any(count, queues, DEFAULT_DEVICE, 1)
+    }
+    ["acc_wait_any_device"](count: c_int, queues: *const c_int, number: c_int) -> c_int {
+        wait_for_any(count, queues, on_device(number, SYNCHRONOUS)?, 0)
+    }
+    ["acc_wait_any_device_from_1"](count: c_int, queues: *const c_int, number: c_int) -> c_int {
+        wait_for_any(count, queues, on_device(number, SYNCHRONOUS)?, 1)
     }
 
     ["acc_malloc"](bytes: usize) -> u64 { allocate(DEFAULT_DEVICE, bytes, "the result of acc_malloc") }
@@ -316,34 +357,48 @@ api! {
     ["acc_is_present_4"](data: &Header, bytes: i32) -> c_int { is_present(address(data), length(bytes)) }
     ["acc_is_present_8"](data: &Header, bytes: i64) -> c_int { is_present(address(data), length(bytes)) }
 
-    ["acc_memcpy_to_device", "acc_memcpy_to_device_async"](to: u64, from: usize, bytes: usize) {
-        write(DEFAULT_DEVICE, to, from, bytes)
+    ["acc_memcpy_to_device"](to: u64, from: usize, bytes: usize) { write(DEFAULT_DEVICE, to, from, bytes) }
+    ["acc_memcpy_to_device_async"](to: u64, from: usize, bytes: usize, queue: c_int) {
+        write(on(queue), to, from, bytes)
     }
-    ["acc_memcpy_from_device", "acc_memcpy_from_device_async"](to: usize, from: u64, bytes: usize) {
-        read(DEFAULT_DEVICE, to, from, bytes)
+    ["acc_memcpy_from_device"](to: usize, from: u64, bytes: usize) { read(DEFAULT_DEVICE, to, from, bytes) }
+    ["acc_memcpy_from_device_async"](to: usize, from: u64, bytes: usize, given: c_int) {
+        match queue(on(given))? {
+            Some(queue) => queue.start_read(to, from, bytes).and_then(|()| queue.settle()),
+            None => read(DEFAULT_DEVICE, to, from, bytes),
+        }
     }
-    ["acc_memcpy_device", "acc_memcpy_device_async"](to: u64, from: u64, bytes: usize) {
+    ["acc_memcpy_device"](to: u64, from: u64, bytes: usize) {
         copy_between((DEFAULT_DEVICE, to), (DEFAULT_DEVICE, from), bytes)
     }
-    ["acc_memcpy_d2d", "acc_memcpy_d2d_async"](
-        to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int
+    ["acc_memcpy_device_async"](to: u64, from: u64, bytes: usize, queue: c_int) {
+        copy_between((on(queue), to), (on(queue), from), bytes)
+    }
+    ["acc_memcpy_d2d"](to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int) {
+        copy_mapped(to, from, bytes, [to_number, from_number], SYNCHRONOUS)
+    }
+    ["acc_memcpy_d2d_async"](
+        to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int, queue: c_int
     ) {
-        copy_mapped(to, from, bytes, [to_number, from_number])
+        copy_mapped(to, from, bytes, [to_number, from_number], queue)
     }
-    ["acc_attach", "acc_attach_async"](pointer: &usize) {
-        with_mapper(|mapper| mapper.begin(&[pointer_item(pointer, 0)]).map(drop))
-    }
-    ["acc_detach", "acc_detach_async"](pointer: &usize) {
-        with_mapper(|mapper| mapper.end(&[pointer_item(pointer, 0)]))
-    }
-    ["acc_detach_finalize", "acc_detach_finalize_async"](pointer: &usize) {
-        with_mapper(|mapper| mapper.end(&[pointer_item(pointer, DELETE)]))
+    ["acc_attach"](pointer: &usize) { enter(pointer_item(pointer, 0), SYNCHRONOUS).map(drop) }
+    ["acc_attach_async"](pointer: &usize, queue: c_int) { enter(pointer_item(pointer, 0), queue).map(drop) }
+    ["acc_detach"](pointer: &usize) { exit(pointer_item(pointer, 0), SYNCHRONOUS).map(drop) }
+    ["acc_detach_async"](pointer: &usize, queue: c_int) { exit(pointer_item(pointer, 0), queue).map(drop) }
+    ["acc_detach_finalize"](pointer: &usize) { exit(pointer_item(pointer, DELETE), SYNCHRONOUS).map(drop) }
+    ["acc_detach_finalize_async"](pointer: &usize, queue: c_int) {
+        exit(pointer_item(pointer, DELETE), queue).map(drop)
     }
 
-    // All work is on CUDA's default stream, which is null.
-    ["acc_get_cuda_stream"](_queue: c_int) -> usize { Ok(0) }
-    ["acc_set_cuda_stream"](_queue: c_int, _stream: usize) -> c_int {
-        Err("Queues cannot be moved to another CUDA stream".into())
+    ["acc_get_cuda_stream"](given: c_int) -> usize {
+        queue(on(given))?.map_or(Ok(0), |queue| queue.lend().map(|stream| stream.0))
+    }
+    ["acc_set_cuda_stream"](given: c_int, stream: usize) -> c_int {
+        if Platform::get()?.is_simulated() {
+            return Err("The simulator cannot use the streams of NVIDIA's driver".into());
+        }
+        queue(on(given))?.map_or(Ok(0), |queue| queue.set_handle(Handle(stream)).map(|()| 1))
     }
     ["acc_get_current_cuda_context"]() -> usize {
         Ok(device(DEFAULT_DEVICE)?.map_or(0, |device| device.gpu.handles().1))

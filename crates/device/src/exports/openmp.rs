@@ -84,9 +84,9 @@ impl Rectangle {
 }
 
 fn fill(address: u64, value: c_int, bytes: usize, given: c_int) -> Result<u64> {
-    match device(number(given)?)? {
+    match crate::selection::queue(number(given)?)? {
         _ if bytes == 0 => {}
-        Some(device) => device.gpu.fill(address, value as u8, bytes)?,
+        Some(queue) => queue.fill(address, value as u8, bytes).and_then(|()| queue.settle())?,
         // SAFETY: the address has that many bytes.
         None => unsafe { (address as *mut u8).write_bytes(value as u8, bytes) },
     }
@@ -97,6 +97,7 @@ fn fill(address: u64, value: c_int, bytes: usize, given: c_int) -> Result<u64> {
 fn await_dependences(count: c_int) {
     if count > 0 {
         host::wait_for_tasks();
+        crate::selection::complete_deferred();
     }
 }
 
@@ -104,6 +105,7 @@ fn await_dependences(count: c_int) {
 extern "C" fn ferrotran_device_number(device: i64) -> i64 {
     super::routine("omp_get_device_num", || {
         let platform = Platform::get()?;
+        let device = ferrotran_abi::offload::queue::split(device).0;
         let number = if device == DEFAULT_DEVICE { platform.current() } else { device };
         Ok(if number == HOST_DEVICE || platform.is_host(number) {
             platform.count()

@@ -2,8 +2,9 @@
 
 use super::Place;
 use crate::HostAddress;
-use crate::check::{self, host};
+use crate::check::{self, Subject, host};
 use ferrotran_abi::descriptor::{Dim, Header};
+use std::ffi::{CStr, c_char};
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_host_read(place: Place, start: HostAddress, bytes: i64) {
@@ -39,5 +40,22 @@ extern "C" fn ferrotran_host_free(_place: Place, block: *mut libc::c_void) {
     if check::is_wanted() {
         // SAFETY: the block is null or about to be freed.
         host::forget(&(block.addr()..block.addr() + unsafe { libc::malloc_usable_size(block) }));
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_shared_scalar(
+    place: Place,
+    name: *const c_char,
+    is_accumulated: i32,
+) {
+    if check::is_wanted() {
+        // SAFETY: the name is NUL-terminated and static.
+        let name = unsafe { CStr::from_ptr(name) }.to_str().unwrap_or_default();
+        let kind = check::SHARED_SCALARS[usize::from(is_accumulated != 0)];
+        place.run(|| {
+            check::report(&Subject { name, ..Subject::default() }, 0, kind);
+            Ok(())
+        });
     }
 }

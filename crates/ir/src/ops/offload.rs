@@ -1,8 +1,8 @@
 //! Data mapping and compute regions, which OpenACC and OpenMP target share.
 //!
-//! A `device` operand is the i64 that the runtime takes. Each mapped item has five operands: the
-//! address that code indexes from, the first byte, the number of bytes, and the address and size
-//! of the descriptor that leads to the data.
+//! A `device` operand is the i64 that the runtime takes. Each mapped item has six operands: the
+//! address that code indexes from, the first byte, the number of bytes, the address and size of
+//! the descriptor that leads to the data, and the address of its bounds.
 
 use crate::{Combiner, Type};
 
@@ -41,5 +41,5 @@ records! {
 }
 
 impl Item {
-    pub const OPERANDS: usize = 5;
+    pub const OPERANDS: usize = 6;
 }

@@ -6,9 +6,10 @@ use super::teams::Member;
 use crate::context::Lowerer;
 use crate::types::carrier;
 use crate::variable::Binding;
+use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_abi::offload::flags::{LOOKUP, TO};
 use ferrotran_ir::{self as ir, Block, Build, Offload, Order, Value};
-use ferrotran_sema::program::offload::{Access, Compute, Place};
+use ferrotran_sema::program::offload::{Access, Compute, Place, Race};
 use ferrotran_sema::program::{Indirection, Stmt, VariableId};
 
 /// What lowering knows of the compute region that it is in.
@@ -42,6 +43,7 @@ struct Scalar {
 impl<'p> Lowerer<'_, 'p> {
     pub(super) fn compute_region(&mut self, place: &Place, it: &'p Compute, body: &'p [Stmt]) {
         let device = self.device_of(place);
+        it.races.iter().for_each(|race| self.report_race(race));
         let device_number = self.device_number(device, body);
         let mut mapped: Vec<Mapped> = it.maps.iter().map(|map| self.evaluate_map(map)).collect();
         let (mut scalars, mut sources) = (Vec::new(), Vec::new());
@@ -118,7 +120,18 @@ impl<'p> Lowerer<'_, 'p> {
             });
             (this.compute, this.loop_order) = (None, outer_order);
             this.op_with_regions(Offload::Compute, &[device], &[], &[region]);
+            let place = this.place();
+            this.call(OffloadRoutine::Finish.symbol(), &[place, device]);
         });
+    }
+
+    fn report_race(&mut self, &Race { variable, span, is_accumulated }: &Race) {
+        let (outer, name) =
+            (self.span, self.unit.module.add_c_string(&self.program.variables[variable].name));
+        self.at(span);
+        let arguments = [self.place(), self.symbol(name), self.i32(is_accumulated.into())];
+        self.call(OffloadRoutine::SharedScalar.symbol(), &arguments);
+        self.at(outer);
     }
 
     /// A copy of the host's value, or else data that needs no mapping.

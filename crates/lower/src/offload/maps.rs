@@ -26,6 +26,8 @@ pub struct Mapped<'p> {
     pub data: Value,
     /// The address that code indexes from.
     pub base: Value,
+    /// What starts there.
+    pub whole: Value,
     pub holder: Option<Holder<'p>>,
     /// Its elements are known to be adjacent.
     pub is_packed: bool,
@@ -71,6 +73,7 @@ impl<'p> Lowerer<'_, 'p> {
             ty,
             data,
             base,
+            whole: data,
             holder: None,
             is_packed: true,
             deep: None,
@@ -110,7 +113,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
             let deep = if let Reach::Deep { except } = reach { Some(&except[..]) } else { None };
             let (base, is_packed) = (this.address_of(whole), this.is_simply_contiguous(item));
-            Mapped { name, flags: *flags, ty: item.ty, data, base, holder, is_packed, deep }
+            Mapped { name, flags: *flags, ty: item.ty, data, base, whole, holder, is_packed, deep }
         })
     }
 
@@ -139,15 +142,43 @@ impl<'p> Lowerer<'_, 'p> {
         (first, bytes, self.compare(Predicate::LessOrEqual, bytes, packed))
     }
 
+    /// The bounds by which the checker names an element.
+    fn shape_record(&mut self, whole: Value) -> Value {
+        let dimensions = if self.ty(whole) == ir::Type::Ptr {
+            Vec::new()
+        } else {
+            self.dimensions(whole).to_vec()
+        };
+        if dimensions.is_empty() {
+            return self.null();
+        }
+        let mut words = vec![self.i64(dimensions.len() as i64)];
+        words.extend(dimensions.iter().flat_map(|it| [it.lower, it.extent, it.stride]));
+        let record = self.alloca(8 * words.len() as u64, 8);
+        words
+            .into_iter()
+            .zip(0..)
+            .for_each(|(word, position)| self.store_at(record, 8 * position, word));
+        record
+    }
+
     fn item_operands(
         &mut self,
         it: &Mapped,
         first: Value,
         bytes: Value,
+        shape: Value,
     ) -> [Value; Item::OPERANDS] {
         let holder_bytes = it.holder.and_then(|holder| self.program.storage_of(holder.object));
         let holder = it.holder.map_or(self.null(), |holder| holder.address);
-        [it.base, first, bytes, holder, self.bytes(holder_bytes.map_or(0, |(bytes, _)| bytes))]
+        [
+            it.base,
+            first,
+            bytes,
+            holder,
+            self.bytes(holder_bytes.map_or(0, |(bytes, _)| bytes)),
+            shape,
+        ]
     }
 
     /// The op's items and operands. Each of `mapped` gives its first item, in order.
@@ -161,7 +192,9 @@ impl<'p> Lowerer<'_, 'p> {
         for it in mapped {
             let (first, bytes, is_dense) = self.span_of(it);
             items.push(Item { flags: it.flags, name: it.name.clone() });
-            operands.extend(self.item_operands(it, first, bytes));
+            let may_create = creates && it.flags & (PRESENT | LOOKUP | NO_CREATE | ATTACH) == 0;
+            let shape = if may_create { self.shape_record(it.whole) } else { self.null() };
+            operands.extend(self.item_operands(it, first, bytes, shape));
             if creates
                 && !it.is_packed
                 && it.flags & (TO | PRESENT | LOOKUP | NO_CREATE | ATTACH) == 0
@@ -173,7 +206,7 @@ impl<'p> Lowerer<'_, 'p> {
         // What lies between the elements is copied out with them, so it must be copied in.
         for (it, first, bytes) in gaps {
             items.push(Item { flags: TO | UNCOUNTED, name: it.name.clone() });
-            operands.extend([first, first, bytes, self.null(), self.i64(0)]);
+            operands.extend([first, first, bytes, self.null(), self.i64(0), self.null()]);
         }
         (items, operands)
     }
@@ -208,7 +241,7 @@ impl<'p> Lowerer<'_, 'p> {
     fn update_section(&mut self, device: Value, it: &Mapped) {
         let (first, bytes, is_dense) = self.span_of(it);
         let update = |this: &mut Self, first: Value, bytes: Value| {
-            let operands = [device, first, first, bytes, this.null(), this.i64(0)];
+            let operands = [device, first, first, bytes, this.null(), this.i64(0), this.null()];
             this.op(
                 Offload::Update(vec![Item { flags: it.flags, name: it.name.clone() }]),
                 &operands,

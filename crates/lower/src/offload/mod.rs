@@ -11,8 +11,8 @@ pub use compute::Region;
 pub use resident::declare_resident;
 
 use crate::context::Lowerer;
-use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE, OffloadRoutine};
-use ferrotran_ir::{Build, Predicate, Type, Value};
+use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE, OffloadRoutine, queue};
+use ferrotran_ir::{Binary, Build, Predicate, Type, Value};
 use ferrotran_sema::program::Expr;
 use ferrotran_sema::program::offload::{Construct, Control, Kind, Place};
 use maps::Action;
@@ -27,6 +27,15 @@ impl<'p> Lowerer<'_, 'p> {
             Kind::Enter(maps) => this.data_directive(Action::Enter, place, maps),
             Kind::Exit(maps) => this.data_directive(Action::Exit, place, maps),
             Kind::Update(maps) => this.data_directive(Action::Update, place, maps),
+            Kind::Wait => {
+                let condition = this.place_condition(place);
+                this.when(condition, |this| drop(this.queue_of(place)))
+            }
+            Kind::InTeam => {
+                let level = this.call_for("omp_get_level", &[], Type::I32);
+                let is_in_team = this.is_nonzero(level);
+                this.when(is_in_team, |this| this.closed_statements(body))
+            }
             Kind::Compute(compute) => this.compute_region(place, compute, body),
             Kind::Scope(scope) => this.team_scope(scope, body),
             Kind::Loop(it) => this.device_loop(it, body),
@@ -44,13 +53,40 @@ impl<'p> Lowerer<'_, 'p> {
         self.i64(if self.program.needs_shared_memory { HOST_DEVICE } else { DEFAULT_DEVICE })
     }
 
-    fn device_of(&mut self, place: &Place) -> Value {
-        let (host, mut device) = (self.i64(HOST_DEVICE), self.default_device());
-        if let Some(number) = place.device.as_ref().filter(|_| device != host) {
-            let number = self.index_value(number);
-            let is_host = self.compare_with(Predicate::Equal, number, INITIAL_DEVICE);
-            device = self.select(is_host, host, number);
+    fn numbered_device(&mut self, number: Option<&Expr>) -> Value {
+        let (host, default) = (self.i64(HOST_DEVICE), self.default_device());
+        let Some(number) = number.filter(|_| default != host) else { return default };
+        let number = self.index_value(number);
+        let is_host = self.compare_with(Predicate::Equal, number, INITIAL_DEVICE);
+        self.select(is_host, host, number)
+    }
+
+    /// Does the waits, and gives the ABI's `device` argument, whatever the condition.
+    fn queue_of(&mut self, place: &Place) -> Value {
+        let device = self.numbered_device(place.device.as_ref());
+        if self.known(device) == Some(HOST_DEVICE.into()) {
+            return device;
         }
+        let number = self.index_or(place.queue.as_ref(), queue::SYNCHRONOUS.into());
+        let number = self.plus(number, (-queue::SYNCHRONOUS).into());
+        let queue = self.binary_with(Binary::ShiftLeft, number, queue::SHIFT.into());
+        for wait in &place.waits {
+            // The host waits for another device's queues.
+            let waiter = match &wait.device {
+                Some(other) => self.index_value(other),
+                None => self.add(device, queue),
+            };
+            let mut arguments = vec![self.place(), waiter];
+            arguments.extend(wait.queue.as_ref().map(|it| self.index_value(it)));
+            let routine =
+                if wait.queue.is_some() { OffloadRoutine::Wait } else { OffloadRoutine::WaitAll };
+            self.call(routine.symbol(), &arguments);
+        }
+        self.add(device, queue)
+    }
+
+    fn device_of(&mut self, place: &Place) -> Value {
+        let (device, host) = (self.queue_of(place), self.i64(HOST_DEVICE));
         let condition = self.place_condition(place);
         self.select(condition, device, host)
     }

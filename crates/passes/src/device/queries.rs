@@ -8,7 +8,8 @@ use ferrotran_abi::offload::device_type;
 use ferrotran_ir::{Build, Function, Low, OpKind, Predicate, Rewrite, Type, rewrite};
 
 /// What a team of one thread need not do.
-const NEEDLESS_ALONE: [&str; 5] = [
+const NEEDLESS_ALONE: [&str; 6] = [
+    "await_targets",
     "GOMP_barrier",
     "GOMP_taskwait",
     "GOMP_taskyield",

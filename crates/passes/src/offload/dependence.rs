@@ -1,5 +1,6 @@
 //! Decides which `auto` loops are independent. It runs while subscripts are still in sight.
 
+use super::report::{Obstacle, variable_name};
 use super::scalars::{self, scalar_type, storage};
 use crate::Context;
 use crate::clean::clean;
@@ -14,20 +15,19 @@ use rustc_hash::FxHashSet;
 
 const MAX_DEPTH: u32 = 16;
 
-pub fn run(module: &mut Module, _: &mut Context) {
+pub fn run(module: &mut Module, context: &mut Context) {
     for function in module.functions.values_mut() {
         if super::compute_regions(function).is_empty() {
             continue;
         }
         clean(function);
         for op in function.walk(function.body) {
+            super::report::implicit_data(function, op, context);
             if matches!(&function[op].kind, OpKind::Structured(Structured::For(it)) if it.order == Order::Auto)
             {
-                let order = if is_independent(function, op) {
-                    Order::Independent
-                } else {
-                    Order::Sequential
-                };
+                let obstacle = obstacle(function, op);
+                let order = if obstacle.is_none() { Order::Independent } else { Order::Sequential };
+                super::report::verdict(function, op, obstacle, context);
                 if let OpKind::Structured(Structured::For(it)) = &mut function[op].kind {
                     it.order = order;
                 }
@@ -53,29 +53,26 @@ struct Key {
     subscript: Value,
 }
 
-fn is_independent(function: &Function, op: Op) -> bool {
+/// Why the iterations must run in order, if they must.
+fn obstacle(function: &Function, op: Op) -> Option<Obstacle> {
     let body = function[op].regions[0];
-    if !function[op].results.is_empty()
-        || function.has_side_exit(body)
-        || !scalars::of_loop(function, body).are_separate
-    {
-        return false;
+    if !function[op].results.is_empty() {
+        return Some(Obstacle::Scalar(None));
+    } else if function.has_side_exit(body) {
+        return Some(Obstacle::Exit);
+    } else if let Some(scalar) = scalars::of_loop(function, body).carried {
+        return Some(Obstacle::Scalar(variable_name(function, scalar)));
     }
-    Analysis::new(function, body).is_some_and(|analysis| {
-        analysis.writes.iter().all(|&write| {
-            let origin = Origin::of(function, write);
-            let mut rivals = analysis
-                .reads
-                .iter()
-                .chain(&analysis.writes)
-                .filter(|&&other| origin.may_alias(Origin::of(function, other)));
-            rivals.all(|&other| {
-                function
-                    .parameters(body)
-                    .iter()
-                    .all(|&index| analysis.separates(index, write, other))
-            })
-        })
+    let Some(analysis) = Analysis::new(function, body) else { return Some(Obstacle::Effects) };
+    analysis.writes.iter().find_map(|&write| {
+        let origin = Origin::of(function, write);
+        let rivals = analysis.reads.iter().chain(&analysis.writes);
+        let mut rivals = rivals.filter(|&&other| origin.may_alias(Origin::of(function, other)));
+        let indices = function.parameters(body);
+        let other = rivals.find(|&&other| {
+            !indices.iter().all(|&index| analysis.separates(index, write, other))
+        })?;
+        Some(Obstacle::Memory([write, *other].map(|address| variable_name(function, address))))
     })
 }
 

@@ -48,6 +48,7 @@ pub fn launch(
         let (name, symbol, axes) = define(module, owner, &outline, &layout);
         (environment, kernel, record) =
             (needs_environment.then(|| environment_symbol(&name)), symbol, outline.record);
+        super::report::kernel(b.location, &name, plan, &axes, context);
         let operands = b.function[op].operands.clone();
         let extents = axes.extents(b, &Range::decode(&operands, operands.len() / 3));
         arguments[header::EXTENTS..][..3].copy_from_slice(&extents);

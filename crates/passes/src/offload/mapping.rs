@@ -30,6 +30,7 @@ impl Items {
                 MapItem::BYTES,
                 MapItem::HOLDER,
                 MapItem::HOLDER_BYTES,
+                MapItem::SHAPE,
                 MapItem::FLAGS,
                 MapItem::NAME,
             ];
@@ -160,7 +161,7 @@ impl Storage {
             return Rewrite::with(address);
         }
         let host = b.value(Array::Temporary, &data.operands, Type::Ptr);
-        let operands = [host, host, data.operands[0], b.null(), b.i64(0)];
+        let operands = [host, host, data.operands[0], b.null(), b.i64(0), b.null()];
         let items = Items::new(b, module, device, &[own_item()], &operands);
         items.call(b, module, OffloadRoutine::MapBegin);
         let address = items.device_address(b, 0);
@@ -182,7 +183,10 @@ impl Storage {
         let hosts: Vec<Value> =
             allocas.iter().map(|&bytes| b.value(Array::Temporary, &[bytes], Type::Ptr)).collect();
         operands.extend(
-            hosts.iter().zip(&allocas).flat_map(|(&host, &bytes)| [host, host, bytes, null, zero]),
+            hosts
+                .iter()
+                .zip(&allocas)
+                .flat_map(|(&host, &bytes)| [host, host, bytes, null, zero, null]),
         );
         let region = b.function[op].regions[0];
         b.op_with_regions(Offload::Data(vec![own_item(); hosts.len()]), &operands, &[], &[region]);

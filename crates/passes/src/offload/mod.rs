@@ -14,6 +14,7 @@ mod lanes;
 mod launch;
 mod mapping;
 mod plan;
+mod report;
 pub mod scalars;
 
 use crate::clean::{clean, remove_dead_ops};

@@ -205,8 +205,8 @@ pub enum Merge {
 pub struct LoopScalars {
     /// For each scalar that the loop writes.
     pub merges: IndexMap<Value, Merge>,
-    /// No iteration reads what another left in a scalar, reductions aside.
-    pub are_separate: bool,
+    /// One in which an iteration reads what another left, and which is no reduction.
+    pub carried: Option<Value>,
 }
 
 pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
@@ -222,14 +222,14 @@ pub fn of_loop(function: &Function, body: Region) -> LoopScalars {
             _ => None,
         })
     };
-    let mut scalars = LoopScalars { merges: IndexMap::new(), are_separate: true };
+    let mut scalars = LoopScalars { merges: IndexMap::new(), carried: None };
     for scalar in written(function, &ops) {
         let mut combiner = declared(&function[function.entry(body)].ops, scalar);
         if combiner.is_none() && exposed.contains(&scalar) {
             combiner = declared(&ops, scalar).or_else(|| {
                 recognise_reduction(function, &ops, scalar, scalar_type(function, scalar)?)
             });
-            scalars.are_separate &= combiner.is_some();
+            scalars.carried = scalars.carried.or(combiner.is_none().then_some(scalar));
         }
         scalars.merges.insert(scalar, combiner.map_or(Merge::Last, Merge::Combine));
     }

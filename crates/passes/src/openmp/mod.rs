@@ -34,6 +34,12 @@ pub fn run(module: &mut Module, _: &mut Context) {
             let op = b.function[op].clone();
             match &op.kind {
                 OpKind::OpenMp(kind) => {
+                    if matches!(
+                        kind,
+                        OpenMp::Barrier | OpenMp::Taskwait | OpenMp::TaskgroupEnd | OpenMp::Task(_)
+                    ) {
+                        b.call(ferrotran_abi::Routine::AwaitTargets.symbol(), &[]);
+                    }
                     Rewrite::Replace(expand(b, module, &owner, kind, &op).into())
                 }
                 _ => Rewrite::Keep,

@@ -107,3 +107,18 @@ pub extern "C" fn ferrotran_closure_new(code: *const u8, frame: *const u8) -> *c
 pub extern "C" fn ferrotran_closure_free(closure: *const u8) {
     closure::free(closure);
 }
+
+/// Set by the device runtime once it has deferred anything.
+static ON_TASK_WAIT: std::sync::OnceLock<extern "C" fn()> = std::sync::OnceLock::new();
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_on_task_wait(action: extern "C" fn()) {
+    ON_TASK_WAIT.get_or_init(|| action);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_await_targets() {
+    if let Some(action) = ON_TASK_WAIT.get() {
+        action();
+    }
+}

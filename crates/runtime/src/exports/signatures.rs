@@ -57,6 +57,7 @@ fn routines_match_their_declarations() {
             Routine::AllocationFailed => definition!(ferrotran_allocation_failed(A, B) -> !),
             Routine::MoveBytes => definition!(ferrotran_move_bytes(A, B, C)),
             Routine::ClosureNew => definition!(ferrotran_closure_new(A, B)),
+            Routine::AwaitTargets => definition!(ferrotran_await_targets()),
             Routine::ClosureFree => definition!(ferrotran_closure_free(A)),
             Routine::ToGfortran => definition!(ferrotran_to_gfortran(A, B)),
             Routine::FromGfortran => definition!(ferrotran_from_gfortran(A, B)),

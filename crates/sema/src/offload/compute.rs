@@ -166,7 +166,9 @@ impl<'a> Analyser<'a> {
             Ok((id, access))
         })?;
         self.separate_components(&mut maps);
+        let is_strict = maps.iter().any(|map| map.flags & OPENMP != 0);
         let compute = Compute {
+            races: self.races(&body, &survey.atomic, is_strict),
             maps,
             variables,
             addressed: [survey.atomic, survey.pointed_to].concat(),

@@ -58,7 +58,7 @@ impl<'a> Analyser<'a> {
         }
         let is_for_host = self.options.do_concurrent == Concurrency::Host;
         let never = Expr::scalar(Scalar::Integer(0), self.default_logical(), span);
-        let place = Place { condition: is_for_host.then_some(never), device: None };
+        let place = Place { condition: is_for_host.then_some(never), ..Place::default() };
         let clauses = Clauses { place, ..Clauses::default() };
         self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(TO | FROM | HOLD)))
     }

@@ -1,7 +1,7 @@
 //! The items of data clauses.
 
 use crate::prelude::*;
-use crate::program::offload::{Kind, Map, Reach};
+use crate::program::offload::{Kind, Map, Place, Reach};
 use ferrotran_abi::offload::flags::*;
 
 impl<'a> Analyser<'a> {
@@ -84,9 +84,10 @@ impl<'a> Analyser<'a> {
                 self.error(item.span, format!("`acc_{name}` needs a pointer or an allocatable"))
             ));
         }
+        let queue = call.arguments.get(1).and_then(|it| it.expr()).cloned();
         Some(Ok(super::construct(
             kind(vec![self.map_of(item, flags)]),
-            Default::default(),
+            Place { queue, ..Place::default() },
             Vec::new(),
         )))
     }

@@ -1,7 +1,4 @@
 //! OpenACC, OpenMP's device directives, and the OpenMP directives inside a target region.
-//!
-//! A directive has done its work when the next statement starts. That is one of the orders that
-//! `async`, `wait` and `nowait` allow, so those clauses are checked and need nothing more.
 
 mod compute;
 mod concurrent;
@@ -10,6 +7,7 @@ mod loops;
 mod mappers;
 mod maps;
 mod openacc;
+mod races;
 mod target;
 mod tasks;
 mod within_target;
@@ -91,7 +89,7 @@ impl<'a> Analyser<'a> {
         if self.error_count() > errors { Err(Reported) } else { Ok(body) }
     }
 
-    /// Checks the integers of a clause that only tunes or orders the work.
+    /// Checks the integers of a clause that only tunes the work.
     fn check_integers(&mut self, clause: &'a ast::Clause) -> Res<()> {
         let modifiers = clause.modifiers.iter().flat_map(|modifier| &modifier.args);
         let what = format!("the argument of `{}`", clause.kind.name());

@@ -4,10 +4,10 @@ use super::compute::{Clauses, Implicit, Use};
 use super::{construct, plain, wrap};
 use crate::openmp::clauses::{first_expr, keyword, name_of};
 use crate::prelude::*;
-use crate::program::offload::{Control, Copies, Kind, Level, Loop, Map, Order, Place};
+use crate::program::offload::{Control, Copies, Kind, Level, Loop, Map, Order, Place, Wait};
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
-use ferrotran_abi::offload::{device_type, flags::*};
+use ferrotran_abi::offload::{device_type, flags::*, queue};
 
 #[rustfmt::skip]
 fn takes(leaf: Leaf, kind: ClauseKind) -> bool {
@@ -99,7 +99,7 @@ impl<'a> Analyser<'a> {
             self.block(&directive.body);
             return Err(Reported);
         }
-        let place = self.openacc_place(leaf, clauses)?;
+        let place = self.openacc_place(directive, clauses)?;
         let when = |kind, flags| if find(clauses, kind).is_some() { flags } else { 0 };
         let kind = match leaf {
             Leaf::Parallel | Leaf::Serial | Leaf::Kernels => {
@@ -114,6 +114,7 @@ impl<'a> Analyser<'a> {
             Leaf::Update => Kind::Update(
                 self.data_clauses_of(clauses, when(ClauseKind::IfPresent, IF_PRESENT))?,
             ),
+            Leaf::Wait => Kind::Wait,
             Leaf::Init | Leaf::Shutdown | Leaf::Set => {
                 return self.control(directive, clauses, place);
             }
@@ -121,13 +122,6 @@ impl<'a> Analyser<'a> {
                 match leaf {
                     Leaf::Declare => self.declare_data(directive)?,
                     Leaf::Routine => self.routine(directive, clauses)?,
-                    Leaf::Wait => {
-                        let device = directive.modifiers.iter().flat_map(|it| &it.args);
-                        self.check_integer_arguments(
-                            directive.args.iter().chain(device),
-                            "a queue",
-                        )?
-                    }
                     _ => drop(self.each(&directive.args, |this, arg| match arg {
                         ast::ClauseArg::Expr(item) => this.any_expr(item).map(drop),
                         _ => bail!(this, directive.span, "`cache` takes elements and sections"),
@@ -161,15 +155,38 @@ impl<'a> Analyser<'a> {
                     bail!(this, clause.span, "`{name}` can have only one `{spelt}` clause");
                 }
                 match kind {
-                    Async | Wait | NumGangs | NumWorkers | VectorLength | Gang | Worker
-                    | Vector | Tile => this.check_integers(clause),
+                    NumGangs | NumWorkers | VectorLength | Gang | Worker | Vector | Tile => {
+                        this.check_integers(clause)
+                    }
                     _ => Ok(()),
                 }
             });
         checked.map(drop)
     }
 
-    fn openacc_place(&mut self, leaf: Leaf, clauses: &[&'a Clause]) -> Res<Place> {
+    /// The operands of a `wait` directive or clause.
+    fn waits(
+        &mut self,
+        modifiers: &'a [ast::Modifier],
+        queues: &'a [ast::ClauseArg],
+    ) -> Res<Vec<Wait>> {
+        let device = modifiers.iter().find_map(|it| first_expr(&it.args));
+        let device = device.map(|it| self.scalar_integer(it, "a device number")).transpose()?;
+        if queues.is_empty() {
+            return Ok(vec![Wait { device, queue: None }]);
+        }
+        self.each(queues, |this, queue| {
+            let queue = first_expr(std::slice::from_ref(queue)).ok_or(Reported)?;
+            Ok(Wait { device: device.clone(), queue: Some(this.scalar_integer(queue, "a queue")?) })
+        })
+    }
+
+    fn openacc_place(
+        &mut self,
+        directive: &'a ast::Directive,
+        clauses: &[&'a Clause],
+    ) -> Res<Place> {
+        let leaf = directive.leaves[0];
         let argument = |kind| first_expr(&find(clauses, kind)?.args);
         let condition =
             argument(ClauseKind::If).map(|it| self.scalar_logical(it, "the argument of `if`"));
@@ -194,7 +211,17 @@ impl<'a> Analyser<'a> {
             }
             condition = Some(goes);
         }
-        Ok(Place { condition, device: None })
+        let queue = find(clauses, ClauseKind::Async).map(|clause| match first_expr(&clause.args) {
+            Some(queue) => self.scalar_integer(queue, "a queue"),
+            None => Ok(Expr::index(queue::UNNAMED.into(), clause.span)),
+        });
+        let queue = queue.transpose()?;
+        let listed = clauses.iter().filter(|it| it.kind == ClauseKind::Wait);
+        let own = (leaf == Leaf::Wait).then_some((&directive.modifiers, &directive.args));
+        let listed = listed.map(|it| (&it.modifiers, &it.args)).chain(own);
+        let waits =
+            self.each(listed, |this, (modifiers, queues)| this.waits(modifiers, queues))?.concat();
+        Ok(Place { condition, device: None, queue, waits })
     }
 
     fn data_clauses_of(&mut self, clauses: &[&'a Clause], extra: u64) -> Res<Vec<Map>> {

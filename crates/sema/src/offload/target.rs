@@ -11,6 +11,7 @@ use crate::program::openmp;
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
 use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::queue::DEFERRED;
 
 /// A clause's iterators and its items.
 type Iterated = (Vec<LoopControl>, Vec<Map>);
@@ -84,9 +85,13 @@ impl<'a> Analyser<'a> {
             data: Default::default(),
             body: Vec::new(),
         };
-        Ok(super::plain(
-            [StmtKind::OpenMp(Box::new(wait)), kind].map(|kind| Stmt { kind, span }).into(),
-        ))
+        let mut body = vec![Stmt { kind: StmtKind::OpenMp(Box::new(wait)), span }];
+        // Outside a team the host's tasks are complete, and deferred directives share one queue.
+        if find(directive, ClauseKind::Nowait).is_some() {
+            body = super::wrap(Kind::InTeam, body, span);
+        }
+        body.push(Stmt { kind, span });
+        Ok(super::plain(body))
     }
 
     fn target_place(&mut self, directive: &'a ast::Directive) -> Res<Place> {
@@ -99,6 +104,9 @@ impl<'a> Analyser<'a> {
             .map(|it| self.scalar_integer(it, "a device number"));
         Ok(Place {
             device: device.transpose()?,
+            queue: find(directive, ClauseKind::Nowait)
+                .map(|it| Expr::index(DEFERRED.into(), it.span)),
+            waits: Vec::new(),
             condition: self.condition_of(directive, directive.leaves[0])?,
         })
     }

@@ -20,6 +20,26 @@ pub struct Place {
     pub condition: Option<Expr>,
     /// By default, the current one.
     pub device: Option<Expr>,
+    /// The queue's number; by default the directive is synchronous.
+    pub queue: Option<Expr>,
+    /// What comes first.
+    pub waits: Vec<Wait>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Wait {
+    /// By default, the directive's.
+    pub device: Option<Expr>,
+    /// By default, all of the device's.
+    pub queue: Option<Expr>,
+}
+
+/// A scalar that the iterations of the loop at `span` share, though they must not.
+#[derive(Clone, Copy, Debug)]
+pub struct Race {
+    pub variable: VariableId,
+    pub span: ferrotran_source::Span,
+    pub is_accumulated: bool,
 }
 
 #[derive(Debug)]
@@ -29,6 +49,10 @@ pub enum Kind {
     Enter(Vec<Map>),
     Exit(Vec<Map>),
     Update(Vec<Map>),
+    /// Only the waits of its place.
+    Wait,
+    /// The body runs only within a parallel region of the host.
+    InTeam,
     Compute(Compute),
     Scope(Scope),
     Loop(Loop),
@@ -86,6 +110,7 @@ pub struct Compute {
     pub addressed: Vec<VariableId>,
     /// Loops without a directive run in parallel where that is safe.
     pub finds_loops: bool,
+    pub races: Vec<Race>,
 }
 
 /// How a compute construct gets at a variable from outside.
@@ -237,7 +262,10 @@ impl Construct {
 
     pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
         let mut exprs: Vec<&Expr> = self.place.condition.iter().chain(&self.place.device).collect();
+        exprs.extend(&self.place.queue);
+        exprs.extend(self.place.waits.iter().flat_map(|it| it.device.iter().chain(&it.queue)));
         match &self.kind {
+            Kind::Wait | Kind::InTeam => {}
             Kind::Data(maps)
             | Kind::Enter(maps)
             | Kind::Exit(maps)

@@ -33,7 +33,7 @@ pub struct Statistics {
     /// Each instruction counts once for each thread that reaches it.
     pub thread_instructions: u64,
     /// If the memory counts them: the 32-byte sectors that each warp's accesses of global memory
-    /// touched, and how many they would have with their bytes side by side.
+    /// touched, and how many they would have with their bytes side by side from the same start.
     pub sectors: u64,
     pub fewest_sectors: u64,
 }

@@ -30,8 +30,9 @@ impl Warp {
             addresses.dedup();
             let sectors = addresses.chunk_by(|a, b| a / SECTOR_BYTES == b / SECTOR_BYTES).count();
             block.statistics.sectors += sectors as u64;
+            let start = addresses.first().map_or(0, |first| first % SECTOR_BYTES);
             block.statistics.fewest_sectors +=
-                (addresses.len() as u64 * access.width).div_ceil(SECTOR_BYTES);
+                (start + addresses.len() as u64 * access.width).div_ceil(SECTOR_BYTES);
         }
         if !block.memory.is_checked {
             return;
@@ -44,27 +45,27 @@ impl Warp {
                 .take_while(|&other| stored.is_some() && other < lane && address(lane) <= highest);
             let earlier = earlier.filter(|&other| address(other) == address(lane)).last();
             highest = highest.max(address(lane));
-            let thread = block.number * BLOCK_STRIDE + (self.first_thread + lane) as u64;
-            let now = Moment { thread, clock: block.memory.clock };
-            let by = Accessor {
-                now,
-                launched: block.launched,
-                block_met: block.met,
-                warp_met: self.met,
+            let thread = (block.number as u32).wrapping_mul(BLOCK_STRIDE)
+                + (self.first_thread + lane) as u32;
+            let now = Moment {
+                thread,
+                stream: block.memory.streams.current as u32,
+                clock: block.memory.clock,
             };
-            let by = Some(by).filter(|_| kind != Kind::Atomic && !access.is_volatile);
-            block.memory.check(address(lane), size, |shadow, offset, old| match stored {
-                Some(values) => {
-                    let pending = earlier.map(|other| values[other].to_le_bytes());
-                    let old = pending.as_ref().map_or(old, |bytes| &bytes[..size]);
-                    shadow.write(offset, size, by, values[lane].to_le_bytes()[..size] != *old)
-                }
-                None => {
-                    let found = shadow.read(offset, size, by);
-                    found.or((kind == Kind::Atomic)
-                        .then(|| shadow.write(offset, size, by, true))
-                        .flatten())
-                }
+            let (started, block_met, is_atomic) =
+                (block.launched, block.met, kind == Kind::Atomic || access.is_volatile);
+            block.memory.check(address(lane), size, |shadow, range, old, streams| {
+                let by =
+                    Accessor { now, started, block_met, warp_met: self.met, streams, is_atomic };
+                let Some(values) = stored else {
+                    let found = shadow.read(range.clone(), by);
+                    return found.or((kind == Kind::Atomic)
+                        .then(|| shadow.write(range, by, true))
+                        .flatten());
+                };
+                let pending = earlier.map(|other| values[other].to_le_bytes());
+                let old = pending.as_ref().map_or(old, |bytes| &bytes[..size]);
+                shadow.write(range, by, values[lane].to_le_bytes()[..size] != *old)
             });
         }
     }

@@ -6,7 +6,10 @@
 
 #![allow(non_snake_case)]
 
-use crate::{CAPACITY, Error, Grid, Memory, Module, Original, Statistics};
+mod checking;
+mod transfer;
+
+use crate::{CAPACITY, Error, Grid, Memory, Module, Statistics};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::io::Write;
@@ -22,7 +25,7 @@ const MULTIPROCESSORS: c_int = 1;
 const MAX_DEVICES: usize = 16;
 
 #[derive(Default)]
-struct Device {
+pub struct Device {
     memory: Memory,
     modules: Vec<Module>,
     /// A module's index and a kernel's name.
@@ -150,12 +153,6 @@ extern "C" fn cuCtxSetCurrent(context: usize) -> c_int {
     0
 }
 
-/// Every call here is complete when it returns.
-#[unsafe(no_mangle)]
-extern "C" fn cuCtxSynchronize() -> c_int {
-    0
-}
-
 /// Stacks and the heap grow as needed, up to the most that a GPU could be asked for.
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxSetLimit(_which: c_int, _bytes: usize) -> c_int {
@@ -189,107 +186,6 @@ unsafe extern "C" fn ferrotran_sim_label(address: u64, label: *const c_char) {
 #[unsafe(no_mangle)]
 extern "C" fn cuMemFree_v2(address: u64) -> c_int {
     on_device(|device| device.memory.free(address))
-}
-
-struct HostBytes {
-    start: usize,
-    size: usize,
-}
-
-impl Original for HostBytes {
-    fn bytes(&self) -> &[u8] {
-        // SAFETY: mapped data lasts as long as its copy.
-        unsafe { std::slice::from_raw_parts(self.start as *const u8, self.size) }
-    }
-}
-
-/// Not CUDA's: checks the use of a new allocation as the copy of the host's bytes.
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_watch(address: u64, start: usize, size: usize) {
-    on_device(|device| {
-        device.memory.watch(address, Box::new(HostBytes { start, size }));
-        Ok(())
-    });
-}
-
-/// Not CUDA's: takes a [`crate::Finding`], or gives 0.
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_finding(address: &mut u64, bytes: &mut usize) -> u32 {
-    let mut kind = 0;
-    on_device(|device| {
-        if let Some(finding) = device.memory.take_finding() {
-            (kind, *address, *bytes) = (finding.0 as u32, finding.1, finding.2);
-        }
-        Ok(())
-    });
-    kind
-}
-
-/// Not CUDA's: notes that the host is writing the originals of these bytes.
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_overwritten(address: u64, bytes: usize) {
-    on_device(|device| {
-        device.memory.check(address, bytes, |shadow, offset, _| {
-            shadow.overwritten(offset, bytes);
-            None
-        });
-        Ok(())
-    });
-}
-
-/// Not CUDA's: sets a flag for each watched byte that the device has changed and the host not.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_sim_is_newer(address: u64, bytes: usize, flags: *mut u8) {
-    // SAFETY: the caller has that many flags.
-    let flags = unsafe { std::slice::from_raw_parts_mut(flags, bytes) };
-    on_device(|device| {
-        device.memory.check(address, bytes, |shadow, offset, copy| {
-            for (index, (flag, byte)) in flags.iter_mut().zip(copy.chunks(1)).enumerate() {
-                *flag = shadow.is_newer(offset + index, byte).into();
-            }
-            None
-        });
-        Ok(())
-    });
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize) -> c_int {
-    on_device(|device| {
-        // SAFETY: the host's side has that many bytes.
-        unsafe { from.copy_to(device.memory.bytes(to, bytes)?.as_mut_ptr(), bytes) };
-        device.memory.copied(to, bytes, from.addr(), true);
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize) -> c_int {
-    on_device(|device| {
-        // SAFETY: the host's side has that many bytes.
-        unsafe { to.copy_from(device.memory.bytes(from, bytes)?.as_ptr(), bytes) };
-        device.memory.copied(from, bytes, to.addr(), false);
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuMemcpyDtoD_v2(to: u64, from: u64, bytes: usize) -> c_int {
-    on_device(|device| {
-        let copy = device.memory.bytes(from, bytes)?.to_vec();
-        device.memory.bytes(to, bytes)?.copy_from_slice(&copy);
-        device.memory.copied(to, bytes, 0, true);
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuMemsetD8_v2(address: u64, value: u8, bytes: usize) -> c_int {
-    on_device(|device| {
-        device.memory.bytes(address, bytes)?.fill(value);
-        device.memory.copied(address, bytes, 0, true);
-        Ok(())
-    })
 }
 
 #[unsafe(no_mangle)]
@@ -370,14 +266,14 @@ unsafe extern "C" fn cuLaunchKernel(
     threads_y: c_uint,
     threads_z: c_uint,
     dynamic_shared_bytes: c_uint,
-    _stream: usize,
+    stream: usize,
     _parameters: usize,
     extra: Option<&Arguments<'_>>,
 ) -> c_int {
     static TRACE: OnceLock<String> = OnceLock::new();
     let trace = TRACE.get_or_init(|| std::env::var("FERROTRAN_SIM_TRACE").unwrap_or_default());
     let (blocks, threads) = ([blocks_x, blocks_y, blocks_z], [threads_x, threads_y, threads_z]);
-    on_device(|device| {
+    transfer::in_stream(stream, |device| {
         let extra = extra.filter(|extra| (extra.pointer_key, extra.size_key) == (1, 2));
         let extra = extra.ok_or_else(|| invalid("way to pass arguments"))?;
         // SAFETY: the caller has that many bytes of arguments.

@@ -1,0 +1,112 @@
+//! Streams, events, pinned memory and copies. A stream or event is its index; stream 0 is the default.
+
+use super::{Device, answer, invalid, on_device};
+use crate::Error;
+use std::ffi::{c_int, c_uint, c_void};
+
+unsafe extern "C" {
+    fn malloc(bytes: usize) -> *mut c_void;
+    fn free(block: *mut c_void);
+}
+
+/// Runs an operation as part of a stream.
+pub fn in_stream(stream: usize, work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
+    on_device(|device| {
+        device.memory.streams.begin(stream);
+        let outcome = work(device);
+        device.memory.streams.end(device.memory.clock);
+        outcome
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamCreate(stream: &mut usize, _flags: c_uint) -> c_int {
+    on_device(|device| {
+        *stream = device.memory.streams.create();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamSynchronize(stream: usize) -> c_int {
+    on_device(|device| {
+        device.memory.streams.synchronise(stream);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamQuery(stream: usize) -> c_int {
+    cuStreamSynchronize(stream)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventCreate(event: &mut usize, _flags: c_uint) -> c_int {
+    on_device(|device| {
+        *event = device.memory.streams.create_event();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventRecord(event: usize, stream: usize) -> c_int {
+    on_device(|device| device.memory.streams.record(event, stream).ok_or_else(|| invalid("event")))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _flags: c_uint) -> c_int {
+    on_device(|device| device.memory.streams.wait(stream, event).ok_or_else(|| invalid("event")))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemHostAlloc(block: &mut *mut c_void, bytes: usize, _flags: c_uint) -> c_int {
+    // SAFETY: `malloc` takes any size.
+    answer(block, unsafe { malloc(bytes) });
+    super::status(if block.is_null() { Err(Error::OutOfMemory) } else { Ok(()) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemFreeHost(block: *mut c_void) -> c_int {
+    // SAFETY: the block is a result of `cuMemHostAlloc`.
+    unsafe { free(block) };
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemcpyHtoDAsync_v2(
+    to: u64,
+    from: *const u8,
+    bytes: usize,
+    stream: usize,
+) -> c_int {
+    // SAFETY: the host's side has that many bytes.
+    let from = unsafe { std::slice::from_raw_parts(from, bytes) };
+    in_stream(stream, |device| device.memory.copy_in(to, from))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuMemcpyDtoHAsync_v2(
+    to: *mut u8,
+    from: u64,
+    bytes: usize,
+    stream: usize,
+) -> c_int {
+    // SAFETY: the host's side has that many bytes.
+    let to = unsafe { std::slice::from_raw_parts_mut(to, bytes) };
+    in_stream(stream, |device| {
+        device.memory.copy_out(from, bytes).map(|from| to.copy_from_slice(from))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: usize) -> c_int {
+    in_stream(stream, |device| {
+        let copy = device.memory.copy_out(from, bytes)?.to_vec();
+        device.memory.copy_in(to, &copy)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: usize) -> c_int {
+    in_stream(stream, |device| device.memory.copy_in(address, &vec![value; bytes]))
+}
