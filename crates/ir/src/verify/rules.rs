@@ -227,7 +227,7 @@ fn array(op: &Array, shape: &Shape) -> bool {
 
 fn offload(op: &Offload, shape: &Shape) -> bool {
     let are_items =
-        |operands: &[Type], count: usize| operands == [Ptr, Ptr, I64, Ptr, I64].repeat(count);
+        |operands: &[Type], count: usize| operands == [Ptr, Ptr, I64, Ptr, I64, Ptr].repeat(count);
     match (op, &shape.operands[..], &shape.results[..], &shape.regions[..]) {
         (Offload::Data(items), [I64, operands @ ..], [], [addresses]) => {
             are_items(operands, items.len()) && *addresses == [Ptr].repeat(items.len())

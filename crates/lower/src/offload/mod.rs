@@ -29,7 +29,9 @@ impl<'p> Lowerer<'_, 'p> {
             Kind::Update(maps) => this.data_directive(Action::Update, place, maps),
             Kind::Wait => {
                 let condition = this.place_condition(place);
-                this.when(condition, |this| drop(this.queue_of(place)))
+                this.when(condition, |this| {
+                    this.queue_of(place);
+                })
             }
             Kind::InTeam => {
                 let level = this.call_for("omp_get_level", &[], Type::I32);
