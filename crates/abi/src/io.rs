@@ -7,7 +7,7 @@
 //! IoSetInteger | IoSetString | IoSetVariable    once per specifier, in any order
 //! IoNamelistObject ...                          only with NML=
 //! IoStart(context)                              always
-//! IoScalar | IoArray ...                        READ, WRITE and INQUIRE(IOLENGTH=) only
+//! IoScalar | IoArray | IoDefined ...            READ, WRITE and INQUIRE(IOLENGTH=) only
 //! status = IoEnd(context)                       always, even after a failure
 //! ```
 //!

@@ -128,6 +128,8 @@ routines! {
         IoScalar = io_scalar(context: Ptr, address: Ptr, type_code: I32, elem_len: I64) -> I32;
         /// As `IoScalar`, for all elements of an array (or scalar) of intrinsic type.
         IoArray = io_array(context: Ptr, descriptor: Ptr) -> I32;
+        /// As `IoScalar`, by a derived-type I/O procedure whose first argument is `item`.
+        IoDefined = io_defined(context: Ptr, procedure: Ptr, item: Ptr) -> I32;
         /// Completes the statement, defines its variables and frees the context. Returns one of
         /// [`crate::io::status`]; a condition that is not handled ends the program.
         IoEnd = io_end(context: Ptr) -> I32;

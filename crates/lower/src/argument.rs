@@ -49,13 +49,13 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// The expression may stand for an absent argument when it is passed to an optional dummy.
     pub fn may_be_absent(&self, expr: &Expr) -> bool {
-        match expr.kind {
-            ExprKind::Variable(id) if convention::passing(&self.program.variables[id]).optional => {
-                true
-            }
-            ExprKind::Null => true,
-            _ => self.indirection_of(expr) != Indirection::Direct,
-        }
+        self.is_optional(expr)
+            || matches!(expr.kind, ExprKind::Null)
+            || self.indirection_of(expr) != Indirection::Direct
+    }
+
+    fn is_optional(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Variable(id) if convention::passing(&self.program.variables[id]).optional)
     }
 
     /// The storage of an argument; its address is null if it is absent, unallocated or disassociated.
@@ -102,7 +102,11 @@ impl<'p> Lowerer<'_, 'p> {
             || dummy.is_some_and(|it| {
                 it.object.contiguous || matches!(it.object.shape, Shape::Explicit(_))
             });
-        let is_narrowed = expr.rank > 0 && expr.ty.is_polymorphic() && !ty.is_polymorphic();
+        let is_assumed_size = self.object_of(expr).is_some_and(|it| it.shape.is_assumed_size());
+        let is_narrowed = self.rank(data) > 0
+            && !is_assumed_size
+            && expr.ty.is_polymorphic()
+            && !ty.is_polymorphic();
         let may_have_gaps =
             (is_designator(expr) || self.is_variable(expr)) && !self.is_simply_contiguous(expr);
         if needs_dense && (may_have_gaps || is_narrowed) {
@@ -114,7 +118,11 @@ impl<'p> Lowerer<'_, 'p> {
                 passing.intent != Intent::In && self.is_variable(expr),
             );
         }
-        self.pass_data(data, ty, dummy, may_be_absent, convention)
+        let actual = self.pass_data(data, ty, dummy, may_be_absent, convention);
+        if let Some(holder) = self.assumed_rank(expr) {
+            self.narrow_descriptor(actual.values[0], &holder);
+        }
+        actual
     }
 
     /// Polymorphic only if the dummy is.
@@ -230,6 +238,7 @@ impl<'p> Lowerer<'_, 'p> {
         convention: Convention,
     ) -> Actual {
         let object = &dummy.object;
+        let may_change = convention::passing(dummy).intent != Intent::In;
         let passed_as_it_is = self.indirection_of(expr) == object.indirection
             && expr.ty.is_polymorphic() == object.ty.is_polymorphic();
         let holder = passed_as_it_is.then(|| self.holder(expr)).flatten().unwrap_or_else(|| {
@@ -240,20 +249,34 @@ impl<'p> Lowerer<'_, 'p> {
             let size = target.map(|target| self.size_of_element(target, object.ty));
             let holder = self.holder_at(address, object, size, 0);
             self.point(&holder, target);
+            match self.assumed_rank(expr) {
+                Some(model) => self.narrow_descriptor(address, &model),
+                None if matches!(object.shape, Shape::AssumedRank) => {
+                    let rank = self.i64(expr.rank.into());
+                    self.set_rank(address, rank);
+                }
+                None => {}
+            }
             holder
         });
-        if matches!(object.shape, Shape::AssumedRank) {
-            self.error(
-                expr.span,
-                "assumed-rank pointer and allocatable arguments are not supported yet",
-            );
-        }
+        let address = match object.shape {
+            Shape::AssumedRank if self.is_optional(expr) => {
+                let present = self.is_nonzero(holder.address);
+                let stand_in = self.empty_holder(holder.object);
+                let mut holder = holder;
+                holder.address = self.select(present, holder.address, stand_in);
+                let (described, null) = (self.describe_holder(&holder, may_change), self.null());
+                self.select(present, described, null)
+            }
+            Shape::AssumedRank => self.describe_holder(&holder, may_change),
+            _ => holder.address,
+        };
         let length = convention::hidden_length(self.program, object, convention).map(|_| {
             let (size, unit) =
                 (holder.size.unwrap_or_else(|| self.i64(0)), self.size_of(object.ty));
             self.div(size, unit)
         });
-        Actual { length, ..holder.address.into() }
+        Actual { length, ..address.into() }
     }
 
     fn procedure_argument(

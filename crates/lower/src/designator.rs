@@ -264,7 +264,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// The designator's elements are known to be adjacent.
     pub fn is_simply_contiguous(&self, expr: &Expr) -> bool {
         match (&expr.kind, self.object_of(expr)) {
-            _ if expr.rank == 0 => true,
+            _ if expr.rank == 0 && !self.program.is_assumed_rank(expr) => true,
             (_, Some(object)) => {
                 object.contiguous
                     || object.indirection == Indirection::Allocatable

@@ -2,7 +2,7 @@
 
 use crate::context::Lowerer;
 use crate::polymorphic::Record;
-use ferrotran_abi::descriptor;
+
 use ferrotran_ir::{self as ir, Build, Descriptor, Predicate, Stored, Symbol, Value};
 use ferrotran_sema::program::{DerivedId, ProcedureId, Type, Variable};
 
@@ -20,13 +20,22 @@ impl<'p> Lowerer<'_, 'p> {
                 self.call(routine, &[data]);
             }
             Type::Derived(id) => self.finalise_as(data, id, Some(self.rank(data) as u8)),
-            _ => self.with_entry(data, Record::Finalise, |this, routine| {
-                let Some(routine) = routine else { return this.destroy(data, ty) };
-                let dense = this.pack_argument(data, true, true);
-                let arguments = [this.describe(dense, Type::Assumed), this.element_count(dense)];
-                this.call_address(routine, &arguments);
-            }),
+            _ => {
+                let rank = self.i64(self.rank(data) as i64);
+                self.finalise_polymorphic(data, rank);
+            }
         }
+    }
+
+    pub fn finalise_polymorphic(&mut self, data: Value, rank: Value) {
+        self.with_entry(data, Record::Finalise, |this, routine| {
+            let Some(routine) = routine else { return this.destroy(data, Type::Unlimited) };
+            let dense = this.pack_argument(data, true, true);
+            let (described, count) =
+                (this.describe(dense, Type::Assumed), this.element_count(dense));
+            this.set_rank(described, rank);
+            this.call_address(routine, &[described, count]);
+        });
     }
 
     fn final_dummy(&self, procedure: ProcedureId) -> Option<&'p Variable> {
@@ -90,7 +99,7 @@ impl<'p> Lowerer<'_, 'p> {
         let name = format!("{}.finalise_any_rank", derived.link_name);
         self.helper(name, &[ir::Type::Ptr, ir::Type::I64], |this, arguments| {
             let (described, count) = (arguments[0], arguments[1]);
-            let actual = this.load_at(described, descriptor::RANK_OFFSET, ir::Type::I8);
+            let actual = this.rank_in(described);
             let (base, mut is_other) = (this.load(described, ir::Type::Ptr), this.bool(true));
             for rank in ranks {
                 let matches = this.compare_with(Predicate::Equal, actual, rank.into());

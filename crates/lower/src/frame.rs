@@ -62,6 +62,9 @@ impl Mentions {
             Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) => {
                 self.called.extend([call.interface])
             }
+            Node::Stmt(Stmt { kind: StmtKind::Io(io), .. }) => {
+                self.passed.extend(io.defined.iter().map(|it| it.procedure))
+            }
             Node::Expr(expr) => match &expr.kind {
                 ExprKind::Call(call) => self.called.extend([call.interface]),
                 ExprKind::Procedure(procedure) => self.passed.extend([*procedure]),
@@ -174,7 +177,9 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         for &id in &frame.users[&procedure] {
             let object = &self.program.variables[id].object;
             let slot = self.offset_by(address, frame.variables[&id]);
-            let binding = if object.indirection != Indirection::Direct {
+            let binding = if matches!(object.shape, Shape::AssumedRank) {
+                Binding::Indirect { address: self.load(slot, ir::Type::Ptr), size: None }
+            } else if object.indirection != Indirection::Direct {
                 let holder = self.load(slot, ir::Type::Ptr);
                 let size = match self.program.element_size(object) {
                     Some(size) => Some(self.bytes(size)),

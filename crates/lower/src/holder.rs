@@ -197,6 +197,9 @@ impl<'p> Lowerer<'_, 'p> {
     /// The data that a holder has now.
     pub fn held(&mut self, holder: &Holder) -> Value {
         let object = holder.object;
+        if matches!(object.shape, Shape::AssumedRank) {
+            return self.held_at_any_rank(holder);
+        }
         let stored = Stored { bare: is_bare(object), ..self.stored(object, holder.owner) };
         let view = self.value(
             Descriptor::Load(stored),

@@ -5,11 +5,14 @@ use crate::types::{is_string, type_code};
 use ferrotran_abi::Routine;
 use ferrotran_abi::io::{NO_PARENT, Operand, Specifier, Statement, handled, status};
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
-use ferrotran_sema::program::{Expr, ExprKind, Indirection, Io, ListItem, Namelist, Type};
+use ferrotran_sema::program::{
+    DefinedIo, Expr, ExprKind, Indirection, Io, ListItem, Namelist, Type,
+};
 
 /// A statement in progress.
 #[derive(Clone, Copy)]
-struct Transfer {
+struct Transfer<'s> {
+    defined: &'s [DefinedIo],
     context: Value,
     reads: bool,
     /// Where to go when an item fails, if the program goes on after that.
@@ -42,7 +45,12 @@ impl Lowerer<'_, '_> {
             }
             io.namelist.as_ref().inspect(|namelist| this.describe_namelist(context, namelist));
             let failure = (mask != 0 && !io.items.is_empty()).then(|| this.landing(&[]));
-            let transfer = Transfer { context, reads: io.statement == Statement::Read, failure };
+            let transfer = Transfer {
+                defined: &io.defined,
+                context,
+                reads: io.statement == Statement::Read,
+                failure,
+            };
             this.transfer_step(transfer, Routine::IoStart, &[]);
             this.transfer_items(transfer, &io.items);
             failure.inspect(|failure| this.enter(failure.block));
@@ -119,14 +127,17 @@ impl Lowerer<'_, '_> {
     }
 
     fn transfer_data(&mut self, transfer: Transfer, data: Value, ty: Type) {
+        let defined = transfer.defined.iter().find(|it| it.ty == ty);
         match (self.ty(data), ty) {
-            (ir::Type::Value(1..), _) | (ir::Type::View(1..), Type::Derived(_)) => {
+            (ir::Type::Value(1..), _)
+            | (ir::Type::View(1..), Type::Derived(_) | Type::Class(_)) => {
                 let extents = self.extents(data);
                 self.each_element(Loop::default(), &extents, |this, subscripts| {
                     let element = this.element_variable(data, ty, subscripts);
                     this.transfer_data(transfer, element, ty);
                 });
             }
+            _ if let Some(defined) = defined => self.transfer_by_procedure(transfer, data, defined),
             (_, Type::Derived(_)) => self.each_component(data, ty, |this, _, data, ty| {
                 this.transfer_data(transfer, data, ty)
             }),
@@ -143,6 +154,21 @@ impl Lowerer<'_, '_> {
                 self.transfer_step(transfer, Routine::IoScalar, &arguments);
             }
         }
+    }
+
+    fn transfer_by_procedure(&mut self, transfer: Transfer, data: Value, defined: &DefinedIo) {
+        let (program, procedure) = (self.program, &self.program.procedures[defined.procedure]);
+        let code = match defined.slot {
+            Some(slot) => {
+                let record = self.dynamic_type(data);
+                self.bound_code(record, slot)
+            }
+            None => self.procedure_address(defined.procedure),
+        };
+        let dummy = procedure.dummies.iter().flatten().find_map(|dummy| dummy.variable());
+        let dummy = dummy.map(|id| &program.variables[id]);
+        let item = self.pass_data(data, defined.ty, dummy, false, procedure.convention);
+        self.transfer_step(transfer, Routine::IoDefined, &[code, item.values[0]]);
     }
 
     fn each_component(

@@ -16,6 +16,7 @@ mod argument;
 mod arithmetic;
 mod array;
 mod assign;
+mod assumed_rank;
 mod atomic;
 mod buffer;
 mod call;

@@ -10,7 +10,7 @@ use crate::context::Lowerer;
 use crate::types::{register, type_code};
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Global, Low, Predicate, Symbol, Value};
-use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Type};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, Type};
 
 /// The words of a type's record, which the addresses of its bindings follow. An address is null
 /// where the type has nothing to do.
@@ -226,8 +226,7 @@ impl Lowerer<'_, '_> {
 
     /// Real programs give SELECT TYPE a selector that holds nothing.
     fn is_construct_name(&self, expr: &Expr) -> bool {
-        use ferrotran_sema::program::Storage::Construct;
-        matches!(expr.kind, ExprKind::Variable(id) if matches!(self.program.variables[id].storage, Construct))
+        matches!(expr.kind, ExprKind::Variable(id) if matches!(self.program.variables[id].storage, Storage::Construct))
     }
 
     pub fn identity_in(&mut self, record: Value) -> Value {

@@ -230,6 +230,7 @@ impl<'p> Lowerer<'_, 'p> {
         let length = Some(self.size_of_nothing(zero, object.ty));
         let binding = match object.shape {
             Shape::Assumed(_) => Binding::Direct(self.load_descriptor(address, object)),
+            Shape::AssumedRank => Binding::Indirect { address, size: None },
             _ => self.binding_at(id, address, length),
         };
         self.bind(id, binding);

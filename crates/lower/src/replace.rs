@@ -5,7 +5,7 @@ use crate::context::Lowerer;
 use crate::holder::Holder;
 use crate::polymorphic::Record;
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Symbol, Value};
-use ferrotran_sema::program::{DerivedId, Type};
+use ferrotran_sema::program::{DerivedId, ProcedureId, Type};
 
 impl<'p> Lowerer<'_, 'p> {
     pub fn needs_replacing(&self, ty: Type) -> bool {
@@ -115,12 +115,7 @@ impl<'p> Lowerer<'_, 'p> {
     fn assign_part(&mut self, to: Value, from: Value, whole: Type, index: u32) {
         let (program, object) = (self.program, &self.component(whole, index).object);
         let (ty, source) = (object.ty, self.select_component(from, whole, index));
-        let defined = ty.derived().and_then(|id| {
-            let slot = program.derived_types[id].assignment?;
-            let procedure = program.derived_types[id].bindings[slot as usize].procedure;
-            let applies = object.shape.rank() == 0 || program.procedures[procedure].elemental;
-            applies.then_some((slot, procedure))
-        });
+        let defined = whole.derived().and_then(|id| program.component_assignment(id, index));
         let assign = |this: &mut Self, target: Value| match defined {
             Some((slot, procedure)) => this.call_assignment(procedure, slot, [target, source], ty),
             None => {
@@ -153,7 +148,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn call_assignment(
         &mut self,
-        procedure: ferrotran_sema::program::ProcedureId,
+        procedure: ProcedureId,
         slot: u32,
         operands: [Value; 2],
         ty: Type,

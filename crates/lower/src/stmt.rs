@@ -168,6 +168,9 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn associate(&mut self, name: VariableId, selector: &Expr) {
+        if let Some(holder) = self.assumed_rank(selector) {
+            return self.bind_at_rank(name, &holder);
+        }
         let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
         let mut data =
             if is_variable { self.variable(selector) } else { self.in_own_memory(selector) };

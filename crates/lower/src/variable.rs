@@ -18,7 +18,8 @@ const TOO_LARGE_FOR_STACK: u64 = 4 << 20;
 pub enum Binding {
     /// Its address, or a view of it. The address is null for an absent argument.
     Direct(Value),
-    /// The address of an allocatable or pointer, and its element size unless that is deferred.
+    /// The address of an allocatable or pointer, and its element size unless that is deferred; or
+    /// the descriptor of an assumed-rank dummy.
     Indirect { address: Value, size: Option<Value> },
     /// The data of an allocatable or pointer that cannot change here, as in a kernel.
     Resolved(Value),
@@ -281,6 +282,9 @@ impl<'p> Lowerer<'_, 'p> {
         let variable = &self.program.variables[id];
         let object = &variable.object;
         let binding = match convention::mode(self.program, variable, convention) {
+            _ if matches!(object.shape, Shape::AssumedRank) => {
+                Binding::Indirect { address: actual.values[0], size: None }
+            }
             Mode::Address | Mode::Holder => self.binding_at(id, actual.values[0], actual.length),
             Mode::Registers(pieces) => {
                 let mut address =
@@ -343,6 +347,9 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let present = self.is_present(id);
         self.when(present, |this| match this.variable_holder(id) {
+            Some(holder) if matches!(object.shape, Shape::AssumedRank) => {
+                this.reset_at_any_rank(&holder)
+            }
             Some(holder) => this.deallocate_if_allocated(&holder),
             None => {
                 let data = this.whole_variable(id);

@@ -21,6 +21,7 @@ impl ScopeId {
 pub(crate) enum ScopeKind {
     File,
     Module {
+        /// For a submodule, `ancestor.name`.
         name: Rc<str>,
         intrinsic: bool,
     },
@@ -267,7 +268,13 @@ impl<'a> Analyser<'a> {
         if let ScopeKind::Procedure(id) = self[self.unit_scope()].kind { Some(id) } else { None }
     }
 
+    /// For a submodule, its ancestor.
     pub fn current_module(&self) -> Option<Rc<str>> {
+        let name = self.current_module_or_submodule()?;
+        Some(name.split_once('.').map(|(ancestor, _)| ancestor.into()).unwrap_or(name))
+    }
+
+    pub fn current_module_or_submodule(&self) -> Option<Rc<str>> {
         self.enclosing().find_map(|scope| match &self[scope].kind {
             ScopeKind::Module { name, .. } => Some(name.clone()),
             _ => None,

@@ -16,7 +16,9 @@ impl<'a> Analyser<'a> {
                         this.specification_only(unit);
                     });
                 }
-                UnitKind::Submodule { .. } => drop(self.unsupported(unit.span, "submodules are")),
+                UnitKind::Submodule { ancestor, parent } => {
+                    self.submodule(unit, ancestor, parent.as_ref())
+                }
                 UnitKind::Subroutine(_) | UnitKind::Function(_) | UnitKind::SeparateProcedure => {
                     if let Some(id) = self.declare_procedure(unit, ProcedureClass::External, false)
                     {
@@ -96,16 +98,7 @@ impl<'a> Analyser<'a> {
         entries: &[ProcedureId],
     ) -> Body {
         self.resolve_all();
-        for variable in
-            self[self.scope].storage.variables.iter().map(|&id| &self.program.variables[id])
-        {
-            if matches!(variable.object.shape, Shape::AssumedRank) {
-                self.unsupported(
-                    variable.span,
-                    "defining a procedure with an assumed-rank argument is",
-                );
-            }
-        }
+
         let outer = std::mem::take(&mut self.flow);
         let (statements, entries) = self.execution_part(&unit.body, entries);
         self.flow = outer;
@@ -186,6 +179,7 @@ impl<'a> Analyser<'a> {
                 let Procedure { name, link_name, span, class, .. } = &self.program.procedures[id];
                 if let Some(first) = defined.insert(link_name, *span).filter(|_| {
                     *class != ProcedureClass::Module
+                        || self.definitions[&id].is_separate
                         || self.program.procedures[id].convention == Convention::C
                 }) {
                     let message = match class {

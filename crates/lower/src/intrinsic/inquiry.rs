@@ -21,6 +21,7 @@ impl Lowerer<'_, '_> {
         let is_stored = self.is_variable(subject)
             || matches!(intrinsic, Intrinsic::Loc | Intrinsic::Allocated | Intrinsic::IsContiguous);
         let data = if is_stored { self.variable(subject) } else { self.evaluate(subject) };
+        let rank = self.assumed_rank(subject).map(|holder| self.rank_in(holder.address));
         let answer = match intrinsic {
             Intrinsic::Lbound | Intrinsic::Ubound | Intrinsic::Shape => {
                 let answers = if intrinsic == Intrinsic::Shape {
@@ -28,7 +29,11 @@ impl Lowerer<'_, '_> {
                 } else {
                     self.bounds(subject, data, intrinsic == Intrinsic::Ubound)
                 };
-                let Some(dim) = arguments.get(1) else { return self.array_of(&answers, ty) };
+                let Some(dim) = arguments.get(1) else {
+                    let all = self.array_of(&answers, ty);
+                    let (base, size) = (self.base(all), self.size_of(ty));
+                    return rank.map_or(all, |rank| self.dense_view(base, size, &[], &[rank]));
+                };
                 let axis = self.axis(Some(dim));
                 self.pick(&answers, axis)
             }
@@ -38,10 +43,17 @@ impl Lowerer<'_, '_> {
                 let answers = [vec![count], self.extents(data)].concat();
                 self.pick(&answers, dim)
             }
-            Intrinsic::Rank => self.i64(subject.rank.into()),
+            Intrinsic::Rank => rank.unwrap_or_else(|| self.i64(subject.rank.into())),
             Intrinsic::Len => self.length_of(data, subject.ty),
             Intrinsic::Sizeof | Intrinsic::StorageSize => {
-                let size = self.size_of_element(data, subject.ty);
+                let mut size = self.size_of_element(data, subject.ty);
+                if subject.ty.is_polymorphic() {
+                    let (exists, declared) =
+                        (self.exists(data), self.size_of(subject.ty.declared()));
+                    size = self.select(exists, size, declared);
+                } else if subject.ty == Type::Assumed && self.ty(data) != ir::Type::Ptr {
+                    size = self.element_size(data);
+                }
                 let factor = if intrinsic == Intrinsic::Sizeof {
                     self.element_count(data)
                 } else {
@@ -93,7 +105,7 @@ impl Lowerer<'_, '_> {
                 self.compare(Predicate::Equal, sizes[0], sizes[1]),
             ]);
         }
-        if target.rank > 0 {
+        if self.rank(data) > 0 {
             for (a, b) in self.dimensions(pointer).into_iter().zip(self.dimensions(data)) {
                 let (single, in_step) = (
                     self.compare_with(Predicate::Equal, a.extent, 1),

@@ -98,6 +98,7 @@ fn replace(
         Routine::MoveBytes => b.move_bytes(x[0], x[1], x[2]),
         Routine::IoSetVariable => return Err("write to a variable with an I/O statement"),
         Routine::IoNamelistObject => return Err("write a namelist"),
+        Routine::IoDefined => return Err("use a derived-type I/O procedure"),
         Routine::ClosureNew | Routine::ClosureFree => return Err("pass an internal procedure"),
         _ => return Err("execute this statement"),
     }

@@ -4,10 +4,11 @@ use super::{describe_place, string};
 use crate::io::{Statement, Unhandled};
 use crate::termination;
 use crate::variable::{Type, Variable};
-use ferrotran_abi::descriptor::Header;
+use ferrotran_abi::Category;
+use ferrotran_abi::descriptor::{self, Dim, Header};
 use ferrotran_abi::io::{Specifier, Statement as Kind};
 use std::cell::Cell;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::ptr::{dangling_mut, null_mut};
 use std::slice;
 
@@ -151,6 +152,61 @@ pub unsafe extern "C" fn ferrotran_io_array(
         let array = Variable::from_descriptor(descriptor);
         let ty = item_type(context, array.ty());
         step(context, |statement| statement.transfer_array(ty, array))
+    }
+}
+
+#[repr(C)]
+struct Vector(Header, Dim);
+
+type Formatted =
+    unsafe extern "C" fn(*mut c_void, &i32, *const u8, &Vector, &mut i32, *mut u8, usize, usize);
+type Unformatted = unsafe extern "C" fn(*mut c_void, &i32, &mut i32, *mut u8, usize);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_io_defined(
+    context: *mut Context,
+    procedure: *const c_void,
+    item: *mut c_void,
+) -> i32 {
+    let mut request = None;
+    // SAFETY: the context is valid.
+    let failed = unsafe { step(context, |statement| request = statement.lend_file()) };
+    let Some(mut request) = request else { return failed };
+    let (mut iostat, mut message) = (0, [b' '; 256]);
+    let (text, room, size) = (message.as_mut_ptr(), message.len(), size_of::<i32>());
+    let header = Header {
+        base_addr: request.values.as_mut_ptr().cast(),
+        elem_len: size,
+        version: descriptor::VERSION,
+        rank: 1,
+        attribute: descriptor::Attribute::Other as i8,
+        type_code: descriptor::type_code(Category::Integer, size as u8),
+    };
+    let values =
+        Vector(header, Dim { lower: 1, extent: request.values.len() as i64, stride: size as i64 });
+    // SAFETY: the compiler has checked the procedure's arguments, and the context is not borrowed
+    // while it runs.
+    unsafe {
+        match &request.iotype {
+            Some(iotype) => {
+                let procedure = std::mem::transmute::<*const c_void, Formatted>(procedure);
+                procedure(
+                    item,
+                    &request.unit,
+                    iotype.as_ptr(),
+                    &values,
+                    &mut iostat,
+                    text,
+                    iotype.len(),
+                    room,
+                );
+            }
+            None => {
+                let procedure = std::mem::transmute::<*const c_void, Unformatted>(procedure);
+                procedure(item, &request.unit, &mut iostat, text, room);
+            }
+        }
+        step(context, |statement| statement.reclaim_file(request.unit, iostat, &message))
     }
 }
 

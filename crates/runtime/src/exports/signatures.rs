@@ -69,6 +69,7 @@ fn routines_match_their_declarations() {
             Routine::IoStart => definition!(ferrotran_io_start(A)),
             Routine::IoScalar => definition!(ferrotran_io_scalar(A, B, C, D)),
             Routine::IoArray => definition!(ferrotran_io_array(A, B)),
+            Routine::IoDefined => definition!(ferrotran_io_defined(A, B, C)),
             Routine::IoEnd => definition!(ferrotran_io_end(A)),
         };
         let declared = routine.signature();

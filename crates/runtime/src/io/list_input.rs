@@ -63,6 +63,18 @@ impl Reader {
         self.convert(ty, item).map_err(|invalid| self.error(ty, invalid))
     }
 
+    /// Moves to the value that a child statement reads, and gives the modes; none after a slash.
+    pub fn before_child(&mut self, file: &mut dyn RecordFile) -> Result<Option<Modes>> {
+        self.after_slash = self.after_slash || self.seek_value(file)? == b'/';
+        self.expect_separator();
+        Ok((!self.after_slash).then_some(self.modes))
+    }
+
+    /// Another statement may have read the last value.
+    pub fn expect_separator(&mut self) {
+        self.separator_due = true;
+    }
+
     /// Whether a repeated value is waiting for more items.
     pub fn is_repeating(&self) -> bool {
         self.repeats > 0

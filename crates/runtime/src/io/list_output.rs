@@ -96,6 +96,12 @@ impl Writer {
         Writer { modes, field: FieldBuffer::default(), after_bare_string: false }
     }
 
+    /// Separates the value that a child statement writes, and gives the modes.
+    pub fn before_child(&mut self, file: &mut dyn RecordFile) -> Result<Modes> {
+        self.after_bare_string = false;
+        separate(file, 0).map(|()| self.modes)
+    }
+
     pub fn write(&mut self, file: &mut dyn RecordFile, ty: Type, item: &[u8]) -> Result {
         if ty.category != Category::Character {
             self.after_bare_string = false;

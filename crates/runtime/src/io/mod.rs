@@ -5,6 +5,7 @@
 //! which an external `unit` or an `internal` one loads and stores; a unit's bytes go through a
 //! buffered `stream`. `units` is the table that lends each unit to one statement at a time.
 
+mod child;
 mod connection;
 mod error;
 mod field_input;

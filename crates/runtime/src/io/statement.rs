@@ -1,5 +1,6 @@
 //! One I/O statement, from its specifiers to its status. [`ferrotran_abi::io`] gives the protocol.
 
+use super::child::{self, Lent, Request};
 use super::error::{Error, Result};
 use super::format::Format;
 use super::internal::InternalFile;
@@ -28,6 +29,10 @@ pub struct Statement {
     group: namelist::Group,
     file: File,
     transfer: Option<Transfer>,
+    /// What a child statement has from its parent, the file aside.
+    parent: Option<Lent>,
+    /// The left tab limit while a child has the file.
+    left_limit: usize,
     /// The bytes that INQUIRE(IOLENGTH=) has counted.
     length: usize,
     outcome: Result,
@@ -43,6 +48,8 @@ impl Statement {
             group: namelist::Group::default(),
             file: File::None,
             transfer: None,
+            parent: None,
+            left_limit: 0,
             length: 0,
             outcome: Ok(()),
         }
@@ -115,17 +122,26 @@ impl Statement {
     }
 
     fn start_transfer(&mut self) -> Result {
+        let default = if self.is_input() { INPUT_UNIT } else { OUTPUT_UNIT };
+        let number = self.given.unit()?.unwrap_or(default);
         if let Some(variable) = self.given.variable(Specifier::InternalUnit) {
             self.file = File::Internal(InternalFile::new(variable));
+        } else if let Some(lent) = child::take(number) {
+            self.parent = Some(lent);
         } else {
-            let default = if self.is_input() { INPUT_UNIT } else { OUTPUT_UNIT };
-            let mut loan = units::borrow(self.given.unit()?.unwrap_or(default))?;
+            let mut loan = units::borrow(number)?;
             open::connected(&mut loan, Some(self.format.is_some() || is_free_form(&self.given)))?;
             self.file = File::External(loan);
         }
 
         let format = self.format.take().transpose()?;
-        let transfer = self.transfer.insert(Transfer::start(&mut self.file, &self.given, format)?);
+        let transfer = self.transfer.insert(match &mut self.parent {
+            Some(parent) => {
+                self.file = std::mem::replace(&mut parent.file, File::None);
+                Transfer::start_child(parent, &self.given, format)?
+            }
+            None => Transfer::start(&mut self.file, &self.given, format)?,
+        });
         match self.given.string(Specifier::Namelist) {
             Some(name) => transfer.namelist(&mut self.file, name, &self.group),
             None => Ok(()),
@@ -189,9 +205,57 @@ impl Statement {
         }
     }
 
+    /// Leaves the file to the child statements of the next item, unless the statement has failed.
+    pub fn lend_file(&mut self) -> Option<Request> {
+        let transfer = self.transfer.as_mut().filter(|_| self.outcome.is_ok())?;
+        let unit = match &self.file {
+            File::External(loan) => loan.number,
+            _ => child::INTERNAL_UNIT,
+        };
+        let (request, modes) = match transfer.before_child(&mut self.file) {
+            Ok(found) => found?,
+            Err(error) => {
+                self.outcome = Err(error);
+                return None;
+            }
+        };
+        if let Ok(file) = self.file.records() {
+            let record = file.record();
+            self.left_limit = std::mem::replace(&mut record.left_limit, record.column);
+        }
+        let unformatted = self.transfer.take_if(|transfer| transfer.is_unformatted());
+        let file = std::mem::replace(&mut self.file, File::None);
+        child::leave(Lent { unit, file, modes, unformatted });
+        Some(Request { unit, ..request })
+    }
+
+    /// With the IOSTAT and IOMSG arguments as the procedure left them.
+    pub fn reclaim_file(&mut self, unit: i32, iostat: i32, message: &[u8]) {
+        if let Some(lent) = child::take(unit) {
+            (self.file, self.transfer) = (lent.file, self.transfer.take().or(lent.unformatted));
+        }
+        if let Ok(file) = self.file.records() {
+            let record = file.record();
+            record.left_limit = record.left_limit.min(self.left_limit);
+        }
+        if iostat != 0 {
+            self.outcome =
+                Err(Error::new(iostat, String::from_utf8_lossy(message.trim_ascii_end())));
+        }
+    }
+
     /// Completes the statement and returns one of [`status`].
     pub fn end(&mut self) -> std::result::Result<i32, Unhandled> {
-        if let Some(transfer) = self.transfer.take() {
+        if let Some(mut parent) = self.parent.take() {
+            if let Some(transfer) = self.transfer.take() {
+                self.outcome =
+                    transfer.finish_child(&mut self.file, &mut parent, self.outcome.clone());
+            }
+            if !matches!(self.file, File::None) {
+                parent.file = std::mem::replace(&mut self.file, File::None);
+            }
+            child::leave(parent);
+        } else if let Some(transfer) = self.transfer.take() {
             self.outcome = transfer.finish(&mut self.file, &self.given, self.outcome.clone());
         } else if self.is_input() {
             self.given.define_integer(Specifier::Size, 0);
@@ -219,6 +283,7 @@ impl Statement {
 
     /// Gives the unit back, with the records written so far, as the program ends mid-statement.
     pub fn abandon(&mut self) {
+        child::abandon_all();
         self.transfer = None;
         self.file = File::None;
     }

@@ -1,5 +1,6 @@
 //! READ and WRITE: checks the statement against its connection and routes its items.
 
+use super::child::{Lent, Request};
 use super::connection::{Access, Action, Modes, YES_NO};
 use super::error::{Error, Result};
 use super::format::{self, Format};
@@ -43,7 +44,7 @@ impl File {
         })
     }
 
-    fn records(&mut self) -> Result<&mut dyn RecordFile> {
+    pub fn records(&mut self) -> Result<&mut dyn RecordFile> {
         match self {
             File::Internal(file) => Ok(file),
             _ => Ok(self.external()?),
@@ -60,6 +61,29 @@ enum Items {
     NamelistOut(Modes),
     UnformattedIn(unformatted::Reader),
     UnformattedOut(unformatted::Writer),
+}
+
+impl Items {
+    /// `None` for an unformatted statement.
+    fn formatted(
+        given: &Specifiers,
+        format: Option<Rc<Format>>,
+        modes: Modes,
+        advancing: bool,
+    ) -> Option<Items> {
+        let is_namelist = given.has(Specifier::Namelist);
+        Some(match (format, given.statement == Statement::Read) {
+            (Some(format), true) => {
+                Items::FormattedIn(format::Reader::new(format, modes, advancing))
+            }
+            (Some(format), false) => Items::FormattedOut(format::Writer::new(format, modes)),
+            (None, _) if !is_free_form(given) => return None,
+            (None, true) if is_namelist => Items::NamelistIn(modes),
+            (None, false) if is_namelist => Items::NamelistOut(modes),
+            (None, true) => Items::ListIn(list_input::Reader::new(modes, false)),
+            (None, false) => Items::ListOut(list_output::Writer::new(modes)),
+        })
+    }
 }
 
 pub struct Transfer {
@@ -97,20 +121,61 @@ impl Transfer {
         if reading && formatted && !in_record {
             file.records()?.read_record()?;
         }
-        let is_namelist = given.has(Specifier::Namelist);
-        let items = match (format, reading) {
-            (Some(format), true) => {
-                Items::FormattedIn(format::Reader::new(format, modes, advancing))
-            }
-            (Some(format), false) => Items::FormattedOut(format::Writer::new(format, modes)),
-            (None, true) if is_namelist => Items::NamelistIn(modes),
-            (None, false) if is_namelist => Items::NamelistOut(modes),
-            (None, true) if formatted => Items::ListIn(list_input::Reader::new(modes, false)),
-            (None, false) if formatted => Items::ListOut(list_output::Writer::new(modes)),
-            (None, true) => Items::UnformattedIn(unformatted::Reader::start(file.external()?)?),
-            (None, false) => Items::UnformattedOut(unformatted::Writer::start(file.external()?)?),
+        let items = match Items::formatted(given, format, modes, advancing) {
+            Some(items) => items,
+            None if reading => Items::UnformattedIn(unformatted::Reader::start(file.external()?)?),
+            None => Items::UnformattedOut(unformatted::Writer::start(file.external()?)?),
         };
         Ok(Transfer { items, advancing })
+    }
+
+    /// Goes on from where the parent statement is.
+    pub fn start_child(
+        parent: &mut Lent,
+        given: &Specifiers,
+        format: Option<Rc<Format>>,
+    ) -> Result<Transfer> {
+        if given.has_any(&[Specifier::Rec, Specifier::Pos]) {
+            return Err(Error::conflict("A child statement cannot have REC= or POS="));
+        }
+        let mismatch = || Error::conflict("A child statement must have the form of its parent");
+        match Items::formatted(given, format, parent.modes.with(given)?, false) {
+            None => parent.unformatted.take().ok_or_else(mismatch),
+            Some(_) if parent.unformatted.is_some() => Err(mismatch()),
+            Some(mut items) => {
+                if let Items::ListIn(reader) = &mut items {
+                    reader.expect_separator();
+                }
+                Ok(Transfer { items, advancing: false })
+            }
+        }
+    }
+
+    /// Moves to an item that a procedure transfers. `None` if the input list has been ended.
+    pub fn before_child(&mut self, file: &mut File) -> Result<Option<(Request, Modes)>> {
+        let list = || Request { iotype: Some(b"LISTDIRECTED".into()), ..Request::default() };
+        Ok(match &mut self.items {
+            Items::FormattedIn(reader) => Some(reader.control.next_defined(file.records()?)?),
+            Items::FormattedOut(writer) => Some(writer.control.next_defined(file.records()?)?),
+            Items::ListIn(reader) => reader.before_child(file.records()?)?.map(|it| (list(), it)),
+            Items::ListOut(writer) => Some((list(), writer.before_child(file.records()?)?)),
+            _ => Some(Default::default()),
+        })
+    }
+
+    /// The record stays as it is, for the parent.
+    pub fn finish_child(mut self, file: &mut File, parent: &mut Lent, outcome: Result) -> Result {
+        match &mut self.items {
+            Items::FormattedIn(reader) => outcome.and_then(|()| reader.finish(file.records()?)),
+            Items::FormattedOut(writer) => {
+                outcome.and_then(|()| writer.finish(file.records()?).map(drop))
+            }
+            Items::UnformattedIn(_) | Items::UnformattedOut(_) => {
+                parent.unformatted = Some(self);
+                outcome
+            }
+            _ => outcome,
+        }
     }
 
     pub fn namelist(&mut self, file: &mut File, name: &[u8], group: &namelist::Group) -> Result {

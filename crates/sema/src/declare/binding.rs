@@ -72,7 +72,7 @@ impl<'a> Analyser<'a> {
             let ast::Binding::Generic(ast::Generic { access, spec, specifics }) = binding else {
                 continue;
             };
-            self.refuse_defined_io(spec)?;
+
             let slots = self.each(specifics, |this, name| match this.slot_of(id, &name.text) {
                 Some(slot) => Ok(slot),
                 None => bail!(this, name.span, "there is no specific binding `{}`", name.text),
@@ -140,7 +140,7 @@ impl<'a> Analyser<'a> {
         Ok(position)
     }
 
-    fn dummy_variables(&self, procedure: ProcedureId) -> Vec<&Variable> {
+    pub fn dummy_variables(&self, procedure: ProcedureId) -> Vec<&Variable> {
         let dummies = self.program.procedures[procedure].dummies.iter().flatten();
         dummies.filter_map(|dummy| Some(&self.program.variables[dummy.variable()?])).collect()
     }
@@ -227,6 +227,9 @@ impl<'a> Analyser<'a> {
     fn check_final(&mut self, id: DerivedId, procedure: ProcedureId, name: &ast::Name) -> Res<()> {
         self.complete_procedure(procedure)?;
         match self.dummy_variables(procedure)[..] {
+            [Variable { object, .. }] if let Shape::AssumedRank = object.shape => {
+                Err(self.unsupported(name.span, "FINAL procedures of assumed rank are"))
+            }
             [Variable { object, storage: Storage::Dummy(passing), .. }]
                 if object.ty == Type::Derived(id)
                     && object.indirection == Indirection::Direct

@@ -156,18 +156,8 @@ impl<'a> Analyser<'a> {
         spec: &ast::GenericSpec,
         names: impl Iterator<Item = &'a ast::Name>,
     ) {
-        let _ = self.refuse_defined_io(spec);
         let declaration = self.current().declare(&generic_name(&spec.kind), spec.span);
         declaration.specifics.get_or_insert_default().extend(names);
-    }
-
-    pub(super) fn refuse_defined_io(&self, spec: &ast::GenericSpec) -> Res<()> {
-        use ast::GenericKind::*;
-        if matches!(spec.kind, ReadFormatted | ReadUnformatted | WriteFormatted | WriteUnformatted)
-        {
-            return Err(self.unsupported(spec.span, "derived-type input/output procedures are"));
-        }
-        Ok(())
     }
 
     /// Appearing in DATA or EQUIVALENCE makes a name local, even if the host has it too.

@@ -8,6 +8,7 @@ mod entity;
 mod initial;
 mod preset;
 mod procedure;
+mod separate;
 mod storage;
 mod type_spec;
 

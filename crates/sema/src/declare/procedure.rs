@@ -16,12 +16,23 @@ pub(crate) struct Definition<'a> {
     pub owner: ProcedureId,
     host: ScopeId,
     pub is_interface_body: bool,
+    /// The interface or the body of a separate module procedure.
+    pub is_separate: bool,
     /// The owner's scope, once its declarations have been collected.
     scope: Option<ScopeId>,
     is_resolved: bool,
     /// A dummy or the result is in error, so calls cannot be checked.
     is_invalid: bool,
 }
+
+/// That of `module procedure`, which takes all from its interface.
+const NO_SIGNATURE: &ast::Signature = &ast::Signature {
+    prefixes: Vec::new(),
+    result_type: None,
+    dummies: Vec::new(),
+    result: None,
+    bind: None,
+};
 
 impl Procedure {
     /// An external procedure with an implicit interface.
@@ -50,16 +61,19 @@ impl<'a> Analyser<'a> {
         class: ProcedureClass,
         is_interface_body: bool,
     ) -> Option<ProcedureId> {
-        let (UnitKind::Subroutine(signature) | UnitKind::Function(signature), Some(name)) =
-            (&unit.kind, &unit.name)
-        else {
-            self.unsupported(unit.span, "separate module procedures are");
-            return None;
+        let (name, signature) = match &unit.kind {
+            UnitKind::Subroutine(signature) | UnitKind::Function(signature) => {
+                (unit.name.as_ref()?, signature)
+            }
+            _ => (unit.name.as_ref()?, NO_SIGNATURE),
         };
         let has = |prefix| signature.prefixes.contains(&prefix);
-        if has(Prefix::Module) {
-            self.unsupported(unit.span, "separate module procedures are");
+        let is_separate = has(Prefix::Module) || matches!(unit.kind, UnitKind::SeparateProcedure);
+        if is_separate && !matches!(self.current().kind, ScopeKind::Module { .. }) {
+            self.error(unit.span, "a separate module procedure belongs in a module or submodule");
+            return None;
         }
+        let class = if is_separate { ProcedureClass::Module } else { class };
         let entries = unit.body.iter().filter_map(|statement| match &statement.kind {
             ast::StmtKind::Entry { name, signature } => Some((name, &**signature)),
             _ => None,
@@ -67,7 +81,7 @@ impl<'a> Analyser<'a> {
         let (owner, host) = (self.program.procedures.next_key(), self.scope);
         for (name, signature) in [(name, signature)].into_iter().chain(entries) {
             let id = self.program.procedures.push(Procedure {
-                link_name: self.link_name(&name.text, class),
+                link_name: self.link_name(&name.text, class, is_separate),
                 class,
                 convention: if signature.bind.is_some() {
                     Convention::C
@@ -87,12 +101,16 @@ impl<'a> Analyser<'a> {
                 owner,
                 host,
                 is_interface_body,
+                is_separate,
                 scope,
                 is_resolved,
                 is_invalid,
             };
             self.definitions.insert(id, definition);
-            if host != ScopeId::FILE {
+            if is_separate && !is_interface_body {
+                // The name stays that of the interface.
+                self.current().procedures.push(id);
+            } else if host != ScopeId::FILE {
                 self.current().procedures.push(id);
                 self.register(&name.text, Entity::Procedure(id));
                 if self.current().declare(&name.text, name.span).procedure.replace(id).is_some() {
@@ -103,8 +121,10 @@ impl<'a> Analyser<'a> {
         Some(owner)
     }
 
-    fn link_name(&self, name: &str, class: ProcedureClass) -> String {
-        match (class, self.current_module()) {
+    fn link_name(&self, name: &str, class: ProcedureClass, is_separate: bool) -> String {
+        let module =
+            if is_separate { self.current_module() } else { self.current_module_or_submodule() };
+        match (class, module) {
             (ProcedureClass::Module | ProcedureClass::Generated, Some(module)) => {
                 format!("__{module}_MOD_{name}")
             }
@@ -138,6 +158,14 @@ impl<'a> Analyser<'a> {
         self.definitions.insert(owner, Definition { scope: Some(scope), ..definition });
         self.within(scope, |this| {
             this.with_entries(owner).into_iter().for_each(|id| this.collect_signature(id));
+            if let UnitKind::SeparateProcedure = definition.unit.kind {
+                match this.separate_interface(definition.host, owner, definition.name) {
+                    Ok(interface) => this.adopt_interface(owner, interface),
+                    Err(Reported) => this.current().has_failed_use = true,
+                }
+            } else if definition.is_separate {
+                this.current().imports = None;
+            }
             this.collect(&definition.unit.body);
             this.declare_contained(definition.unit, ProcedureClass::Internal { host: owner });
         });
@@ -196,6 +224,9 @@ impl<'a> Analyser<'a> {
     }
 
     fn resolve_signature(&mut self, id: ProcedureId, definition: &Definition<'a>) -> Res<()> {
+        if let UnitKind::SeparateProcedure = definition.unit.kind {
+            return Ok(());
+        }
         let label =
             self.binding_label(&definition.name.text, definition.signature.bind.as_ref())?;
         let procedure = &mut self.program.procedures[id];
@@ -235,6 +266,12 @@ impl<'a> Analyser<'a> {
         }
         self.program.procedures[id].dummies = Some(dummies);
         self.program.procedures[id].result = result;
+        if definition.is_separate && !definition.is_interface_body {
+            let interface = self.separate_interface(definition.host, id, definition.name)?;
+            self.check_repeated_interface(id, interface)?;
+            self.program.procedures[id].link_name =
+                self.program.procedures[interface].link_name.clone();
+        }
         Ok(())
     }
 

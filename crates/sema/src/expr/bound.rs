@@ -65,8 +65,8 @@ impl<'a> Analyser<'a> {
         Ok(None)
     }
 
-    fn generic_slots(&self, id: DerivedId, name: &str) -> Vec<u32> {
-        let generics = self.type_facts[id].generics.iter();
+    pub fn generic_slots(&self, id: DerivedId, name: &str) -> Vec<u32> {
+        let generics = self.type_facts[id].generics.iter().rev();
         let named = generics.filter(|it| it.name == name && self.can_name(&it.private_to));
         named.flat_map(|generic| generic.slots.iter().copied()).collect()
     }

@@ -4,6 +4,7 @@ mod file;
 mod gfortran;
 mod intrinsic;
 mod renumber;
+mod submodule;
 
 pub use intrinsic::BUILTIN_INCLUDES;
 pub(crate) use intrinsic::IntrinsicTrees;
@@ -183,20 +184,27 @@ impl<'a> Analyser<'a> {
         let scope =
             self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, ScopeId::FILE);
         let exports = self.within(scope, |this| {
-            this.collect(&unit.body);
-            this.declare_contained(
-                unit,
-                if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },
-            );
-            this.declare_access_names();
-            this.specification_only(unit);
-            if !intrinsic {
-                this.contained().into_iter().for_each(|id| this.add_subprogram(id));
-            }
+            this.module_contents(unit, intrinsic);
             this.exports()
         });
+        if self[scope].procedures.iter().any(|id| self.definitions[id].is_separate) {
+            self.keep_for_submodules(&name, &[scope]);
+        }
         let lacks_names = self[scope].has_failed_use;
         self.modules.add(Module { name, exports, file: None, lacks_names }, intrinsic)
+    }
+
+    fn module_contents(&mut self, unit: &'a ast::Unit, intrinsic: bool) {
+        self.collect(&unit.body);
+        self.declare_contained(
+            unit,
+            if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },
+        );
+        self.declare_access_names();
+        self.specification_only(unit);
+        if !intrinsic {
+            self.contained().into_iter().for_each(|id| self.add_subprogram(id));
+        }
     }
 
     /// A name in PUBLIC or PRIVATE that is nothing else is a variable.
@@ -305,7 +313,9 @@ impl<'a> Analyser<'a> {
         let may_be_users = intrinsic != Some(true) && !self.in_intrinsic_module();
         if let Some(module) = known.filter(|_| may_be_users) {
             return Ok(module);
-        } else if self.current_module().is_some_and(|own| *own == name.text) && may_be_users {
+        } else if self.current_module_or_submodule().is_some_and(|own| *own == name.text)
+            && may_be_users
+        {
             bail!(self, name.span, "the module `{}` cannot use itself", name.text);
         }
         // An intrinsic module goes before the disk, where another compiler's copy of it may lie.
@@ -316,12 +326,16 @@ impl<'a> Analyser<'a> {
         } else if !may_be_users {
             bail!(self, name.span, "there is no intrinsic module named `{}`", name.text);
         }
-        let file_name = format!("{}.mod", name.text);
+        self.read_module(&format!("{}.mod", name.text), &name.text, name)
+    }
+
+    /// It will be known as `known_as`.
+    fn read_module(&mut self, file_name: &str, known_as: &str, name: &ast::Name) -> Res<usize> {
         let Some(path) = self
             .options
             .module_paths
             .iter()
-            .map(|folder| folder.join(&file_name))
+            .map(|folder| folder.join(file_name))
             .find(|path| path.is_file())
         else {
             let error =
@@ -333,7 +347,7 @@ impl<'a> Analyser<'a> {
         let file = Stored::read(&path).map_err(|problem| self.error(name.span, problem))?;
         self.modules.read.push(path);
         let module = Module {
-            name: name.text.as_str().into(),
+            name: known_as.into(),
             exports: BTreeMap::new(),
             file: Some(Rc::new(file)),
             lacks_names: false,

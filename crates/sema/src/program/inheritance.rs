@@ -60,9 +60,27 @@ impl Program {
 
     /// Intrinsic assignment of this type calls a defined assignment for some component.
     pub fn has_assigned_parts(&self, ty: Type) -> bool {
-        let is_assigned =
-            |ty: Type| ty.derived().is_some_and(|id| self.derived_types[id].assignment.is_some());
-        self.any_type_within(ty, |ty| self.part_types(ty).any(is_assigned))
+        self.any_type_within(ty, |ty| {
+            ty.derived().is_some_and(|id| {
+                let count = self.derived_types[id].components.len() as u32;
+                (0..count).any(|index| self.component_assignment(id, index).is_some())
+            })
+        })
+    }
+
+    /// The binding, with its position, by which intrinsic assignment defines a component.
+    pub fn component_assignment(&self, id: DerivedId, index: u32) -> Option<(u32, ProcedureId)> {
+        let whole = &self.derived_types[id];
+        let object = &whole.components[index as usize].object;
+        let part = &self.derived_types[object.ty.derived()?];
+        let slot = part.assignment?;
+        let TypeBound { procedure, is_deferred, .. } = part.bindings[slot as usize];
+        // A parent's assignment that the type inherits or overrides is for the whole object.
+        let is_whole =
+            index == 0 && whole.parent.is_some() && (is_deferred || whole.assignment.is_some());
+        let has_rank = object.shape.rank() == 0 || self.procedures[procedure].elemental;
+        (object.indirection != Indirection::Pointer && has_rank && !is_whole)
+            .then_some((slot, procedure))
     }
 
     fn part_types(&self, ty: Type) -> impl Iterator<Item = Type> {

@@ -1,8 +1,8 @@
 //! Typed statements.
 
 use super::{
-    BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, Type,
-    VariableId,
+    BinaryOp, Call, ConstructId, Expr, Intrinsic, LibraryCall, ListItem, LoopControl, ProcedureId,
+    Type, VariableId,
 };
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_source::Span;
@@ -57,7 +57,7 @@ pub enum StmtKind {
         variables: Vec<VariableId>,
         body: Vec<Stmt>,
     },
-    /// In a block of SELECT TYPE, the variable has the type that the selector is known to have.
+    /// In SELECT TYPE or RANK, the variable has the type or rank that the selector is known to have.
     Associate {
         id: ConstructId,
         bindings: Vec<(VariableId, Expr)>,
@@ -190,9 +190,19 @@ pub struct Io {
     pub specifiers: Vec<(Specifier, Expr)>,
     pub namelist: Option<Namelist>,
     pub items: Vec<ListItem>,
+    pub defined: Vec<DefinedIo>,
     pub on_error: Option<Label>,
     pub on_end: Option<Label>,
     pub on_end_of_record: Option<Label>,
+}
+
+/// The procedure that transfers the items and components of one type.
+#[derive(Debug)]
+pub struct DefinedIo {
+    pub ty: Type,
+    pub procedure: ProcedureId,
+    /// Its position among the bindings, if the dynamic type chooses it.
+    pub slot: Option<u32>,
 }
 
 #[derive(Debug)]

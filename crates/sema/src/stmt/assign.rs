@@ -44,11 +44,7 @@ impl<'a> Analyser<'a> {
                 return self.subroutine_call(callee, operands, span);
             }
         }
-        if matches!(target.kind, ExprKind::Call(_)) && self.is_target(&target) {
-            return Err(
-                self.unsupported(target.span, "assignment to the result of a pointer function is")
-            );
-        }
+
         self.check_definable(&target)?;
         if target.ty.is_polymorphic() && self.indirection(&target) != Indirection::Allocatable {
             bail!(
@@ -209,10 +205,10 @@ impl<'a> Analyser<'a> {
                 }
                 return Ok(target);
             }
-            _ if !self.takes_type(pointer.ty, target.ty)
-                && !(target.ty == Type::Unlimited
-                    && matches!(pointer.ty, Type::Derived(id) if self.type_facts[id].is_structural)) =>
-            {
+            (Type::Derived(id), Type::Unlimited) if self.type_facts[id].is_structural => {
+                self.check_value(&target)?
+            }
+            _ if !self.takes_type(pointer.ty, target.ty) => {
                 bail!(
                     self,
                     target.span,

@@ -67,6 +67,9 @@ impl<'a> Flow<'a> {
                 Syntax::SelectType(select) => {
                     select.arms.iter().for_each(|arm| self.survey(&arm.body))
                 }
+                Syntax::SelectRank(select) => {
+                    select.arms.iter().for_each(|arm| self.survey(&arm.body))
+                }
                 Syntax::Directive(directive) => self.survey(&directive.body),
                 _ => {}
             }

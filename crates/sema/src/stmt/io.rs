@@ -29,8 +29,16 @@ impl<'a> Analyser<'a> {
     pub(super) fn io(&mut self, syntax: &'a ast::Io, span: Span) -> Res<StmtKind> {
         let statement = statement_of(syntax);
         let (specifiers, items, namelist, on_error, on_end, on_end_of_record) = Default::default();
-        let mut io =
-            Io { statement, specifiers, items, namelist, on_error, on_end, on_end_of_record };
+        let mut io = Io {
+            statement,
+            specifiers,
+            items,
+            defined: Vec::new(),
+            namelist,
+            on_error,
+            on_end,
+            on_end_of_record,
+        };
         let mut seen = FxHashSet::default();
         let specified = self.each(&syntax.specifiers, |this, specifier| {
             let keyword = specifier.keyword.text.as_str();
@@ -52,6 +60,7 @@ impl<'a> Analyser<'a> {
         } else if io.namelist.is_some() && !io.items.is_empty() {
             bail!(self, span, "a statement with a namelist cannot have a list of items");
         }
+        self.resolve_transfers(&mut io, span)?;
         Ok(StmtKind::Io(Box::new(io)))
     }
 
@@ -225,29 +234,6 @@ impl<'a> Analyser<'a> {
 
     fn check_transferable(&self, value: &Expr, statement: Statement) -> Res<()> {
         self.check_value(value)?;
-        if value.ty.is_polymorphic() {
-            bail!(
-                self,
-                value.span,
-                "this is polymorphic, so it cannot be read or written as a whole"
-            );
-        } else if let Some(name) = self.indirect_component(value.ty) {
-            bail!(
-                self,
-                value.span,
-                "this cannot be read or written as a whole, as its component `{name}` is allocatable or a pointer"
-            );
-        }
         if statement == Statement::Read { self.check_definable(value) } else { Ok(()) }
-    }
-
-    fn indirect_component(&self, ty: Type) -> Option<&str> {
-        let Type::Derived(id) = ty else { return None };
-        self.program.derived_types[id].components.iter().find_map(|component| {
-            match component.object.indirection {
-                Indirection::Direct => self.indirect_component(component.object.ty),
-                _ => Some(&component.name),
-            }
-        })
     }
 }

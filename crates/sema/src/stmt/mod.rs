@@ -4,10 +4,12 @@ mod allocate;
 mod assign;
 mod atomic;
 mod construct;
+mod defined_io;
 mod directive;
 mod flow;
 mod io;
 mod nest;
+mod select_rank;
 mod select_type;
 
 pub(crate) use atomic::memory_order;
@@ -145,7 +147,7 @@ impl<'a> Analyser<'a> {
             Syntax::Io(io) => self.io(io, span),
             Syntax::Directive(directive) => self.directive(directive),
             Syntax::SelectType(select) => self.select_type(select),
-            Syntax::SelectRank(_) => Err(self.unsupported(span, "SELECT RANK is")),
+            Syntax::SelectRank(select) => self.select_rank(select),
             Syntax::Critical { .. } | Syntax::ChangeTeam { .. } | Syntax::ImageControl { .. } => {
                 Err(self.unsupported(span, "coarrays are"))
             }

@@ -1,6 +1,7 @@
 //! Format control (F2018 13.4): the walk through a format, common to input and output.
 
 use super::{Edit, Format, Op, UNLIMITED};
+use crate::io::child::Request;
 use crate::io::connection::Modes;
 use crate::io::error::{Error, Result};
 use crate::io::record::RecordFile;
@@ -40,7 +41,7 @@ impl Control {
     }
 
     /// Carries out the format up to the descriptor for the next item.
-    pub fn next_edit(&mut self, file: &mut dyn RecordFile) -> Result<Edit> {
+    pub(super) fn next_edit(&mut self, file: &mut dyn RecordFile) -> Result<Edit> {
         // Going round twice without meeting a data descriptor means that there is none.
         let mut rounds = 0;
         while rounds < 2 {
@@ -64,6 +65,16 @@ impl Control {
             }
         }
         Err(Error::format("Insufficient data descriptors in format after reversion"))
+    }
+
+    /// The same for an item that a procedure transfers.
+    pub fn next_defined(&mut self, file: &mut dyn RecordFile) -> Result<(Request, Modes)> {
+        let Edit::Defined(position) = self.next_edit(file)? else {
+            let item = self.items;
+            return Err(self.error(&format!("Expected DT for item {item} in formatted transfer")));
+        };
+        let (iotype, values) = self.format.defined[position].clone();
+        Ok((Request { iotype: Some(iotype), values, ..Request::default() }, self.modes))
     }
 
     /// Carries out the format as far as it goes without another item.
@@ -125,11 +136,12 @@ impl Control {
     }
 
     /// The error for an item that the last data descriptor, `edit`, cannot take.
-    pub fn mismatch(&self, edit: Edit, found: Category) -> Error {
+    pub(super) fn mismatch(&self, edit: Edit, found: Category) -> Error {
         let expected = match edit {
             Edit::Integer { .. } | Edit::Bits { .. } => Category::Integer,
             Edit::Real(_) | Edit::General { .. } => Category::Real,
             Edit::Logical { .. } => Category::Logical,
+            Edit::Defined(_) => return self.error("DT needs an item that a procedure transfers"),
             Edit::Character { .. } => Category::Character,
         };
         let (expected, item, found) = (expected.name(), self.items, found.name());

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub struct Reader {
-    control: Control,
+    pub control: Control,
     advancing: bool,
     reals: RealParser,
     /// Whether non-advancing input has run out of record.

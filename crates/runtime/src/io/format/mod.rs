@@ -42,6 +42,8 @@ enum Edit {
     Character {
         width: Option<usize>,
     },
+    /// DT, by its position in `Format::defined`.
+    Defined(usize),
 }
 
 /// One step of a format. Groups are flattened.
@@ -87,6 +89,8 @@ pub struct Format {
     text: Vec<u8>,
     ops: Vec<Op>,
     literals: Vec<u8>,
+    /// The IOTYPE and the values of each DT.
+    defined: Vec<(Vec<u8>, Vec<i32>)>,
     /// Where control goes back to at the end: the last outermost group, or the start.
     reversion: usize,
 }

@@ -13,7 +13,7 @@ use ferrotran_abi::Category;
 use std::rc::Rc;
 
 pub struct Writer {
-    control: Control,
+    pub control: Control,
     field: FieldBuffer,
 }
 

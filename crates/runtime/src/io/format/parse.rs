@@ -189,7 +189,7 @@ impl Parser<'_> {
                 width => Ok(Edit::Character { width }),
             },
             b'F' => self.real(Style::F),
-            b'D' if self.eat(b'T') => Err(self.error("The DT edit descriptor is not supported")),
+            b'D' if self.eat(b'T') => self.defined(),
             b'D' => self.real(Style::D),
             b'E' if self.eat(b'S') => self.real(Style::Es),
             b'E' if self.eat(b'N') => self.real(Style::En),
@@ -201,6 +201,27 @@ impl Parser<'_> {
                     .error(&format!("Unexpected element '{}' in format", letter.escape_ascii())))
             }
         }
+    }
+
+    fn defined(&mut self) -> Result<Edit> {
+        let (mut iotype, mut values) = (b"DT".to_vec(), Vec::new());
+        if let Some(quote) = [b'\'', b'"'].into_iter().find(|&quote| self.eat(quote)) {
+            let start = self.format.literals.len();
+            self.quoted(quote)?;
+            iotype.extend(self.format.literals.drain(start..));
+        }
+        if self.eat(b'(') {
+            while values.is_empty() || self.eat(b',') {
+                let is_negative = !self.eat(b'+') && self.eat(b'-');
+                let value = self.required(0, "Integer required in DT format")? as i32;
+                values.push(if is_negative { -value } else { value });
+            }
+            if !self.eat(b')') {
+                return Err(self.error("Right parenthesis expected in DT format"));
+            }
+        }
+        self.format.defined.push((iotype, values));
+        Ok(Edit::Defined(self.format.defined.len() - 1))
     }
 
     fn minimum(&mut self) -> Result<usize> {

@@ -1,0 +1,80 @@
+//! Separate module procedures, whose interfaces and bodies are declared apart.
+
+use super::Attributes as A;
+use crate::prelude::*;
+
+impl Analyser<'_> {
+    /// The interface, seen from `host`, of the separate procedure of this name.
+    pub(super) fn separate_interface(
+        &mut self,
+        host: ScopeId,
+        id: ProcedureId,
+        name: &ast::Name,
+    ) -> Res<ProcedureId> {
+        match self.within(host, |this| this.specific_procedure(name))? {
+            Meaning::Procedure(interface)
+                if self.program.procedures[interface].class == ProcedureClass::Module
+                    && interface != id =>
+            {
+                self.complete_procedure(interface)?;
+                Ok(interface)
+            }
+            _ => bail!(self, name.span, "`{}` has no interface with the MODULE prefix", name.text),
+        }
+    }
+
+    /// Gives `module procedure`, whose scope is the current one, the variables of its interface.
+    pub(super) fn adopt_interface(&mut self, id: ProcedureId, interface: ProcedureId) {
+        let span = self.program.procedures[id].span;
+        let procedure = Procedure { span, ..self.program.procedures[interface].clone() };
+        let dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
+        let variables: Vec<VariableId> = dummies.chain(procedure.result).collect();
+        for &variable in &variables {
+            self.adopt_variable(variable, &variables, span);
+        }
+        self.program.procedures[id] = procedure;
+    }
+
+    /// After those of `all` that its bounds and length mention.
+    fn adopt_variable(&mut self, id: VariableId, all: &[VariableId], span: Span) {
+        let scope = Some(self.scope);
+        if std::mem::replace(&mut self.variable_facts[id].scope, scope) == scope {
+            return;
+        }
+        let (variable, mut mentioned) = (self.program.variables[id].clone(), Vec::new());
+        variable.object.walk(&mut |node| match node {
+            Node::Variable(other) if all.contains(&other) => mentioned.push(other),
+            _ => {}
+        });
+        mentioned.into_iter().for_each(|other| self.adopt_variable(other, all, span));
+        let facts = &mut self.variable_facts[id];
+        facts.attributes |=
+            if let Storage::Result = variable.storage { A::RESULT } else { A::DUMMY };
+        facts.undecided = false;
+        self.current().define(&ast::Name { text: variable.name, span }, Ok(Meaning::Variable(id)));
+        self.current().storage.variables.push(id);
+    }
+
+    /// Checks a definition that states its arguments again.
+    pub(super) fn check_repeated_interface(
+        &self,
+        id: ProcedureId,
+        interface: ProcedureId,
+    ) -> Res<()> {
+        let [own, declared] = [id, interface].map(|it| self.dummy_variables(it));
+        let agree = |(own, declared): (&&Variable, &&Variable)| {
+            let (own, declared) = (&own.object, &declared.object);
+            self.same_type(own.ty, declared.ty)
+                && (own.shape.rank(), own.indirection)
+                    == (declared.shape.rank(), declared.indirection)
+        };
+        if own.len() != declared.len()
+            || !own.iter().zip(&declared).all(agree)
+            || !self.takes_type(Type::Procedure(interface), Type::Procedure(id))
+        {
+            let Procedure { name, span, .. } = &self.program.procedures[id];
+            bail!(self, *span, "`{name}` does not agree with its interface");
+        }
+        Ok(())
+    }
+}
