@@ -27,10 +27,19 @@ struct Logged<'a> {
     bytes: i64,
 }
 
+fn last(entries: &[Logged]) -> u8 {
+    entries.last().map_or(Event::Begin, |it| it.event) as u8
+}
+
+/// A statement goes on in a later kernel, as when an item of its list takes a parallel loop.
+pub fn is_unfinished(head: Log, words: &[u64]) -> bool {
+    let is_open = |entries: &Vec<Logged>| last(entries) < Event::End as u8;
+    head.stopped == 0 && head.bytes <= LOG_BYTES && read(words).values().any(is_open)
+}
+
 /// Statements run whole, in the order in which they began; one that ends the program runs last.
 pub fn run(head: Log, words: &[u64]) -> Result {
     let mut statements: Vec<Vec<Logged>> = read(words).into_values().collect();
-    let last = |entries: &[Logged]| entries.last().map_or(Event::Begin, |it| it.event) as u8;
     statements.retain(|entries| last(entries) >= Event::End as u8);
     statements.sort_by_key(|entries| last(entries) > Event::End as u8);
     if head.bytes > LOG_BYTES {

@@ -58,7 +58,7 @@ impl Provided {
         };
         let items: Vec<Item> = variables.iter().map(item).collect();
         let addresses = Mapper::on_queue(device, queue).begin(&items)?;
-        let log_address = if log.is_empty() { None } else { Some(empty_log(device, queue)?) };
+        let log_address = if log.is_empty() { None } else { Some(log_of(device, queue)?) };
         let mut table = vec![0; needed.iter().map(|it| it.slot as usize + 1).max().unwrap_or(1)];
         for (it, address) in
             variables.iter().chain(&log).zip(addresses.into_iter().chain(log_address))
@@ -80,20 +80,24 @@ impl Provided {
         queue.read((&raw mut head).expose_provenance(), log, Log::SIZE as usize)?;
         let mut words = vec![0_u64; head.bytes.min(LOG_BYTES + Entry::SIZE) as usize / 8];
         queue.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, 8 * words.len())?;
+        if words.is_empty() || replay::is_unfinished(head, &words) {
+            return Ok(());
+        }
+        queue.fill(log, 0, Log::SIZE as usize)?;
         replay::run(head, &words)
     }
 }
 
 /// Each thread keeps one log on each device.
-fn empty_log(device: &'static Device, queue: i32) -> Result<DeviceAddress> {
+fn log_of(device: &'static Device, queue: i32) -> Result<DeviceAddress> {
     thread_local! {
         static LOGS: RefCell<BTreeMap<*const Device, DeviceAddress>> = const { RefCell::new(BTreeMap::new()) };
     }
     let bytes = (Log::SIZE + LOG_BYTES + Entry::SIZE) as usize;
-    let log = match LOGS.with_borrow(|logs| logs.get(&std::ptr::from_ref(device)).copied()) {
-        Some(log) => log,
-        None => device.gpu.allocate_or_fail(bytes, "the output of kernels")?,
-    };
+    if let Some(log) = LOGS.with_borrow(|logs| logs.get(&std::ptr::from_ref(device)).copied()) {
+        return Ok(log);
+    }
+    let log = device.gpu.allocate_or_fail(bytes, "the output of kernels")?;
     LOGS.with_borrow_mut(|logs| logs.insert(device, log));
     device.gpu.queue(queue).fill(log, 0, Log::SIZE as usize)?;
     Ok(log)

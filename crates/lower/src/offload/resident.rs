@@ -6,7 +6,7 @@ use crate::holder::Holder;
 use crate::unit::Unit;
 use ferrotran_abi::offload::flags::{DELETE, HOLD, TO};
 use ferrotran_ir::{Attributes, Build, Offload, Value};
-use ferrotran_sema::program::Storage;
+use ferrotran_sema::program::{AreaClass, Storage};
 use ferrotran_sema::program::offload::Map;
 
 /// Tells the runtime of the static ones, before the main program starts.
@@ -22,7 +22,15 @@ pub fn declare_resident(unit: &mut Unit) {
     for &(id, mut flags) in resident {
         let variable = &program.variables[id];
         let mut data = this.whole_variable(id);
-        if let Some(holder) = this.variable_holder(id) {
+        if let Storage::InArea { area, .. } = variable.storage
+            && let area = &program.areas[area]
+            && area.class == AreaClass::Common
+        {
+            // Device routines reach a COMMON block by one address.
+            let symbol = this.unit.area_symbol(area);
+            let (start, bytes) = (this.symbol(symbol), this.bytes(area.size));
+            data = this.view(start, bytes, &[]);
+        } else if let Some(holder) = this.variable_holder(id) {
             let bytes = this.bytes(program.storage_of(holder.object).map_or(0, |(bytes, _)| bytes));
             (data, flags) = (this.view(holder.address, bytes, &[]), TO);
         }

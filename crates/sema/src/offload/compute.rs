@@ -120,10 +120,9 @@ impl<'a> Analyser<'a> {
             let (is_reduced, is_atomic) =
                 (survey.reduced.contains(&id), survey.atomic.contains(&id));
             // A routine that the construct calls may use such a variable by name.
-            let is_reachable =
-                variable.target || variable.volatile || survey.makes_calls && this.is_global(id);
+            let is_aliased = variable.target || variable.volatile || this.is_equivalenced(id);
+let is_reachable = is_aliased || survey.makes_calls && this.is_global(id);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
-            let is_aliased = variable.target || variable.volatile;
             let mapped = match by_value {
                 true => Access::Mirrored,
                 false if this.is_plain_scalar(id) && !is_atomic && !is_aliased => Access::Nameable,
