@@ -10,7 +10,7 @@ refuses() {
     if "$FC" -c wrong.f90 2>errors; then exit 1; fi
     grep -F "$2" errors
 }
-refuses 'print *, table' '`table` is an allocatable or pointer array'
+refuses 'print *, table' '`table` was compiled by gfortran and cannot be used, as it is an allocatable or pointer array'
 refuses 'type(owner) :: x' 'the component `values` of `owner`'
 refuses 'print *, total(1, 2, 3)' 'is polymorphic'
 refuses 'real, allocatable :: a(:)\ncall grow(a)' '`grow` was compiled by gfortran and cannot be called'

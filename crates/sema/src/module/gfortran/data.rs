@@ -224,15 +224,20 @@ impl Importer<'_, '_> {
     /// With its size and alignment.
     fn stored_object(&mut self, number: Number, symbol: &Symbol) -> Read<(Object, u64, u64)> {
         let Symbol { name, ty, shape, attributes, .. } = symbol;
+        let subject = if symbol.is("IN_COMMON") {
+            format!("`{name}` in its COMMON block")
+        } else {
+            "it".into()
+        };
         let object = if symbol.is("PROC_POINTER") {
             if !self.is_called_alike(number)? {
                 return Err(format!(
-                    "`{name}` points to procedures that take gfortran's descriptors"
+                    "{subject} points to procedures that take gfortran's descriptors"
                 ));
             }
             self.procedure_object(symbol)?
         } else if let Some(problem) = own_storage(ty, shape, attributes) {
-            return Err(format!("`{name}` {problem}"));
+            return Err(format!("{subject} {problem}"));
         } else {
             self.object(ty, shape, attributes)?
         };
@@ -257,7 +262,7 @@ impl Importer<'_, '_> {
         let names_it = |part: &Node| part.at(3).and_then(Node::number) == Ok(number);
         let is_overlaid = self.file.equivalences.items().iter().flat_map(Node::items).any(names_it);
         if is_overlaid || symbol.is("CRAY_POINTEE") {
-            return Err(format!("`{}` is in EQUIVALENCE or a Cray pointee", symbol.name));
+            return Err("it is in EQUIVALENCE or a Cray pointee".into());
         }
         let offset =
             if symbol.is("IN_COMMON") { self.place_in_common(number, &mut area)? } else { 0 };
