@@ -57,8 +57,10 @@ impl<'a> Compiler<'a> {
             return Ok(rule);
         }
 
-        let (module, diagnostics) =
-            ferrotran_lower::lower(&analysis.program, &sources, &self.invocation.lower);
+        let separates_common = self.invocation.passes.level >= 3;
+        let lowering =
+            ferrotran_lower::Options { separates_common, ..self.invocation.lower.clone() };
+        let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, &sources, &lowering);
         self.report(&sources, diagnostics)?;
         if goal == Goal::Ir {
             return text(module.to_string());

@@ -7,7 +7,7 @@ program life
 
   n = 200 + command_argument_count()
   allocate (cells(n, n))
-  forall (i=1:n, j=1:n) cells(i, j) = merge(1, 0, mod(i * i + 3 * j * j + i * j, 7) < 3)
+  forall (i=1:n, j=1:n) cells(i, j) = merge(1, 0, mod(i**3 + 5 * j**3 + 7 * i * j, 101) < 35)
   total = 0
   start = seconds()
   do generation = 1, 1200

@@ -13,6 +13,11 @@ program words
   total = 0
   start = seconds()
   do round = 1, 60000
+    call count_line()
+  end do
+  print *, seconds() - start, total + maxval(counts)
+contains
+  subroutine count_line()
     line = ''
     do i = 1, 8
       line = trim(line)//'  '//trim(stems(1 + mod(round + i * i, 6)))//achar(97 + mod(round * i, 5))//','
@@ -32,8 +37,7 @@ program words
       report = report//trim(word)//' '
     end do
     total = total + index(report, 'mass')
-  end do
-  print *, seconds() - start, total + maxval(counts)
-contains
+  end subroutine
+
   include 'timing.inc'
 end program

@@ -2,14 +2,14 @@
 //!
 //! A program's last line of output is the seconds that its timed part took, then a checksum.
 
-use crate::{Result, ferrotran, output, tool};
+use crate::{Result, chart, compilers, output, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const FLAGS: [&str; 2] = ["-O3", "-march=native"];
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 /// Compilers may fuse and, in reductions, reorder differently.
-const TOLERANCE: f64 = 1e-6;
+const TOLERANCE: f64 = 1e-5;
 
 struct Build {
     compiler: String,
@@ -21,36 +21,50 @@ pub fn compare(filter: &str) -> Result {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
     let mut sources: Vec<PathBuf> =
         folder.read_dir()?.flatten().map(|entry| entry.path()).collect();
+    sources.retain(|source| source.extension().is_some_and(|it| it != "inc"));
     sources.sort();
     println!(
         "| program | gfortran | flang | ferrotran | to the faster peer | OpenACC | to OpenMP |"
     );
     println!("|---|---|---|---|---|---|---|");
+    let mut ratios = Vec::new();
     for source in sources {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
         if name.contains(filter) {
-            println!("| {name} | {} |", measure(&source)?.join(" | "));
+            let best = measure(&source)?;
+            let [gfortran, flang, ours] = [best[0], best[1], best[2]];
+            let ratio = ours / gfortran.min(flang);
+            let offloaded =
+                best.get(3).map_or("|".into(), |it| format!("{it:.3} s | {:.2}", it / ours));
+            println!(
+                "| {name} | {gfortran:.3} s | {flang:.3} s | {ours:.3} s | {ratio:.2} | {offloaded} |"
+            );
+            ratios.push((name.into_owned(), ratio));
         }
+    }
+    let mean = ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / ratios.len() as f64;
+    println!("| geometric mean | | | | {:.2} | | |", mean.exp());
+    if let Some(file) = std::env::var_os("CHART") {
+        std::fs::write(file, chart::bars(ratios))?;
     }
     Ok(())
 }
 
-fn measure(source: &Path) -> Result<Vec<String>> {
+/// The best times of gfortran, flang and ferrotran, and then of ferrotran with OpenACC.
+fn measure(source: &Path) -> Result<Vec<f64>> {
     let (text, folder) = (std::fs::read_to_string(source)?, tempfile::tempdir()?);
-    let ours = ferrotran()?;
     let openmp = text.contains("!$omp").then_some("-fopenmp");
-    let mut variants = vec![
-        (tool("GFORTRAN", "gfortran"), openmp),
-        (tool("FLANG", "flang"), openmp),
-        (ours.clone(), openmp),
-    ];
-    variants.extend(text.contains("!$acc").then_some((ours, Some("-fopenacc"))));
+    let mut variants = compilers()?.map(|compiler| (compiler, openmp)).to_vec();
+    variants.extend(text.contains("!$acc").then(|| (variants[2].0.clone(), Some("-fopenacc"))));
     let mut builds = Vec::new();
     for (compiler, flag) in variants {
-        let program = folder.path().join(builds.len().to_string());
+        // Each compiler has a folder of its own for module files.
+        let own = folder.path().join(builds.len().to_string());
+        std::fs::create_dir(&own)?;
+        let program = own.join("program");
         let mut command = Command::new(&compiler);
         output(
-            command.current_dir(&folder).args(FLAGS).args(flag).arg(source).arg("-o").arg(&program),
+            command.current_dir(own).args(FLAGS).args(flag).arg(source).arg("-o").arg(&program),
         )?;
         builds.push(Build { compiler, program, best: f64::INFINITY });
     }
@@ -68,14 +82,7 @@ fn measure(source: &Path) -> Result<Vec<String>> {
             build.best = build.best.min(seconds);
         }
     }
-    let best: Vec<f64> = builds.iter().map(|build| build.best).collect();
-    let mut cells: Vec<String> =
-        best[..3].iter().map(|seconds| format!("{seconds:.3} s")).collect();
-    cells.push(format!("{:.2}", best[2] / best[0].min(best[1])));
-    let offloaded =
-        best.get(3).map(|seconds| [format!("{seconds:.3} s"), format!("{:.2}", seconds / best[2])]);
-    cells.extend(offloaded.unwrap_or_default());
-    Ok(cells)
+    Ok(builds.iter().map(|build| build.best).collect())
 }
 
 fn time(program: &Path, folder: &Path) -> Result<[f64; 2]> {

@@ -1,6 +1,8 @@
 //! Measures ferrotran against its peers; docs/performance.md says how.
 
 mod assembly;
+mod chart;
+mod compile;
 mod host;
 
 use std::env;
@@ -8,13 +10,14 @@ use std::process::{Command, ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | assembly";
+const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | compile FLAGS FILE... | assembly";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["host"] => host::compare(""),
         ["host", filter] => host::compare(filter),
+        ["compile", flags, ref files @ ..] => compile::compare(flags, files),
         ["assembly"] => assembly::compare(),
         _ => Err(USAGE.into()),
     };
@@ -30,6 +33,11 @@ fn tool(variable: &str, usual: &str) -> String {
 
 fn ferrotran() -> Result<String> {
     Ok(tool("FERROTRAN", &env::current_exe()?.with_file_name("ferrotran").to_string_lossy()))
+}
+
+/// The two peers, then ferrotran.
+fn compilers() -> Result<[String; 3]> {
+    Ok([tool("GFORTRAN", "gfortran"), tool("FLANG", "flang"), ferrotran()?])
 }
 
 fn output(command: &mut Command) -> Result<String> {

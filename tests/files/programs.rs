@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tempfile::tempdir;
 
 /// The unoptimised build is the oracle for the optimised one.
-const LEVELS: [&str; 2] = ["-O0", "-O2"];
+const LEVELS: [&str; 2] = ["-O0", "-O3"];
 const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_100"];
 
 pub fn runs_on_host(case: &Case) -> Outcome {

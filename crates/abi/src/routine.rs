@@ -21,6 +21,25 @@ pub struct Signature {
     pub never_returns: bool,
 }
 
+/// A product of real or complex matrices, of kind 4 or 8.
+#[repr(C)]
+pub struct Product {
+    pub kind: i64,
+    pub is_complex: i64,
+    pub rows: usize,
+    pub columns: usize,
+    pub terms: usize,
+    /// The two factors, then the result: the first element, and the strides in bytes.
+    pub matrices: [Matrix; 3],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub base: *mut u8,
+    pub strides: [isize; 2],
+}
+
 /// Declares an enum of entry points, with `ALL`, `symbol` and `signature`.
 macro_rules! routines {
     (
@@ -91,6 +110,8 @@ routines! {
         Fatal = fatal(place: Ptr, message: Ptr, length: I64) -> !;
         /// Reports that `malloc` returned null and exits with 1.
         AllocationFailed = allocation_failed(place: Ptr, bytes: I64) -> !;
+        /// Makes a [`Product`] and gives 1, or gives 0 if the elements are not aligned for that.
+        Matmul = matmul(product: Ptr) -> I32;
         /// `memmove`, hidden from the optimiser.
         MoveBytes = move_bytes(to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Returns a function that jumps to `code` with `frame` in the static chain register

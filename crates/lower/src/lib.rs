@@ -60,6 +60,8 @@ pub struct Options {
     pub legacy: bool,
     /// Other threads may write a procedure's dummy arguments while it runs.
     pub openmp: bool,
+    /// No subscript runs on from one member of a COMMON block into another.
+    pub separates_common: bool,
 }
 
 /// The module is fit for the passes only if no diagnostic is an error. Its locations number

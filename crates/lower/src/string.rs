@@ -4,7 +4,7 @@
 use crate::array::Operand;
 use crate::context::Lowerer;
 use crate::types::integer;
-use ferrotran_ir::{self as ir, Array, Build, Predicate, Range, Target, Value};
+use ferrotran_ir::{self as ir, Array, Binary, Build, Predicate, Range, Target, Unary, Value};
 use ferrotran_sema::program::{BinaryOp, Expr, ExprKind, Type};
 
 const BLANK: i64 = b' ' as i64;
@@ -151,20 +151,69 @@ impl<'p> Lowerer<'_, 'p> {
         self.switch_to(found)[0]
     }
 
+    /// The first or last position at which a text differs from another, or else from blanks; -1
+    /// if there is none. It compares eight bytes at a time.
+    fn find_difference(&mut self, text: Text, other: Option<Text>, back: bool) -> Value {
+        let unit = text.character.size() as i64;
+        let (lanes, forward) = (8 / unit, self.bool(false));
+        let difference = |this: &mut Self, position: Value, ty: ir::Type| {
+            let mut read = |text: Text| {
+                // A load would promise alignment.
+                let (from, copy) = (this.character_address(text, position), this.alloca(8, 8));
+                let bytes = this.bytes(ty.size());
+                this.copy_bytes(copy, from, bytes);
+                this.load(copy, ty)
+            };
+            let (ours, theirs) = (read(text), other.map(read));
+            let blanks = (0..lanes).fold(0, |word, _| word << (8 * unit) | BLANK);
+            let theirs = theirs.unwrap_or_else(|| this.int(ty, blanks.into()));
+            this.xor(ours, theirs)
+        };
+        let start_of = |this: &mut Self, word: Value| {
+            let passed = this.times(word, lanes);
+            if !back {
+                return passed;
+            }
+            let end = this.sub(text.length, passed);
+            this.plus(end, -lanes)
+        };
+        let words = self.binary_with(Binary::UnsignedDiv, text.length, lanes);
+        let word = self.search(words, forward, |this, word| {
+            let start = start_of(this, word);
+            let bits = difference(this, start, ir::Type::I64);
+            this.is_nonzero(bits)
+        });
+        let is_found = self.compare_with(Predicate::GreaterOrEqual, word, 0);
+        self.choose_one(is_found, |this, is_found| {
+            if is_found {
+                let start = start_of(this, word);
+                let bits = difference(this, start, ir::Type::I64);
+                let zeros =
+                    this.unary(if back { Unary::LeadingZeros } else { Unary::TrailingZeros }, bits);
+                let bit = this.binary_with(Binary::Xor, zeros, if back { 63 } else { 0 });
+                let within = this.binary_with(Binary::UnsignedDiv, bit, 8 * unit);
+                return this.add(start, within);
+            }
+            let rest = this.binary_with(Binary::And, text.length, lanes - 1);
+            let first = if back { this.i64(0) } else { this.sub(text.length, rest) };
+            let back = this.bool(back);
+            let found = this.search(rest, back, |this, position| {
+                let position = this.add(first, position);
+                let bits = difference(this, position, text.character);
+                this.is_nonzero(bits)
+            });
+            let (is_none, position) =
+                (this.compare_with(Predicate::Less, found, 0), this.add(first, found));
+            this.select(is_none, found, position)
+        })
+    }
+
     /// The position of the first or last character that is not blank, or -1.
     pub fn find_non_blank(&mut self, text: Text, back: bool) -> Value {
-        self.string_helper(
-            if back { "last_non_blank" } else { "first_non_blank" },
-            &[text],
-            &[],
-            |this, texts, _| {
-                let back = this.bool(back);
-                this.search(texts[0].length, back, |this, position| {
-                    let character = this.character(texts[0], position);
-                    this.compare_with(Predicate::NotEqual, character, BLANK)
-                })
-            },
-        )
+        let name = if back { "last_non_blank" } else { "first_non_blank" };
+        self.string_helper(name, &[text], &[], |this, texts, _| {
+            this.find_difference(texts[0], None, back)
+        })
     }
 
     pub fn trimmed_length(&mut self, text: Text) -> Value {
@@ -192,11 +241,28 @@ impl<'p> Lowerer<'_, 'p> {
             difference_at(self, &texts, first)
         } else {
             self.string_helper("compare", &texts, &[], |this, texts, _| {
-                let (longer, forward) =
-                    (this.max(texts[0].length, texts[1].length), this.bool(false));
-                let position = this.search(longer, forward, |this, position| {
-                    let difference = difference_at(this, texts, position);
-                    this.is_nonzero(difference)
+                let [a, b] = [texts[0], texts[1]];
+                let shared = Text { length: this.min(a.length, b.length), ..a };
+                let position = this.find_difference(shared, Some(b), false);
+                let differs = this.compare_with(Predicate::GreaterOrEqual, position, 0);
+                let position = this.choose_one(differs, |this, differs| {
+                    if differs {
+                        return position;
+                    }
+                    let is_longer = this.compare(Predicate::Greater, a.length, b.length);
+                    let longer =
+                        Text { address: this.select(is_longer, a.address, b.address), ..a };
+                    let (address, end) = (
+                        this.character_address(longer, shared.length),
+                        this.max(a.length, b.length),
+                    );
+                    let rest = Text { address, length: this.sub(end, shared.length), ..a };
+                    let found = this.find_non_blank(rest, false);
+                    let (is_blank, position) = (
+                        this.compare_with(Predicate::Less, found, 0),
+                        this.add(shared.length, found),
+                    );
+                    this.select(is_blank, found, position)
                 });
                 let equal = this.compare_with(Predicate::Less, position, 0);
                 this.choose_one(equal, |this, equal| {

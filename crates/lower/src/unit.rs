@@ -2,7 +2,7 @@
 
 use crate::Options;
 use ferrotran_ir::{self as ir, Global, Linkage, Location, Module, Symbol};
-use ferrotran_sema::program::{Area, AreaClass, AreaId, Image, Program, Run, Storage};
+use ferrotran_sema::program::{Area, AreaClass, AreaId, Image, Program, Run, Storage, VariableId};
 use ferrotran_source::{Diagnostic, SourceMap, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,6 +14,8 @@ pub struct Unit<'p> {
     pub diagnostics: Vec<Diagnostic>,
     /// Those that hold a variable to which a pointer may lead.
     pub target_areas: FxHashSet<AreaId>,
+    /// For a member of a COMMON block, the first of the variables that it may overlap.
+    pub common_groups: FxHashMap<VariableId, VariableId>,
     constants: FxHashMap<(Image, u64), Symbol>,
 }
 
@@ -36,6 +38,11 @@ impl<'p> Unit<'p> {
             module,
             diagnostics: Vec::new(),
             target_areas,
+            common_groups: if options.separates_common {
+                common_groups(program)
+            } else {
+                FxHashMap::default()
+            },
             constants: FxHashMap::default(),
         }
     }
@@ -92,6 +99,32 @@ impl<'p> Unit<'p> {
             |(image, align): &(Image, u64)| module.add_constant("constant", runs(image), *align);
         self.constants.entry((image, align.max(1))).or_insert_with_key(add).clone()
     }
+}
+
+/// Procedures may lay a block out differently. One with EQUIVALENCE, or with an array of one
+/// element, which old code uses to reach past, has no groups.
+fn common_groups(program: &Program) -> FxHashMap<VariableId, VariableId> {
+    let mut blocks = FxHashMap::<&str, Vec<_>>::default();
+    for (id, variable) in &program.variables {
+        if let Storage::InArea { area, offset } = variable.storage
+            && let area @ Area { class: AreaClass::Common, .. } = &program.areas[area]
+        {
+            let (bytes, align) = program.storage_of(&variable.object).unwrap_or_default();
+            let is_open = area.overlaid || variable.object.shape.rank() > 0 && bytes <= align;
+            blocks.entry(&area.link_name).or_default().push((offset, bytes, id, is_open));
+        }
+    }
+    let mut groups = FxHashMap::default();
+    for mut members in blocks.into_values().filter(|it| it.iter().all(|&(.., is_open)| !is_open)) {
+        members.sort_unstable();
+        let (mut first, mut end) = (members[0].2, 0);
+        for (offset, bytes, id, _) in members {
+            first = if offset < end { first } else { id };
+            end = end.max(offset + bytes);
+            groups.insert(id, first);
+        }
+    }
+    groups
 }
 
 fn runs(image: &Image) -> Vec<ir::Run> {

@@ -75,10 +75,12 @@ impl<'p> Lowerer<'_, 'p> {
             Storage::InArea { area: area_id, .. } => {
                 let area = &program.areas[area_id];
                 let shared = area.overlaid || area.class == AreaClass::Common;
-                (
-                    if shared { first_area + area_id.index() } else { id.index() },
-                    area.class != AreaClass::Stack,
-                )
+                let group = match self.unit.common_groups.get(&id) {
+                    Some(first) => first.index(),
+                    None if shared => first_area + area_id.index(),
+                    None => id.index(),
+                };
+                (group, area.class != AreaClass::Stack)
             }
             Storage::Result => (results, false),
             _ => (id.index(), false),

@@ -3,8 +3,8 @@
 use crate::Context;
 use crate::clean::clean;
 use ferrotran_ir::{
-    Block, Build, Builder, Function, Low, Module, Op, OpKind, Predicate, Range, Region, Rewrite,
-    Structured, Target, Type, Value, Values, rewrite,
+    Block, Build, Builder, Function, Loop, Low, Module, Op, OpKind, Predicate, Range, Region,
+    Rewrite, Structured, Target, Type, Value, Values, rewrite,
 };
 
 pub fn run(module: &mut Module, _: &mut Context) {
@@ -12,14 +12,19 @@ pub fn run(module: &mut Module, _: &mut Context) {
         rewrite(function, |b, op| match &b.function[op].kind {
             OpKind::Structured(Structured::If) => Rewrite::Replace(flatten_if(b, op)),
             OpKind::Structured(Structured::For(attributes)) => {
-                let (simd, data) = (attributes.simd, b.function[op].clone());
+                let back_edge = match attributes {
+                    Loop { minor: true, .. } => Low::MinorJump,
+                    Loop { simd: true, .. } => Low::SimdJump,
+                    _ => Low::Jump,
+                };
+                let data = b.function[op].clone();
                 let (ranges, carried) =
                     data.operands.split_at(data.operands.len() - data.results.len());
                 let ranges = Range::decode(ranges, ranges.len() / 3);
                 Rewrite::Replace(flatten_nest(
                     b,
                     data.regions[0],
-                    simd,
+                    back_edge,
                     &ranges,
                     Vec::new(),
                     carried,
@@ -65,7 +70,7 @@ fn flatten_if(b: &mut Builder, op: Op) -> Values {
 fn flatten_nest(
     b: &mut Builder,
     body: Region,
-    simd: bool,
+    back_edge: Low,
     ranges: &[Range],
     mut indices: Vec<Value>,
     carried: &[Value],
@@ -87,13 +92,13 @@ fn flatten_nest(
     b.branch(runs, first, Target { block: after, arguments: carried.into() });
     let state = b.switch_to(head);
     indices.push(state[0]);
-    let next = flatten_nest(b, body, simd, inner, indices, &state[2..]);
+    let next = flatten_nest(b, body, back_edge.clone(), inner, indices, &state[2..]);
     let (index, left) = (b.add(state[0], range.step), b.plus(state[1], -1));
     let more = b.is_nonzero(left);
     b.branch(more, again, Target { block: after, arguments: next.clone() });
     b.switch_to(again);
     let back = Target { block: head, arguments: [index, left].into_iter().chain(next).collect() };
-    b.terminate(if simd && inner.is_empty() { Low::SimdJump } else { Low::Jump }, &[], vec![back]);
+    b.terminate(if inner.is_empty() { back_edge } else { Low::Jump }, &[], vec![back]);
     b.switch_to(after)
 }
 

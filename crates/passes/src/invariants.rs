@@ -187,6 +187,12 @@ impl Hoister {
             {
                 true
             }
+            Low::Binary(Binary::Div)
+                if ty.is_integer()
+                    && function.as_constant(data.operands[1]).is_some_and(|it| it > 0) =>
+            {
+                true
+            }
             _ => return false,
         };
         let equals = self.by_operands.entry((data.operands.clone(), ty)).or_default();

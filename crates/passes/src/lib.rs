@@ -9,13 +9,19 @@ mod clean;
 mod descriptors;
 pub mod device;
 mod flatten;
+mod interchange;
 mod invariants;
+mod maths;
+mod merge;
 mod nest;
 mod offload;
 mod openmp;
 mod origin;
 mod overlap;
+mod reductions;
 mod share;
+mod split;
+mod subscripts;
 mod temporaries;
 mod unit_stride;
 mod unroll;
@@ -62,11 +68,16 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("clean", clean::run),
     ("arrays", arrays::run),
     ("dependence", offload::dependence::run),
+    ("interchange", interchange::run),
     ("descriptors", descriptors::run),
     ("offload", offload::run),
     ("temporaries", temporaries::run),
     ("invariants", invariants::run),
     ("openmp", openmp::run),
+    ("maths", maths::run),
+    ("merge", merge::run),
+    ("split", split::run),
+    ("reductions", reductions::run),
     ("unit-stride", unit_stride::run),
     ("unroll", unroll::run),
     ("flatten", flatten::run),
@@ -89,9 +100,9 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
     Ok(Compiled { host: module, device, notes: context.notes })
 }
 
-/// Runs one pass, as at level 2.
+/// Runs one pass, as at level 3.
 pub fn run_named(name: &str, module: &mut Module) -> Result<(), Vec<Error>> {
-    let mut context = Context { level: 2, ..Context::default() };
+    let mut context = Context { level: 3, ..Context::default() };
     match HOST_PASSES.iter().find(|(known, _)| *known == name) {
         Some((_, pass)) => pass(module, &mut context),
         None => context.error(Location::default(), format!("there is no pass named `{name}`")),
@@ -149,4 +160,9 @@ fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Fun
         module.functions[position] = function;
         position += 1;
     }
+}
+
+/// The functions that no device runs.
+fn host_functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    module.functions.values_mut().filter(|it| !it.attributes.kernel && !it.attributes.device)
 }

@@ -1,6 +1,60 @@
-//! Running part of a loop nest whose iterations are numbered as one sequence, from 0.
+//! Loop nests, and running part of one whose iterations are numbered as one sequence, from 0.
 
-use ferrotran_ir::{Binary, Build, Builder, Loop, Predicate, Range, Target, Value};
+use ferrotran_ir::{
+    Binary, Build, Builder, Function, Loop, Op, OpKind, Predicate, Range, Region, Structured,
+    Target, Value,
+};
+
+/// The parts of a `for` op.
+pub struct Nest {
+    pub attributes: Loop,
+    /// Outermost first, as are the indices.
+    pub ranges: Vec<Range>,
+    pub indices: Vec<Value>,
+    /// The first carried values.
+    pub carried: Vec<Value>,
+    pub body: Region,
+}
+
+impl Nest {
+    pub fn of(function: &Function, op: Op) -> Option<Nest> {
+        let data = &function[op];
+        let OpKind::Structured(Structured::For(attributes)) = &data.kind else { return None };
+        let (ranges, carried) = data.operands.split_at(data.operands.len() - data.results.len());
+        let (depth, body) = (ranges.len() / 3, data.regions[0]);
+        Some(Nest {
+            attributes: attributes.clone(),
+            ranges: Range::decode(ranges, depth),
+            indices: function.parameters(body)[..depth].into(),
+            carried: carried.into(),
+            body,
+        })
+    }
+
+    pub fn last(&self) -> (Range, Value) {
+        (self.ranges[self.ranges.len() - 1], self.indices[self.indices.len() - 1])
+    }
+
+    pub fn is_innermost(&self, function: &Function) -> bool {
+        let is_loop = |op: Op| matches!(function[op].kind, OpKind::Structured(Structured::For(_)));
+        !function.walk(self.body).into_iter().any(is_loop)
+    }
+
+    /// The last loop is known to run fewer times than this.
+    pub fn is_shorter_than(&self, function: &Function, limit: i128) -> bool {
+        function.as_constant(self.last().0.count).is_some_and(|count| count < limit)
+    }
+
+    /// Runs the outer loops. `last` runs the innermost: it takes their indices and the carried
+    /// values, and gives the next ones.
+    pub fn rebuild(
+        &self,
+        b: &mut Builder,
+        last: impl FnOnce(&mut Builder, &[Value], &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
+        b.nest(Loop::default(), &self.ranges[..self.ranges.len() - 1], &self.carried, last)
+    }
+}
 
 pub fn iteration_count(b: &mut Builder, ranges: &[Range]) -> Value {
     let counts: Vec<Value> = ranges.iter().map(|range| b.at_least(range.count, 0)).collect();

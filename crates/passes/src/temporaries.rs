@@ -1,29 +1,55 @@
-//! Small temporaries of constant size go on the stack, and the rest on the heap.
+//! Small temporaries go on the stack, and the rest on the heap.
 
 use crate::{Context, each_function};
 use ferrotran_abi::Routine;
 use ferrotran_ir::{
-    Array, Build, Builder, Function, Location, Low, Module, OpKind, Rewrite, Type, Value, rewrite,
+    Array, Build, Builder, Function, Location, Low, Module, OpData, OpKind, Predicate, Rewrite,
+    Symbol, Type, Value, rewrite,
 };
+use rustc_hash::FxHashMap;
 
 const MAX_STACK_BYTES: i128 = 32 * 1024;
 const ALIGN: u64 = 16;
 
-pub fn run(module: &mut Module, _: &mut Context) {
+/// How many temporaries of unknown size get a buffer on the stack, and its bytes.
+const BUFFERS: (usize, u64) = (8, 1280);
+const BUFFERS_IF_RECURSIVE: (usize, u64) = (2, 256);
+
+pub fn run(module: &mut Module, context: &mut Context) {
+    let recursive = |(name, function): (&Symbol, &Function)| {
+        context.level >= 2 && function.symbols().iter().any(|(used, _)| *used == name)
+    };
+    let mut recursive = module.functions.iter().map(recursive).collect::<Vec<bool>>().into_iter();
     each_function(module, |module, function| {
+        let (mut room, capacity) =
+            if recursive.next() == Some(true) { BUFFERS_IF_RECURSIVE } else { BUFFERS };
+        if context.level < 2 || function.attributes.kernel || function.attributes.device {
+            room = 0;
+        }
+        let mut buffers = FxHashMap::default();
         rewrite(function, |b, op| match (&b.function[op].kind, &b.function[op].operands[..]) {
-            (OpKind::Array(Array::Temporary), &[bytes]) => Rewrite::with(match b.known(bytes) {
-                Some(size) if fits_on_stack(&b.function, bytes) => b.alloca(size as u64, ALIGN),
-                _ => allocate(b, module, bytes),
-            }),
+            (OpKind::Array(Array::Temporary), &[bytes]) => {
+                Rewrite::with(match b.known(bytes) {
+                    Some(size) if fits_on_stack(&b.function, bytes) => b.alloca(size as u64, ALIGN),
+                    None if buffers.len() < room => {
+                        let buffer = b.alloca(capacity, ALIGN);
+                        let fits = b.compare_with(Predicate::LessOrEqual, bytes, capacity as i64);
+                        let address = b.choose_one(fits, |b, fits| {
+                            if fits { buffer } else { allocate(b, module, bytes) }
+                        });
+                        buffers.insert(address, fits);
+                        address
+                    }
+                    _ => allocate(b, module, bytes),
+                })
+            }
             (OpKind::Array(Array::Release), &[address]) => {
-                if !b
-                    .function
-                    .producer(address)
-                    .is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))))
-                {
-                    b.call("free", &[address]);
-                }
+                let is_alloca = |op: &OpData| matches!(op.kind, OpKind::Low(Low::Alloca(_)));
+                let on_stack = buffers.get(&address).copied();
+                let on_stack = on_stack
+                    .unwrap_or_else(|| b.bool(b.function.producer(address).is_some_and(is_alloca)));
+                let on_heap = b.not(on_stack);
+                b.when(on_heap, |b| b.call("free", &[address]));
                 Rewrite::remove()
             }
             _ => Rewrite::Keep,

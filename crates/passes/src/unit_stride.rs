@@ -32,6 +32,11 @@ pub fn run(module: &mut Module, context: &mut Context) {
             let merged = b.choose(usual, |b, usual| {
                 let mut copier =
                     if usual { std::mem::take(&mut copier) } else { Copier::default() };
+                if let (false, OpKind::Structured(Structured::For(it))) =
+                    (usual, &mut b.function[op].kind)
+                {
+                    it.minor = !it.simd;
+                }
                 copier.op(b, op);
                 results.iter().map(|&result| copier.value(b, result)).collect()
             });

@@ -136,7 +136,9 @@ impl Writer<'_> {
     fn op(&mut self, id: Op, next: Option<Block>) {
         let op = &self.function[id];
         match &op.kind {
-            OpKind::Low(Low::Jump | Low::SimdJump) => self.go(&op.targets[0], next),
+            OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump) => {
+                self.go(&op.targets[0], next)
+            }
             OpKind::Low(Low::Branch) => {
                 let condition = self.operand(op.operands[0]);
                 match &op.targets[..] {

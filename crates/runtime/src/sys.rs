@@ -61,6 +61,16 @@ pub fn raise_stack_limit() {
     }
 }
 
+/// Array temporaries come and go in loops. By default the C library hands their pages back each
+/// time, and the system must clear them again.
+pub fn keep_freed_memory() {
+    // SAFETY: these only set thresholds.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}
+
 /// Flushes what C code has printed, so that it comes before what Fortran prints next.
 pub fn flush_c_output() {
     // SAFETY: `stdout` is the C library's own stream.

@@ -57,6 +57,8 @@ choices! {
         "jump" Jump,
         /// A `Jump` that is the back edge of a loop to vectorise, even if that reorders a reduction.
         "simd_jump" SimdJump,
+        /// A `Jump` that is the back edge of a loop not to vectorise or unroll.
+        "minor_jump" MinorJump,
         /// i1; the target if true, then the target if false.
         "branch" Branch,
         /// integer; a target for each value of the attribute, then the default.

@@ -55,6 +55,7 @@ impl OpKind {
             OpKind::Low(
                 Low::Jump
                     | Low::SimdJump
+                    | Low::MinorJump
                     | Low::Branch
                     | Low::Switch(_)
                     | Low::Return

@@ -45,6 +45,8 @@ records! {
         order: Order,
         /// Vectorise the innermost loop even if that reorders a floating-point reduction.
         simd: bool,
+        /// The innermost loop is short or seldom runs, so it is not worth vectorising or unrolling.
+        minor: bool,
         /// Within a kernel, the lanes of a warp may share it.
         lanes: bool,
         /// In an independent loop, how each carried value is reduced.

@@ -276,8 +276,8 @@ impl Writer<'_, '_> {
         }
         match low {
             Low::Jump => self.perform(format_args!("br {}", labels[0])),
-            Low::SimdJump => {
-                let hints = self.unit.metadata.vectorised_loop();
+            Low::SimdJump | Low::MinorJump => {
+                let hints = self.unit.metadata.loop_hints(*low == Low::SimdJump);
                 self.perform(format_args!("br {}, !llvm.loop !{hints}", labels[0]));
             }
             Low::Branch => self.perform(format_args!("br {}, {}, {}", x[0], labels[0], labels[1])),

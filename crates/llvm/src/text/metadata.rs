@@ -81,13 +81,22 @@ impl Metadata {
     }
 
     /// A list that starts with itself, as scopes, domains and loops do.
-    pub fn identity(&mut self, rest: Option<Node>) -> Node {
+    pub fn identity(&mut self, rest: impl IntoIterator<Item = Node>) -> Node {
         self.distinct(list_text(std::iter::once(self.nodes.len()).chain(rest)))
     }
 
-    pub fn vectorised_loop(&mut self) -> Node {
-        let hint = self.share("!{!\"llvm.loop.vectorize.enable\", i1 true}".into());
-        self.identity(Some(hint))
+    pub fn loop_hints(&mut self, vectorise: bool) -> Node {
+        let hints: &[&str] = match vectorise {
+            true => &["vectorize.enable\", i1 true"],
+            false => &[
+                "vectorize.width\", i32 1",
+                "interleave.count\", i32 1",
+                "unroll.runtime.disable\"",
+            ],
+        };
+        let hints: Vec<Node> =
+            hints.iter().map(|hint| self.share(format!("!{{!\"llvm.loop.{hint}}}"))).collect();
+        self.identity(hints)
     }
 
     pub fn subprogram(&mut self, name: &str, location: Location) -> Option<Subprogram> {

@@ -3,6 +3,7 @@
 mod bits;
 mod inquiry;
 mod locate;
+mod matmul;
 mod model;
 mod numeric;
 mod reduce;

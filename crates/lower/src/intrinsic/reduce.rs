@@ -4,7 +4,7 @@ use super::{Arguments, Optional};
 use crate::array::Operand;
 use crate::context::Lowerer;
 use crate::types::{carrier, is_string, register};
-use ferrotran_ir::{Build, Combiner, Loop, Math, Predicate, Unary, Value};
+use ferrotran_ir::{self as ir, Binary, Build, Combiner, Loop, Math, Predicate, Unary, Value};
 use ferrotran_sema::constant::Float;
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 
@@ -148,6 +148,9 @@ impl Lowerer<'_, '_> {
             Intrinsic::Product => Combiner::Mul,
             Intrinsic::All => Combiner::All,
             Intrinsic::Iall => Combiner::And,
+            Intrinsic::Any if !self.on_device() => {
+                return self.each_line(source, ty, |this, line| this.any(line, ty));
+            }
             Intrinsic::Any | Intrinsic::Iany => Combiner::Or,
             Intrinsic::Parity | Intrinsic::Iparity => Combiner::Xor,
             _ => return self.each_line(source, ty, |this, line| this.norm(line, ty)),
@@ -155,8 +158,77 @@ impl Lowerer<'_, '_> {
         self.each_line(source, ty, |this, line| this.combine_line(line, combiner, ty))
     }
 
-    /// Sums squares relative to the largest element so far, which avoids overflow and underflow.
+    /// Not all are false, which lets the loop stop early as that of ALL does.
+    fn any(&mut self, line: Line, ty: Type) -> Value {
+        let start = self.int(carrier(ty), 1);
+        let none = self.fold_line(line, &[Combiner::All], &[start], |this, none, element, _| {
+            let is_false = this.is_zero(element);
+            let is_false = this.logical(is_false, ty);
+            vec![this.and(none[0], is_false)]
+        });
+        self.xor(none[0], start)
+    }
+
     fn norm(&mut self, line: Line, ty: Type) -> Value {
+        match carrier(ty) {
+            ir::Type::F64 => self.norm_in_three_ranges(line),
+            ir::Type::F16 | ir::Type::F32 => {
+                let zero = self.number(ir::Type::F64, 0.0);
+                let sum =
+                    self.fold_line(line, &[Combiner::Add], &[zero], |this, sum, element, _| {
+                        let wide = this.convert(element, ir::Type::F64);
+                        let square = this.mul(wide, wide);
+                        vec![this.add(sum[0], square)]
+                    });
+                let root = self.math(Math::Sqrt, &sum);
+                self.convert(root, carrier(ty))
+            }
+            _ => self.rescaled_norm(line, ty),
+        }
+    }
+
+    /// Blue's method: the small, middling and large elements are summed apart, each on a scale at
+    /// which their squares neither overflow nor underflow.
+    fn norm_in_three_ranges(&mut self, line: Line) -> Value {
+        let [low, high, up, down] =
+            [-511, 486, 537, -538].map(|power| self.number(ir::Type::F64, 2f64.powi(power)));
+        let (zero, one) = (self.like(low, 0.0), self.like(low, 1.0));
+        let sums =
+            self.fold_line(line, &[Combiner::Add; 3], &[zero; 3], |this, sums, element, _| {
+                let size = this.unary(Unary::Abs, element);
+                let (is_small, is_large) = (
+                    this.compare(Predicate::Less, size, low),
+                    this.compare(Predicate::Greater, size, high),
+                );
+                let (is_extreme, scale) =
+                    (this.or(is_small, is_large), this.select(is_small, up, one));
+                let scale = this.select(is_large, down, scale);
+                let scaled = this.mul(size, scale);
+                let parts = [
+                    this.select(is_small, scaled, zero),
+                    this.select(is_extreme, zero, scaled),
+                    this.select(is_large, scaled, zero),
+                ];
+                let add_square = |(&sum, part): (&Value, Value)| {
+                    let square = this.mul(part, part);
+                    this.add(sum, square)
+                };
+                sums.iter().zip(parts).map(add_square).collect()
+            });
+        let (middle, extremes) = (self.math(Math::Sqrt, &sums[1..2]), self.add(sums[0], sums[2]));
+        let has_extremes = self.is_nonzero(extremes);
+        self.choose_one(has_extremes, |this, has_extremes| {
+            let others = [(sums[0], up), (sums[2], down)].into_iter().filter(|_| has_extremes);
+            others.fold(middle, |total, (sum, scale)| {
+                let root = this.math(Math::Sqrt, &[sum]);
+                let norm = this.div(root, scale);
+                this.math(Math::Hypot, &[total, norm])
+            })
+        })
+    }
+
+    /// Sums squares relative to the largest element so far, which avoids overflow and underflow.
+    fn rescaled_norm(&mut self, line: Line, ty: Type) -> Value {
         let (zero, one) = (self.number(carrier(ty), 0.0), self.number(carrier(ty), 1.0));
         let state = self.fold_line(line, &[], &[zero, zero], |this, state, element, _| {
             let (scale, sum, size) = (state[0], state[1], this.unary(Unary::Abs, element));
@@ -184,6 +256,7 @@ impl Lowerer<'_, '_> {
             (Combiner::Min, Predicate::Less)
         };
         self.each_line(source, ty, |this, line| match ty {
+            Type::Real(4 | 8) if !this.on_device() => this.extreme_by_bits(line, combiner),
             Type::Real(_) => this.extreme_real(line, combiner, better),
             _ if is_string(ty) => this.extreme_string(line, better),
             _ => this.combine_line(line, combiner, ty),
@@ -211,6 +284,35 @@ impl Lowerer<'_, '_> {
         );
         let result = self.select(only_nan, nan, state[0]);
         self.select(none, empty, result)
+    }
+
+    /// The same, as a reduction of integers that are ordered as the reals are, which vectorises.
+    /// The integer next to the identity stands for any NaN.
+    fn extreme_by_bits(&mut self, line: Line, combiner: Combiner) -> Value {
+        let Type::Real(kind) = line.source.array.ty else { unreachable!("the array is real") };
+        let (real, integer) = (carrier(Type::Real(kind)), carrier(Type::Integer(kind)));
+        let ordered = |this: &mut Self, bits: Value| {
+            let sign =
+                this.binary_with(Binary::ShiftRightSigned, bits, (integer.bits() - 1).into());
+            let magnitude = this.binary_with(Binary::ShiftRight, sign, 1);
+            this.xor(bits, magnitude)
+        };
+        let none = self.identity(combiner, integer);
+        let only_nan = self.binary_with(Binary::Xor, none, 1);
+        let best = self.fold_line(line, &[combiner], &[none], |this, best, element, _| {
+            let (bits, is_nan) = (this.bitcast(element, integer), this.is_nan(element));
+            let key = ordered(this, bits);
+            let key = this.select(is_nan, only_nan, key);
+            vec![this.combine(combiner, best[0], key)]
+        })[0];
+        let bits = ordered(self, best);
+        let found = self.bitcast(bits, real);
+        let (huge, nan) = (self.model_number(found, Float::huge), self.like(found, f64::NAN));
+        let empty = if combiner == Combiner::Max { self.unary(Unary::Negate, huge) } else { huge };
+        [(none, empty), (only_nan, nan)].into_iter().fold(found, |result, (key, value)| {
+            let applies = self.compare(Predicate::Equal, best, key);
+            self.select(applies, value, result)
+        })
     }
 
     fn extreme_string(&mut self, line: Line, better: Predicate) -> Value {

@@ -4,7 +4,7 @@ use super::{Arguments, Optional};
 use crate::array::Operand;
 use crate::context::Lowerer;
 use crate::types::{carrier, carries_size, is_string, register};
-use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
+use ferrotran_ir::{self as ir, Build, Loop, Predicate, Unary, Value};
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 
 impl Lowerer<'_, '_> {
@@ -43,7 +43,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// An operand whose elements are cheap to read many times.
-    fn reusable(&mut self, expr: &Expr) -> Operand {
+    pub(super) fn reusable(&mut self, expr: &Expr) -> Operand {
         let value = self.evaluate(expr);
         Operand {
             value: if self.ty(value).is_scalar() {
@@ -79,12 +79,20 @@ impl Lowerer<'_, '_> {
         let (size, extent) =
             (self.size_of_element(array.value, array.ty), self.pick(&extents, axis));
         let blank = (!circular).then(|| self.default_boundary(array.ty, size));
-        let distance = |this: &mut Self, others: &[Value]| {
-            let distance = this.element_of(shift.value, shift.ty, others);
-            let (distance, period) =
-                (this.convert(distance, ir::Type::I64), this.at_least(extent, 1));
-            if circular { this.modulo(distance, period) } else { distance }
-        };
+        let distance =
+            |this: &mut Self, others: &[Value]| {
+                let distance = this.element_of(shift.value, shift.ty, others);
+                let (distance, period) =
+                    (this.convert(distance, ir::Type::I64), this.at_least(extent, 1));
+                if !circular {
+                    return distance;
+                }
+                let size = this.unary(Unary::Abs, distance);
+                let is_short = this.compare(Predicate::UnsignedLess, size, period);
+                this.choose_one(is_short, |this, is_short| {
+                    if is_short { distance } else { this.rem(distance, period) }
+                })
+            };
         let uniform = (self.rank(shift.value) == 0).then(|| distance(self, &[]));
         self.elemental(size, &extents, |this, subscripts| {
             let (others, position) = (this.without(subscripts, axis), this.pick(subscripts, axis));
@@ -92,7 +100,9 @@ impl Lowerer<'_, '_> {
             let mut position = this.add(position, distance);
             let mut inside = this.compare(Predicate::UnsignedLess, position, extent);
             if circular {
-                let wrapped = this.sub(position, extent);
+                let is_back = this.compare_with(Predicate::Less, distance, 0);
+                let (ahead, behind) = (this.add(position, extent), this.sub(position, extent));
+                let wrapped = this.select(is_back, ahead, behind);
                 (position, inside) = (this.select(inside, position, wrapped), this.bool(true));
             }
             this.choose_one(inside, |this, inside| {
@@ -118,32 +128,6 @@ impl Lowerer<'_, '_> {
         let ([address, _], zero) = (self.static_text(""), self.i64(0));
         let empty = self.view(address, zero, &[]);
         self.padded(empty, size, ty)
-    }
-
-    fn matmul(&mut self, arguments: Arguments, ty: Type) -> Value {
-        let [a, b] = [0, 1].map(|position| self.reusable(arguments.required(position)).value);
-        let (left, right) = (self.extents(a), self.extents(b));
-        let (rows, columns, inner) = (&left[..left.len() - 1], &right[1..], right[0]);
-        let (size, zero) = (self.size_of(ty), self.number(carrier(ty), 0.0));
-        let result = self.temporary_array(ty, size, &[rows, columns].concat());
-        self.initialise_with(result, zero, ty);
-        // Columns of A are added up, so that the innermost loop has unit stride.
-        self.each_element(Loop::independent(), columns, |this, j| {
-            this.repeat(inner, |this, k| {
-                let factor = this.element_of(b, ty, &[&[k], j].concat());
-                this.each_element(Loop::independent(), rows, |this, i| {
-                    let (element, address) = (
-                        this.element_of(a, ty, &[i, &[k]].concat()),
-                        this.element(result, &[i, j].concat()),
-                    );
-                    let ((term, combiner), sum) =
-                        (this.term(element, factor, ty), this.load(address, carrier(ty)));
-                    let sum = this.combine(combiner, sum, term);
-                    this.store(address, sum);
-                });
-            });
-        });
-        result
     }
 
     /// All the elements of a dense array, as one dimension.

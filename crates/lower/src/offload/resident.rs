@@ -6,8 +6,8 @@ use crate::holder::Holder;
 use crate::unit::Unit;
 use ferrotran_abi::offload::flags::{DELETE, HOLD, TO};
 use ferrotran_ir::{Attributes, Build, Offload, Value};
-use ferrotran_sema::program::{AreaClass, Storage};
 use ferrotran_sema::program::offload::Map;
+use ferrotran_sema::program::{AreaClass, Storage};
 
 /// Tells the runtime of the static ones, before the main program starts.
 pub fn declare_resident(unit: &mut Unit) {

@@ -26,7 +26,7 @@ pub fn provide(device: &mut Module, context: &mut Context) {
             let Some(&routine) = Routine::ALL.iter().find(|it| Some(it.symbol()) == callee) else {
                 return Rewrite::Keep;
             };
-            logs |= routine != Routine::MoveBytes;
+            logs |= !matches!(routine, Routine::MoveBytes | Routine::Matmul);
             let statement =
                 replace(b, module, routine, &data.operands[1..]).unwrap_or_else(|what| {
                     context.error(data.location, format!("device code cannot {what}"));
@@ -95,6 +95,8 @@ fn replace(
         }
         Routine::Fatal => end(b, Event::Error, no_words, [x[1], x[2]]),
         Routine::AllocationFailed => end(b, Event::HeapExhausted, [x[1], zero], no_text),
+        // Its result of 0 leaves the product to the loops that follow the call.
+        Routine::Matmul => {}
         Routine::MoveBytes => b.move_bytes(x[0], x[1], x[2]),
         Routine::IoSetVariable => return Err("write to a variable with an I/O statement"),
         Routine::IoNamelistObject => return Err("write a namelist"),

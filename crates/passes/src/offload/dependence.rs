@@ -5,15 +5,12 @@ use super::scalars::{self, scalar_type, storage};
 use crate::Context;
 use crate::clean::clean;
 use crate::origin::Origin;
-use crate::overlap::alike;
+use crate::subscripts::{Subscripts, may_alias_any, remove_repeatable};
 use ferrotran_ir::{
-    Axis, Binary, Descriptor, Effect, Function, Low, Module, Offload, Op, OpKind, Order, Owner,
-    Region, Selection, Structured, Type, Value,
+    Descriptor, Effect, Function, Low, Module, Offload, Op, OpKind, Order, Region, Structured,
+    Type, Value,
 };
-use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
-
-const MAX_DEPTH: u32 = 16;
 
 pub fn run(module: &mut Module, context: &mut Context) {
     for function in module.functions.values_mut() {
@@ -37,20 +34,10 @@ pub fn run(module: &mut Module, context: &mut Context) {
 }
 
 struct Analysis<'a> {
-    function: &'a Function,
-    defined: FxHashSet<Value>,
-    written_scalars: IndexSet<Value>,
+    subscripts: Subscripts<'a>,
     /// Addresses in memory that the iterations share.
     reads: Vec<Value>,
     writes: Vec<Value>,
-}
-
-/// A subscript on the way to an address.
-#[derive(Clone, Copy)]
-struct Key {
-    array: Value,
-    axis: usize,
-    subscript: Value,
 }
 
 /// Why the iterations must run in order, if they must.
@@ -70,7 +57,7 @@ fn obstacle(function: &Function, op: Op) -> Option<Obstacle> {
         let mut rivals = rivals.filter(|&&other| origin.may_alias(Origin::of(function, other)));
         let indices = function.parameters(body);
         let other = rivals.find(|&&other| {
-            !indices.iter().all(|&index| analysis.separates(index, write, other))
+            !indices.iter().all(|&index| analysis.subscripts.separates(index, write, other))
         })?;
         Some(Obstacle::Memory([write, *other].map(|address| variable_name(function, address))))
     })
@@ -111,105 +98,16 @@ impl<'a> Analysis<'a> {
         writes.retain(|&address| is_shared(function, &defined, address));
         let escapes = calls_user_code
             && writes.iter().any(|&address| Origin::of(function, address).is_exposed());
+        let (mut varying, written_scalars) = (defined, scalars::written(function, &ops));
+        remove_repeatable(function, &ops, &mut varying, |address| {
+            written_scalars.contains(&storage(function, address))
+                || may_alias_any(function, address, &writes)
+        });
         (!escapes).then(|| Analysis {
-            function,
-            defined,
-            written_scalars: scalars::written(function, &ops),
+            subscripts: Subscripts::new(function, varying),
             reads,
             writes,
         })
-    }
-
-    /// The two addresses differ whenever their iterations differ in this index.
-    fn separates(&self, index: Value, a: Value, b: Value) -> bool {
-        let same = |a, b| alike(self.function, a, b, MAX_DEPTH, &|_, _| true);
-        let others = self.keys(b);
-        self.keys(a)
-            .into_iter()
-            .filter(|key| self.is_invariant(key.array) && self.is_injective(key.subscript, index))
-            .any(|key| {
-                others.iter().any(|other| {
-                    key.axis == other.axis
-                        && same(key.array, other.array)
-                        && same(key.subscript, other.subscript)
-                })
-            })
-    }
-
-    fn keys(&self, mut address: Value) -> Vec<Key> {
-        let mut keys = Vec::new();
-        while let Some(op) = self.function.producer(address) {
-            let array = op.operands.first().copied().unwrap_or(address);
-            match &op.kind {
-                OpKind::Descriptor(Descriptor::Element) => {
-                    keys.extend(
-                        op.operands[1..].iter().enumerate().map(|(axis, &subscript)| Key {
-                            array,
-                            axis,
-                            subscript,
-                        }),
-                    );
-                }
-                OpKind::Descriptor(Descriptor::Slice(axes)) if axes.contains(&Axis::At) => {
-                    for (axis, selection) in
-                        Selection::decode(axes, &op.operands[1..]).into_iter().enumerate()
-                    {
-                        keys.extend(if let Selection::At(subscript) = selection {
-                            Some(Key { array, axis, subscript })
-                        } else {
-                            None
-                        });
-                    }
-                }
-                OpKind::Descriptor(Descriptor::Load(stored)) if stored.owner != Owner::Pointer => {}
-                kind if crate::origin::derives_address(kind) => {}
-                _ => break,
-            }
-            address = array;
-        }
-        keys
-    }
-
-    fn is_invariant(&self, value: Value) -> bool {
-        let function = self.function;
-        let Some(op) = function.producer(value).filter(|_| self.defined.contains(&value)) else {
-            return !self.defined.contains(&value);
-        };
-        let repeatable = match op.kind {
-            OpKind::Low(Low::Load(_)) | OpKind::Descriptor(Descriptor::Load(_)) => {
-                let origin = Origin::of(function, op.operands[0]);
-                !self.written_scalars.contains(&storage(function, op.operands[0]))
-                    && !self
-                        .writes
-                        .iter()
-                        .any(|&write| origin.may_alias(Origin::of(function, write)))
-            }
-            _ => op.kind.effect() == Effect::None && op.regions.is_empty(),
-        };
-        repeatable && op.operands.iter().all(|&operand| self.is_invariant(operand))
-    }
-
-    /// It takes a different value for each value of the index, and depends on nothing else that varies.
-    fn is_injective(&self, value: Value, index: Value) -> bool {
-        let Some(op) = self.function.producer(value) else { return value == index };
-        match (&op.kind, &op.operands[..]) {
-            (OpKind::Low(Low::Convert), &[from]) => {
-                let (source, result) = (self.function[from].ty, self.function[value].ty);
-                source.is_integer()
-                    && result.is_integer()
-                    && source.bits() < result.bits()
-                    && self.is_injective(from, index)
-            }
-            (OpKind::Low(Low::Binary(Binary::Add | Binary::Sub)), &[a, b]) => {
-                self.is_injective(a, index) && self.is_invariant(b)
-                    || self.is_invariant(a) && self.is_injective(b, index)
-            }
-            (OpKind::Low(Low::Binary(Binary::Mul)), &[a, b]) => {
-                self.function.as_constant(b).is_some_and(|factor| factor != 0)
-                    && self.is_injective(a, index)
-            }
-            _ => false,
-        }
     }
 }
 

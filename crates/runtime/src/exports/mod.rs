@@ -4,6 +4,7 @@
 mod gfortran;
 mod io;
 mod library;
+mod matmul;
 mod program;
 #[cfg(test)]
 mod signatures;

@@ -20,6 +20,7 @@ pub unsafe extern "C" fn ferrotran_program_start(
     crate::io::allow_transfers_after_end(legacy != 0);
     termination::report_crashes();
     crate::sys::raise_stack_limit();
+    crate::sys::keep_freed_memory();
 }
 
 #[unsafe(no_mangle)]

@@ -2,6 +2,7 @@
 
 use super::gfortran::*;
 use super::io::*;
+use super::matmul::*;
 use super::program::*;
 use ferrotran_abi::library::PROCEDURES;
 use ferrotran_abi::{Category, Routine, ValueType};
@@ -55,6 +56,7 @@ fn routines_match_their_declarations() {
             Routine::PauseString => definition!(ferrotran_pause_string(A, B)),
             Routine::Fatal => definition!(ferrotran_fatal(A, B, C) -> !),
             Routine::AllocationFailed => definition!(ferrotran_allocation_failed(A, B) -> !),
+            Routine::Matmul => definition!(ferrotran_matmul(A)),
             Routine::MoveBytes => definition!(ferrotran_move_bytes(A, B, C)),
             Routine::ClosureNew => definition!(ferrotran_closure_new(A, B)),
             Routine::AwaitTargets => definition!(ferrotran_await_targets()),

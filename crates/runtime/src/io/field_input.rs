@@ -1,7 +1,7 @@
 //! The values of input fields, for formatted, list-directed and namelist input alike.
 
 use super::connection::Modes;
-use crate::number::{Float, Magnitude, store_decimal};
+use crate::number::{Float, Magnitude, store_decimal, store_plain};
 use crate::variable::store_integer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,6 +115,12 @@ impl RealParser {
         modes: &Modes,
     ) -> Parsed {
         let mut characters = Characters::new(field, modes);
+        let is_plain = modes.scale == 0
+            && !modes.decimal_comma
+            && (implied_places == 0 || field.contains(&b'.'));
+        if is_plain && store_plain(item, kind, characters.rest, modes.rounding).is_some() {
+            return Ok(());
+        }
         let negative = characters.sign() == Some(true);
         if let Some(magnitude) = non_decimal(characters.rest.trim_ascii_start(), modes) {
             Float { negative, magnitude: magnitude? }.store(item, kind, modes.rounding);

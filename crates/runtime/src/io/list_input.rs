@@ -159,13 +159,16 @@ impl Reader {
 
     /// Takes a value without delimiters. In a pair, it also ends at an unmatched parenthesis.
     fn scan_bare(&mut self, record: &mut Record, in_pair: bool) {
-        let mut nested = false;
+        let is_numeric =
+            |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'E' | b'e');
+        let (rest, mut nested) = (record.rest(), false);
+        let numeric = rest.iter().take_while(is_numeric).count();
         let belongs = |&&byte: &&u8| {
             let closes_pair = byte == b')' && !std::mem::take(&mut nested) && in_pair;
             nested |= byte == b'(';
             !closes_pair && !self.ends_value(byte)
         };
-        let end = record.column + record.rest().iter().take_while(belongs).count();
+        let end = record.column + numeric + rest[numeric..].iter().take_while(belongs).count();
         self.text.push_range(&record.text, record.column..end);
         record.column = end;
     }

@@ -49,6 +49,7 @@ impl Generator {
     }
 
     /// Stores a real in [0, 1).
+    #[inline(always)]
     fn fill(&mut self, item: &mut [u8], kind: u8) {
         let bits = self.next();
         match kind {
@@ -105,9 +106,15 @@ pub fn random_number(harvest: Variable) {
     let mut runs = harvest.into_runs();
     with_generator(|generator| {
         for run in 0..runs.count() {
-            runs.element_mut(run)
-                .chunks_exact_mut(size)
-                .for_each(|item| generator.fill(item, kind));
+            let items = runs.element_mut(run);
+            // With the kind known, and the state in registers, this is a tight loop.
+            let mut state = *generator;
+            match kind {
+                4 => items.chunks_exact_mut(4).for_each(|item| state.fill(item, 4)),
+                8 => items.chunks_exact_mut(8).for_each(|item| state.fill(item, 8)),
+                _ => items.chunks_exact_mut(size).for_each(|item| state.fill(item, kind)),
+            }
+            *generator = state;
         }
     });
 }

@@ -23,16 +23,11 @@ pub fn store_decimal(
     let length = digits.len() as i64;
     let order = (exponent + length).clamp(-OUT_OF_RANGE, OUT_OF_RANGE);
     let exponent = (order - length) as i32;
-    if kind <= 8 && matches!(mode, Rounding::Nearest | Rounding::ProcessorDefined) {
+    if is_native(kind, mode) {
         digits.extend_from_slice(if exponent < 0 { b"e-0" } else { b"e0" });
         push_unsigned(digits, exponent.unsigned_abs().into());
-        if kind == 4 {
-            let value: f32 = parse(digits);
-            bytes.copy_from_slice(&(if negative { -value } else { value }).to_le_bytes());
-        } else {
-            let value: f64 = parse(digits);
-            bytes.copy_from_slice(&(if negative { -value } else { value }).to_le_bytes());
-        }
+        digits.splice(..0, negative.then_some(b'-'));
+        store_plain(bytes, kind, digits, mode).expect("the text was built from digits");
         return;
     }
     // Scale to between 118 and 124 bits. The lowest then stands for all that is cut off.
@@ -41,6 +36,20 @@ pub fn store_decimal(
     let whole = u128::try_from(whole).expect("the quotient was scaled to fit");
     let significand = whole | u128::from(remainder != Remainder::Zero);
     Float::finite(negative, significand, -twos).store(bytes, kind, mode);
+}
+
+fn is_native(kind: u8, mode: Rounding) -> bool {
+    matches!((kind, mode), (4 | 8, Rounding::Nearest | Rounding::ProcessorDefined))
+}
+
+/// Stores a real that is written as most languages write one, if Rust has its kind and rounding.
+pub fn store_plain(bytes: &mut [u8], kind: u8, text: &[u8], mode: Rounding) -> Option<()> {
+    let text = str::from_utf8(text).ok().filter(|_| is_native(kind, mode))?;
+    match kind {
+        4 => bytes.copy_from_slice(&text.parse::<f32>().ok()?.to_le_bytes()),
+        _ => bytes.copy_from_slice(&text.parse::<f64>().ok()?.to_le_bytes()),
+    }
+    Some(())
 }
 
 fn parse<T: std::str::FromStr>(text: &[u8]) -> T {

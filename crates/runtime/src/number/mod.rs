@@ -5,7 +5,7 @@ mod from_decimal;
 mod to_decimal;
 
 pub use float::{Float, Magnitude};
-pub use from_decimal::store_decimal;
+pub use from_decimal::{store_decimal, store_plain};
 pub use to_decimal::{Digits, push_unsigned};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

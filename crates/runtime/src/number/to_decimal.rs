@@ -16,21 +16,12 @@ const POWERS_OF_FIVE: [u128; 56] = {
 
 /// Appends the decimal digits of `value`; zero has none.
 pub fn push_unsigned(text: &mut Vec<u8>, value: u128) {
-    let mut digits = [0; 39];
-    let mut start = digits.len();
-    let mut wide = value;
-    while wide > u64::MAX.into() {
-        start -= 1;
-        digits[start] = b'0' + (wide % 10) as u8;
-        wide /= 10;
-    }
-    let mut narrow = wide as u64;
-    while narrow != 0 {
-        start -= 1;
-        digits[start] = b'0' + (narrow % 10) as u8;
-        narrow /= 10;
-    }
-    text.extend_from_slice(&digits[start..]);
+    let mut digits = itoa::Buffer::new();
+    text.extend_from_slice(match u64::try_from(value) {
+        Ok(0) => return,
+        Ok(narrow) => digits.format(narrow).as_bytes(),
+        Err(_) => digits.format(value).as_bytes(),
+    });
 }
 
 /// A magnitude as 0.`text` × 10^`exponent`. `text` has no leading zero, so zero has no digits.

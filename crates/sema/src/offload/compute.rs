@@ -121,7 +121,7 @@ impl<'a> Analyser<'a> {
                 (survey.reduced.contains(&id), survey.atomic.contains(&id));
             // A routine that the construct calls may use such a variable by name.
             let is_aliased = variable.target || variable.volatile || this.is_equivalenced(id);
-let is_reachable = is_aliased || survey.makes_calls && this.is_global(id);
+            let is_reachable = is_aliased || survey.makes_calls && this.is_global(id);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
             let mapped = match by_value {
                 true => Access::Mirrored,
