@@ -10,7 +10,7 @@ use crate::spelling::{in_register, name, pieces};
 use crate::transfer::Piece;
 use crate::vectors::merge;
 use ferrotran_abi::offload::MAX_BLOCK_THREADS;
-use ferrotran_ir::{Attributes, Function, Module, OpData, Type, Value};
+use ferrotran_ir::{Attributes, Function, Low, Module, Op, OpData, OpKind, Type, Value};
 
 const HEAP: [(&str, &str); 2] = [
     ("malloc", ".extern .func (.param .b64 $result0) malloc(.param .b64 $p0);"),
@@ -87,7 +87,12 @@ pub fn head(module: &Module, symbol: &str, function: &Function) -> String {
     let taken = list(&function.types(function.parameters(function.body)), "$p");
     match &of.results[..] {
         _ if of.kernel => {
-            format!(".visible .entry {name}(\n\t{taken})\n.maxntid {MAX_BLOCK_THREADS}, 1, 1")
+            // Around calls, the assembler would otherwise spill to keep occupancy up.
+            let is_call = |op: Op| matches!(function[op].kind, OpKind::Low(Low::Call(_)));
+            let calls = function.walk(function.body).into_iter().any(is_call);
+            let occupancy = if calls { "\n.minnctapersm 1" } else { "" };
+            let shape = format!(".maxntid {MAX_BLOCK_THREADS}, 1, 1{occupancy}");
+            format!(".visible .entry {name}(\n\t{taken})\n{shape}")
         }
         [] => format!(".func {name}({taken})"),
         results => format!(".func ({}) {name}({taken})", list(results, "$result")),
