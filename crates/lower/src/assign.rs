@@ -5,14 +5,51 @@ use crate::designator::root;
 use crate::expr::contains;
 use crate::holder::{Holder, has_deferred_length};
 use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
-use ferrotran_sema::program::{Expr, ExprKind, Indirection, Node, PointerBounds, Storage};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Node, PointerBounds, Storage, Subscript, Type};
+
+/// The array is an operand of the value, element by element, as in `u = u + du`. Without a
+/// reallocation in between, the optimiser can see that each element is updated in place.
+fn has_shape_of(value: &Expr, array: &Expr) -> bool {
+    use Intrinsic::*;
+    match &value.kind {
+        ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) | ExprKind::Convert(inner) => {
+            has_shape_of(inner, array)
+        }
+        ExprKind::Binary(_, a, b) => has_shape_of(a, array) || has_shape_of(b, array),
+        ExprKind::Intrinsic(
+            Abs | Conjg | Cos | Exp | Log | Max | Merge | Min | Mod | Modulo | Sign | Sin | Sqrt | Tanh,
+            arguments,
+        ) => arguments.iter().flatten().any(|argument| has_shape_of(argument, array)),
+        _ => is_same_variable(value, array),
+    }
+}
+
+fn is_same_variable(a: &Expr, b: &Expr) -> bool {
+    use ExprKind as Kind;
+    match (&a.kind, &b.kind) {
+        (Kind::Variable(a), Kind::Variable(b)) => a == b,
+        (Kind::Component { base: a, index: i }, Kind::Component { base: b, index: j }) => {
+            i == j && is_same_variable(a, b)
+        }
+        (Kind::Subscript { base: a, subscripts: i }, Kind::Subscript { base: b, subscripts: j }) => {
+            let is_same = |pair: (&Subscript, &Subscript)| {
+                matches!(pair, (Subscript::Index(i), Subscript::Index(j)) if is_same_variable(i, j))
+            };
+            is_same_variable(a, b) && i.iter().zip(j).all(is_same)
+        }
+        _ => false,
+    }
+}
 
 impl<'p> Lowerer<'_, 'p> {
     pub fn assignment(&mut self, target: &Expr, value: &Expr) {
         let reallocates = self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
+            let keeps_shape = value.rank > 0
+                && matches!(target.ty, Type::Integer(_) | Type::Real(_) | Type::Complex(_) | Type::Logical(_))
+                && has_shape_of(value, target);
             // Device code cannot allocate, so there the shapes must already agree.
-            object.indirection == Indirection::Allocatable && may_change && !self.on_device()
+            object.indirection == Indirection::Allocatable && may_change && !keeps_shape && !self.on_device()
         });
         let (mut source, lower) = self.evaluate_with_bounds(value);
         if reallocates && let Some(holder) = self.holder(target) {
