@@ -5,6 +5,7 @@ use crate::failure::{Failure, Result};
 use crate::files::Scratch;
 use crate::{link, macros};
 use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
+use ferrotran_lower::Detail;
 use ferrotran_passes as passes;
 use ferrotran_source::{Diagnostic, FileId, Form, Position, Severity, SourceMap, has_errors};
 use std::cell::OnceCell;
@@ -183,7 +184,7 @@ impl<'a> Compiler<'a> {
             floats: invocation.floats,
             shareable: invocation.position_independent,
             code_model: invocation.code_model,
-            line_tables: invocation.debug.then(here),
+            debug_folder: (invocation.lower.debug != Detail::Nothing).then(here),
             note: None,
             verify: invocation.passes.verify,
         })

@@ -1,5 +1,6 @@
 //! The command line, which is gfortran's with a few additions.
 
+mod checking;
 mod table;
 
 use crate::failure::{Failure, Result};
@@ -83,7 +84,6 @@ pub struct Invocation {
     pub floats: FloatMode,
     pub code_model: CodeModel,
     pub position_independent: bool,
-    pub debug: bool,
     pub ptx_from_llvm: bool,
 
     pub no_warnings: bool,
@@ -180,6 +180,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     }
     if invocation.goal == Goal::Dependencies {
         invocation.output = invocation.rule.file.clone().or(invocation.output);
+    }
+    // Threads and kernels may run a procedure many times at once.
+    let sema = &invocation.sema;
+    if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {
+        invocation.lower.checks.recursion = false;
+    }
+    if invocation.passes.level > 0 {
+        invocation.lower.debug = invocation.lower.debug.min(ferrotran_lower::Detail::Free);
     }
     invocation.sema.compiler_options = options.join(" ");
     invocation.passes.verify = cfg!(debug_assertions)

@@ -3,15 +3,16 @@
 //! An option that changes what a program means is implemented or refused. One that only tunes is
 //! accepted, and one that asks for checks that we do not make draws a warning.
 
-use super::{Goal, Invocation, Language, suggestion};
+use super::{Goal, Invocation, Language, checking, suggestion};
 use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
 use ferrotran_llvm::{CodeModel, Processor};
+use ferrotran_lower::Detail;
 use ferrotran_sema::RealPreset;
 use ferrotran_source::{Form, MacroOption};
 use std::path::PathBuf;
 
-type Parsed<T = ()> = Result<T, String>;
+pub type Parsed<T = ()> = Result<T, String>;
 
 pub enum Action {
     Set(fn(&mut Invocation)),
@@ -85,9 +86,10 @@ pub const FLAGS: &[Flag] = &[
     flag("-fsyntax-only", "", "only check, and write module files", Set(|it| it.goal = Goal::Checked)),
     flag("--emit=", "KIND", "print ir, llvm, optimised-llvm, ptx or device-llvm", Parse(emit)),
     flag("-shared", "", "link a shared library", Set(|it| (it.shared, it.position_independent) = (true, true))),
-    flag("-g", "", "add line tables for debuggers and profilers", Set(|it| it.debug = true)).for_c(),
-    minor("-g1 -g2 -g3 -ggdb -ggdb3 -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5", "", Set(|it| it.debug = true)).for_c(),
-    minor("-g0", "", Set(|it| it.debug = false)).for_c(),
+    flag("-g", "", "describe lines and variables to debuggers", Set(|it| it.lower.debug = Detail::Everything)).for_c(),
+    minor("-g1 -ggdb1 -gline-tables-only", "", Set(|it| it.lower.debug = Detail::Lines)).for_c(),
+    minor("-g2 -ggdb2 -g3 -ggdb -ggdb3 -gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5", "", Set(|it| it.lower.debug = Detail::Everything)).for_c(),
+    minor("-g0", "", Set(|it| it.lower.debug = Detail::Nothing)).for_c(),
 
     // Finding and reading source.
     flag("-I", " DIR", "search DIR for modules and included files", Path(include)).for_c(),
@@ -119,7 +121,12 @@ pub const FLAGS: &[Flag] = &[
     flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
     minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),
     flag("-fopt-info-offload -Minfo=accel", "", "say what becomes of each offloaded loop and variable", Set(|it| it.explains_offload = true)),
-    flag("-fcheck=offload", "", "let FERROTRAN_CHECK see what the host reads and writes", Set(|it| it.passes.watches_accesses = true)),
+    flag("-fcheck=", "KINDS", "check at run time: all, bounds, pointer, do, bits, recursion, offload", Parse(checking::checks)),
+    minor("-fbounds-check", "", Set(|it| it.lower.checks.bounds = true)),
+    minor("-fno-bounds-check", "", Set(|it| it.lower.checks.bounds = false)),
+    flag("-ffpe-trap=", "KINDS", "stop at invalid, zero, overflow, underflow or inexact", Parse(checking::traps)),
+    minor("-fbacktrace", "", Set(|it| it.lower.omits_backtraces = false)),
+    minor("-fno-backtrace", "", Set(|it| it.lower.omits_backtraces = true)),
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
     flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.default_integer_8 = true)),
@@ -184,7 +191,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fall-intrinsics -funderscoring \
            -fno-second-underscore -frealloc-lhs -fno-realloc-lhs -fprotect-parens \
            -fno-protect-parens -fsign-zero -falign-commons -fcoarray=none -fcoarray=single \
-           -frecord-marker=4 -fbacktrace -fno-backtrace -pedantic -pedantic-errors -pipe \
+           -frecord-marker=4 -pedantic -pedantic-errors -pipe \
            -funroll-loops -funroll-all-loops -fno-unroll-loops -fpeel-loops -fprefetch-loop-arrays \
            -fomit-frame-pointer -fno-omit-frame-pointer -fstack-arrays -fno-stack-arrays \
            -ffrontend-optimize -fno-frontend-optimize -fexternal-blas -fstrict-aliasing \
@@ -197,8 +204,8 @@ pub const FLAGS: &[Flag] = &[
            -traditional -traditional-cpp -fuse-linker-plugin -static-libgfortran -static-libquadmath", "", Accept),
 
     // A valid program runs the same without these.
-    minor("-fcheck= -ffpe-trap= -fsanitize= -fprofile- -fvisibility= -ftree-parallelize-loops=", "...", Warn),
-    minor("-fbounds-check -fcheck-array-temporaries -ftrapv -fsignaling-nans \
+    minor("-fsanitize= -fprofile- -fvisibility= -ftree-parallelize-loops=", "...", Warn),
+    minor("-fcheck-array-temporaries -ftrapv -fsignaling-nans \
            -frounding-math -ftest-coverage --coverage -pg", "", Warn),
 
     minor("-finit-derived -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
@@ -222,7 +229,7 @@ pub fn help() -> String {
     text + "\nA compiled program reads FERROTRAN_DEVICE: auto, cuda, host or sim.\n"
 }
 
-fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
+pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
     choices.iter().find(|(name, _)| *name == word).map(|&(_, choice)| choice).ok_or_else(|| {
         let names = choices.iter().map(|(name, _)| *name).filter(|name| !name.is_empty());
         format!("expected one of {}", names.collect::<Vec<_>>().join(", "))

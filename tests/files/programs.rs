@@ -16,16 +16,18 @@ pub fn runs_on_host(case: &Case) -> Outcome {
     })
 }
 
+/// No run-time check may object to it either.
 pub fn frees_its_memory(case: &Case) -> Outcome {
     let folder = tempdir()?;
     let mut valgrind = limited("valgrind");
     valgrind.args(["-q", "--error-exitcode=99", "--leak-check=full"]);
     valgrind.args(["--errors-for-leak-kinds=definite", "--show-leak-kinds=definite"]);
-    let output =
-        valgrind.arg(case.build(folder.path(), &["-O0"])?).current_dir(&folder).output()?;
+    let program = case.build(folder.path(), &["-O0", "-g", "-fcheck=all,no-recursion"])?;
+    let output = valgrind.arg(program).current_dir(&folder).output()?;
+    let is_stopped = String::from_utf8_lossy(&output.stderr).contains("Fortran runtime error");
     // Valgrind narrows real(10) and ignores rounding modes, so the program's own verdict is moot.
     match output.status.code() {
-        Some(0..99) => Ok(()),
+        Some(0..99) if !is_stopped => Ok(()),
         _ => Err(describe(&output).into()),
     }
 }

@@ -78,12 +78,27 @@ pub enum Event {
     Error,
     /// The bytes asked for.
     HeapExhausted,
+    /// Two numbers, of which `Begin` has a third; the message.
+    CheckFailed,
 }
 
 impl Event {
-    pub const ALL: [Event; 11] = {
+    pub const ALL: [Event; 12] = {
         use Event::*;
-        [Begin, Integer, Text, Start, Item, End, Stop, StopInteger, StopText, Error, HeapExhausted]
+        [
+            Begin,
+            Integer,
+            Text,
+            Start,
+            Item,
+            End,
+            Stop,
+            StopInteger,
+            StopText,
+            Error,
+            HeapExhausted,
+            CheckFailed,
+        ]
     };
 }
 

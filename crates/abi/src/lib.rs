@@ -15,7 +15,7 @@ pub mod offload;
 pub mod routine;
 pub mod target;
 
-pub use routine::{Matrix, Product, Routine, Signature, ValueType};
+pub use routine::{CHECK_NUMBERS, Matrix, Product, Routine, Signature, ValueType};
 pub use target::Category;
 
 /// What every symbol of the runtime's interface starts with.

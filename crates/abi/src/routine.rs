@@ -4,6 +4,9 @@
 //! A string is a pointer to default characters and their count. A flag is 0 or 1.
 //! Heap memory is the C library's `malloc` and `free`.
 
+/// How many numbers [`Routine::CheckFailed`] takes.
+pub const CHECK_NUMBERS: usize = 3;
+
 /// The machine type of a parameter or result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ValueType {
@@ -108,8 +111,18 @@ routines! {
         PauseString = pause_string(text: Ptr, length: I64) -> ();
         /// Reports a run-time error and exits with 2.
         Fatal = fatal(place: Ptr, message: Ptr, length: I64) -> !;
-        /// Reports that `malloc` returned null and exits with 1.
-        AllocationFailed = allocation_failed(place: Ptr, bytes: I64) -> !;
+        /// As `Fatal`, with a number in place of each `{}` of the message.
+        CheckFailed =
+            check_failed(place: Ptr, message: Ptr, length: I64, first: I64, second: I64, third: I64)
+            -> !;
+        /// `-fno-backtrace`.
+        OmitBacktraces = omit_backtraces() -> ();
+        /// Takes a function and its argument, side by side, and calls it in such a way that the
+        /// thread can report an overflow of its stack.
+        RunWatched = run_watched(pair: Ptr) -> ();
+        /// Reports that `malloc` returned null and exits with 1. `name` is null, or else that of
+        /// the variable and NUL-terminated.
+        AllocationFailed = allocation_failed(place: Ptr, bytes: I64, name: Ptr) -> !;
         /// Makes a [`Product`] and gives 1, or gives 0 if the elements are not aligned for that.
         Matmul = matmul(product: Ptr) -> I32;
         /// `memmove`, hidden from the optimiser.

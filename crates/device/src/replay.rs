@@ -15,6 +15,14 @@ unsafe extern "C" {
     fn ferrotran_io_start(context: Context) -> i32;
     fn ferrotran_io_scalar(context: Context, address: *const u8, code: i32, bytes: i64) -> i32;
     fn ferrotran_io_end(context: Context) -> i32;
+    fn ferrotran_check_failed(
+        place: *const u8,
+        text: *const u8,
+        length: i64,
+        a: i64,
+        b: i64,
+        c: i64,
+    ) -> !;
     fn ferrotran_stop(error: i32, quiet: i32) -> !;
     fn ferrotran_stop_integer(error: i32, quiet: i32, code: i64) -> !;
     fn ferrotran_stop_string(error: i32, quiet: i32, text: *const u8, length: i64) -> !;
@@ -88,6 +96,9 @@ fn execute(begin: &Logged, rest: &[Logged]) {
                 Event::StopInteger => ferrotran_stop_integer(error, quiet, second),
                 Event::StopText => ferrotran_stop_string(error, quiet, data, bytes),
                 Event::Error => ferrotran_fatal(place, data, bytes),
+                Event::CheckFailed => {
+                    ferrotran_check_failed(place, data, bytes, first, second, begin.words[0])
+                }
                 Event::HeapExhausted => {
                     let text = format!("Cannot allocate {first} bytes on the device's heap");
                     ferrotran_fatal(place, text.as_ptr(), text.len() as i64)

@@ -11,6 +11,7 @@
 mod text;
 
 mod build;
+pub mod debug;
 mod function;
 mod module;
 mod ops;

@@ -15,6 +15,7 @@ pub struct Module {
     pub files: Vec<String>,
     pub globals: IndexMap<Symbol, Global>,
     pub functions: IndexMap<Symbol, Function>,
+    pub debug: crate::debug::Info,
 }
 
 records! {
@@ -52,6 +53,8 @@ choices! {
         "imported" Imported,
         /// A zero global that the linker merges with others of its name.
         "common" Common,
+        /// A global that gives way to another definition, of any size.
+        "weak" Weak,
     }
 
     /// A stretch of static data.

@@ -26,6 +26,8 @@ pub struct FloatMode {
     pub algebraic: bool,
     /// Assume that there are no NaNs or infinities.
     pub finite: bool,
+    /// An operation may trap, so it runs only where the program has it.
+    pub traps: bool,
 }
 
 /// How far apart code and static data may lie.
@@ -46,8 +48,8 @@ pub struct Options {
     /// The code may go into a shared library. It is position-independent either way.
     pub shareable: bool,
     pub code_model: CodeModel,
-    /// Emit DWARF line tables, whose relative paths start from this folder.
-    pub line_tables: Option<String>,
+    /// Emit DWARF, whose relative paths start from this folder.
+    pub debug_folder: Option<String>,
     /// The name and text of a section for the object file to carry.
     pub note: Option<(&'static str, String)>,
     /// Run LLVM's verifier on the text.
@@ -62,7 +64,7 @@ impl Options {
             floats: FloatMode::default(),
             shareable: false,
             code_model: CodeModel::Small,
-            line_tables: None,
+            debug_folder: None,
             note: None,
             verify: true,
         }

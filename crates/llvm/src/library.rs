@@ -79,7 +79,8 @@ interface! {
 }
 
 impl Llvm {
-    /// Loads the library that `FERROTRAN_LLVM` names, or else the Rust toolchain's or the system's.
+    /// Loads the library that `FERROTRAN_LLVM` names, or else one that was installed with the
+    /// compiler, the Rust toolchain's or the system's.
     pub fn load() -> Result<Llvm, Error> {
         let llvm = match std::env::var_os("FERROTRAN_LLVM") {
             Some(path) => Llvm::open_recent(Path::new(&path))
@@ -158,7 +159,11 @@ fn candidates() -> impl Iterator<Item = PathBuf> {
         .or_else(|| Some(std::env::home_dir()?.join(".rustup")));
     let others = rustup.into_iter().flat_map(|home| entries(home.join("toolchains")));
     let toolchains = std::iter::once(PathBuf::from(env!("RUST_SYSROOT"))).chain(others);
-    let bundled = toolchains.flat_map(|root| entries(root.join("lib"))).filter(|path| {
+    let prefix =
+        std::env::current_exe().ok().and_then(|it| Some(it.parent()?.parent()?.to_owned()));
+    let own = prefix.map(|prefix| prefix.join("lib/ferrotran"));
+    let folders = own.into_iter().chain(toolchains.map(|root| root.join("lib")));
+    let bundled = folders.flat_map(entries).filter(|path| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libLLVM.so."))
     });
     let system = (OLDEST_VERSION..=NEWEST_VERSION)

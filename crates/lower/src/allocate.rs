@@ -27,10 +27,15 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn require_heap(&mut self, address: Value, bytes: Value) {
+        self.require_heap_for(address, bytes, None);
+    }
+
+    fn require_heap_for(&mut self, address: Value, bytes: Value, name: Option<&str>) {
         let failed = self.is_zero(address);
         self.when(failed, |this| {
             let place = this.place();
-            this.runtime(Routine::AllocationFailed, &[place, bytes]);
+            let name = name.map(|name| this.static_text(name)[0]).unwrap_or_else(|| this.null());
+            this.runtime(Routine::AllocationFailed, &[place, bytes, name]);
         });
     }
 
@@ -218,7 +223,9 @@ impl<'p> Lowerer<'_, 'p> {
             (self.compare_with(Predicate::Less, estimate, i64::MAX / 2), self.i64(i64::MAX));
         let bytes = self.select(fits, bytes, too_many);
         if status.code.is_none() {
-            return self.heap(bytes);
+            let address = self.try_heap(bytes);
+            self.require_heap_for(address, bytes, Some(&self.name_of(object)));
+            return address;
         }
         let address = self
             .choose_one(fits, |this, fits| if fits { this.try_heap(bytes) } else { this.null() });

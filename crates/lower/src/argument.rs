@@ -54,7 +54,7 @@ impl<'p> Lowerer<'_, 'p> {
             || self.indirection_of(expr) != Indirection::Direct
     }
 
-    fn is_optional(&self, expr: &Expr) -> bool {
+    pub fn is_optional(&self, expr: &Expr) -> bool {
         matches!(expr.kind, ExprKind::Variable(id) if convention::passing(&self.program.variables[id]).optional)
     }
 
@@ -96,6 +96,10 @@ impl<'p> Lowerer<'_, 'p> {
             _ => {}
         }
         let data = self.argument_data(expr);
+        // With no interface, an absent argument may be going to an optional dummy.
+        if !passing.optional && (dummy.is_some() || !self.is_optional(expr)) {
+            self.check_exists(expr, data);
+        }
         let (mut data, ty) = self.as_dummy_sees(data, expr.ty, dummy);
         let may_be_absent = self.may_be_absent(expr) && dummy.is_none_or(|_| passing.optional);
         let needs_dense = mode != Mode::Descriptor

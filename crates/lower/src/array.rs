@@ -77,6 +77,7 @@ impl Lowerer<'_, '_> {
             .iter()
             .map(|operand| self.addressable_string(operand.value, operand.ty))
             .collect();
+        self.check_operands(&values);
         let extents = self.common_extents(values.iter().copied());
         let element = |this: &mut Self, subscripts: &[Value]| {
             let elements: Vec<Value> = values
@@ -203,6 +204,7 @@ impl Lowerer<'_, '_> {
     /// The expression's elements side by side in memory, to be read at once.
     pub fn in_dense_memory(&mut self, expr: &Expr) -> Value {
         let data = self.in_memory(expr);
+        self.check_exists(expr, data);
         if self.is_simply_contiguous(expr)
             || !crate::designator::is_designator(expr) && !self.is_variable(expr)
         {

@@ -26,6 +26,7 @@ impl<'p> Lowerer<'_, 'p> {
             return self.assign_reallocating(&holder, source, lower);
         }
         let storage = self.variable(target);
+        self.check_assignment(target, storage, source);
         self.assign_value(storage, source, target.ty, None);
     }
 

@@ -65,7 +65,7 @@ impl<'p> Lowerer<'_, 'p> {
                 };
                 (self.bound_code(record, *slot), None)
             }
-            Some(pointer) => (self.variable(pointer), None),
+            Some(pointer) => (self.used_variable(pointer), None),
             None => (self.symbol(procedure.link_name.as_str()), self.chain_for(call.interface)),
         };
         let assumed_length = (self.ty(target) != ir::Type::Ptr).then(|| self.element_size(target));
@@ -107,7 +107,7 @@ impl<'p> Lowerer<'_, 'p> {
         let kind = CallKind {
             static_chain: call.chain.is_some(),
             pure: call.procedure.pure,
-            isolated: false,
+            ..CallKind::default()
         };
         let result = self.call_with(kind, call.code, &arguments, result);
         self.release_descriptors(&translated);
@@ -245,7 +245,7 @@ impl<'p> Lowerer<'_, 'p> {
                 is_function && !may_be_absent && expr.rank > 0 && !self.is_variable(expr);
             let data = match is_value {
                 true => self.evaluate(expr),
-                false if self.is_variable(expr) && !may_be_absent => self.variable(expr),
+                false if self.is_variable(expr) && !may_be_absent => self.used_variable(expr),
                 false => self.argument_data(expr),
             };
             if may_be_absent {
@@ -255,6 +255,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
             arguments.push(Spread::Array { data, ty: expr.ty, may_be_absent, is_value });
         }
+        self.check_operands(&sure);
         let extents = self.common_extents(sure);
         (arguments, if extents.is_empty() { self.common_extents(unsure) } else { extents })
     }

@@ -18,7 +18,7 @@ pub struct Lowerer<'u, 'p> {
     pub span: Span,
     pub bindings: FxHashMap<VariableId, Binding>,
     /// What `bind` has replaced, for `rebinding` to put back.
-    shadowed: Vec<(VariableId, Option<Binding>)>,
+    pub shadowed: Vec<(VariableId, Option<Binding>)>,
     pub stack_areas: FxHashMap<AreaId, Value>,
     /// The variables that internal procedures reach.
     pub host_associated: FxHashSet<VariableId>,
@@ -35,6 +35,7 @@ pub struct Lowerer<'u, 'p> {
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
     pub in_caller: bool,
     pub openmp: crate::openmp::State,
+    pub debug: crate::debug::State,
     /// The type record that each element size of polymorphic data stands for.
     pub dynamic_types: FxHashMap<Value, Value>,
 }
@@ -104,6 +105,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             loop_order: ir::Order::Sequential,
             in_caller: false,
             openmp: Default::default(),
+            debug: Default::default(),
             dynamic_types: FxHashMap::default(),
         };
         (lowerer, parameters)
@@ -125,6 +127,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         if !self.unit.module.functions.contains_key(&symbol) {
             // Stands in while the body is built, as a recursive type's routines call themselves.
             self.unit.module.functions.insert(symbol.clone(), Function::default());
+            self.unit.module.debug.hidden.insert(symbol.clone());
             let (mut helper, arguments) =
                 Lowerer::new(self.unit, Attributes::default(), parameters, self.span);
             let result = helper.scope(|helper| body(helper, &arguments));

@@ -1,5 +1,6 @@
 //! Designators: components, elements, sections, substrings and complex parts.
 
+use crate::checks::Subscripted;
 use crate::context::Lowerer;
 use crate::types::carries_size;
 use ferrotran_ir::{self as ir, Build, Range, Selection, Value};
@@ -54,18 +55,19 @@ impl<'p> Lowerer<'_, 'p> {
         match &expr.kind {
             ExprKind::Variable(id) => self.whole_variable(*id),
             ExprKind::Component { base, index } => {
-                let parent = self.variable(base);
+                let parent = self.used_variable(base);
                 self.select_component(parent, base.ty, *index)
             }
             ExprKind::Subscript { base, subscripts } => self.subscripted(base, subscripts),
             ExprKind::Substring { base, start, end } => {
-                let string = self.variable(base);
+                let string = self.used_variable(base);
                 let (unit, size) = (self.size_of(base.ty), self.element_size(string));
                 let first = self.index_or(start.as_deref(), 1);
                 let last = end
                     .as_ref()
                     .map(|end| self.index_value(end))
                     .unwrap_or_else(|| self.div(size, unit));
+                self.check_substring(base, string, first, last);
                 let (skipped, length) = (self.plus(first, -1), self.extent_between(first, last));
                 let (offset, size) = (self.mul(skipped, unit), self.mul(length, unit));
                 self.part_of(string, offset, size)
@@ -120,26 +122,34 @@ impl<'p> Lowerer<'_, 'p> {
         if let ExprKind::Component { base: structures, index } = &base.kind
             && structures.rank > 0
         {
-            return self.component_element(structures, *index, subscripts);
+            return self.component_element(base, structures, *index, subscripts);
         }
-        let view = self.variable(base);
+        let view = self.used_variable(base);
         let (lower, extents) = (self.lower_bounds(view), self.extents(view));
         let (mut selections, mut vectors) = (Vec::new(), Vec::new());
-        for (subscript, (&lower, &extent)) in subscripts.iter().zip(lower.iter().zip(&extents)) {
+        for (axis, subscript) in subscripts.iter().enumerate() {
+            let (lower, extent) = (lower[axis], extents[axis]);
+            let dimension = Subscripted { array: base, axis, lower, extent };
             match subscript {
                 Subscript::Index(index) => {
                     let index = self.index_value(index);
+                    self.check_index(dimension, index);
                     selections.push(Selection::At(self.sub(index, lower)));
                 }
                 Subscript::Triplet { lower: first, upper: last, stride } => {
                     let range =
                         self.triplet([first, last, stride].map(Option::as_deref), lower, extent);
+                    if first.is_some() || last.is_some() {
+                        self.check_section(dimension, range);
+                    }
                     selections.push(Selection::Range(range));
                     vectors.push(None);
                 }
                 Subscript::Vector(indices) => {
                     selections.push(Selection::Range(self.range(extent)));
-                    vectors.push(Some((self.evaluate(indices), indices.ty, lower)));
+                    let vector = self.evaluate(indices);
+                    self.check_vector(dimension, vector, indices.ty);
+                    vectors.push(Some((vector, indices.ty, lower)));
                 }
             }
         }
@@ -180,18 +190,23 @@ impl<'p> Lowerer<'_, 'p> {
     /// `structures%component(subscripts)`, where the structures are the array.
     fn component_element(
         &mut self,
+        array: &Expr,
         structures: &Expr,
         index: u32,
         subscripts: &[Subscript],
     ) -> Value {
         let component = self.component(structures.ty, index);
-        let (parent, null) = (self.variable(structures), self.null());
+        let (parent, null) = (self.used_variable(structures), self.null());
         let layout = self.shaped(null, &component.object, None);
         let mut offset = self.bytes(component.offset);
-        for (subscript, dimension) in subscripts.iter().zip(self.dimensions(layout)) {
+        for (axis, (subscript, dimension)) in
+            subscripts.iter().zip(self.dimensions(layout)).enumerate()
+        {
             if let Subscript::Index(index) = subscript {
                 let index = self.index_value(index);
-                let skipped = self.sub(index, dimension.lower);
+                let (lower, extent) = (dimension.lower, dimension.extent);
+                self.check_index(Subscripted { array, axis, lower, extent }, index);
+                let skipped = self.sub(index, lower);
                 let bytes = self.mul(skipped, dimension.stride);
                 offset = self.add(offset, bytes);
             }
@@ -219,6 +234,7 @@ impl<'p> Lowerer<'_, 'p> {
                 (self.sub(end, start), self.index_or(stride, 1))
             }
         };
+        self.check_stride(step);
         let covered = self.add(distance, step);
         let count = self.div(covered, step);
         Range { start, step, count: self.at_least(count, 0) }

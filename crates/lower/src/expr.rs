@@ -32,7 +32,7 @@ impl Lowerer<'_, '_> {
             | ExprKind::Subscript { .. }
             | ExprKind::Substring { .. }
             | ExprKind::ComplexPart { .. } => {
-                let variable = self.variable(expr);
+                let variable = self.used_variable(expr);
                 self.read(variable, expr.ty)
             }
             ExprKind::Parenthesised(inner) => self.parenthesised(inner),

@@ -120,6 +120,7 @@ impl Lowerer<'_, '_> {
                 ListItem::Value(expr) => {
                     let data =
                         if transfer.reads { this.variable(expr) } else { this.in_memory(expr) };
+                    this.check_exists(expr, data);
                     this.transfer_data(transfer, data, expr.ty);
                 }
             });

@@ -20,9 +20,11 @@ mod assumed_rank;
 mod atomic;
 mod buffer;
 mod call;
+mod checks;
 mod constructor;
 mod context;
 mod convention;
+mod debug;
 mod derived;
 mod designator;
 mod expr;
@@ -47,6 +49,9 @@ mod types;
 mod unit;
 mod variable;
 
+pub use checks::Checks;
+pub use debug::Detail;
+
 use ferrotran_abi::io::Convert;
 use ferrotran_ir::Module;
 use ferrotran_sema::program::Program;
@@ -62,6 +67,11 @@ pub struct Options {
     pub openmp: bool,
     /// No subscript runs on from one member of a COMMON block into another.
     pub separates_common: bool,
+    pub debug: Detail,
+    pub checks: Checks,
+    /// The floating-point exceptions that end the program, as <fenv.h> numbers them.
+    pub traps: i32,
+    pub omits_backtraces: bool,
 }
 
 /// The module is fit for the passes only if no diagnostic is an error. Its locations number
@@ -73,6 +83,9 @@ pub fn lower(
 ) -> (Module, Vec<Diagnostic>) {
     let mut unit = unit::Unit::new(program, sources, options);
     unit.define_areas();
+    if options.debug >= Detail::Free {
+        unit.describe_module_variables();
+    }
     for body in &program.bodies {
         procedure::define(&mut unit, body);
     }

@@ -78,7 +78,7 @@ impl<'p> Lowerer<'_, 'p> {
         let (block, location) = (self.current_block(), self.builder.location);
         let function = &mut self.builder.function;
         let op = function.add_op(
-            ir::Low::Alloca(ir::Slot { size, align, shared: false }).into(),
+            ir::Low::Alloca(ir::Slot { size, align, shared: false, local: 0 }).into(),
             &[],
             &[ir::Type::Ptr],
             location,
@@ -109,6 +109,7 @@ impl<'p> Lowerer<'_, 'p> {
         let (start, end, step) =
             (limit(&control.start), limit(&control.end), control.step.as_ref().map(limit));
         let step = step.unwrap_or_else(|| self.number(ty, 1.0));
+        self.check_step(step);
         let wide = if ty.is_integer() && ty.size() < 8 { ir::Type::I64 } else { ty };
         let [first, last, stride] = [start, end, step].map(|value| self.convert(value, wide));
         let distance = self.sub(last, first);
@@ -144,7 +145,11 @@ impl<'p> Lowerer<'_, 'p> {
             this.scope(|this| {
                 this.store(address, index[0]);
                 this.bind_index(variable, address, index[0]);
+                let location = this.builder.location;
                 body(this);
+                let end = std::mem::replace(&mut this.builder.location, location);
+                this.check_index_kept(variable, address, index[0]);
+                this.builder.location = end;
             });
             Vec::new()
         });

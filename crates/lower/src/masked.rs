@@ -88,6 +88,8 @@ impl Lowerer<'_, '_> {
                 self.when(is_needed, |this| {
                     this.scope(|this| {
                         let (source, storage) = (this.evaluate(value), this.variable(target));
+                        this.check_assignment(target, storage, source);
+                        this.check_operands(&[&[storage], mask.as_slice()].concat());
                         this.assign_value(storage, source, target.ty, mask);
                     })
                 });

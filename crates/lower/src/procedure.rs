@@ -44,6 +44,13 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
         Lowerer::new(unit, attributes, &[ir::Type::I32, ir::Type::Ptr], program.span);
     let (settings, success) = (settings.map(|setting| main.i32(setting)), main.i32(0));
     main.runtime(Routine::ProgramStart, &[&arguments[..], &settings].concat());
+    if main.unit.options.omits_backtraces {
+        main.runtime(Routine::OmitBacktraces, &[]);
+    }
+    if main.unit.options.traps != 0 {
+        let traps = main.i32(main.unit.options.traps);
+        main.call("feenableexcept", &[traps]);
+    }
     main.call(program.link_name.as_str(), &[]);
     main.runtime(Routine::ProgramFinish, &[]);
     main.finish("main".into(), &[success]);
@@ -86,11 +93,13 @@ fn define_entry<'p>(
         if body.keeps_ieee_state && procedure.class != ProcedureClass::Main {
             this.keep_ieee_state();
         }
+        this.check_recursion(procedure);
         this.declare_all(body, procedure, &result, &actuals);
         if std::ptr::eq(body, frame.host) {
             this.make_frame(frame);
         }
         this.map_declared(&body.declared);
+        this.describe_procedure(procedure, body);
         this.run_body(body, start)
     });
     let results = match returned {
@@ -193,6 +202,8 @@ impl<'p> Lowerer<'_, 'p> {
             match (&variable.storage, actuals.get(&id)) {
                 (Storage::Dummy(_), Some(actual)) => {
                     self.receive(id, actual, procedure.convention);
+                    self.describe_dummy(procedure, id);
+                    self.check_dummy_length(id, actual.length);
                     self.enter_dummy(id);
                 }
                 (Storage::Dummy(_), None) => self.receive_nothing(id),

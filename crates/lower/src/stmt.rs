@@ -57,7 +57,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// Statements that only their own branches lead into.
     pub fn closed_statements(&mut self, statements: &'p [Stmt]) {
         self.place_labels(statements);
-        self.statements(statements);
+        self.with_described(statements, |this| this.statements(statements));
     }
 
     fn statement(&mut self, statement: &'p StmtKind) {
@@ -134,7 +134,11 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::Deallocate { objects, status } => self.deallocate_statement(objects, status),
             StmtKind::Atomic(atomic) => self.atomic(atomic),
             StmtKind::Offload(construct) => self.offload(construct),
-            StmtKind::OpenMp(construct) => self.openmp(construct),
+            StmtKind::OpenMp(construct) => {
+                self.debug.is_outlined = true;
+                self.openmp(construct);
+                self.debug.is_outlined = false;
+            }
             StmtKind::Io(io) => self.io_statement(io),
         }
     }

@@ -93,6 +93,7 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
     }
     let device = device::extract(&mut module, &mut context);
     context.finish()?;
+    openmp::threads::watch(&mut module);
     if options.watches_accesses {
         watch::run(&mut module);
         verified(&module, "watch", options)?;

@@ -66,8 +66,8 @@ fn allocate(b: &mut Builder, module: &mut Module, bytes: Value) -> Value {
     let address = b.call_for("malloc", &[bytes], Type::Ptr);
     let failed = b.is_zero(address);
     b.when(failed, |b| {
-        let place = place(b, module, b.location);
-        b.call(Routine::AllocationFailed.symbol(), &[place, bytes]);
+        let (place, name) = (place(b, module, b.location), b.null());
+        b.call(Routine::AllocationFailed.symbol(), &[place, bytes, name]);
         b.unreachable();
     });
     address

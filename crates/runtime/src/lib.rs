@@ -4,6 +4,7 @@
 //! slices and [`variable::Variable`]s and calls the safe modules. `sys` wraps the C library.
 
 mod closure;
+mod crash;
 mod exports;
 pub mod io;
 mod library;

@@ -1,5 +1,7 @@
 //! Safe wrappers for what Rust's standard library does not offer of the C library.
 
+pub mod signal;
+
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::fs::File;
 use std::io::{Error, Result};
@@ -186,32 +188,4 @@ pub fn exit_now(code: c_int) -> ! {
         libc::fflush(null_mut());
         libc::_exit(code)
     }
-}
-
-/// Has `handler` run before any of `signals` takes its default action, even if the main thread's
-/// stack has overflowed. A signal that the program already handles or ignores is left alone.
-pub fn before_fatal_signals(signals: &[c_int], handler: extern "C" fn(c_int)) {
-    const STACK_SIZE: usize = 64 << 10;
-    static mut STACK: [u8; STACK_SIZE] = [0; STACK_SIZE];
-    // SAFETY: only the kernel uses STACK, `sigaction` is valid as zeros, and the other pointers are
-    // to locals.
-    unsafe {
-        let stack =
-            libc::stack_t { ss_sp: (&raw mut STACK).cast(), ss_flags: 0, ss_size: STACK_SIZE };
-        libc::sigaltstack(&stack, null_mut());
-        for &signal in signals {
-            let mut action: libc::sigaction = zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action);
-            if action.sa_sigaction == libc::SIG_DFL {
-                action.sa_sigaction = handler as usize;
-                action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
-                libc::sigaction(signal, &action, null_mut());
-            }
-        }
-    }
-}
-
-pub fn raise(signal: c_int) {
-    // SAFETY: sending a signal to oneself touches no memory.
-    unsafe { libc::raise(signal) };
 }

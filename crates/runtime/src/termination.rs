@@ -2,20 +2,11 @@
 
 use crate::io::units;
 use crate::sys;
-use std::ffi::c_int;
 use std::io::IsTerminal;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The exit status after a run-time error.
 pub const RUNTIME_ERROR: i32 = 2;
-
-const CRASHES: [(c_int, &str); 5] = [
-    (libc::SIGSEGV, "SIGSEGV: invalid memory reference, or stack overflow"),
-    (libc::SIGBUS, "SIGBUS: access to an undefined part of a memory object"),
-    (libc::SIGFPE, "SIGFPE: erroneous arithmetic operation"),
-    (libc::SIGILL, "SIGILL: illegal instruction"),
-    (libc::SIGABRT, "SIGABRT: process abort"),
-];
 
 /// The code of a STOP or PAUSE statement.
 pub enum Code<'a> {
@@ -53,20 +44,6 @@ pub fn close_units_at_exit() {
     sys::at_exit(handler);
 }
 
-/// Saves buffered output and names the signal if the program crashes.
-pub fn report_crashes() {
-    extern "C" fn handler(signal: c_int) {
-        units::flush_after_crash();
-        for (_, description) in CRASHES.iter().filter(|(each, _)| *each == signal) {
-            for text in ["\nProgram received signal ", description, "\n"] {
-                sys::write_error(text.as_bytes());
-            }
-        }
-        sys::raise(signal);
-    }
-    sys::before_fatal_signals(&CRASHES.map(|(signal, _)| signal), handler);
-}
-
 /// Ends the program, with `last_words` after all other output. Of several threads, the first wins.
 pub fn exit(status: i32, last_words: impl FnOnce()) -> ! {
     static EXITING_THREAD: AtomicUsize = AtomicUsize::new(0);
@@ -90,7 +67,10 @@ pub fn stop(error: bool, quiet: bool, code: Code) -> ! {
     };
     exit(status, || match code {
         _ if quiet => {}
-        _ if error => announce("ERROR STOP", &code),
+        _ if error => {
+            announce("ERROR STOP", &code);
+            crate::crash::show_callers();
+        }
         Code::None => {}
         _ => announce("STOP", &code),
     })
@@ -124,5 +104,6 @@ pub fn fail_with(status: i32, place: Option<&str>, message: &str) -> ! {
     let place = place.map(|place| format!("At {place}\n")).unwrap_or_default();
     exit(status, || {
         sys::write_error(format!("{place}Fortran runtime error: {message}\n").as_bytes());
+        crate::crash::show_callers();
     })
 }

@@ -171,6 +171,8 @@ records! {
         align: u64,
         /// In a kernel: one for the whole thread block.
         shared: bool,
+        /// If not 0, the [`crate::debug::Local`] that it holds.
+        local: u32,
     }
 
     #[derive(Copy)]
@@ -205,6 +207,8 @@ records! {
         pure: bool,
         /// It also reads only that.
         isolated: bool,
+        /// It reports a failed check, so it matters to no iteration of a correct program.
+        fails: bool,
     }
 }
 

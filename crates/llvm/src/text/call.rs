@@ -239,7 +239,7 @@ impl Writer<'_, '_> {
     }
 
     fn room_for(&mut self, ty: Type) -> String {
-        self.alloca(Slot { size: ty.size(), align: ty.align(), shared: false }).name
+        self.alloca(Slot { size: ty.size(), align: ty.align(), shared: false, local: 0 }).name
     }
 
     fn load_whole(&mut self, ty: Type, address: &str) -> Operand {

@@ -73,7 +73,8 @@ impl Unit<'_> {
         let thread = if global.thread_local { "thread_local " } else { "" };
         let kind = if global.read_only { "constant" } else { "global" };
         let (name, align) = (Name(symbol), global.align.max(1));
-        put!(self.text, "{name} = {linkage}{thread}{kind} {contents}, align {align}");
+        let debug = self.debug.as_ref().map(|it| it.global_suffix(symbol)).unwrap_or_default();
+        put!(self.text, "{name} = {linkage}{thread}{kind} {contents}, align {align}{debug}");
     }
 
     /// The type and value of a packed structure.

@@ -2,7 +2,6 @@
 
 use super::Unit;
 use super::memory::AliasScopes;
-use super::metadata::Subprogram;
 use super::spelling::{constant, type_name};
 use ferrotran_ir::{
     Binary, Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, Symbol,
@@ -44,14 +43,12 @@ pub struct Writer<'a, 'u> {
     next_name: usize,
     /// For each block parameter, the `[value, label]` pairs of its phi.
     incoming: FxHashMap<Value, Vec<String>>,
-    subprogram: Option<Subprogram>,
     /// What follows each instruction of the current op: its place in the source.
     suffix: String,
 }
 
 pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Function) {
     let mut writer = Writer {
-        subprogram: unit.metadata.subprogram(symbol, function.location),
         unit,
         symbol,
         function,
@@ -69,8 +66,8 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
     let blocks = reverse_postorder(function, function.body);
     let bodies: Vec<String> = blocks.iter().map(|&block| writer.block(block)).collect();
 
-    let text = &mut writer.unit.text;
-    let debug = writer.subprogram.map(|subprogram| format!(" !dbg !{}", subprogram.node));
+    let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
+    let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
     put!(text, "\ndefine {head} #0{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));
@@ -180,7 +177,10 @@ impl Writer<'_, '_> {
         }
         for &op in &function[block].ops {
             let op = &function[op];
-            self.locate(op.location);
+            self.locate(
+                op.location,
+                op.kind.is_terminator() && block == function.entry(function.body),
+            );
             let operands: Vec<Operand> =
                 op.operands.iter().map(|&value| self.operand(value)).collect();
             let result = match &op.kind {
@@ -188,7 +188,10 @@ impl Writer<'_, '_> {
                     self.terminator(block, low, op, &operands);
                     None
                 }
-                OpKind::Low(low) => self.low(low, op, &operands),
+                OpKind::Low(low) => {
+                    let operands = self.pinned(low, operands);
+                    self.low(low, op, &operands)
+                }
                 OpKind::Gpu(gpu) => self.gpu(gpu, &operands),
                 kind => unreachable!("`{kind}` is not a low-level op"),
             };
@@ -199,9 +202,11 @@ impl Writer<'_, '_> {
         std::mem::take(&mut self.text)
     }
 
-    fn locate(&mut self, location: Location) {
-        if let Some(subprogram) = self.subprogram {
-            self.suffix = format!(", !dbg !{}", self.unit.metadata.location(subprogram, location));
+    fn locate(&mut self, location: Location, ends_prologue: bool) {
+        if let Unit { debug: Some(debug), metadata, .. } = self.unit
+            && let Some(node) = debug.location(metadata, self.symbol, location, ends_prologue)
+        {
+            self.suffix = format!(", !dbg !{node}");
         }
     }
 

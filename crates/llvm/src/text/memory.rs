@@ -1,5 +1,6 @@
 //! Stack slots, addresses, loads, stores and atomics, with their alias scopes.
 
+use super::Unit;
 use super::function::{Operand, Writer};
 use super::metadata::Node;
 use super::spelling::{Name, type_name};
@@ -174,9 +175,13 @@ impl Writer<'_, '_> {
         self.compute("ptr", format_args!("getelementptr nusw {unit}, {address}, {index}"))
     }
 
-    pub fn alloca(&mut self, Slot { size, align, shared }: Slot) -> Operand {
+    pub fn alloca(&mut self, Slot { size, align, shared, local }: Slot) -> Operand {
         if !(shared && self.unit.on_device()) {
-            return self.on_entry(format_args!("alloca [{size} x i8], align {align}"));
+            let slot = self.on_entry(format_args!("alloca [{size} x i8], align {align}"));
+            if let Unit { debug: Some(debug), metadata, .. } = self.unit {
+                self.prologue.extend(debug.declare(metadata, self.symbol, local, &slot.name));
+            }
+            return slot;
         }
         let name =
             Name(&format!("{}.shared.{}", self.symbol, self.unit.declarations.len())).to_string();

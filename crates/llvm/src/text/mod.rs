@@ -11,6 +11,8 @@ macro_rules! put {
 mod arithmetic;
 mod call;
 mod data;
+mod debug;
+mod debug_types;
 mod function;
 mod math;
 mod memory;
@@ -33,6 +35,9 @@ const BUILTINS: [&str; 6] = ["malloc", "calloc", "realloc", "aligned_alloc", "fr
 
 /// The text for a low-level module.
 pub fn translate(module: &Module, options: &Options) -> String {
+    let mut metadata = Metadata::new(options);
+    let folder = options.debug_folder.as_ref().filter(|_| !module.files.is_empty());
+    let debug = folder.map(|it| debug::Debug::new(&mut metadata, module, it, options.level));
     let mut unit = Unit {
         module,
         options,
@@ -40,7 +45,8 @@ pub fn translate(module: &Module, options: &Options) -> String {
         externals: IndexMap::new(),
         declarations: IndexSet::new(),
         kept: IndexSet::new(),
-        metadata: Metadata::new(module, options),
+        metadata,
+        debug,
     };
     unit.header();
     if let Some((section, contents)) = &options.note {
@@ -67,6 +73,7 @@ struct Unit<'a> {
     /// Names that must survive although no instruction uses them.
     kept: IndexSet<String>,
     metadata: Metadata,
+    debug: Option<debug::Debug<'a>>,
 }
 
 impl Unit<'_> {
@@ -101,6 +108,7 @@ impl Unit<'_> {
             Linkage::Exported => "dso_local ",
             Linkage::Imported => "external ",
             Linkage::Common => "common ",
+            Linkage::Weak => "weak ",
         }
     }
 

@@ -21,6 +21,10 @@ impl Lowerer<'_, '_> {
         let is_stored = self.is_variable(subject)
             || matches!(intrinsic, Intrinsic::Loc | Intrinsic::Allocated | Intrinsic::IsContiguous);
         let data = if is_stored { self.variable(subject) } else { self.evaluate(subject) };
+        if matches!(intrinsic, Intrinsic::Lbound | Intrinsic::Ubound | Intrinsic::Size) && is_stored
+        {
+            self.check_exists(subject, data);
+        }
         let rank = self.assumed_rank(subject).map(|holder| self.rank_in(holder.address));
         let answer = match intrinsic {
             Intrinsic::Lbound | Intrinsic::Ubound | Intrinsic::Shape => {

@@ -16,6 +16,7 @@ const MIN_BLOCKED_TERMS: i64 = 8000;
 impl Lowerer<'_, '_> {
     pub(super) fn matmul(&mut self, arguments: Arguments, ty: Type) -> Value {
         let [(a, is_transposed), (b, _)] = [0, 1].map(|it| self.factor(arguments.required(it)));
+        self.check_matmul(a, b);
         let (left, right) = (self.extents(a), self.extents(b));
         let (rows, columns) = (&left[..left.len() - 1], &right[1..]);
         let inner = if self.known(right[0]).is_some() { right[0] } else { left[rows.len()] };

@@ -181,6 +181,7 @@ impl Lowerer<'_, '_> {
                 };
                 x.push(this.optional_element(optional, subscripts, default));
             }
+            this.check_bit_arguments(intrinsic, &x);
             let result = match intrinsic {
                 Merge => Some(this.merge(&x, ty)),
                 _ if is_string(first.ty) || intrinsic == Char => {

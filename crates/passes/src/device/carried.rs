@@ -43,8 +43,7 @@ pub fn carry(host: &mut Module, device: &Module, kernels: bool) -> Option<String
             .chain([PTX_SYMBOL.into()])
         {
             let align = if &*symbol == PTX_SYMBOL { 1 } else { 8 };
-            let blank =
-                Global { linkage: Linkage::Common, size: align, align, ..Global::default() };
+            let blank = Global { linkage: Linkage::Weak, size: align, align, ..Global::default() };
             host.globals.insert(symbol.clone(), blank);
             shared.push(symbol);
         }

@@ -59,7 +59,7 @@ fn replace(
         append(b, Event::Begin, null, [statement, zero], text)
     };
     let mut end = |b: &mut Builder, event, words, text| {
-        let statement = begin(b, zero);
+        let statement = begin(b, if event == Event::CheckFailed { x[5] } else { zero });
         append(b, event, statement, words, text);
         let (log, yes) = (b.symbol(LOG_SYMBOL), b.i64(1));
         b.store_at(log, Log::STOPPED, yes);
@@ -94,6 +94,7 @@ fn replace(
             }
         }
         Routine::Fatal => end(b, Event::Error, no_words, [x[1], x[2]]),
+        Routine::CheckFailed => end(b, Event::CheckFailed, [x[3], x[4]], [x[1], x[2]]),
         Routine::AllocationFailed => end(b, Event::HeapExhausted, [x[1], zero], no_text),
         // Its result of 0 leaves the product to the loops that follow the call.
         Routine::Matmul => {}

@@ -45,8 +45,12 @@ pub fn reduce_block(
     address: Value,
 ) {
     let fields = reduce_warp(b, fields, |b, ours, theirs| record.merge(b, ours, theirs));
-    let slot =
-        Slot { size: record.size() * MAX_WARPS, align: RECORD_ALIGNMENT as u64, shared: true };
+    let slot = Slot {
+        size: record.size() * MAX_WARPS,
+        align: RECORD_ALIGNMENT as u64,
+        shared: true,
+        local: 0,
+    };
     let (of_warps, size) = (b.value(Low::Alloca(slot), &[], Type::Ptr), b.bytes(record.size()));
     let warp = b.binary_with(Binary::ShiftRight, thread, WARP.ilog2().into());
     let warp = b.convert_unsigned(warp, Type::I64);

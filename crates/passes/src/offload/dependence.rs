@@ -78,6 +78,8 @@ impl<'a> Analysis<'a> {
             match &data.kind {
                 OpKind::Low(Low::Store(_) | Low::Copy(_) | Low::Fill)
                 | OpKind::Descriptor(Descriptor::Store(_)) => writes.extend(addresses.next()),
+                OpKind::Low(Low::Call(call)) if call.fails => continue,
+                OpKind::Low(Low::Unreachable) => continue,
                 OpKind::Low(Low::Call(call)) if call.pure => {
                     calls_user_code |= !call.isolated;
                     // A subroutine may write its arguments, which is harmless only if they are private.

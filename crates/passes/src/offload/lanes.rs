@@ -77,7 +77,7 @@ pub fn spread(function: &mut Function, iteration: Region) -> Option<()> {
         if let Some(reductions) = plan.loops.get(&op) {
             share_loop(b, op, reductions);
         } else if let Some(&size) = data.results.first().and_then(|it| plan.shared.get(it)) {
-            let slot = Slot { size: size * MAX_WARPS, align: ALIGN, shared: true };
+            let slot = Slot { size: size * MAX_WARPS, align: ALIGN, shared: true, local: 0 };
             let (all, size) = (b.value(Low::Alloca(slot), &[], Type::Ptr), b.bytes(size));
             let warp = linear(b, Coordinate::Thread, Coordinate::Threads, [false, true, true]);
             let warp = b.convert_unsigned(warp, Type::I64);

@@ -84,7 +84,7 @@ fn needs_device(function: &Function, op: Op) -> bool {
     let on_device =
         |storage: Value| scalar_type(function, storage).is_none() && !function.is_floating(storage);
     match function[op].kind {
-        OpKind::Low(Low::Call(_)) => true,
+        OpKind::Low(Low::Call(call)) => !call.fails,
         OpKind::Low(_) if !function[op].kind.is_terminator() => {
             touches(function, op).iter().any(|touch| on_device(touch.storage))
         }

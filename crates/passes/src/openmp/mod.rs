@@ -5,6 +5,7 @@
 
 mod outline;
 mod schedule;
+pub mod threads;
 
 use crate::{Context, each_function};
 use ferrotran_ir::{

@@ -2,7 +2,7 @@
 
 use super::{describe_place, string};
 use crate::termination::{self, Code};
-use crate::{closure, library};
+use crate::{closure, crash, library};
 use ferrotran_abi::io::Convert;
 use std::ffi::{CStr, c_char};
 
@@ -18,7 +18,7 @@ pub unsafe extern "C" fn ferrotran_program_start(
     library::process::set_arguments((0..argc as usize).map(argument).collect());
     crate::io::set_default_convert(Convert::ALL[convert as usize]);
     crate::io::allow_transfers_after_end(legacy != 0);
-    termination::report_crashes();
+    crash::report_crashes();
     crate::sys::raise_stack_limit();
     crate::sys::keep_freed_memory();
 }
@@ -79,10 +79,48 @@ pub unsafe extern "C" fn ferrotran_fatal(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ferrotran_allocation_failed(place: *const c_char, bytes: i64) -> ! {
-    // SAFETY: the caller passes a place.
-    let place = unsafe { describe_place(place) };
-    let message = format!("Cannot allocate {} bytes of memory", bytes as u64);
+pub unsafe extern "C" fn ferrotran_check_failed(
+    place: *const c_char,
+    message: *const u8,
+    length: i64,
+    first: i64,
+    second: i64,
+    third: i64,
+) -> ! {
+    // SAFETY: the caller passes a place and a string.
+    let (place, message) = unsafe { (describe_place(place), string(message, length)) };
+    let fill = |text: String, number: i64| text.replacen("{}", &number.to_string(), 1);
+    let message = String::from_utf8_lossy(message).into_owned();
+    termination::fail(place.as_deref(), &[first, second, third].into_iter().fold(message, fill))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_omit_backtraces() {
+    crash::omit_backtraces();
+}
+
+#[repr(C)]
+pub struct Work(extern "C" fn(*mut u8), *mut u8);
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_run_watched(work: *const Work) {
+    crash::watch_thread();
+    // SAFETY: the caller passes a function and its argument.
+    let &Work(function, argument) = unsafe { &*work };
+    function(argument);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_allocation_failed(
+    place: *const c_char,
+    bytes: i64,
+    name: *const c_char,
+) -> ! {
+    // SAFETY: the caller passes a place, and null or a name.
+    let (place, name) =
+        unsafe { (describe_place(place), (!name.is_null()).then(|| CStr::from_ptr(name))) };
+    let purpose = name.map(|name| format!(" for '{}'", name.to_string_lossy())).unwrap_or_default();
+    let message = format!("Cannot allocate {} bytes of memory{purpose}", bytes as u64);
     termination::fail_with(1, place.as_deref(), &message)
 }
 

@@ -29,6 +29,7 @@ pub(crate) mod unit;
 pub(crate) mod units;
 
 pub use error::Error;
+pub use format::fault_in as fault_in_format;
 pub use open::set_default_convert;
 pub use statement::{Statement, Unhandled};
 pub use transfer::allow_transfers_after_end;

@@ -102,6 +102,11 @@ thread_local! {
         const { RefCell::new([const { None }; CACHE_SLOTS]) };
 }
 
+/// What is wrong with a format, for the compiler to warn of.
+pub fn fault_in(text: &[u8]) -> Option<String> {
+    parse::parse(text).err().map(|error| error.message().into())
+}
+
 impl Format {
     /// Parses `text`, unless this thread did so recently. Its address picks the slot of the cache.
     pub fn cached(text: &[u8]) -> Result<Rc<Format>> {

@@ -1,0 +1,103 @@
+//! Signal handlers and their stacks.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::mem::zeroed;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+pub struct Fault {
+    pub signal: c_int,
+    /// Positive if the kernel sent the signal.
+    pub code: c_int,
+    pub address: usize,
+    pub instruction: usize,
+    pub stack_pointer: usize,
+}
+
+/// Has `report` run before any of `signals` takes its default action. A signal that the program
+/// already handles or ignores is left alone.
+pub fn before_default_action(signals: &[c_int], report: fn(&Fault)) {
+    static REPORT: OnceLock<fn(&Fault)> = OnceLock::new();
+    extern "C" fn handler(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+        // SAFETY: with SA_SIGINFO the kernel passes these two records.
+        let (code, address, registers) = unsafe {
+            let context = &*context.cast::<libc::ucontext_t>();
+            ((*info).si_code, (*info).si_addr().addr(), &context.uc_mcontext.gregs)
+        };
+        let [instruction, stack_pointer] =
+            [libc::REG_RIP, libc::REG_RSP].map(|register| registers[register as usize] as usize);
+        if let Some(report) = REPORT.get() {
+            report(&Fault { signal, code, address, instruction, stack_pointer });
+        }
+        // SAFETY: sending a signal to oneself touches no memory.
+        unsafe { libc::raise(signal) };
+    }
+    REPORT.get_or_init(|| report);
+    for &signal in signals {
+        // SAFETY: `sigaction` is valid as zeros, and the pointers are to a local.
+        unsafe {
+            let mut action: libc::sigaction = zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action);
+            if action.sa_sigaction == libc::SIG_DFL {
+                action.sa_sigaction = handler as *const () as usize;
+                action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_SIGINFO;
+                libc::sigaction(signal, &action, null_mut());
+            }
+        }
+    }
+}
+
+/// Where this thread's handlers run, since its own stack may be full.
+pub struct SpareStack(libc::stack_t);
+
+impl SpareStack {
+    pub fn install() -> Option<SpareStack> {
+        const SIZE: usize = 512 << 10;
+        let (access, kind) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the mapping is new, and only the kernel uses it until it is dropped.
+        unsafe {
+            let start = libc::mmap(null_mut(), SIZE, access, kind, -1, 0);
+            let stack = libc::stack_t { ss_sp: start, ss_flags: 0, ss_size: SIZE };
+            (start != libc::MAP_FAILED && libc::sigaltstack(&stack, null_mut()) == 0)
+                .then(|| SpareStack(stack))
+        }
+    }
+}
+
+impl Drop for SpareStack {
+    fn drop(&mut self) {
+        self.0.ss_flags = libc::SS_DISABLE;
+        // SAFETY: disabling fails while the stack is in use.
+        unsafe {
+            if libc::sigaltstack(&self.0, null_mut()) == 0 {
+                libc::munmap(self.0.ss_sp, self.0.ss_size);
+            }
+        }
+    }
+}
+
+pub fn is_main_thread() -> bool {
+    // SAFETY: these take nothing and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
+pub fn die_after(seconds: u32) {
+    // SAFETY: this only sets a timer.
+    unsafe { libc::alarm(seconds) };
+}
+
+/// The code is the C library's or libgomp's.
+pub fn is_in_system_library(address: usize) -> bool {
+    // SAFETY: `dladdr` takes any address, and on success leaves a C string in the record.
+    let path = unsafe {
+        let mut info: libc::Dl_info = zeroed();
+        if libc::dladdr(std::ptr::without_provenance(address), &mut info) == 0
+            || info.dli_fname.is_null()
+        {
+            return false;
+        }
+        CStr::from_ptr(info.dli_fname).to_string_lossy()
+    };
+    ["/libc.so", "/libgomp.so"].iter().any(|name| path.contains(name))
+}

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(solve Fortran)
+find_package(LAPACK REQUIRED)
+add_executable(solve solve.f90)
+target_link_libraries(solve LAPACK::LAPACK)
