@@ -135,7 +135,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn source_options(
+    pub fn source_options(
         &self,
         path: &Path,
         stated: Option<(Form, bool)>,

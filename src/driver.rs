@@ -28,6 +28,9 @@ pub fn run(invocation: &Invocation) -> Result {
         Goal::VersionNumber => return print(format!("{GFORTRAN_VERSION}\n").as_bytes()),
         Goal::Answer => return print(&link::answer(&scratch, &invocation.question)?),
         Goal::Doctor => return doctor::run(&scratch),
+        _ if let Some(query) = &invocation.query => {
+            return print(crate::xref::search(invocation, &scratch, query)?.as_bytes());
+        }
         _ if invocation.verbose && invocation.inputs.is_empty() => {
             return print(version.as_bytes());
         }

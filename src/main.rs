@@ -11,6 +11,7 @@ mod files;
 mod link;
 mod macros;
 mod runtime;
+mod xref;
 
 use failure::Failure;
 use std::process::ExitCode;

@@ -91,6 +91,9 @@ pub struct Invocation {
     /// By default, diagnostics have colour on a terminal.
     pub colour: Option<bool>,
     pub verbose: bool,
+    /// That of `ferrotran xref`.
+    pub query: Option<String>,
+    pub json: bool,
     pub explains_offload: bool,
     /// Flags that were accepted although they do not do what they ask for.
     pub unheeded: Vec<String>,
@@ -149,6 +152,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     }
     if arguments.first().is_some_and(|first| first == "doctor") && arguments.len() == 1 {
         return Ok(Invocation { goal: Goal::Doctor, ..invocation });
+    }
+    if arguments.first().is_some_and(|first| first == "xref") {
+        arguments.remove(0);
+        let is_query = |word: &OsString| {
+            [b"defs:", b"refs:"].iter().any(|it| word.as_bytes().starts_with(*it))
+        };
+        let query = arguments.iter().position(is_query).map(|position| arguments.remove(position));
+        invocation.query = Some(query.unwrap_or_default().to_string_lossy().into());
     }
     let mut words = expand_response_files(arguments)?.into_iter();
     let mut options = Vec::new();

@@ -66,6 +66,7 @@ const fn minor(names: &'static str, value: &'static str, action: Action) -> Flag
 pub const FLAGS: &[Flag] = &[
     // What to make.
     flag("--help", "", "print this text", Set(|it| it.goal = Goal::Help)),
+    flag("--json", "", "with xref, print JSON", Set(|it| it.json = true)),
     flag("--version", "", "print the version", Set(|it| it.goal = Goal::Version)),
     minor("-dumpversion -dumpfullversion", "", Set(|it| it.goal = Goal::VersionNumber)),
     minor("-dumpmachine -print-search-dirs --print-search-dirs -print-multiarch -print-libgcc-file-name \

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod case;
+mod checker;
 mod ir;
 mod programs;
 mod projects;
@@ -38,6 +39,9 @@ fn main() {
         }
         trials.push(trial(&case, "ptxas", Some(Tool::Ptxas), programs::assembles));
         trials.push(trial(&case, "cuda", Some(Tool::Gpu), programs::runs_on_gpu));
+    }
+    for case in cases("tests/checker") {
+        trials.push(trial(&case, "", None, checker::finds_its_faults));
     }
     for case in cases("tests/diagnostics") {
         trials.push(trial(&case, "", None, programs::is_rejected));

@@ -20,6 +20,10 @@ pub enum Finding {
     Race,
     /// Likewise for two streams.
     Unordered,
+    /// The access misses its allocation.
+    Outside,
+    /// A kernel has followed a host address; the finding is where that is stored.
+    HostAddress,
 }
 
 /// A thread at some point of the run. A copy is one thread.

@@ -29,6 +29,10 @@ const SLOTS: usize = 1 << (DEVICE_SHIFT - SLOT_BITS);
 const START_IN_SLOT: u64 = 1 << (SLOT_BITS - 1);
 /// How many freed slots stay unused, so that a dangling address is recognised.
 const QUARANTINE: usize = 4096;
+/// Lower addresses come of null pointers.
+const NULL_BYTES: u64 = 4096;
+/// How far from a stored host address an access is still blamed on it.
+const POINTER_REACH: u64 = 16 << 20;
 /// The simulated device's memory.
 pub const CAPACITY: u64 = 16 << 30;
 
@@ -100,7 +104,11 @@ impl Memory {
             self.slots.push(slot);
             self.slots.len() - 1
         };
-        Ok(GLOBAL_WINDOW | self.device | (index as u64) << SLOT_BITS | START_IN_SLOT)
+        Ok(self.start(index))
+    }
+
+    fn start(&self, slot: usize) -> u64 {
+        GLOBAL_WINDOW | self.device | (slot as u64) << SLOT_BITS | START_IN_SLOT
     }
 
     /// Frees a result of [`Self::allocate`].
@@ -167,6 +175,24 @@ impl Memory {
         }
     }
 
+    /// Makes a finding of an access that has found no memory, if it can be traced to a variable.
+    pub(crate) fn check_stray(&mut self, address: u64) {
+        let (index, _) = self.locate(address);
+        if self.slots.get(index).is_some_and(|slot| slot.shadow.is_some()) {
+            self.findings.insert((index, Finding::Outside), address);
+        } else if (NULL_BYTES..WINDOW_BYTES).contains(&address) {
+            let watched = self.slots.iter().enumerate().filter(|(_, slot)| slot.shadow.is_some());
+            let words = watched.flat_map(|(index, slot)| {
+                let words = slot.bytes.as_chunks().0.iter().zip((0..).step_by(8));
+                words
+                    .map(move |(&word, at)| (u64::from_le_bytes(word).abs_diff(address), index, at))
+            });
+            if let Some((_, index, offset)) = words.min().filter(|it| it.0 < POINTER_REACH) {
+                self.findings.insert((index, Finding::HostAddress), self.start(index) + offset);
+            }
+        }
+    }
+
     /// Checks a copy; `new` is what it writes, if it does.
     fn check_copy(&mut self, address: u64, size: usize, new: Option<&[u8]>) {
         let now = Moment { thread: 0, stream: self.streams.current as u32, clock: self.tick() };
@@ -224,7 +250,7 @@ impl Memory {
                 format!("at offset {offset} of '{label}', which has {} bytes", bytes.len())
             }
             Some(Slot { label, .. }) => format!("at offset {offset} of '{label}', which was freed"),
-            None if address < 4096 => format!("through a null pointer ({address:#x})"),
+            None if address < NULL_BYTES => format!("through a null pointer ({address:#x})"),
             None if address >> 32 == POISON >> 32 => "through an uninitialised pointer".into(),
             None if address < WINDOW_BYTES => format!("through the host address {address:#x}"),
             None if is_global(address) => format!("at {address:#x}, which is not this device's"),

@@ -21,6 +21,12 @@ impl Span {
         Span { start: self.start, end: self.end.max(other.end) }
     }
 
+    /// Its last `count` bytes, or all of it.
+    #[must_use]
+    pub fn last(self, count: usize) -> Span {
+        Span { start: self.end.saturating_sub(count as u32).max(self.start), ..self }
+    }
+
     pub fn is_unknown(self) -> bool {
         self.start == 0
     }
@@ -176,7 +182,7 @@ impl SourceMap {
     }
 
     /// The line on which `span` starts, without its ending.
-    pub(crate) fn line_text(&self, span: Span) -> Option<&[u8]> {
+    pub fn line_text(&self, span: Span) -> Option<&[u8]> {
         let file = &self.files[self.file_holding(span)?.0 as usize];
         Some(file.line(file.line_index(span.start)))
     }

@@ -31,3 +31,13 @@ pub fn parse(map: &mut SourceMap, file: FileId, options: &Options) -> (ast::File
     let tree = structure::parse_file(&statements, options, &mut diagnostics);
     (tree, diagnostics)
 }
+
+/// As [`parse`], but goes on with whatever statements can be read, as when an INCLUDE is missing.
+pub fn parse_what_remains(
+    map: &mut SourceMap,
+    file: FileId,
+    options: &Options,
+) -> (ast::File, Vec<Diagnostic>) {
+    let (statements, mut diagnostics) = read_statements(map, file, options);
+    (structure::parse_file(&statements, options, &mut diagnostics), diagnostics)
+}

@@ -20,7 +20,7 @@ const FOUND: c_int = 3;
 type Kind = (&'static str, &'static str);
 
 /// The simulator's findings, from 1.
-const KINDS: [Kind; 4] = [
+const KINDS: [Kind; 6] = [
     (
         "is read by a kernel, but the host has changed it since it was sent",
         "add `update device` or `target update to` after the host's change",
@@ -36,6 +36,14 @@ const KINDS: [Kind; 4] = [
     (
         "is used here while work on another queue may still be using it",
         "add a `wait` or `depend` for that work, or use one queue for both",
+    ),
+    (
+        "is used by a kernel, but lies outside the section that is mapped",
+        "map a section that holds it, or mend the subscripts",
+    ),
+    (
+        "holds a host address that a kernel follows",
+        "map what its pointer or allocatable component points to, after the structure itself",
     ),
 ];
 
@@ -73,7 +81,7 @@ impl Subject {
         axes.sort_by_key(|(_, dim)| dim.stride.abs());
         let mut subscripts = vec![String::new(); axes.len()];
         for (axis, dim) in axes.into_iter().rev() {
-            let steps = offset.checked_div(dim.stride.abs()).unwrap_or(0);
+            let steps = offset.checked_div_euclid(dim.stride.abs()).unwrap_or(0);
             offset -= steps * dim.stride.abs();
             let steps = if dim.stride < 0 { dim.extent - 1 - steps } else { steps };
             subscripts[axis] = (dim.lower + steps).to_string();
@@ -112,8 +120,9 @@ pub fn report(subject: &Subject, address: HostAddress, (what, fix): Kind) {
 /// Reports what the device's last operations did.
 pub fn collect(gpu: &Gpu, table: &Table) {
     while let Some((kind, address)) = gpu.finding() {
-        let Some(host) = table.host_address(address) else { continue };
-        if let Some(entry) = table.containing(&(host..host)) {
+        // The simulator's allocations lie far apart.
+        if let Some(entry) = table.entries.values().min_by_key(|it| it.device.abs_diff(address)) {
+            let host = entry.host.start.wrapping_add(address.wrapping_sub(entry.device) as usize);
             report(&entry.subject, host, KINDS[kind - 1]);
         }
     }

@@ -6,9 +6,10 @@ use ferrotran_ir::{self as ir, Binary, Build, Float, Math, Predicate, Unary, Val
 use ferrotran_sema::constant::Float as Constant;
 use ferrotran_sema::program::{Intrinsic, Type};
 
-/// From here on, the asymptotic series of ERFC_SCALED is exact to quadruple precision.
-const ASYMPTOTIC_FROM: i64 = 100;
+/// This many terms of the asymptotic series of ERFC_SCALED serve where ERFC would underflow.
 const ASYMPTOTIC_TERMS: i64 = 12;
+/// Below this, ERFC_SCALED overflows in every precision.
+const OVERFLOWS_BELOW: f64 = -200.0;
 
 fn library_function(intrinsic: Intrinsic) -> Option<Math> {
     macro_rules! table {
@@ -148,21 +149,29 @@ impl Lowerer<'_, '_> {
         self.sine_of_degrees(complement)
     }
 
-    /// Works in quadruple precision, where exp(x**2) neither overflows nor loses digits.
+    /// Works in double precision where that is enough, as devices have no more.
     fn erfc_scaled(&mut self, x: Value) -> Value {
-        let quad = ir::Type::Float(Float::F128);
-        let wide = self.convert(x, quad);
-        let result = self.call_helper("erfc_scaled".into(), &[wide], quad, |this, x| {
-            let (x, square) = (x[0], this.mul(x[0], x[0]));
-            let large = this.compare_with(Predicate::Greater, x, ASYMPTOTIC_FROM);
+        let (format, asymptotic_from) =
+            if self.ty(x).size() > 8 { (Float::F128, 100) } else { (Float::F64, 25) };
+        let (ty, name) = (ir::Type::Float(format), format!("erfc_scaled_{format:?}"));
+        let wide = self.convert(x, ty);
+        let result = self.call_helper(name, &[wide], ty, |this, x| {
+            let least = this.like(x[0], OVERFLOWS_BELOW);
+            let overflows = this.compare(Predicate::Less, x[0], least);
+            let x = this.select(overflows, least, x[0]);
+            let (square, one) = (this.mul(x, x), this.like(x, 1.0));
+            let large = this.compare_with(Predicate::Greater, x, asymptotic_from);
             this.choose_one(large, |this, large| {
                 if !large {
                     let (scale, erfc) =
                         (this.math(Math::Exp, &[square]), this.math(Math::Erfc, &[x]));
-                    return this.mul(scale, erfc);
+                    // The exponential would magnify the rounding error of the square.
+                    let negated = this.unary(Unary::Negate, square);
+                    let error = this.math(Math::Fma, &[x, x, negated]);
+                    let (product, correction) = (this.mul(scale, erfc), this.add(one, error));
+                    return this.mul(product, correction);
                 }
-                let (one, minus_one, twice) =
-                    (this.like(x, 1.0), this.like(x, -1.0), this.times(square, 2));
+                let (minus_one, twice) = (this.like(x, -1.0), this.times(square, 2));
                 let series = (1..=ASYMPTOTIC_TERMS).rev().fold(one, |tail, term| {
                     let scaled = this.times(tail, 2 * term - 1);
                     let term = this.div(scaled, twice);

@@ -27,6 +27,11 @@ impl<'a> Analyser<'a> {
         matches!(self[self.scope].kind, ScopeKind::Module { .. } | ScopeKind::BlockData)
     }
 
+    fn is_marked_routine(&self) -> bool {
+        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
+        own.is_some_and(|it| self.program.device_routines.contains(&it.link_name))
+    }
+
     /// OpenACC's `declare`.
     pub(super) fn declare_data(&mut self, directive: &'a ast::Directive) -> Res<()> {
         if self.scope != self.unit_scope() {
@@ -58,12 +63,13 @@ impl<'a> Analyser<'a> {
                 if is_holder && !is_dummy && flags & (FROM | PRESENT) == 0 {
                     this.program.variables[id].mirrored = true;
                 }
-                if in_module
-                    || !is_dummy
-                        && flags & (FROM | PRESENT) == 0
-                        && this.is_saved(id)
-                        && !this.in_main_scope()
-                {
+                let is_static = if this.variable_facts[id].attributes.contains(Attributes::COMMON) {
+                    // A host procedure's `copyin` copies at each call.
+                    flags & TO == 0 || this.in_main_scope() || this.is_marked_routine()
+                } else {
+                    !is_dummy && this.is_saved(id) && !this.in_main_scope()
+                };
+                if in_module || is_static && flags & (FROM | PRESENT) == 0 {
                     this.program.resident.push((id, flags));
                 } else if !this.program.variables[id].mirrored {
                     this.offload.declared.push(Map {

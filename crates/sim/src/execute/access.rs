@@ -178,6 +178,9 @@ fn describe(
     let size = access.ty.bytes() as usize;
     let is_misaligned = !address.is_multiple_of(access.alignment)
         && (space != Space::Global || block.memory.get(address, size).is_some());
+    if space == Space::Global && !is_misaligned {
+        block.memory.check_stray(address);
+    }
     let place = match space {
         Space::Shared => {
             format!("at {address:#x} in shared memory, which has {} bytes", block.shared.len())

@@ -1,0 +1,12 @@
+for query in defs:dt refs:DT refs:advance refs:flux refs:scaled_real defs:cells; do
+    "$FC" xref "$query" src -Iinclude -DVERBOSE
+done >found 2>warnings
+"$FC" xref --json defs:flux src/solver.f90 >>found
+diff expected found
+grep 'unfinished.f:2: cannot find the include file' warnings
+
+"$FC" xref refs:scaled_real src -Iinclude -w >quiet
+if grep print quiet; then exit 1; fi
+"$FC" xref -fdiagnostics-color=always defs:flux src/solver.f90 | grep -F "$(printf '31mflux\033')"
+if "$FC" xref flux src 2>usage; then exit 1; fi
+grep 'defs:NAME' usage

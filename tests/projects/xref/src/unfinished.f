@@ -1,0 +1,5 @@
+      SUBROUTINE OLD
+      INCLUDE 'absent.h'
+      X = = 1
+      DT = 1
+      END
