@@ -1,5 +1,6 @@
 //! The command line, which is gfortran's with a few additions.
 
+mod checking;
 mod table;
 
 use crate::failure::{Failure, Result};
@@ -83,7 +84,6 @@ pub struct Invocation {
     pub floats: FloatMode,
     pub code_model: CodeModel,
     pub position_independent: bool,
-    pub debug: bool,
     pub ptx_from_llvm: bool,
 
     pub no_warnings: bool,
@@ -91,6 +91,9 @@ pub struct Invocation {
     /// By default, diagnostics have colour on a terminal.
     pub colour: Option<bool>,
     pub verbose: bool,
+    /// That of `ferrotran xref`.
+    pub query: Option<String>,
+    pub json: bool,
     pub explains_offload: bool,
     /// Flags that were accepted although they do not do what they ask for.
     pub unheeded: Vec<String>,
@@ -150,6 +153,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     if arguments.first().is_some_and(|first| first == "doctor") && arguments.len() == 1 {
         return Ok(Invocation { goal: Goal::Doctor, ..invocation });
     }
+    if arguments.first().is_some_and(|first| first == "xref") {
+        arguments.remove(0);
+        let is_query = |word: &OsString| {
+            [b"defs:", b"refs:"].iter().any(|it| word.as_bytes().starts_with(*it))
+        };
+        let query = arguments.iter().position(is_query).map(|position| arguments.remove(position));
+        invocation.query = Some(query.unwrap_or_default().to_string_lossy().into());
+    }
     let mut words = expand_response_files(arguments)?.into_iter();
     let mut options = Vec::new();
     while let Some(word) = words.next() {
@@ -180,6 +191,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     }
     if invocation.goal == Goal::Dependencies {
         invocation.output = invocation.rule.file.clone().or(invocation.output);
+    }
+    // Threads and kernels may run a procedure many times at once.
+    let sema = &invocation.sema;
+    if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {
+        invocation.lower.checks.recursion = false;
+    }
+    if invocation.passes.level > 0 {
+        invocation.lower.debug = invocation.lower.debug.min(ferrotran_lower::Detail::Free);
     }
     invocation.sema.compiler_options = options.join(" ");
     invocation.passes.verify = cfg!(debug_assertions)
