@@ -3,24 +3,25 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
+use crate::report::Reporter;
 use crate::{link, macros};
 use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
 use ferrotran_lower::Detail;
 use ferrotran_passes as passes;
-use ferrotran_source::{Diagnostic, FileId, Form, Position, Severity, SourceMap, has_errors};
+use ferrotran_source::{Diagnostic, FileId, Form, Position, SourceMap};
 use std::cell::OnceCell;
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 pub struct Compiler<'a> {
     pub invocation: &'a Invocation,
     pub scratch: &'a Scratch,
+    pub reporter: Reporter<'a>,
     llvm: OnceCell<Llvm>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(invocation: &'a Invocation, scratch: &'a Scratch) -> Compiler<'a> {
-        Compiler { invocation, scratch, llvm: OnceCell::new() }
+        Compiler { invocation, scratch, reporter: Reporter::new(invocation), llvm: OnceCell::new() }
     }
 
     /// Takes a file as far as the goal asks, and gives the scratch file that holds the product.
@@ -163,7 +164,12 @@ impl<'a> Compiler<'a> {
         let first = [self.module_folder(), Path::new("")].into_iter().chain(path.parent());
         let included = self.invocation.source.include_dirs.iter().cloned();
         let module_paths = first.map(PathBuf::from).chain(included).collect();
-        ferrotran_sema::Options { module_paths, ..self.invocation.sema.clone() }
+        ferrotran_sema::Options {
+            module_paths,
+            optional_warnings: self.invocation.warnings.wants_optional(),
+            format_fault: Some(ferrotran_runtime::io::fault_in_format),
+            ..self.invocation.sema.clone()
+        }
     }
 
     pub fn host_options(&self) -> Result<llvm::Options> {
@@ -190,20 +196,8 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    /// Prints diagnostics, and fails if any is an error.
-    fn report(&self, sources: &SourceMap, mut diagnostics: Vec<Diagnostic>) -> Result {
-        let Invocation { no_warnings, warnings_are_errors, colour, .. } = *self.invocation;
-        diagnostics.retain(|diagnostic| diagnostic.is_error() || !no_warnings);
-        let colour = colour.unwrap_or_else(|| {
-            std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none()
-        });
-        for diagnostic in &mut diagnostics {
-            if warnings_are_errors {
-                diagnostic.severity = Severity::Error;
-            }
-            eprintln!("{}", sources.render(diagnostic, colour));
-        }
-        if has_errors(&diagnostics) { Err(Failure::Reported) } else { Ok(()) }
+    fn report(&self, sources: &SourceMap, diagnostics: Vec<Diagnostic>) -> Result {
+        self.reporter.report(sources, diagnostics)
     }
 
     fn report_in_ir(&self, sources: &SourceMap, mut errors: Vec<passes::Error>) -> Failure {

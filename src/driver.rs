@@ -33,7 +33,7 @@ pub fn run(invocation: &Invocation) -> Result {
         }
         _ => check_request(invocation)?,
     }
-    for flag in invocation.unheeded.iter().filter(|_| !invocation.no_warnings) {
+    for flag in invocation.unheeded.iter().filter(|_| !invocation.warnings.are_silenced) {
         eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
     }
 
@@ -111,7 +111,9 @@ fn compile_all(compiler: &Compiler) -> Result<Vec<OsString>> {
     for input in &invocation.inputs {
         let (source, product) = match input {
             Input::Source(path, Language::Fortran(stated)) => {
-                (path, compiler.compile(path, *stated))
+                let product = compiler.compile(path, *stated);
+                compiler.reporter.finish();
+                (path, product)
             }
             Input::Source(path, Language::C) => (path, link::compile_c(invocation, scratch, path)),
             Input::Binary(path) => {

@@ -10,6 +10,7 @@ mod failure;
 mod files;
 mod link;
 mod macros;
+mod report;
 mod runtime;
 
 use failure::Failure;

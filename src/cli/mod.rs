@@ -2,6 +2,7 @@
 
 mod checking;
 mod table;
+mod warnings;
 
 use crate::failure::{Failure, Result};
 use ferrotran_llvm::{CodeModel, FloatMode};
@@ -86,8 +87,10 @@ pub struct Invocation {
     pub position_independent: bool,
     pub ptx_from_llvm: bool,
 
-    pub no_warnings: bool,
-    pub warnings_are_errors: bool,
+    pub warnings: warnings::Warnings,
+    /// 0 means no limit.
+    pub max_errors: usize,
+    pub json_diagnostics: bool,
     /// By default, diagnostics have colour on a terminal.
     pub colour: Option<bool>,
     pub verbose: bool,

@@ -145,7 +145,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-finit-logical=", "VALUE", Parse(|it, word| choose(word, &[("true", true), ("false", false)]).map(|value| it.sema.presets.logical = Some(value)))),
     minor("-finit-character=", "CODE", Parse(|it, text| number(text).map(|code| it.sema.presets.character = Some(code)))),
     flag("-fconvert=", "ORDER", "native, swap, big-endian or little-endian files", Parse(convert)),
-    minor("-std=", "STANDARD", Parse(standard)),
+    flag("-std=", "STANDARD", "refuse what f95, f2003, f2008, f2018 or f2023 lacks", Parse(standard)),
 
     // The generated code.
     flag("-O", "LEVEL", "optimise at 0, 1, 2, 3, s, g or fast", Parse(optimise)).for_c(),
@@ -172,9 +172,12 @@ pub const FLAGS: &[Flag] = &[
     minor("-static -static-pie -static-libgcc -shared-libgcc -rdynamic -pthread -pie -no-pie -s", "", Link),
 
     // Messages.
-    flag("-w", "", "print no warnings", Set(|it| it.no_warnings = true)).for_c(),
-    flag("-Werror", "", "treat warnings as errors", Set(|it| it.warnings_are_errors = true)),
-    minor("-Wno-error", "", Set(|it| it.warnings_are_errors = false)),
+    flag("-w", "", "print no warnings", Set(|it| it.warnings.are_silenced = true)).for_c(),
+    flag("-Wall", "", "warn of unused and unset variables, and lost precision", Set(|it| it.warnings.set("all"))),
+    flag("-Werror", "", "treat warnings as errors", Set(|it| it.warnings.set("error"))),
+    minor("-W", "NAME", Parse(warning)),
+    flag("-fmax-errors=", "N", "stop after N errors in a file", Parse(|it, text| number(text).map(|count| it.max_errors = count))),
+    flag("-fdiagnostics-format=", "FORM", "text or json", Parse(|it, word| choose(word, &[("text", false), ("json", true), ("json-stderr", true)]).map(|json| it.json_diagnostics = json))),
     minor("-fdiagnostics-color", "=WHEN", Parse(colour)),
     minor("-fno-diagnostics-color", "", Set(|it| it.colour = Some(false))),
     flag("-v", "", "print the commands that are run", Set(|it| it.verbose = true)),
@@ -182,7 +185,7 @@ pub const FLAGS: &[Flag] = &[
     flag("--ptx-from=", "SOURCE", "take PTX from ferrotran or from llvm", Parse(ptx_source)),
 
     // These tune, or ask for what we do anyway.
-    minor("-W -fmax-errors= -fmessage-length= -fdiagnostics- -fno-diagnostics- -fopt-info -flto \
+    minor("-fmessage-length= -fdiagnostics- -fno-diagnostics- -fopt-info -flto \
            -ftree- -fno-tree- -floop- -falign- -finline -fno-inline -fvect-cost-model= \
            -fmax-stack-var-size= -fmax-array-constructor= -fmax-identifier-length= -fstack-protector \
            -fcf-protection -ffile-prefix-map= -fdebug-prefix-map= -fexcess-precision= -foffload \
@@ -330,10 +333,25 @@ fn convert(it: &mut Invocation, word: &str) -> Parsed {
 }
 
 fn standard(it: &mut Invocation, word: &str) -> Parsed {
-    let standards = ["f95", "f2003", "f2008", "f2008ts", "f2018", "f2023", "gnu", "legacy"];
-    let is_legacy = choose(word, &standards.map(|name| (name, name == "legacy")))?;
+    let years = [
+        ("f95", Some(1995)),
+        ("f2003", Some(2003)),
+        ("f2008", Some(2008)),
+        ("f2008ts", Some(2018)),
+        ("f2018", Some(2018)),
+        ("f2023", Some(2023)),
+        ("gnu", None),
+        ("legacy", None),
+    ];
+    it.sema.standard = choose(word, &years)?.map(ferrotran_sema::Standard);
+    let is_legacy = word == "legacy";
     it.sema.allow_argument_mismatch |= is_legacy;
     it.lower.legacy = is_legacy;
+    Ok(())
+}
+
+fn warning(it: &mut Invocation, word: &str) -> Parsed {
+    it.warnings.set(word);
     Ok(())
 }
 

@@ -45,6 +45,7 @@ pub(crate) struct Analyser<'a> {
     /// The expression being analysed must be constant, so folding does not give up on size.
     pub needs_constant: bool,
     pub implicit_calls: Vec<ImplicitCall>,
+    pub mentions: crate::check::Mentions,
     /// The procedure that stands for each specific intrinsic name used as an argument.
     pub wrappers: FxHashMap<String, ProcedureId>,
     pub construct_count: u32,
@@ -80,6 +81,7 @@ impl<'a> Analyser<'a> {
             flow: Flow::default(),
             needs_constant: false,
             implicit_calls: Vec::new(),
+            mentions: Default::default(),
             wrappers: FxHashMap::default(),
             construct_count: 0,
             offload: Default::default(),

@@ -10,6 +10,7 @@ pub mod constant;
 pub mod program;
 
 mod analyser;
+mod check;
 mod declare;
 mod expr;
 mod fold;
@@ -21,12 +22,14 @@ mod scope;
 mod stmt;
 mod unit;
 
+pub use check::Standard;
 pub use declare::{Presets, RealPreset};
 pub use module::BUILTIN_INCLUDES;
 
 /// What nearly every part of the analyser needs.
 mod prelude {
     pub(crate) use crate::analyser::{Analyser, Reported, Res, bail};
+    pub(crate) use crate::check::Suggest;
     pub(crate) use crate::constant::{Constant, Elements, Float, Scalar};
     pub(crate) use crate::program::*;
     pub(crate) use crate::scope::{Meaning, ScopeId, ScopeKind};
@@ -39,6 +42,9 @@ use ferrotran_source::{Diagnostic, SourceMap};
 use ferrotran_syntax::ast;
 use program::Program;
 use std::path::PathBuf;
+
+/// Says what the runtime would find wrong with a format.
+pub type FormatFault = fn(&[u8]) -> Option<String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -58,6 +64,11 @@ pub struct Options {
     /// `-fno-range-check`: an integer constant that overflows wraps around.
     pub no_range_check: bool,
     pub presets: Presets,
+    /// What it lacks is refused.
+    pub standard: Option<Standard>,
+    /// Also give the warnings that are off by default.
+    pub optional_warnings: bool,
+    pub format_fault: Option<FormatFault>,
     pub openmp: bool,
     pub openacc: bool,
     pub do_concurrent: Concurrency,

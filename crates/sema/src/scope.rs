@@ -45,6 +45,8 @@ pub(crate) struct Scope<'a> {
     /// The host's names that can be seen, if not all.
     pub imports: Option<Vec<&'a str>>,
     pub implicit_none: bool,
+    /// IMPLICIT NONE (EXTERNAL).
+    pub needs_externals_declared: bool,
     pub implicit_rules: Vec<&'a ast::ImplicitRule>,
     pub private_by_default: bool,
     pub access: FxHashMap<String, (ast::Access, Span)>,
@@ -181,6 +183,7 @@ impl<'a> Scope<'a> {
             uses: Vec::new(),
             has_failed_use: false,
             implicit_none: false,
+            needs_externals_declared: false,
             implicit_rules: Vec::new(),
             private_by_default: false,
             access: FxHashMap::default(),
@@ -315,7 +318,12 @@ impl<'a> Analyser<'a> {
                     "`{name}` is ambiguous: modules `{first}` and `{second}` give it different meanings"
                 ),
                 Some(Meaning::Unusable(why)) => bail!(self, span, "`{name}` {why}"),
-                Some(meaning) => return Ok(Some((scope, meaning))),
+                Some(meaning) => {
+                    if self.options.optional_warnings {
+                        self.mentions.note(&meaning);
+                    }
+                    return Ok(Some((scope, meaning)));
+                }
                 None => next = self[scope].host_of(name),
             }
         }

@@ -34,6 +34,7 @@ impl<'a> Analyser<'a> {
         self.finish_areas();
         self.check_link_names();
         self.check_implicit_calls();
+        self.check_file(file);
     }
 
     fn main_program(&mut self, unit: &'a ast::Unit) {

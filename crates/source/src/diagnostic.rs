@@ -18,12 +18,21 @@ pub struct Diagnostic {
     /// Other places that bear on the message.
     pub labels: Vec<(Span, String)>,
     pub help: Vec<String>,
+    /// Of a warning that an option governs: what follows `-W`.
+    pub name: Option<&'static str>,
 }
 
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Diagnostic { severity: Severity::Error, span, message, labels: vec![], help: vec![] }
+        Diagnostic {
+            severity: Severity::Error,
+            span,
+            message,
+            labels: vec![],
+            help: vec![],
+            name: None,
+        }
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
@@ -42,6 +51,11 @@ impl Diagnostic {
         self
     }
 
+    #[must_use]
+    pub fn named(self, name: &'static str) -> Self {
+        Diagnostic { name: Some(name), ..self }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
@@ -57,7 +71,8 @@ impl SourceMap {
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
         let primary = self.snippet(diagnostic.span, AnnotationKind::Primary, None);
         let labels = diagnostic.labels.iter();
-        let group = Group::with_title(level.primary_title(&diagnostic.message))
+        let option = diagnostic.name.map(|name| format!(" [-W{name}]")).unwrap_or_default();
+        let group = Group::with_title(level.primary_title(diagnostic.message.clone() + &option))
             .elements(primary)
             .elements(labels.filter_map(|(span, label)| {
                 self.snippet(*span, AnnotationKind::Context, Some(label))

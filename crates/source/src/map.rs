@@ -21,6 +21,11 @@ impl Span {
         Span { start: self.start, end: self.end.max(other.end) }
     }
 
+    #[must_use]
+    pub fn last_byte(self) -> Span {
+        Span { start: self.end.saturating_sub(1).max(self.start), ..self }
+    }
+
     pub fn is_unknown(self) -> bool {
         self.start == 0
     }

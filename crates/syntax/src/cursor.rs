@@ -159,7 +159,10 @@ impl<'a> Cursor<'a> {
             _ => self.run_end(self.at, is_name_byte).max(self.at + 1),
         };
         let found = String::from_utf8_lossy(&self.text[self.at..end]);
-        fail(self.statement.span(self.at..end), format!("expected {what}, found `{found}`"))
+        let message = format!("expected {what}, found `{found}`");
+        let mut error = Diagnostic::error(self.statement.span(self.at..end), message);
+        error.help.extend(self.foreign_habit(what).map(String::from));
+        Err(Box::new(error))
     }
 
     /// Reads up to `end` as a name, whatever the bytes are.

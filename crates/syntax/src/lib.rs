@@ -8,6 +8,7 @@ pub mod ast;
 mod cursor;
 mod directive;
 mod expr;
+mod hints;
 mod literal;
 mod statement;
 mod structure;

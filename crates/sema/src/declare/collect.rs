@@ -29,7 +29,10 @@ impl<'a> Analyser<'a> {
             // Directives are analysed with the statements, once names are known.
             Spec::Use(_) | Spec::Directive(_) => {}
             Spec::Import { kind, names } => self.collect_import(*kind, names),
-            Spec::ImplicitNone { types, .. } => self.current().implicit_none |= types,
+            Spec::ImplicitNone { types, externals } => {
+                self.current().implicit_none |= types;
+                self.current().needs_externals_declared |= externals;
+            }
             Spec::Implicit(rules) => self.current().implicit_rules.extend(rules),
             Spec::Declaration { attrs, entities, .. } | Spec::Procedure { attrs, entities, .. } => {
                 entities.iter().for_each(|entity| self.collect_entity(spec, attrs, entity));

@@ -101,7 +101,10 @@ impl<'a> Analyser<'a> {
         derived.map_or_else(
             || {
                 self.excuse_unknown_name()?;
-                bail!(self, name.span, "there is no derived type named `{}`", name.text)
+                let message = format!("there is no derived type named `{}`", name.text);
+                Err(self.report(
+                    self.explain_unknown(Diagnostic::error(name.span, message), &name.text),
+                ))
             },
             Ok,
         )
@@ -147,10 +150,9 @@ impl<'a> Analyser<'a> {
 
     pub fn untyped(&self, name: &ast::Name) -> Reported {
         self.excuse_unknown_name().err().unwrap_or_else(|| {
-            self.error(
-                name.span,
-                format!("`{}` has no declared type, and IMPLICIT NONE is in force", name.text),
-            )
+            let message =
+                format!("`{}` has no declared type, and IMPLICIT NONE is in force", name.text);
+            self.report(self.explain_unknown(Diagnostic::error(name.span, message), &name.text))
         })
     }
 

@@ -69,10 +69,11 @@ pub(crate) fn associate(
             Some(keyword) => match dummies.iter().position(|dummy| dummy.0 == keyword.text) {
                 Some(dummy) => dummy,
                 None => {
-                    return refuse(format!(
-                        "`{procedure}` has no argument named `{}`",
-                        keyword.text
-                    ));
+                    let message = format!("`{procedure}` has no argument named `{}`", keyword.text);
+                    let known = dummies.iter().map(|dummy| dummy.0);
+                    return Err(
+                        Diagnostic::error(keyword.span, message).suggesting(&keyword.text, known)
+                    );
                 }
             },
             None if had_keyword => {
@@ -128,7 +129,7 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    fn positions(
+    pub fn positions(
         &self,
         procedure: &Procedure,
         actuals: &[Actual],
@@ -309,10 +310,10 @@ impl<'a> Analyser<'a> {
             if let Storage::Dummy(passing) = storage { *passing } else { Passing::default() };
         let (form, span) = (actual.form, actual.value.span);
         let refuse = |need: String| {
-            Err(self.error(
-                span,
-                format!("the argument `{name}` of `{}` must be {need}", procedure.name),
-            ))
+            let message = format!("the argument `{name}` of `{}` must be {need}", procedure.name);
+            let (error, declared_at) =
+                (Diagnostic::error(span, message), self.program.variables[dummy].span);
+            Err(self.report(error.with_label(declared_at, "declared here")))
         };
         match form {
             Form::AlternateReturn(_) => return refuse("data, not a label".into()),

@@ -41,7 +41,17 @@ impl<'a> Analyser<'a> {
                 }
             }
         }
-        Err(self.no_specific(name, &actuals, is_function))
+        let mut candidates = Vec::new();
+        for &slot in &slots {
+            let (procedure, passed) = self.bound_interface(id, slot, name.span)?;
+            candidates.push((procedure, with_object(object, passed, &actuals)));
+        }
+        let explain = |error| {
+            candidates
+                .iter()
+                .fold(error, |error, (id, actuals)| self.explain_candidates(error, &[*id], actuals))
+        };
+        Err(self.no_specific(name, &actuals, is_function, explain))
     }
 
     /// The binding of an operand that an operator or assignment stands for, if any.

@@ -77,6 +77,15 @@ impl<'a> Analyser<'a> {
             None if is_intrinsic => Meaning::Intrinsic(name.text.clone()),
             None => {
                 self.excuse_unknown_name()?;
+                if self.enclosing().any(|scope| self[scope].needs_externals_declared) {
+                    let message = format!(
+                        "`{}` is not declared, and IMPLICIT NONE (EXTERNAL) is in force",
+                        name.text
+                    );
+                    return Err(self.report(
+                        self.explain_unknown(Diagnostic::error(name.span, message), &name.text),
+                    ));
+                }
                 let id = self.implicit_interface(name, ProcedureClass::External, None);
                 let scope = self.unit_scope();
                 self[scope].define(name, Ok(Meaning::Procedure(id)));
@@ -94,6 +103,18 @@ impl<'a> Analyser<'a> {
             Meaning::Intrinsic(intrinsic) => Ok(Resolved::Intrinsic(intrinsic)),
             meaning => match self.callee(&meaning, name.span)? {
                 Some(callee) => Ok(Resolved::Specific(callee)),
+                None if is_function
+                    && self
+                        .current_procedure()
+                        .is_some_and(|id| self.program.procedures[id].name == name.text) =>
+                {
+                    let message = format!(
+                        "here `{}` is the function's result, so it cannot be called",
+                        name.text
+                    );
+                    let help = "to recurse, give the result a name of its own, as in `recursive function f(n) result(r)`";
+                    Err(self.report(Diagnostic::error(name.span, message).with_help(help)))
+                }
                 None if is_function => {
                     bail!(self, name.span, "`{}` is not an array or a function", name.text)
                 }
@@ -232,7 +253,13 @@ impl<'a> Analyser<'a> {
         if intrinsics::is_visible(&name.text, is_function) {
             return Ok(Resolved::Intrinsic(name.text.clone()));
         }
-        Err(self.no_specific(name, actuals, is_function))
+        let specifics = generics.iter().flat_map(|generic| &generic.specifics);
+        let candidates: Vec<ProcedureId> = specifics
+            .filter_map(|it| if let Meaning::Procedure(id) = *it { Some(id) } else { None })
+            .collect();
+        Err(self.no_specific(name, actuals, is_function, |error| {
+            self.explain_candidates(error, &candidates, actuals)
+        }))
     }
 
     pub(super) fn no_specific(
@@ -240,16 +267,15 @@ impl<'a> Analyser<'a> {
         name: &ast::Name,
         actuals: &[Actual],
         is_function: bool,
+        explain: impl FnOnce(Diagnostic) -> Diagnostic,
     ) -> Reported {
         let types: Vec<_> =
             actuals.iter().map(|actual| self.describe_value(&actual.value)).collect();
         let what = if is_function { "function" } else { "subroutine" };
         let (generic, types) = (&name.text, types.join(", "));
         self.excuse_unknown_name().err().unwrap_or_else(|| {
-            self.error(
-                name.span,
-                format!("no specific {what} of the generic `{generic}` takes ({types})"),
-            )
+            let message = format!("no specific {what} of the generic `{generic}` takes ({types})");
+            self.report(explain(Diagnostic::error(name.span, message)))
         })
     }
 

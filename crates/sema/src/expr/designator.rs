@@ -257,13 +257,10 @@ impl<'a> Analyser<'a> {
             if self.type_facts[id].is_invalid {
                 return Err(Reported);
             }
-            bail!(
-                self,
-                name.span,
-                "{} has no component named `{}`",
-                self.describe(base.ty),
-                name.text
-            );
+            let message =
+                format!("{} has no component named `{}`", self.describe(base.ty), name.text);
+            let error = Diagnostic::error(name.span, message);
+            return Err(self.report(error.suggesting(&name.text, self.member_names(id))));
         };
         let mut part = base;
         for index in path {

@@ -7,6 +7,8 @@ pub(crate) struct ImplicitCall {
     span: Span,
     /// The type of each argument, unless it is passed in a way that hides it.
     arguments: Vec<Option<(Type, Span)>>,
+    /// Those that are scalars, and not the start of a sequence.
+    scalars: Vec<bool>,
 }
 
 impl Analyser<'_> {
@@ -16,7 +18,19 @@ impl Analyser<'_> {
         };
         if call.through.is_none() {
             let arguments = call.arguments.iter().map(typed).collect();
-            self.implicit_calls.push(ImplicitCall { procedure: call.interface, span, arguments });
+            let is_scalar = |value: &Expr| {
+                value.rank == 0
+                    && matches!(value.kind, ExprKind::Variable(_) | ExprKind::Constant(_))
+                    && !matches!(value.ty, Type::Character(_) | Type::Procedure(_))
+            };
+            let scalars =
+                call.arguments.iter().map(|it| it.expr().is_some_and(is_scalar)).collect();
+            self.implicit_calls.push(ImplicitCall {
+                procedure: call.interface,
+                span,
+                arguments,
+                scalars,
+            });
         }
     }
 
@@ -29,9 +43,12 @@ impl Analyser<'_> {
             .map(|id| &self.program.procedures[id])
             .map(|each| (&each.link_name, each))
             .collect();
+        self.check_interface_bodies(&defined);
+        let mut first_calls = FxHashMap::default();
         for call in &self.implicit_calls {
-            let Some(definition) = defined.get(&self.program.procedures[call.procedure].link_name)
-            else {
+            let link_name = &self.program.procedures[call.procedure].link_name;
+            let Some(definition) = defined.get(link_name) else {
+                self.compare_calls(first_calls.entry(link_name).or_insert(call), call);
                 continue;
             };
             let Some(dummies) = &definition.dummies else { continue };
@@ -41,11 +58,79 @@ impl Analyser<'_> {
                 .collect();
             let problem = self
                 .missing_interface(call, definition, &dummies)
-                .or_else(|| self.mismatch(call, definition, &dummies));
+                .or_else(|| self.wrong_result(call, definition))
+                .or_else(|| {
+                    Some(self.mismatch(call, definition, &dummies)?.named("argument-mismatch"))
+                });
             if let Some(problem) = problem {
                 self.report(problem.with_label(definition.span, "defined here"));
             }
         }
+    }
+
+    fn check_interface_bodies(&self, defined: &FxHashMap<&String, &Procedure>) {
+        for (&id, _) in self.definitions.iter().filter(|(_, it)| it.is_interface_body) {
+            let interface = &self.program.procedures[id];
+            if interface.class == ProcedureClass::External
+                && interface.convention == Convention::Fortran
+                && !self.options.allow_argument_mismatch
+                && let Some(definition) = defined.get(&interface.link_name)
+                && let Some(difference) = self.interface_difference(interface, definition)
+            {
+                let message =
+                    format!("this interface does not describe `{}`: {difference}", definition.name);
+                let warning =
+                    Diagnostic::warning(interface.span, message).named("argument-mismatch");
+                self.report(warning.with_label(definition.span, "defined here"));
+            }
+        }
+    }
+
+    /// Of a procedure in another file, only one of two different calls can be right.
+    fn compare_calls(&self, first: &ImplicitCall, call: &ImplicitCall) {
+        let name = &self.program.procedures[call.procedure].name;
+        let [before, now] = [first, call].map(|it| it.arguments.len());
+        let differ = |(a, b): (&Option<(Type, Span)>, &Option<(Type, Span)>)| {
+            let ((a, earlier), (b, span)) = a.zip(*b)?;
+            a.category().zip(b.category()).filter(|_| a != b)?;
+            let (before, now) = (self.describe(a), self.describe(b));
+            Some((
+                span,
+                earlier,
+                format!("`{name}` is given {now} here, but {before} in another call"),
+            ))
+        };
+        let problem = match before == now {
+            _ if self.options.allow_argument_mismatch => None,
+            true => first.arguments.iter().zip(&call.arguments).find_map(differ),
+            false => Some((
+                call.span,
+                first.span,
+                format!("`{name}` is given {now} arguments here, but {before} in another call"),
+            )),
+        };
+        if let Some((span, earlier, message)) = problem {
+            let warning = Diagnostic::warning(span, message).named("argument-mismatch");
+            self.report(warning.with_label(earlier, "the other call"));
+        }
+    }
+
+    fn wrong_result(&self, call: &ImplicitCall, definition: &Procedure) -> Option<Diagnostic> {
+        let result = |it: &Procedure| it.result.map(|id| self.program.variables[id].object.ty);
+        let name = &definition.name;
+        let message = match (result(definition), result(&self.program.procedures[call.procedure])) {
+            (Some(_), None) => format!("`{name}` is a function, so it cannot be called with CALL"),
+            (None, Some(_)) => format!("`{name}` is a subroutine, so it has no value"),
+            (Some(real), Some(taken)) if real.category().is_some() && real != taken => {
+                format!(
+                    "`{name}` returns {}, but here it is taken to return {}",
+                    self.describe(real),
+                    self.describe(taken)
+                )
+            }
+            _ => return None,
+        };
+        Some(self.mismatch_error(call.span, message))
     }
 
     fn missing_interface(
@@ -55,8 +140,11 @@ impl Analyser<'_> {
         dummies: &[&Variable],
     ) -> Option<Diagnostic> {
         let result = definition.result.map(|id| &self.program.variables[id]);
-        let (name, why) = dummies.iter().copied().chain(result).find_map(
-            |Variable { name, object, storage, .. }| match object {
+        let (name, why) = dummies
+            .iter()
+            .copied()
+            .chain(result)
+            .find_map(|Variable { name, object, storage, .. }| match object {
                 Object { indirection: Indirection::Allocatable, .. } => Some((name, "allocatable")),
                 Object { indirection: Indirection::Pointer, .. } => Some((name, "a pointer")),
                 Object { shape: Shape::Assumed(_) | Shape::AssumedRank, .. } => {
@@ -66,8 +154,15 @@ impl Analyser<'_> {
                     Some((name, "an array result"))
                 }
                 _ => None,
-            },
-        )?;
+            })
+            .or_else(|| {
+                // Passing every argument works all the same, and old programs rely on that.
+                let is_optional = |it: &&&Variable| {
+                    matches!(it.storage, Storage::Dummy(Passing { optional: true, .. }))
+                };
+                let left_out = dummies.iter().skip(call.arguments.len()).find(is_optional)?;
+                Some((&left_out.name, "OPTIONAL"))
+            })?;
         Some(Diagnostic::error(
             call.span,
             format!("`{}` needs an explicit interface, as `{name}` is {why}", definition.name),
@@ -90,17 +185,26 @@ impl Analyser<'_> {
                 format!("`{name}` has {} arguments, but is given {given}", dummies.len()),
             ));
         }
-        dummies.iter().zip(&call.arguments).find_map(|(dummy, argument)| {
-            let (ty, span) =
-                argument.filter(|(ty, _)| ty.category().is_some() && *ty != dummy.object.ty)?;
-            let (wanted, given) = (self.describe(dummy.object.ty), self.describe(ty));
-            Some(Diagnostic::warning(
-                span,
-                format!(
-                    "the argument `{}` of `{name}` is {wanted}, but this is {given}",
-                    dummy.name
-                ),
-            ))
-        })
+        dummies.iter().zip(&call.arguments).zip(&call.scalars).find_map(
+            |((dummy, argument), &is_scalar)| {
+                if is_scalar && dummy.object.shape.rank() > 0 {
+                    let message = format!(
+                        "the argument `{}` of `{name}` is an array, but this is a scalar",
+                        dummy.name
+                    );
+                    return Some(Diagnostic::warning(argument.as_ref()?.1, message));
+                }
+                let (ty, span) =
+                    argument.filter(|(ty, _)| ty.category().is_some() && *ty != dummy.object.ty)?;
+                let (wanted, given) = (self.describe(dummy.object.ty), self.describe(ty));
+                Some(Diagnostic::warning(
+                    span,
+                    format!(
+                        "the argument `{}` of `{name}` is {wanted}, but this is {given}",
+                        dummy.name
+                    ),
+                ))
+            },
+        )
     }
 }

@@ -287,7 +287,25 @@ impl<'a> Analyser<'a> {
             _ => {}
         });
         match culprit {
-            Some((span, why)) => bail!(self, span, "a constant is needed here, but {why}"),
+            Some((span, why)) => {
+                let error =
+                    Diagnostic::error(span, format!("a constant is needed here, but {why}"));
+                let mut undeclared = None;
+                expr.walk(&mut |node| match node {
+                    Node::Variable(id) if self.program.variables[id].span == span => {
+                        undeclared = Some(id)
+                    }
+                    _ => {}
+                });
+                Err(self.report(match undeclared.map(|id| &self.program.variables[id].name) {
+                    Some(name) => self.explain_unknown(
+                        error
+                            .with_help(format!("`{name}` is not declared, so it is taken for one")),
+                        name,
+                    ),
+                    None => error,
+                }))
+            }
             None => bail!(self, expr.span, "a constant is needed here"),
         }
     }

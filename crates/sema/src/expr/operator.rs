@@ -115,6 +115,9 @@ impl<'a> Analyser<'a> {
         };
         let has_types = operand_type(typed_operator(op), left.ty, right.ty).is_some();
         if has_types && (left.rank == right.rank || left.rank == 0 || right.rank == 0) {
+            if op == ast::BinaryOp::Divide {
+                self.warn_of_integer_division(&left, &right, span);
+            }
             return self.operation(typed_operator(op), left, right, span);
         }
         let operands = vec![Actual::from(left), Actual::from(right)];
@@ -193,12 +196,24 @@ impl<'a> Analyser<'a> {
             span,
             format!("there is no operator `{symbol}` for {}", types.join(" and ")),
         );
-        let compares_logicals = matches!(symbol, "==" | "/=")
-            && operands.iter().all(|each| matches!(each.value.ty, Type::Logical(_)));
-        self.report(if compares_logicals {
-            error.with_help("compare logicals with .eqv. or .neqv.")
-        } else {
-            error
-        })
+        let types: Vec<Type> = operands.iter().map(|operand| operand.value.ty).collect();
+        let help = match (symbol, &types[..]) {
+            ("==" | "/=", [Type::Logical(_), Type::Logical(_)]) => {
+                "compare logicals with .eqv. or .neqv."
+            }
+            ("<" | "<=" | ">" | ">=", [Type::Logical(_), _]) => {
+                "comparisons do not chain; write `a < x .and. x < b`"
+            }
+            ("<" | "<=" | ">" | ">=", [Type::Complex(_), _] | [_, Type::Complex(_)]) => {
+                "complex numbers have no order; compare their `abs`"
+            }
+            ("+", [Type::Character(_), Type::Character(_)]) => "join strings with `//`",
+            (".and." | ".or.", [Type::Integer(_), Type::Integer(_)]) => "for bits, use IAND or IOR",
+            (_, [Type::Derived(_), ..]) => {
+                "a derived type has only the operators that an INTERFACE gives it"
+            }
+            _ => return self.report(error),
+        };
+        self.report(error.with_help(help))
     }
 }

@@ -30,6 +30,10 @@ fn rows_of(name: &str) -> Option<&'static (Vec<&'static Row>, bool)> {
     ROWS.get(name).or_else(|| ROWS.get(specific::find(name)?.1))
 }
 
+pub(crate) fn visible_names<'n>() -> impl Iterator<Item = &'n str> {
+    table::VISIBLE.iter().flat_map(|row| row.names.split(' '))
+}
+
 fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|each| each == name)
 }

@@ -24,6 +24,10 @@ const SOURCES: &[(&str, &str)] = sources![
     "omp_lib"
 ];
 
+pub(super) fn names<'n>() -> impl Iterator<Item = &'n str> {
+    SOURCES.iter().map(|(name, _)| *name)
+}
+
 /// The files that INCLUDE finds without a flag.
 pub const BUILTIN_INCLUDES: &[(&str, &[u8])] = &[
     ("openacc_lib.h", include_bytes!("../../../../modules/openacc_lib.h")),

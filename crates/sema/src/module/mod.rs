@@ -12,7 +12,7 @@ pub(crate) use intrinsic::IntrinsicTrees;
 use crate::offload::DECLARED_MAPPER;
 use crate::openmp::DECLARED_REDUCTION;
 use crate::prelude::*;
-use crate::scope::generic_name;
+use crate::scope::{State, Symbol, generic_name};
 use file::ModuleFile;
 use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
@@ -46,6 +46,13 @@ struct Module {
     file: Option<Rc<Stored>>,
     /// One of its own USE statements failed.
     lacks_names: bool,
+}
+
+impl Module {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let stored = self.file.iter().flat_map(|file| file.names());
+        self.exports.keys().chain(stored).map(String::as_str)
+    }
 }
 
 /// A module that comes from a file.
@@ -292,9 +299,10 @@ impl<'a> Analyser<'a> {
             if intrinsic::LACKING.contains(&(&**name, remote.as_str())) {
                 self.unsupported(item.remote.span, &format!("`{remote}` is"));
             } else if !lacks_names {
-                self.error(
-                    item.remote.span,
-                    format!("the module `{name}` has nothing public named `{remote}`"),
+                let message = format!("the module `{name}` has nothing public named `{remote}`");
+                let known = self.modules.all[module].names();
+                self.report(
+                    Diagnostic::error(item.remote.span, message).suggesting(&remote, known),
                 );
             }
             let name = ast::Name { text: local, span: item.remote.span };
@@ -340,6 +348,8 @@ impl<'a> Analyser<'a> {
         else {
             let error =
                 Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
+            let known = self.modules.all.iter().map(|it| &*it.name).chain(intrinsic::names());
+            let error = error.suggesting(&name.text, known);
             return Err(self.report(error.with_help(format!(
                 "compile its source first, and name the folder of {file_name} with -I"
             ))));
@@ -372,6 +382,23 @@ impl<'a> Analyser<'a> {
             .uses
             .iter()
             .any(|used| self.modules.all[used.module].name.starts_with("ieee_"))
+    }
+
+    /// The names that a scope declares or takes from modules.
+    pub fn names_in(&self, scope: ScopeId) -> Vec<&str> {
+        let is_valid = |it: &Symbol| !matches!(it.state, State::Resolved(Err(_)));
+        let own = self[scope].symbols.iter().filter(|it| is_valid(it.1));
+        let mut names: Vec<&str> = own.map(|(name, _)| name.as_str()).collect();
+        for used in &self[scope].uses {
+            names.extend(used.listed.keys().map(String::as_str));
+            names.extend(self.modules.all[used.module].names().take_while(|_| used.gives_all));
+        }
+        names
+    }
+
+    pub fn is_of_intrinsic_module(&self, id: ProcedureId) -> bool {
+        self.program.procedures[id].class == ProcedureClass::Generated
+            || self.modules.keys.get(&Entity::Procedure(id)).is_some_and(|key| key.is_intrinsic)
     }
 
     /// The meaning that a scope's USE statements give a name.

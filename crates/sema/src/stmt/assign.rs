@@ -87,7 +87,14 @@ impl<'a> Analyser<'a> {
             && self.lookup(name)?.is_none_or(|meaning| matches!(meaning, Meaning::Variable(id) if self.variable_facts[id].undecided))
         {
             self.excuse_unknown_name()?;
-            bail!(self, name.span, "`{}` is not declared as an array", name.text);
+            let error = Diagnostic::error(name.span, format!("`{}` is not declared as an array", name.text));
+            return Err(self.report(match self.lookup(name)? {
+                None => self.explain_unknown(error, &name.text),
+                Some(Meaning::Variable(id)) if self.program.variables[id].object.length.is_some() => {
+                    error.with_help(format!("one character of a string is `{}(i:i)`", name.text))
+                }
+                _ => error,
+            }));
         }
         self.expr(target)
     }

@@ -13,6 +13,7 @@ pub(crate) use self::procedure::Header;
 use crate::ast::{Name, Spec, StmtKind};
 use crate::cursor::{Cursor, Parsed, fail};
 use crate::directive::{DirectiveEnd, DirectiveStart};
+use ferrotran_source::Diagnostic;
 
 pub(crate) enum Head {
     /// A whole statement.
@@ -114,7 +115,10 @@ impl Cursor<'_> {
         } else if self.ahead(|c| c.skip_name() && c.peek() == b'(' && !c.skip_brackets()) {
             "a `(` in this statement is never closed"
         } else {
-            "this is not a Fortran statement"
+            let mut error =
+                Diagnostic::error(self.statement_span(), "this is not a Fortran statement");
+            error.help.extend(self.likely_statement());
+            return Err(Box::new(error));
         };
         fail(self.statement_span(), message)
     }

@@ -1,0 +1,258 @@
+//! The order of statements, and what `-std=` rules out.
+
+use crate::prelude::*;
+use ast::{AttrKind, KindSelector, Spec, StmtKind as Syntax, TypeSpecKind, UnitKind};
+
+/// A standard, by its year.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Standard(pub u16);
+
+/// When a feature was in the language.
+#[derive(Clone, Copy)]
+enum Era {
+    Since(u16),
+    /// The first standard without it.
+    Until(u16),
+    Never,
+}
+use Era::{Never, Since, Until};
+
+type Feature = Option<(&'static str, Era)>;
+
+impl<'a> Analyser<'a> {
+    fn require(&self, span: Span, feature: Feature) {
+        let (Some(Standard(chosen)), Some((what, era))) = (self.options.standard, feature) else {
+            return;
+        };
+        let name = |year: u16| if year == 1995 { 95 } else { year };
+        let why = match era {
+            Since(year) if year > chosen => format!("is from Fortran {year}"),
+            Until(year) if year <= chosen => format!("was deleted in Fortran {}", name(year)),
+            Never => "is an extension".into(),
+            _ => return,
+        };
+        self.error(span, format!("{what} {why}, so `-std=f{}` does not allow it", name(chosen)));
+    }
+
+    pub(super) fn check_form(&self, unit: &'a ast::Unit) {
+        match &unit.kind {
+            UnitKind::Submodule { .. } => {
+                self.require(unit.span, Some(("a submodule", Since(2008))))
+            }
+            UnitKind::Subroutine(signature) | UnitKind::Function(signature) => {
+                signature
+                    .bind
+                    .iter()
+                    .for_each(|it| self.require(it.span, Some(("BIND(C)", Since(2003)))));
+                signature.result_type.iter().for_each(|it| self.require(it.span, type_feature(it)));
+                let is_impure = signature.prefixes.contains(&ast::Prefix::Impure);
+                self.require(unit.span, is_impure.then_some(("IMPURE", Since(2008))));
+            }
+            _ => {}
+        }
+        self.check_order(&unit.body);
+        if self.options.standard.is_some() {
+            self.check_statements(&unit.body);
+        }
+        let is_host = !matches!(unit.kind, UnitKind::Module | UnitKind::Submodule { .. });
+        for inner in &unit.contains {
+            if let Some(nested) = inner.contains.first().filter(|_| is_host) {
+                let error =
+                    Diagnostic::error(nested.span, "an internal procedure cannot contain another");
+                self.report(
+                    error.with_help("put it after the END of this one, which can still call it"),
+                );
+            }
+            self.check_form(inner);
+        }
+    }
+
+    fn check_order(&self, body: &[ast::Stmt]) {
+        let (mut first_implicit, mut first_declaration) = (None, None);
+        for statement in body {
+            let Syntax::Spec(spec) = &statement.kind else { continue };
+            let (message, earlier) = match **spec {
+                Spec::Use(_) => (
+                    "USE must come before IMPLICIT and all declarations",
+                    first_implicit.or(first_declaration),
+                ),
+                Spec::ImplicitNone { .. } => {
+                    first_implicit.get_or_insert(statement.span);
+                    ("IMPLICIT NONE must come before all declarations", first_declaration)
+                }
+                Spec::Declaration { .. } | Spec::Type(_) => {
+                    first_declaration.get_or_insert(statement.span);
+                    continue;
+                }
+                _ => continue,
+            };
+            if let Some(earlier) = earlier {
+                self.report(
+                    Diagnostic::error(statement.span, message)
+                        .with_label(earlier, "move it above this"),
+                );
+            }
+        }
+    }
+
+    fn check_statements(&self, block: &'a [ast::Stmt]) {
+        for statement in block {
+            self.require(statement.span, statement_feature(&statement.kind));
+            if let Syntax::Spec(spec) = &statement.kind {
+                self.check_spec(spec, statement.span);
+            }
+            inner_blocks(&statement.kind)
+                .into_iter()
+                .for_each(|inner| self.check_statements(inner));
+        }
+    }
+
+    fn check_spec(&self, spec: &'a Spec, span: Span) {
+        let check_attributes = |attrs: &[ast::Attr]| {
+            attrs.iter().for_each(|attr| self.require(attr.span, attribute_feature(&attr.kind)))
+        };
+        let feature = match spec {
+            Spec::Import { .. } => Some(("IMPORT", Since(2003))),
+            Spec::ImplicitNone { externals: true, .. } => {
+                Some(("IMPLICIT NONE (EXTERNAL)", Since(2018)))
+            }
+            Spec::Procedure { .. } => Some(("a PROCEDURE declaration", Since(2003))),
+            Spec::Enum(_) => Some(("ENUM", Since(2003))),
+            Spec::Generic(_) => Some(("the GENERIC statement", Since(2018))),
+            Spec::Attribute { attr, .. } => attribute_feature(&attr.kind),
+            Spec::Declaration { type_spec, attrs, entities } => {
+                self.require(type_spec.span, type_feature(type_spec));
+                check_attributes(attrs);
+                entities.iter().find_map(|entity| match entity {
+                    ast::Entity { init: Some(ast::Initializer::Data(_)), .. } => {
+                        Some(("a value between slashes", Never))
+                    }
+                    ast::Entity { shape: Some(ast::ArraySpec::AssumedRank), .. } => {
+                        Some(("assumed rank", Since(2018)))
+                    }
+                    _ => None,
+                })
+            }
+            Spec::Type(definition) => {
+                check_attributes(&definition.attrs);
+                self.check_statements(&definition.components);
+                (!definition.bindings.is_empty()).then_some(("a type-bound procedure", Since(2003)))
+            }
+            Spec::Interface(interface) => {
+                interface.bodies.iter().for_each(|body| self.check_form(body));
+                interface.is_abstract.then_some(("an abstract interface", Since(2003)))
+            }
+            _ => None,
+        };
+        self.require(span, feature);
+    }
+
+    /// Those that only types show.
+    pub(super) fn check_extensions(&self, node: Node) {
+        if self.options.standard.is_none() {
+            return;
+        }
+        let library = |call: &LibraryCall| {
+            let row = &ferrotran_abi::library::PROCEDURES[usize::from(call.row)];
+            (!row.standard).then_some(("this intrinsic procedure", Never))
+        };
+        match node {
+            Node::Stmt(Stmt { kind, span }) => self.require(*span, match kind {
+                StmtKind::Do(it) if matches!(&it.kind, LoopKind::Counted(control) if matches!(control.start.ty, Type::Real(_))) => {
+                    Some(("a real DO variable", Until(1995)))
+                }
+                StmtKind::Library(call) => library(call),
+                _ => None,
+            }),
+            Node::Expr(Expr { kind: ExprKind::Library(call), span, .. }) => self.require(*span, library(call)),
+            _ => {}
+        }
+    }
+}
+
+fn type_feature(spec: &ast::TypeSpec) -> Feature {
+    use TypeSpecKind::*;
+    Some(match &spec.kind {
+        Integer(kind) | Real(kind) | Complex(kind) | Logical(kind)
+            if matches!(kind, Some(KindSelector::Bytes(_))) =>
+        {
+            ("a size in bytes, as in REAL*8,", Never)
+        }
+        DoubleComplex => ("DOUBLE COMPLEX", Never),
+        Character { length: Some(ast::Length::Deferred), .. } => ("a deferred length", Since(2003)),
+        Class { .. } | Unlimited => ("CLASS", Since(2003)),
+        AssumedType => ("TYPE(*)", Since(2018)),
+        _ => return None,
+    })
+}
+
+fn attribute_feature(kind: &AttrKind) -> Feature {
+    Some(match kind {
+        AttrKind::Abstract => ("ABSTRACT", Since(2003)),
+        AttrKind::Asynchronous => ("ASYNCHRONOUS", Since(2003)),
+        AttrKind::Bind(_) => ("BIND(C)", Since(2003)),
+        AttrKind::Extends(_) => ("EXTENDS", Since(2003)),
+        AttrKind::Protected => ("PROTECTED", Since(2003)),
+        AttrKind::Value => ("VALUE", Since(2003)),
+        AttrKind::Volatile => ("VOLATILE", Since(2003)),
+        AttrKind::Contiguous => ("CONTIGUOUS", Since(2008)),
+        AttrKind::Dimension(ast::ArraySpec::AssumedRank) => ("assumed rank", Since(2018)),
+        AttrKind::Automatic => ("AUTOMATIC", Never),
+        _ => return None,
+    })
+}
+
+fn statement_feature(kind: &Syntax) -> Feature {
+    Some(match kind {
+        Syntax::Pause(_) => ("PAUSE", Until(1995)),
+        Syntax::AssignLabel { .. } => ("ASSIGN", Until(1995)),
+        Syntax::AssignedGoto { .. } => ("the assigned GO TO", Until(1995)),
+        Syntax::ArithmeticIf { .. } => ("the arithmetic IF", Until(2018)),
+        Syntax::Associate { .. } => ("ASSOCIATE", Since(2003)),
+        Syntax::SelectType(_) => ("SELECT TYPE", Since(2003)),
+        Syntax::Block { .. } => ("BLOCK", Since(2008)),
+        Syntax::Stop { is_error: true, .. } => ("ERROR STOP", Since(2008)),
+        Syntax::SelectRank(_) => ("SELECT RANK", Since(2018)),
+        Syntax::Do(it) => match &it.control {
+            ast::LoopControl::Concurrent { locality, .. } if locality.is_empty() => {
+                ("DO CONCURRENT", Since(2008))
+            }
+            ast::LoopControl::Concurrent { locality, .. } => {
+                match locality.iter().any(|it| matches!(it, ast::Locality::Reduce { .. })) {
+                    true => ("REDUCE on a DO CONCURRENT", Since(2023)),
+                    false => ("a locality list", Since(2018)),
+                }
+            }
+            _ => return None,
+        },
+        Syntax::Allocate { options, .. } => {
+            options.iter().find_map(|(name, _)| match &*name.text {
+                "source" => Some(("SOURCE=", Since(2003))),
+                "mold" => Some(("MOLD=", Since(2008))),
+                _ => None,
+            })?
+        }
+        Syntax::Io(io) => io.specifiers.iter().find_map(|it| match &*it.keyword.text {
+            "iomsg" => Some(("IOMSG=", Since(2003))),
+            "newunit" => Some(("NEWUNIT=", Since(2008))),
+            "convert" => Some(("CONVERT=", Never)),
+            _ => None,
+        })?,
+        _ => return None,
+    })
+}
+
+fn inner_blocks(kind: &Syntax) -> Vec<&ast::Block> {
+    match kind {
+        Syntax::If { branches, otherwise, .. } => {
+            branches.iter().map(|it| &it.body).chain(otherwise).collect()
+        }
+        Syntax::Do(it) => vec![&it.body],
+        Syntax::SelectCase { cases, .. } => cases.iter().map(|it| &it.body).collect(),
+        Syntax::SelectType(it) => it.arms.iter().map(|it| &it.body).collect(),
+        Syntax::SelectRank(it) => it.arms.iter().map(|it| &it.body).collect(),
+        Syntax::Associate { body, .. } | Syntax::Block { body, .. } => vec![body],
+        Syntax::Directive(it) => vec![&it.body],
+        _ => Vec::new(),
+    }
+}

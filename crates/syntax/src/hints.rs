@@ -1,0 +1,53 @@
+//! Help for text that does not parse: slips of the hand, and habits from other languages.
+
+use crate::cursor::{Cursor, is_name_byte};
+
+const KEYWORDS: &str = "allocate associate call character close common complex contains continue \
+    cycle deallocate dimension elseif enddo endif equivalence external function implicit inquire \
+    integer interface logical module namelist nullify parameter print private procedure program \
+    public read real return select subroutine where write";
+
+impl Cursor<'_> {
+    /// For the next token, where `wanted` was expected.
+    pub fn foreign_habit(&self, wanted: &str) -> Option<&'static str> {
+        Some(match (self.rest(), wanted) {
+            ([b'^', ..], _) => "a power is written `a**b`",
+            ([b'&', b'&', ..], _) => "`&&` is written `.and.`",
+            ([b'|', ..], _) => "`||` is written `.or.`",
+            ([b'=', ..], "`)`") => "a test for equality is written `==`",
+            ([b'{' | b'}', ..], _) => {
+                "a block ends with a statement such as `end if`, and has no braces"
+            }
+            ([b':', ..], "`,`") if self.text.starts_with(b"do") => {
+                "a loop is written `do i = first, last`"
+            }
+            _ => return None,
+        })
+    }
+
+    /// At the start of a statement that no keyword fits.
+    pub fn likely_statement(&self) -> Option<String> {
+        let word = str::from_utf8(&self.text[self.at..self.run_end(self.at, is_name_byte)]).ok()?;
+        let mut after = *self;
+        after.skip_name();
+        let has_arguments = after.skip_brackets();
+        let closest = KEYWORDS.split(' ').map(|it| (strsim::osa_distance(word, it), it)).min()?;
+        Some(match (word, after.rest()) {
+            ("for" | "while", _) => {
+                "loops are written `do i = first, last` or `do while (test)`".into()
+            }
+            ("elif" | "elsif", _) => "did you mean `else if`?".into(),
+            (_, [operator @ (b'+' | b'-' | b'*' | b'/'), b'=', ..]) => {
+                format!("there is no `{0}=`; write `x = x {0} ...`", char::from(*operator))
+            }
+            (_, [b'.', b'a'..=b'z', ..]) => {
+                "a component is selected with `%`, as in `point%x`".into()
+            }
+            _ if (1..=word.len() / 4).contains(&closest.0) => {
+                format!("did you mean `{}`?", closest.1)
+            }
+            (_, []) if has_arguments => format!("a subroutine is called with `call {word}(...)`"),
+            _ => return None,
+        })
+    }
+}
