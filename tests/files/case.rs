@@ -13,6 +13,8 @@ pub struct Case {
     /// Compiled first, each by a command of its own.
     pub with: Vec<PathBuf>,
     pub status: i32,
+    /// A test of diagnostics that must compile.
+    pub only_warns: bool,
     /// The devices on which it is meant to run; all if none is named.
     pub devices: Vec<String>,
     /// A recursive routine must save registers across its calls, which ptxas counts as spills.
@@ -34,6 +36,7 @@ impl Case {
             match key {
                 "flags" => case.flags.extend(words),
                 "devices" => case.devices.extend(words),
+                "warns" => case.only_warns = true,
                 "recursive" => case.is_recursive = true,
                 "ptx" => case.ptx.extend(words),
                 "status" => case.status = value.trim().parse().unwrap(),

@@ -90,8 +90,9 @@ pub fn is_rejected(case: &Case) -> Outcome {
     let mut compiler = case.compiler(folder.path(), &["-c"]);
     let output = compiler.arg(&case.path).arg("-o").arg(folder.path().join("object")).output()?;
     let is_internal = String::from_utf8_lossy(&output.stderr).contains("internal error");
-    if output.status.code() != Some(1) || is_internal {
-        return Err(format!("expected an error in the source\n{}", describe(&output)).into());
+    let (status, wanted) = if case.only_warns { (0, "warnings") } else { (1, "an error") };
+    if output.status.code() != Some(status) || output.stderr.is_empty() || is_internal {
+        return Err(format!("expected {wanted} for the source\n{}", describe(&output)).into());
     }
     let snapshot = case.path.with_extension("err");
     if std::env::var_os("FERROTRAN_BLESS").is_some() {

@@ -319,7 +319,9 @@ impl<'a> Analyser<'a> {
                 ),
                 Some(Meaning::Unusable(why)) => bail!(self, span, "`{name}` {why}"),
                 Some(meaning) => {
-                    if self.options.optional_warnings {
+                    // A procedure looks up its own arguments and result where it names them.
+                    let declared_at = || self[scope].symbols.get(name).map(|it| it.span);
+                    if self.options.optional_warnings && declared_at() != Some(span) {
                         self.mentions.note(&meaning);
                     }
                     return Ok(Some((scope, meaning)));

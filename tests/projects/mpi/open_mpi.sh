@@ -6,3 +6,5 @@ mpif90 -O2 modern.f90 -o modern
 for program in header module modern; do
     mpirun -n 2 ./$program
 done
+mpif90 -O2 -fopenacc devices.f90 -o devices
+FERROTRAN_DEVICE=sim FERROTRAN_SIM_DEVICES=2 mpirun -n 2 ./devices

@@ -17,6 +17,7 @@ impl Analyser<'_> {
                 Some("is not a pointer or of assumed shape, so it cannot be declared CONTIGUOUS")
             } else if is_for_c
                 && matches!(variable.storage, Storage::Dummy(_))
+                && matches!(object.shape, Shape::Scalar | Shape::Explicit(_))
                 && matches!(object.length, Some(Length::Constant(2..)))
             {
                 Some("is an argument of a BIND(C) procedure, so its length must be 1 or `*`")

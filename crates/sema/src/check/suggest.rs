@@ -13,8 +13,12 @@ impl Suggest for Diagnostic {
         let limit = word.len() / 3;
         let plausible =
             known.into_iter().filter(|it| *it != word && it.len().abs_diff(word.len()) <= limit);
-        match plausible.map(|name| (strsim::osa_distance(word, name), name)).min() {
-            Some((distance, name)) if distance <= limit => {
+        let has_new_letter = |name: &str| name.chars().any(|letter| !word.contains(letter));
+        match plausible
+            .map(|name| (strsim::osa_distance(word, name), has_new_letter(name), name))
+            .min()
+        {
+            Some((distance, _, name)) if distance <= limit => {
                 self.with_help(format!("did you mean `{name}`?"))
             }
             _ => self,

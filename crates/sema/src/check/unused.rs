@@ -132,12 +132,20 @@ impl Analyser<'_> {
                 variables.extend(own);
             }
         });
-        for id in variables.into_iter().filter(|id| !self.mentions.variables.contains(id)) {
+        // One that is not declared comes into being at its first use.
+        let is_declared = |id: VariableId| {
+            let (variable, scope) = (&self.program.variables[id], self.variable_facts[id].scope);
+            let symbol = scope.and_then(|scope| self[scope].symbols.get(&variable.name));
+            matches!(variable.storage, Storage::Dummy(_) | Storage::Result)
+                || symbol.is_some_and(|it| it.declaration.type_spec.is_some())
+        };
+        variables.retain(|&id| !self.mentions.variables.contains(&id) && is_declared(id));
+        for id in variables {
             let (Variable { name, span, storage, .. }, facts) =
                 (&self.program.variables[id], &self.variable_facts[id]);
             let is_shared = Attributes::COMMON | Attributes::EQUIVALENCE | Attributes::BIND;
             match storage {
-                _ if facts.attributes.intersects(is_shared) || facts.scope.is_none() => {}
+                _ if facts.attributes.intersects(is_shared) => {}
                 Storage::Dummy(_) => self.warn_by(
                     "unused-dummy-argument",
                     *span,

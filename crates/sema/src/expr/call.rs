@@ -115,6 +115,17 @@ impl<'a> Analyser<'a> {
                     let help = "to recurse, give the result a name of its own, as in `recursive function f(n) result(r)`";
                     Err(self.report(Diagnostic::error(name.span, message).with_help(help)))
                 }
+                None if is_function
+                    && matches!(meaning, Meaning::Variable(id) if self.program.variables[id].object.length.is_some()) =>
+                {
+                    let error = Diagnostic::error(
+                        name.span,
+                        format!("`{}` is a string, not an array or a function", name.text),
+                    );
+                    Err(self.report(
+                        error.with_help(format!("one character of it is `{}(i:i)`", name.text)),
+                    ))
+                }
                 None if is_function => {
                     bail!(self, name.span, "`{}` is not an array or a function", name.text)
                 }

@@ -337,6 +337,17 @@ impl<'a> Analyser<'a> {
             } else {
                 "an expression"
             };
+            let written = String::from_utf8_lossy(self.sources.text(target.span));
+            if what == "a constant"
+                && written.starts_with(char::is_alphabetic)
+                && written.chars().all(|it| it.is_alphanumeric() || it == '_')
+            {
+                bail!(
+                    self,
+                    target.span,
+                    "`{written}` is a named constant, so it cannot be changed"
+                );
+            }
             bail!(self, target.span, "a variable is needed here, but this is {what}");
         };
         let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);

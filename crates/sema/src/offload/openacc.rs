@@ -268,6 +268,13 @@ impl<'a> Analyser<'a> {
         if find(clauses, ClauseKind::IfPresent).is_some() {
             maps.iter_mut().for_each(|map| map.flags &= !PRESENT);
         }
+        // Whatever a device routine is given is present where it runs.
+        let own = self.current_procedure().map(|id| &self.program.procedures[id].link_name);
+        if own.is_some_and(|name| self.program.device_routines.contains(name))
+            && clauses.iter().all(|clause| clause.kind == ClauseKind::Present)
+        {
+            return Ok(plain(body?));
+        }
         Ok(construct(Kind::Data(maps), place, body?))
     }
 

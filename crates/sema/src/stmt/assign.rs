@@ -88,7 +88,8 @@ impl<'a> Analyser<'a> {
         {
             self.excuse_unknown_name()?;
             let error = Diagnostic::error(name.span, format!("`{}` is not declared as an array", name.text));
-            return Err(self.report(match self.lookup(name)? {
+            let meaning = self.lookup(name)?;
+return Err(self.report(match meaning {
                 None => self.explain_unknown(error, &name.text),
                 Some(Meaning::Variable(id)) if self.program.variables[id].object.length.is_some() => {
                     error.with_help(format!("one character of a string is `{}(i:i)`", name.text))

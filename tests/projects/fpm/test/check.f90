@@ -1,0 +1,5 @@
+program check
+  use squares
+  implicit none
+  if (total(1) /= 1) error stop
+end program
