@@ -257,13 +257,10 @@ impl<'a> Analyser<'a> {
             if self.type_facts[id].is_invalid {
                 return Err(Reported);
             }
-            bail!(
-                self,
-                name.span,
-                "{} has no component named `{}`",
-                self.describe(base.ty),
-                name.text
-            );
+            let message =
+                format!("{} has no component named `{}`", self.describe(base.ty), name.text);
+            let error = Diagnostic::error(name.span, message);
+            return Err(self.report(error.suggesting(&name.text, self.member_names(id))));
         };
         let mut part = base;
         for index in path {
@@ -340,6 +337,17 @@ impl<'a> Analyser<'a> {
             } else {
                 "an expression"
             };
+            let written = String::from_utf8_lossy(self.sources.text(target.span));
+            if what == "a constant"
+                && written.starts_with(char::is_alphabetic)
+                && written.chars().all(|it| it.is_alphanumeric() || it == '_')
+            {
+                bail!(
+                    self,
+                    target.span,
+                    "`{written}` is a named constant, so it cannot be changed"
+                );
+            }
             bail!(self, target.span, "a variable is needed here, but this is {what}");
         };
         let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
