@@ -13,7 +13,6 @@ module ieee_arithmetic
   intrinsic :: ieee_support_rounding, ieee_support_sqrt, ieee_support_standard
   intrinsic :: ieee_support_underflow_control
 
-  ! A reference to one of these is refused as not supported.
   intrinsic :: ieee_int, ieee_real, ieee_logb, ieee_rem, ieee_rint, ieee_signbit
   intrinsic :: ieee_next_after, ieee_next_down, ieee_next_up
   intrinsic :: ieee_max, ieee_max_mag, ieee_max_num, ieee_max_num_mag

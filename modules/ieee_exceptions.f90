@@ -7,12 +7,13 @@ module ieee_exceptions
   public :: ieee_get_flag, ieee_set_flag, ieee_get_halting_mode, ieee_set_halting_mode
   public :: ieee_get_status, ieee_set_status, ieee_support_flag, ieee_support_halting
   intrinsic :: ieee_support_flag, ieee_support_halting
-  ! A reference to one of these is refused as not supported.
-  public :: ieee_get_modes, ieee_set_modes
-  intrinsic :: ieee_get_modes, ieee_set_modes
+  public :: ieee_modes_type, ieee_get_modes, ieee_set_modes
 
   type :: ieee_flag_type
     integer(4), private :: bit
+  end type
+  type :: ieee_modes_type
+    integer(4), private :: modes(8) = 0
   end type
   type :: ieee_status_type
     integer(4), private :: environment(8) = 0
@@ -35,7 +36,7 @@ module ieee_exceptions
     end function
   end interface
   procedure(on_flags) :: fetestexcept, feclearexcept, fesetexcept, feenableexcept, fedisableexcept
-  procedure(on_environment) :: fegetenv, fesetenv
+  procedure(on_environment) :: fegetenv, fesetenv, fegetmode, fesetmode
   interface
     integer(4) function fegetexcept() bind(c)
     end function
@@ -75,6 +76,18 @@ contains
     else
       ignored = fedisableexcept(flag%bit)
     end if
+  end subroutine
+
+  subroutine ieee_get_modes(modes)
+    type(ieee_modes_type), intent(out) :: modes
+    integer(4) :: ignored
+    ignored = fegetmode(modes%modes)
+  end subroutine
+
+  subroutine ieee_set_modes(modes)
+    type(ieee_modes_type), intent(in) :: modes
+    integer(4) :: ignored
+    ignored = fesetmode(modes%modes)
   end subroutine
 
   subroutine ieee_get_status(status_value)

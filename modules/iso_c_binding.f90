@@ -2,7 +2,7 @@
 module iso_c_binding
   implicit none
   private :: pointer_associated, function_associated
-  intrinsic :: c_f_pointer, c_f_procpointer, c_funloc, c_loc, c_sizeof
+  intrinsic :: c_f_pointer, c_f_procpointer, c_funloc, c_loc, c_sizeof, c_f_strpointer, f_c_string
 
   integer, parameter :: c_signed_char = 1, c_short = 2, c_int = 4, c_long = 8, c_long_long = 8
   integer, parameter :: c_size_t = 8, c_intmax_t = 8, c_intptr_t = 8, c_ptrdiff_t = 8

@@ -1,5 +1,6 @@
-! The intrinsic module ISO_FORTRAN_ENV, without what only coarrays need. The values are gfortran's.
+! The intrinsic module ISO_FORTRAN_ENV. The values are gfortran's.
 module iso_fortran_env
+  use, intrinsic :: ferrotran_images, only: event_type, lock_type, team_type
   implicit none
   intrinsic :: compiler_options, compiler_version
 
@@ -18,4 +19,6 @@ module iso_fortran_env
   integer, parameter :: atomic_int_kind = 4, atomic_logical_kind = 4
   integer, parameter :: stat_unlocked = 0, stat_locked = 1, stat_locked_other_image = 2
   integer, parameter :: stat_stopped_image = 6000, stat_failed_image = 6001
+  integer, parameter :: stat_unlocked_failed_image = 6002
+  integer, parameter :: initial_team = 0, parent_team = 1, current_team = 2
 end module

@@ -145,6 +145,13 @@ impl<'p> Lowerer<'_, 'p> {
             });
             for (object, bounds) in &statement.objects {
                 let Some(holder) = this.holder(object) else { continue };
+                let (bounds, cobounds) =
+                    bounds.split_at(bounds.len() - usize::from(holder.object.corank));
+                let cobounds: Vec<Value> = cobounds
+                    .iter()
+                    .flat_map(|(lower, upper)| [lower, upper])
+                    .map(|it| this.index_value(it))
+                    .collect();
                 let (mut lower, mut extents) = (Vec::new(), Vec::new());
                 for (first, last) in bounds {
                     let (first, last) = (this.index_value(first), this.index_value(last));
@@ -173,6 +180,10 @@ impl<'p> Lowerer<'_, 'p> {
                     None => this.initialise(data, object.ty),
                 }
                 this.hold(&holder, data);
+                for (cobound, position) in cobounds.into_iter().zip(0..) {
+                    let address = this.cobound_address(&holder, position);
+                    this.store(address, cobound);
+                }
                 this.mirror_allocation(&holder, data);
             }
         });

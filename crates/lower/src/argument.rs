@@ -3,6 +3,7 @@
 use crate::context::{Cleanup, Lowerer};
 use crate::convention::{self, Actual, Mode};
 use crate::designator::is_designator;
+use crate::holder::Holder;
 use crate::types::{is_string, register};
 use ferrotran_ir::{self as ir, Array, Assignment, Build, Element, Value};
 use ferrotran_sema::program::{
@@ -263,17 +264,29 @@ impl<'p> Lowerer<'_, 'p> {
             }
             holder
         });
-        let address = match object.shape {
-            Shape::AssumedRank if self.is_optional(expr) => {
+        // C sees a whole descriptor, whose first word serves a Fortran callee as a scalar's holder.
+        let is_for_c = convention == Convention::C && !matches!(object.ty, Type::Procedure(_));
+        let is_described = is_for_c || matches!(object.shape, Shape::AssumedRank);
+        let is_released = is_for_c
+            && object.indirection == Indirection::Allocatable
+            && convention::passing(dummy).intent == Intent::Out;
+        let describe = |this: &mut Self, holder: &Holder| {
+            if is_released {
+                this.deallocate_if_allocated(holder);
+            }
+            this.describe_holder(holder, may_change)
+        };
+        let address = match is_described {
+            true if self.is_optional(expr) => {
                 let present = self.is_nonzero(holder.address);
                 let stand_in = self.empty_holder(holder.object);
                 let mut holder = holder;
                 holder.address = self.select(present, holder.address, stand_in);
-                let (described, null) = (self.describe_holder(&holder, may_change), self.null());
+                let (described, null) = (describe(self, &holder), self.null());
                 self.select(present, described, null)
             }
-            Shape::AssumedRank => self.describe_holder(&holder, may_change),
-            _ => holder.address,
+            true => describe(self, &holder),
+            false => holder.address,
         };
         let length = convention::hidden_length(self.program, object, convention).map(|_| {
             let (size, unit) =

@@ -12,7 +12,10 @@ impl<'p> Lowerer<'_, 'p> {
         let reallocates = self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             // Device code cannot allocate, so there the shapes must already agree.
-            object.indirection == Indirection::Allocatable && may_change && !self.on_device()
+            object.indirection == Indirection::Allocatable
+                && !object.automatic
+                && may_change
+                && !self.on_device()
         });
         let (mut source, lower) = self.evaluate_with_bounds(value);
         if reallocates && let Some(holder) = self.holder(target) {

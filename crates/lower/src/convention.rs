@@ -161,19 +161,11 @@ pub fn c_obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
     procedure.dummies.iter().flatten().find_map(|dummy| {
         let Dummy::Variable(variable) = dummy else { return None };
         let variable = &program.variables[*variable];
-        let object = &variable.object;
         match mode(program, variable, Convention::C) {
             Mode::Address if passing(variable).value => {
                 Some(format!("a VALUE structure as large as `{}`", variable.name))
             }
-            Mode::Holder
-                if crate::holder::is_bare(object) && !matches!(object.ty, Type::Procedure(_)) =>
-            {
-                Some(format!(
-                    "a scalar pointer or allocatable argument such as `{}`",
-                    variable.name
-                ))
-            }
+
             _ => None,
         }
     })

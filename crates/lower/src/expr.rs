@@ -220,7 +220,7 @@ impl Lowerer<'_, '_> {
                 let storage = this.reserve(&this.program.variables[*id].object, length);
                 this.initialise_with(storage, evaluated, value.ty);
                 this.defer_destroy(storage, value.ty);
-                let binding = match register(value.ty) {
+                let binding = match register(value.ty).filter(|_| this.rank(storage) == 0) {
                     Some(_) => Binding::Index { address: storage, value: evaluated },
                     None => Binding::Direct(storage),
                 };

@@ -3,8 +3,9 @@
 use crate::context::Lowerer;
 use crate::polymorphic::Record;
 
+use ferrotran_abi::descriptor::MAX_RANK;
 use ferrotran_ir::{self as ir, Build, Descriptor, Predicate, Stored, Symbol, Value};
-use ferrotran_sema::program::{DerivedId, ProcedureId, Type, Variable};
+use ferrotran_sema::program::{DerivedId, ProcedureId, Shape, Type, Variable};
 
 impl<'p> Lowerer<'_, 'p> {
     /// Calls the FINAL procedures, and frees what the elements own.
@@ -43,8 +44,10 @@ impl<'p> Lowerer<'_, 'p> {
         Some(&self.program.variables[dummy])
     }
 
+    /// `None` for an assumed rank.
     fn final_rank(&self, procedure: ProcedureId) -> Option<u8> {
-        self.final_dummy(procedure).map(|dummy| dummy.object.shape.rank())
+        let shape = &self.final_dummy(procedure)?.object.shape;
+        (!matches!(shape, Shape::AssumedRank)).then(|| shape.rank())
     }
 
     /// Without a rank, the data has one for which no FINAL procedure is written.
@@ -52,7 +55,9 @@ impl<'p> Lowerer<'_, 'p> {
         let (program, ty) = (self.program, Type::Derived(id));
         let derived = &program.derived_types[id];
         let finals = || derived.finals.iter().copied();
-        if let Some(procedure) = finals().find(|&it| self.final_rank(it) == rank) {
+        if let Some(procedure) =
+            finals().find(|&it| self.final_rank(it).is_none_or(|own| Some(own) == rank))
+        {
             self.call_final(procedure, data, ty);
         } else if let Some(procedure) = finals().find(|&it| program.procedures[it].elemental) {
             self.each_address(data, |this, element| this.call_final(procedure, element, ty));
@@ -93,7 +98,8 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn any_rank_finaliser(&mut self, id: DerivedId) -> Symbol {
         let (program, derived) = (self.program, &self.program.derived_types[id]);
         let finals = program.lineage(id).flat_map(|id| &program.derived_types[id].finals);
-        let mut ranks: Vec<u8> = finals.filter_map(|&it| self.final_rank(it)).collect();
+        let served = |&it| self.final_rank(it).map_or(0..=MAX_RANK as u8, |rank| rank..=rank);
+        let mut ranks: Vec<u8> = finals.flat_map(served).collect();
         ranks.sort_unstable();
         ranks.dedup();
         let name = format!("{}.finalise_any_rank", derived.link_name);

@@ -4,6 +4,7 @@ use crate::context::Lowerer;
 use crate::types::{carries_size, type_code};
 use crate::variable::Binding;
 use ferrotran_abi::descriptor::{self, Attribute};
+use ferrotran_abi::target::POINTER_SIZE;
 use ferrotran_ir::{self as ir, Build, Descriptor, Header, Owner, Stored, Value};
 use ferrotran_sema::program::{
     Expr, ExprKind, Indirection, Length, Object, Shape, Type, Variable, VariableId,
@@ -130,15 +131,18 @@ impl<'p> Lowerer<'_, 'p> {
     /// A new allocatable or pointer that holds nothing.
     pub fn empty_holder(&mut self, object: &Object) -> Value {
         if is_bare(object) {
-            let null = self.null();
-            return self.spill(null);
+            let (address, null) =
+                (self.alloca(POINTER_SIZE + object.cobound_bytes(), POINTER_SIZE), self.null());
+            self.store(address, null);
+            return address;
         }
         let rank = if matches!(object.shape, Shape::AssumedRank) {
             descriptor::MAX_RANK
         } else {
             object.shape.rank().into()
         };
-        let address = self.alloca(descriptor::size(rank, true), descriptor::ALIGN);
+        let address =
+            self.alloca(descriptor::size(rank, true) + object.cobound_bytes(), descriptor::ALIGN);
         let zero = self.i64(0);
         let holder = Holder { address, object, size: None, mirrored: None, owner: Owner::Pointer };
         let (null, size) =
@@ -147,6 +151,14 @@ impl<'p> Lowerer<'_, 'p> {
         let nothing = self.dense_view(null, size, &[], &vec![zero; object.shape.rank().into()]);
         self.hold(&holder, nothing);
         address
+    }
+
+    pub fn cobound_address(&mut self, holder: &Holder, position: u64) -> Value {
+        let (end, _) = self.program.storage_of(holder.object).unwrap_or_default();
+        self.offset_by(
+            holder.address,
+            end.saturating_sub(holder.object.cobound_bytes()) + 8 * position,
+        )
     }
 
     fn stored(&self, object: &Object, owner: Owner) -> Stored {

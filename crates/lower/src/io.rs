@@ -179,7 +179,11 @@ impl Lowerer<'_, '_> {
         mut visit: impl FnMut(&mut Self, &str, Value, Type),
     ) {
         for (component, index) in self.components(ty).iter().zip(0..) {
-            if component.object.indirection != Indirection::Direct {
+            if component.is_length {
+                continue;
+            } else if component.object.indirection != Indirection::Direct
+                && !component.object.automatic
+            {
                 let name = &component.name;
                 return self.error(self.span, format!("a structure cannot be read or written whole, as its component `{name}` is allocatable or a pointer"));
             }

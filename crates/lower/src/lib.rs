@@ -89,6 +89,8 @@ pub fn lower(
     for body in &program.bodies {
         procedure::define(&mut unit, body);
     }
+    procedure::define_startup(&mut unit);
     offload::declare_resident(&mut unit);
+    polymorphic::define_static_records(&mut unit);
     unit.finish()
 }

@@ -7,7 +7,9 @@
 //! records of different files and libraries agree without sharing a symbol.
 
 use crate::context::Lowerer;
-use crate::types::{register, type_code};
+use crate::types::register;
+use crate::unit::Unit;
+use ferrotran_abi::Category;
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Global, Low, Predicate, Symbol, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, Type};
@@ -46,17 +48,10 @@ fn address(symbol: Option<Symbol>) -> ir::Run {
 }
 
 impl Lowerer<'_, '_> {
-    fn type_name(&self, ty: Type) -> String {
-        match ty.derived() {
-            Some(id) => self.program.derived_types[id].link_name.clone(),
-            None => format!("intrinsic.{}", type_code(ty)),
-        }
-    }
-
     /// FNV-1a.
     fn identity_of(&self, ty: Type) -> u64 {
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        self.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
+        self.program.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
     }
 
     /// From the base type to this one.
@@ -68,7 +63,7 @@ impl Lowerer<'_, '_> {
 
     /// The record of a type that is not polymorphic.
     fn record_of(&mut self, ty: Type) -> Value {
-        let symbol = Symbol::from(format!("{}.record", self.type_name(ty)));
+        let symbol = Symbol::from(self.program.record_name(ty));
         if !self.unit.module.globals.contains_key(&symbol) {
             // Stands in while the type's routines are built, as they may need the record.
             self.unit.module.globals.insert(symbol.clone(), Global::default());
@@ -262,5 +257,34 @@ impl Lowerer<'_, '_> {
         let extends = self.compare(Predicate::Equal, found, wanted);
         let takes_any = self.compare(Predicate::Equal, wanted, no_type);
         self.or(extends, takes_any)
+    }
+}
+
+/// Makes the records that static descriptors name, which may name more.
+pub fn define_static_records(unit: &mut Unit) {
+    fn gather(runs: &[ir::Run], named: &mut Vec<Symbol>) {
+        for run in runs {
+            match run {
+                ir::Run::Address(address) => named.push(address.symbol.clone()),
+                ir::Run::Repeat(repeat) => gather(&repeat.runs, named),
+                _ => {}
+            }
+        }
+    }
+    let program = unit.program;
+    let mut done = 0;
+    while done < unit.module.globals.len() {
+        let mut named = Vec::new();
+        unit.module.globals.values().skip(done).for_each(|it| gather(&it.initial, &mut named));
+        done = unit.module.globals.len();
+        for symbol in named.iter().filter(|symbol| symbol.ends_with(".record")) {
+            let intrinsic = Category::ALL.iter().flat_map(|&category| {
+                category.kinds().iter().map(move |&kind| Type::new(category, kind))
+            });
+            let mut types = program.derived_types.keys().map(Type::Derived).chain(intrinsic);
+            if let Some(ty) = types.find(|&ty| program.record_name(ty) == **symbol) {
+                Lowerer::new(unit, Default::default(), &[], Default::default()).0.record_of(ty);
+            }
+        }
     }
 }

@@ -33,6 +33,15 @@ pub fn define<'p>(unit: &mut Unit<'p>, body: &'p Body) {
     }
 }
 
+pub fn define_startup(unit: &mut Unit) {
+    let statements = &unit.program.startup;
+    let Some(first) = statements.first() else { return };
+    let attributes = Attributes { constructor: true, ..Attributes::default() };
+    let (mut this, _) = Lowerer::new(unit, attributes, &[], first.span);
+    this.statements(statements);
+    this.finish("statics.construct".into(), &[]);
+}
+
 fn define_main(unit: &mut Unit, program: &Procedure) {
     let attributes = Attributes {
         linkage: Linkage::Exported,

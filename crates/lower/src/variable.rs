@@ -341,6 +341,7 @@ impl<'p> Lowerer<'_, 'p> {
             Indirection::Direct => {
                 (has_default || self.program.is_finalised(object.ty))
                     && !object.shape.is_assumed_size()
+                    && !self.program.is_constructed(object.ty)
             }
             Indirection::Pointer => false,
         };

@@ -1,6 +1,6 @@
 //! The state of one file's analysis, and how it reports errors.
 
-use crate::declare::{Definition, PendingType, Statics, TypeFacts, VariableFacts};
+use crate::declare::{Definition, Instances, PendingType, Statics, TypeFacts, VariableFacts};
 use crate::expr::ImplicitCall;
 use crate::module::{IntrinsicTrees, Modules};
 use crate::prelude::*;
@@ -37,6 +37,8 @@ pub(crate) struct Analyser<'a> {
     pub variable_facts: SecondaryMap<VariableId, VariableFacts>,
     pub type_facts: SecondaryMap<DerivedId, TypeFacts>,
     pub pending_types: FxHashMap<DerivedId, PendingType<'a>>,
+    pub type_definitions: FxHashMap<DerivedId, (&'a ast::TypeDef, ScopeId)>,
+    pub instances: Instances,
     pub definitions: FxHashMap<ProcedureId, Definition<'a>>,
     pub modules: Modules<'a>,
     pub statics: Statics,
@@ -74,6 +76,8 @@ impl<'a> Analyser<'a> {
             variable_facts: SecondaryMap::new(),
             type_facts: SecondaryMap::new(),
             pending_types: FxHashMap::default(),
+            type_definitions: FxHashMap::default(),
+            instances: Instances::default(),
             definitions: FxHashMap::default(),
             modules: Modules::new(trees),
             statics: Statics::default(),
@@ -115,6 +119,18 @@ impl<'a> Analyser<'a> {
     /// `what` ends in "is" or "are".
     pub fn unsupported(&self, span: Span, what: &str) -> Reported {
         self.error(span, format!("{what} not supported yet"))
+    }
+
+    /// What is wrong in text that came from a module file is reported at `span`.
+    pub fn blaming<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.diagnostics.borrow().len();
+        let result = work(self);
+        for diagnostic in
+            self.diagnostics.get_mut()[known..].iter_mut().filter(|it| it.span.is_unknown())
+        {
+            diagnostic.span = span;
+        }
+        result
     }
 
     pub fn error_count(&self) -> usize {

@@ -158,6 +158,12 @@ impl Meaning {
                 generic.namesake = Some(Box::new(other));
                 allowed.then_some(Meaning::Generic(generic))
             }
+            // Programs had their own before the standard did.
+            (Meaning::Intrinsic(name), own) | (own, Meaning::Intrinsic(name))
+                if matches!(name.as_str(), "f_c_string" | "c_f_strpointer") =>
+            {
+                Some(own)
+            }
             (first, second) => first.is(&second).then_some(first),
         }
     }

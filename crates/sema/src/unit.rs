@@ -30,6 +30,7 @@ impl<'a> Analyser<'a> {
         while let Some(id) = self.modules.next_needed_body() {
             self.add_subprogram(id);
         }
+        self.complete_instances();
         self.settle_sharing();
         self.finish_areas();
         self.check_link_names();

@@ -278,7 +278,11 @@ impl Cursor<'_> {
     fn parenthesised(&mut self, start: usize) -> Parsed<ExprKind> {
         let in_list = self.implied_do_at == Some(start);
         let item = if in_list { Self::list_item } else { Self::expr };
-        let mut items = vec![item(self)?];
+        let first = item(self)?;
+        if self.eat("?") {
+            return self.conditional(first);
+        }
+        let mut items = vec![first];
         while self.eat(",") {
             if in_list && (self.at_name_equals() || self.at_type_prefix()) {
                 let type_spec = self.type_prefix()?;
@@ -299,6 +303,27 @@ impl Cursor<'_> {
                 let message = "this list is neither a complex constant nor an implied DO";
                 fail(self.span_from(start), message)
             }
+        }
+    }
+
+    /// After the first `?` (F2023 R1002, R1526).
+    fn conditional(&mut self, mut condition: Expr) -> Parsed<ExprKind> {
+        let consequent = |c: &mut Self| {
+            let is_nil = c.eat(".nil.");
+            c.when(!is_nil, Self::expr)
+        };
+        let mut arms = Vec::new();
+        loop {
+            arms.push((condition, consequent(self)?));
+            self.expect(":")?;
+            match consequent(self)? {
+                Some(next) if self.eat("?") => condition = next,
+                otherwise => {
+                    self.expect(")")?;
+                    return Ok(ExprKind::Conditional { arms, otherwise: otherwise.map(Box::new) });
+                }
+            }
+            self.height += 1;
         }
     }
 

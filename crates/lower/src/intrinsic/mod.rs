@@ -1,6 +1,8 @@
 //! Intrinsic procedures, all generated inline so that device code has them too.
 
 mod bits;
+mod conditional;
+mod fold;
 mod inquiry;
 mod locate;
 mod matmul;
@@ -69,6 +71,25 @@ impl Lowerer<'_, '_> {
                 let holds =
                     self.compare_types(intrinsic, arguments.required(0), arguments.required(1));
                 self.logical(holds, ty)
+            }
+            Conditional => self.conditional(arguments, expr),
+            Reduce => self.left_fold(arguments, expr),
+            Cobound => {
+                let holder =
+                    self.holder(arguments.required(0)).expect("the coarray is allocatable");
+                let position = arguments.required(1).as_integer().unwrap_or(0) as u64;
+                let address = self.cobound_address(&holder, position);
+                self.load(address, carrier(ty))
+            }
+            First => {
+                let array = self.in_memory(arguments.required(0));
+                let (count, exists, first) =
+                    (self.element_count(array), self.exists(array), self.base(array));
+                let has_any = self.is_nonzero(count);
+                let has_first = self.and(exists, has_any);
+                self.choose_one(has_first, |this, has_first| {
+                    if has_first { this.load(first, carrier(ty)) } else { this.int(carrier(ty), 0) }
+                })
             }
             Trim => self.trim(arguments.required(0)),
             Repeat => self.repeat_string(arguments.required(0), arguments.required(1)),

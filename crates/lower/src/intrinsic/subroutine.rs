@@ -22,8 +22,27 @@ impl Lowerer<'_, '_> {
                 self.assign_value(target, bits, to.ty, None);
             }
             Intrinsic::MoveAlloc => self.move_allocation(arguments),
+            Intrinsic::Construct | Intrinsic::Reconstruct => {
+                self.construct_object(arguments, intrinsic == Intrinsic::Reconstruct)
+            }
             _ => self.point_at_address(arguments),
         }
+    }
+
+    fn construct_object(&mut self, arguments: Arguments, is_live: bool) {
+        let (object, value) = (arguments.required(0), arguments.required(1));
+        let data = self.argument_data(object);
+        let exists = self.exists(data);
+        self.when(exists, |this| {
+            this.scope(|this| {
+                let (data, source) =
+                    (this.retyped(data, object.ty, value.ty), this.evaluate(value));
+                if is_live {
+                    this.finalise(data, value.ty);
+                }
+                this.initialise_with(data, source, value.ty);
+            })
+        });
     }
 
     fn move_allocation(&mut self, arguments: Arguments) {
@@ -40,28 +59,31 @@ impl Lowerer<'_, '_> {
         } else {
             let data = self.held(&from);
             let data = self.retyped(data, from.object.ty, to.object.ty);
-            self.hold(&self.holder_at(saved, to.object, None, 0), data);
+            let saved = self.holder_at(saved, to.object, None, 0);
+            self.hold(&saved, data);
+            if to.object.corank > 0 {
+                let [to, from] = [&saved, &from].map(|holder| self.cobound_address(holder, 0));
+                let bytes = self.bytes(saved.object.cobound_bytes());
+                self.copy_bytes(to, from, bytes);
+            }
         }
         self.nullify(&from);
         self.deallocate_if_allocated(&to);
         self.runtime(Routine::MoveBytes, &[to.address, saved, size]);
-        if let Some(status) = arguments.get(2) {
-            let (address, zero) =
-                (self.variable(status), self.number(crate::types::carrier(status.ty), 0.0));
-            self.store(address, zero);
-        }
     }
 
     fn point_at_address(&mut self, arguments: Arguments) {
         let (address, pointer) = (self.index_value(arguments.required(0)), arguments.required(1));
         let Some(holder) = self.holder(pointer) else { return };
-        let extents = arguments
-            .get(2)
-            .map(|shape| self.integer_elements(shape, pointer.rank.into()))
-            .unwrap_or_default();
+        let [extents, lower] = [2, 3].map(|position| {
+            arguments
+                .get(position)
+                .map(|it| self.integer_elements(it, pointer.rank.into()))
+                .unwrap_or_default()
+        });
         let (address, size) =
             (self.bitcast(address, ir::Type::Ptr), holder.size.unwrap_or_else(|| self.i64(0)));
-        let data = self.laid_out(address, pointer.ty, size, &[], &extents);
+        let data = self.laid_out(address, pointer.ty, size, &lower, &extents);
         self.hold(&holder, data);
     }
 }

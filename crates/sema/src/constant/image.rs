@@ -106,6 +106,7 @@ impl ImageBuilder {
                 }
                 self.pad_to(start + size);
             }
+            Scalar::Descriptor(image) => self.repeat(image, 1),
             Scalar::Address { link_name, offset } => {
                 let run = Run::Address { link_name: link_name.to_string(), offset: *offset };
                 self.size += run.size();

@@ -25,6 +25,8 @@ pub enum Scalar {
         link_name: Rc<str>,
         offset: i64,
     },
+    /// The initial target of any other pointer.
+    Descriptor(Rc<crate::program::Image>),
 }
 
 /// A scalar or array value. Cheap to clone.

@@ -163,19 +163,25 @@ impl<'a> Analyser<'a> {
             let (ty, deferred) = (&name.text, &deferred.name);
             bail!(self, name.span, "`{ty}` is not ABSTRACT, so `{deferred}` cannot stay DEFERRED");
         }
+        self.find_assignment(id);
+        Ok(())
+    }
+
+    /// The interfaces of the bindings have been resolved.
+    pub(super) fn find_assignment(&mut self, id: DerivedId) {
         let operand = Expr {
             kind: ExprKind::Structure(vec![]),
             ty: Type::Derived(id),
             rank: 0,
-            span: name.span,
+            span: Span::default(),
         };
         let operands = [Actual::from(operand.clone()), Actual::from(operand)];
+        let bindings = &self.program.derived_types[id].bindings;
         let generics = self.type_facts[id].generics.iter().filter(|it| it.name == "assignment(=)");
-        self.program.derived_types[id].assignment =
-            generics.flat_map(|generic| &generic.slots).copied().find(|&slot| {
-                self.accepts(derived.bindings[slot as usize].procedure, &operands, false)
-            });
-        Ok(())
+        self.program.derived_types[id].assignment = generics
+            .flat_map(|generic| &generic.slots)
+            .copied()
+            .find(|&slot| self.accepts(bindings[slot as usize].procedure, &operands, false));
     }
 
     fn check_binding(&mut self, id: DerivedId, name: &ast::Name) -> Res<()> {
@@ -227,9 +233,6 @@ impl<'a> Analyser<'a> {
     fn check_final(&mut self, id: DerivedId, procedure: ProcedureId, name: &ast::Name) -> Res<()> {
         self.complete_procedure(procedure)?;
         match self.dummy_variables(procedure)[..] {
-            [Variable { object, .. }] if let Shape::AssumedRank = object.shape => {
-                Err(self.unsupported(name.span, "FINAL procedures of assumed rank are"))
-            }
             [Variable { object, storage: Storage::Dummy(passing), .. }]
                 if object.ty == Type::Derived(id)
                     && object.indirection == Indirection::Direct

@@ -208,37 +208,52 @@ impl<'a> Analyser<'a> {
     fn collect_entity(&mut self, spec: &'a Spec, attrs: &'a [ast::Attr], entity: &'a ast::Entity) {
         self.collect_access(&entity.name, attrs);
         let mut declaration = std::mem::take(self.declaration(&entity.name));
-        self.add_to_declaration(&mut declaration, spec, attrs, entity);
+        match spec {
+            Spec::Declaration { type_spec, .. } => {
+                self.add_type(&mut declaration, type_spec, &entity.name)
+            }
+            Spec::Procedure { interface, .. } => {
+                self.add_interface(&mut declaration, interface, &entity.name)
+            }
+            _ => {}
+        }
+        self.add_to_declaration(&mut declaration, attrs, entity);
         *self.declaration(&entity.name) = declaration;
     }
 
-    /// Adds what one statement says about one of its entities.
+    pub(super) fn add_type(
+        &mut self,
+        declaration: &mut Declaration<'a>,
+        spec: &'a ast::TypeSpec,
+        name: &ast::Name,
+    ) {
+        if declaration.type_spec.replace(spec).is_some() {
+            self.redeclared(name, "a type");
+        }
+    }
+
+    pub(super) fn add_interface(
+        &mut self,
+        declaration: &mut Declaration<'a>,
+        interface: &'a ast::ProcedureInterface,
+        name: &ast::Name,
+    ) {
+        declaration.attributes |= Attributes::EXTERNAL;
+        match interface {
+            ast::ProcedureInterface::Type(spec) => self.add_type(declaration, spec, name),
+            ast::ProcedureInterface::Name(interface) => declaration.interface = Some(interface),
+            ast::ProcedureInterface::None => {}
+        }
+    }
+
+    /// Adds what one statement says about one of its entities, its type aside.
     pub(super) fn add_to_declaration(
         &mut self,
         declaration: &mut Declaration<'a>,
-        spec: &'a Spec,
         attrs: &'a [ast::Attr],
         entity: &'a ast::Entity,
     ) {
         let name = &entity.name;
-        let type_spec = match spec {
-            Spec::Declaration { type_spec, .. } => Some(type_spec),
-            Spec::Procedure { interface, .. } => {
-                declaration.attributes |= Attributes::EXTERNAL;
-                match interface {
-                    ast::ProcedureInterface::Type(type_spec) => Some(type_spec),
-                    ast::ProcedureInterface::None => None,
-                    ast::ProcedureInterface::Name(interface) => {
-                        declaration.interface = Some(interface);
-                        None
-                    }
-                }
-            }
-            _ => None,
-        };
-        if type_spec.is_some_and(|new| declaration.type_spec.replace(new).is_some()) {
-            self.redeclared(name, "a type");
-        }
         let mut shape = entity.shape.as_ref();
         for attr in attrs {
             if let AttrKind::Dimension(common) = &attr.kind {
@@ -255,9 +270,8 @@ impl<'a> Analyser<'a> {
                 self.redeclared(name, "dimensions");
             }
         }
-        if entity.coshape.is_some() {
-            self.unsupported(name.span, "coarrays are");
-            declaration.is_invalid = true;
+        if let Some(coshape) = &entity.coshape {
+            declaration.coshape = coshape;
         }
         declaration.length = entity.length.as_ref().or(declaration.length);
         match &entity.init {
@@ -305,7 +319,10 @@ impl<'a> Analyser<'a> {
             AttrKind::NoPass | AttrKind::Pass(_) if declaration.has(Attributes::EXTERNAL) => {
                 Attributes::empty()
             }
-            AttrKind::Codimension(_) => return Err(self.unsupported(attr.span, "coarrays are")),
+            AttrKind::Codimension(coshape) => {
+                declaration.coshape = coshape;
+                Attributes::empty()
+            }
             _ => bail!(self, attr.span, "this attribute is not allowed here"),
         })
     }

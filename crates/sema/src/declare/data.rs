@@ -14,10 +14,10 @@ struct Values<'a> {
 }
 
 /// The storage of a designator: runs of `count` adjacent elements, each at one of `offsets`.
-struct Places {
-    variable: VariableId,
-    offsets: Vec<i64>,
-    count: u64,
+pub(super) struct Places {
+    pub variable: VariableId,
+    pub offsets: Vec<i64>,
+    pub count: u64,
 }
 
 impl<'a> Analyser<'a> {
@@ -110,12 +110,6 @@ impl<'a> Analyser<'a> {
         let target = self.pointer_target(pointer, target, false)?;
         let mut image = ImageBuilder::default();
         match self.static_value(&target)? {
-            Some(_) if pointer.shape.rank() > 0 || pointer.length.is_some() => {
-                return Err(self.unsupported(
-                    value.span,
-                    "initial targets of array and character pointers are",
-                ));
-            }
             Some(address) => image.constant(&address, pointer.ty, &self.program),
             None => image.zeros(self.program.storage_of(pointer).map_or(0, |storage| storage.0)),
         }
@@ -174,7 +168,7 @@ impl<'a> Analyser<'a> {
 
     /// With `as_pointer`, the storage of a pointer itself. Unless `checked`, a subscript may be
     /// out of bounds, as EQUIVALENCE has always allowed.
-    fn places(&self, designator: &Expr, as_pointer: bool, checked: bool) -> Res<Places> {
+    pub(super) fn places(&self, designator: &Expr, as_pointer: bool, checked: bool) -> Res<Places> {
         let span = designator.span;
         let not_constant = || self.error(span, "the subscripts and bounds here must be constant");
         let count_of =
@@ -263,7 +257,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn element_bytes(&self, value: &Expr) -> i64 {
+    pub(super) fn element_bytes(&self, value: &Expr) -> i64 {
         (self.program.size_of(value.ty) * self.program.constant_length(value).unwrap_or(1)) as i64
     }
 }

@@ -1,10 +1,11 @@
 //! Derived type definitions.
 
 use super::binding::{BoundGeneric, pass_of};
+use super::parameterised::{Instance, Template};
 use super::{Attributes as A, Declaration};
 use crate::module::Entity;
 use crate::prelude::*;
-use ast::{AttrKind, Spec};
+use ast::{AttrKind, Typing};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -20,6 +21,9 @@ pub(crate) struct TypeFacts {
     pub components: Vec<ComponentFacts>,
     /// The value that `DerivedType::initial` is the image of.
     pub default: Option<Constant>,
+    /// A parameterised type is only this. It has a type, an instance, for each list of kinds.
+    pub template: Option<Template>,
+    pub instance: Option<Instance>,
     /// Part of the definition was in error, so a component may be missing.
     #[serde(skip)]
     pub is_invalid: bool,
@@ -31,6 +35,10 @@ pub(crate) struct ComponentFacts {
     pub pass: Pass,
     /// The initialiser: a constant, `NULL()` or an initial target.
     pub default: Option<Expr>,
+    /// The length parameters of its derived type.
+    pub lengths: Vec<Length>,
+    /// For an automatic component, a variable that is declared as it is.
+    pub model: Option<VariableId>,
 }
 
 pub(crate) enum PendingType<'a> {
@@ -57,6 +65,7 @@ impl<'a> Analyser<'a> {
         });
         self.pending_types.insert(id, PendingType::Declared(definition, self.scope));
         self.current().types.push((id, definition));
+        self.type_definitions.insert(id, (definition, self.scope));
         self.register(&definition.name.text, Entity::Derived(id));
         id
     }
@@ -65,6 +74,10 @@ impl<'a> Analyser<'a> {
     pub fn complete_type(&mut self, ty: Type) {
         let Some(id) = ty.derived() else { return };
         if let Some(&PendingType::Declared(definition, scope)) = self.pending_types.get(&id) {
+            if self.is_template(id) {
+                self.pending_types.remove(&id);
+                return;
+            }
             self.pending_types.insert(id, PendingType::BeingLaidOut);
             self.within(scope, |this| this.define_type(id, definition));
             self.pending_types.remove(&id);
@@ -83,33 +96,25 @@ impl<'a> Analyser<'a> {
             is_structural: definition.sequence || has(|attr| matches!(attr, AttrKind::Bind(_))),
             is_abstract: has(|attr| matches!(attr, AttrKind::Abstract)),
 
+            instance: self.type_facts[id].instance.take(),
             ..TypeFacts::default()
         };
-        let defined = self
-            .refuse_type_parameters(definition)
-            .and_then(|()| self.add_parent(id, definition))
-            .and_then(|()| {
-                self.each(&definition.components, |this, statement| {
-                    this.add_components(id, definition, statement)
-                })
-            });
+        let defined = self.add_parent(id, definition).and_then(|()| {
+            self.each(&definition.components, |this, statement| {
+                this.add_components(id, definition, statement)
+            })
+        });
         self.type_facts[id].is_invalid = defined.is_err();
         let derived = &mut self.program.derived_types[id];
         derived.size = derived.size.next_multiple_of(derived.align);
         self.compose_default(id);
     }
 
-    fn refuse_type_parameters(&self, definition: &ast::TypeDef) -> Res<()> {
-        match definition.params.first() {
-            Some(name) => Err(self.unsupported(name.span, "parameterised derived types are")),
-            None => Ok(()),
-        }
-    }
-
     fn add_parent(&mut self, id: DerivedId, definition: &ast::TypeDef) -> Res<()> {
         for attr in &definition.attrs {
             if let AttrKind::Extends(name) = &attr.kind {
-                let parent = self.derived_named(name)?;
+                let named = self.derived_named(name)?;
+                let parent = self.parent_instance(id, named, name.span)?;
                 self.add_component(
                     id,
                     name,
@@ -131,32 +136,44 @@ impl<'a> Analyser<'a> {
         &mut self,
         id: DerivedId,
         definition: &ast::TypeDef,
-        statement: &'a ast::Stmt,
+        statement: &'a ast::Components,
     ) -> Res<()> {
-        let ast::StmtKind::Spec(spec) = &statement.kind else { return Ok(()) };
-        let (Spec::Declaration { attrs, entities, .. } | Spec::Procedure { attrs, entities, .. }) =
-            &**spec
-        else {
-            bail!(self, statement.span, "this statement is not allowed in a type definition");
-        };
+        let ast::Components { typing, attrs, entities } = statement;
+        if attrs.iter().any(|attr| matches!(attr.kind, AttrKind::Kind | AttrKind::Len)) {
+            return self
+                .each(entities, |this, entity| this.add_parameter(id, &entity.name))
+                .map(drop);
+        }
         let access = attrs.iter().find_map(|attr| match attr.kind {
             AttrKind::Access(access) => Some(access == ast::Access::Private),
             _ => None,
         });
-        let pass = if let Spec::Procedure { .. } = **spec { pass_of(attrs) } else { Pass::None };
+        let pass = if let Typing::Procedure(_) = typing { pass_of(attrs) } else { Pass::None };
         let added = self.each(entities, |this, entity| {
             let mut declaration = Declaration::default();
-            this.add_to_declaration(&mut declaration, spec, attrs, entity);
-            let object = this.component_object(&entity.name, &declaration)?;
-            let default = match declaration.initializer {
-                Some(initializer) => {
-                    Some(this.initializer_value(&entity.name, &object, initializer)?)
+            let name = &entity.name;
+            match typing {
+                Typing::Data(spec) => this.add_type(&mut declaration, spec, name),
+                Typing::Procedure(interface) => {
+                    this.add_interface(&mut declaration, interface, name)
                 }
+            }
+            this.add_to_declaration(&mut declaration, attrs, entity);
+            let mut object = this.component_object(name, &declaration)?;
+            let lengths = this.declared_lengths(declaration.type_spec)?;
+            let model = this.make_automatic(id, name, &mut object);
+            let default = match declaration.initializer {
+                Some(ast::Initializer::Value(value))
+                    if model.is_some() || this.needs_construction(&object) =>
+                {
+                    Some(this.expr_for(value, object.ty)?)
+                }
+                Some(initializer) => Some(this.initializer_value(name, &object, initializer)?),
                 None => None,
             };
             let is_private = access.unwrap_or(definition.private_components);
-            let facts = ComponentFacts { is_private, pass: pass.clone(), default };
-            this.add_component(id, &entity.name, object, facts)
+            let facts = ComponentFacts { is_private, pass: pass.clone(), default, lengths, model };
+            this.add_component(id, name, object, facts)
         });
         added.map(drop)
     }
@@ -220,8 +237,15 @@ impl<'a> Analyser<'a> {
         };
         let offset = self.program.derived_types[id].size.next_multiple_of(align);
         self.check_size(offset.saturating_add(size), &name.text, name.span)?;
+        let is_constructed = self.needs_construction(&object);
         let derived = &mut self.program.derived_types[id];
-        derived.components.push(Component { name: name.text.clone(), object, offset });
+        derived.is_constructed |= is_constructed;
+        derived.components.push(Component {
+            name: name.text.clone(),
+            object,
+            offset,
+            is_length: false,
+        });
         derived.size = offset + size;
         derived.align = derived.align.max(align);
         derived.owns_memory |= owns_memory;
@@ -235,6 +259,12 @@ impl<'a> Analyser<'a> {
         for (index, facts) in self.type_facts[id].components.clone().into_iter().enumerate() {
             let object = &self.program.derived_types[id].components[index].object;
             let value = match &facts.default {
+                _ if object.automatic
+                    || self.program.is_constructed(object.ty)
+                        && object.indirection == Indirection::Direct =>
+                {
+                    None
+                }
                 Some(default) => self.static_value(default).ok().flatten(),
                 None => self.default_value(object),
             };

@@ -15,6 +15,10 @@ pub(crate) struct VariableFacts {
     pub protected_by: Option<Rc<str>>,
     /// A declarative directive has put it on the device.
     pub on_device: bool,
+    /// Of a coarray that is not allocatable: the lower and upper cobound of each codimension in turn.
+    pub cobounds: Vec<Expr>,
+    /// The length parameters of its derived type.
+    pub lengths: Vec<Length>,
     /// Only a type has been declared, and it has not been used, so it may yet prove a procedure.
     #[serde(skip)]
     pub undecided: bool,
@@ -86,7 +90,11 @@ impl<'a> Analyser<'a> {
             }
         }
         for (id, definition) in self[scope].types.clone() {
-            let _ = self.check_bindings(id, definition);
+            if self.is_template(id) {
+                self.keep_template(id, definition);
+            } else {
+                let _ = self.check_bindings(id, definition);
+            }
         }
     }
 
@@ -290,6 +298,7 @@ impl<'a> Analyser<'a> {
     ) -> Res<VariableId> {
         let is_bare = !declaration.has(!(A::DUMMY | A::OPTIONAL))
             && declaration.cray_pointer.is_none()
+            && declaration.coshape.is_empty()
             && !declaration.is_cray_pointer;
         let untyped = is_bare
             && declaration.has(A::DUMMY)
@@ -422,12 +431,24 @@ impl<'a> Analyser<'a> {
         } else {
             Storage::Local
         };
+        let cobounds = match object.indirection {
+            Indirection::Direct => self.explicit_cobounds(declaration.coshape)?,
+            _ => Vec::new(),
+        };
+        let mut lengths = self.declared_lengths(declaration.type_spec)?;
+        for length in &mut lengths {
+            if let Length::Explicit(value) = length {
+                **value = self.fixed_on_entry((**value).clone());
+            }
+        }
         let id = self.new_variable(name, object, storage);
         // Asynchronous input changes a variable behind the compiler's back, as a pointer may.
         self.program.variables[id].target = declaration.has(A::TARGET | A::ASYNCHRONOUS);
         self.program.variables[id].volatile = declaration.has(A::VOLATILE);
         self.variable_facts[id] = VariableFacts {
             protected_by: self.current_module().filter(|_| declaration.has(A::PROTECTED)),
+            cobounds,
+            lengths,
             attributes: declaration.attributes,
             scope: Some(self.scope),
             binding_label: self.binding_label(&name.text, declaration.bind)?,

@@ -3,6 +3,7 @@
 use crate::constant::{ImageBuilder, element_count};
 use crate::fold::LARGEST_BYTES;
 use crate::prelude::*;
+use ferrotran_abi::descriptor;
 
 /// The file's static storage, while it is being filled.
 #[derive(Default)]
@@ -34,6 +35,18 @@ impl<'a> Analyser<'a> {
         initializer: &'a ast::Initializer,
     ) -> Res<()> {
         let Variable { name, span, object, .. } = self.program.variables[id].clone();
+        if let (ast::Initializer::Value(value), true) =
+            (initializer, self.needs_construction(&object))
+        {
+            let value = self.expr_for(value, object.ty)?;
+            self.conform([&self.variable_expr(id, span), &value])?;
+            self.program.startup.push(self.constructing(
+                Intrinsic::Construct,
+                self.variable_expr(id, span),
+                value,
+            ));
+            return Ok(());
+        }
         let value =
             self.initializer_value(&ast::Name { text: name, span }, &object, initializer)?;
         if let Some(constant) = self.static_value(&value)? {
@@ -52,17 +65,7 @@ impl<'a> Analyser<'a> {
         let value = match (initializer, object.indirection) {
             (ast::Initializer::Pointer(target), Indirection::Pointer) => {
                 let target = self.requiring_constant(|this| this.any_expr(target))?;
-                let target = self.pointer_target(object, target, false)?;
-                let has_descriptor = object.shape.rank() > 0
-                    || object.length.is_some()
-                    || object.ty.is_polymorphic();
-                if has_descriptor && !matches!(target.kind, ExprKind::Null) {
-                    return Err(self.unsupported(
-                        target.span,
-                        "initial targets of array, character and polymorphic pointers are",
-                    ));
-                }
-                return Ok(target);
+                return self.pointer_target(object, target, false);
             }
             (ast::Initializer::Pointer(_), _) => bail!(
                 self,
@@ -151,6 +154,12 @@ impl<'a> Analyser<'a> {
         let (link_name, offset) = match value.kind {
             ExprKind::Constant(ref constant) => return Ok(Some(constant.clone())),
             ExprKind::Null => return Ok(None),
+            _ if value.rank > 0
+                || value.ty.is_polymorphic()
+                || matches!(value.ty, Type::Character(_)) =>
+            {
+                return Ok(Some(Scalar::Descriptor(self.static_descriptor(value)?.into()).into()));
+            }
             ExprKind::Procedure(id) => {
                 if self.program.procedures[id].convention == Convention::C {
                     self.complete_procedure(id)?;
@@ -167,6 +176,43 @@ impl<'a> Analyser<'a> {
             }
         };
         Ok(Some(Scalar::Address { link_name: link_name.as_str().into(), offset }.into()))
+    }
+
+    /// The descriptor of a pointer with this initial target.
+    fn static_descriptor(&mut self, target: &Expr) -> Res<Image> {
+        let data = if let ExprKind::Convert(inner) = &target.kind { inner } else { target };
+        let places = self.places(data, false, true)?;
+        let (area, start) = self.static_place(places.variable, data.span)?;
+        let size = self.element_bytes(data);
+        let element = |position: u64| {
+            let run = places.offsets.get(position.checked_div(places.count)? as usize)?;
+            Some(run + (position % places.count) as i64 * size)
+        };
+        let first = element(0).unwrap_or(0);
+        let address = |link_name: String, offset| Image(vec![Run::Address { link_name, offset }]);
+        let mut image = ImageBuilder::default();
+        image.repeat(&address(self.program.areas[area].link_name.clone(), start as i64 + first), 1);
+        image.bytes(&size.to_le_bytes());
+        image.bytes(&descriptor::VERSION.to_le_bytes());
+        image.bytes(&[data.rank, descriptor::Attribute::Pointer as u8]);
+        let code =
+            data.ty.intrinsic().map(|(category, kind)| descriptor::type_code(category, kind));
+        image.bytes(&code.unwrap_or(descriptor::TYPE_STRUCT).to_le_bytes());
+        let mut step = 1;
+        for (axis, extent) in self.program.constant_extents(data).into_iter().enumerate() {
+            let Some(extent) = extent else {
+                bail!(self, data.span, "the bounds of an initial target must be constant")
+            };
+            let lower = self.program.constant_lower_bound(data, axis).unwrap_or(1) as i64;
+            let stride = element(step).map_or(size, |next| next - first);
+            image.bytes(&[lower, extent as i64, stride].map(i64::to_le_bytes).concat());
+            step *= extent;
+        }
+        if target.ty.is_polymorphic() {
+            image.repeat(&address(self.program.record_name(data.ty), 0), 1);
+        }
+        image.pad_to(descriptor::size(data.rank.into(), true));
+        Ok(image.finish())
     }
 
     /// Moves a variable's initial value to its area.

@@ -1,11 +1,14 @@
 //! From specification statements to variables, types, procedures and their storage.
 
 mod binding;
+mod coarray;
 mod collect;
+mod construction;
 mod data;
 mod derived;
 mod entity;
 mod initial;
+mod parameterised;
 mod preset;
 mod procedure;
 mod separate;
@@ -15,6 +18,7 @@ mod type_spec;
 pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
 pub(crate) use entity::VariableFacts;
 pub(crate) use initial::Statics;
+pub(crate) use parameterised::Instances;
 pub use preset::{Presets, RealPreset};
 pub(crate) use procedure::Definition;
 pub(crate) use storage::ScopeStorage;
@@ -59,6 +63,7 @@ pub(crate) struct Declaration<'a> {
     /// The `*length` after the name.
     pub length: Option<&'a ast::Length>,
     pub shape: Option<&'a ast::ArraySpec>,
+    pub coshape: &'a [ast::Dimension],
     pub bind: Option<&'a ast::Bind>,
     /// The value of a named constant.
     pub value: Option<&'a ast::Expr>,

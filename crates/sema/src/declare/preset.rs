@@ -75,6 +75,7 @@ impl Analyser<'_> {
     pub fn with_presets(&mut self, variables: &[VariableId], statements: Vec<Stmt>) -> Vec<Stmt> {
         let mut all: Vec<_> =
             variables.iter().filter_map(|&id| self.preset_statement(id)).collect();
+        all.extend(variables.iter().filter_map(|&id| self.construct_on_entry(id)));
         all.extend(statements);
         all
     }

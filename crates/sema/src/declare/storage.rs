@@ -37,6 +37,7 @@ impl<'a> Analyser<'a> {
             }
             self.apply_storage_directives(id);
             self.preset_static(id);
+            self.construct_static(id);
             self.initialise_area(id);
         }
         variables

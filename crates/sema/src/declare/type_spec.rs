@@ -39,15 +39,13 @@ impl<'a> Analyser<'a> {
                 let length = own_length.or(length.as_ref());
                 return Ok((ty, Some(length.map_or(Ok(Length::Constant(1)), |l| self.length(l))?)));
             }
-            TypeSpecKind::Type { name, params } if params.is_empty() => {
-                return Ok((Type::Derived(self.derived_named(name)?), None));
+            TypeSpecKind::Type { name, params } => {
+                return Ok((Type::Derived(self.derived_type(name, params)?.0), None));
             }
-            TypeSpecKind::Class { name, params } if params.is_empty() => {
-                return Ok((Type::Class(self.derived_named(name)?), None));
+            TypeSpecKind::Class { name, params } => {
+                return Ok((Type::Class(self.derived_type(name, params)?.0), None));
             }
-            TypeSpecKind::Type { .. } | TypeSpecKind::Class { .. } => {
-                return Err(self.unsupported(spec.span, "parameterised derived types are"));
-            }
+            TypeSpecKind::Like { model, is_class } => return self.type_like(model, *is_class),
             TypeSpecKind::Unlimited => return Ok((Type::Unlimited, None)),
             TypeSpecKind::AssumedType => return Ok((Type::Assumed, None)),
         };
@@ -65,6 +63,34 @@ impl<'a> Analyser<'a> {
             Some(&kind) => Ok((Type::new(category, kind), None)),
             None => bail!(self, spec.span, "there is no type {}*{bytes}", category.name()),
         }
+    }
+
+    /// TYPEOF or CLASSOF.
+    fn type_like(&mut self, model: &'a ast::Expr, is_class: bool) -> Res<TypeAndLength> {
+        let model = self.any_expr(model)?;
+        let ty = match (model.ty, is_class) {
+            (Type::Derived(id) | Type::Class(id), true) => Type::Class(id),
+            (Type::Unlimited, true) => Type::Unlimited,
+            (ty, false) if ty.category().is_some() || ty.derived().is_some() => ty.declared(),
+            (ty, _) => bail!(
+                self,
+                model.span,
+                "this is {}, whose type cannot be taken like this",
+                self.describe(ty)
+            ),
+        };
+        let length = match (self.program.constant_length(&model), self.program.whole_object(&model))
+        {
+            _ if !matches!(ty, Type::Character(_)) => None,
+            (Some(length), _) => Some(Length::Constant(length)),
+            (_, Some(Object { length: Some(Length::Deferred), .. })) => Some(Length::Deferred),
+            _ => Some(Length::Explicit(Box::new(self.intrinsic_function(
+                "len",
+                vec![model.clone().into()],
+                model.span,
+            )?))),
+        };
+        Ok((ty, length))
     }
 
     /// `default`, or the type of its category with the given kind.
@@ -88,7 +114,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub(super) fn derived_named(&mut self, name: &ast::Name) -> Res<DerivedId> {
+    pub fn derived_named(&mut self, name: &ast::Name) -> Res<DerivedId> {
         // A generic of the same name may be resolving, and may need this type to do so.
         if let Some(id) = self.peek_declaration(name).and_then(|declaration| declaration.derived) {
             return Ok(id);
@@ -192,6 +218,8 @@ impl<'a> Analyser<'a> {
             shape,
             indirection,
             contiguous: declaration.has(Attributes::CONTIGUOUS),
+            corank: self.corank(name, declaration.coshape, indirection)?,
+            automatic: false,
         })
     }
 
@@ -255,6 +283,8 @@ impl Object {
             shape: Shape::Scalar,
             indirection: Indirection::Direct,
             contiguous: false,
+            corank: 0,
+            automatic: false,
         }
     }
 }

@@ -24,6 +24,8 @@ pub(crate) enum Form {
     AlternateReturn(ast::Label),
     /// The object of a call through it, which comes first but is for the dummy at this position.
     Passed(usize),
+    /// It holds the place of an optional argument that is not given.
+    Absent,
 }
 
 impl Form {
@@ -207,7 +209,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// The call, its rank if it is elemental, and the labels of its alternate returns.
-    pub(super) fn call(
+    pub fn call(
         &mut self,
         callee: Callee,
         actuals: Vec<Actual<'a>>,
@@ -284,7 +286,11 @@ impl<'a> Analyser<'a> {
 
     fn unchecked_argument(&self, procedure: &str, actual: Actual) -> Res<Argument> {
         let Actual { keyword, value, form } = actual;
-        if keyword.is_some() || is_untyped_null(&value) || self.program.is_assumed_rank(&value) {
+        if form == Form::Absent
+            || keyword.is_some()
+            || is_untyped_null(&value)
+            || self.program.is_assumed_rank(&value)
+        {
             bail!(
                 self,
                 keyword.map_or(value.span, |name| name.span),
@@ -316,6 +322,8 @@ impl<'a> Analyser<'a> {
         };
         match form {
             Form::AlternateReturn(_) => return refuse("data, not a label".into()),
+            Form::Absent if passing.optional => return Ok(Argument::Absent),
+            Form::Absent => return refuse("present".into()),
             Form::ByValue if !passing.value => return Ok(Argument::ByValue(actual.value)),
             Form::Hollerith if object.shape.is_assumed_size() && object.length.is_none() => {
                 return Ok(Argument::ByAddress(actual.value));

@@ -6,6 +6,7 @@ use crate::intrinsics;
 use crate::prelude::*;
 
 /// A specific procedure, and the variable that holds its address if it has no name of its own.
+#[derive(Clone)]
 pub(crate) struct Callee {
     pub interface: ProcedureId,
     pub through: Option<Expr>,
@@ -32,7 +33,7 @@ impl<'a> Analyser<'a> {
         match self.resolve_name(name, &actuals, true)? {
             Resolved::Specific(callee) => self.function_reference(callee, actuals, span),
             Resolved::Intrinsic(intrinsic) => self.intrinsic_function(&intrinsic, actuals, span),
-            Resolved::Constructor(id) => self.structure_constructor(id, actuals, span),
+            Resolved::Constructor(id) => self.structure_constructor(id, &[], actuals, span),
         }
     }
 
@@ -160,7 +161,7 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    pub(super) fn callee_through(&mut self, pointer: Expr) -> Res<Callee> {
+    pub fn callee_through(&mut self, pointer: Expr) -> Res<Callee> {
         let Type::Procedure(interface) = pointer.ty else {
             bail!(self, pointer.span, "{} is not a procedure", self.quote(&pointer));
         };
@@ -259,6 +260,11 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<Expr> {
+        if let Some((condition, lists)) = self.split_arguments(&actuals, span)? {
+            let [first, second] =
+                lists.map(|list| self.function_reference(callee.clone(), list, span));
+            return self.choice_of(condition, [Some(first?), Some(second?)], span)?.ok_or(Reported);
+        }
         let procedure = &self.program.procedures[callee.interface];
         let result = match procedure.result {
             Some(result) => result,
@@ -298,6 +304,13 @@ impl<'a> Analyser<'a> {
                 "`{}` is a function, so it cannot be called with CALL",
                 procedure.name
             );
+        }
+        if let Some((condition, lists)) = self.split_arguments(&actuals, span)? {
+            let [first, second] = lists.map(|list| {
+                self.subroutine_call(callee.clone(), list, span)
+                    .map(|kind| vec![Stmt { kind, span }])
+            });
+            return Ok(self.either(condition, first?, second?));
         }
         let (call, _, labels) = self.call(callee, actuals, span)?;
         let alternate_returns = labels.into_iter().map(|label| self.branch_to(label)).collect();

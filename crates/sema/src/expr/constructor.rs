@@ -186,9 +186,12 @@ impl<'a> Analyser<'a> {
     pub(super) fn structure_constructor(
         &mut self,
         id: DerivedId,
+        parameters: &'a [ast::Arg],
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<Expr> {
+        let (id, lengths) = self.with_parameters(id, parameters, span)?;
+        let lengths = self.explicit_lengths(lengths, span)?;
         self.complete_type(Type::Derived(id));
         let name = self.program.derived_types[id].name.clone();
         if self.type_facts[id].is_invalid {
@@ -203,7 +206,11 @@ impl<'a> Analyser<'a> {
         // Inherited components come first, and the parents themselves can only be named.
         let lineage: Vec<_> = self.program.lineage(id).collect();
         let components = |id: &DerivedId| {
-            self.program.derived_types[*id].components.iter().map(|each| each.name.clone())
+            self.program.derived_types[*id]
+                .components
+                .iter()
+                .filter(|it| !it.is_length)
+                .map(|each| each.name.clone())
         };
         let own = lineage
             .iter()
@@ -228,7 +235,8 @@ impl<'a> Analyser<'a> {
             .zip(positions)
             .filter_map(|(name, at)| Some((name, actuals[at?].clone())))
             .collect();
-        let value = self.structure(id, &mut given, span)?;
+        let value = self.structure(id, Some(&mut given), span)?;
+        let value = self.with_lengths(id, lengths, value);
         match given.into_values().map(|extra| extra.value.span).min() {
             Some(span) => {
                 bail!(self, span, "this component already has a value, through its parent")
@@ -237,30 +245,78 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// A value with these length parameters and default initialisation.
+    pub fn blank(&mut self, id: DerivedId, lengths: Vec<Expr>, span: Span) -> Res<Expr> {
+        let value = self.structure(id, None, span)?;
+        Ok(self.with_lengths(id, lengths, value))
+    }
+
+    /// What a component that depends on length parameters has if it is given nothing.
+    fn blank_component(&mut self, id: DerivedId, index: usize, span: Span) -> Res<Expr> {
+        let Component { name, object, is_length, .. } =
+            &self.program.derived_types[id].components[index];
+        let (ty, facts) = (object.ty, &self.type_facts[id].components[index]);
+        match (ty, &facts.default) {
+            _ if *is_length => {
+                let variable = self
+                    .length_variables(id)
+                    .into_iter()
+                    .find(|it| it.0 == *name)
+                    .ok_or(Reported)?;
+                Ok(self.variable_expr(variable.1, span))
+            }
+            (_, Some(default)) => Ok(default.clone()),
+            (Type::Derived(part), _) => {
+                let lengths = self.explicit_lengths(facts.lengths.clone(), span)?;
+                self.blank(part, lengths, span)
+            }
+            (Type::Character(_), _) => self.convert(Expr::string(b"", span), ty),
+            _ => self.convert(self.integer(0, span), ty),
+        }
+    }
+
+    /// If nothing is `given`, a component may be left undefined.
     fn structure(
         &mut self,
         id: DerivedId,
-        given: &mut FxHashMap<String, Actual<'a>>,
+        mut given: Option<&mut FxHashMap<String, Actual<'a>>>,
         span: Span,
     ) -> Res<Expr> {
         let components = self.program.derived_types[id].components.clone();
+        let mut automatic = Vec::new();
         let values = self.each(
             components.iter().enumerate(),
-            |this, (index, Component { name, object, .. })| {
-                let value = match (given.remove(name), this.parent_type(id).filter(|_| index == 0))
-                {
+            |this, (index, Component { name, object, is_length, .. })| {
+                let model = this.type_facts[id].components[index].model;
+                let is_needed =
+                    given.is_some() && this.type_facts[id].components[index].default.is_none();
+                let value = match (
+                    given.as_mut().and_then(|given| given.remove(name)),
+                    this.parent_type(id).filter(|_| index == 0),
+                ) {
                     (Some(actual), _) => {
                         this.check_component_access(id, index, actual.value.span)?;
-                        this.component_value(name, object, actual)?
+                        let declared =
+                            model.map(|model| this.program.variables[model].object.clone());
+                        this.component_value(name, declared.as_ref().unwrap_or(object), actual)?
                     }
-                    (None, Some(parent)) => this.structure(parent, given, span)?,
+                    (None, Some(parent)) => this.structure(parent, given.as_deref_mut(), span)?,
+                    (None, None)
+                        if *is_length
+                            || this.needs_construction(object)
+                            || object.automatic && !is_needed =>
+                    {
+                        this.blank_component(id, index, span)?
+                    }
                     (None, None) => match (
                         &this.type_facts[id].components[index].default,
                         this.default_value(object),
                     ) {
                         (Some(default), _) => Expr { span, ..default.clone() },
                         (None, Some(default)) => Expr::constant(default, object.ty, span),
-                        _ if object.indirection == Indirection::Allocatable
+                        _ if !is_needed
+                            || object.indirection == Indirection::Allocatable
+                                && !object.automatic
                             || this
                                 .program
                                 .storage_of(object)
@@ -271,6 +327,10 @@ impl<'a> Analyser<'a> {
                         _ => bail!(this, span, "the component `{name}` needs a value"),
                     },
                 };
+                if let Some(model) = model {
+                    automatic.push((model, value));
+                    return Ok(Some(this.variable_expr(model, span)));
+                }
                 Ok(Some(value).filter(|value| !matches!(value.kind, ExprKind::Null)))
             },
         )?;
@@ -281,21 +341,15 @@ impl<'a> Analyser<'a> {
                 (Some(Expr { kind: ExprKind::Constant(constant), .. }), Indirection::Direct) => {
                     Some(constant.clone())
                 }
-                (Some(target), Indirection::Pointer)
-                    if self.needs_constant
-                        && !component.object.ty.is_polymorphic()
-                        && component.object.shape.rank() == 0
-                        && component.object.length.is_none() =>
-                {
+                (Some(target), Indirection::Pointer) if self.needs_constant => {
                     self.static_value(target)?
                 }
                 _ => {
-                    return Ok(Expr {
-                        kind: ExprKind::Structure(values),
-                        ty: Type::Derived(id),
-                        rank: 0,
-                        span,
-                    });
+                    let kind = ExprKind::Structure(values);
+                    return Ok(Expr::binding(
+                        automatic,
+                        Expr { kind, ty: Type::Derived(id), rank: 0, span },
+                    ));
                 }
             });
         }
@@ -311,7 +365,10 @@ impl<'a> Analyser<'a> {
         }
         self.check_value(&actual.value)?;
         let value = self.convert_assigned(self.give_type(actual, object.ty)?, object.ty)?;
-        if object.indirection == Indirection::Direct && value.as_constant().is_some() {
+        if object.indirection == Indirection::Direct
+            && value.as_constant().is_some()
+            && self.program.storage_of(object).is_some()
+        {
             return Ok(Expr::constant(
                 self.fit_constant(&value, object, name)?,
                 object.ty,

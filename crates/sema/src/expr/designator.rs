@@ -80,6 +80,15 @@ impl<'a> Analyser<'a> {
                 }
                 part
             }
+            ast::ExprKind::Apply { base: inner, args: parameters }
+                if let Some(name) = inner.as_name()
+                    && let Some(Meaning::Derived(id)) =
+                        self.lookup(name)?.map(Meaning::specific)
+                    && self.is_template(id) =>
+            {
+                let actuals = self.actuals(args)?;
+                return self.structure_constructor(id, parameters, actuals, span);
+            }
             _ => self.expr(base)?,
         };
         // Only a whole array takes subscripts: `a(:)(1:2)` and `s(:)%name(1:2)` are substrings.
@@ -253,6 +262,9 @@ impl<'a> Analyser<'a> {
             ),
         };
         self.complete_type(base.ty);
+        if let Some(value) = self.type_parameter(&base, &name.text)? {
+            return Ok(Expr { span, ..value });
+        }
         let Some(path) = self.component_path(id, &name.text) else {
             if self.type_facts[id].is_invalid {
                 return Err(Reported);
@@ -269,7 +281,12 @@ impl<'a> Analyser<'a> {
         for index in path {
             self.check_component_access(id, index as usize, name.span)?;
             let object = &self.program.component(&part, index).object;
-            if part.rank > 0 && object.indirection != Indirection::Direct {
+            if part.rank > 0 && object.automatic {
+                return Err(self.unsupported(
+                    name.span,
+                    "selecting from an array a component that length parameters size is",
+                ));
+            } else if part.rank > 0 && object.indirection != Indirection::Direct {
                 bail!(
                     self,
                     name.span,
@@ -298,7 +315,7 @@ impl<'a> Analyser<'a> {
     /// Whether this is a pointer or allocatable, named as a whole, or a function's result that is.
     pub fn indirection(&self, expr: &Expr) -> Indirection {
         let object = self.program.whole_object(expr).or_else(|| self.program.result_object(expr));
-        object.map_or(Indirection::Direct, |object| object.indirection)
+        object.filter(|it| !it.automatic).map_or(Indirection::Direct, |object| object.indirection)
     }
 
     pub fn is_target(&self, expr: &Expr) -> bool {

@@ -3,6 +3,7 @@
 mod argument;
 mod bound;
 mod call;
+mod conditional;
 mod constructor;
 mod designator;
 mod implicit_call;
@@ -34,6 +35,15 @@ impl Expr {
 
     pub fn string(text: &[u8], span: Span) -> Expr {
         Expr::scalar(Scalar::from_bytes(text), Type::Character(1), span)
+    }
+
+    pub fn binding(bindings: Vec<(VariableId, Expr)>, body: Expr) -> Expr {
+        let Expr { ty, rank, span, .. } = body;
+        if bindings.is_empty() {
+            body
+        } else {
+            Expr { kind: ExprKind::Let { bindings, body: Box::new(body) }, ty, rank, span }
+        }
     }
 
     /// The operand that a designator is a part of.
@@ -76,6 +86,14 @@ impl<'a> Analyser<'a> {
 
     pub fn check_value(&self, expr: &Expr) -> Res<()> {
         let problem = match (&expr.kind, expr.ty, self.program.whole_object(expr)) {
+            (ExprKind::Intrinsic(Intrinsic::Conditional, parts), ..) => {
+                return parts.iter().try_for_each(|part| match part {
+                    Some(part) => self.check_value(part),
+                    None => {
+                        bail!(self, expr.span, "`.nil.` can only stand for an optional argument")
+                    }
+                });
+            }
             (ExprKind::Null, ..) => "a null pointer",
             (_, Type::Procedure(_), _) => "a procedure",
             (_, Type::Assumed, _) => "of assumed type",
@@ -125,7 +143,10 @@ impl<'a> Analyser<'a> {
             Syntax::Array { type_spec, items } => {
                 self.array_constructor(type_spec.as_deref(), items, span)
             }
-            Syntax::Coindex { .. } => Err(self.unsupported(span, "coarrays are")),
+            Syntax::Coindex { base, args } => self.coindexed(base, args, span),
+            Syntax::Conditional { arms, otherwise } => {
+                self.conditional(arms, otherwise.as_deref(), span)
+            }
             Syntax::ImpliedDo(_) => bail!(self, span, "an implied DO is not allowed here"),
             _ => self.literal(expr),
         }

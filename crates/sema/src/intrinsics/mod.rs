@@ -1,5 +1,6 @@
 //! References to intrinsic procedures.
 
+mod images;
 mod library;
 mod row;
 mod special;
@@ -7,7 +8,7 @@ mod specific;
 mod table;
 
 use crate::analyser::describe_rank;
-use crate::expr::{Actual, associate, common_type};
+use crate::expr::{Actual, Callee, Form, associate, common_type};
 use crate::prelude::*;
 use ferrotran_abi::library::{find_function, find_subroutine};
 use row::{Action, Gives, Param, Ranked, Role, Row, Site, Types};
@@ -16,7 +17,12 @@ use std::sync::LazyLock;
 /// The forms of each name, and whether it can be used without a module.
 static ROWS: LazyLock<FxHashMap<&str, (Vec<&Row>, bool)>> = LazyLock::new(|| {
     let mut rows = FxHashMap::default();
-    for (table, is_visible) in [(table::VISIBLE, true), (table::OF_MODULES, false)] {
+    for (table, is_visible) in [
+        (table::VISIBLE, true),
+        (images::VISIBLE, true),
+        (table::OF_MODULES, false),
+        (images::OF_STATEMENTS, false),
+    ] {
         for (name, row) in
             table.iter().flat_map(|row| row.names.split(' ').map(move |name| (name, row)))
         {
@@ -30,25 +36,11 @@ fn rows_of(name: &str) -> Option<&'static (Vec<&'static Row>, bool)> {
     ROWS.get(name).or_else(|| ROWS.get(specific::find(name)?.1))
 }
 
-fn is_listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|each| each == name)
-}
-
-fn is_unsupported(name: &str, is_function: bool) -> bool {
-    is_listed(
-        if is_function { table::UNSUPPORTED_FUNCTIONS } else { table::UNSUPPORTED_SUBROUTINES },
-        name,
-    )
-}
-
 /// Whether an undeclared name that is used as a function, or as a subroutine, is intrinsic.
 pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
     match rows_of(name) {
         Some((rows, is_visible)) => *is_visible && (rows[0].gives != Gives::Nothing) == is_function,
-        None => {
-            if is_function { find_function(name) } else { find_subroutine(name) }.is_some()
-                || is_unsupported(name, is_function)
-        }
+        None => if is_function { find_function(name) } else { find_subroutine(name) }.is_some(),
     }
 }
 
@@ -56,8 +48,7 @@ pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
 pub(crate) fn exists(name: &str, in_intrinsic_module: bool) -> bool {
     is_visible(name, true)
         || is_visible(name, false)
-        || in_intrinsic_module
-            && (ROWS.contains_key(name) || is_listed(table::UNSUPPORTED_OF_MODULES, name))
+        || in_intrinsic_module && ROWS.contains_key(name)
 }
 
 impl<'a> Analyser<'a> {
@@ -96,11 +87,7 @@ impl<'a> Analyser<'a> {
         let rows = match (rows_of(name), library) {
             (Some((rows, _)), _) if (rows[0].gives != Gives::Nothing) == is_function => rows,
             (_, Some(row)) => return self.library_call(row, actuals, span),
-            _ if is_unsupported(name, is_function)
-                || is_listed(table::UNSUPPORTED_OF_MODULES, name) =>
-            {
-                return Err(self.unsupported(span, &format!("the intrinsic `{name}` is")));
-            }
+
             _ => bail!(
                 self,
                 span,
@@ -131,6 +118,7 @@ impl<'a> Analyser<'a> {
             Action::Keep(intrinsic) => site.keep(self, intrinsic),
             Action::Model(value) => Ok(Expr::scalar(value(site[0].ty), site.ty, span)),
             Action::Rewrite(rewrite) => rewrite(self, site),
+            Action::Written => site.call(self, name),
         }
     }
 
@@ -148,7 +136,9 @@ impl<'a> Analyser<'a> {
             ))
         };
         let first = first.unwrap_or(value);
-        if param.role != Role::Inquired {
+        if param.role != Role::Inquired
+            || matches!(value.kind, ExprKind::Intrinsic(Intrinsic::Conditional, _))
+        {
             self.check_value(value)?;
         }
         let is_hollerith = param.role == Role::Converted
@@ -321,6 +311,27 @@ impl Site {
             self.span,
             ExprKind::Intrinsic(intrinsic, self.arguments),
         )
+    }
+
+    /// A call of a procedure that is written in Fortran, for the kinds of these arguments.
+    fn call(self, analyser: &mut Analyser, name: &str) -> Res<Expr> {
+        let span = self.span;
+        let types = [Some(self.ty)]
+            .into_iter()
+            .chain(self.arguments.iter().map(|it| Some(it.as_ref()?.ty)));
+        let kinds: Vec<Kind> = types.map(|ty| ty.map_or(4, Type::kind)).collect();
+        let callee = Callee { interface: analyser.written_intrinsic(name, &kinds)?, through: None };
+        let absent = || Actual {
+            form: Form::Absent,
+            ..Expr { kind: ExprKind::Null, ty: Type::Assumed, rank: 0, span }.into()
+        };
+        let actuals =
+            self.arguments.into_iter().map(|it| it.map_or_else(absent, Actual::from)).collect();
+        if self.ty != Type::Assumed {
+            return analyser.function_reference(callee, actuals, span);
+        }
+        let (call, rank, _) = analyser.call(callee, actuals, span)?;
+        Ok(Expr { kind: ExprKind::Call(Box::new(call)), ty: self.ty, rank, span })
     }
 
     fn optional(&self, position: usize) -> Option<&Expr> {

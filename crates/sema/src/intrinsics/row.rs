@@ -188,6 +188,8 @@ pub(super) struct Site {
 pub(super) enum Action {
     /// Becomes this node, which `fold` evaluates if it can.
     Keep(Intrinsic),
+    /// Calls the procedure of this name in `modules/ferrotran_intrinsics.f90`.
+    Written,
     /// A constant that depends on the argument's type alone.
     Model(fn(Type) -> Scalar),
     /// Makes further checks, and may give the result another form, type or rank.

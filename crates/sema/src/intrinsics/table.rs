@@ -4,9 +4,17 @@ use super::row::*;
 use super::special as s;
 use crate::program::Intrinsic as I;
 use crate::program::{BinaryOp, Comparison};
-use Action::{Keep, Rewrite};
+use Action::{Keep, Rewrite, Written};
 use Gives::*;
 
+pub(super) const STAT: Param = arg("stat", INTEGER).scalar().optional().role(Role::Written);
+pub(super) const ERRMSG: Param = arg("errmsg", CHARACTER).scalar().optional().role(Role::Written);
+const XY: &[Param] = &[X, arg("y", REAL).follows()];
+const ROUND: Param = arg("round", DERIVED);
+const SET: Param = arg("set", CHARACTER).scalar().follows();
+const TOKENS: Types = CHARACTER.union(INTEGER);
+const STRING_POINTER: [Param; 2] =
+    [arg("fstrptr", CHARACTER).scalar().inquired(), arg("nchars", INTEGER).scalar().optional()];
 const A_REAL: Param = arg("a", REAL);
 const X: Param = arg("x", REAL);
 const X_OR_Z: Param = arg("x", FLOATING);
@@ -21,7 +29,7 @@ const POS: Param = arg("pos", INTEGER);
 const SHIFT: Param = arg("shift", INTEGER);
 const STRING: Param = arg("string", CHARACTER);
 const STRINGS: &[Param] = &[arg("string_a", CHARACTER), arg("string_b", CHARACTER).follows()];
-const KIND: Param = arg("kind", INTEGER).scalar().optional().role(Role::Kind);
+pub(super) const KIND: Param = arg("kind", INTEGER).scalar().optional().role(Role::Kind);
 const DIM: Param = arg("dim", INTEGER).scalar().optional().role(Role::Dim);
 const MASK: Param = arg("mask", LOGICAL).optional().role(Role::Mask);
 const MASK_ARRAY: Param = arg("mask", LOGICAL).array();
@@ -92,10 +100,19 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("sind dsind", &[X], First, Keep(I::Sind)),
     elemental("cosd dcosd", &[X], First, Keep(I::Cosd)),
     elemental("tand dtand", &[X], First, Keep(I::Tand)),
-    elemental("asind dasind", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Asin))),
-    elemental("acosd dacosd", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Acos))),
-    elemental("atand datand", &[X], First, Rewrite(|a, site| s::in_degrees(a, site, I::Atan))),
-    elemental("atan2d datan2d atand", &[arg("y", REAL).agrees(), X.agrees()], First, Rewrite(|a, site| s::in_degrees(a, site, I::Atan2))),
+    elemental("asind dasind", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Asin, s::DEGREES))),
+    elemental("acosd dacosd", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Acos, s::DEGREES))),
+    elemental("atand datand", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan, s::DEGREES))),
+    elemental("atan2d datan2d atand", &[arg("y", REAL).agrees(), X.agrees()], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan2, s::DEGREES))),
+    elemental("sinpi", &[X], First, Rewrite(|a, site| s::of_half_turns(a, site, I::Sind, "sinpi"))),
+    elemental("cospi", &[X], First, Rewrite(|a, site| s::of_half_turns(a, site, I::Cosd, "cospi"))),
+    elemental("tanpi", &[X], First, Rewrite(|a, site| s::of_half_turns(a, site, I::Tand, "tanpi"))),
+    elemental("asinpi", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Asin, s::HALF_TURNS))),
+    elemental("acospi", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Acos, s::HALF_TURNS))),
+    elemental("atanpi", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan, s::HALF_TURNS))),
+    elemental("atan2pi atanpi", &[arg("y", REAL).agrees(), X.agrees()], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan2, s::HALF_TURNS))),
+    elemental("cotan dcotan", &[X_OR_Z], First, Rewrite(|a, site| s::reciprocal(a, site, I::Tan))),
+    elemental("cotand dcotand", &[X], First, Rewrite(|a, site| s::reciprocal(a, site, I::Tand))),
     elemental("hypot", &[X.agrees(), arg("y", REAL).agrees()], First, Keep(I::Hypot)),
     elemental("erf", &[X], First, Keep(I::Erf)),
     elemental("erfc", &[X], First, Keep(I::Erfc)),
@@ -119,6 +136,7 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("spacing", &[X], First, Keep(I::Spacing)),
     elemental("scale", &[X, I], First, Keep(I::Scale)),
     elemental("set_exponent", &[X, I], First, Keep(I::SetExponent)),
+    row("out_of_range", &[arg("x", ORDERED_NUMBER), arg("mold", ORDERED_NUMBER).scalar().inquired(), arg("round", LOGICAL).scalar().optional()], Logical, Ranked::As(0), Rewrite(s::out_of_range)),
     elemental("isnan", &[X], Logical, Keep(I::IsNan)),
     scalar("kind", &[arg("x", INTRINSIC).inquired()], Integer, Action::Model(|ty| s::whole(ty.kind().into()))),
     scalar("bit_size", &[I.inquired()], First, Action::Model(|ty| s::whole(8 * i128::from(ty.kind())))),
@@ -181,6 +199,9 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("lle", STRINGS, Logical, Rewrite(|a, site| s::compare(a, site, Comparison::LessOrEqual))),
     elemental("llt", STRINGS, Logical, Rewrite(|a, site| s::compare(a, site, Comparison::Less))),
     scalar("len", &[STRING.inquired(), KIND], Integer, Rewrite(s::len)),
+    scalar("split", &[STRING.scalar(), SET, POS.scalar().role(Role::Written), BACK.scalar()], Nothing, Written),
+    scalar("tokenize", &[STRING.scalar(), SET, arg("tokens", TOKENS).vector().inquired(), arg("separator", TOKENS).vector().inquired().optional()], Nothing, Rewrite(s::tokenize)),
+    scalar("tokenize", &[STRING.scalar(), SET, arg("first", INTEGER).vector().inquired(), arg("last", INTEGER).vector().inquired()], Nothing, Rewrite(s::tokenize)),
     scalar("trim", &[STRING.scalar()], First, Keep(I::Trim)),
     scalar("repeat", &[STRING.scalar(), arg("ncopies", INTEGER).scalar()], First, Keep(I::Repeat)),
 
@@ -197,6 +218,7 @@ pub(super) static VISIBLE: &[Row] = &[
     reduction("iall", &[ARRAY.of(INTEGER), DIM, MASK], First, I::Iall),
     reduction("iany", &[ARRAY.of(INTEGER), DIM, MASK], First, I::Iany),
     reduction("iparity", &[ARRAY.of(INTEGER), DIM, MASK], First, I::Iparity),
+    row("reduce", &[ARRAY, arg("operation", PROCEDURE).inquired(), DIM, MASK, arg("identity", DATA).scalar().follows().optional(), arg("ordered", LOGICAL).scalar().optional()], First, Ranked::Reduced, Rewrite(s::reduce)),
     row("maxloc", &[ARRAY.of(ORDERED), DIM, MASK, KIND, BACK.scalar()], Integer, Ranked::Located, Keep(I::Maxloc)),
     row("minloc", &[ARRAY.of(ORDERED), DIM, MASK, KIND, BACK.scalar()], Integer, Ranked::Located, Keep(I::Minloc)),
     row("findloc", &[ARRAY.of(INTRINSIC).agrees(), arg("value", INTRINSIC).scalar().agrees(), DIM, MASK, KIND, BACK.scalar()], Integer, Ranked::Located, Keep(I::Findloc)),
@@ -236,7 +258,7 @@ pub(super) static VISIBLE: &[Row] = &[
     scalar("loc %loc", &[arg("x", ANYTHING).inquired()], IntegerOfKind(8), Rewrite(s::loc)),
     scalar("malloc", &[arg("size", INTEGER).scalar()], IntegerOfKind(8), Rewrite(|a, site| s::c_library(a, site, "malloc"))),
     scalar("free", &[arg("ptr", INTEGER).scalar()], Nothing, Rewrite(|a, site| s::c_library(a, site, "free"))),
-    scalar("move_alloc", &[arg("from", DATA).inquired(), arg("to", DATA).inquired()], Nothing, Rewrite(s::move_alloc)),
+    scalar("move_alloc", &[arg("from", DATA).inquired(), arg("to", DATA).inquired(), STAT, ERRMSG], Nothing, Rewrite(s::move_alloc)),
 ];
 
 const REAL_KIND_PARAMS: &[Param] = &[
@@ -254,9 +276,25 @@ pub(super) static OF_MODULES: &[Row] = &[
     scalar("c_loc", &[arg("x", ANY).inquired()], Logical, Rewrite(|a, site| s::c_address(a, site, "c_ptr"))),
     scalar("c_funloc", &[arg("x", PROCEDURE).inquired()], Logical, Rewrite(|a, site| s::c_address(a, site, "c_funptr"))),
     scalar("c_sizeof", &[arg("x", ANY).inquired()], IntegerOfKind(8), Rewrite(|a, site| s::needing_extents(a, site, I::Sizeof))),
-    scalar("c_f_pointer", &[arg("cptr", DERIVED).scalar(), arg("fptr", DATA).inquired(), arg("shape", INTEGER).vector().optional()], Nothing, Rewrite(|a, site| s::c_f_pointer(a, site, "c_ptr"))),
+    scalar("c_f_pointer", &[arg("cptr", DERIVED).scalar(), arg("fptr", DATA).inquired(), arg("shape", INTEGER).vector().optional(), arg("lower", INTEGER).vector().optional()], Nothing, Rewrite(|a, site| s::c_f_pointer(a, site, "c_ptr"))),
     scalar("c_f_procpointer", &[arg("cptr", DERIVED).scalar(), arg("fptr", PROCEDURE).inquired()], Nothing, Rewrite(|a, site| s::c_f_pointer(a, site, "c_funptr"))),
 
+    scalar("f_c_string", &[STRING.scalar(), arg("asis", LOGICAL).scalar().optional()], Character, Written),
+    scalar("c_f_strpointer", &[arg("cstrarray", CHARACTER.union(DERIVED)).inquired(), STRING_POINTER[0], STRING_POINTER[1]], Nothing, Rewrite(s::c_f_strpointer)),
+    scalar("c_f_strpointer", &[arg("cstrptr", DERIVED).scalar(), STRING_POINTER[0], STRING_POINTER[1]], Nothing, Rewrite(s::c_f_strpointer)),
+    elemental("ieee_logb ieee_next_up ieee_next_down", &[X], First, Written),
+    elemental("ieee_signbit", &[X], Logical, Written),
+    elemental("ieee_next_after", &[X, arg("y", REAL)], First, Written),
+    elemental("ieee_rem", &[X.agrees(), arg("y", REAL).agrees()], First, Written),
+    elemental("ieee_rint", &[X, ROUND.optional()], First, Written),
+    elemental("ieee_int", &[A_REAL, ROUND, KIND], Integer, Written),
+    elemental("ieee_real", &[arg("a", ORDERED_NUMBER), KIND], Real, Rewrite(s::convert)),
+    elemental("ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag ieee_min ieee_min_mag ieee_min_num ieee_min_num_mag", XY, First, Written),
+    elemental(
+        "ieee_quiet_eq ieee_quiet_ge ieee_quiet_gt ieee_quiet_le ieee_quiet_lt ieee_quiet_ne ieee_signaling_eq \
+         ieee_signaling_ge ieee_signaling_gt ieee_signaling_le ieee_signaling_lt ieee_signaling_ne",
+        &[A_REAL, arg("b", REAL).follows()], Logical, Written,
+    ),
     elemental("ieee_is_nan", &[X], Logical, Keep(I::IsNan)),
     elemental("ieee_is_finite", &[X], Logical, Keep(I::IsFinite)),
     elemental("ieee_is_normal", &[X], Logical, Keep(I::IsNormal)),
@@ -276,18 +314,3 @@ pub(super) static OF_MODULES: &[Row] = &[
     scalar("ieee_support_halting", &[arg("flag", DERIVED).scalar()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span)))),
     scalar("ieee_support_rounding", &[arg("round_value", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(s::supports_rounding)),
 ];
-
-/// Intrinsics that are refused, so that they are not taken for external procedures.
-pub(super) const UNSUPPORTED_FUNCTIONS: &str = "acospi asinpi atan2pi atanpi coshape cospi \
-    failed_images get_team image_index image_status lcobound num_images \
-    out_of_range reduce sinpi stopped_images tanpi team_number this_image ucobound";
-pub(super) const UNSUPPORTED_SUBROUTINES: &str = "atomic_add atomic_and atomic_cas atomic_define \
-    atomic_fetch_add atomic_fetch_and atomic_fetch_or atomic_fetch_xor atomic_or atomic_ref \
-    atomic_xor co_broadcast co_max co_min co_reduce co_sum event_query";
-/// The same for the procedures of intrinsic modules.
-pub(super) const UNSUPPORTED_OF_MODULES: &str = "ieee_get_modes \
-    ieee_int ieee_logb ieee_max ieee_max_mag ieee_max_num ieee_max_num_mag \
-    ieee_min ieee_min_mag ieee_min_num ieee_min_num_mag ieee_next_after ieee_next_down ieee_next_up \
-    ieee_quiet_eq ieee_quiet_ge ieee_quiet_gt ieee_quiet_le ieee_quiet_lt ieee_quiet_ne ieee_real \
-    ieee_rem ieee_rint ieee_set_modes ieee_signaling_eq ieee_signaling_ge \
-    ieee_signaling_gt ieee_signaling_le ieee_signaling_lt ieee_signaling_ne ieee_signbit";

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 const MAGIC: &[u8] = b"ferrotran module\n";
 /// Changes with the encoding of anything that a record holds.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Offsets count from the end of the index.
 #[derive(Default, Serialize, Deserialize)]
@@ -50,7 +50,10 @@ enum Content {
 impl Renumber for Content {
     fn renumber(&mut self, map: super::renumber::Map) {
         match self {
-            Content::Variable(variable, _) => variable.renumber(map),
+            Content::Variable(variable, facts) => {
+                variable.renumber(map);
+                facts.renumber(map);
+            }
             Content::Procedure(procedure, variants) => {
                 procedure.renumber(map);
                 variants.iter_mut().for_each(|variant| variant.procedure.renumber(map));

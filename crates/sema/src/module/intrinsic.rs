@@ -21,7 +21,9 @@ const SOURCES: &[(&str, &str)] = sources![
     "ieee_exceptions",
     "ieee_features",
     "omp_lib_kinds",
-    "omp_lib"
+    "omp_lib",
+    "ferrotran_images",
+    "ferrotran_intrinsics"
 ];
 
 /// The files that INCLUDE finds without a flag.
@@ -32,16 +34,10 @@ pub const BUILTIN_INCLUDES: &[(&str, &[u8])] = &[
     ("omp_lib_routines.inc", include_bytes!("../../../../modules/omp_lib_routines.inc")),
 ];
 
-/// Standard names that the modules lack. They stay free, as programs define their own.
-pub(super) const LACKING: &[(&str, &str)] = &[
-    ("iso_c_binding", "c_f_strpointer"),
-    ("iso_c_binding", "f_c_string"),
-    ("iso_fortran_env", "event_type"),
-    ("iso_fortran_env", "lock_type"),
-    ("iso_fortran_env", "team_type"),
-    ("ieee_arithmetic", "ieee_modes_type"),
-    ("ieee_exceptions", "ieee_modes_type"),
-];
+/// The module of procedures that is compiled once for each list of kinds, as in `NAME.4.8`.
+const WRITTEN: &str = "ferrotran_intrinsics";
+/// The named constants `k0` and so on that it is given.
+const KINDS: usize = 6;
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
@@ -52,9 +48,12 @@ impl Analyser<'_> {
         if let Some(&module) = self.modules.by_name.get(&(name.into(), true)) {
             return Some(module);
         }
-        let index = SOURCES.iter().position(|source| source.0 == name)?;
+        let mut parts = name.split('.');
+        let stem = parts.next()?;
+        let kinds: Vec<i128> = parts.filter_map(|kind| kind.parse().ok()).collect();
+        let index = SOURCES.iter().position(|source| source.0 == stem)?;
         let tree = self.modules.trees.0[index].get_or_init(|| {
-            let file = self.sources.add(format!("{name}.f90"), SOURCES[index].1.as_bytes());
+            let file = self.sources.add(format!("{stem}.f90"), SOURCES[index].1.as_bytes());
             let builtin_includes = BUILTIN_INCLUDES.to_vec();
             let options = ferrotran_source::Options { builtin_includes, ..Default::default() };
             let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &options);
@@ -63,7 +62,24 @@ impl Analyser<'_> {
             }
             tree
         });
-        Some(self.define_module(name, tree.units.first()?, true))
+        let host = self.new_scope(ScopeKind::Construct, ScopeId::FILE);
+        for (position, kind) in kinds.into_iter().enumerate() {
+            let (text, span) = (format!("k{position}"), Span::default());
+            self[host]
+                .define(&ast::Name { text, span }, Ok(Meaning::Constant(Expr::index(kind, span))));
+        }
+        Some(self.define_module(name, tree.units.first()?, true, host))
+    }
+
+    /// `kinds` are those of the result and of each argument.
+    pub fn written_intrinsic(&mut self, name: &str, kinds: &[Kind]) -> Res<ProcedureId> {
+        let kinds = kinds.iter().chain(&[4; KINDS]).take(KINDS);
+        let module: String = kinds.fold(WRITTEN.into(), |module, kind| format!("{module}.{kind}"));
+        let Some(Meaning::Procedure(id)) = self.intrinsic_entity(&module, name)? else {
+            unreachable!("`{name}` is not in {WRITTEN}")
+        };
+        self.complete_procedure(id)?;
+        Ok(id)
     }
 
     pub fn intrinsic_entity(&mut self, module: &str, name: &str) -> Res<Option<Meaning>> {

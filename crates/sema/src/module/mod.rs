@@ -153,6 +153,25 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// The type that has this identity across files; else gives it to the result of `make`.
+    pub fn registered_type(
+        &mut self,
+        template: DerivedId,
+        suffix: &str,
+        make: impl FnOnce(&mut Self) -> DerivedId,
+    ) -> DerivedId {
+        let Some(mut key) = self.modules.keys.get(&Entity::Derived(template)).cloned() else {
+            return make(self);
+        };
+        key.name += suffix;
+        if let Some(&Entity::Derived(id)) = self.modules.entities.get(&key) {
+            return id;
+        }
+        let id = make(self);
+        self.modules.identify(key, Entity::Derived(id));
+        id
+    }
+
     /// Notes that the code of a procedure is referred to.
     pub fn need_body(&mut self, id: ProcedureId) {
         if self.program.procedures[id].class == ProcedureClass::Generated
@@ -172,17 +191,23 @@ impl<'a> Analyser<'a> {
         {
             self.error(name.span, format!("the module `{}` is defined twice", name.text));
         }
-        let module = self.define_module(&name.text, unit, false);
+        let module = self.define_module(&name.text, unit, false, ScopeId::FILE);
+        self.complete_instances();
         if self.error_count() == 0 {
             let bytes = file::write(self, &self.modules.all[module].exports);
             self.modules.written.push((format!("{}.mod", name.text), bytes));
         }
     }
 
-    fn define_module(&mut self, name: &str, unit: &'a ast::Unit, intrinsic: bool) -> usize {
+    fn define_module(
+        &mut self,
+        name: &str,
+        unit: &'a ast::Unit,
+        intrinsic: bool,
+        host: ScopeId,
+    ) -> usize {
         let name = Rc::<str>::from(name);
-        let scope =
-            self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, ScopeId::FILE);
+        let scope = self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, host);
         let exports = self.within(scope, |this| {
             this.module_contents(unit, intrinsic);
             this.exports()
@@ -289,9 +314,7 @@ impl<'a> Analyser<'a> {
             && !is_intrinsic_operator
         {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
-            if intrinsic::LACKING.contains(&(&**name, remote.as_str())) {
-                self.unsupported(item.remote.span, &format!("`{remote}` is"));
-            } else if !lacks_names {
+            if !lacks_names {
                 self.error(
                     item.remote.span,
                     format!("the module `{name}` has nothing public named `{remote}`"),

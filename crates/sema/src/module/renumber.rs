@@ -1,7 +1,7 @@
 //! Rewrites the ids in an entity, between a program's numbering and a module file's.
 
 use super::Entity;
-use crate::declare::TypeFacts;
+use crate::declare::{TypeFacts, VariableFacts};
 use crate::prelude::*;
 use crate::program::openmp::{Action, DeclaredReduction, Step};
 
@@ -65,6 +65,7 @@ fields! {
     DeclaredReduction { ty, combiner, initialiser }
     Step { changed, other, action }
     Bounds { lower, upper }
+    VariableFacts { cobounds, lengths }
     Object { ty, length, shape }
     Variable { object, storage }
     Component { object }
@@ -159,7 +160,15 @@ impl Renumber for crate::program::offload::Mapper {
 
 impl Renumber for TypeFacts {
     fn renumber(&mut self, map: Map) {
-        self.components.iter_mut().for_each(|component| component.default.renumber(map));
+        for component in &mut self.components {
+            component.default.renumber(map);
+            component.lengths.renumber(map);
+            component.model.renumber(map);
+        }
+        for (_, meaning) in self.template.iter_mut().flat_map(|it| &mut it.mentions) {
+            meaning.renumber(map);
+        }
+        self.instance.iter_mut().for_each(|instance| instance.lengths.renumber(map));
     }
 }
 

@@ -72,6 +72,11 @@ pub struct Object {
     pub indirection: Indirection,
     /// Has the CONTIGUOUS attribute.
     pub contiguous: bool,
+    /// An allocatable coarray keeps a lower and an upper cobound for each, after its descriptor.
+    pub corank: u8,
+    /// A component whose size depends on length parameters. It is stored as an allocatable, which is
+    /// allocated when its parent comes into being and keeps its shape.
+    pub automatic: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -187,6 +192,8 @@ pub struct DerivedType {
     pub finals: Vec<ProcedureId>,
     /// The binding that assigns a scalar of this type to another.
     pub assignment: Option<u32>,
+    /// It, or a part of it, has length parameters, so an object needs `Intrinsic::Construct`.
+    pub is_constructed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -194,6 +201,8 @@ pub struct Component {
     pub name: String,
     pub object: Object,
     pub offset: u64,
+    /// It holds a length parameter.
+    pub is_length: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -49,6 +49,25 @@ impl Program {
         std::iter::successors(Some(id), |&id| self.derived_types[id].parent)
     }
 
+    /// The symbol from which that of a type's run-time record is made.
+    pub fn type_name(&self, ty: Type) -> String {
+        match (ty.derived(), ty.intrinsic()) {
+            (Some(id), _) => self.derived_types[id].link_name.clone(),
+            (_, Some((category, kind))) => {
+                format!("intrinsic.{}{kind}", category.name().to_lowercase())
+            }
+            _ => "intrinsic.none".into(),
+        }
+    }
+
+    pub fn record_name(&self, ty: Type) -> String {
+        format!("{}.record", self.type_name(ty))
+    }
+
+    pub fn is_constructed(&self, ty: Type) -> bool {
+        ty.derived().is_some_and(|id| self.derived_types[id].is_constructed)
+    }
+
     /// The end of an object of this type may call a FINAL procedure.
     pub fn is_finalised(&self, ty: Type) -> bool {
         ty.is_polymorphic()

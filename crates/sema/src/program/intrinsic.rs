@@ -37,6 +37,17 @@ pub enum Intrinsic {
     // the address of data or code as an integer(8), on which C_LOC and C_FUNLOC are built.
     Lbound, Ubound, Shape, Size, Rank, Sizeof, StorageSize, Allocated, Associated, Present,
     IsContiguous, Loc, SameTypeAs, ExtendsTypeOf,
-    // Subroutines. `CFPointer` is (address as integer(8), pointer, shape), for data or code.
+    // Subroutines. `CFPointer` is (address as integer(8), pointer, shape, lower), for data or code.
     Mvbits, MoveAlloc, CFPointer,
+    // (condition, value, other value); only the chosen value is evaluated.
+    Conditional,
+    // (array, dim, mask, identity, x, y, the operation on the variables x and y)
+    Reduce,
+    // (allocatable coarray, position among its lower and upper cobounds)
+    Cobound,
+    // The first element of an integer array, or zero.
+    First,
+    // The subroutines (object, value) that give an object its length parameters and default value:
+    // when it holds nothing yet, and after finalising it.
+    Construct, Reconstruct,
 }

@@ -62,6 +62,13 @@ impl Shape {
     }
 }
 
+impl Object {
+    /// The bytes at the end of an allocatable that hold its cobounds.
+    pub fn cobound_bytes(&self) -> u64 {
+        16 * u64::from(self.corank)
+    }
+}
+
 impl Program {
     /// Bytes in one value of the type, or in one character; zero where the type leaves it open.
     pub fn size_of(&self, ty: Type) -> u64 {
@@ -99,13 +106,12 @@ impl Program {
             let size = self.element_size(object)?.saturating_mul(count);
             return Some((size, self.align_of(object.ty)));
         }
-        match object.shape {
-            Shape::AssumedRank => None,
-            Shape::Scalar if object.length.is_none() && !object.ty.is_polymorphic() => {
-                Some((POINTER_SIZE, POINTER_SIZE))
-            }
-            _ => Some((descriptor::size(object.shape.rank().into(), true), descriptor::ALIGN)),
-        }
+        let holder = match object.shape {
+            Shape::AssumedRank => return None,
+            Shape::Scalar if object.length.is_none() && !object.ty.is_polymorphic() => POINTER_SIZE,
+            _ => descriptor::size(object.shape.rank().into(), true),
+        };
+        Some((holder + object.cobound_bytes(), descriptor::ALIGN))
     }
 }
 

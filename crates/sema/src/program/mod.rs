@@ -67,6 +67,8 @@ pub struct Program {
     pub device_routines: rustc_hash::FxHashSet<String>,
     /// Its kernels run on the host, as no other device shares the host's memory.
     pub needs_shared_memory: bool,
+    /// What runs before the main program, to construct static objects.
+    pub startup: Vec<Stmt>,
 }
 
 /// The definition of a procedure or main program.

@@ -164,9 +164,10 @@ impl Program {
                 return Some(vec![(first.rank > 0).then_some(first.rank.into())]);
             }
             All | Any | Count | Parity | Sum | Product | Maxval | Minval | Iall | Iany
-            | Iparity | Norm2 | Maxloc | Minloc | Findloc => {
+            | Iparity | Norm2 | Reduce | Maxloc | Minloc | Findloc => {
                 extents.remove(position(extents.len())?);
             }
+            Conditional => return None,
             Spread => extents.insert(position(extents.len() + 1)?, count(2)),
             Transpose => extents.reverse(),
             Cshift | Eoshift => {}
@@ -241,7 +242,7 @@ impl Program {
                 let length = |index: usize| self.constant_length(arguments[index].as_ref()?);
                 match intrinsic {
                     Intrinsic::Char => Some(1),
-                    Intrinsic::Trim => None,
+                    Intrinsic::Trim | Intrinsic::Conditional => None,
                     Intrinsic::Transfer => length(1),
                     Intrinsic::Repeat => length(0)?
                         .checked_mul(arguments[1].as_ref()?.as_integer()?.try_into().ok()?),

@@ -163,6 +163,7 @@ pub enum Halt {
 #[derive(Debug)]
 pub struct Allocate {
     /// Each object with its (lower, upper) bounds; none for a scalar or where `model` gives them.
+    /// The cobounds of a coarray follow.
     pub objects: Vec<(Expr, Vec<(Expr, Expr)>)>,
     /// The type in a type-spec.
     pub ty: Option<Type>,

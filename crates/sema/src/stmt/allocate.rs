@@ -28,7 +28,11 @@ impl<'a> Analyser<'a> {
             (Some(length), Some(spec)) => Some(self.length_value(length, spec.span)?),
         };
         let objects = self.each(objects, |this, object| {
-            let (object, bounds) = this.allocation(object)?;
+            let (object, coshape) = match &object.kind {
+                ast::ExprKind::Coindex { base, args } => (&**base, &args[..]),
+                _ => (object, &[][..]),
+            };
+            let (object, mut bounds) = this.allocation(object)?;
             if let Some(ty) = declared
                 .or(model.as_ref().map(|model| model.ty))
                 .filter(|&ty| !this.takes_type(object.ty, ty))
@@ -82,16 +86,11 @@ impl<'a> Analyser<'a> {
                     this.quote(&object)
                 );
             }
+            bounds.extend(this.allocation_cobounds(&object, coshape)?);
             Ok((object, bounds))
         })?;
-        Ok(StmtKind::Allocate(Box::new(Allocate {
-            objects,
-            ty: declared,
-            length,
-            model,
-            copies_model,
-            status,
-        })))
+        let allocate = Allocate { objects, ty: declared, length, model, copies_model, status };
+        self.constructing_allocation(allocate, type_spec)
     }
 
     fn allocation(&mut self, object: &'a ast::Expr) -> Res<(Expr, Vec<(Expr, Expr)>)> {
@@ -117,12 +116,46 @@ impl<'a> Analyser<'a> {
         Ok((object, bounds))
     }
 
+    fn allocation_cobounds(
+        &mut self,
+        object: &Expr,
+        args: &'a [ast::Arg],
+    ) -> Res<Vec<(Expr, Expr)>> {
+        let corank = self.program.whole_object(object).map_or(0, |it| it.corank);
+        if args.len() != corank.into() {
+            bail!(
+                self,
+                object.span,
+                "{} has corank {corank}, and needs that many cobounds",
+                self.quote(object)
+            );
+        }
+        self.each(args.iter().zip(1..), |this, (arg, position)| {
+            let (lower, upper) = match (&arg.value, position == corank) {
+                (ArgValue::Expr(upper), false) => (None, Some(upper)),
+                (ArgValue::Range(range), false)
+                    if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } =
+                        &**range =>
+                {
+                    (Some(lower), Some(upper))
+                }
+                (ArgValue::Star, true) => (None, None),
+                (ArgValue::RangeToStar(lower), true) => (Some(lower), None),
+                _ => bail!(this, arg.span, "the last upper cobound, and no other, must be `*`"),
+            };
+            let mut cobound = |it: Option<&'a ast::Expr>| {
+                it.map_or(Ok(Expr::index(1, arg.span)), |it| this.scalar_integer(it, "a cobound"))
+            };
+            Ok((cobound(lower)?, cobound(upper.or(lower))?))
+        })
+    }
+
     fn allocatable_or_pointer(&mut self, object: &'a ast::Expr) -> Res<Expr> {
         let object = self.expr(object)?;
         if self
             .program
             .whole_object(&object)
-            .is_none_or(|object| object.indirection == Indirection::Direct)
+            .is_none_or(|object| object.indirection == Indirection::Direct || object.automatic)
         {
             bail!(self, object.span, "{} is not allocatable or a pointer", self.quote(&object));
         }

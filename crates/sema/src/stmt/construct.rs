@@ -41,6 +41,12 @@ impl<'a> Analyser<'a> {
         Ok(StmtKind::If { id, arms: arms?, otherwise })
     }
 
+    /// An IF construct of the compiler's own.
+    pub fn either(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> StmtKind {
+        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        StmtKind::If { id, arms: vec![(condition, then)], otherwise }
+    }
+
     pub fn do_construct(&mut self, construct: &'a ast::Do) -> Res<StmtKind> {
         let finish = |this: &mut Self, kind: Res<LoopKind>| {
             let open = match (&construct.control, &kind) {
@@ -334,6 +340,9 @@ impl<'a> Analyser<'a> {
         let id = self.bind_name(name, Object { shape, ..Object::scalar((selector.ty, length)) });
         let (root, is_target) = (selector.root_variable(), self.is_target(selector));
         self.program.variables[id].target = is_target;
+        let cobounds = self.cobounds(selector);
+        self.program.variables[id].object.corank = (cobounds.len() / 2) as u8;
+        self.variable_facts[id].cobounds = cobounds;
         self.program.variables[id].volatile =
             root.is_some_and(|root| self.program.variables[root].volatile);
         if root.is_none() && !is_target || self.has_vector_subscript(selector) {

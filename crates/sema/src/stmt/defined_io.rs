@@ -54,7 +54,7 @@ impl Analyser<'_> {
             bail!(self, span, "this is polymorphic, so it needs a `{generic}` procedure");
         };
         for Component { name, object, .. } in self.program.derived_types[id].components.clone() {
-            if object.indirection != Indirection::Direct {
+            if object.indirection != Indirection::Direct && !object.automatic {
                 bail!(
                     self,
                     span,

@@ -36,6 +36,8 @@ pub(crate) struct Flow<'a> {
     formats: FxHashMap<u32, &'a [u8]>,
     /// The labels that ASSIGN statements give to each variable.
     assigned: FxHashMap<&'a str, Vec<ast::Label>>,
+    /// What must run before the statement being analysed.
+    pub before: Vec<Stmt>,
 }
 
 impl<'a> Flow<'a> {
@@ -63,7 +65,10 @@ impl<'a> Flow<'a> {
                 Syntax::SelectCase { cases, .. } => {
                     cases.iter().for_each(|case| self.survey(&case.body))
                 }
-                Syntax::Associate { body, .. } | Syntax::Block { body, .. } => self.survey(body),
+                Syntax::Associate { body, .. }
+                | Syntax::Block { body, .. }
+                | Syntax::Critical { body, .. }
+                | Syntax::ChangeTeam { body, .. } => self.survey(body),
                 Syntax::SelectType(select) => {
                     select.arms.iter().for_each(|arm| self.survey(&arm.body))
                 }

@@ -7,6 +7,7 @@ mod construct;
 mod defined_io;
 mod directive;
 mod flow;
+mod image;
 mod io;
 mod nest;
 mod select_rank;
@@ -63,13 +64,18 @@ impl<'a> Analyser<'a> {
             self.define_label(label, statement);
             statements.push(Stmt { kind: StmtKind::Label(Label(label.value)), span });
         }
-        let kinds = match &statement.kind {
+        match &statement.kind {
             Syntax::Spec(spec) => return self.specification(spec),
             Syntax::Format(_) | Syntax::Continue => return,
+            _ => {}
+        }
+        let outer = std::mem::take(&mut self.flow.before);
+        let kinds = match &statement.kind {
             Syntax::Nullify(pointers) => self.each(pointers, Self::nullify),
             Syntax::AssignedGoto { variable, labels } => self.assigned_goto(variable, labels, span),
             _ => self.statement(statement).map(|kind| vec![kind]),
         };
+        statements.extend(std::mem::replace(&mut self.flow.before, outer));
         statements.extend(kinds.into_iter().flatten().map(|kind| Stmt { kind, span }));
     }
 
@@ -148,9 +154,9 @@ impl<'a> Analyser<'a> {
             Syntax::Directive(directive) => self.directive(directive),
             Syntax::SelectType(select) => self.select_type(select),
             Syntax::SelectRank(select) => self.select_rank(select),
-            Syntax::Critical { .. } | Syntax::ChangeTeam { .. } | Syntax::ImageControl { .. } => {
-                Err(self.unsupported(span, "coarrays are"))
-            }
+            Syntax::Critical { name, args, body } => self.critical(name, args, body, span),
+            Syntax::ChangeTeam { name, args, body } => self.change_team(name, args, body, span),
+            Syntax::ImageControl { kind, args } => self.image_control(*kind, args, span),
             Syntax::Entry { .. }
             | Syntax::Spec(_)
             | Syntax::Format(_)

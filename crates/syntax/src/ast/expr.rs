@@ -1,16 +1,18 @@
 //! Expressions and designators.
 
 use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
 
 use super::{Label, Name, TypeSpec};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ExprKind {
     /// Without a sign: `-1` is a negation, in DATA values too.
     Integer {
@@ -58,6 +60,11 @@ pub enum ExprKind {
     /// Only in array constructors, I/O lists and the objects of DATA.
     ImpliedDo(Box<ImpliedDo>),
     Paren(Box<Expr>),
+    /// `(condition ? consequent : ... : otherwise)`; `None` is `.nil.`.
+    Conditional {
+        arms: Vec<(Expr, Option<Expr>)>,
+        otherwise: Option<Box<Expr>>,
+    },
     Unary {
         op: UnaryOp,
         operand: Box<Expr>,
@@ -89,7 +96,7 @@ impl Expr {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum UnaryOp {
     Plus,
     Minus,
@@ -98,7 +105,7 @@ pub enum UnaryOp {
 
 /// `.xor.` is read as a defined operator, since a program may define it; otherwise it means
 /// `.neqv.`, whose precedence it has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     Power,
     Multiply,
@@ -119,14 +126,15 @@ pub enum BinaryOp {
 }
 
 /// An actual argument, a subscript or a type parameter value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Arg {
     pub keyword: Option<Name>,
     pub value: ArgValue,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ArgValue {
     Expr(Expr),
     /// `lower:upper:stride`; a bare `:` is also a deferred type parameter.
@@ -143,7 +151,7 @@ pub enum ArgValue {
     ByReference(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Range {
     pub lower: Option<Expr>,
     pub upper: Option<Expr>,
@@ -151,7 +159,7 @@ pub struct Range {
 }
 
 /// `(items, [integer ::] variable = start, end [, step])`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ImpliedDo {
     pub items: Vec<Expr>,
     pub type_spec: Option<TypeSpec>,
@@ -159,7 +167,7 @@ pub struct ImpliedDo {
 }
 
 /// `variable = start, end [, step]`, or the same with colons.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoopBounds {
     pub variable: Name,
     pub start: Expr,

@@ -2,6 +2,7 @@
 
 mod directive;
 mod expr;
+mod mention;
 mod spec;
 mod stmt;
 
@@ -11,18 +12,21 @@ pub use spec::*;
 pub use stmt::*;
 
 use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
 
 /// A name, in lower case.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Name {
     pub text: String,
+    #[serde(skip)]
     pub span: Span,
 }
 
 /// A statement label, from 1 to 99999.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
     pub value: u32,
+    #[serde(skip)]
     pub span: Span,
 }
 
@@ -95,8 +99,9 @@ pub enum Dummy {
 }
 
 /// `bind(c [, name=...])`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Bind {
     pub name: Option<Expr>,
+    #[serde(skip)]
     pub span: Span,
 }

@@ -1,8 +1,9 @@
 //! Specification statements.
 
 use ferrotran_source::Span;
+use serde::{Deserialize, Serialize};
 
-use super::{Arg, BinaryOp, Bind, Block, Directive, Expr, Name, Unit};
+use super::{Arg, BinaryOp, Bind, Directive, Expr, Name, Unit};
 
 #[derive(Clone, Debug)]
 pub enum Spec {
@@ -90,14 +91,15 @@ pub struct ImplicitRule {
     pub letters: Vec<(u8, u8)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TypeSpec {
     pub kind: TypeSpecKind,
+    #[serde(skip)]
     pub span: Span,
 }
 
 /// `byte` is read as `integer*1`, and `type(integer)` as `integer`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TypeSpecKind {
     Integer(Option<KindSelector>),
     Real(Option<KindSelector>),
@@ -122,16 +124,21 @@ pub enum TypeSpecKind {
     AssumedType,
     /// `class(*)`
     Unlimited,
+    /// `typeof(model)` or `classof(model)`
+    Like {
+        model: Box<Expr>,
+        is_class: bool,
+    },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum KindSelector {
     Kind(Expr),
     /// `*8`: the size in bytes, which for COMPLEX is twice the kind.
     Bytes(u32),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Length {
     Expr(Expr),
     /// `*`
@@ -140,15 +147,16 @@ pub enum Length {
     Deferred,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attr {
     pub kind: AttrKind,
+    #[serde(skip)]
     pub span: Span,
 }
 
 /// The attributes of entities, components, types and bindings. The parser accepts any of them in
 /// any attribute list.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum AttrKind {
     Abstract,
     Access(Access),
@@ -182,34 +190,35 @@ pub enum AttrKind {
     Volatile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Public,
     Private,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intent {
     In,
     Out,
     InOut,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ArraySpec {
     Dimensions(Vec<Dimension>),
     /// `(..)`
     AssumedRank,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dimension {
     pub lower: Option<Expr>,
     pub upper: UpperBound,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum UpperBound {
     Expr(Expr),
     /// `[lower]:`, an assumed or deferred shape.
@@ -219,7 +228,7 @@ pub enum UpperBound {
 }
 
 /// `name(shape)[coshape]*length = init` (R803)
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entity {
     pub name: Name,
     pub shape: Option<ArraySpec>,
@@ -229,7 +238,7 @@ pub struct Entity {
     pub init: Option<Initializer>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Initializer {
     /// `= value`
     Value(Expr),
@@ -239,7 +248,7 @@ pub enum Initializer {
     Data(Vec<DataValue>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ProcedureInterface {
     None,
     Name(Name),
@@ -266,28 +275,41 @@ pub struct DataSet {
     pub values: Vec<DataValue>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DataValue {
     pub repeat: Option<Box<Expr>>,
     pub value: Expr,
 }
 
-/// A derived type definition (R726).
-#[derive(Clone, Debug)]
+/// A derived type definition (R726). That of a parameterised type is kept in module files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TypeDef {
     pub name: Name,
     pub attrs: Vec<Attr>,
     pub params: Vec<Name>,
     pub sequence: bool,
     pub private_components: bool,
-    /// Each is a [`Spec::Declaration`] (of components or type parameters) or a
-    /// [`Spec::Procedure`].
-    pub components: Block,
+    /// The declarations of components and type parameters.
+    pub components: Vec<Components>,
     pub private_bindings: bool,
     pub bindings: Vec<Binding>,
 }
 
-#[derive(Clone, Debug)]
+/// One statement of a type definition.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Components {
+    pub typing: Typing,
+    pub attrs: Vec<Attr>,
+    pub entities: Vec<Entity>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Typing {
+    Data(TypeSpec),
+    Procedure(ProcedureInterface),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Binding {
     /// `procedure(interface), attrs :: name => target`; one for each name in the statement.
     Specific {
@@ -301,7 +323,7 @@ pub enum Binding {
 }
 
 /// `generic, access :: spec => specifics`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Generic {
     pub access: Option<Access>,
     pub spec: GenericSpec,
@@ -318,13 +340,14 @@ pub struct Interface {
 }
 
 /// A name or other generic specification (R1508).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GenericSpec {
     pub kind: GenericKind,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GenericKind {
     Name(String),
     /// `Add` and `Subtract` also stand for the unary operators.

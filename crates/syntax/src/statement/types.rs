@@ -34,6 +34,12 @@ impl Cursor<'_> {
             kind
         } else if self.keyword("byte") {
             TypeSpecKind::Integer(Some(KindSelector::Bytes(1)))
+        } else if let is_class = self.peek() == b'c'
+            && (self.eat("typeof (") || self.eat("classof ("))
+        {
+            let model = Box::new(self.designator()?);
+            self.expect(")")?;
+            TypeSpecKind::Like { model, is_class }
         } else if self.eat("type ( * )") {
             TypeSpecKind::AssumedType
         } else if self.eat("class ( * )") {

@@ -3,7 +3,7 @@
 use ferrotran_source::Span;
 
 use super::{Open, Parser};
-use crate::ast::{GenericSpec, Interface, Spec, Stmt, StmtKind, TypeDef};
+use crate::ast::{Components, GenericSpec, Interface, Spec, TypeDef, Typing};
 use crate::cursor::Cursor;
 use crate::statement::{Construct, Head};
 
@@ -34,14 +34,16 @@ impl<'a> Parser<'a> {
                     continue;
                 }
                 _ => {
-                    let component = self.take_with(|c| {
-                        c.declaration()?.map_or_else(|| c.expected("a component or END TYPE"), Ok)
+                    let components = self.take_with(|c| match c.declaration()? {
+                        Some(Spec::Declaration { type_spec, attrs, entities }) => {
+                            Ok(Components { typing: Typing::Data(type_spec), attrs, entities })
+                        }
+                        Some(Spec::Procedure { interface, attrs, entities }) => {
+                            Ok(Components { typing: Typing::Procedure(interface), attrs, entities })
+                        }
+                        _ => c.expected("a component or END TYPE"),
                     });
-                    definition.components.extend(component.map(|spec| Stmt {
-                        label: None,
-                        kind: StmtKind::Spec(Box::new(spec)),
-                        span: cursor.statement_span(),
-                    }));
+                    definition.components.extend(components);
                     continue;
                 }
             };

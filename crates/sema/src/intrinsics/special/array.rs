@@ -129,3 +129,27 @@ pub fn bessel_orders(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) 
     };
     Site { arguments: vec![Some(orders), Some(site[2].clone())], ..site }.keep(analyser, intrinsic)
 }
+
+pub fn reduce(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    let (ty, span) = (site.ty.declared(), site.span);
+    let mut callee = analyser.callee_through(site[1].clone())?;
+    callee.through.take_if(|it| matches!(it.kind, ExprKind::Procedure(_)));
+    let object = Object::scalar((ty, matches!(ty, Type::Character(_)).then_some(Length::Assumed)));
+    let operands = ["x", "y"].map(|text| {
+        let id = analyser.new_variable(
+            &ast::Name { text: text.into(), span },
+            object.clone(),
+            Storage::Construct,
+        );
+        analyser.variable_expr(id, site[1].span)
+    });
+    let combined =
+        analyser.function_reference(callee, operands.clone().map(Into::into).into(), span)?;
+    if combined.rank > 0 || !analyser.same_type(combined.ty, ty) {
+        bail!(analyser, site[1].span, "OPERATION must give a scalar {}", analyser.describe(ty));
+    }
+    let given = [0, 2, 3, 4].map(|position| site.optional(position).cloned());
+    let arguments =
+        given.into_iter().chain(operands.into_iter().chain([combined]).map(Some)).collect();
+    Ok(Expr { kind: ExprKind::Intrinsic(Intrinsic::Reduce, arguments), ty, rank: site.rank, span })
+}

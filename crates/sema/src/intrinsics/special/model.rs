@@ -133,8 +133,7 @@ pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 
 pub fn selected_char_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let Some(name) = site[0].as_constant() else {
-        return Err(analyser
-            .unsupported(site[0].span, "SELECTED_CHAR_KIND of a name that is not constant is"));
+        return site.call(analyser, "selected_char_kind");
     };
     let kind = match name.element(0).to_text().trim_end().to_ascii_lowercase().as_str() {
         "ascii" | "default" => 1,

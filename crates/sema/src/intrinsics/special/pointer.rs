@@ -135,8 +135,17 @@ pub fn c_f_pointer(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<
             pointer.rank
         );
     }
-    Site { arguments: vec![Some(address), Some(pointer.clone()), shape.cloned()], ..site }
-        .keep(analyser, Intrinsic::CFPointer)
+    analyser.conform(shape.into_iter().chain(site.optional(3)))?;
+    Site {
+        arguments: vec![
+            Some(address),
+            Some(pointer.clone()),
+            shape.cloned(),
+            site.optional(3).cloned(),
+        ],
+        ..site
+    }
+    .keep(analyser, Intrinsic::CFPointer)
 }
 
 pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
@@ -156,7 +165,12 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
             analyser.describe_value(&site[0])
         );
     }
-    site.keep(analyser, Intrinsic::MoveAlloc)
+    let corank = |value| analyser.program.whole_object(value).map(|object| object.corank);
+    if corank(&site[0]) != corank(&site[1]) {
+        bail!(analyser, site[1].span, "TO must have the corank of FROM");
+    }
+    analyser.report_success(site.optional(2), site.span)?;
+    Site { arguments: site.arguments[..2].to_vec(), ..site }.keep(analyser, Intrinsic::MoveAlloc)
 }
 
 /// A call of a C function that takes one word.
@@ -176,4 +190,18 @@ pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
         rank: 0,
         span: site.span,
     })
+}
+
+pub fn c_f_strpointer(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    let name = if let Type::Character(_) = site[0].ty { "string_in_array" } else { "string_at" };
+    let lacks_size = site[0].rank == 0
+        || analyser.program.whole_object(&site[0]).is_some_and(|it| it.shape.is_assumed_size());
+    if lacks_size && site.optional(2).is_none() {
+        bail!(
+            analyser,
+            site.span,
+            "NCHARS is needed, as the size of the first argument is unknown"
+        );
+    }
+    site.call(analyser, name)
 }

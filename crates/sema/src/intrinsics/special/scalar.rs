@@ -33,9 +33,17 @@ pub fn complex(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     analyser.complex_from(site.arguments.into_iter().flatten().collect(), None, site.span)
 }
 
-/// An inverse trigonometric function, with its result in degrees.
-pub fn in_degrees(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> Res<Expr> {
-    const DEGREES_PER_RADIAN: &str = "57.295779513082320876798154814105170332405";
+/// In a radian.
+pub const DEGREES: &str = "57.295779513082320876798154814105170332405";
+pub const HALF_TURNS: &str = "0.31830988618379067153776752674502872406892";
+
+/// An inverse trigonometric function, with its result in other units.
+pub fn scaled_angle(
+    analyser: &mut Analyser,
+    site: Site,
+    intrinsic: Intrinsic,
+    units: &str,
+) -> Res<Expr> {
     let (ty, span) = (site.ty, site.span);
     // Constants are worked out in the widest kind, so that whole degrees come out exact.
     let is_constant = site.arguments.iter().flatten().all(|each| each.as_constant().is_some());
@@ -43,7 +51,7 @@ pub fn in_degrees(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> 
     let widened = |each: &Expr| analyser.convert(each.clone(), wide).map(Some);
     let arguments = site.arguments.iter().flatten().map(widened).collect::<Res<_>>()?;
     let radians = Site { arguments, ty: wide, ..site }.keep(analyser, intrinsic)?;
-    let factor = Float::parse(wide.kind(), DEGREES_PER_RADIAN).ok_or(Reported)?;
+    let factor = Float::parse(wide.kind(), units).ok_or(Reported)?;
     let factor = Expr::scalar(Scalar::Real(factor), wide, span);
     analyser.convert(analyser.operation(BinaryOp::Multiply, radians, factor, span)?, ty)
 }
@@ -144,4 +152,91 @@ pub fn unordered(analyser: &mut Analyser, site: Site) -> Res<Expr> {
         )
     };
     analyser.operation(BinaryOp::Or, is_nan(&site[0])?, is_nan(&site[1])?, site.span)
+}
+
+/// SINPI and its kin. A constant is folded in degrees, of which the widest kind loses next to nothing.
+pub fn of_half_turns(
+    analyser: &mut Analyser,
+    site: Site,
+    in_degrees: Intrinsic,
+    name: &str,
+) -> Res<Expr> {
+    if site[0].as_constant().is_none() {
+        return site.call(analyser, name);
+    }
+    let (ty, wide, span) = (site.ty, Type::Real(16), site.span);
+    let turns = analyser.convert(site[0].clone(), wide)?;
+    let degrees =
+        analyser.operation(BinaryOp::Multiply, turns, analyser.integer(180, span), span)?;
+    analyser.convert(
+        Site { arguments: vec![Some(degrees)], ty: wide, ..site }.keep(analyser, in_degrees)?,
+        ty,
+    )
+}
+
+pub fn reciprocal(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> Res<Expr> {
+    let span = site.span;
+    analyser.operation(
+        BinaryOp::Divide,
+        analyser.integer(1, span),
+        site.keep(analyser, intrinsic)?,
+        span,
+    )
+}
+
+pub fn tokenize(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    let name = if let Type::Integer(_) = site[2].ty { "token_bounds" } else { "tokenize" };
+    site.call(analyser, name)
+}
+
+/// A constant is compared in the widest kind.
+pub fn out_of_range(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    use Comparison::{GreaterOrEqual, Less};
+    let (from, to, span) = (site[0].ty, site[1].ty, site.span);
+    if site[0].as_constant().is_none()
+        || site.optional(2).is_some_and(|it| it.as_constant().is_none())
+    {
+        let name = match (from, to) {
+            (Type::Integer(_), Type::Integer(_)) => "integer_misses_integer",
+            (Type::Integer(_), _) => "integer_misses_real",
+            (_, Type::Integer(_)) => "real_misses_integer",
+            _ => "real_misses_real",
+        };
+        // The mold need not have a value.
+        let mold = analyser.convert(analyser.integer(0, span), to)?;
+        return Site {
+            arguments: vec![Some(site[0].clone()), Some(mold), site.optional(2).cloned()],
+            ..site
+        }
+        .call(analyser, name);
+    }
+    let wide = Type::Real(16);
+    let apply = |intrinsic, ty, x: Expr| {
+        analyser.build(ty, site.rank, span, ExprKind::Intrinsic(intrinsic, vec![Some(x)]))
+    };
+    let compare = |x: &Expr, comparison, limit: Expr| {
+        analyser.operation(BinaryOp::Compare(comparison), x.clone(), limit, span)
+    };
+    let power = |sign, exponent| {
+        Expr::scalar(Scalar::Real(Float::from_integer(16, sign).scale(exponent)), wide, span)
+    };
+    let x = analyser.convert(site[0].clone(), wide)?;
+    let fits = match to {
+        Type::Integer(_) => {
+            let rounds = site.optional(2).is_some_and(|round| round.as_integer() != Some(0));
+            let whole = apply(if rounds { Intrinsic::Anint } else { Intrinsic::Aint }, wide, x)?;
+            let [above, below] = [(GreaterOrEqual, -1), (Less, 1)].map(|(comparison, sign)| {
+                compare(&whole, comparison, power(sign, super::digits(to)))
+            });
+            analyser.operation(BinaryOp::And, above?, below?, span)?
+        }
+        _ => {
+            let size = apply(Intrinsic::Abs, wide, x.clone())?;
+            let small =
+                compare(&size, Comparison::LessOrEqual, Expr::scalar(super::huge(to), to, span))?;
+            let special = analyser.negation(apply(Intrinsic::IsFinite, site.ty, x)?, span)?;
+            analyser.operation(BinaryOp::Or, small, special, span)?
+        }
+    };
+    analyser.negation(fits, span)
 }

@@ -188,7 +188,13 @@ impl Importer<'_, '_> {
                 has_default.then(|| self.value_of(&object, member.initialiser)).transpose()?;
             let is_private = member.access.is("PRIVATE")
                 || symbol.has_private_components && !member.access.is("PUBLIC");
-            let facts = ComponentFacts { is_private, default, pass: Pass::None };
+            let facts = ComponentFacts {
+                lengths: Vec::new(),
+                model: None,
+                is_private,
+                default,
+                pass: Pass::None,
+            };
             let added = self.analyser.add_component(id, &unplaced(member.name), object, facts);
             added.or_else(|_| unknown_form())?;
         }

@@ -1,0 +1,96 @@
+//! REDUCE, in array element order.
+
+use super::Arguments;
+use crate::context::Lowerer;
+use crate::masked::MASK;
+use crate::variable::Binding;
+use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
+use ferrotran_sema::program::{Expr, ExprKind};
+
+impl Lowerer<'_, '_> {
+    pub(super) fn left_fold(&mut self, arguments: Arguments, expr: &Expr) -> Value {
+        let (array, ty) = (self.in_memory(arguments.required(0)), expr.ty);
+        let array = self.retyped(array, arguments.required(0).ty, ty);
+        let axis = arguments.get(1).map(|dim| {
+            let dim = self.index_value(dim);
+            self.plus(dim, -1)
+        });
+        let [mask, identity] =
+            [2, 3].map(|position| arguments.get(position).map(|it| self.optional(it)));
+        let without_axis = |this: &mut Self, all: &[Value]| -> Vec<Value> {
+            let Some(axis) = axis else { return Vec::new() };
+            let kept = |(pair, position): (&[Value], i64)| {
+                let is_before = this.compare_with(Predicate::Greater, axis, position);
+                this.select(is_before, pair[0], pair[1])
+            };
+            all.windows(2).zip(0..).map(kept).collect()
+        };
+        let (size, extents) = (self.size_of_element(array, ty), self.extents(array));
+        let (lanes, one, no) =
+            (without_axis(self, &extents), self.i64(1), self.int(ir::Type::I8, 0));
+        let (result, started) =
+            (self.temporary_array(ty, size, &lanes), self.temporary_array(MASK, one, &lanes));
+        self.initialise_with(started, no, MASK);
+
+        self.each_element(Loop::default(), &extents, |this, subscripts| {
+            let chosen = mask.map_or(one, |mask| {
+                let yes = this.int(crate::types::carrier(mask.ty), 1);
+                this.optional_element(mask, subscripts, yes)
+            });
+            let chosen = this.is_nonzero(chosen);
+            this.when(chosen, |this| {
+                let lane = without_axis(this, subscripts);
+                let (total, flag) = (
+                    this.element_variable(result, ty, &lane),
+                    this.element_variable(started, MASK, &lane),
+                );
+                let (element, seen) =
+                    (this.element_variable(array, ty, subscripts), this.load(flag, ir::Type::I8));
+                let (seen, yes) = (this.is_nonzero(seen), this.int(ir::Type::I8, 1));
+                this.store(flag, yes);
+                this.choose(seen, |this, seen| {
+                    this.scope(|this| {
+                        if seen {
+                            this.fold_element(arguments, total, element)
+                        } else {
+                            let value = this.read(element, ty);
+                            this.initialise_with(total, value, ty);
+                        }
+                    });
+                    Vec::new()
+                });
+            });
+        });
+
+        self.each_element(Loop::default(), &lanes, |this, lane| {
+            let seen = this.element_of(started, MASK, lane);
+            let is_empty = this.is_zero(seen);
+            this.when(is_empty, |this| {
+                let complaint = "REDUCE has no element to reduce, and no IDENTITY";
+                let Some(identity) = identity else { return this.fatal(complaint) };
+                if let Some(present) = identity.present {
+                    let is_absent = this.not(present);
+                    this.when(is_absent, |this| this.fatal(complaint));
+                }
+                let (total, value) = (
+                    this.element_variable(result, ty, lane),
+                    this.read(identity.operand.value, ty),
+                );
+                this.initialise_with(total, value, ty);
+            });
+        });
+        self.read(result, ty)
+    }
+
+    fn fold_element(&mut self, arguments: Arguments, total: Value, element: Value) {
+        for (position, data) in [(4, total), (5, element)] {
+            if let ExprKind::Variable(id) = arguments.required(position).kind {
+                self.bind(id, Binding::Direct(data));
+            }
+        }
+        let operation = arguments.required(6);
+        let value = self.evaluate(operation);
+        self.destroy(total, operation.ty);
+        self.initialise_with(total, value, operation.ty);
+    }
+}

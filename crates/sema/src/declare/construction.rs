@@ -1,0 +1,198 @@
+//! Giving objects their length parameters, and asking for those.
+
+use super::Attributes as A;
+use crate::prelude::*;
+
+impl<'a> Analyser<'a> {
+    pub fn needs_construction(&self, object: &Object) -> bool {
+        (object.indirection == Indirection::Direct || object.automatic)
+            && self.program.is_constructed(object.ty)
+    }
+
+    pub(super) fn constructing(&self, how: Intrinsic, object: Expr, value: Expr) -> Stmt {
+        Stmt { span: object.span, kind: StmtKind::Intrinsic(how, vec![Some(object), Some(value)]) }
+    }
+
+    /// An expression that may mention the length parameters of a type, with these values for them.
+    pub fn with_lengths(&self, id: DerivedId, lengths: Vec<Expr>, body: Expr) -> Expr {
+        let variables = self.length_variables(id).into_iter().map(|it| it.1);
+        Expr::binding(variables.zip(lengths).collect(), body)
+    }
+
+    pub fn explicit_lengths(&self, lengths: Vec<Length>, span: Span) -> Res<Vec<Expr>> {
+        lengths.into_iter().map(|length| self.length_value(length, span)).collect()
+    }
+
+    /// As a variable or component declares them.
+    fn stated_lengths(&self, object: &Expr) -> Vec<Length> {
+        match &object.kind {
+            ExprKind::Variable(id) => self.variable_facts[*id].lengths.clone(),
+            ExprKind::Subscript { base, .. } => self.stated_lengths(base),
+            ExprKind::Component { base, index } if let Some(id) = base.ty.derived() => {
+                self.type_facts[id].components[*index as usize].lengths.clone()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The length parameters of a value.
+    pub fn current_lengths(&self, object: &Expr) -> Res<Vec<Expr>> {
+        let Some(id) = object.ty.derived() else { return Ok(Vec::new()) };
+        let stated = self.stated_lengths(object);
+        let length = |(position, (name, _)): (usize, &(String, _))| match stated.get(position) {
+            Some(Length::Explicit(value)) if value.as_constant().is_some() => Ok((**value).clone()),
+            Some(Length::Explicit(value)) => match object.with_bases().find_map(|it| {
+                if let ExprKind::Component { base, .. } = &it.kind { Some(base) } else { None }
+            }) {
+                Some(parent) => {
+                    let own = parent.ty.derived().ok_or(Reported)?;
+                    Ok(self.with_lengths(own, self.current_lengths(parent)?, (**value).clone()))
+                }
+                None => Ok((**value).clone()),
+            },
+            _ => {
+                let mut part = object.clone();
+                for index in self.component_path(id, name).ok_or(Reported)? {
+                    let ty = self.program.component(&part, index).object.ty;
+                    part = Expr {
+                        ty,
+                        rank: part.rank,
+                        span: part.span,
+                        kind: ExprKind::Component { base: part.into(), index },
+                    };
+                }
+                let (ty, span) = (part.ty, part.span);
+                let kind = match part.rank {
+                    0 => ExprKind::Parenthesised(part.into()),
+                    _ => ExprKind::Intrinsic(Intrinsic::First, vec![Some(part)]),
+                };
+                Ok(Expr { kind, ty, rank: 0, span })
+            }
+        };
+        self.length_variables(id).iter().enumerate().map(length).collect()
+    }
+
+    /// `object%name`, if that is a type parameter.
+    pub fn type_parameter(&self, object: &Expr, name: &str) -> Res<Option<Expr>> {
+        let Some(instance) =
+            object.ty.derived().and_then(|id| self.type_facts[id].instance.as_ref())
+        else {
+            return Ok(None);
+        };
+        Ok(match instance.lengths.iter().position(|it| it.0 == name) {
+            Some(position) => Some(self.current_lengths(object)?.swap_remove(position)),
+            None => instance.kinds.iter().find(|it| it.0 == name).map(|it| it.1.clone()),
+        })
+    }
+
+    fn construction(&mut self, how: Intrinsic, id: VariableId) -> Option<Stmt> {
+        let Variable { object, span, .. } = &self.program.variables[id];
+        let derived = object.ty.derived().filter(|_| self.needs_construction(object))?;
+        let (variable, span) = (self.variable_expr(id, *span), *span);
+        let is_open = |it: &Length| !matches!(it, Length::Explicit(_));
+        let stated = self.stated_lengths(&variable);
+        if how == Intrinsic::Construct
+            && (stated.iter().any(is_open) || stated.len() < self.length_variables(derived).len())
+        {
+            self.error(
+                span,
+                format!("the length parameters of {} need values", self.quote(&variable)),
+            );
+            return None;
+        }
+        let value = self.current_lengths(&variable).and_then(|it| self.blank(derived, it, span));
+        Some(self.constructing(how, variable, value.ok()?))
+    }
+
+    pub(super) fn construct_static(&mut self, id: VariableId) {
+        if matches!(self.program.variables[id].storage, Storage::InArea { .. })
+            && !self.variable_facts[id].attributes.contains(A::DATA)
+        {
+            let statement = self.construction(Intrinsic::Construct, id);
+            let mut lengths = self.variable_facts[id].lengths.iter();
+            if statement.is_some()
+                && lengths
+                    .any(|it| matches!(it, Length::Explicit(it) if it.as_constant().is_none()))
+            {
+                let Variable { name, span, .. } = &self.program.variables[id];
+                self.error(
+                    *span,
+                    format!("`{name}` is saved, so its length parameters must be constant"),
+                );
+            }
+            self.program.startup.extend(statement);
+        }
+    }
+
+    pub(super) fn construct_on_entry(&mut self, id: VariableId) -> Option<Stmt> {
+        let variable = &self.program.variables[id];
+        match variable.storage {
+            Storage::Local | Storage::Result => self.construction(Intrinsic::Construct, id),
+            Storage::Dummy(Passing { intent: Intent::Out, optional, .. })
+                if !variable.object.shape.is_assumed_size()
+                    && !matches!(variable.object.shape, Shape::AssumedRank) =>
+            {
+                let statement = self.construction(Intrinsic::Reconstruct, id)?;
+                let span = statement.span;
+                if !optional {
+                    return Some(statement);
+                }
+                let present = self
+                    .intrinsic_function("present", vec![self.variable_expr(id, span).into()], span)
+                    .ok()?;
+                Some(Stmt { kind: self.either(present, vec![statement], Vec::new()), span })
+            }
+            _ => None,
+        }
+    }
+
+    /// An ALLOCATE, and then what gives its objects their length parameters.
+    pub fn constructing_allocation(
+        &mut self,
+        mut allocate: Allocate,
+        spec: Option<&'a ast::TypeSpec>,
+    ) -> Res<StmtKind> {
+        let (stated, mut after) = (self.declared_lengths(spec)?, Vec::new());
+        if let Some(model) = &allocate.model {
+            // Only a copy has the parameters that a polymorphic mold's dynamic type adds.
+            allocate.copies_model |=
+                model.ty.is_polymorphic() && self.program.is_constructed(model.ty);
+        }
+        for (object, _) in allocate.objects.iter().filter(|_| !allocate.copies_model) {
+            let ty = allocate.ty.or(allocate.model.as_ref().map(|it| it.ty)).unwrap_or(object.ty);
+            let Some(id) = ty.derived().filter(|_| self.program.is_constructed(ty)) else {
+                continue;
+            };
+            let lengths = match (&allocate.model, spec) {
+                (Some(model), _) => self.current_lengths(model)?,
+                (_, Some(_)) if !stated.iter().any(|it| matches!(it, Length::Assumed)) => {
+                    self.explicit_lengths(stated.clone(), object.span)?
+                }
+                _ => {
+                    let own = self.stated_lengths(object);
+                    if own.iter().any(|it| matches!(it, Length::Assumed)) {
+                        return Err(self.unsupported(
+                            object.span,
+                            "allocating with an assumed length parameter is",
+                        ));
+                    } else if own.iter().any(|it| matches!(it, Length::Deferred)) {
+                        bail!(
+                            self,
+                            object.span,
+                            "{} has a deferred length, so ALLOCATE needs a type, SOURCE= or MOLD=",
+                            self.quote(object)
+                        );
+                    }
+                    self.current_lengths(object)?
+                }
+            };
+            let value = self.blank(id, lengths, object.span)?;
+            after.push(self.constructing(Intrinsic::Construct, object.clone(), value));
+        }
+        let kind = StmtKind::Allocate(Box::new(allocate));
+        let Some(last) = after.pop() else { return Ok(kind) };
+        self.flow.before.push(Stmt { kind, span: last.span });
+        self.flow.before.extend(after);
+        Ok(last.kind)
+    }
+}

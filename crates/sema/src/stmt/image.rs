@@ -1,0 +1,81 @@
+//! Image control statements, on the one image. Each is checked and carried out as a call of an
+//! intrinsic subroutine that has the statement's name.
+
+use super::flow::ConstructKind;
+use crate::expr::Actual;
+use crate::prelude::*;
+use ast::{ArgValue, ImageControl};
+
+impl<'a> Analyser<'a> {
+    pub(super) fn image_control(
+        &mut self,
+        kind: ImageControl,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<StmtKind> {
+        let name = match kind {
+            ImageControl::SyncAll => "sync_all",
+            ImageControl::SyncImages => "sync_images",
+            ImageControl::SyncMemory => "sync_memory",
+            ImageControl::SyncTeam => "sync_team",
+            ImageControl::EventPost => "event_post",
+            ImageControl::EventWait => "event_wait",
+            ImageControl::FormTeam => "form_team",
+            ImageControl::Lock => "lock_image",
+            ImageControl::Unlock => "unlock_image",
+            ImageControl::FailImage => {
+                return Ok(StmtKind::Stop { how: Halt::Stop, code: None, quiet: None });
+            }
+        };
+        let actuals = match args {
+            [ast::Arg { value: ArgValue::Star, .. }, rest @ ..]
+                if kind == ImageControl::SyncImages =>
+            {
+                [vec![self.integer(1, span).into()], self.actuals(rest)?].concat()
+            }
+            _ => self.actuals(args)?,
+        };
+        self.intrinsic_subroutine(name, actuals, span)
+    }
+
+    fn call_first(&mut self, name: &str, actuals: Vec<Actual<'a>>, span: Span) -> Res<()> {
+        let kind = self.intrinsic_subroutine(name, actuals, span)?;
+        self.flow.before.push(Stmt { kind, span });
+        Ok(())
+    }
+
+    /// Sets a STAT= variable to zero before the statement, which cannot fail.
+    pub fn report_success(&mut self, stat: Option<&Expr>, span: Span) -> Res<()> {
+        stat.map_or(Ok(()), |stat| self.call_first("sync_all", vec![stat.clone().into()], span))
+    }
+
+    fn image_block(&mut self, name: &'a Option<ast::Name>, body: &'a [ast::Stmt]) -> StmtKind {
+        let (id, body) = self.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
+        StmtKind::Block { id, variables: Vec::new(), body }
+    }
+
+    pub(super) fn critical(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        args: &'a [ast::Arg],
+        body: &'a [ast::Stmt],
+        span: Span,
+    ) -> Res<StmtKind> {
+        let (actuals, block) = (self.actuals(args), self.image_block(name, body));
+        self.call_first("sync_all", actuals?, span)?;
+        Ok(block)
+    }
+
+    pub(super) fn change_team(
+        &mut self,
+        name: &'a Option<ast::Name>,
+        args: &'a [ast::Arg],
+        body: &'a [ast::Stmt],
+        span: Span,
+    ) -> Res<StmtKind> {
+        let (actuals, block) = (self.actuals(args), self.image_block(name, body));
+        self.call_first("change_team", actuals?, span)?;
+        self.flow.before.push(Stmt { kind: block, span });
+        self.intrinsic_subroutine("end_team", Vec::new(), span)
+    }
+}
