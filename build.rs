@@ -36,7 +36,7 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     objcopy.args(["--strip-debug", "--wildcard"]);
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
     // A static link may take the same routines from libgomp as well.
-    objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*"]);
+    objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*", "--weaken-symbol=CFI_*"]);
     run(objcopy.arg(&whole));
     let table = out_dir.join(format!("{name}-entries.s"));
     std::fs::write(&table, entry_table(&whole)).expect("OUT_DIR is writable");

@@ -152,9 +152,13 @@ routines! {
         /// Describes a namelist group's object, if `parent` is [`crate::io::NO_PARENT`], or else
         /// a component of the first element of `parent`. Returns a handle for use as a parent.
         /// The name and the descriptor, which has the declared lower bounds, are copied.
+        /// The name of a parent component starts with `+`.
         IoNamelistObject =
             io_namelist_object(context: Ptr, parent: I32, name: Ptr, length: I64, descriptor: Ptr)
             -> I32;
+        /// Gives the last namelist object a derived-type I/O procedure, in place of components.
+        /// `record` is the object's type, if the procedure's dummy is polymorphic, and else null.
+        IoNamelistDefined = io_namelist_defined(context: Ptr, procedure: Ptr, record: Ptr) -> ();
         /// Executes the statement up to its items. Non-zero if it has failed.
         IoStart = io_start(context: Ptr) -> I32;
         /// Transfers one item of intrinsic type; `type_code` and `elem_len` are as in a

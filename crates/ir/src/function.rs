@@ -91,6 +91,8 @@ records! {
         constructor: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
+        /// The high half of its i128 result goes in a vector register, as C has it for some structures.
+        mixed_result: bool,
         /// The pointer parameters, by position, whose memory the function reaches in no other way.
         no_alias: Vec<u32>,
         /// If not 0, a device function takes all its parameters as one aggregate of this alignment,

@@ -224,7 +224,7 @@ impl<'p> Lowerer<'_, 'p> {
             let mut address = this.address_of(data);
             if let Type::Derived(_) = ty {
                 // The last piece may reach past the structure's end.
-                let (padded, size) = (this.alloca(16, 8), this.size_of(ty));
+                let (padded, size) = (this.alloca(8 * pieces.len() as u64, 8), this.size_of(ty));
                 this.copy_bytes(padded, address, size);
                 address = padded;
             }

@@ -99,7 +99,10 @@ impl<'p> Lowerer<'_, 'p> {
         if call.is_gfortrans {
             self.translate_descriptors(call.procedure, &mut actuals, &mut translated);
         }
-        arguments.extend(actuals.iter().flat_map(|actual| &actual.values));
+        match convention::stacking(self.program, call.procedure) {
+            Some(stacking) => arguments.extend(self.stacked_last(&actuals, &stacking)),
+            None => arguments.extend(actuals.iter().flat_map(|actual| &actual.values)),
+        }
         arguments.extend(
             call.actuals.iter().flat_map(|actual| actual.present.into_iter().chain(actual.length)),
         );
@@ -107,11 +110,37 @@ impl<'p> Lowerer<'_, 'p> {
         let kind = CallKind {
             static_chain: call.chain.is_some(),
             pure: call.procedure.pure,
+            mixed_result: matches!(
+                convention::returned(self.program, call.procedure),
+                Returned::Mixed(_)
+            ),
             ..CallKind::default()
         };
         let result = self.call_with(kind, call.code, &arguments, result);
         self.release_descriptors(&translated);
         result
+    }
+
+    fn stacked_last(&mut self, actuals: &[Actual], stacking: &convention::Stacking) -> Vec<Value> {
+        let (mut first, mut last) = (Vec::new(), vec![self.i64(0); stacking.padding]);
+        for (Actual { values, .. }, &is_stacked) in actuals.iter().zip(&stacking.is_stacked) {
+            match is_stacked {
+                true if values.len() > 1 => last.extend(values.iter().map(|&it| {
+                    if self.ty(it) == ir::Type::I64 { it } else { self.bitcast(it, ir::Type::I64) }
+                })),
+                true => last.extend(values),
+                false => first.extend(values),
+            }
+        }
+        [first, last].concat()
+    }
+
+    /// Exchanges the words of a mixed result in memory if need be, as the IR has the integer first.
+    pub fn reorder_mixed(&mut self, address: Value, integer_offset: u64) {
+        let words =
+            [integer_offset, 8 - integer_offset].map(|at| self.load_at(address, at, ir::Type::I64));
+        self.store(address, words[0]);
+        self.store_at(address, 8, words[1]);
     }
 
     fn result_object(&self, procedure: &Procedure) -> &'p Object {
@@ -191,12 +220,16 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn call_for_value(&mut self, call: &Prepared) -> Value {
         let object = self.result_object(call.procedure);
-        if let Returned::Register(ty) = convention::returned(self.program, call.procedure) {
+        let returned = convention::returned(self.program, call.procedure);
+        if let Some(ty) = returned.register() {
             let result = self.emit_call(call, &[], Some(ty)).expect("a result was asked for");
             if register(object.ty).is_some() {
                 return result;
             }
             let address = self.spill(result);
+            if let Returned::Mixed(offset) = returned {
+                self.reorder_mixed(address, offset);
+            }
             self.defer_finalise(address, object.ty);
             return self.shaped(address, object, None);
         }

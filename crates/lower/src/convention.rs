@@ -7,6 +7,9 @@ use ferrotran_sema::program::{
     Type, Variable,
 };
 
+/// The bytes in a VALUE structure of a BIND(C) procedure.
+const LARGEST_C_VALUE: u64 = 4096;
+
 #[derive(Clone, PartialEq)]
 pub enum Mode {
     /// The address of the first element, or of the code.
@@ -25,8 +28,20 @@ pub enum Returned {
     /// The number of an alternate return.
     Code,
     Register(ir::Type),
+    /// Two words, of which only the one at this offset is an integer.
+    Mixed(u64),
     /// Through a leading address, and for a string its length.
     Memory,
+}
+
+impl Returned {
+    pub fn register(self) -> Option<ir::Type> {
+        match self {
+            Returned::Register(ty) => Some(ty),
+            Returned::Mixed(_) => Some(ir::Type::I128),
+            _ => None,
+        }
+    }
 }
 
 /// One argument, as the machine passes it.
@@ -59,7 +74,8 @@ pub fn mode(program: &Program, variable: &Variable, convention: Convention) -> M
         Shape::Assumed(_) | Shape::AssumedRank => Mode::Descriptor,
         _ if c_string || object.ty.is_polymorphic() => Mode::Descriptor,
         Shape::Scalar if passing(variable).value => {
-            pieces(program, object).map_or(Mode::Address, Mode::Registers)
+            let words = || stack_words(program, object).filter(|_| convention == Convention::C);
+            pieces(program, object).or_else(words).map_or(Mode::Address, Mode::Registers)
         }
         _ => Mode::Address,
     }
@@ -104,6 +120,8 @@ pub fn returned(program: &Program, procedure: &Procedure) -> Returned {
         Some([ir::Type::Float(_), ir::Type::Float(_)]) => {
             Returned::Register(ir::Type::Complex(Float::F64))
         }
+        Some([ir::Type::I64, _]) => Returned::Mixed(0),
+        Some([_, ir::Type::I64]) => Returned::Mixed(8),
         _ => Returned::Memory,
     }
 }
@@ -116,7 +134,7 @@ fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
     }
     let size = program.element_size(object)?;
     match object.ty {
-        Type::Character(_) if size == 1 => Some(vec![ir::Type::I8]),
+        Type::Character(kind) if size == kind.into() => Some(vec![crate::types::integer(kind)]),
         Type::Derived(id)
             if (1..=16).contains(&size)
                 && program.align_of(object.ty) <= 8
@@ -128,6 +146,53 @@ fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
         }
         _ => None,
     }
+}
+
+/// The pieces of a structure that C passes on the stack.
+fn stack_words(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
+    let size = program.element_size(object).filter(|size| (17..=LARGEST_C_VALUE).contains(size))?;
+    (object.ty.derived().is_some() && program.align_of(object.ty) <= 8)
+        .then(|| vec![ir::Type::I64; size.div_ceil(8) as usize])
+}
+
+/// A structure that does not fit the registers goes on the stack whole. To put it there, whatever
+/// goes on the stack is passed last, after enough padding to use the integer registers up.
+pub struct Stacking {
+    /// For each dummy.
+    pub is_stacked: Vec<bool>,
+    pub padding: usize,
+}
+
+/// `None` unless a structure goes on the stack.
+pub fn stacking(program: &Program, procedure: &Procedure) -> Option<Stacking> {
+    if procedure.convention != Convention::C {
+        return None;
+    }
+    let (mut integers, mut floats) =
+        (6 - usize::from(returned(program, procedure) == Returned::Memory), 8);
+    let (mut is_stacked, mut is_needed) = (Vec::new(), false);
+    for id in procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable()) {
+        let variable = &program.variables[id];
+        let Mode::Registers(pieces) = mode(program, variable, Convention::C) else {
+            is_stacked.push(integers == 0);
+            integers = integers.saturating_sub(1);
+            continue;
+        };
+        let registers = |piece: &ir::Type| match piece {
+            ir::Type::Float(Float::F80) | ir::Type::Complex(Float::F80 | Float::F128) => (0, 9),
+            ir::Type::Complex(Float::F64) => (0, 2),
+            ir::Type::Float(_) | ir::Type::Complex(_) => (0, 1),
+            _ => (piece.size().div_ceil(8) as usize, 0),
+        };
+        let wanted = pieces.iter().map(registers).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let fits = pieces.len() <= 2 && wanted.0 <= integers && wanted.1 <= floats;
+        if fits {
+            (integers, floats) = (integers - wanted.0, floats - wanted.1);
+        }
+        is_needed |= !fits && pieces.len() > 1;
+        is_stacked.push(!fits);
+    }
+    is_needed.then_some(Stacking { is_stacked, padding: integers })
 }
 
 fn mark_integers(program: &Program, object: &Object, offset: u64, pieces: &mut [ir::Type]) {
@@ -163,7 +228,7 @@ pub fn c_obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
         let variable = &program.variables[*variable];
         match mode(program, variable, Convention::C) {
             Mode::Address if passing(variable).value => {
-                Some(format!("a VALUE structure as large as `{}`", variable.name))
+                Some(format!("a VALUE structure as large or as aligned as `{}`", variable.name))
             }
 
             _ => None,

@@ -1,7 +1,7 @@
 //! Descriptors in memory, and the allocatables and pointers that they stand for.
 
 use crate::context::Lowerer;
-use crate::types::{carries_size, type_code};
+use crate::types::carries_size;
 use crate::variable::Binding;
 use ferrotran_abi::descriptor::{self, Attribute};
 use ferrotran_abi::target::POINTER_SIZE;
@@ -190,8 +190,11 @@ impl<'p> Lowerer<'_, 'p> {
         ty: Type,
         attribute: Attribute,
     ) {
-        let header =
-            Header { type_code: type_code(ty).into(), attribute: attribute as i64, bare: false };
+        let header = Header {
+            type_code: self.described_type(ty).into(),
+            attribute: attribute as i64,
+            bare: false,
+        };
         self.op(Descriptor::Store(header), &[address, view], &[]);
         if ty.is_polymorphic() {
             self.store_addendum(address, view);
@@ -238,7 +241,7 @@ impl<'p> Lowerer<'_, 'p> {
             Attribute::Allocatable
         };
         let header = Header {
-            type_code: type_code(object.ty).into(),
+            type_code: self.described_type(object.ty).into(),
             attribute: attribute as i64,
             bare: is_bare(object),
         };

@@ -6,7 +6,7 @@ use ferrotran_abi::Routine;
 use ferrotran_abi::io::{NO_PARENT, Operand, Specifier, Statement, handled, status};
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
 use ferrotran_sema::program::{
-    DefinedIo, Expr, ExprKind, Indirection, Io, ListItem, Namelist, Type,
+    Convention, DefinedIo, Expr, ExprKind, Indirection, Io, ListItem, Namelist, Type, Variable,
 };
 
 /// A statement in progress.
@@ -19,7 +19,7 @@ struct Transfer<'s> {
     failure: Option<Landing>,
 }
 
-impl Lowerer<'_, '_> {
+impl<'p> Lowerer<'_, 'p> {
     pub fn io_statement(&mut self, io: &Io) {
         let has_iostat = io.specifiers.iter().any(|(specifier, _)| *specifier == Specifier::Iostat);
         let branches = [
@@ -43,7 +43,9 @@ impl Lowerer<'_, '_> {
             for (routine, arguments) in settings {
                 this.runtime(routine, &[&[context], &arguments[..]].concat());
             }
-            io.namelist.as_ref().inspect(|namelist| this.describe_namelist(context, namelist));
+            io.namelist
+                .as_ref()
+                .inspect(|namelist| this.describe_namelist(context, namelist, &io.defined));
             let failure = (mask != 0 && !io.items.is_empty()).then(|| this.landing(&[]));
             let transfer = Transfer {
                 defined: &io.defined,
@@ -157,7 +159,8 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn transfer_by_procedure(&mut self, transfer: Transfer, data: Value, defined: &DefinedIo) {
+    /// Its code, and the dummy that takes the item.
+    fn io_procedure(&mut self, data: Value, defined: &DefinedIo) -> (Value, Option<&'p Variable>) {
         let (program, procedure) = (self.program, &self.program.procedures[defined.procedure]);
         let code = match defined.slot {
             Some(slot) => {
@@ -167,8 +170,12 @@ impl Lowerer<'_, '_> {
             None => self.procedure_address(defined.procedure),
         };
         let dummy = procedure.dummies.iter().flatten().find_map(|dummy| dummy.variable());
-        let dummy = dummy.map(|id| &program.variables[id]);
-        let item = self.pass_data(data, defined.ty, dummy, false, procedure.convention);
+        (code, dummy.map(|id| &program.variables[id]))
+    }
+
+    fn transfer_by_procedure(&mut self, transfer: Transfer, data: Value, defined: &DefinedIo) {
+        let (code, dummy) = self.io_procedure(data, defined);
+        let item = self.pass_data(data, defined.ty, dummy, false, Convention::Fortran);
         self.transfer_step(transfer, Routine::IoDefined, &[code, item.values[0]]);
     }
 
@@ -192,14 +199,14 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn describe_namelist(&mut self, context: Value, namelist: &Namelist) {
+    fn describe_namelist(&mut self, context: Value, namelist: &Namelist, defined: &[DefinedIo]) {
         let (specifier, [name, length]) =
             (self.i32(Specifier::Namelist as i32), self.static_text(&namelist.name));
         self.runtime(Routine::IoSetString, &[context, specifier, name, length]);
         for (name, id) in &namelist.variables {
             let (data, parent) = (self.whole_variable(*id), self.i32(NO_PARENT));
             self.describe_namelist_object(
-                context,
+                (context, defined),
                 parent,
                 name,
                 data,
@@ -210,7 +217,7 @@ impl Lowerer<'_, '_> {
 
     fn describe_namelist_object(
         &mut self,
-        context: Value,
+        (context, defined): (Value, &[DefinedIo]),
         parent: Value,
         name: &str,
         data: Value,
@@ -219,9 +226,29 @@ impl Lowerer<'_, '_> {
         let ([name, length], descriptor) = (self.static_text(name), self.describe(data, ty));
         let handle = self
             .runtime_value(Routine::IoNamelistObject, &[context, parent, name, length, descriptor]);
+        if let Some(defined) = defined.iter().find(|it| it.ty == ty) {
+            let (code, dummy) = self.io_procedure(data, defined);
+            let record = match dummy.map(|dummy| dummy.object.ty) {
+                Some(class @ Type::Class(_)) => {
+                    let typed = self.retyped(data, ty, class);
+                    self.dynamic_type(typed)
+                }
+                _ => self.null(),
+            };
+            return self.runtime(Routine::IoNamelistDefined, &[context, code, record]);
+        }
         let first = self.address_of(data);
+        let mut is_parent =
+            ty.derived().is_some_and(|id| self.program.derived_types[id].parent.is_some());
         self.each_component(first, ty, |this, name, data, ty| {
-            this.describe_namelist_object(context, handle, name, data, ty)
+            let mark = if std::mem::take(&mut is_parent) { "+" } else { "" };
+            this.describe_namelist_object(
+                (context, defined),
+                handle,
+                &format!("{mark}{name}"),
+                data,
+                ty,
+            )
         });
     }
 }

@@ -9,8 +9,7 @@ use crate::variable::Binding;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::{
-    Body, Dummy, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
-    VariableId,
+    Body, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage, VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -85,7 +84,9 @@ fn define_entry<'p>(
             Returned::Nothing | Returned::Memory => Vec::new(),
             Returned::Code => vec![ir::Type::I32],
             Returned::Register(ty) => vec![ty],
+            Returned::Mixed(_) => vec![ir::Type::I128],
         },
+        mixed_result: matches!(returned, Returned::Mixed(_)),
         ..Attributes::default()
     };
     let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
@@ -115,6 +116,10 @@ fn define_entry<'p>(
         Returned::Nothing | Returned::Memory => Vec::new(),
         Returned::Code => vec![code],
         Returned::Register(ty) => vec![this.load(result.values[0], ty)],
+        Returned::Mixed(offset) => {
+            this.reorder_mixed(result.values[0], offset);
+            vec![this.load(result.values[0], ir::Type::I128)]
+        }
     };
     this.finish(procedure.link_name.as_str().into(), &results);
 }
@@ -165,9 +170,20 @@ impl<'p> Lowerer<'_, 'p> {
             result.length = (in_memory && is_string(program.variables[variable].object.ty))
                 .then(|| self.add_parameter(ir::Type::I64));
         }
-        let mut actuals = Vec::new();
-        for dummy in procedure.dummies.iter().flatten() {
-            let &Dummy::Variable(id) = dummy else { continue };
+        let (mut actuals, stacking) = (Vec::new(), convention::stacking(program, procedure));
+        let dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
+        let is_stacked =
+            |position: usize| stacking.as_ref().is_some_and(|it| it.is_stacked[position]);
+        let mut dummies: Vec<_> =
+            dummies.enumerate().map(|(position, id)| (is_stacked(position), id)).collect();
+        dummies.sort_by_key(|it| it.0);
+        let mut padding = stacking.map_or(0, |it| it.padding);
+        for (is_stacked, id) in dummies {
+            if is_stacked {
+                (0..std::mem::take(&mut padding)).for_each(|_| {
+                    self.add_parameter(ir::Type::I64);
+                });
+            }
             let variable = &program.variables[id];
             let mode = convention::mode(program, variable, procedure.convention);
             let exclusive = !variable.target && !variable.volatile && !self.unit.options.openmp;
@@ -179,6 +195,9 @@ impl<'p> Lowerer<'_, 'p> {
                 function.attributes.no_alias.push(function.parameters(function.body).len() as u32);
             }
             let values = match &mode {
+                Mode::Registers(pieces) if is_stacked && pieces.len() > 1 => {
+                    pieces.iter().map(|_| self.add_parameter(ir::Type::I64)).collect()
+                }
                 Mode::Registers(pieces) => {
                     pieces.iter().map(|&piece| self.add_parameter(piece)).collect()
                 }

@@ -178,6 +178,11 @@ impl<'p> Lowerer<'_, 'p> {
         let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
         let mut data =
             if is_variable { self.variable(selector) } else { self.in_own_memory(selector) };
+        // Programs call procedures on a constructor's value that change it.
+        if selector.as_constant().is_some() && selector.rank == 0 && selector.ty.derived().is_some()
+        {
+            data = self.copy_of(data, selector.ty);
+        }
         if selector.rank > 0 {
             let lower = self.visible_lower_bounds(selector, data);
             data = self.rebound(data, &lower);

@@ -71,6 +71,15 @@ impl Lowerer<'_, '_> {
         if carries_size(ty) { self.element_size(value) } else { self.size_of(ty) }
     }
 
+    /// As `type_code`, with the codes that C has for its pointers.
+    pub fn described_type(&self, ty: Type) -> i16 {
+        match ty.derived().map(|id| self.program.derived_types[id].link_name.as_str()) {
+            Some("__iso_c_binding_TYPE_c_ptr") => descriptor::TYPE_C_PTR,
+            Some("__iso_c_binding_TYPE_c_funptr") => descriptor::TYPE_C_FUNPTR,
+            _ => type_code(ty),
+        }
+    }
+
     /// Or may, if it is polymorphic.
     pub fn owns_memory(&self, ty: Type) -> bool {
         ty.is_polymorphic()

@@ -6,12 +6,14 @@ use ferrotran_ir::{CallKind, Float, Function, Linkage, OpData, Slot, Symbol, Typ
 
 const VECTOR_REGISTERS: usize = 8;
 const PACKED: &str = "<2 x float>";
+const MIXED: &str = "{ i64, double }";
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Signature {
     pub parameters: Vec<Type>,
     pub result: Option<Type>,
     pub static_chain: bool,
+    pub mixed_result: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +26,8 @@ enum Passing {
     Split,
     /// On the stack, or for a result, in storage that the caller provides.
     Memory,
+    /// A result in one register of each class.
+    Mixed,
 }
 
 /// A signature, with the way in which each value travels.
@@ -38,6 +42,7 @@ impl Signature {
             parameters: function.types(function.parameters(function.body)),
             result: function.attributes.results.first().copied(),
             static_chain: function.attributes.static_chain,
+            mixed_result: function.attributes.mixed_result,
         }
     }
 
@@ -67,6 +72,7 @@ impl Signature {
         let result = self.result.map(|ty| match ty {
             Type::Complex(Float::F32) if !on_device => (ty, Passing::Packed),
             Type::Complex(Float::F128) => (ty, Passing::Memory),
+            Type::I128 if self.mixed_result && !on_device => (ty, Passing::Mixed),
             _ => (ty, direct(ty)),
         });
         Lowered { parameters, result }
@@ -78,6 +84,7 @@ impl Lowered {
         match self.result {
             None | Some((_, Passing::Memory)) => "void",
             Some((_, Passing::Packed)) => PACKED,
+            Some((_, Passing::Mixed)) => MIXED,
             Some((ty, _)) => type_name(ty),
         }
     }
@@ -103,6 +110,7 @@ impl Lowered {
         let mut types = Vec::from_iter(self.result_in_memory().map(|ty| by_address("sret", ty)));
         for &(ty, passing) in &self.parameters {
             match passing {
+                Passing::Mixed => unreachable!("only a result is mixed"),
                 Passing::Direct(attributes) => types.push(format!("{}{attributes}", type_name(ty))),
                 Passing::Packed => types.push(PACKED.into()),
                 Passing::Split => types.extend(["double".into(), "double".into()]),
@@ -131,7 +139,7 @@ impl Writer<'_, '_> {
             let no_alias = ty == Type::Ptr && attributes.no_alias.contains(&position);
             names.push(if no_alias { format!("noalias {name}") } else { name.clone() });
             let value = match passing {
-                Passing::Direct(_) => Operand::new(type_name(ty), name),
+                Passing::Direct(_) | Passing::Mixed => Operand::new(type_name(ty), name),
                 Passing::Packed => self.unpack(&Operand::new(PACKED, name)),
                 Passing::Split => {
                     let parts = [name, self.fresh_name()].map(|name| Operand::new("double", name));
@@ -162,6 +170,10 @@ impl Writer<'_, '_> {
                 let packed = self.pack(value);
                 self.perform(format_args!("ret {packed}"));
             }
+            Some((value, (_, Passing::Mixed))) => {
+                let pair = self.reinterpret(value, MIXED);
+                self.perform(format_args!("ret {pair}"));
+            }
             Some((value, _)) => self.perform(format_args!("ret {value}")),
         }
     }
@@ -172,6 +184,7 @@ impl Writer<'_, '_> {
             parameters: function.types(&op.operands[1..]),
             result: op.results.first().map(|&value| function[value].ty),
             static_chain: kind.static_chain,
+            mixed_result: kind.mixed_result,
         };
         let callee = match function.as_symbol(op.operands[0]) {
             Some(symbol) => self.callee(symbol, &signature),
@@ -210,7 +223,7 @@ impl Writer<'_, '_> {
         let mut names = Vec::from_iter(lowered.result_in_memory().map(|ty| self.room_for(ty)));
         for (argument, &(ty, passing)) in arguments.iter().zip(&lowered.parameters) {
             match passing {
-                Passing::Direct(_) => names.push(argument.name.clone()),
+                Passing::Direct(_) | Passing::Mixed => names.push(argument.name.clone()),
                 Passing::Packed => names.push(self.pack(argument).name),
                 Passing::Split => {
                     names.extend([0, 1].map(|part| self.field(argument, part, "double").name))
@@ -235,7 +248,18 @@ impl Writer<'_, '_> {
             return lowered.result_in_memory().map(|ty| self.load_whole(ty, &names[0]));
         }
         let result = self.compute(lowered.result_type(), call);
-        Some(if result.ty == PACKED { self.unpack(&result) } else { result })
+        Some(match lowered.result {
+            Some((_, Passing::Packed)) => self.unpack(&result),
+            Some((ty, Passing::Mixed)) => self.reinterpret(&result, type_name(ty)),
+            _ => result,
+        })
+    }
+
+    /// The same 16 bytes as another type.
+    fn reinterpret(&mut self, value: &Operand, ty: &'static str) -> Operand {
+        let room = self.room_for(Type::I128);
+        self.perform(format_args!("store {value}, ptr {room}, align 8"));
+        self.compute(ty, format_args!("load {ty}, ptr {room}, align 8"))
     }
 
     fn room_for(&mut self, ty: Type) -> String {

@@ -63,7 +63,7 @@ impl Writer<'_, '_> {
         }
         let name = library_name(math, ty);
         let signature =
-            Signature { parameters: types.into(), result: Some(ty), static_chain: false };
+            Signature { parameters: types.into(), result: Some(ty), ..Signature::default() };
         let callee = self.callee(&name.as_str().into(), &signature);
         let memory = match ty {
             Type::Complex(Float::F80 | Float::F128) => "argmem: readwrite",

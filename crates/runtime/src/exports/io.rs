@@ -1,7 +1,7 @@
 //! Entry points for I/O statements. A context is valid from `IoBegin` until `IoEnd`.
 
 use super::{describe_place, string};
-use crate::io::{Statement, Unhandled};
+use crate::io::{Request, Statement, Unhandled};
 use crate::termination;
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
@@ -115,6 +115,31 @@ pub unsafe extern "C" fn ferrotran_io_namelist_object(
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferrotran_io_namelist_defined(
+    context: &mut Context,
+    procedure: *const c_void,
+    record: *const c_void,
+) {
+    #[repr(C)]
+    struct Polymorphic(Header, *const c_void);
+    context.statement.define_object(Box::new(move |item, request| {
+        let base_addr = item.as_mut_ptr().cast();
+        let header = Header {
+            base_addr,
+            elem_len: item.len(),
+            version: descriptor::VERSION,
+            rank: 0,
+            attribute: descriptor::Attribute::Other as i8,
+            type_code: descriptor::TYPE_STRUCT,
+        };
+        let mut described = Polymorphic(header, record);
+        let item = if record.is_null() { base_addr } else { (&raw mut described).cast() };
+        // SAFETY: the compiler has checked the procedure's arguments.
+        unsafe { call_defined(procedure, item, request) }
+    }));
+}
+
+#[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrotran_io_start(context: *mut Context) -> i32 {
     // SAFETY: the context is valid.
     unsafe { step(context, Statement::start) }
@@ -171,7 +196,25 @@ pub unsafe extern "C" fn ferrotran_io_defined(
     let mut request = None;
     // SAFETY: the context is valid.
     let failed = unsafe { step(context, |statement| request = statement.lend_file()) };
-    let Some(mut request) = request else { return failed };
+    let Some(request) = request else { return failed };
+    let unit = request.unit;
+    // SAFETY: the compiler has checked the procedure's arguments, and the context is not borrowed
+    // while it runs.
+    unsafe {
+        let (iostat, message) = call_defined(procedure, item, request);
+        step(context, |statement| statement.reclaim_file(unit, iostat, &message))
+    }
+}
+
+/// Gives the IOSTAT and IOMSG arguments as the procedure leaves them.
+///
+/// # Safety
+/// It must be a derived-type I/O procedure of the request's form that takes `item`.
+unsafe fn call_defined(
+    procedure: *const c_void,
+    item: *mut c_void,
+    mut request: Request,
+) -> (i32, [u8; 256]) {
     let (mut iostat, mut message) = (0, [b' '; 256]);
     let (text, room, size) = (message.as_mut_ptr(), message.len(), size_of::<i32>());
     let header = Header {
@@ -184,8 +227,7 @@ pub unsafe extern "C" fn ferrotran_io_defined(
     };
     let values =
         Vector(header, Dim { lower: 1, extent: request.values.len() as i64, stride: size as i64 });
-    // SAFETY: the compiler has checked the procedure's arguments, and the context is not borrowed
-    // while it runs.
+    // SAFETY: the caller's promise.
     unsafe {
         match &request.iotype {
             Some(iotype) => {
@@ -206,8 +248,8 @@ pub unsafe extern "C" fn ferrotran_io_defined(
                 procedure(item, &request.unit, &mut iostat, text, room);
             }
         }
-        step(context, |statement| statement.reclaim_file(request.unit, iostat, &message))
     }
+    (iostat, message)
 }
 
 #[unsafe(no_mangle)]

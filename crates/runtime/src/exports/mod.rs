@@ -1,6 +1,7 @@
 //! The `extern "C"` entry points. Their callers are compiled programs, which keep the contracts
 //! that [`ferrotran_abi`] states; every `unsafe` block here rests on those.
 
+mod cfi;
 mod gfortran;
 mod io;
 mod library;

@@ -71,6 +71,7 @@ fn routines_match_their_declarations() {
             Routine::IoSetString => definition!(ferrotran_io_set_string(A, B, C, D)),
             Routine::IoSetVariable => definition!(ferrotran_io_set_variable(A, B, C)),
             Routine::IoNamelistObject => definition!(ferrotran_io_namelist_object(A, B, C, D, E)),
+            Routine::IoNamelistDefined => definition!(ferrotran_io_namelist_defined(A, B, C)),
             Routine::IoStart => definition!(ferrotran_io_start(A)),
             Routine::IoScalar => definition!(ferrotran_io_scalar(A, B, C, D)),
             Routine::IoArray => definition!(ferrotran_io_array(A, B)),

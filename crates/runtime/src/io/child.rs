@@ -2,6 +2,7 @@
 //! procedure runs, and each child statement on that unit takes it in turn.
 
 use super::connection::Modes;
+use super::error::{Error, Result};
 use super::transfer::{File, Transfer};
 use std::cell::RefCell;
 
@@ -45,4 +46,34 @@ pub fn take(unit: i32) -> Option<Lent> {
 /// Gives the units back, as the program ends.
 pub fn abandon_all() {
     let _ = LENT.try_with(RefCell::take);
+}
+
+/// Transfers one element, and gives its IOSTAT and IOMSG arguments.
+pub type Procedure = Box<dyn Fn(&mut [u8], Request) -> (i32, [u8; 256])>;
+
+pub fn outcome(iostat: i32, message: &[u8]) -> Result {
+    match iostat {
+        0 => Ok(()),
+        _ => Err(Error::new(iostat, String::from_utf8_lossy(message.trim_ascii_end()))),
+    }
+}
+
+/// Has a procedure transfer an element of a namelist object.
+pub fn transfer_in_namelist(
+    file: &mut File,
+    modes: Modes,
+    procedure: &Procedure,
+    item: &mut [u8],
+) -> Result {
+    let (unit, record) = (file.number(), file.records()?.record());
+    let left_limit = std::mem::replace(&mut record.left_limit, record.column);
+    leave(Lent { unit, file: std::mem::replace(file, File::None), modes, unformatted: None });
+    let (iostat, message) =
+        procedure(item, Request { unit, iotype: Some(b"NAMELIST".into()), values: Vec::new() });
+    if let Some(lent) = take(unit) {
+        *file = lent.file;
+    }
+    let record = file.records()?.record();
+    record.left_limit = record.left_limit.min(left_limit);
+    outcome(iostat, &message)
 }

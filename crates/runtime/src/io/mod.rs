@@ -28,6 +28,7 @@ mod unformatted;
 pub(crate) mod unit;
 pub(crate) mod units;
 
+pub use child::Request;
 pub use error::Error;
 pub use format::fault_in as fault_in_format;
 pub use open::set_default_convert;

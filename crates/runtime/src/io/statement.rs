@@ -91,6 +91,10 @@ impl Statement {
         unsafe { self.group.add(parent, name, data) }
     }
 
+    pub fn define_object(&mut self, procedure: child::Procedure) {
+        self.group.define_last(procedure);
+    }
+
     pub fn is_input(&self) -> bool {
         self.given.statement == Kind::Read
     }
@@ -208,10 +212,7 @@ impl Statement {
     /// Leaves the file to the child statements of the next item, unless the statement has failed.
     pub fn lend_file(&mut self) -> Option<Request> {
         let transfer = self.transfer.as_mut().filter(|_| self.outcome.is_ok())?;
-        let unit = match &self.file {
-            File::External(loan) => loan.number,
-            _ => child::INTERNAL_UNIT,
-        };
+        let unit = self.file.number();
         let (request, modes) = match transfer.before_child(&mut self.file) {
             Ok(found) => found?,
             Err(error) => {
@@ -238,10 +239,7 @@ impl Statement {
             let record = file.record();
             record.left_limit = record.left_limit.min(self.left_limit);
         }
-        if iostat != 0 {
-            self.outcome =
-                Err(Error::new(iostat, String::from_utf8_lossy(message.trim_ascii_end())));
-        }
+        self.outcome = child::outcome(iostat, message);
     }
 
     /// Completes the statement and returns one of [`status`].

@@ -38,6 +38,11 @@ impl File {
         }
     }
 
+    /// As a derived-type I/O procedure is given it.
+    pub fn number(&self) -> i32 {
+        if let File::External(loan) = self { loan.number } else { super::child::INTERNAL_UNIT }
+    }
+
     fn external(&mut self) -> Result<&mut Unit> {
         self.unit().ok_or_else(|| {
             Error::conflict("Internal file cannot be accessed by UNFORMATTED data transfer")
@@ -180,8 +185,8 @@ impl Transfer {
 
     pub fn namelist(&mut self, file: &mut File, name: &[u8], group: &namelist::Group) -> Result {
         match self.items {
-            Items::NamelistIn(modes) => namelist::read(file.records()?, name, group, modes),
-            Items::NamelistOut(modes) => namelist::write(file.records()?, name, group, modes),
+            Items::NamelistIn(modes) => namelist::read(file, name, group, modes),
+            Items::NamelistOut(modes) => namelist::write(file, name, group, modes),
             _ => Ok(()),
         }
     }

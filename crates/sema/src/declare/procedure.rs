@@ -68,10 +68,18 @@ impl<'a> Analyser<'a> {
             _ => (unit.name.as_ref()?, NO_SIGNATURE),
         };
         let has = |prefix| signature.prefixes.contains(&prefix);
-        let is_separate = has(Prefix::Module) || matches!(unit.kind, UnitKind::SeparateProcedure);
+        let mut is_separate =
+            has(Prefix::Module) || matches!(unit.kind, UnitKind::SeparateProcedure);
         if is_separate && !matches!(self.current().kind, ScopeKind::Module { .. }) {
             self.error(unit.span, "a separate module procedure belongs in a module or submodule");
             return None;
+        }
+        if has(Prefix::Module) && !is_interface_body && !self.may_have_interface(name) {
+            self.warn(
+                name.span,
+                format!("`{}` has no separate interface, so MODULE has no effect", name.text),
+            );
+            is_separate = false;
         }
         let class = if is_separate { ProcedureClass::Module } else { class };
         let entries = unit.body.iter().filter_map(|statement| match &statement.kind {

@@ -23,6 +23,13 @@ impl Analyser<'_> {
         }
     }
 
+    pub(super) fn may_have_interface(&mut self, name: &ast::Name) -> bool {
+        match self.current().symbols.get(&name.text) {
+            Some(symbol) => symbol.declaration.procedure.is_some(),
+            None => !matches!(self.lookup(name), Ok(None)) || self.excuse_unknown_name().is_err(),
+        }
+    }
+
     /// Gives `module procedure`, whose scope is the current one, the variables of its interface.
     pub(super) fn adopt_interface(&mut self, id: ProcedureId, interface: ProcedureId) {
         let span = self.program.procedures[id].span;

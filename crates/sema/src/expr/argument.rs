@@ -253,7 +253,11 @@ impl<'a> Analyser<'a> {
             }
         }
         let arguments = checked.into_iter().collect::<Res<Vec<_>>>()?;
-        let rank = if procedure.elemental { self.elemental_rank(dummies, &arguments)? } else { 0 };
+        let rank = match procedure.result {
+            _ if !procedure.elemental => 0,
+            Some(_) => self.conform(arguments.iter().filter_map(Argument::expr))?,
+            None => self.elemental_rank(dummies, &arguments)?,
+        };
         Ok((Call { interface, through, arguments }, rank, labels))
     }
 

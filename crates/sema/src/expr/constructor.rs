@@ -217,15 +217,29 @@ impl<'a> Analyser<'a> {
             .rev()
             .flat_map(|id| components(id).skip(self.parent_type(*id).is_some().into()));
         let parents = lineage[..lineage.len() - 1].iter().flat_map(|id| components(id).take(1));
-        let names: Vec<_> = own.chain(parents).collect();
+        let mut names: Vec<_> = own.chain(parents).collect();
+        let mut by_name_only = lineage.len() - 1;
+        // As an extension, the value of an ancestor can come first in place of its components.
+        if let Some(Actual {
+            keyword: None,
+            value: Expr { ty: Type::Derived(first), rank: 0, .. },
+            ..
+        }) = actuals.first()
+            && let Some(depth) = lineage[1..].iter().position(|it| it == first)
+            && !self.first_component_takes(*first)
+        {
+            let own = lineage[..=depth].iter().rev().flat_map(|id| components(id).skip(1));
+            names = components(&lineage[depth]).take(1).chain(own).collect();
+            by_name_only = 0;
+        }
         let keywords: Vec<_> = names.iter().map(|name| (name.as_str(), true)).collect();
         let positional = actuals.iter().take_while(|actual| actual.keyword.is_none()).count();
-        if positional + lineage.len() - 1 > names.len() {
+        if positional + by_name_only > names.len() {
             bail!(
                 self,
                 span,
                 "too many values: the type `{name}` has {} components",
-                names.len() + 1 - lineage.len()
+                names.len() - by_name_only
             );
         }
         let positions =
@@ -243,6 +257,18 @@ impl<'a> Analyser<'a> {
             }
             None => Ok(value),
         }
+    }
+
+    /// Whether a value of the type could be meant for its own first component.
+    fn first_component_takes(&self, id: DerivedId) -> bool {
+        let lineage: Vec<_> = self.program.lineage(id).collect();
+        let mut components = lineage.iter().rev().flat_map(|&it| {
+            self.program.derived_types[it]
+                .components
+                .iter()
+                .skip(self.parent_type(it).is_some().into())
+        });
+        components.next().is_none_or(|first| self.takes_type(first.object.ty, Type::Derived(id)))
     }
 
     /// A value with these length parameters and default initialisation.

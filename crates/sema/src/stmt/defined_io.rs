@@ -28,9 +28,7 @@ impl Analyser<'_> {
         self.each(items, |this, (ty, span)| {
             this.resolve_transfer(ty, &generic, &mut io.defined, span)
         })?;
-        if !io.defined.is_empty() && io.namelist.is_some() {
-            return Err(self.unsupported(span, "derived-type I/O procedures in a namelist are"));
-        } else if !io.defined.is_empty() && io.statement == Statement::InquireLength {
+        if !io.defined.is_empty() && io.statement == Statement::InquireLength {
             bail!(self, span, "an item that a procedure transfers has no length to inquire about");
         }
         Ok(())

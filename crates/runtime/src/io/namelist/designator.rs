@@ -1,23 +1,29 @@
 //! The designators of namelist input, such as `a(2:6:2)%name(1:3)`.
 
 use super::{Group, Part};
+use crate::io::child::Procedure;
 use crate::io::error::{Error, Result};
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
 use ferrotran_abi::descriptor::Dim;
 use std::ops::Range;
 
-/// Elements of intrinsic type that take values in turn.
-pub struct Target {
+pub enum Reading<'a> {
+    Intrinsic(Type),
+    Defined(&'a Procedure),
+}
+
+/// Elements that take values in turn.
+pub struct Target<'a> {
     pub variable: Variable,
-    pub ty: Type,
+    pub reading: Reading<'a>,
     pub elements: Vec<Range<usize>>,
     /// The bytes of each element that a value goes to: all, unless there is a substring.
     pub bytes: Range<usize>,
 }
 
 /// Everything that `designator`, in lower case and without blanks, stands for.
-pub fn resolve(group: &Group, designator: &str) -> Result<Vec<Target>> {
+pub fn resolve<'a>(group: &'a Group, designator: &'a str) -> Result<Vec<Target<'a>>> {
     let mut resolver = Resolver { designator, targets: Vec::new() };
     resolver.select(&mut group.members(), designator, false)?;
     Ok(resolver.targets)
@@ -25,7 +31,7 @@ pub fn resolve(group: &Group, designator: &str) -> Result<Vec<Target>> {
 
 struct Resolver<'a> {
     designator: &'a str,
-    targets: Vec<Target>,
+    targets: Vec<Target<'a>>,
 }
 
 /// Splits `(inside)rest`.
@@ -33,7 +39,7 @@ fn parenthesised(text: &str) -> Option<(&str, &str)> {
     text.strip_prefix('(')?.split_once(')')
 }
 
-impl Resolver<'_> {
+impl<'a> Resolver<'a> {
     fn error(&self, problem: &str) -> Error {
         Error::bad_value(format!("{problem} for namelist variable {}", self.designator))
     }
@@ -41,12 +47,14 @@ impl Resolver<'_> {
     /// `in_array` says that an earlier part of the designator is an array.
     fn select(
         &mut self,
-        candidates: &mut dyn Iterator<Item = Part>,
+        candidates: &mut dyn Iterator<Item = Part<'a>>,
         path: &str,
         in_array: bool,
     ) -> Result {
         let (name, mut rest) = path.split_at(path.find(['(', '%']).unwrap_or(path.len()));
-        let Some(part) = candidates.filter(|part| part.name() == name).last() else {
+        let Some(part) =
+            candidates.flat_map(Part::with_inherited).filter(|part| part.name() == name).last()
+        else {
             let message = format!("Cannot match namelist object name {}", self.designator);
             return Err(Error::bad_value(message));
         };
@@ -68,7 +76,19 @@ impl Resolver<'_> {
         match (variable.ty(), rest.strip_prefix('%')) {
             (Some(ty), None) => {
                 let bytes = self.substring(ty, variable.elem_len(), rest)?;
-                self.targets.push(Target { variable, ty, elements, bytes });
+                self.targets.push(Target {
+                    variable,
+                    reading: Reading::Intrinsic(ty),
+                    elements,
+                    bytes,
+                });
+            }
+            (None, None)
+                if let Some(procedure) = part.procedure()
+                    && rest.is_empty() =>
+            {
+                let (reading, bytes) = (Reading::Defined(procedure), 0..variable.elem_len());
+                self.targets.push(Target { variable, reading, elements, bytes });
             }
             (Some(_), Some(_)) => return Err(self.error("Component of a type that has none")),
             (None, Some(path)) => {

@@ -1,16 +1,17 @@
 //! Namelist input. The older forms `$name ... $end` and `&name ... &end` are read too.
 
 use super::Group;
-use super::designator::{Target, resolve};
+use super::designator::{Reading, Target, resolve};
+use crate::io::child;
 use crate::io::connection::Modes;
 use crate::io::error::{Error, Result};
 use crate::io::field_input::is_blank;
 use crate::io::list_input;
-use crate::io::record::RecordFile;
+use crate::io::transfer::File;
 use ferrotran_abi::io::iostat;
 
-pub fn read(file: &mut dyn RecordFile, name: &[u8], group: &Group, modes: Modes) -> Result {
-    let mut reader = Reader { file, group, values: list_input::Reader::new(modes, true) };
+pub fn read(file: &mut File, name: &[u8], group: &Group, modes: Modes) -> Result {
+    let mut reader = Reader { file, group, modes, values: list_input::Reader::new(modes, true) };
     reader.find_group(name)?;
     while let Some(designator) = reader.next_designator()? {
         reader.assign(&designator, resolve(group, &designator)?)?;
@@ -25,8 +26,9 @@ fn split_name(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 struct Reader<'a> {
-    file: &'a mut dyn RecordFile,
+    file: &'a mut File,
     group: &'a Group,
+    modes: Modes,
     values: list_input::Reader,
 }
 
@@ -34,8 +36,8 @@ impl Reader<'_> {
     /// Moves past `&name`, and over whatever comes before it.
     fn find_group(&mut self, name: &[u8]) -> Result {
         loop {
-            let first = self.values.skip_blanks(self.file)?;
-            let record = self.file.record();
+            let first = self.values.skip_blanks(self.file.records()?)?;
+            let record = self.file.records()?.record();
             record.column += 1;
             let (found, after) = split_name(record.rest());
             if matches!(first, b'&' | b'$')
@@ -51,11 +53,11 @@ impl Reader<'_> {
     /// Moves past `designator =`, or returns `None` at the end of the group.
     fn next_designator(&mut self) -> Result<Option<String>> {
         loop {
-            match self.values.skip_blanks(self.file)? {
-                b',' | b';' => self.file.record().column += 1,
+            match self.values.skip_blanks(self.file.records()?)? {
+                b',' | b';' => self.file.records()?.record().column += 1,
                 b'/' => return Ok(None),
                 b'&' | b'$' => {
-                    let (word, _) = split_name(&self.file.record().rest()[1..]);
+                    let (word, _) = split_name(&self.file.records()?.record().rest()[1..]);
                     if word.is_empty() || word.eq_ignore_ascii_case(b"end") {
                         return Ok(None);
                     }
@@ -64,8 +66,8 @@ impl Reader<'_> {
                 _ => break,
             }
         }
-        let designator = self.scan_designator();
-        let next = self.values.skip_blanks(self.file);
+        let designator = self.scan_designator()?;
+        let next = self.values.skip_blanks(self.file.records()?);
         if next != Ok(b'=') {
             // An unknown name, or a value too many, is the likelier mistake.
             if next.is_ok() || designator.matches('(').count() == designator.matches(')').count() {
@@ -75,12 +77,12 @@ impl Reader<'_> {
             let message = format!("Equal sign must follow namelist object name {designator}");
             return Err(Error::bad_value(message));
         }
-        self.file.record().column += 1;
+        self.file.records()?.record().column += 1;
         Ok(Some(designator))
     }
 
-    fn scan_designator(&mut self) -> String {
-        let record = self.file.record();
+    fn scan_designator(&mut self) -> Result<String> {
+        let record = self.file.records()?.record();
         let (mut text, mut in_parentheses) = (Vec::new(), false);
         while let Some(byte) = record.peek() {
             let next = record.rest().trim_ascii_start().first();
@@ -94,7 +96,7 @@ impl Reader<'_> {
             }
             record.column += 1;
         }
-        String::from_utf8_lossy(&text).into_owned()
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     /// Whether a value comes next, rather than a designator or the end of the group.
@@ -102,11 +104,11 @@ impl Reader<'_> {
         if self.values.is_repeating() {
             return Ok(true);
         }
-        let first = self.values.seek_value(self.file)?;
+        let first = self.values.seek_value(self.file.records()?)?;
         if !first.is_ascii_alphabetic() {
             return Ok(!matches!(first, b'/' | b'&' | b'$'));
         }
-        let (name, after) = split_name(self.file.record().rest());
+        let (name, after) = split_name(self.file.records()?.record().rest());
         let is_member =
             self.group.members().any(|member| name.eq_ignore_ascii_case(member.name().as_bytes()));
         Ok(match after.trim_ascii_start().first() {
@@ -122,24 +124,40 @@ impl Reader<'_> {
 
     /// Looks past a name that ends its line, and leaves the name next in line again.
     fn equals_sign_follows(&mut self, name: Vec<u8>) -> Result<bool> {
-        self.file.record().column += name.len();
-        let next = self.values.skip_blanks(self.file)?;
-        self.file.record().unread(&[&name[..], b" "].concat());
+        self.file.records()?.record().column += name.len();
+        let next = self.values.skip_blanks(self.file.records()?)?;
+        self.file.records()?.record().unread(&[&name[..], b" "].concat());
         Ok(next == b'=')
     }
 
     fn assign(&mut self, designator: &str, targets: Vec<Target>) -> Result {
-        'values: for Target { mut variable, ty, elements, bytes } in targets {
+        'values: for Target { mut variable, reading, elements, bytes } in targets {
             for element in elements.into_iter().flatten() {
+                let ty = match reading {
+                    Reading::Intrinsic(ty) => ty,
+                    Reading::Defined(_) if !self.has_value()? => break 'values,
+                    Reading::Defined(procedure) => {
+                        self.values.expect_separator();
+                        child::transfer_in_namelist(
+                            self.file,
+                            self.modes,
+                            procedure,
+                            variable.element_mut(element),
+                        )?;
+                        continue;
+                    }
+                };
                 if !self.has_value()? {
                     break 'values;
                 }
                 let item = &mut variable.element_mut(element)[bytes.clone()];
-                self.values.read(self.file, ty, item).map_err(|error| match error.iostat() {
-                    iostat::READ_VALUE => {
-                        Error::bad_value(format!("Bad data for namelist object {designator}"))
+                self.values.read(self.file.records()?, ty, item).map_err(|error| {
+                    match error.iostat() {
+                        iostat::READ_VALUE => {
+                            Error::bad_value(format!("Bad data for namelist object {designator}"))
+                        }
+                        _ => error,
                     }
-                    _ => error,
                 })?;
             }
         }

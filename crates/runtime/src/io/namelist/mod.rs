@@ -7,6 +7,7 @@ mod output;
 pub use input::read;
 pub use output::write;
 
+use super::child::Procedure;
 use crate::variable::Variable;
 
 /// An object of a group, or a component of the first element of one.
@@ -15,6 +16,9 @@ struct Object {
     name: String,
     variable: Variable,
     parent: Option<usize>,
+    /// Its components can be named as if they were those of `parent`.
+    is_inherited: bool,
+    procedure: Option<Procedure>,
 }
 
 #[derive(Default)]
@@ -36,9 +40,16 @@ impl Group {
     /// # Safety
     /// A component must lie within its parent's element, so that every element has one.
     pub unsafe fn add(&mut self, parent: Option<usize>, name: &[u8], variable: Variable) -> usize {
-        let name = String::from_utf8_lossy(name).to_ascii_lowercase();
-        self.objects.push(Object { name, variable, parent });
+        let is_inherited = name.starts_with(b"+");
+        let name = String::from_utf8_lossy(&name[is_inherited.into()..]).to_ascii_lowercase();
+        self.objects.push(Object { name, variable, parent, is_inherited, procedure: None });
         self.objects.len() - 1
+    }
+
+    pub fn define_last(&mut self, procedure: Procedure) {
+        if let Some(object) = self.objects.last_mut() {
+            object.procedure = Some(procedure);
+        }
     }
 
     fn children(
@@ -59,6 +70,21 @@ impl Group {
 impl<'a> Part<'a> {
     fn name(&self) -> &'a str {
         &self.group.objects[self.index].name
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.group.objects[self.index].is_inherited
+    }
+
+    fn procedure(&self) -> Option<&'a Procedure> {
+        self.group.objects[self.index].procedure.as_ref()
+    }
+
+    /// Itself, and what is inherited through it.
+    fn with_inherited(self) -> Vec<Part<'a>> {
+        let inherited =
+            self.is_inherited().then(|| self.components(0).flat_map(Part::with_inherited));
+        inherited.into_iter().flatten().chain([self]).collect()
     }
 
     fn variable(&self) -> Variable {

@@ -1,26 +1,28 @@
 //! Namelist output: a line for each object or component, with equal neighbours counted.
 
 use super::{Group, Part};
+use crate::io::child;
 use crate::io::connection::{Delimiter, Modes};
 use crate::io::error::Result;
 use crate::io::list_output::{delimited, put_wrapped, value};
 use crate::io::real_output::FieldBuffer;
-use crate::io::record::{RecordFile, Text};
+use crate::io::record::Text;
+use crate::io::transfer::File;
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
 
 /// Writes the group, and leaves its last record for the statement to end.
-pub fn write(file: &mut dyn RecordFile, name: &[u8], group: &Group, modes: Modes) -> Result {
+pub fn write(file: &mut File, name: &[u8], group: &Group, modes: Modes) -> Result {
     let mut writer = Writer { file, modes, field: FieldBuffer::default() };
-    let opening: &[u8] = if writer.file.is_internal() { b" &" } else { b"&" };
-    writer.file.record().put(opening)?;
-    writer.file.record().put(&name.to_ascii_uppercase())?;
+    let opening: &[u8] = if writer.file.records()?.is_internal() { b" &" } else { b"&" };
+    writer.file.records()?.record().put(opening)?;
+    writer.file.records()?.record().put(&name.to_ascii_uppercase())?;
     group.members().try_for_each(|member| writer.part("", &member))?;
     writer.start_line("/")
 }
 
 struct Writer<'a> {
-    file: &'a mut dyn RecordFile,
+    file: &'a mut File,
     modes: Modes,
     field: FieldBuffer,
 }
@@ -28,24 +30,36 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// An internal file of one record gets everything on one line.
     fn start_line(&mut self, text: &str) -> Result {
-        if self.file.wraps_lists() {
-            self.file.write_record()?;
+        if self.file.records()?.wraps_lists() {
+            self.file.records()?.write_record()?;
         } else {
-            self.file.record().put(b" ")?;
+            self.file.records()?.record().put(b" ")?;
         }
-        self.file.record().put(b" ")?;
-        self.file.record().put(text.as_bytes())
+        self.file.records()?.record().put(b" ")?;
+        self.file.records()?.record().put(text.as_bytes())
     }
 
     fn part(&mut self, prefix: &str, part: &Part) -> Result {
         let name = format!("{prefix}{}", part.name().to_ascii_uppercase());
-        let variable = part.variable();
+        let mut variable = part.variable();
         if let Some(ty) = variable.ty() {
             self.start_line(&format!("{name}="))?;
             return self.values(ty, &variable);
         }
         for element in 0..variable.count() {
-            let prefix = format!("{name}{}%", self.subscripts(&variable, element));
+            let subscripts = self.subscripts(&variable, element);
+            if let Some(procedure) = part.procedure() {
+                self.start_line(&format!("{name}{subscripts}="))?;
+                child::transfer_in_namelist(
+                    self.file,
+                    self.modes,
+                    procedure,
+                    variable.element_mut(element),
+                )?;
+                continue;
+            }
+            let prefix =
+                if part.is_inherited() { prefix.into() } else { format!("{name}{subscripts}%") };
             part.components(element).try_for_each(|component| self.part(&prefix, &component))?;
         }
         Ok(())
@@ -74,17 +88,17 @@ impl Writer<'_> {
                 .take_while(|&next| variable.element(next) == item)
                 .count();
             let text = self.value_text(ty, item, repeats)?;
-            let record = self.file.record();
+            let record = self.file.records()?.record();
             let is_full = text.len() > record.room() && text.len() < record.capacity;
-            if is_full && self.file.wraps_lists() {
+            if is_full && self.file.records()?.wraps_lists() {
                 self.start_line("")?;
                 on_line = 0;
             }
-            put_wrapped(self.file, text, b"")?;
+            put_wrapped(self.file.records()?, text, b"")?;
             (index, on_line) = (index + repeats, on_line + 1);
             if on_line == PLACES_PER_LINE {
                 if self.modes.delimiter == Delimiter::None {
-                    self.file.record().put(&[self.modes.separator()])?;
+                    self.file.records()?.record().put(&[self.modes.separator()])?;
                 }
                 self.start_line("")?;
                 on_line = 0;
