@@ -4,13 +4,15 @@ mod assembly;
 mod chart;
 mod compile;
 mod host;
+mod limits;
+mod sizes;
 
 use std::env;
 use std::process::{Command, ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | compile FLAGS FILE... | assembly";
+const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | compile FLAGS FILE... | assembly | sizes [CASE] | limits";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -19,6 +21,9 @@ fn main() -> ExitCode {
         ["host", filter] => host::compare(filter),
         ["compile", flags, ref files @ ..] => compile::compare(flags, files),
         ["assembly"] => assembly::compare(),
+["sizes"] => sizes::measure(""),
+["sizes", filter] => sizes::measure(filter),
+["limits"] => limits::check(),
         _ => Err(USAGE.into()),
     };
     outcome

@@ -89,6 +89,8 @@ records! {
         device: bool,
         /// It runs before the main program.
         constructor: bool,
+        /// It changes the rounding mode, so its arithmetic must stay where it is.
+        unoptimised: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
         /// The high half of its i128 result goes in a vector register, as C has it for some structures.

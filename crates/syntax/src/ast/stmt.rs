@@ -87,7 +87,7 @@ pub enum StmtKind {
         args: Vec<Arg>,
         body: Block,
     },
-    /// Coarray associations are checked for syntax only.
+    
     ChangeTeam {
         name: Option<Name>,
         args: Vec<Arg>,

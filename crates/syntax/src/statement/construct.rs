@@ -265,11 +265,10 @@ impl Cursor<'_> {
     }
 
     fn team_args(&mut self) -> Parsed<Vec<Arg>> {
-        let args = self.paren_list(|c| {
-            let arg = c.arg()?;
-            Ok(c.after("=>", Self::expr)?.is_none().then_some(arg))
-        })?;
-        Ok(args.into_iter().flatten().collect())
+        self.paren_list(|c| match c.arg()? {
+ arg if c.eat("=>") => fail(arg.span, "coarray associations are not supported yet"),
+ arg => Ok(arg),
+})
     }
 
     fn loop_control(&mut self) -> Parsed<LoopControl> {
