@@ -5,7 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 /// 4 GB of address space, and 15 CPU seconds.
-const CAPPED: &str = r#"ulimit -v 4194304; ulimit -t 15; exec /usr/bin/time -qo cost -f '%U %S %M' "$@""#;
+const CAPPED: &str =
+    r#"ulimit -v 4194304; ulimit -t 15; exec /usr/bin/time -qo cost -f '%U %S %M' "$@""#;
 
 pub struct Outcome {
     pub status: Option<i32>,
@@ -17,7 +18,11 @@ pub struct Outcome {
 
 pub fn compile(folder: &Path, arguments: &[&str]) -> Result<Outcome> {
     let mut command = Command::new("sh");
-    let output = command.args(["-c", CAPPED, "sh", &ferrotran()?]).args(arguments).current_dir(folder).output()?;
+    let output = command
+        .args(["-c", CAPPED, "sh", &ferrotran()?])
+        .args(arguments)
+        .current_dir(folder)
+        .output()?;
     let cost = std::fs::read_to_string(folder.join("cost"))?;
     let [user, system, kilobytes] = cost.split_whitespace().collect::<Vec<_>>()[..] else {
         return Err(format!("`time` wrote `{cost}`").into());
@@ -40,17 +45,36 @@ fn whole_module() -> Result<Vec<u8>> {
 
 pub fn check() -> Result {
     let program = |body: &str| format!("{body}\nend\n").into_bytes();
-    let nested = |open: &str, inside, close: &str, depth| open.repeat(depth) + inside + &close.repeat(depth);
+    let nested =
+        |open: &str, inside, close: &str, depth| open.repeat(depth) + inside + &close.repeat(depth);
     let module = whole_module()?;
     // Each has its source, unless that is to be a folder, and the contents of `m.mod`.
     let cases: [(&str, Option<Vec<u8>>, &[u8]); 14] = [
-        ("100,000 nested parentheses", Some(program(&format!("x = {}", nested("(", "1", ")", 100_000)))), b""),
-        ("20,000 nested blocks", Some(program(&nested("block\n", "x = 1\n", "end block\n", 20_000))), b""),
+        (
+            "100,000 nested parentheses",
+            Some(program(&format!("x = {}", nested("(", "1", ")", 100_000)))),
+            b"",
+        ),
+        (
+            "20,000 nested blocks",
+            Some(program(&nested("block\n", "x = 1\n", "end block\n", 20_000))),
+            b"",
+        ),
         ("a recursive INCLUDE", Some(program("include 'case.F90'\ninclude 'case.F90'")), b""),
-        ("a recursive #include", Some(program("#include \"case.F90\"\n#include \"case.F90\"")), b""),
+        (
+            "a recursive #include",
+            Some(program("#include \"case.F90\"\n#include \"case.F90\"")),
+            b"",
+        ),
         ("a recursive macro", Some(program("#define F(x) F(x) + F(x)\ny = F(1)")), b""),
         ("a module that uses itself", Some(program("module itself\nuse itself")), b""),
-        ("a constant of 10**12 elements", Some(program("integer(8) :: i\ninteger(8), parameter :: a(*) = [(i, i = 1, 10_8**12)]")), b""),
+        (
+            "a constant of 10**12 elements",
+            Some(program(
+                "integer(8) :: i\ninteger(8), parameter :: a(*) = [(i, i = 1, 10_8**12)]",
+            )),
+            b"",
+        ),
         ("overflow in a constant", Some(program("integer, parameter :: n = huge(1) + 1")), b""),
         ("division by zero in a constant", Some(program("integer, parameter :: n = 1 / 0")), b""),
         ("a truncated module file", Some(program("use m")), &module[..module.len() / 2]),
@@ -64,14 +88,24 @@ pub fn check() -> Result {
     for (name, source, module) in cases {
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("case.F90");
-        source.map_or_else(|| std::fs::create_dir(&path), |source| std::fs::write(&path, source))?;
+        source
+            .map_or_else(|| std::fs::create_dir(&path), |source| std::fs::write(&path, source))?;
         std::fs::write(folder.path().join("m.mod"), module)?;
-        let Outcome { status, seconds, megabytes, message } = compile(folder.path(), &["case.F90"])?;
+        let Outcome { status, seconds, megabytes, message } =
+            compile(folder.path(), &["case.F90"])?;
         println!("| {name} | {seconds:.2} s | {megabytes} MB | {message} |");
-        if status != Some(1) || !message.contains("error: ") || message.starts_with("collect2") || folder.path().join("a.out").exists() {
+        if status != Some(1)
+            || !message.contains("error: ")
+            || message.starts_with("collect2")
+            || folder.path().join("a.out").exists()
+        {
             eprintln!("not refused clearly; the status is {status:?}");
             misses += 1;
         }
     }
-    if misses == 0 { Ok(()) } else { Err(format!("{misses} cases are not refused as they should be").into()) }
+    if misses == 0 {
+        Ok(())
+    } else {
+        Err(format!("{misses} cases are not refused as they should be").into())
+    }
 }

@@ -21,9 +21,9 @@ fn main() -> ExitCode {
         ["host", filter] => host::compare(filter),
         ["compile", flags, ref files @ ..] => compile::compare(flags, files),
         ["assembly"] => assembly::compare(),
-["sizes"] => sizes::measure(""),
-["sizes", filter] => sizes::measure(filter),
-["limits"] => limits::check(),
+        ["sizes"] => sizes::measure(""),
+        ["sizes", filter] => sizes::measure(filter),
+        ["limits"] => limits::check(),
         _ => Err(USAGE.into()),
     };
     outcome

@@ -15,7 +15,11 @@ fn each(count: usize, line: impl Fn(usize) -> String) -> String {
 
 const CASES: &[Case] = &[
     ("procedures in a file", 2000, |count| {
-        each(count, |n| format!("subroutine s{n}(a, m)\nreal a(m)\ndo i = 1, m\na(i) = a(i) * {n} + i\nend do\nend"))
+        each(count, |n| {
+            format!(
+                "subroutine s{n}(a, m)\nreal a(m)\ndo i = 1, m\na(i) = a(i) * {n} + i\nend do\nend"
+            )
+        })
     }),
     ("lines in a procedure", 5000, |count| {
         let line = |n: usize| match n % 4 {
@@ -28,15 +32,25 @@ const CASES: &[Case] = &[
     }),
     ("names in a module, a user for each 20", 5000, |count| {
         let names = each(count, |n| format!("real :: v{n} = {n}"));
-        let users = each(count / 20, |n| format!("subroutine u{n}(x)\nuse names\nx = v{n} + v{}\nend", 20 * n));
+        let users = each(count / 20, |n| {
+            format!("subroutine u{n}(x)\nuse names\nx = v{n} + v{}\nend", 20 * n)
+        });
         format!("module names\n{names}end\n{users}")
     }),
     ("diamonds of modules", 100, |count| {
         let diamond = |n: usize| {
-            let side = |name| format!("module {name}{n}\nuse join{}\ninteger :: {name}_{n}\nend\n", n - 1);
-            format!("{}{}module join{n}\nuse left{n}\nuse right{n}\nend", side("left"), side("right"))
+            let side =
+                |name| format!("module {name}{n}\nuse join{}\ninteger :: {name}_{n}\nend\n", n - 1);
+            format!(
+                "{}{}module join{n}\nuse left{n}\nuse right{n}\nend",
+                side("left"),
+                side("right")
+            )
         };
-        format!("module join0\nend\n{}use join{count}\nprint *, left_1\nend\n", each(count, diamond))
+        format!(
+            "module join0\nend\n{}use join{count}\nprint *, left_1\nend\n",
+            each(count, diamond)
+        )
     }),
     ("arms of a SELECT CASE", 5000, |count| {
         let arms = each(count, |n| format!("case ({})\nx = x * {n} + {}", 3 * n, n % 7));
@@ -47,15 +61,23 @@ const CASES: &[Case] = &[
         format!("function total(a)\nreal a(*)\ntotal = 0 &\n{terms}+ 1\nend\n")
     }),
     ("nested types with allocatable components", 40, |count| {
-        let types = each(count, |n| format!("type t{n}\ntype(t{}), allocatable :: one, many(:)\nend type", n - 1));
+        let types = each(count, |n| {
+            format!("type t{n}\ntype(t{}), allocatable :: one, many(:)\nend type", n - 1)
+        });
         let copy = format!("subroutine copy(a, b)\ntype(t{count}) :: a, b\na = b\nend");
-        format!("module nest\ntype t0\nreal, allocatable :: x(:)\nend type\n{types}contains\n{copy}\nend\n")
+        format!(
+            "module nest\ntype t0\nreal, allocatable :: x(:)\nend type\n{types}contains\n{copy}\nend\n"
+        )
     }),
     ("elements of a repeated constant", 10_000_000, |count| {
-        format!("integer, parameter :: a({count}) = 7\nreal :: b({count}) = a + 0.5\nread *, i\nprint *, a(i), b(i)\nend\n")
+        format!(
+            "integer, parameter :: a({count}) = 7\nreal :: b({count}) = a + 0.5\nread *, i\nprint *, a(i), b(i)\nend\n"
+        )
     }),
     ("elements of a constant from an implied DO", 10_000_000, |count| {
-        format!("integer :: i\ninteger :: a({count}) = [(mod(i, 1000) * 3, i = 1, {count})]\nread *, i\nprint *, a(i)\nend\n")
+        format!(
+            "integer :: i\ninteger :: a({count}) = [(mod(i, 1000) * 3, i = 1, {count})]\nread *, i\nprint *, a(i)\nend\n"
+        )
     }),
 ];
 
@@ -69,8 +91,14 @@ pub fn measure(filter: &str) -> Result {
             compile(folder.path(), &["-O1", "-c", "case.f90"])
         });
         let (small, large) = (small?, large?);
-        println!("| {name} | {size} | {:.2} s | {} MB | {:.2} s, {} MB |", large.seconds, large.megabytes, small.seconds, small.megabytes);
-        if large.status != Some(0) || large.seconds > MOST_SECONDS || large.megabytes > MOST_MEGABYTES {
+        println!(
+            "| {name} | {size} | {:.2} s | {} MB | {:.2} s, {} MB |",
+            large.seconds, large.megabytes, small.seconds, small.megabytes
+        );
+        if large.status != Some(0)
+            || large.seconds > MOST_SECONDS
+            || large.megabytes > MOST_MEGABYTES
+        {
             eprintln!("missed, with status {:?}: {}", large.status, large.message);
             misses += 1;
         }

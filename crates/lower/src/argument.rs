@@ -248,11 +248,14 @@ impl<'p> Lowerer<'_, 'p> {
             && expr.ty.is_polymorphic() == object.ty.is_polymorphic();
         let holder = passed_as_it_is.then(|| self.holder(expr)).flatten().unwrap_or_else(|| {
             // NULL(), or a target for an INTENT(IN) pointer.
-            let (address, target) =
-                match expr.kind {
- ExprKind::Variable(_) if self.is_optional(expr) => (self.empty_holder(object), Some(self.argument_data(expr))),
- _ => (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr)),
-};
+            let (address, target) = match expr.kind {
+                ExprKind::Variable(_) if self.is_optional(expr) => {
+                    (self.empty_holder(object), Some(self.argument_data(expr)))
+                }
+                _ => {
+                    (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr))
+                }
+            };
             let target = target.map(|target| self.retyped(target, expr.ty, object.ty));
             let size = target.map(|target| self.size_of_element(target, object.ty));
             let holder = self.holder_at(address, object, size, 0);
@@ -263,11 +266,13 @@ impl<'p> Lowerer<'_, 'p> {
                     let rank = self.i64(expr.rank.into());
                     self.set_rank(address, rank);
                 }
-                None => {} }
-let ExprKind::Variable(id) = expr.kind else { return holder };
-let (mut holder, present, null) = (holder, self.is_present(id), self.null());
-holder.address = self.select(present, address, null);
-holder });
+                None => {}
+            }
+            let ExprKind::Variable(id) = expr.kind else { return holder };
+            let (mut holder, present, null) = (holder, self.is_present(id), self.null());
+            holder.address = self.select(present, address, null);
+            holder
+        });
         // C sees a whole descriptor, whose first word serves a Fortran callee as a scalar's holder.
         let is_for_c = convention == Convention::C && !matches!(object.ty, Type::Procedure(_));
         let is_described = is_for_c || matches!(object.shape, Shape::AssumedRank);

@@ -212,7 +212,10 @@ impl Lowerer<'_, '_> {
         }
         let data = if self.is_variable(expr) { self.variable(expr) } else { self.evaluate(expr) };
         let record = self.dynamic_type(data);
-        if self.indirection_of(expr) == Indirection::Direct && !self.is_construct_name(expr) && !self.program.is_assumed_rank(expr) {
+        if self.indirection_of(expr) == Indirection::Direct
+            && !self.is_construct_name(expr)
+            && !self.program.is_assumed_rank(expr)
+        {
             return record;
         }
         let (exists, declared) = (self.exists(data), self.record_of(expr.ty.declared()));

@@ -9,7 +9,8 @@ use crate::variable::Binding;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::{
-    Body, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Program, Shape, Stmt, Storage, VariableId,
+    Body, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Program, Shape, Stmt,
+    Storage, VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -65,12 +66,13 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
 }
 
 fn sets_rounding(program: &Program, body: &Body) -> bool {
- let mut sets = false;
- Stmt::walk_all(&body.statements, &mut |node| {
-  let callee = node.as_call().map(|call| program.procedures[call.interface].link_name.as_str());
-  sets |= callee == Some("__ieee_arithmetic_MOD_ieee_set_rounding_mode");
- });
- sets
+    let mut sets = false;
+    Stmt::walk_all(&body.statements, &mut |node| {
+        let callee =
+            node.as_call().map(|call| program.procedures[call.interface].link_name.as_str());
+        sets |= callee == Some("__ieee_arithmetic_MOD_ieee_set_rounding_mode");
+    });
+    sets
 }
 
 fn define_entry<'p>(
@@ -88,7 +90,8 @@ fn define_entry<'p>(
     let attributes = Attributes {
         linkage: if local { Linkage::Internal } else { Linkage::Exported },
         device: program.device_routines.contains(&procedure.link_name),
-        static_chain: frame.is_needed_by(id), unoptimised: sets_rounding(program, body),
+        static_chain: frame.is_needed_by(id),
+        unoptimised: sets_rounding(program, body),
         results: match returned {
             Returned::Nothing | Returned::Memory => Vec::new(),
             Returned::Code => vec![ir::Type::I32],

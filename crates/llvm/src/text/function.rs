@@ -69,7 +69,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
     let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
     let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
     let care = if function.attributes.unoptimised { " optnone noinline" } else { "" };
-put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
+    put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));
         if block == blocks[0] {

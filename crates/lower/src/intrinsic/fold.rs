@@ -64,7 +64,7 @@ impl Lowerer<'_, '_> {
 
         self.each_element(Loop::default(), &lanes, |this, lane| {
             let flag = this.element_variable(started, MASK, lane);
-let seen = this.load(flag, ir::Type::I8);
+            let seen = this.load(flag, ir::Type::I8);
             let is_empty = this.is_zero(seen);
             this.when(is_empty, |this| {
                 let complaint = "REDUCE has no element to reduce, and no IDENTITY";

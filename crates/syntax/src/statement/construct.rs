@@ -2,7 +2,7 @@
 
 use super::{Context, Head};
 use crate::ast::*;
-use crate::cursor::{Cursor, Parsed};
+use crate::cursor::{Cursor, Parsed, fail};
 
 pub(crate) enum Opener {
     If(Expr),
@@ -266,9 +266,9 @@ impl Cursor<'_> {
 
     fn team_args(&mut self) -> Parsed<Vec<Arg>> {
         self.paren_list(|c| match c.arg()? {
- arg if c.eat("=>") => fail(arg.span, "coarray associations are not supported yet"),
- arg => Ok(arg),
-})
+            arg if c.eat("=>") => fail(arg.span, "coarray associations are not supported yet"),
+            arg => Ok(arg),
+        })
     }
 
     fn loop_control(&mut self) -> Parsed<LoopControl> {
