@@ -21,7 +21,7 @@ pub enum Record {
     Identity,
     /// The number of ancestors.
     Depth,
-    /// The address of the identities from the base type to this one.
+    /// Where in the record the identities from the base type to this one start.
     Lineage,
     /// The address of the default value.
     Initial,
@@ -63,7 +63,8 @@ impl Lowerer<'_, '_> {
 
     /// The record of a type that is not polymorphic.
     fn record_of(&mut self, ty: Type) -> Value {
-        let symbol = Symbol::from(self.program.record_name(ty));
+        let suffix = if self.on_device() { ".device" } else { "" };
+        let symbol = Symbol::from(self.program.record_name(ty) + suffix);
         if !self.unit.module.globals.contains_key(&symbol) {
             // Stands in while the type's routines are built, as they may need the record.
             self.unit.module.globals.insert(symbol.clone(), Global::default());
@@ -74,17 +75,17 @@ impl Lowerer<'_, '_> {
     }
 
     fn record_contents(&mut self, ty: Type) -> Vec<ir::Run> {
-        let ancestry = self.ancestry(ty);
-        let lineage = ancestry.iter().map(|&each| word(self.identity_of(each))).collect();
-        let lineage = self.unit.module.add_constant("lineage", lineage, WORD);
-        let mut runs = vec![
-            word(self.identity_of(ty)),
-            word(ancestry.len() as u64 - 1),
-            address(Some(lineage)),
-        ];
-        let Type::Derived(id) = ty else {
-            runs.resize(Record::Bindings as usize, address(None));
-            return runs;
+        let (ancestry, addresses) = (self.ancestry(ty), self.record_addresses(ty));
+        let lineage = Record::Initial as u64 + addresses.len() as u64;
+        let head = [self.identity_of(ty), ancestry.len() as u64 - 1, WORD * lineage].map(word);
+        let lineage = ancestry.iter().map(|&each| word(self.identity_of(each)));
+        head.into_iter().chain(addresses.into_iter().map(address)).chain(lineage).collect()
+    }
+
+    /// Device code calls nothing through a record, and its constants cannot hold addresses.
+    fn record_addresses(&mut self, ty: Type) -> Vec<Option<Symbol>> {
+        let (Type::Derived(id), false) = (ty, self.on_device()) else {
+            return vec![None; Record::Bindings as usize - Record::Initial as usize];
         };
         let derived = &self.program.derived_types[id];
         let routines = [
@@ -98,8 +99,7 @@ impl Lowerer<'_, '_> {
             let name = self.program.procedures[binding.procedure].link_name.as_str();
             (!binding.is_deferred).then(|| name.into())
         });
-        runs.extend(routines.into_iter().chain(bindings).map(address));
-        runs
+        routines.into_iter().chain(bindings).collect()
     }
 
     /// An element size that stands for the type with this record.
@@ -253,7 +253,8 @@ impl Lowerer<'_, '_> {
         }
         let record = self.type_of(subject);
         let own_depth = self.record_word(record, Record::Depth as u64, ir::Type::I64);
-        let lineage = self.record_word(record, Record::Lineage as u64, ir::Type::Ptr);
+        let start = self.record_word(record, Record::Lineage as u64, ir::Type::I64);
+        let lineage = self.offset(record, start);
         let (position, step) = (self.min(depth, own_depth), self.bytes(WORD));
         let ancestor = self.index(lineage, position, step);
         let found = self.load(ancestor, ir::Type::I64);

@@ -71,7 +71,7 @@ impl Lowerer<'_, '_> {
             this.start_copy(copy, (copies && present).then_some(data), ty);
             Vec::new()
         });
-        self.defer_destroy(copy, ty);
+        self.defer_finalise(copy, ty);
         let address = self.select(present, address, null);
         let copy = self.laid_out(address, ty, size, &lower, &extents);
         let copy = self.declare(id, copy);

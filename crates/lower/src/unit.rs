@@ -79,6 +79,14 @@ impl<'p> Unit<'p> {
             AreaClass::Private => Linkage::Internal,
             AreaClass::Imported => Linkage::Imported,
             AreaClass::Common if area.initial.is_none() => Linkage::Common,
+            // C may define a BIND(C) variable too, as gfortran lets it.
+            AreaClass::Exported
+                if area.initial.is_none()
+                    && !area.thread_private
+                    && !area.link_name.contains("_MOD_") =>
+            {
+                Linkage::Common
+            }
             AreaClass::Common | AreaClass::Exported => Linkage::Exported,
         };
         self.module.globals.entry(symbol.clone()).or_insert_with(|| Global {

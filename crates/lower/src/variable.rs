@@ -284,6 +284,12 @@ impl<'p> Lowerer<'_, 'p> {
         let variable = &self.program.variables[id];
         let object = &variable.object;
         let binding = match convention::mode(self.program, variable, convention) {
+            Mode::Descriptor
+                if convention == Convention::C
+                    && (object.contiguous || matches!(object.shape, Shape::Explicit(_))) =>
+            {
+                self.receive_packed(id, actual.values[0])
+            }
             _ if matches!(object.shape, Shape::AssumedRank) => {
                 Binding::Indirect { address: actual.values[0], size: None }
             }
@@ -301,15 +307,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.binding_at(id, address, actual.length)
             }
             Mode::Descriptor => {
-                let mut address = actual.values[0];
-                if convention::passing(variable).optional {
-                    let blank = self.static_image(
-                        Image(vec![Run::Zeros(descriptor::size(descriptor::MAX_RANK, true))]),
-                        8,
-                    );
-                    let absent = self.is_zero(address);
-                    address = self.select(absent, blank, address);
-                }
+                let address = self.descriptor_or_blank(id, actual.values[0]);
                 if object.ty.is_polymorphic() && matches!(object.shape, Shape::Explicit(_)) {
                     let first = self.load_descriptor(
                         address,
@@ -319,16 +317,66 @@ impl<'p> Lowerer<'_, 'p> {
                     let binding = self.binding_at(id, base, Some(size));
                     return self.bind(id, binding);
                 }
-                let mut view = self.load_descriptor(address, object);
-                if let Shape::Assumed(lower) = &object.shape {
-                    let lower: Vec<Value> = self
-                        .scope(|this| lower.iter().map(|bound| this.index_value(bound)).collect());
-                    view = self.rebound(view, &lower);
-                }
-                Binding::Direct(self.declare(id, view))
+                let view = self.load_descriptor(address, object);
+                self.assumed_shape(id, view)
             }
         };
         self.bind(id, binding);
+    }
+
+    fn descriptor_or_blank(&mut self, id: VariableId, address: Value) -> Value {
+        if !convention::passing(&self.program.variables[id]).optional {
+            return address;
+        }
+        let blank = self
+            .static_image(Image(vec![Run::Zeros(descriptor::size(descriptor::MAX_RANK, true))]), 8);
+        let absent = self.is_zero(address);
+        self.select(absent, blank, address)
+    }
+
+    fn assumed_shape(&mut self, id: VariableId, mut view: Value) -> Binding {
+        if let Shape::Assumed(lower) = &self.program.variables[id].object.shape {
+            let lower: Vec<Value> =
+                self.scope(|this| lower.iter().map(|bound| this.index_value(bound)).collect());
+            view = self.rebound(view, &lower);
+        }
+        Binding::Direct(self.declare(id, view))
+    }
+
+    /// C may pass elements with gaps to a dummy that needs them adjacent (F2018 18.3.6).
+    fn receive_packed(&mut self, id: VariableId, given: Value) -> Binding {
+        let variable = &self.program.variables[id];
+        let (object, address) = (&variable.object, self.descriptor_or_blank(id, given));
+        let holder = self.holder_at(address, object, None, 0);
+        let data = self.held_at_any_rank(&holder);
+        // An assumed size has no gaps, and no number of elements.
+        let count = self.element_count(data);
+        let is_counted = self.compare_with(ir::Predicate::Greater, count, 0);
+        let dimensions = self.dimensions(data);
+        let (base, size, null) = (self.base(data), self.element_size(data), self.null());
+        let start = self.select(is_counted, base, null);
+        let data = self.view(start, size, &dimensions);
+        let packed =
+            self.pack_argument(data, true, convention::passing(variable).intent != Intent::In);
+        let (start, extents) = (self.base(packed), self.extents(packed));
+        let start = self.select(is_counted, start, base);
+        match object.shape {
+            Shape::Explicit(_) => {
+                let length = self.length_of(packed, object.ty);
+                self.binding_at(id, start, Some(length))
+            }
+            Shape::AssumedRank => {
+                let view = self.dense_view(start, size, &[], &extents);
+                let (described, present) = (self.describe(view, object.ty), self.is_nonzero(given));
+                self.narrow_descriptor(described, &holder);
+                Binding::Indirect { address: self.select(present, described, null), size: None }
+            }
+            _ => {
+                let view =
+                    self.dense_view(start, size, &[], &extents[..object.shape.rank().into()]);
+                self.assumed_shape(id, view)
+            }
+        }
     }
 
     /// What INTENT(OUT) does to a dummy as its procedure starts.
