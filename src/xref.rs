@@ -69,7 +69,7 @@ pub fn search(invocation: &Invocation, scratch: &Scratch, query: &str) -> Result
         }
         let (tree, diagnostics) = parsed;
         let error = diagnostics.iter().find(|it| it.severity == Severity::Error);
-        if let Some(error) = error.filter(|_| !invocation.no_warnings) {
+        if let Some(error) = error.filter(|_| !invocation.warnings.are_silenced) {
             let line = map.position(error.span).line;
             eprintln!(
                 "ferrotran: warning: {}:{line}: {}; the search may miss lines",

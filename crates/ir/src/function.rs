@@ -89,8 +89,12 @@ records! {
         device: bool,
         /// It runs before the main program.
         constructor: bool,
+        /// It changes the rounding mode, so its arithmetic must stay where it is.
+        unoptimised: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
+        /// The high half of its i128 result goes in a vector register, as C has it for some structures.
+        mixed_result: bool,
         /// The pointer parameters, by position, whose memory the function reaches in no other way.
         no_alias: Vec<u32>,
         /// If not 0, a device function takes all its parameters as one aggregate of this alignment,

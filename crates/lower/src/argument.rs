@@ -3,6 +3,7 @@
 use crate::context::{Cleanup, Lowerer};
 use crate::convention::{self, Actual, Mode};
 use crate::designator::is_designator;
+use crate::holder::Holder;
 use crate::types::{is_string, register};
 use ferrotran_ir::{self as ir, Array, Assignment, Build, Element, Value};
 use ferrotran_sema::program::{
@@ -223,7 +224,7 @@ impl<'p> Lowerer<'_, 'p> {
             let mut address = this.address_of(data);
             if let Type::Derived(_) = ty {
                 // The last piece may reach past the structure's end.
-                let (padded, size) = (this.alloca(16, 8), this.size_of(ty));
+                let (padded, size) = (this.alloca(8 * pieces.len() as u64, 8), this.size_of(ty));
                 this.copy_bytes(padded, address, size);
                 address = padded;
             }
@@ -247,8 +248,14 @@ impl<'p> Lowerer<'_, 'p> {
             && expr.ty.is_polymorphic() == object.ty.is_polymorphic();
         let holder = passed_as_it_is.then(|| self.holder(expr)).flatten().unwrap_or_else(|| {
             // NULL(), or a target for an INTENT(IN) pointer.
-            let (address, target) =
-                (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr));
+            let (address, target) = match expr.kind {
+                ExprKind::Variable(_) if self.is_optional(expr) => {
+                    (self.empty_holder(object), Some(self.argument_data(expr)))
+                }
+                _ => {
+                    (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr))
+                }
+            };
             let target = target.map(|target| self.retyped(target, expr.ty, object.ty));
             let size = target.map(|target| self.size_of_element(target, object.ty));
             let holder = self.holder_at(address, object, size, 0);
@@ -261,19 +268,34 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 None => {}
             }
+            let ExprKind::Variable(id) = expr.kind else { return holder };
+            let (mut holder, present, null) = (holder, self.is_present(id), self.null());
+            holder.address = self.select(present, address, null);
             holder
         });
-        let address = match object.shape {
-            Shape::AssumedRank if self.is_optional(expr) => {
+        // C sees a whole descriptor, whose first word serves a Fortran callee as a scalar's holder.
+        let is_for_c = convention == Convention::C && !matches!(object.ty, Type::Procedure(_));
+        let is_described = is_for_c || matches!(object.shape, Shape::AssumedRank);
+        let is_released = is_for_c
+            && object.indirection == Indirection::Allocatable
+            && convention::passing(dummy).intent == Intent::Out;
+        let describe = |this: &mut Self, holder: &Holder| {
+            if is_released {
+                this.deallocate_if_allocated(holder);
+            }
+            this.describe_holder(holder, may_change)
+        };
+        let address = match is_described {
+            true if self.is_optional(expr) => {
                 let present = self.is_nonzero(holder.address);
                 let stand_in = self.empty_holder(holder.object);
                 let mut holder = holder;
                 holder.address = self.select(present, holder.address, stand_in);
-                let (described, null) = (self.describe_holder(&holder, may_change), self.null());
+                let (described, null) = (describe(self, &holder), self.null());
                 self.select(present, described, null)
             }
-            Shape::AssumedRank => self.describe_holder(&holder, may_change),
-            _ => holder.address,
+            true => describe(self, &holder),
+            false => holder.address,
         };
         let length = convention::hidden_length(self.program, object, convention).map(|_| {
             let (size, unit) =

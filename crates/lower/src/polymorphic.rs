@@ -7,7 +7,9 @@
 //! records of different files and libraries agree without sharing a symbol.
 
 use crate::context::Lowerer;
-use crate::types::{register, type_code};
+use crate::types::register;
+use crate::unit::Unit;
+use ferrotran_abi::Category;
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Global, Low, Predicate, Symbol, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, Type};
@@ -19,7 +21,7 @@ pub enum Record {
     Identity,
     /// The number of ancestors.
     Depth,
-    /// The address of the identities from the base type to this one.
+    /// Where in the record the identities from the base type to this one start.
     Lineage,
     /// The address of the default value.
     Initial,
@@ -46,17 +48,10 @@ fn address(symbol: Option<Symbol>) -> ir::Run {
 }
 
 impl Lowerer<'_, '_> {
-    fn type_name(&self, ty: Type) -> String {
-        match ty.derived() {
-            Some(id) => self.program.derived_types[id].link_name.clone(),
-            None => format!("intrinsic.{}", type_code(ty)),
-        }
-    }
-
     /// FNV-1a.
     fn identity_of(&self, ty: Type) -> u64 {
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        self.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
+        self.program.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
     }
 
     /// From the base type to this one.
@@ -68,7 +63,8 @@ impl Lowerer<'_, '_> {
 
     /// The record of a type that is not polymorphic.
     fn record_of(&mut self, ty: Type) -> Value {
-        let symbol = Symbol::from(format!("{}.record", self.type_name(ty)));
+        let suffix = if self.on_device() { ".device" } else { "" };
+        let symbol = Symbol::from(self.program.record_name(ty) + suffix);
         if !self.unit.module.globals.contains_key(&symbol) {
             // Stands in while the type's routines are built, as they may need the record.
             self.unit.module.globals.insert(symbol.clone(), Global::default());
@@ -79,17 +75,17 @@ impl Lowerer<'_, '_> {
     }
 
     fn record_contents(&mut self, ty: Type) -> Vec<ir::Run> {
-        let ancestry = self.ancestry(ty);
-        let lineage = ancestry.iter().map(|&each| word(self.identity_of(each))).collect();
-        let lineage = self.unit.module.add_constant("lineage", lineage, WORD);
-        let mut runs = vec![
-            word(self.identity_of(ty)),
-            word(ancestry.len() as u64 - 1),
-            address(Some(lineage)),
-        ];
-        let Type::Derived(id) = ty else {
-            runs.resize(Record::Bindings as usize, address(None));
-            return runs;
+        let (ancestry, addresses) = (self.ancestry(ty), self.record_addresses(ty));
+        let lineage = Record::Initial as u64 + addresses.len() as u64;
+        let head = [self.identity_of(ty), ancestry.len() as u64 - 1, WORD * lineage].map(word);
+        let lineage = ancestry.iter().map(|&each| word(self.identity_of(each)));
+        head.into_iter().chain(addresses.into_iter().map(address)).chain(lineage).collect()
+    }
+
+    /// Device code calls nothing through a record, and its constants cannot hold addresses.
+    fn record_addresses(&mut self, ty: Type) -> Vec<Option<Symbol>> {
+        let (Type::Derived(id), false) = (ty, self.on_device()) else {
+            return vec![None; Record::Bindings as usize - Record::Initial as usize];
         };
         let derived = &self.program.derived_types[id];
         let routines = [
@@ -103,8 +99,7 @@ impl Lowerer<'_, '_> {
             let name = self.program.procedures[binding.procedure].link_name.as_str();
             (!binding.is_deferred).then(|| name.into())
         });
-        runs.extend(routines.into_iter().chain(bindings).map(address));
-        runs
+        routines.into_iter().chain(bindings).collect()
     }
 
     /// An element size that stands for the type with this record.
@@ -217,7 +212,10 @@ impl Lowerer<'_, '_> {
         }
         let data = if self.is_variable(expr) { self.variable(expr) } else { self.evaluate(expr) };
         let record = self.dynamic_type(data);
-        if self.indirection_of(expr) == Indirection::Direct && !self.is_construct_name(expr) {
+        if self.indirection_of(expr) == Indirection::Direct
+            && !self.is_construct_name(expr)
+            && !self.program.is_assumed_rank(expr)
+        {
             return record;
         }
         let (exists, declared) = (self.exists(data), self.record_of(expr.ty.declared()));
@@ -255,12 +253,42 @@ impl Lowerer<'_, '_> {
         }
         let record = self.type_of(subject);
         let own_depth = self.record_word(record, Record::Depth as u64, ir::Type::I64);
-        let lineage = self.record_word(record, Record::Lineage as u64, ir::Type::Ptr);
+        let start = self.record_word(record, Record::Lineage as u64, ir::Type::I64);
+        let lineage = self.offset(record, start);
         let (position, step) = (self.min(depth, own_depth), self.bytes(WORD));
         let ancestor = self.index(lineage, position, step);
         let found = self.load(ancestor, ir::Type::I64);
         let extends = self.compare(Predicate::Equal, found, wanted);
         let takes_any = self.compare(Predicate::Equal, wanted, no_type);
         self.or(extends, takes_any)
+    }
+}
+
+/// Makes the records that static descriptors name, which may name more.
+pub fn define_static_records(unit: &mut Unit) {
+    fn gather(runs: &[ir::Run], named: &mut Vec<Symbol>) {
+        for run in runs {
+            match run {
+                ir::Run::Address(address) => named.push(address.symbol.clone()),
+                ir::Run::Repeat(repeat) => gather(&repeat.runs, named),
+                _ => {}
+            }
+        }
+    }
+    let program = unit.program;
+    let mut done = 0;
+    while done < unit.module.globals.len() {
+        let mut named = Vec::new();
+        unit.module.globals.values().skip(done).for_each(|it| gather(&it.initial, &mut named));
+        done = unit.module.globals.len();
+        for symbol in named.iter().filter(|symbol| symbol.ends_with(".record")) {
+            let intrinsic = Category::ALL.iter().flat_map(|&category| {
+                category.kinds().iter().map(move |&kind| Type::new(category, kind))
+            });
+            let mut types = program.derived_types.keys().map(Type::Derived).chain(intrinsic);
+            if let Some(ty) = types.find(|&ty| program.record_name(ty) == **symbol) {
+                Lowerer::new(unit, Default::default(), &[], Default::default()).0.record_of(ty);
+            }
+        }
     }
 }

@@ -47,7 +47,7 @@ impl Analyser<'_> {
             let source = &self.program.variables[id];
             // The host's arguments may have got a value since.
             if own(id).is_none_or(|scope| {
-                !self[scope].symbols.get(&variable.name).is_some_and(|it| it.span == variable.span)
+                self[scope].symbols.get(&variable.name).is_none_or(|it| it.span != variable.span)
             }) {
                 continue;
             }

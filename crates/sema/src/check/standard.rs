@@ -135,7 +135,15 @@ impl<'a> Analyser<'a> {
             }
             Spec::Type(definition) => {
                 check_attributes(&definition.attrs);
-                self.check_statements(&definition.components);
+                for components in &definition.components {
+                    check_attributes(&components.attrs);
+                    match &components.typing {
+                        ast::Typing::Data(spec) => self.require(spec.span, type_feature(spec)),
+                        ast::Typing::Procedure(_) => {
+                            self.require(span, Some(("a procedure component", Since(2003))));
+                        }
+                    }
+                }
                 (!definition.bindings.is_empty()).then_some(("a type-bound procedure", Since(2003)))
             }
             Spec::Interface(interface) => {

@@ -90,8 +90,7 @@ impl Analyser<'_> {
     fn compare_calls(&self, first: &ImplicitCall, call: &ImplicitCall) {
         let name = &self.program.procedures[call.procedure].name;
         let [before, now] = [first, call].map(|it| it.arguments.len());
-        let differ = |(a, b): (&Option<(Type, Span)>, &Option<(Type, Span)>)| {
-            let ((a, earlier), (b, span)) = a.zip(*b)?;
+        let differ = |((a, earlier), (b, span)): ((Type, Span), (Type, Span))| {
             a.category().zip(b.category()).filter(|_| a != b)?;
             let (before, now) = (self.describe(a), self.describe(b));
             Some((
@@ -102,7 +101,12 @@ impl Analyser<'_> {
         };
         let problem = match before == now {
             _ if self.options.allow_argument_mismatch => None,
-            true => first.arguments.iter().zip(&call.arguments).find_map(differ),
+            true => first
+                .arguments
+                .iter()
+                .zip(&call.arguments)
+                .filter_map(|(a, b)| a.zip(*b))
+                .find_map(differ),
             false => Some((
                 call.span,
                 first.span,

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 const MAGIC: &[u8] = b"ferrotran module\n";
 /// Changes with the encoding of anything that a record holds.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Offsets count from the end of the index.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ struct Record {
 enum Content {
     Variable(Variable, VariableFacts),
     Procedure(Procedure, Vec<crate::openmp::Variant>),
-    Derived(DerivedType, TypeFacts),
+    Derived(DerivedType, Box<TypeFacts>),
     Area(Area),
     /// It belongs to an intrinsic module, and the compiler that reads the file supplies it.
     Intrinsic,
@@ -50,7 +50,10 @@ enum Content {
 impl Renumber for Content {
     fn renumber(&mut self, map: super::renumber::Map) {
         match self {
-            Content::Variable(variable, _) => variable.renumber(map),
+            Content::Variable(variable, facts) => {
+                variable.renumber(map);
+                facts.renumber(map);
+            }
             Content::Procedure(procedure, variants) => {
                 procedure.renumber(map);
                 variants.iter_mut().for_each(|variant| variant.procedure.renumber(map));
@@ -124,9 +127,10 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
             let variants = analyser.variants.get(&id).cloned().unwrap_or_default();
             Content::Procedure(program.procedures[id].clone(), variants)
         }
-        Entity::Derived(id) => {
-            Content::Derived(program.derived_types[id].clone(), analyser.type_facts[id].clone())
-        }
+        Entity::Derived(id) => Content::Derived(
+            program.derived_types[id].clone(),
+            analyser.type_facts[id].clone().into(),
+        ),
         Entity::Area(id) => {
             let Area { link_name, class, size, align, overlaid, thread_private, .. } =
                 &program.areas[id];
@@ -257,7 +261,7 @@ impl ModuleFile {
                 analyser.variants.insert(id, variants);
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
-                (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, facts);
+                (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, *facts);
             }
             _ => {}
         }

@@ -138,7 +138,7 @@ impl<'a> Walker<'_, 'a> {
     fn statement(&mut self, statement: &'a StmtKind) {
         use StmtKind::*;
         match statement {
-            Spec(spec) => self.spec(spec, None),
+            Spec(spec) => self.spec(spec),
             Entry { name, signature } => {
                 self.declare_member(name, "entry");
                 self.signature(signature);
@@ -321,6 +321,12 @@ impl<'a> Walker<'_, 'a> {
             | Logical { kind, .. }
             | String { kind, .. } => self.exprs(kind.as_deref()),
             Hollerith(_) | Boz(_) => {}
+            Conditional { arms, otherwise } => {
+                self.exprs(
+                    arms.iter().flat_map(|(condition, value)| value.iter().chain([condition])),
+                );
+                self.exprs(otherwise.as_deref());
+            }
             Name(name) => self.names([name]),
             Apply { base, args } | Coindex { base, args } => {
                 self.expr(base);

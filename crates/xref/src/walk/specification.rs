@@ -15,8 +15,15 @@ impl<'a> Walker<'_, 'a> {
         special.unwrap_or(if self.current().is_module { "module variable" } else { "local" })
     }
 
-    /// `member` is the role of what it declares, if it stands in a type's definition.
-    pub(super) fn spec(&mut self, spec: &'a Spec, member: Option<&'static str>) {
+    fn interface(&mut self, interface: &'a ProcedureInterface) {
+        match interface {
+            ProcedureInterface::None => {}
+            ProcedureInterface::Name(name) => self.names([name]),
+            ProcedureInterface::Type(spec) => self.type_spec(spec),
+        }
+    }
+
+    pub(super) fn spec(&mut self, spec: &'a Spec) {
         match spec {
             Spec::Use(statement) => {
                 self.members([&statement.module]);
@@ -32,25 +39,11 @@ impl<'a> Walker<'_, 'a> {
             Spec::Declaration { type_spec, attrs, entities } => {
                 self.type_spec(type_spec);
                 let role = self.variable_role(attrs);
-                self.entities(
-                    attrs,
-                    entities,
-                    member.unwrap_or(role),
-                    member.is_none().then_some(Weight::Full),
-                );
+                self.entities(attrs, entities, role, Some(Weight::Full));
             }
             Spec::Procedure { interface, attrs, entities } => {
-                match interface {
-                    ProcedureInterface::None => {}
-                    ProcedureInterface::Name(name) => self.names([name]),
-                    ProcedureInterface::Type(spec) => self.type_spec(spec),
-                }
-                self.entities(
-                    attrs,
-                    entities,
-                    member.unwrap_or("procedure"),
-                    member.is_none().then_some(Weight::Full),
-                );
+                self.interface(interface);
+                self.entities(attrs, entities, "procedure", Some(Weight::Full));
             }
             Spec::Attribute { attr, entities, common_blocks } => {
                 let attrs = std::slice::from_ref(attr);
@@ -145,10 +138,12 @@ impl<'a> Walker<'_, 'a> {
         self.declare(&definition.name, "type");
         self.entities(&definition.attrs, &[], "type", None);
         self.members(&definition.params);
-        for statement in &definition.components {
-            if let StmtKind::Spec(spec) = &statement.kind {
-                self.spec(spec, Some("component"));
+        for Components { typing, attrs, entities } in &definition.components {
+            match typing {
+                Typing::Data(spec) => self.type_spec(spec),
+                Typing::Procedure(interface) => self.interface(interface),
             }
+            self.entities(attrs, entities, "component", None);
         }
         for binding in &definition.bindings {
             match binding {
@@ -233,6 +228,7 @@ impl<'a> Walker<'_, 'a> {
                 self.names([name]);
                 self.args(params);
             }
+            Like { model, .. } => self.expr(model),
             DoublePrecision | DoubleComplex | AssumedType | Unlimited => {}
         }
     }
