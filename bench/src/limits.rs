@@ -43,13 +43,15 @@ fn whole_module() -> Result<Vec<u8>> {
     Ok(std::fs::read(folder.path().join("m.mod"))?)
 }
 
+/// A name, the source unless that is to be a folder, and the contents of `m.mod`.
+type Case<'a> = (&'a str, Option<Vec<u8>>, &'a [u8]);
+
 pub fn check() -> Result {
     let program = |body: &str| format!("{body}\nend\n").into_bytes();
     let nested =
         |open: &str, inside, close: &str, depth| open.repeat(depth) + inside + &close.repeat(depth);
     let module = whole_module()?;
-    // Each has its source, unless that is to be a folder, and the contents of `m.mod`.
-    let cases: [(&str, Option<Vec<u8>>, &[u8]); 14] = [
+    let cases: [Case; 14] = [
         (
             "100,000 nested parentheses",
             Some(program(&format!("x = {}", nested("(", "1", ")", 100_000)))),

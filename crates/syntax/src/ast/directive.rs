@@ -122,7 +122,7 @@ spelt_enum! {
         DeclareSimd "declare simd", DeclareTarget "declare target",
         DeclareVariant "declare variant", Depobj "depobj", Dispatch "dispatch",
         Distribute "distribute", Do "do", EnterData "enter data", Error "error",
-        ExitData "exit data", Flush "flush", HostData "host data", Init "init", Interop "interop",
+        ExitData "exit data", Flush "flush", HostData "host_data", Init "init", Interop "interop",
         Kernels "kernels", Loop "loop", Masked "masked", Master "master",
         Metadirective "metadirective", Nothing "nothing", Ordered "ordered", Parallel "parallel",
         Requires "requires", Routine "routine", Scan "scan", Scope "scope", Section "section",
