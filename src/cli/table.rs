@@ -223,6 +223,7 @@ pub fn help() -> String {
     let mut text = String::from(
         "Usage: ferrotran [OPTION]... FILE...\n       \
          ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n       \
+         ferrotran xref defs:NAME|refs:NAME [OPTION]... PATH...\n       \
          ferrotran doctor\n\n\
          Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
     );

@@ -130,7 +130,8 @@ pub fn collect(gpu: &Gpu, table: &Table) {
 
 extern "C" fn summarise(status: c_int, _: usize) {
     let count = lock(&REPORTED).len();
-    eprintln!("check: {count} finding{}", if count == 1 { "" } else { "s" });
+    let summary = format!("check: {count} finding{}\n", if count == 1 { "" } else { "s" });
+    eprint!("{summary}");
     if status == 0 {
         // SAFETY: glibc lets a handler call `exit`, and goes on with the other handlers.
         unsafe { libc::exit(FOUND) }
