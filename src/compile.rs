@@ -9,19 +9,27 @@ use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
 use ferrotran_lower::Detail;
 use ferrotran_passes as passes;
 use ferrotran_source::{Diagnostic, FileId, Form, Position, SourceMap};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
 pub struct Compiler<'a> {
     pub invocation: &'a Invocation,
     pub scratch: &'a Scratch,
     pub reporter: Reporter<'a>,
+    /// Whether any file so far had a main program.
+    pub has_main: Cell<bool>,
     llvm: OnceCell<Llvm>,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(invocation: &'a Invocation, scratch: &'a Scratch) -> Compiler<'a> {
-        Compiler { invocation, scratch, reporter: Reporter::new(invocation), llvm: OnceCell::new() }
+        Compiler {
+            invocation,
+            scratch,
+            reporter: Reporter::new(invocation),
+            has_main: Cell::new(false),
+            llvm: OnceCell::new(),
+        }
     }
 
     /// Takes a file as far as the goal asks, and gives the scratch file that holds the product.
@@ -64,6 +72,7 @@ impl<'a> Compiler<'a> {
             ferrotran_lower::Options { separates_common, ..self.invocation.lower.clone() };
         let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, &sources, &lowering);
         self.report(&sources, diagnostics)?;
+        self.has_main.update(|has_main| has_main || module.functions.contains_key("main"));
         if goal == Goal::Ir {
             return text(module.to_string());
         }

@@ -46,6 +46,11 @@ pub fn run(invocation: &Invocation) -> Result {
     if invocation.goal != Goal::Linked {
         return Ok(());
     }
+    let is_fortran = |input: &Input| matches!(input, Input::Source(_, Language::Fortran(_)));
+    if !compiler.has_main.get() && !invocation.shared && invocation.inputs.iter().all(is_fortran) {
+        let message = "there is no main program; to compile without linking, add `-c`";
+        return Err(Failure::User(message.into()));
+    }
     let Some(mut linked) = link::link(invocation, &scratch, &linker_words)? else { return Ok(()) };
     // Only the linker knows which members of archives, and so which device routines, are in use.
     if let Some(object) = compiler.late_device_code(&linked)? {

@@ -17,7 +17,7 @@ pub fn checks(it: &mut Invocation, list: &str) -> Parsed {
         ("do", |it, on| it.lower.checks.loops = on),
         ("bits", |it, on| it.lower.checks.bits = on),
         ("recursion", |it, on| it.lower.checks.recursion = on),
-        ("offload", |it, on| it.passes.watches_accesses = on),
+        ("offload", |it, on| (it.passes.watches_accesses, it.lower.watches_accesses) = (on, on)),
         // Every allocation is checked anyway.
         ("mem", |_, _| {}),
         ("array-temps", |it, on| it.unheeded.extend(on.then(|| "-fcheck=array-temps".into()))),

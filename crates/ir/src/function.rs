@@ -91,6 +91,8 @@ records! {
         constructor: bool,
         /// It changes the rounding mode, so its arithmetic must stay where it is.
         unoptimised: bool,
+        /// It exists to keep its callers small, so the host does not inline it.
+        out_of_line: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
         /// The high half of its i128 result goes in a vector register, as C has it for some structures.

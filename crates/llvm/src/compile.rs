@@ -138,6 +138,7 @@ impl Llvm {
             let tuning =
                 Owned((self.LLVMCreatePassBuilderOptions)(), self.LLVMDisposePassBuilderOptions);
             (self.LLVMPassBuilderOptionsSetLoopVectorization)(tuning.0, (level > 1).into());
+            (self.LLVMPassBuilderOptionsSetLoopUnrolling)(tuning.0, (level > 1).into());
             (self.LLVMPassBuilderOptionsSetSLPVectorization)(tuning.0, (level > 1).into());
             let error = (self.LLVMRunPasses)(module, pipeline.as_ptr(), machine.0, tuning.0);
             if error.is_null() {

@@ -72,6 +72,7 @@ interface! {
     fn LLVMDisposeTargetData(Handle);
     fn LLVMCreatePassBuilderOptions() -> Handle;
     fn LLVMPassBuilderOptionsSetLoopVectorization(Handle, c_int);
+    fn LLVMPassBuilderOptionsSetLoopUnrolling(Handle, c_int);
     fn LLVMPassBuilderOptionsSetSLPVectorization(Handle, c_int);
     fn LLVMDisposePassBuilderOptions(Handle);
     fn LLVMRunPasses(Handle, Text, Handle, Handle) -> Handle;

@@ -15,7 +15,7 @@ const STAT_NO_MEMORY: i32 = 5020;
 
 impl<'p> Lowerer<'_, 'p> {
     /// Null if there is no room; never null for want of size, since null means unallocated.
-    fn try_heap(&mut self, bytes: Value) -> Value {
+    pub fn try_heap(&mut self, bytes: Value) -> Value {
         let bytes = self.at_least(bytes, 1);
         self.call_for("malloc", &[bytes], ir::Type::Ptr)
     }

@@ -1,11 +1,11 @@
-//! Actual arguments, with copy-in and copy-out where a dummy needs adjacent elements.
+//! Actual arguments.
 
-use crate::context::{Cleanup, Lowerer};
+use crate::context::Lowerer;
 use crate::convention::{self, Actual, Mode};
 use crate::designator::is_designator;
 use crate::holder::Holder;
 use crate::types::{is_string, register};
-use ferrotran_ir::{self as ir, Array, Assignment, Build, Element, Value};
+use ferrotran_ir::{self as ir, Build, Value};
 use ferrotran_sema::program::{
     Argument, Convention, Expr, ExprKind, Indirection, Intent, Length, PointerBounds, Shape, Type,
     Variable,
@@ -329,49 +329,5 @@ impl<'p> Lowerer<'_, 'p> {
             _ => self.i64(0),
         });
         Actual { length, ..self.address_of(code).into() }
-    }
-
-    /// A dense view of the same elements: of the data itself if it proves dense, and otherwise of
-    /// a copy that lasts to the end of the scope.
-    pub fn pack_argument(&mut self, data: Value, copy_in: bool, copy_out: bool) -> Value {
-        let (dense, exists) = (self.is_dense(data), self.exists(data));
-        if self.known(dense) == Some(1) {
-            return data;
-        }
-        let (size, extents) = (self.element_size(data), self.extents(data));
-        let strided = self.not(dense);
-        let packed = self.and(strided, exists);
-        let address = self.choose_one(packed, |this, packed| {
-            if !packed {
-                return this.base(data);
-            }
-            let bytes = this.product(&[&extents[..], &[size]].concat());
-            let address = this.heap(bytes);
-            if copy_in {
-                let copy = this.dense_view(address, size, &[], &extents);
-                this.move_elements(copy, data);
-            }
-            address
-        });
-        let copy = self.dense_view(address, size, &[], &extents);
-        self.defer(Cleanup::Unpack { packed, copy, original: copy_out.then_some(data) });
-        copy
-    }
-
-    pub fn unpack_argument(&mut self, packed: Value, copy: Value, original: Option<Value>) {
-        self.when(packed, |this| {
-            original.inspect(|&original| this.move_elements(original, copy));
-            let address = this.base(copy);
-            this.free(address);
-        });
-    }
-
-    /// Copies bytes, so what the elements own goes with them.
-    pub fn move_elements(&mut self, to: Value, from: Value) {
-        self.op(
-            Array::Assign(Assignment { element: Element::Bytes(1), fresh: true }),
-            &[to, from],
-            &[],
-        );
     }
 }

@@ -39,6 +39,7 @@ mod loops;
 mod masked;
 mod offload;
 mod openmp;
+mod packing;
 mod polymorphic;
 mod private;
 mod procedure;
@@ -69,6 +70,8 @@ pub struct Options {
     pub separates_common: bool,
     pub debug: Detail,
     pub checks: Checks,
+    /// `-fcheck=offload`, whose findings need each access to stay at its line.
+    pub watches_accesses: bool,
     /// The floating-point exceptions that end the program, as <fenv.h> numbers them.
     pub traps: i32,
     pub omits_backtraces: bool,

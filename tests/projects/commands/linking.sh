@@ -18,3 +18,7 @@ echo '#define F(x) x + 1' | "$FC" -E -dM -Wp,-DA=2,-U__LP64__ - >macros
 grep -Fx '#define F(x) x + 1' macros
 grep -Fx '#define A 2' macros
 if grep __LP64__ macros; then exit 1; fi
+
+: >empty.f90
+if "$FC" empty.f90 2>message; then exit 1; fi
+grep 'no main program' message

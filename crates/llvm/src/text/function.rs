@@ -68,7 +68,11 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
 
     let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
     let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
-    let care = if function.attributes.unoptimised { " optnone noinline" } else { "" };
+    let care = match (function.attributes.unoptimised, function.attributes.out_of_line) {
+        (true, _) => " optnone noinline",
+        (_, true) => " noinline",
+        _ => "",
+    };
     put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));

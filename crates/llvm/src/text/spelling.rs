@@ -1,22 +1,24 @@
 //! How names, strings, types and constants are written.
 
 use ferrotran_ir::{Float, Type};
-use std::fmt::{Display, Formatter, Result, Write};
+use std::fmt::{Display, Formatter, Result};
 
 /// Any bytes, as a string literal.
 pub struct Quoted<'a>(pub &'a [u8]);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
-        out.write_char('"')?;
+        // Large tables pass through here, and a `write!` for each byte is slow.
+        let digit = |value: u8| char::from(b"0123456789ABCDEF"[usize::from(value)]);
+        let mut text = String::with_capacity(self.0.len());
         for &byte in self.0 {
             if matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\') {
-                out.write_char(byte.into())?;
+                text.push(byte.into());
             } else {
-                write!(out, "\\{byte:02X}")?;
+                text.extend(['\\', digit(byte >> 4), digit(byte & 15)]);
             }
         }
-        out.write_char('"')
+        write!(out, "\"{text}\"")
     }
 }
 

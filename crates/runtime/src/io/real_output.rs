@@ -4,6 +4,8 @@ use super::connection::Modes;
 use super::error::{Error, Result};
 use super::field_output::{insert, justify, overflow, sign};
 use crate::number::{Digits, Float, Magnitude, push_unsigned};
+use std::cell::Cell;
+use std::mem::take;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -58,10 +60,28 @@ impl RealEdit {
 }
 
 /// Buffers that are reused from field to field.
-#[derive(Default)]
 pub struct FieldBuffer {
     pub text: Vec<u8>,
     digits: Digits,
+}
+
+thread_local! {
+    /// The buffers of the last statement, so that the next need not grow its own.
+    static SPARE: Cell<(Vec<u8>, Digits)> = Cell::default();
+}
+
+impl Default for FieldBuffer {
+    fn default() -> FieldBuffer {
+        let (mut text, digits) = SPARE.try_with(Cell::take).unwrap_or_default();
+        text.clear();
+        FieldBuffer { text, digits }
+    }
+}
+
+impl Drop for FieldBuffer {
+    fn drop(&mut self) {
+        SPARE.try_with(|spare| spare.set((take(&mut self.text), take(&mut self.digits)))).ok();
+    }
 }
 
 impl FieldBuffer {
@@ -148,6 +168,13 @@ impl Number<'_> {
 
     fn push_exponent(&mut self, letter: u8, exponent: i32) {
         self.text.extend_from_slice(&[letter, if exponent < 0 { b'-' } else { b'+' }]);
+        if let (small @ 0..100, None | Some(2)) = (exponent.abs(), self.edit.exponent_digits)
+            && letter != b'P'
+        {
+            return self
+                .text
+                .extend_from_slice(&[small / 10, small % 10].map(|it| b'0' + it as u8));
+        }
         let start = self.text.len();
         push_unsigned(self.text, exponent.unsigned_abs().into());
         let length = self.text.len() - start;

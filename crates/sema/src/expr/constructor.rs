@@ -1,7 +1,7 @@
 //! Array and structure constructors, and implied DOs.
 
 use super::{Actual, associate};
-use crate::fold::Failure;
+use crate::fold::{self, Failure};
 use crate::prelude::*;
 
 /// The type of an array constructor, and what has been learnt of it so far.
@@ -11,6 +11,8 @@ struct Items {
     length: Option<u64>,
     /// How many more values may be made by unrolling implied DOs.
     budget: u64,
+    /// The same for those that [`fold::series`] takes.
+    series_budget: u64,
 }
 
 impl<'a> Analyser<'a> {
@@ -26,6 +28,7 @@ impl<'a> Analyser<'a> {
             has_type_spec: declared.is_some(),
             length: None,
             budget: self.fold_limit(),
+            series_budget: fold::LONGEST_SERIES,
         };
         let mut length = declared
             .and_then(|declared| declared.1)
@@ -120,6 +123,16 @@ impl<'a> Analyser<'a> {
             .zip(control.end.as_integer())
             .zip(step)
             .map(|((start, end), step)| trip_count(start, end, step));
+        if let ([ListItem::Value(item)], Some(start), Some(step), Some(trips)) =
+            (&items[..], control.start.as_integer(), step, trips)
+            && needs_constant
+            && (fold::LARGEST_OPTIONAL_ARRAY..=state.series_budget).contains(&trips)
+            && let indices = (0..trips.into()).map(|trip: i128| start + trip * step)
+            && let Ok(values) = fold::series(item, control.variable, indices)
+        {
+            state.series_budget -= trips;
+            return Ok(vec![ListItem::Value(Expr::constant(values, item.ty, item.span))]);
+        }
         let cost = trips.map(|trips| trips.saturating_mul(items.len() as u64));
         let as_loop = ListItem::ImpliedDo(Box::new(control), items);
         match cost {

@@ -126,6 +126,9 @@ impl Folder<'_> {
             .map(|length| integer_or(Some(length), 0))
             .transpose()?
             .map(|length| length.max(0) as u64);
+        if let ([ListItem::Value(only)], None) = (items, length) {
+            return constant(only).map(|all| all.reshaped(vec![all.count()]));
+        }
         let (mut elements, mut runs) = (Elements::default(), 0);
         for item in items {
             let ListItem::Value(value) = item else { return Err(Failure::NotConstant) };

@@ -6,9 +6,11 @@ mod elemental;
 mod inquiry;
 mod quad;
 mod reduction;
+mod series;
 
 pub(crate) use arithmetic::compare;
 pub(crate) use array::select;
+pub(crate) use series::{LONGEST_SERIES, series};
 
 use crate::constant::element_count;
 use crate::prelude::*;

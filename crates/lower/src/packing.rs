@@ -1,0 +1,104 @@
+//! Copy-in and copy-out, for a callee that needs adjacent elements.
+
+use crate::context::{Cleanup, Lowerer};
+use ferrotran_abi::Routine;
+use ferrotran_ir::{Array, Assignment, Build, Dimension, Element, Type, Value};
+
+impl<'p> Lowerer<'_, 'p> {
+    /// A dense view of the same elements: of the data itself if it proves dense, and otherwise of
+    /// a copy that lasts to the end of the scope.
+    pub fn pack_argument(&mut self, data: Value, copy_in: bool, copy_out: bool) -> Value {
+        let (dense, exists) = (self.is_dense(data), self.exists(data));
+        if self.known(dense) == Some(1) {
+            return data;
+        }
+        let strided = self.not(dense);
+        let packed = self.and(strided, exists);
+        let address = self.choose_one(packed, |this, packed| {
+            if !packed {
+                return this.base(data);
+            }
+            let (name, place) = (if copy_in { "pack" } else { "reserve" }, this.place());
+            this.out_of_line(name, data, place, |this, data, place| {
+                this.packed_copy(data, place, copy_in)
+            })
+        });
+        let copy = self.packed_view(address, data);
+        self.defer(Cleanup::Unpack { packed, copy, original: copy_out.then_some(data) });
+        copy
+    }
+
+    pub fn unpack_argument(&mut self, packed: Value, copy: Value, original: Option<Value>) {
+        self.when(packed, |this| {
+            let mut address = this.base(copy);
+            if let Some(original) = original {
+                address =
+                    this.out_of_line("unpack", original, address, |this, original, address| {
+                        let copy = this.packed_view(address, original);
+                        this.move_elements(original, copy);
+                        address
+                    });
+            }
+            this.free(address);
+        });
+    }
+
+    fn packed_copy(&mut self, data: Value, place: Value, copy_in: bool) -> Value {
+        let (size, count) = (self.element_size(data), self.element_count(data));
+        let bytes = self.mul(size, count);
+        let address = self.try_heap(bytes);
+        let failed = self.is_zero(address);
+        self.when(failed, |this| {
+            let name = this.null();
+            this.runtime(Routine::AllocationFailed, &[place, bytes, name]);
+        });
+        if copy_in {
+            let copy = self.packed_view(address, data);
+            self.move_elements(copy, data);
+        }
+        address
+    }
+
+    fn packed_view(&mut self, address: Value, model: Value) -> Value {
+        let (size, extents) = (self.element_size(model), self.extents(model));
+        self.dense_view(address, size, &[], &extents)
+    }
+
+    /// What `step` makes of `data` and an address. Its loops seldom run, and at every call they
+    /// would cost more to compile than the rest, so a file has one routine for each rank and size.
+    fn out_of_line(
+        &mut self,
+        name: &str,
+        data: Value,
+        address: Value,
+        step: impl FnOnce(&mut Lowerer<'_, 'p>, Value, Value) -> Value,
+    ) -> Value {
+        let size = self.element_size(data);
+        let is_inline = self.on_device() || self.unit.options.watches_accesses;
+        let Some(bytes) = self.known(size).filter(|_| !is_inline) else {
+            return step(self, data, address);
+        };
+        let mut arguments = vec![address, self.base(data)];
+        arguments.extend(self.dimensions(data).iter().flat_map(|it| [it.extent, it.stride]));
+        let name = format!("{name}.{}.{bytes}", self.rank(data));
+        let parameters = self.function().types(&arguments);
+        let routine = self.helper(name, &parameters, |this, given| {
+            this.builder.function.attributes.out_of_line = true;
+            let (lower, size) = (this.i64(1), this.bytes(bytes as u64));
+            let dimension = |it: &[Value]| Dimension { lower, extent: it[0], stride: it[1] };
+            let data =
+                this.view(given[1], size, &Vec::from_iter(given[2..].chunks(2).map(dimension)));
+            Some(step(this, data, given[0]))
+        });
+        self.call_for(routine, &arguments, Type::Ptr)
+    }
+
+    /// Copies bytes, so what the elements own goes with them.
+    pub fn move_elements(&mut self, to: Value, from: Value) {
+        self.op(
+            Array::Assign(Assignment { element: Element::Bytes(1), fresh: true }),
+            &[to, from],
+            &[],
+        );
+    }
+}
