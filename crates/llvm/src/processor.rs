@@ -37,12 +37,20 @@ impl Processor {
         known.then(|| Processor { name: name.into(), features: Vec::new(), tune: None })
     }
 
-    pub(crate) fn has_avx2(&self) -> bool {
-        let last_word = self.features.iter().rev().find_map(|feature| match feature.as_str() {
-            "+avx2" => Some(true),
-            "-avx2" | "-avx" => Some(false),
-            _ => None,
-        });
-        last_word.unwrap_or_else(|| WIDE.split(' ').any(|name| name == self.name))
+    /// The bytes in the widest vectors that LLVM uses for loops.
+    pub(crate) fn vector_bytes(&self) -> u64 {
+        let stated = |name: &str| {
+            let last = self.features.iter().rev().find(|feature| feature[1..] == *name);
+            last.map(|feature| feature.starts_with('+'))
+        };
+        let has_avx2 = stated("avx") != Some(false)
+            && stated("avx2").unwrap_or_else(|| WIDE.split(' ').any(|name| name == self.name));
+        // Intel's processors slow down on 64 bytes, so there LLVM keeps to 32.
+        let likes_avx512 = matches!(self.name.as_str(), "znver4" | "znver5");
+        match has_avx2 {
+            true if likes_avx512 && stated("avx512f") != Some(false) => 64,
+            true => 32,
+            false => 16,
+        }
     }
 }
