@@ -331,6 +331,14 @@ contains
     if (signals) call ieee_set_flag(ieee_invalid, .true.)
   end function
 
+  ! The optimiser would compare before the test for NaN, which can raise the invalid flag.
+  real(k1) function not_before_here(x) result(y)
+    real(k1), intent(in) :: x
+    real(k1), volatile :: held
+    held = x
+    y = held
+  end function
+
   elemental logical function ieee_quiet_eq(a, b) result(holds)
     real(k1), intent(in) :: a, b
     holds = .false.
@@ -345,32 +353,32 @@ contains
     holds = a /= b
   end function
 
-  elemental logical function ieee_quiet_lt(a, b) result(holds)
+  impure elemental logical function ieee_quiet_lt(a, b) result(holds)
     real(k1), intent(in) :: a, b
     holds = .false.
     if (isnan(a) .or. isnan(b)) return
-    holds = a < b
+    holds = not_before_here(a) < b
   end function
 
-  elemental logical function ieee_quiet_le(a, b) result(holds)
+  impure elemental logical function ieee_quiet_le(a, b) result(holds)
     real(k1), intent(in) :: a, b
     holds = .false.
     if (isnan(a) .or. isnan(b)) return
-    holds = a <= b
+    holds = not_before_here(a) <= b
   end function
 
-  elemental logical function ieee_quiet_gt(a, b) result(holds)
+  impure elemental logical function ieee_quiet_gt(a, b) result(holds)
     real(k1), intent(in) :: a, b
     holds = .false.
     if (isnan(a) .or. isnan(b)) return
-    holds = a > b
+    holds = not_before_here(a) > b
   end function
 
-  elemental logical function ieee_quiet_ge(a, b) result(holds)
+  impure elemental logical function ieee_quiet_ge(a, b) result(holds)
     real(k1), intent(in) :: a, b
     holds = .false.
     if (isnan(a) .or. isnan(b)) return
-    holds = a >= b
+    holds = not_before_here(a) >= b
   end function
 
   impure elemental logical function ieee_signaling_eq(a, b) result(holds)
