@@ -1,14 +1,14 @@
 //! The pipeline for one Fortran file.
 
 use crate::cli::{Goal, Invocation};
-use crate::failure::{Failure, Result};
+use crate::failure::{self, Failure, Result};
 use crate::files::Scratch;
 use crate::report::Reporter;
 use crate::{link, macros};
 use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
 use ferrotran_lower::Detail;
 use ferrotran_passes as passes;
-use ferrotran_source::{Diagnostic, FileId, Form, Position, SourceMap};
+use ferrotran_source::{Diagnostic, Form, SourceMap};
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
@@ -35,34 +35,42 @@ impl<'a> Compiler<'a> {
     /// Takes a file as far as the goal asks, and gives the scratch file that holds the product.
     /// `stated` is what `-x` said of its form and of preprocessing.
     pub fn compile(&self, path: &Path, stated: Option<(Form, bool)>) -> Result<Option<PathBuf>> {
+        failure::locating_panics(|sources| self.pipeline(sources, path, stated))
+    }
+
+    fn pipeline(
+        &self,
+        sources: &mut SourceMap,
+        path: &Path,
+        stated: Option<(Form, bool)>,
+    ) -> Result<Option<PathBuf>> {
         let Invocation { goal, .. } = *self.invocation;
         let text = |contents: String| self.scratch.write("text", contents).map(Some);
 
-        let mut sources = SourceMap::new();
         let file = sources.load(path).map_err(Failure::io("read", path))?;
         let reading = self.source_options(path, stated);
         if goal == Goal::Preprocessed {
             let markers = !self.invocation.no_line_markers;
             let (expanded, diagnostics) = match self.invocation.lists_macros {
-                true => ferrotran_source::defined_macros(&mut sources, file, &reading),
-                false => ferrotran_source::preprocessed_text(&mut sources, file, &reading, markers),
+                true => ferrotran_source::defined_macros(sources, file, &reading),
+                false => ferrotran_source::preprocessed_text(sources, file, &reading, markers),
             };
-            self.report(&sources, diagnostics)?;
-            self.write_rule(path, &sources, &[], &[])?;
+            self.report(sources, diagnostics)?;
+            self.write_rule(path, sources, &[], &[])?;
             return self.scratch.write("text", expanded).map(Some);
         }
 
-        let (tree, diagnostics) = ferrotran_syntax::parse(&mut sources, file, &reading);
-        self.report(&sources, diagnostics)?;
+        let (tree, diagnostics) = ferrotran_syntax::parse(sources, file, &reading);
+        self.report(sources, diagnostics)?;
 
-        let analysis = ferrotran_sema::analyse(&tree, &mut sources, &self.sema_options(path));
-        self.report(&sources, analysis.diagnostics)?;
+        let analysis = ferrotran_sema::analyse(&tree, sources, &self.sema_options(path));
+        self.report(sources, analysis.diagnostics)?;
         let mut written = Vec::new();
         for (name, contents) in &analysis.module_files {
             written.push(self.module_folder().join(name));
             self.scratch.update(&self.module_folder().join(name), contents)?;
         }
-        let rule = self.write_rule(path, &sources, &written, &analysis.modules_read)?;
+        let rule = self.write_rule(path, sources, &written, &analysis.modules_read)?;
         if matches!(goal, Goal::Checked | Goal::Dependencies) {
             return Ok(rule);
         }
@@ -70,14 +78,14 @@ impl<'a> Compiler<'a> {
         let separates_common = self.invocation.passes.level >= 3;
         let lowering =
             ferrotran_lower::Options { separates_common, ..self.invocation.lower.clone() };
-        let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, &sources, &lowering);
-        self.report(&sources, diagnostics)?;
+        let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, sources, &lowering);
+        self.report(sources, diagnostics)?;
         self.has_main.update(|has_main| has_main || module.functions.contains_key("main"));
         if goal == Goal::Ir {
             return text(module.to_string());
         }
 
-        let report = |errors| self.report_in_ir(&sources, errors);
+        let report = |errors| self.report_in_ir(sources, errors);
         let passes::Compiled { mut host, device, mut notes } =
             passes::run(module, &self.invocation.passes).map_err(report)?;
         notes.sort_by_key(|note| (note.location.file, note.location.line));
@@ -210,18 +218,14 @@ impl<'a> Compiler<'a> {
     }
 
     fn report_in_ir(&self, sources: &SourceMap, mut errors: Vec<passes::Error>) -> Failure {
-        if let Some(why) =
-            errors.iter().find_map(|error| error.message.strip_prefix("internal error: "))
-        {
-            return Failure::Internal(why.into());
+        for passes::Error { location, message } in &errors {
+            if let Some(why) = message.strip_prefix("internal error: ") {
+                let line = failure::line_in_hand(sources, failure::span_at(sources, *location));
+                return Failure::Internal(format!("{why}\n{line}"));
+            }
         }
         let diagnostic = |passes::Error { location, message }| {
-            let position = Position {
-                file: FileId(location.file),
-                line: location.line,
-                column: location.column,
-            };
-            Diagnostic::error(sources.span_at(position), message)
+            Diagnostic::error(failure::span_at(sources, location), message)
         };
         errors.sort_by_key(|error| (error.location.file, error.location.line));
         self.report(sources, errors.into_iter().map(diagnostic).collect())

@@ -3,7 +3,7 @@
 
 use crate::cli::{Goal, Input};
 use crate::compile::Compiler;
-use crate::failure::{Failure, Result};
+use crate::failure::{self, Failure, Result};
 use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Output, Target};
 use ferrotran_passes::device::{self, Complete, carried, carried::Carried};
@@ -155,5 +155,7 @@ fn maths() -> Result<Module> {
     }
     let (module, _) = ferrotran_lower::lower(&analysis.program, &sources, &Default::default());
     let compiled = passes::run(module, &passes::Options::default());
+    // The library's lines are not those of the user's file.
+    failure::take_span_in_hand(&SourceMap::new());
     compiled.map(|it| it.host).map_err(|errors| broken(format!("{errors:?}")))
 }

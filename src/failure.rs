@@ -1,7 +1,9 @@
 //! The ways in which a command can fail, and what the user is told.
 
+use ferrotran_ir::Location;
+use ferrotran_source::{FileId, Position, SourceMap, Span};
 use std::backtrace::{Backtrace, BacktraceStatus};
-use std::panic::PanicHookInfo;
+use std::panic::{AssertUnwindSafe, PanicHookInfo, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -58,7 +60,61 @@ pub fn report_panic(panic: &PanicHookInfo) {
     }
 }
 
+/// Runs the work on one file, and after a panic shows the line that it had reached.
+pub fn locating_panics<T>(work: impl FnOnce(&mut SourceMap) -> Result<T>) -> Result<T> {
+    let mut sources = SourceMap::new();
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut sources)));
+    let span = take_span_in_hand(&sources);
+    outcome.unwrap_or_else(|_| {
+        eprintln!("{}", line_in_hand(&sources, span));
+        Err(Failure::Panicked)
+    })
+}
+
+/// What the latest stage of the compiler was working on.
+pub fn take_span_in_hand(sources: &SourceMap) -> Span {
+    let (in_text, in_ir) = (Span::take_in_hand(), Location::take_in_hand());
+    if in_ir.line == 0 { in_text } else { span_at(sources, in_ir) }
+}
+
+pub fn span_at(sources: &SourceMap, Location { file, line, column }: Location) -> Span {
+    sources.span_at(Position { file: FileId(file), line, column })
+}
+
+pub fn line_in_hand(sources: &SourceMap, span: Span) -> String {
+    let Some(text) = sources.line_text(span) else { return "It had reached no statement.".into() };
+    let Position { file, line, .. } = sources.position(span);
+    let (path, text) = (sources.path(file).display(), String::from_utf8_lossy(text));
+    format!("It was compiling {path}:{line}: {}", text.trim())
+}
+
 fn report_internal(message: &str) {
     eprintln!("ferrotran: internal error: {message}");
     eprintln!("This is a bug in ferrotran. Please report it with the source file and the command.");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_stage_leaves_the_line_that_it_reached() {
+        let mut sources = SourceMap::new();
+        let file = sources.add("a.f90", b"subroutine s(i)\n  i = 1\n  i = i + 2\nend\n");
+        let reached = |sources: &SourceMap| line_in_hand(sources, take_span_in_hand(sources));
+        assert_eq!(reached(&sources), "It had reached no statement.");
+        let (tree, _) = ferrotran_syntax::parse(&mut sources, file, &Default::default());
+        assert!(reached(&sources).starts_with("It was compiling a.f90:"));
+        let analysis = ferrotran_sema::analyse(&tree, &mut sources, &Default::default());
+        assert_eq!(reached(&sources), "It was compiling a.f90:3: i = i + 2");
+        let (module, _) = ferrotran_lower::lower(&analysis.program, &sources, &Default::default());
+        assert!(reached(&sources).starts_with("It was compiling a.f90:"));
+        assert!(ferrotran_passes::run(module, &Default::default()).is_ok());
+        assert!(reached(&sources).starts_with("It was compiling a.f90:"));
+    }
+
+    #[test]
+    fn a_panic_becomes_a_failure() {
+        assert!(matches!(locating_panics::<()>(|_| panic!("a fault")), Err(Failure::Panicked)));
+    }
 }

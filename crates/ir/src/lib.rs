@@ -13,6 +13,7 @@ mod text;
 mod build;
 pub mod debug;
 mod function;
+mod in_hand;
 mod module;
 mod ops;
 mod order;

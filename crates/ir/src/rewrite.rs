@@ -49,6 +49,7 @@ fn rewrite_region(
             }
             builder.block = current;
             builder.location = builder.function[op].location;
+            builder.location.mark_in_hand();
             let values = match visit(builder, op) {
                 Rewrite::Replace(values) => values,
                 Rewrite::Keep => builder.place(op).into_iter().collect(),

@@ -165,6 +165,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         if !span.is_unknown() {
             self.span = span;
             self.builder.location = self.unit.location(span);
+            self.builder.location.mark_in_hand();
         }
     }
 

@@ -157,6 +157,7 @@ fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Fun
     let mut position = 0;
     while position < module.functions.len() {
         let mut function = std::mem::take(&mut module.functions[position]);
+        function.location.mark_in_hand();
         pass(module, &mut function);
         module.functions[position] = function;
         position += 1;
@@ -165,5 +166,6 @@ fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Fun
 
 /// The functions that no device runs.
 fn host_functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
-    module.functions.values_mut().filter(|it| !it.attributes.kernel && !it.attributes.device)
+    let functions = module.functions.values_mut().inspect(|it| it.location.mark_in_hand());
+    functions.filter(|it| !it.attributes.kernel && !it.attributes.device)
 }

@@ -135,6 +135,7 @@ impl Writer<'_> {
 
     fn op(&mut self, id: Op, next: Option<Block>) {
         let op = &self.function[id];
+        op.location.mark_in_hand();
         match &op.kind {
             OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump) => {
                 self.go(&op.targets[0], next)

@@ -8,6 +8,7 @@ mod assemble;
 mod diagnostic;
 mod fixed;
 mod free;
+mod in_hand;
 mod include;
 mod map;
 mod options;

@@ -208,6 +208,7 @@ impl Writer<'_, '_> {
     }
 
     fn locate(&mut self, location: Location, ends_prologue: bool) {
+        location.mark_in_hand();
         if let Unit { debug: Some(debug), metadata, .. } = self.unit
             && let Some(node) = debug.location(metadata, self.symbol, location, ends_prologue)
         {

@@ -25,6 +25,7 @@ impl<'a> Analyser<'a> {
     }
 
     fn collect_spec(&mut self, spec: &'a Spec, span: Span) {
+        span.mark_in_hand();
         match spec {
             // Directives are analysed with the statements, once names are known.
             Spec::Use(_) | Spec::Directive(_) => {}

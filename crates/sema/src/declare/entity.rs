@@ -99,6 +99,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn resolve(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Meaning> {
+        name.span.mark_in_hand();
         if declaration.is_invalid {
             return Err(Reported);
         }

@@ -60,6 +60,7 @@ impl<'a> Analyser<'a> {
 
     fn add_statement(&mut self, statement: &'a ast::Stmt, statements: &mut Vec<Stmt>) {
         let span = statement.span;
+        span.mark_in_hand();
         if let Some(label) = statement.label {
             self.define_label(label, statement);
             statements.push(Stmt { kind: StmtKind::Label(Label(label.value)), span });

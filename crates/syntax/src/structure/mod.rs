@@ -121,6 +121,7 @@ impl<'a> Parser<'a> {
 
     fn read(&self, statement: &Statement) -> Line {
         let start = Cursor::new(statement, self.options.form == Form::Fixed);
+        start.statement_span().mark_in_hand();
         let mut cursor = start;
         let (head, error) = if statement.kind == StatementKind::Code {
             let innermost = |construct| self.open.last() == Some(&Open::Construct(construct));
