@@ -1,18 +1,38 @@
 //! A program of random statements, which prints a checksum of its data after each.
 
 use crate::expression::{EXTENT, Matrix, Writer};
+use std::ops::Range;
 
 const STATEMENTS: usize = 12;
 
-pub fn generate(seed: u64) -> String {
+/// The programs of these seeds, of which the variable `SEED` chooses one to run. They share a file,
+/// since linking each alone would take a third of the time.
+pub fn source(seeds: Range<u64>) -> String {
+    let support = [false, true].map(|is_real| typed(include_str!("support.f90.in"), is_real));
+    let programs: String = seeds.clone().map(program).collect();
+    let calls: String =
+        seeds.map(|seed| format!("if (seed == '{seed}') call program_{seed}\n")).collect();
+    let support = support.concat().replace("@EXTENT@", &EXTENT.to_string());
+    format!(
+        "{support}{programs}character(20) :: seed\n\
+         call get_environment_variable('SEED', seed)\n{calls}end\n"
+    )
+}
+
+fn program(seed: u64) -> String {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut writer = Writer { is_real: rng.bool(), on_device: false, rng };
-    let statement = |number| format!("{}\ncall report({number})\n", writer.statement());
+    let data = "s, a, b, c, d, cells, bags, words, text";
+    let statement = |number| format!("{}\ncall report({number}, {data})\n", writer.statement());
     let statements: String = (0..STATEMENTS).map(statement).collect();
-    include_str!("frame.f90.in")
-        .replace("@NUMBER@", if writer.is_real { "real(8)" } else { "integer" })
-        .replace("@EXTENT@", &EXTENT.to_string())
+    typed(include_str!("program.f90.in"), writer.is_real)
+        .replace("@SEED@", &seed.to_string())
         .replace("@STATEMENTS@", &statements)
+}
+
+fn typed(template: &str, is_real: bool) -> String {
+    let (kind, number) = if is_real { ("real", "real(8)") } else { ("integer", "integer") };
+    template.replace("@KIND@", kind).replace("@NUMBER@", number)
 }
 
 impl Writer {
