@@ -32,24 +32,24 @@ fn front_end(name: &str, text: &[u8], module_paths: Vec<PathBuf>) -> Vec<(String
     modules
 }
 
-fn fuzz_source(name: &str, extension: &str) {
+fn fuzz_source(name: &str, folder: &str, extension: &str) {
     let file = format!("input.{extension}");
-    fuzz(name, corpus("tests", extension), move |text| drop(front_end(&file, text, Vec::new())));
+    fuzz(name, corpus(folder, extension), move |text| drop(front_end(&file, text, Vec::new())));
 }
 
 #[test]
 fn free_form() {
-    fuzz_source("free_form", "f90");
+    fuzz_source("free_form", "tests", "f90");
 }
 
 #[test]
 fn fixed_form() {
-    fuzz_source("fixed_form", "f");
+    fuzz_source("fixed_form", "tests", "f");
 }
 
 #[test]
 fn preprocessor() {
-    fuzz_source("preprocessor", "F90");
+    fuzz_source("preprocessor", "tests/run", "F90");
 }
 
 #[test]
