@@ -46,6 +46,8 @@ pub(crate) struct Analyser<'a> {
     pub flow: Flow<'a>,
     /// The expression being analysed must be constant, so folding does not give up on size.
     pub needs_constant: bool,
+    /// For each implied DO being read, outermost first.
+    pub invariants: Vec<crate::expr::Invariants>,
     pub implicit_calls: Vec<ImplicitCall>,
     pub mentions: crate::check::Mentions,
     /// The procedure that stands for each specific intrinsic name used as an argument.
@@ -84,6 +86,7 @@ impl<'a> Analyser<'a> {
             statics: Statics::default(),
             flow: Flow::default(),
             needs_constant: false,
+            invariants: Vec::new(),
             implicit_calls: Vec::new(),
             mentions: Default::default(),
             wrappers: FxHashMap::default(),

@@ -1,6 +1,6 @@
 //! Array and structure constructors, and implied DOs.
 
-use super::{Actual, associate};
+use super::{Actual, Invariants, associate};
 use crate::fold::{self, Failure};
 use crate::prelude::*;
 
@@ -59,7 +59,12 @@ impl<'a> Analyser<'a> {
         let mut list = Vec::new();
         for item in items {
             match &item.kind {
-                ast::ExprKind::ImpliedDo(implied) => list.extend(self.array_loop(implied, state)?),
+                ast::ExprKind::ImpliedDo(implied) => {
+                    self.invariants.push(Invariants::default());
+                    let values = self.array_loop(implied, state);
+                    self.invariants.pop();
+                    list.extend(values?);
+                }
                 _ => list.push(ListItem::Value(self.array_value(item, state)?)),
             }
         }
@@ -110,7 +115,10 @@ impl<'a> Analyser<'a> {
             |(object, limits)| {
                 self.in_construct_scope(|this| {
                     let control = limits.of(this.bind_index(&implied.control.variable, object));
-                    Ok((control, this.array_items(&implied.items, state)?))
+                    this.seek_invariants(Some(control.variable));
+                    let items = this.array_items(&implied.items, state);
+                    this.seek_invariants(None);
+                    Ok((control, items?))
                 })
             },
         );

@@ -7,12 +7,14 @@ mod conditional;
 mod constructor;
 mod designator;
 mod implicit_call;
+mod invariants;
 mod literal;
 mod operator;
 
 pub(crate) use argument::{Actual, Form, associate};
 pub(crate) use call::Callee;
 pub(crate) use implicit_call::ImplicitCall;
+pub(crate) use invariants::Invariants;
 pub(crate) use operator::common_type;
 
 use crate::constant::wrap;
@@ -118,8 +120,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// An expression, or anything else that can be an actual argument or a pointer's target.
-    pub fn any_expr(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
+    fn fresh_expr(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
         use ast::ExprKind as Syntax;
         let span = expr.span;
         match &expr.kind {

@@ -1,0 +1,42 @@
+//! The parts of an implied DO, such as `sum(x)`, which only its first trip needs to fold.
+
+use crate::prelude::*;
+
+/// Of one implied DO. They are found while it is read as a loop, when its index is a variable.
+#[derive(Default)]
+pub(crate) struct Invariants {
+    /// The loop's scope and index, until it is unrolled. An inner scope has indices of its own.
+    sought_in: Option<(ScopeId, VariableId)>,
+    /// Each has a value once it has been folded.
+    values: FxHashMap<*const ast::Expr, Option<Expr>>,
+}
+
+impl<'a> Analyser<'a> {
+    pub(super) fn seek_invariants(&mut self, index: Option<VariableId>) {
+        if let Some(innermost) = self.invariants.last_mut() {
+            innermost.sought_in = index.map(|index| (self.scope, index));
+        }
+    }
+
+    /// An expression, or anything else that can be an actual argument or a pointer's target.
+    pub fn any_expr(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
+        let key = std::ptr::from_ref(expr);
+        let known = self.invariants.last().and_then(|innermost| innermost.values.get(&key));
+        if let Some(Some(value)) = known {
+            return Ok(value.clone());
+        }
+        let mut is_invariant = known.is_some();
+        let value = self.fresh_expr(expr)?;
+        let Some(innermost) = self.invariants.last_mut() else { return Ok(value) };
+        if let Some((_, index)) = innermost.sought_in.filter(|it| it.0 == self.scope) {
+            is_invariant = true;
+            value.walk(&mut |node| {
+                is_invariant &= !matches!(node, Node::Variable(id) if id == index);
+            });
+        }
+        if is_invariant {
+            innermost.values.insert(key, value.as_constant().map(|_| value.clone()));
+        }
+        Ok(value)
+    }
+}
