@@ -25,15 +25,13 @@ impl<'a> Analyser<'a> {
         if let Some(Some(value)) = known {
             return Ok(value.clone());
         }
-        let mut is_invariant = known.is_some();
+        let is_known = known.is_some();
         let value = self.fresh_expr(expr)?;
         let Some(innermost) = self.invariants.last_mut() else { return Ok(value) };
-        if let Some((_, index)) = innermost.sought_in.filter(|it| it.0 == self.scope) {
-            is_invariant = true;
-            value.walk(&mut |node| {
-                is_invariant &= !matches!(node, Node::Variable(id) if id == index);
-            });
-        }
+        let is_invariant = match innermost.sought_in {
+            Some((scope, index)) if scope == self.scope => !value.mentions(index),
+            _ => is_known,
+        };
         if is_invariant {
             innermost.values.insert(key, value.as_constant().map(|_| value.clone()));
         }

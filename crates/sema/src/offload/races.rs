@@ -15,12 +15,6 @@ struct Uses {
     assignments: usize,
 }
 
-fn mentions(expr: &Expr, id: VariableId) -> bool {
-    let mut found = false;
-    expr.walk(&mut |node| found |= matches!(node, Node::Variable(other) if other == id));
-    found
-}
-
 fn uses(body: &[Stmt], id: VariableId) -> Uses {
     let mut uses = Uses::default();
     Stmt::walk_all(body, &mut |node| match node {
@@ -29,7 +23,7 @@ fn uses(body: &[Stmt], id: VariableId) -> Uses {
         {
             uses.assignments += 1;
             if uses.mentions == 0 {
-                uses.starts_with = Some(mentions(value, id));
+                uses.starts_with = Some(value.mentions(id));
             }
         }
         _ => {}

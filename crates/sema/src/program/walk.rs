@@ -41,6 +41,12 @@ fn each_binding<'a>(bindings: &'a [(VariableId, Expr)], visit: Visit<'_, 'a>) {
 }
 
 impl Expr {
+    pub fn mentions(&self, variable: VariableId) -> bool {
+        let mut found = false;
+        self.walk(&mut |node| found |= matches!(node, Node::Variable(id) if id == variable));
+        found
+    }
+
     pub fn walk<'a>(&'a self, visit: Visit<'_, 'a>) {
         visit(Node::Expr(self));
         match &self.kind {
