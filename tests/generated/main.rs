@@ -1,7 +1,6 @@
 //! Properties, each checked by one large program that is generated from a fixed seed.
 
 mod folding;
-mod programs;
 mod slices;
 
 use std::process::Command;

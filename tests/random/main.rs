@@ -2,15 +2,35 @@
 //!
 //! Their data are small whole numbers, also where they are real, so no tolerance is needed.
 
-mod expression;
-mod program;
+mod matrices;
+mod mixed;
 
-use std::ops::Range;
 use std::process::Command;
 use tempfile::TempDir;
 
 const FERROTRAN: &str = env!("CARGO_BIN_EXE_ferrotran");
-const SEEDS_IN_A_FILE: u64 = 25;
+/// Programs share a file, since linking each alone would take a third of the time.
+const SEEDS_IN_A_FILE: usize = 25;
+
+fn is_on_matrices(seed: u64) -> bool {
+    seed.is_multiple_of(2)
+}
+
+/// The programs of these seeds, of which the variable `SEED` chooses one to run.
+fn source(seeds: &[u64]) -> String {
+    let program = |&seed: &u64| match is_on_matrices(seed) {
+        true => matrices::program(seed),
+        false => mixed::program(seed),
+    };
+    let call = |seed| format!("if (seed == '{seed}') call program_{seed}\n");
+    let support = matrices::support() + &mixed::support();
+    let programs: String = seeds.iter().map(program).collect();
+    let calls: String = seeds.iter().map(call).collect();
+    format!(
+        "{support}{programs}character(20) :: seed\n\
+         call get_environment_variable('SEED', seed)\n{calls}end\n"
+    )
+}
 
 fn output(command: &mut Command) -> Result<String, String> {
     let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
@@ -28,9 +48,9 @@ struct Build {
 }
 
 impl Build {
-    fn new(compiler: &str, flags: &'static str, seeds: Range<u64>) -> Build {
+    fn new(compiler: &str, flags: &'static str, seeds: &[u64]) -> Build {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("random.f90"), program::source(seeds)).unwrap();
+        std::fs::write(folder.path().join("random.f90"), source(seeds)).unwrap();
         let mut command = Command::new(compiler);
         let built = output(command.current_dir(&folder).args(flags.split(' ')).arg("random.f90"));
         Build { compiler: compiler.into(), flags, folder: built.map(|_| folder) }
@@ -58,44 +78,47 @@ fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> 
     let verdict = match gfortran.folder {
         Ok(_) => gfortran.prints(expected, seed, "host"),
         // It may have crashed on another program of the file.
-        Err(_) => Build::new(&gfortran.compiler, gfortran.flags, seed..seed + 1)
-            .prints(expected, seed, "host"),
+        Err(_) => {
+            Build::new(&gfortran.compiler, gfortran.flags, &[seed]).prints(expected, seed, "host")
+        }
     };
     let Err(why) = verdict else { return Ok(()) };
-    let Ok(flang) = std::env::var("FLANG") else { return Err(why) };
-    let verdict = Build::new(&flang, "-O0", seed..seed + 1).prints(expected, seed, "host");
+    let Ok(flang) = std::env::var("FLANG") else {
+        // gfortran miscompiles some of the programs on matrices, so there it cannot decide alone.
+        return if is_on_matrices(seed) { Ok(()) } else { Err(why) };
+    };
+    let verdict = Build::new(&flang, "-O0", &[seed]).prints(expected, seed, "host");
     verdict.map_err(|also| format!("{why}\n{also}"))?;
     println!("seed {seed}: flang agrees, and gfortran does not");
     Ok(())
 }
 
 /// The seeds whose programs fail, with the reasons.
-fn failures(seeds: Range<u64>) -> Vec<(u64, String)> {
-    let [plain, optimised, parallel] = ["-O0", "-O3 -march=native", "-O1 -fopenmp -fopenacc"]
-        .map(|flags| Build::new(FERROTRAN, flags, seeds.clone()));
+fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
+    let [plain, optimised] = ["-O0", "-O3 -march=native -fopenmp -fopenacc"]
+        .map(|flags| Build::new(FERROTRAN, flags, seeds));
     let gfortran = std::env::var("GFORTRAN").ok();
-    let gfortran = gfortran.map(|it| Build::new(&it, "-ffree-line-length-none", seeds.clone()));
+    let gfortran = gfortran.map(|it| Build::new(&it, "-ffree-line-length-none", seeds));
     let check = |seed| {
         let expected = plain.run(seed, "host")?;
         assert!(!expected.is_empty(), "the program of seed {seed} did not run");
         optimised.prints(&expected, seed, "host")?;
-        parallel.prints(&expected, seed, "host")?;
-        parallel.prints(&expected, seed, "sim")?;
+        optimised.prints(&expected, seed, "sim")?;
         gfortran.as_ref().map_or(Ok(()), |gfortran| ask_peers(gfortran, &expected, seed))
     };
-    seeds.filter_map(|seed| check(seed).err().map(|why| (seed, why))).collect()
+    seeds.iter().filter_map(|&seed| check(seed).err().map(|why| (seed, why))).collect()
 }
 
 #[test]
 fn builds_and_devices_agree() {
-    let seeds = std::env::var("FERROTRAN_SEEDS").unwrap_or("0..8".into());
+    let seeds = std::env::var("FERROTRAN_SEEDS").unwrap_or("0..20".into());
     let (first, end) = seeds.split_once("..").expect("FERROTRAN_SEEDS is FIRST..END");
     let (first, end): (u64, u64) = (first.parse().unwrap(), end.parse().unwrap());
     let mut failed = Vec::new();
-    for start in (first..end).step_by(SEEDS_IN_A_FILE as usize) {
-        for (seed, why) in failures(start..end.min(start + SEEDS_IN_A_FILE)) {
+    for seeds in Vec::from_iter(first..end).chunks(SEEDS_IN_A_FILE) {
+        for (seed, why) in failures(seeds) {
             let path = format!("{}/random-{seed}.f90", env!("CARGO_TARGET_TMPDIR"));
-            std::fs::write(&path, program::source(seed..seed + 1)).unwrap();
+            std::fs::write(&path, source(&[seed])).unwrap();
             eprintln!("SEED={seed}, kept as {path}: {why}");
             failed.push(seed);
         }

@@ -11,7 +11,7 @@ module support
     character(5) :: tag
     integer, allocatable :: w(:)
   end type
-  integer :: zero, state
+  integer :: state
 contains
   function drawn(n)
     integer, intent(in) :: n

@@ -1,6 +1,8 @@
-//! Random statements, and the programs that they make.
+//! Programs of deep expressions, control flow, strings, pointers and structures, on small arrays.
 
-use super::expression::{Generator, Type};
+mod expression;
+
+use expression::{Generator, Type};
 use fastrand::Rng;
 
 const STATEMENTS: usize = 12;
@@ -17,7 +19,8 @@ type(point) :: points(7)
 type(record) :: one, two
 character(8) :: s, t, words(3)
 character(:), allocatable :: line
-nought = zero
+nought = command_argument_count()
+state = @STATE@
 a = drawn(12); b = drawn(8); c = reshape(drawn(42), shape(c)); d = reshape(drawn(42), shape(d))
 u = drawn(10); v = reshape(drawn(36), shape(v)); points%n = drawn(7); points%x = drawn(7)
 k = a(1); m = b(1); x = u(1); list = a(:3); p(2:) => a(::2)
@@ -34,16 +37,16 @@ print '(*(a, \"|\"))', s, t, words, line, one%tag, two%tag
 end subroutine
 ";
 
-/// The subroutine `program_SEED`, which prints its seed and then all its variables.
+pub fn support() -> String {
+    include_str!("support.f90").into()
+}
+
 pub fn program(seed: u64) -> String {
     let rng = Rng::with_seed(seed);
     let mut generator = Generator { rng, on_device: false, indices: Vec::new(), withheld: None };
     let body: String = (0..STATEMENTS).map(|_| generator.outer_statement()).collect();
-    let start = format!("print '(a)', 'seed {seed}'\nstate = {}\n", seed % 65_521);
-    format!(
-        "subroutine program_{seed}\n{}{body}{CLOSING}",
-        OPENING.replace("nought = zero\n", &(start + "nought = zero\n"))
-    )
+    let opening = OPENING.replace("@STATE@", &(seed % 65_521).to_string());
+    format!("subroutine program_{seed}\n{opening}{body}{CLOSING}")
 }
 
 impl Generator {

@@ -1,25 +1,18 @@
-//! A program of random statements, which prints a checksum of its data after each.
+//! Programs of loop nests and overlapping sections, on matrices large enough to be vectorised.
+//! They print a checksum of their data after each statement.
 
-use crate::expression::{EXTENT, Matrix, Writer};
-use std::ops::Range;
+mod expression;
+
+use expression::{EXTENT, Matrix, Writer};
 
 const STATEMENTS: usize = 12;
 
-/// The programs of these seeds, of which the variable `SEED` chooses one to run. They share a file,
-/// since linking each alone would take a third of the time.
-pub fn source(seeds: Range<u64>) -> String {
-    let support = [false, true].map(|is_real| typed(include_str!("support.f90.in"), is_real));
-    let programs: String = seeds.clone().map(program).collect();
-    let calls: String =
-        seeds.map(|seed| format!("if (seed == '{seed}') call program_{seed}\n")).collect();
-    let support = support.concat().replace("@EXTENT@", &EXTENT.to_string());
-    format!(
-        "{support}{programs}character(20) :: seed\n\
-         call get_environment_variable('SEED', seed)\n{calls}end\n"
-    )
+pub fn support() -> String {
+    let modules = [false, true].map(|is_real| typed(include_str!("support.f90.in"), is_real));
+    modules.concat().replace("@EXTENT@", &EXTENT.to_string())
 }
 
-fn program(seed: u64) -> String {
+pub fn program(seed: u64) -> String {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut writer = Writer { is_real: rng.bool(), on_device: false, rng };
     let data = "s, a, b, c, d, cells, bags, words, text";
