@@ -2,7 +2,6 @@
 
 use crate::context::Lowerer;
 use crate::designator::root;
-use crate::expr::contains;
 use crate::holder::{Holder, has_deferred_length};
 use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
 use ferrotran_sema::program::{
@@ -97,7 +96,7 @@ impl<'p> Lowerer<'_, 'p> {
         let private = !matches!(variable.storage, Storage::InArea { .. })
             && !variable.target
             && !self.host_associated.contains(&id);
-        contains(value, |node| match node {
+        value.any(|node| match node {
             Node::Expr(Expr { kind: ExprKind::Array { .. }, .. }) => true,
             Node::Expr(Expr { kind: ExprKind::Call(_), rank: 1.., .. }) => !private,
             _ => false,

@@ -3,7 +3,6 @@
 use crate::array::Operand;
 use crate::buffer::Buffer;
 use crate::context::Lowerer;
-use crate::expr::contains;
 use crate::types::{is_string, register};
 use ferrotran_ir::{self as ir, Build, Predicate, Value};
 use ferrotran_sema::program::{
@@ -60,7 +59,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn has_side_effects(&self, expr: &Expr) -> bool {
-        contains(expr, |node| match node {
+        expr.any(|node| match node {
             Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
                 !self.program.procedures[call.interface].pure
             }

@@ -11,13 +11,6 @@ use ferrotran_sema::program::{
     BinaryOp, Expr, ExprKind, Indirection, Node, Type, UnaryOp, VariableId,
 };
 
-/// Some part of the expression satisfies the test.
-pub fn contains(expr: &Expr, mut test: impl FnMut(Node) -> bool) -> bool {
-    let mut found = false;
-    expr.walk(&mut |node| found = found || test(node));
-    found
-}
-
 impl Lowerer<'_, '_> {
     pub fn evaluate(&mut self, expr: &Expr) -> Value {
         match &expr.kind {
@@ -195,7 +188,7 @@ impl Lowerer<'_, '_> {
 
     /// The expression reads something that may be absent, unallocated or disassociated.
     fn may_be_missing(&self, expr: &Expr) -> bool {
-        contains(expr, |node| match node {
+        expr.any(|node| match node {
             Node::Variable(id) => passing(&self.program.variables[id]).optional,
             Node::Expr(part) => self.indirection_of(part) != Indirection::Direct,
             Node::Stmt(_) => false,

@@ -2,7 +2,6 @@
 
 use crate::array::Operand;
 use crate::context::Lowerer;
-use crate::expr::contains;
 use ferrotran_ir::{Build, Value};
 use ferrotran_sema::program::{BinaryOp, Expr, ExprKind, Intrinsic, Node, Stmt, StmtKind, Type};
 
@@ -12,7 +11,7 @@ pub const MASK: Type = Type::Logical(1);
 pub type WhereArms = [(Option<Expr>, Vec<Stmt>)];
 
 fn divides_integer_scalars(value: &Expr) -> bool {
-    contains(value, |node| match node {
+    value.any(|node| match node {
         Node::Expr(Expr { kind, ty: Type::Integer(_), rank: 0, .. }) => match kind {
             ExprKind::Binary(BinaryOp::Divide, _, divisor) => divisor.as_constant().is_none(),
             _ => matches!(kind, ExprKind::Intrinsic(Intrinsic::Mod | Intrinsic::Modulo, _)),

@@ -66,13 +66,11 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
 }
 
 fn sets_rounding(program: &Program, body: &Body) -> bool {
-    let mut sets = false;
-    Stmt::walk_all(&body.statements, &mut |node| {
+    Stmt::any(&body.statements, |node| {
         let callee =
             node.as_call().map(|call| program.procedures[call.interface].link_name.as_str());
-        sets |= callee == Some("__ieee_arithmetic_MOD_ieee_set_rounding_mode");
-    });
-    sets
+        callee == Some("__ieee_arithmetic_MOD_ieee_set_rounding_mode")
+    })
 }
 
 fn define_entry<'p>(

@@ -128,15 +128,13 @@ impl<'a> Analyser<'a> {
 
     /// Only the subroutines of the IEEE modules read or change the flags and modes.
     fn touches_ieee_state(&self, statements: &[Stmt]) -> bool {
-        let mut touches = false;
-        Stmt::walk_all(statements, &mut |node| {
-            if let Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) = node {
-                let callee = &self.program.procedures[call.interface];
-                touches |=
-                    callee.class == ProcedureClass::Generated && callee.name.starts_with("ieee_");
-            }
-        });
-        touches
+        Stmt::any(statements, |node| {
+            let Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) = node else {
+                return false;
+            };
+            let callee = &self.program.procedures[call.interface];
+            callee.class == ProcedureClass::Generated && callee.name.starts_with("ieee_")
+        })
     }
 
     /// The variables that some bodies mention, in statements or through declarations.

@@ -95,10 +95,9 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub(super) fn device_number(&mut self, device: Value, body: &[Stmt]) -> Option<Value> {
-        let mut asks = false;
-        Stmt::walk_all(body, &mut |node| {
+        let asks = Stmt::any(body, |node| {
             let callee = node.as_call().map(|call| &self.program.procedures[call.interface]);
-            asks |= callee.and_then(Query::of) == Some(Query::Device);
+            callee.and_then(Query::of) == Some(Query::Device)
         });
         asks.then(|| self.call_for(OffloadRoutine::DeviceNumber.symbol(), &[device], ir::Type::I64))
     }

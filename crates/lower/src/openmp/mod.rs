@@ -30,12 +30,10 @@ pub struct State {
 }
 
 fn cancels_team(body: &[Stmt]) -> bool {
-    let mut found = false;
-    Stmt::walk_all(body, &mut |node| {
-        found |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::OpenMp(it), .. })
-            if matches!(it.kind, Kind::Cancel { construct: Cancellable::Parallel, .. }));
-    });
-    found
+    Stmt::any(body, |node| {
+        matches!(node, Node::Stmt(Stmt { kind: StmtKind::OpenMp(it), .. })
+            if matches!(it.kind, Kind::Cancel { construct: Cancellable::Parallel, .. }))
+    })
 }
 
 impl<'p> Lowerer<'_, 'p> {

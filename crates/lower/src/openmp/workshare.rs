@@ -2,7 +2,6 @@
 //! scalar. One thread runs any other statement.
 
 use crate::context::Lowerer;
-use crate::expr::contains;
 use crate::types::{carrier, register};
 use ferrotran_ir::{Build, Combiner, Loop, OpenMp, Ordering, Predicate, Range, Sharing, Value};
 use ferrotran_sema::program::{
@@ -48,7 +47,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Every thread can evaluate it, to no effect but its value.
     fn is_repeatable(&self, expr: &Expr) -> bool {
-        !contains(expr, |node| match node {
+        !expr.any(|node| match node {
             Node::Expr(Expr { kind: ExprKind::Call(call), .. }) => {
                 let procedure = &self.program.procedures[call.interface];
                 !(procedure.elemental && procedure.pure)
@@ -87,7 +86,7 @@ impl<'p> Lowerer<'_, 'p> {
             ExprKind::Binary(_, left, right) => {
                 self.is_disturbed(left, target) || self.is_disturbed(right, target)
             }
-            _ => contains(expr, |node| match node {
+            _ => expr.any(|node| match node {
                 Node::Variable(id) => target.root_variable() == Some(id),
                 Node::Expr(Expr { kind: ExprKind::Call(_), .. }) => true,
                 Node::Expr(part @ Expr { kind: ExprKind::Variable(id), .. }) => {

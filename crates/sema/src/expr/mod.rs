@@ -220,9 +220,8 @@ impl<'a> Analyser<'a> {
         {
             return;
         }
-        let mut had_finite_operands = true;
-        expr.walk(&mut |node| {
-            had_finite_operands &= !matches!(node, Node::Expr(operand) if !operand.as_constant().is_none_or(is_finite));
+        let had_finite_operands = !expr.any(|node| {
+            matches!(node, Node::Expr(operand) if !operand.as_constant().is_none_or(is_finite))
         });
         if had_finite_operands && !self.options.no_range_check {
             self.warn(expr.span, format!("this has no finite value in {}", self.describe(expr.ty)));

@@ -82,11 +82,7 @@ impl<'a> Analyser<'a> {
             header.indices.iter().map(|it| it.variable).collect();
         let mut targets: Vec<&Expr> = Vec::new();
         let varies = |expr: &Expr, varying: &FxHashSet<VariableId>| {
-            let mut found = false;
-            expr.walk(&mut |node| {
-                found |= matches!(node, Node::Variable(id) if varying.contains(&id))
-            });
-            found
+            expr.any(|node| matches!(node, Node::Variable(id) if varying.contains(&id)))
         };
         let mut exempt = [shared, &header.local, &header.local_init].concat();
         exempt.extend(header.reductions.iter().map(|it| it.1));

@@ -94,14 +94,13 @@ impl<'a> Analyser<'a> {
         // Programs that name an outer loop's variable as private expect it to keep its value.
         let defined = self.program.defined_in(&body);
         it.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));
-        let mut is_left = false;
-        if let Some(level) = loop_nest(&body, 1).first() {
-            Stmt::walk_all(&body, &mut |node| {
-                is_left |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Exit(id), .. }) if *id == level.repeated.id);
-            });
-        } else if !body.iter().any(is_concurrent) {
-            is_left = true;
-        }
+        let is_left = match loop_nest(&body, 1).first() {
+            Some(level) => Stmt::any(
+                &body,
+                |node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Exit(id), .. }) if *id == level.repeated.id),
+            ),
+            None => !body.iter().any(is_concurrent),
+        };
         if it.order == Order::Auto && is_left {
             it.order = Order::Sequential;
         }

@@ -83,10 +83,8 @@ impl Analyser<'_> {
 }
 
 fn reduces(body: &[Stmt], id: VariableId) -> bool {
-    let mut found = false;
-    Stmt::walk_all(body, &mut |node| {
-        found |= matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(it), .. })
-            if it.copies().is_some_and(|it| it.reductions.iter().any(|it| it.variable == id)));
-    });
-    found
+    Stmt::any(body, |node| {
+        matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(it), .. })
+            if it.copies().is_some_and(|it| it.reductions.iter().any(|it| it.variable == id)))
+    })
 }

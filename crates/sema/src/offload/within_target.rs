@@ -313,28 +313,22 @@ impl<'a> Analyser<'a> {
 
     /// A subroutine may have loops that its caller's team is to share. Alone, it does them whole.
     fn may_share_in_callee(&self, body: &[Stmt]) -> bool {
-        any_node(body, |node| {
+        Stmt::any(body, |node| {
             matches!(node, Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. })
                 if !self.program.procedures[call.interface].pure)
         })
     }
 
     fn asks_about_team(&self, body: &[Stmt]) -> bool {
-        any_node(body, |node| {
+        Stmt::any(body, |node| {
             matches!(node, Node::Expr(Expr { kind: ExprKind::Call(call), .. })
                 if Query::of(&self.program.procedures[call.interface]).is_some_and(|it| it != Query::Device))
         })
     }
 }
 
-fn any_node(body: &[Stmt], holds: impl Fn(Node) -> bool) -> bool {
-    let mut found = false;
-    Stmt::walk_all(body, &mut |node| found |= holds(node));
-    found
-}
-
 fn any_construct(body: &[Stmt], holds: impl Fn(&Construct) -> bool) -> bool {
-    any_node(
+    Stmt::any(
         body,
         |node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(it), .. }) if holds(it)),
     )

@@ -41,10 +41,15 @@ fn each_binding<'a>(bindings: &'a [(VariableId, Expr)], visit: Visit<'_, 'a>) {
 }
 
 impl Expr {
-    pub fn mentions(&self, variable: VariableId) -> bool {
+    /// Some part of the expression satisfies the test.
+    pub fn any(&self, mut test: impl FnMut(Node) -> bool) -> bool {
         let mut found = false;
-        self.walk(&mut |node| found |= matches!(node, Node::Variable(id) if id == variable));
+        self.walk(&mut |node| found = found || test(node));
         found
+    }
+
+    pub fn mentions(&self, variable: VariableId) -> bool {
+        self.any(|node| matches!(node, Node::Variable(id) if id == variable))
     }
 
     pub fn walk<'a>(&'a self, visit: Visit<'_, 'a>) {
@@ -137,6 +142,13 @@ impl Object {
 }
 
 impl Stmt {
+    /// Some part of the statements satisfies the test.
+    pub fn any(statements: &[Stmt], mut test: impl FnMut(Node) -> bool) -> bool {
+        let mut found = false;
+        Stmt::walk_all(statements, &mut |node| found = found || test(node));
+        found
+    }
+
     pub fn walk_all<'a>(statements: &'a [Stmt], visit: Visit<'_, 'a>) {
         statements.iter().for_each(|statement| statement.walk(visit));
     }

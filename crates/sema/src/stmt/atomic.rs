@@ -52,9 +52,7 @@ impl Expr {
     }
 
     fn has_part(&self, part: &Expr) -> bool {
-        let mut found = false;
-        self.walk(&mut |node| found |= matches!(node, Node::Expr(it) if it.is_same_as(part)));
-        found
+        self.any(|node| matches!(node, Node::Expr(it) if it.is_same_as(part)))
     }
 }
 
