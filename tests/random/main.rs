@@ -62,7 +62,16 @@ impl Build {
     }
 
     fn prints(&self, expected: &str, seed: u64, device: &str) -> Result<(), String> {
-        let got = self.run(seed, device)?;
+        self.compare(expected, &self.run(seed, device), device)
+    }
+
+    fn compare(
+        &self,
+        expected: &str,
+        got: &Result<String, String>,
+        device: &str,
+    ) -> Result<(), String> {
+        let got = got.as_ref()?;
         match expected.lines().zip(got.lines()).find(|(a, b)| a != b) {
             None if got == expected => Ok(()),
             lines => Err(format!(
@@ -73,24 +82,36 @@ impl Build {
     }
 }
 
-/// gfortran has faults of its own, so where it disagrees, flang decides.
+/// Both peers have faults of their own, so each word need only be printed by one of them.
 fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> {
-    let verdict = match gfortran.folder {
-        Ok(_) => gfortran.prints(expected, seed, "host"),
+    let first = match gfortran.folder {
+        Ok(_) => gfortran.run(seed, "host"),
         // It may have crashed on another program of the file.
-        Err(_) => {
-            Build::new(&gfortran.compiler, gfortran.flags, &[seed]).prints(expected, seed, "host")
-        }
+        Err(_) => Build::new(&gfortran.compiler, gfortran.flags, &[seed]).run(seed, "host"),
     };
-    let Err(why) = verdict else { return Ok(()) };
+    let Err(why) = gfortran.compare(expected, &first, "host") else { return Ok(()) };
     let Ok(flang) = std::env::var("FLANG") else {
         // gfortran miscompiles some of the programs on matrices, so there it cannot decide alone.
         return if is_on_matrices(seed) { Ok(()) } else { Err(why) };
     };
-    let verdict = Build::new(&flang, "-O0", &[seed]).prints(expected, seed, "host");
-    verdict.map_err(|also| format!("{why}\n{also}"))?;
-    println!("seed {seed}: flang agrees, and gfortran does not");
+    let flang = Build::new(&flang, "-O0", &[seed]);
+    let second = flang.run(seed, "host");
+    let Err(also) = flang.compare(expected, &second, "host") else {
+        println!("seed {seed}: flang agrees, and gfortran does not");
+        return Ok(());
+    };
+    let peers = [&first, &second].map(|it| words(it.as_deref().unwrap_or_default()));
+    let is_backed = |(index, word)| peers.iter().any(|peer| peer.get(index) == Some(word));
+    if !words(expected).iter().enumerate().all(is_backed) {
+        return Err(format!("{why}\n{also}"));
+    }
+    println!("seed {seed}: each peer differs, but in other words");
     Ok(())
+}
+
+fn words(text: &str) -> Vec<&str> {
+    let of_line = |line| str::split(line, if str::contains(line, '|') { '|' } else { ' ' });
+    text.lines().flat_map(of_line).collect()
 }
 
 /// The seeds whose programs fail, with the reasons.

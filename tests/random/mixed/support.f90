@@ -46,7 +46,7 @@ contains
     a(2:) = mod(a(2:) + a(:n - 1), 100)
   end subroutine
 
-  function doubled(text)
+  pure function doubled(text)
     character(*), intent(in) :: text
     character(2 * len(text)) :: doubled
     doubled = text // text
