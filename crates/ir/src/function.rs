@@ -1,6 +1,6 @@
 //! Functions: the arenas of values, ops, blocks and regions.
 
-use crate::{Linkage, OpKind, Symbol, Type};
+use crate::{Linkage, Low, OpKind, Symbol, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -306,6 +306,17 @@ impl Function {
         }
     }
 
+    /// The symbol that an op calls, if it is a direct call.
+    pub fn callee(&self, op: &OpData) -> Option<&Symbol> {
+        let OpKind::Low(Low::Call(_)) = op.kind else { return None };
+        self.as_symbol(op.operands[0])
+    }
+
+    /// The value is the start of a stack slot.
+    pub fn is_alloca(&self, value: Value) -> bool {
+        self.producer(value).is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))))
+    }
+
     /// The ops of a region at every depth, each before those of its own regions.
     pub fn walk(&self, region: Region) -> Vec<Op> {
         fn collect(function: &Function, region: Region, ops: &mut Vec<Op>) {
@@ -352,7 +363,7 @@ impl Function {
     pub fn has_side_exit(&self, region: Region) -> bool {
         let inside: FxHashSet<Block> = self.blocks_within(region).into_iter().collect();
         self.walk(region).into_iter().any(|op| {
-            self[op].kind == crate::Low::Return.into()
+            self[op].kind == Low::Return.into()
                 || self[op].targets.iter().any(|target| !inside.contains(&target.block))
         })
     }

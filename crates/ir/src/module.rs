@@ -92,9 +92,14 @@ fn each_address(runs: &mut [Run], visit: &mut impl FnMut(&mut Address)) {
 impl Global {
     /// The symbols whose addresses it holds.
     pub fn symbols(&self) -> Vec<Symbol> {
-        let mut found = Vec::new();
-        each_address(&mut self.initial.clone(), &mut |it| found.push(it.symbol.clone()));
-        found
+        fn within(run: &Run) -> Vec<Symbol> {
+            match run {
+                Run::Address(address) => vec![address.symbol.clone()],
+                Run::Repeat(repeat) => repeat.runs.iter().flat_map(within).collect(),
+                Run::Zeros(_) | Run::Bytes(_) => Vec::new(),
+            }
+        }
+        self.initial.iter().flat_map(within).collect()
     }
 
     pub fn constant(initial: Vec<Run>, align: u64) -> Global {

@@ -105,7 +105,7 @@ fn save(
     let size =
         if let Element::Scalar(ty) = element { b.bytes(ty.size()) } else { b.element_size(array) };
     let extents = b.extents(array);
-    let bytes = b.product(&[&extents[..], &[size]].concat());
+    let bytes = b.dense_bytes(size, &extents);
     let address = b.value(Array::Temporary, &[bytes], Type::Ptr);
     saved.push(address);
     let copy = b.dense_view(address, size, &[], &extents);

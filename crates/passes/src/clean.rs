@@ -15,7 +15,7 @@ pub fn clean(function: &mut Function) {
 }
 
 /// Appends to a block the one that only its final jump leads to.
-pub fn join_blocks(function: &mut Function) {
+fn join_blocks(function: &mut Function) {
     let ops = function.walk(function.body);
     let mut entrances: FxHashMap<Block, usize> = FxHashMap::default();
     for target in ops.iter().flat_map(|&op| &function[op].targets) {
@@ -55,12 +55,17 @@ pub fn join_blocks(function: &mut Function) {
     }
 }
 
-/// Drops the ops that write nothing and whose results nothing uses.
-pub fn remove_dead_ops(function: &mut Function) {
+pub fn count_uses(function: &Function) -> FxHashMap<Value, usize> {
     let mut uses: FxHashMap<Value, usize> = FxHashMap::default();
     for value in function.walk(function.body).into_iter().flat_map(|op| function[op].uses()) {
         *uses.entry(value).or_default() += 1;
     }
+    uses
+}
+
+/// Drops the ops that write nothing and whose results nothing uses.
+pub fn remove_dead_ops(function: &mut Function) {
+    let mut uses = count_uses(function);
     sweep(function, function.body, &mut uses);
 }
 

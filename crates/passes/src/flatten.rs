@@ -2,6 +2,7 @@
 
 use crate::Context;
 use crate::clean::clean;
+use crate::nest::Nest;
 use ferrotran_ir::{
     Block, Build, Builder, Function, Loop, Low, Module, Op, OpKind, Predicate, Range, Region,
     Rewrite, Structured, Target, Type, Value, Values, rewrite,
@@ -9,28 +10,20 @@ use ferrotran_ir::{
 
 pub fn run(module: &mut Module, _: &mut Context) {
     for function in module.functions.values_mut() {
-        rewrite(function, |b, op| match &b.function[op].kind {
-            OpKind::Structured(Structured::If) => Rewrite::Replace(flatten_if(b, op)),
-            OpKind::Structured(Structured::For(attributes)) => {
-                let back_edge = match attributes {
-                    Loop { minor: true, .. } => Low::MinorJump,
-                    Loop { simd: true, .. } => Low::SimdJump,
-                    _ => Low::Jump,
-                };
-                let data = b.function[op].clone();
-                let (ranges, carried) =
-                    data.operands.split_at(data.operands.len() - data.results.len());
-                let ranges = Range::decode(ranges, ranges.len() / 3);
-                Rewrite::Replace(flatten_nest(
-                    b,
-                    data.regions[0],
-                    back_edge,
-                    &ranges,
-                    Vec::new(),
-                    carried,
-                ))
+        rewrite(function, |b, op| {
+            if b.function[op].kind == Structured::If.into() {
+                return Rewrite::Replace(flatten_if(b, op));
             }
-            _ => Rewrite::Keep,
+            let Some(Nest { attributes, ranges, carried, body, .. }) = Nest::of(&b.function, op)
+            else {
+                return Rewrite::Keep;
+            };
+            let back_edge = match attributes {
+                Loop { minor: true, .. } => Low::MinorJump,
+                Loop { simd: true, .. } => Low::SimdJump,
+                _ => Low::Jump,
+            };
+            Rewrite::Replace(flatten_nest(b, body, back_edge, &ranges, Vec::new(), &carried))
         });
         clean(function);
         hoist_allocas(function);

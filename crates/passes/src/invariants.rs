@@ -5,9 +5,10 @@
 //! those once a loop has about a hundred accesses, and `unit_stride` needs the strides outside.
 
 use crate::Context;
+use crate::nest::Nest;
 use ferrotran_ir::{
     Binary, Block, Build, Builder, Effect, Function, Global, Low, Module, Op, OpKind, Ordering,
-    Predicate, Range, Region, Rewrite, Structured, Symbol, Type, Value, Values, rewrite,
+    Predicate, Region, Rewrite, Symbol, Type, Value, Values, rewrite,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,15 +20,15 @@ pub fn run(module: &mut Module, context: &mut Context) {
         return;
     }
     for function in module.functions.values_mut().filter(|function| !function.attributes.kernel) {
-        rewrite(function, |b, op| match b.function[op].kind {
-            OpKind::Structured(Structured::For(_)) => hoist(b, &module.globals, op),
-            _ => Rewrite::Keep,
+        rewrite(function, |b, op| match Nest::of(&b.function, op) {
+            Some(nest) => hoist(b, &module.globals, op, &nest),
+            None => Rewrite::Keep,
         });
     }
 }
 
-fn hoist(b: &mut Builder, globals: &Globals, op: Op) -> Rewrite {
-    let body = b.function[op].regions[0];
+fn hoist(b: &mut Builder, globals: &Globals, op: Op, nest: &Nest) -> Rewrite {
+    let body = nest.body;
     let varying = b.function.defined_in(body);
     let Some(stored) = stored_classes(&b.function, body, &varying) else { return Rewrite::Keep };
     let mut hoister = Hoister { stored, varying, ..Hoister::default() };
@@ -37,20 +38,18 @@ fn hoist(b: &mut Builder, globals: &Globals, op: Op) -> Rewrite {
     if hoister.guarded.is_empty() {
         return Rewrite::Keep;
     }
-    let data = b.function[op].clone();
-    let (ranges, carried) = data.operands.split_at(data.operands.len() - data.results.len());
     let mut runs = b.bool(true);
-    for range in Range::decode(ranges, ranges.len() / 3) {
+    for range in &nest.ranges {
         let has_iterations = b.compare_with(Predicate::Greater, range.count, 0);
         runs = b.and(runs, has_iterations);
     }
     let results = b.choose(runs, |b, runs| {
         if !runs {
-            return carried.to_vec();
+            return nest.carried.clone();
         }
         let block = b.block;
         b.function[block].ops.extend(hoister.guarded.iter().chain([&op]));
-        data.results.to_vec()
+        b.function[op].results.to_vec()
     });
     Rewrite::Replace(results.into())
 }
@@ -83,10 +82,7 @@ fn stored_classes(
 ) -> Option<FxHashSet<u32>> {
     let is_own_storage = |address: Value| {
         let (root, _) = root_of(function, address);
-        defined.contains(&root)
-            && function
-                .producer(root)
-                .is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))))
+        defined.contains(&root) && function.is_alloca(root)
     };
     let mut classes = FxHashSet::default();
     let blocks = function.blocks_within(body).into_iter();

@@ -1,7 +1,7 @@
 //! High-level IR to low-level IR.
 //!
 //! Correctness never depends on an optimisation: the passes that only speed code up do nothing
-//! below level 2.
+//! at level 0, and to host code nothing below level 2.
 
 mod alias_classes;
 mod arrays;
@@ -23,11 +23,12 @@ mod share;
 mod split;
 mod subscripts;
 mod temporaries;
+mod touches;
 mod unit_stride;
 mod unroll;
 mod watch;
 
-use ferrotran_ir::{Function, Location, Module};
+use ferrotran_ir::{Build, Builder, Function, Location, Module, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -168,4 +169,10 @@ fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Fun
 fn host_functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let functions = module.functions.values_mut().inspect(|it| it.location.mark_in_hand());
     functions.filter(|it| !it.attributes.kernel && !it.attributes.device)
+}
+
+/// The builder's `file:line`, for the runtime's messages.
+fn place(b: &mut Builder, module: &mut Module) -> Value {
+    let text = module.place(b.location);
+    b.symbol(module.add_c_string(&text))
 }

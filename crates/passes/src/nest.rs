@@ -24,7 +24,7 @@ impl Nest {
         let (depth, body) = (ranges.len() / 3, data.regions[0]);
         Some(Nest {
             attributes: attributes.clone(),
-            ranges: Range::decode(ranges, depth),
+            ranges: Range::decode(ranges),
             indices: function.parameters(body)[..depth].into(),
             carried: carried.into(),
             body,

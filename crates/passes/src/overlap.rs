@@ -17,7 +17,7 @@ enum Relation {
 }
 
 /// Both are computed alike, from memory that one statement reads.
-pub fn same_value(function: &Function, a: Value, b: Value) -> bool {
+fn same_value(function: &Function, a: Value, b: Value) -> bool {
     alike(function, a, b, MAX_DEPTH, &|a, b| a.location == b.location)
 }
 

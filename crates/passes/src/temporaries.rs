@@ -1,10 +1,10 @@
 //! Small temporaries go on the stack, and the rest on the heap.
 
-use crate::{Context, each_function};
+use crate::{Context, each_function, place};
 use ferrotran_abi::Routine;
 use ferrotran_ir::{
-    Array, Build, Builder, Function, Location, Low, Module, OpData, OpKind, Predicate, Rewrite,
-    Symbol, Type, Value, rewrite,
+    Array, Build, Builder, Function, Module, OpKind, Predicate, Rewrite, Symbol, Type, Value,
+    rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -44,10 +44,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
                 })
             }
             (OpKind::Array(Array::Release), &[address]) => {
-                let is_alloca = |op: &OpData| matches!(op.kind, OpKind::Low(Low::Alloca(_)));
                 let on_stack = buffers.get(&address).copied();
-                let on_stack = on_stack
-                    .unwrap_or_else(|| b.bool(b.function.producer(address).is_some_and(is_alloca)));
+                let on_stack = on_stack.unwrap_or_else(|| b.bool(b.function.is_alloca(address)));
                 let on_heap = b.not(on_stack);
                 b.when(on_heap, |b| b.call("free", &[address]));
                 Rewrite::remove()
@@ -66,15 +64,9 @@ fn allocate(b: &mut Builder, module: &mut Module, bytes: Value) -> Value {
     let address = b.call_for("malloc", &[bytes], Type::Ptr);
     let failed = b.is_zero(address);
     b.when(failed, |b| {
-        let (place, name) = (place(b, module, b.location), b.null());
+        let (place, name) = (place(b, module), b.null());
         b.call(Routine::AllocationFailed.symbol(), &[place, bytes, name]);
         b.unreachable();
     });
     address
-}
-
-/// `file:line`, for the runtime's messages.
-pub fn place(b: &mut Builder, module: &mut Module, location: Location) -> Value {
-    let text = module.place(location);
-    b.symbol(module.add_c_string(&text))
 }

@@ -1,10 +1,9 @@
 //! Short loops in device code are written out, so that small arrays can become registers.
 
 use crate::Context;
-use crate::offload::scalars::touches;
-use ferrotran_ir::{
-    Build, Copier, Low, Module, OpKind, Range, Rewrite, Structured, Value, Values, rewrite,
-};
+use crate::nest::{Nest, indices_at};
+use crate::touches::touches;
+use ferrotran_ir::{Build, Copier, Low, Module, OpKind, Rewrite, Value, Values, rewrite};
 
 const MAX_ITERATIONS: i128 = 8;
 /// For a loop over no private array. It may be over a dummy, which inlining will show to be one.
@@ -16,11 +15,9 @@ pub fn run(module: &mut Module, context: &mut Context) {
         module.functions.values_mut().filter(|it| it.attributes.kernel || it.attributes.device);
     for function in device.filter(|_| context.level > 0) {
         rewrite(function, |b, op| {
-            let data = b.function[op].clone();
-            let OpKind::Structured(Structured::For(_)) = data.kind else { return Rewrite::Keep };
-            let (ranges, carried) =
-                data.operands.split_at(data.operands.len() - data.results.len());
-            let (ranges, body) = (Range::decode(ranges, ranges.len() / 3), data.regions[0]);
+            let Some(Nest { ranges, carried, body, .. }) = Nest::of(&b.function, op) else {
+                return Rewrite::Keep;
+            };
             let counts = ranges
                 .iter()
                 .map(|range| b.known(range.count).filter(|it| (0..=MAX_ITERATIONS).contains(it)));
@@ -43,7 +40,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
             let mut carried: Values = carried.into();
             for number in 0..total {
                 let number = b.i64(number as i64);
-                let mut arguments: Vec<Value> = crate::nest::indices_at(b, &ranges, number);
+                let mut arguments: Vec<Value> = indices_at(b, &ranges, number);
                 arguments.extend(carried);
                 carried = Copier::default().inline(b, body, &arguments);
             }

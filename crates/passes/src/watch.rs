@@ -1,8 +1,7 @@
 //! `-fcheck=offload`: the host's code tells the runtime of its reads and writes, so that it can
 //! notice a read of data whose device copy is newer.
 
-use crate::each_function;
-use crate::temporaries::place;
+use crate::{each_function, place};
 use ferrotran_abi::Routine;
 use ferrotran_abi::io::Statement;
 use ferrotran_abi::offload::OffloadRoutine::{self, HostFree, HostRead, HostReadArray, HostWrite};
@@ -11,14 +10,9 @@ use ferrotran_ir::{Build, Builder, Low, Module, OpData, OpKind, Rewrite, Value, 
 /// The size of a datum in MPI's terms is not known here, so only the start of a buffer is checked.
 const SENT_BYTES: u64 = 4;
 
-fn callee<'a>(b: &'a Builder, op: &OpData) -> Option<&'a str> {
-    let OpKind::Low(Low::Call(_)) = op.kind else { return None };
-    b.function.as_symbol(op.operands[0]).map(|symbol| &**symbol)
-}
-
 fn is_output(b: &Builder, context: Value) -> bool {
     b.function.producer(context).is_some_and(|begin| {
-        callee(b, begin) == Some(Routine::IoBegin.symbol())
+        b.function.callee(begin).is_some_and(|it| **it == *Routine::IoBegin.symbol())
             && b.known(begin.operands[1]) == Some(Statement::Write as i128)
     })
 }
@@ -30,7 +24,7 @@ fn sends(name: &str) -> bool {
 }
 
 fn accesses(b: &mut Builder, op: &OpData) -> Vec<(OffloadRoutine, Vec<Value>)> {
-    let name = callee(b, op).unwrap_or_default().to_owned();
+    let name = b.function.callee(op).map(ToString::to_string).unwrap_or_default();
     match (&op.kind, &op.operands[..]) {
         (OpKind::Low(Low::Load(_)), &[from]) => {
             vec![(HostRead, vec![from, b.bytes(b.ty(op.results[0]).size())])]
@@ -64,7 +58,7 @@ pub fn run(module: &mut Module) {
         rewrite(function, |b, op| {
             let data = b.function[op].clone();
             for (routine, operands) in accesses(b, &data) {
-                let place = place(b, module, b.location);
+                let place = place(b, module);
                 b.call(routine.symbol(), &[&[place], &operands[..]].concat());
             }
             Rewrite::Keep

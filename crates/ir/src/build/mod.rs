@@ -40,11 +40,10 @@ pub enum Selection {
 }
 
 impl Range {
-    /// The ranges at the head of a loop's operands.
-    pub fn decode(operands: &[Value], depth: usize) -> Vec<Range> {
+    /// From the operands of a loop, without its carried values.
+    pub fn decode(operands: &[Value]) -> Vec<Range> {
         operands
             .chunks_exact(3)
-            .take(depth)
             .map(|three| Range { start: three[0], step: three[1], count: three[2] })
             .collect()
     }

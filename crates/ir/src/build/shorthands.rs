@@ -261,6 +261,11 @@ pub trait Build: Sized {
         factors.iter().fold(one, |product, &factor| self.mul(product, factor))
     }
 
+    /// The bytes that an array occupies when its elements are adjacent.
+    fn dense_bytes(&mut self, element_size: Value, extents: &[Value]) -> Value {
+        self.product(&[extents, &[element_size]].concat())
+    }
+
     // Memory and calls.
 
     fn alloca(&mut self, size: u64, align: u64) -> Value {

@@ -147,7 +147,7 @@ fn gpu(op: &Gpu, shape: &Shape) -> bool {
 }
 
 /// The operands are the (start, step, count) of loops with these indices.
-pub fn are_ranges(operands: &[Type], indices: &[Type]) -> bool {
+fn are_ranges(operands: &[Type], indices: &[Type]) -> bool {
     operands.len() == 3 * indices.len()
         && operands
             .chunks(3)

@@ -20,6 +20,13 @@ struct Argument {
     fields: BTreeMap<u64, (Type, bool)>,
 }
 
+impl Argument {
+    /// The bytes up to the end of the last field.
+    fn size(&self) -> u64 {
+        self.fields.last_key_value().map_or(0, |(at, (ty, _))| at + ty.size())
+    }
+}
+
 pub fn run(device: &mut Module) {
     let callees = device.functions.iter().filter(|(_, it)| !it.attributes.kernel);
     for symbol in callees.map(|(symbol, _)| symbol.clone()).collect::<Vec<_>>() {
@@ -60,14 +67,13 @@ fn argument(function: &Function, position: usize) -> Option<Argument> {
 
 /// Each call passes stack storage that holds the fields, and that the callee has no other way to.
 fn passes_own_storage(caller: &Function, callee: &Symbol, it: &Argument) -> bool {
-    let end = it.fields.last_key_value().map_or(0, |(at, field)| at + field.0.size());
     let mut calls = caller.symbols().into_iter().filter(|(symbol, _)| *symbol == callee);
     calls.all(|(_, call)| {
         let (base, offset) = displaced(caller, caller[call].operands[1 + it.position]);
         let Some(OpKind::Low(Low::Alloca(slot))) = caller.producer(base).map(|op| &op.kind) else {
             return false;
         };
-        let fits = offset >= 0 && offset as u64 + end <= slot.size;
+        let fits = offset >= 0 && offset as u64 + it.size() <= slot.size;
         fits && !slot.shared && is_confined(caller, base, callee)
     })
 }
@@ -96,14 +102,12 @@ fn change_callee(function: &mut Function, arguments: &[Argument]) {
         (std::mem::take(&mut function[entry].ops), std::mem::take(&mut function[entry].parameters));
     let (mut b, mut homes) = (Builder::new(std::mem::take(function)), old.clone());
     for (position, &parameter) in old.iter().enumerate() {
-        let Some(Argument { fields, .. }) = arguments.iter().find(|it| it.position == position)
-        else {
+        let Some(argument) = arguments.iter().find(|it| it.position == position) else {
             b.function[entry].parameters.push(parameter);
             continue;
         };
-        homes[position] =
-            b.alloca(fields.last_key_value().map_or(0, |(at, field)| at + field.0.size()), ALIGN);
-        for (&at, &(ty, _)) in fields {
+        homes[position] = b.alloca(argument.size(), ALIGN);
+        for (&at, &(ty, _)) in &argument.fields {
             let value = b.function.add_parameter(entry, ty);
             b.store_at(homes[position], at, value);
         }
@@ -131,9 +135,7 @@ fn change_callee(function: &mut Function, arguments: &[Argument]) {
 fn change_calls(function: &mut Function, callee: &Symbol, arguments: &[Argument]) {
     rewrite(function, |b, op| {
         let data = b.function[op].clone();
-        if !matches!(data.kind, OpKind::Low(Low::Call(_)))
-            || b.function.as_symbol(data.operands[0]) != Some(callee)
-        {
+        if b.function.callee(&data) != Some(callee) {
             return Rewrite::Keep;
         }
         let (mut operands, passed) = (vec![data.operands[0]], &data.operands[1..]);

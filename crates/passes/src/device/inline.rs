@@ -38,8 +38,7 @@ impl Inliner {
         let mut function = std::mem::take(&mut device.functions[symbol]);
         rewrite(&mut function, |b, op| {
             let data = b.function[op].clone();
-            let OpKind::Low(Low::Call(_)) = data.kind else { return Rewrite::Keep };
-            match b.function.as_symbol(data.operands[0]).filter(|it| self.chosen.contains(*it)) {
+            match b.function.callee(&data).filter(|it| self.chosen.contains(*it)) {
                 Some(callee) => {
                     let callee = &device.functions[callee];
                     let mut copier = Copier::from_function(callee);

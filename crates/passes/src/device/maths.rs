@@ -2,12 +2,11 @@
 
 use super::gather::import;
 use crate::Context;
-use crate::clean::remove_dead_ops;
+use crate::clean::{count_uses, remove_dead_ops};
 use ferrotran_ir::{
     Binary, Build, Builder, Float, Function, Low, Math, Module, OpData, OpKind, Rewrite, Type,
     Unary, Value, rewrite,
 };
-use rustc_hash::FxHashMap;
 
 /// The library's name for what an op computes, unless a device has an instruction for it.
 fn library_function(function: &Function, op: &OpData) -> Option<String> {
@@ -56,10 +55,7 @@ fn call_library(function: &mut Function, library: &Module, context: &mut Context
 
 /// Runs while variables are still in memory, so that it fuses only within an expression.
 pub fn fuse(function: &mut Function) {
-    let mut uses: FxHashMap<Value, usize> = FxHashMap::default();
-    for value in function.walk(function.body).into_iter().flat_map(|op| function[op].uses()) {
-        *uses.entry(value).or_default() += 1;
-    }
+    let uses = count_uses(function);
     let factors = |b: &Builder, value: Value| {
         let product = b.function.producer(value).filter(|_| uses.get(&value) == Some(&1))?;
         (product.kind == Low::Binary(Binary::Mul).into())

@@ -5,7 +5,7 @@
 
 use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_abi::offload::device_type;
-use ferrotran_ir::{Build, Function, Low, OpKind, Predicate, Rewrite, Type, rewrite};
+use ferrotran_ir::{Build, Function, Predicate, Rewrite, Type, rewrite};
 
 /// What a team of one thread need not do.
 const NEEDLESS_ALONE: [&str; 6] = [
@@ -22,8 +22,7 @@ const ACC_DEVICE_TYPES: [i32; 2] = [device_type::NOT_HOST, device_type::NVIDIA];
 pub fn answer(function: &mut Function) {
     rewrite(function, |b, op| {
         let data = b.function[op].clone();
-        let OpKind::Low(Low::Call(_)) = data.kind else { return Rewrite::Keep };
-        let Some(callee) = b.function.as_symbol(data.operands[0]).cloned() else {
+        let Some(callee) = b.function.callee(&data).cloned() else {
             return Rewrite::Keep;
         };
         let name = callee.strip_prefix(SYMBOL_PREFIX).unwrap_or(&callee);

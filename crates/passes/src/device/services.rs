@@ -1,14 +1,13 @@
 //! Output, STOP and run-time errors. A device appends them to a log, which the host replays
 //! when the kernel has ended; so they look the same wherever they run.
 
-use crate::temporaries::place;
-use crate::{Context, each_function};
+use crate::{Context, each_function, place};
 use ferrotran_abi::environment::{Entry, Event, LOG_BYTES, Log};
 use ferrotran_abi::io::Statement;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{
     Atomic, AtomicUpdate, Attributes, Binary, Build, Builder, Function, Global, Gpu, Linkage, Loop,
-    Low, Module, OpKind, Ordering, Predicate, Rewrite, Type, Value, rewrite,
+    Low, Module, Ordering, Predicate, Rewrite, Type, Value, rewrite,
 };
 
 /// Stands for the log until its address is passed in.
@@ -21,8 +20,7 @@ pub fn provide(device: &mut Module, context: &mut Context) {
     each_function(device, |module, function| {
         rewrite(function, |b, op| {
             let data = b.function[op].clone();
-            let OpKind::Low(Low::Call(_)) = data.kind else { return Rewrite::Keep };
-            let callee = b.function.as_symbol(data.operands[0]).map(|symbol| &**symbol);
+            let callee = b.function.callee(&data).map(|symbol| &**symbol);
             let Some(&routine) = Routine::ALL.iter().find(|it| Some(it.symbol()) == callee) else {
                 return Rewrite::Keep;
             };
@@ -55,7 +53,7 @@ fn replace(
     let (no_words, no_text) = ([zero; 2], [null, zero]);
     let mut begin = |b: &mut Builder, statement: Value| {
         let length = b.bytes(module.place(b.location).len() as u64 + 1);
-        let text = [place(b, module, b.location), length];
+        let text = [place(b, module), length];
         append(b, Event::Begin, null, [statement, zero], text)
     };
     let mut end = |b: &mut Builder, event, words, text| {

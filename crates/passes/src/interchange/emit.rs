@@ -188,7 +188,7 @@ impl Emitter {
         let mut any_lane = self.lane(self.range.count, None);
         let limits = Range::encode(&nest.ranges).into_iter();
         let limits: Vec<Value> = limits.map(|it| self.obtain(b, &mut any_lane, it)).collect();
-        let ranges = Range::decode(&limits, nest.ranges.len());
+        let ranges = Range::decode(&limits);
         b.nest(Loop::default(), &ranges, &[], |b, indices, _| {
             self.shared.extend(nest.indices.iter().copied().zip(indices.iter().copied()));
             self.region(b, nest.body, &carried);

@@ -2,10 +2,10 @@
 
 use super::{Lanes, Segment, ops_within, profit, segments};
 use crate::nest::Nest;
-use crate::offload::scalars::storage;
 use crate::origin::{Origin, Root};
 use crate::overlap::alike;
 use crate::subscripts::{Subscripts, may_alias_any, remove_repeatable};
+use crate::touches::storage;
 use ferrotran_ir::{Descriptor, Effect, Function, Low, Op, OpKind, Ordering, Region, Type, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -60,8 +60,7 @@ impl Plan {
         let (index, defined) = (nest.last().1, function.defined_in(nest.body));
         let is_own = |address| {
             let storage = storage(function, address);
-            let producer = function.producer(storage).filter(|_| defined.contains(&storage));
-            producer.is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))))
+            defined.contains(&storage) && function.is_alloca(storage)
         };
         let stores = survey.references.iter().filter(|it| it.is_store);
         let writes: Vec<Value> = stores.map(|it| it.address).collect();

@@ -1,8 +1,9 @@
 //! The host computes once what is the same for all threads of a kernel, and addresses take the
 //! form that costs a thread least: a base, a multiple of each varying subscript, and a constant.
 
-use super::scalars::{self, scalar_type};
+use super::scalars;
 use crate::origin::derives_address;
+use crate::touches::{is_stack_storage, scalar_type, storage};
 use ferrotran_ir::{
     Binary, Block, Build, Builder, Dominators, Function, Low, Math, Op, OpKind, Range, Region,
     Type, Value,
@@ -146,8 +147,8 @@ impl Simplifier<'_> {
 
     /// A kernel has its own copies of constants and of stack storage.
     fn is_device_address(&self, address: Value) -> bool {
-        let root = scalars::storage(&self.b.function, address);
-        !self.b.function.is_floating(root) && !scalars::is_stack_storage(&self.b.function, root)
+        let root = storage(&self.b.function, address);
+        !self.b.function.is_floating(root) && !is_stack_storage(&self.b.function, root)
     }
 
     /// Takes what cannot fail, and gives the same bits on the host.
@@ -202,9 +203,7 @@ impl Simplifier<'_> {
         let rest = std::mem::take(&mut self.b.function[entry].ops);
         let mut replaced = FxHashMap::default();
         (self.inside, self.b.block) = (entry, entry);
-        for (position, range) in
-            Range::decode(&operands, operands.len() / 3).into_iter().enumerate()
-        {
+        for (position, range) in Range::decode(&operands).into_iter().enumerate() {
             let Some(step) = self.b.known(range.step).and_then(|step| i64::try_from(step).ok())
             else {
                 continue;

@@ -1,7 +1,8 @@
 //! Joins perfectly nested independent loops into one nest, so that all their iterations get
 //! threads and adjacent threads get adjacent elements.
 
-use super::scalars::{self, scalar_type};
+use super::scalars;
+use crate::touches::scalar_type;
 use ferrotran_ir::{Binary, Effect, Function, Low, Offload, Op, OpKind, Order, Structured};
 
 pub fn is_parallel_loop(function: &Function, op: Op) -> bool {

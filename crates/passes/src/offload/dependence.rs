@@ -1,11 +1,12 @@
 //! Decides which `auto` loops are independent. It runs while subscripts are still in sight.
 
 use super::report::{Obstacle, variable_name};
-use super::scalars::{self, scalar_type, storage};
+use super::scalars;
 use crate::Context;
 use crate::clean::clean;
 use crate::origin::Origin;
 use crate::subscripts::{Subscripts, may_alias_any, remove_repeatable};
+use crate::touches::{scalar_type, storage};
 use ferrotran_ir::{
     Descriptor, Effect, Function, Low, Module, Offload, Op, OpKind, Order, Region, Structured,
     Type, Value,

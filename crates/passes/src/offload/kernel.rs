@@ -1,11 +1,12 @@
 //! What the two versions of a kernel share: its arguments, its body and its record of results.
 
 use super::plan;
-use super::scalars::{Merge, scalar_type, storage, touches};
-use crate::nest::{iteration_count, run_iterations};
+use super::scalars::Merge;
+use crate::nest::{Nest, run_iterations};
+use crate::touches::{scalar_type, storage, touches};
 use ferrotran_ir::{
     Attributes, Build, Builder, Copier, Function, Loop, Low, Module, Op, OpKind, Predicate, Range,
-    Rewrite, Structured, Type, Value, rewrite,
+    Rewrite, Type, Value, rewrite,
 };
 
 /// The ABI's `Header`, as the first parameters of a kernel.
@@ -216,13 +217,7 @@ impl<'a> Outline<'a> {
         }
         let operands: Vec<Value> =
             self.source[self.op].operands.iter().map(|&operand| copier.value(b, operand)).collect();
-        Thread {
-            copier,
-            ranges: Range::decode(&operands, operands.len() / 3),
-            fields,
-            iteration,
-            stamps,
-        }
+        Thread { copier, ranges: Range::decode(&operands), fields, iteration, stamps }
     }
 
     pub fn run_iteration(
@@ -271,11 +266,8 @@ impl<'a> Outline<'a> {
         let arguments = arguments.load(&mut b, parameters[0]);
         let mut thread = self.start_thread(&mut b, &arguments[header::TYPES.len()..]);
         let reduces = self.record.outputs.iter().any(|&(_, merge)| merge != Merge::Last);
-        let is_innermost = !self
-            .source
-            .walk(self.source[self.op].regions[0])
-            .into_iter()
-            .any(|op| matches!(self.source[op].kind, OpKind::Structured(Structured::For(_))));
+        let is_innermost =
+            Nest::of(self.source, self.op).is_some_and(|it| it.is_innermost(self.source));
         let (attributes, ranges) =
             (Loop { simd: reduces && is_innermost, ..Loop::default() }, thread.ranges.clone());
         run_iterations(
@@ -305,16 +297,8 @@ impl<'a> Outline<'a> {
         self.inputs.iter().any(|&input| {
             let storage = storage(self.source, input);
             let is_argument = self.source.parameters(self.source.body).contains(&storage);
-            let is_local = self
-                .source
-                .producer(storage)
-                .is_some_and(|op| matches!(op.kind, OpKind::Low(Low::Alloca(_))));
+            let is_local = self.source.is_alloca(storage);
             self.source[input].ty == Type::Ptr && (is_argument || is_local)
         })
     }
-}
-
-pub fn total_iterations(b: &mut Builder, op: Op) -> Value {
-    let operands = b.function[op].operands.clone();
-    iteration_count(b, &Range::decode(&operands, operands.len() / 3))
 }

@@ -6,8 +6,9 @@
 use super::addresses::adjacent_accesses;
 use super::block::{MAX_WARPS, coordinate, linear, reduce_warp};
 use super::collapse::is_parallel_loop;
-use super::scalars::{exposed_in, recognise_reduction, storage, touches};
+use super::scalars::{declared_reduction, recognise_reduction};
 use crate::clean::clean;
+use crate::touches::{exposed_in, storage, touches};
 use ferrotran_ir::{
     Array, Build, Builder, Combiner, Coordinate, Effect, Function, Gpu, Low, Offload, Op, OpKind,
     Range, Region, Rewrite, Slot, Structured, Type, Value, rewrite,
@@ -111,7 +112,7 @@ fn share_loop(b: &mut Builder, op: Op, reductions: &[(Value, Type, Combiner)]) {
         b.store(scalar, start);
     }
     let last = b.function[op].operands.len() - 3;
-    let range = Range::decode(&b.function[op].operands[last..], 1)[0];
+    let range = Range::decode(&b.function[op].operands[last..])[0];
     let (left, warp) = (b.sub(range.count, lane), b.i64(WARP));
     let rounded = b.plus(left, WARP - 1);
     let own = Range {
@@ -183,17 +184,9 @@ impl Plan {
                     plan.shared.insert(variable, size.next_multiple_of(ALIGN));
                     continue;
                 };
-                let declared = ops.iter().find_map(|&op| match function[op].kind {
-                    OpKind::Offload(Offload::Reduce(it))
-                        if storage(function, function[op].operands[0]) == variable =>
-                    {
-                        Some(it)
-                    }
-                    _ => None,
-                });
                 if needed.contains(&variable) {
-                    let combiner =
-                        declared.or_else(|| recognise_reduction(function, &ops, variable, ty))?;
+                    let combiner = declared_reduction(function, &ops, variable)
+                        .or_else(|| recognise_reduction(function, &ops, variable, ty))?;
                     let restarts =
                         !exposed_in(function, function[op].regions[0]).contains(&variable);
                     reductions.push((!restarts).then_some((variable, ty, combiner))?);

@@ -1,12 +1,13 @@
 //! Replaces a loop by the launch of its kernel, and merges the results that come back.
 
 use super::grid::{Axes, device_function};
-use super::kernel::{Layout, Outline, header, pieces, total_iterations};
+use super::kernel::{Layout, Outline, header, pieces};
 use super::plan;
-use super::scalars::scalar_type;
-use crate::Context;
 use crate::device::{PTX_SYMBOL, aligned_symbol, environment_symbol, source_name};
-use crate::temporaries::place;
+use crate::nest::iteration_count;
+use crate::touches::scalar_type;
+use crate::{Context, place};
+
 use ferrotran_abi::environment::EnvironmentRoutine;
 use ferrotran_abi::offload::{
     HOST_DEVICE, Kernel, MAX_NARROW_EXTENT, MAX_WIDE_EXTENT, OffloadRoutine, SERIAL,
@@ -32,6 +33,7 @@ pub fn launch(
         let value = scalar_type(&b.function, input).map_or(input, |ty| b.load(input, ty));
         arguments.extend(pieces(b, value));
     }
+    let ranges = Range::decode(&b.function[op].operands);
     let layout = Layout::new(b.function.types(&arguments));
     let outline = Outline { source: &b.function, op, plan, inputs, record };
     let needs_environment = outline.may_need_environment(module);
@@ -49,16 +51,15 @@ pub fn launch(
         (environment, kernel, record) =
             (needs_environment.then(|| environment_symbol(&name)), symbol, outline.record);
         super::report::kernel(b.location, &name, plan, &axes, context);
-        let operands = b.function[op].operands.clone();
-        let extents = axes.extents(b, &Range::decode(&operands, operands.len() / 3));
+        let extents = axes.extents(b, &ranges);
         arguments[header::EXTENTS..][..3].copy_from_slice(&extents);
     }
 
     let (block, count) = (b.alloca(layout.size, 16), b.alloca(8, 8));
     layout.store(b, block, &arguments);
-    let iterations = if plan.is_serial { b.i64(SERIAL) } else { total_iterations(b, op) };
+    let iterations = if plan.is_serial { b.i64(SERIAL) } else { iteration_count(b, &ranges) };
     let mut arguments = vec![
-        place(b, module, b.location),
+        place(b, module),
         device,
         b.symbol(kernel),
         block,

@@ -1,6 +1,6 @@
 //! Calls of the runtime that map, copy and reserve device memory.
 
-use crate::temporaries::place;
+use crate::place;
 use ferrotran_abi::offload::{MapItem, OffloadRoutine};
 use ferrotran_ir::{
     Array, Build, Builder, Copier, Item, Low, Module, Offload, Op, OpData, OpKind, Rewrite, Type,
@@ -54,7 +54,7 @@ impl Items {
 }
 
 fn call(b: &mut Builder, module: &mut Module, routine: OffloadRoutine, arguments: &[Value]) {
-    let place = place(b, module, b.location);
+    let place = place(b, module);
     b.call(routine.symbol(), &[&[place], arguments].concat());
 }
 

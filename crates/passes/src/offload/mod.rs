@@ -14,8 +14,9 @@ mod lanes;
 mod launch;
 mod mapping;
 mod plan;
+mod prepare;
 mod report;
-pub mod scalars;
+mod scalars;
 
 use crate::clean::{clean, remove_dead_ops};
 use crate::{Context, each_function};
@@ -70,11 +71,11 @@ fn launch_kernels(
 ) {
     clean(function);
     if context.level > 0 {
-        scalars::keep_temporaries_on_device(function);
+        prepare::keep_temporaries_on_device(function);
         crate::share::run(function);
     }
-    scalars::remove_unread(function);
-    scalars::compute_addresses_at_use(function);
+    prepare::remove_unread(function);
+    prepare::compute_addresses_at_use(function);
     let mut plan = Plan::default();
     for compute in compute_regions(function) {
         plan.add(function, compute);

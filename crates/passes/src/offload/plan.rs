@@ -1,7 +1,8 @@
 //! Divides a compute region between the host and kernels.
 
 use super::collapse::{collapse, is_parallel_loop};
-use super::scalars::{self, Merge, scalar_type, touches};
+use super::scalars::{self, Merge};
+use crate::touches::{lasting_reads, scalar_type, storage, touches};
 use ferrotran_ir::{
     Array, Block, Build, Builder, Function, Loop, Low, Offload, Op, OpKind, Range, Region,
     Structured, Type, Value,
@@ -65,7 +66,7 @@ impl Plan {
     fn note_wanted(&mut self, function: &Function, compute: Op) {
         let (region, steps) = (function[compute].regions[0], &self.steps);
         let is_kernel = |op| matches!(steps.get(&op), Some((_, Step::Kernel(_))));
-        let reads = scalars::lasting_reads(function, region, &is_kernel);
+        let reads = lasting_reads(function, region, &is_kernel);
         for op in function.walk(region) {
             let Some((_, Step::Kernel(kernel))) = self.steps.get_mut(&op) else { continue };
             // A serial kernel in a loop may read what it left the time before.
@@ -160,9 +161,9 @@ impl Planner<'_> {
         let own: FxHashSet<Value> =
             ops[..length].iter().filter_map(|&op| reserved(function, op)).collect();
         let uses_own = |&op: &Op| {
-            with_inner(function, op).into_iter().any(|op| {
-                function[op].uses().any(|value| own.contains(&scalars::storage(function, value)))
-            })
+            with_inner(function, op)
+                .into_iter()
+                .any(|op| function[op].uses().any(|value| own.contains(&storage(function, value))))
         };
         ops.iter().rposition(uses_own).map_or(length, |last| length.max(last + 1))
     }
@@ -319,24 +320,17 @@ impl Planner<'_> {
         let mut before = self.detached(block, |b| {
             slots.extend(types.iter().map(|&ty| new_scalar(b, ty)));
             slots.iter().zip(starts).for_each(|(&slot, &start)| store_scalar(b, slot, start));
-            b.nest(
-                Loop::independent(),
-                &Range::decode(ranges, ranges.len() / 3),
-                &[],
-                |b, indices, _| {
-                    let mut arguments = indices.to_vec();
-                    for ((&slot, &ty), &combiner) in
-                        slots.iter().zip(&types).zip(&attributes.combiners)
-                    {
-                        b.op(Offload::Reduce(combiner), &[slot], &[]);
-                        arguments.push(load_scalar(b, slot, ty));
-                    }
-                    let next =
-                        ferrotran_ir::Copier::default().inline(b, data.regions[0], &arguments);
-                    slots.iter().zip(next).for_each(|(&slot, next)| store_scalar(b, slot, next));
-                    Vec::new()
-                },
-            );
+            b.nest(Loop::independent(), &Range::decode(ranges), &[], |b, indices, _| {
+                let mut arguments = indices.to_vec();
+                for ((&slot, &ty), &combiner) in slots.iter().zip(&types).zip(&attributes.combiners)
+                {
+                    b.op(Offload::Reduce(combiner), &[slot], &[]);
+                    arguments.push(load_scalar(b, slot, ty));
+                }
+                let next = ferrotran_ir::Copier::default().inline(b, data.regions[0], &arguments);
+                slots.iter().zip(next).for_each(|(&slot, next)| store_scalar(b, slot, next));
+                Vec::new()
+            });
         });
         let after = self.detached(block, |b| {
             loaded.extend(slots.iter().zip(&types).map(|(&slot, &ty)| load_scalar(b, slot, ty)))

@@ -3,7 +3,7 @@
 
 use crate::flatten::hoist_allocas;
 use ferrotran_abi::Routine;
-use ferrotran_ir::{Build, Low, Module, OpKind, Rewrite, rewrite};
+use ferrotran_ir::{Build, Module, Rewrite, rewrite};
 
 const START: &str = "GOMP_parallel";
 
@@ -15,9 +15,8 @@ pub fn watch(module: &mut Module) {
         }
         rewrite(function, |b, op| {
             let data = &b.function[op];
-            if let (OpKind::Low(Low::Call(_)), &[callee, code, shared, ..]) =
-                (&data.kind, &data.operands[..])
-                && b.function.as_symbol(callee).is_some_and(is_start)
+            if b.function.callee(data).is_some_and(is_start)
+                && let [_, code, shared, ..] = data.operands[..]
             {
                 let (runner, work) = (b.symbol(Routine::RunWatched.symbol()), b.alloca(16, 8));
                 b.store(work, code);

@@ -1,0 +1,143 @@
+//! The storage that ops read and write.
+
+use crate::origin::derives_address;
+use ferrotran_ir::{
+    Dominators, Function, Low, Offload, Op, OpKind, Region, Structured, Type, Value,
+};
+use rustc_hash::FxHashSet;
+
+/// The address that another is computed from.
+pub fn storage(function: &Function, mut address: Value) -> Value {
+    while let Some(op) = function.producer(address) {
+        match op.kind {
+            OpKind::Low(Low::Select) => address = op.operands[1],
+            _ if derives_address(&op.kind) => address = op.operands[0],
+            _ => break,
+        }
+    }
+    address
+}
+
+pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
+    match function.producer(address)?.kind {
+        OpKind::Offload(Offload::Scalar(ty)) => Some(ty),
+        _ => None,
+    }
+}
+
+pub fn is_stack_storage(function: &Function, address: Value) -> bool {
+    function.is_alloca(address) || scalar_type(function, address).is_some()
+}
+
+#[derive(Clone, Copy)]
+pub struct Touch {
+    pub storage: Value,
+    pub reads: bool,
+    pub writes: bool,
+}
+
+/// The memory that an op itself may read and write. An address that escapes counts as both.
+pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
+    let op = &function[op];
+    if derives_address(&op.kind)
+        || matches!(
+            op.kind,
+            OpKind::Low(Low::Select | Low::Compare(_)) | OpKind::Offload(Offload::Reduce(_))
+        )
+    {
+        return Vec::new();
+    }
+    let touch = |(position, address): (usize, Value)| {
+        let storage = storage(function, address);
+        let (reads, writes) = match (&op.kind, position) {
+            (OpKind::Low(Low::Load(_)), _) | (OpKind::Low(Low::Copy(_)), 1) => (true, false),
+            // Storing part of a scalar keeps the rest.
+            (OpKind::Low(Low::Store(_)), 0) => (
+                scalar_type(function, storage).is_some_and(|ty| ty != function[op.operands[1]].ty),
+                true,
+            ),
+            (OpKind::Low(Low::Call(call)), _) if call.pure && !op.results.is_empty() => {
+                (true, false)
+            }
+            _ => (true, true),
+        };
+        Touch { storage, reads, writes }
+    };
+    op.uses()
+        .enumerate()
+        .filter(|&(_, value)| matches!(function[value].ty, Type::Ptr | Type::View(_)))
+        .map(touch)
+        .collect()
+}
+
+/// Each read in a region, with its op. A kernel counts as one op, which reads only what it has
+/// not first written itself.
+pub fn lasting_reads(
+    function: &Function,
+    region: Region,
+    is_kernel: &impl Fn(Op) -> bool,
+) -> Vec<(Op, Value)> {
+    let mut reads = Vec::new();
+    for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
+        reads.extend(touches(function, op).iter().filter(|it| it.reads).map(|it| (op, it.storage)));
+        for &inner in &function[op].regions {
+            match is_kernel(op) {
+                true => reads.extend(exposed_in(function, inner).into_iter().map(|it| (op, it))),
+                false => reads.extend(lasting_reads(function, inner, is_kernel)),
+            }
+        }
+    }
+    reads
+}
+
+/// The storage that may be read before the region writes it.
+pub fn exposed_in(function: &Function, region: Region) -> FxHashSet<Value> {
+    let mut exposed = FxHashSet::default();
+    find_exposed(function, region, FxHashSet::default(), &mut exposed);
+    exposed
+}
+
+/// Notes the storage that may be read before the region writes it; gives what it surely writes.
+fn find_exposed(
+    function: &Function,
+    region: Region,
+    before: FxHashSet<Value>,
+    exposed: &mut FxHashSet<Value>,
+) -> FxHashSet<Value> {
+    let meet = |sets: &mut dyn Iterator<Item = FxHashSet<Value>>| sets.reduce(|a, b| &a & &b);
+    let flow = Dominators::new(function, region);
+    let (mut leaving, mut at_yields): (Vec<FxHashSet<Value>>, Vec<_>) = Default::default();
+    for (&block, predecessors) in flow.order.iter().zip(&flow.predecessors) {
+        let mut assigned =
+            meet(&mut predecessors.iter().filter_map(|&from| leaving.get(from).cloned()))
+                .unwrap_or_else(|| before.clone());
+        let mut at_first_exit = None;
+        for &op in &function[block].ops {
+            let data = &function[op];
+            if at_first_exit.is_none()
+                && data.regions.iter().any(|&inner| function.has_side_exit(inner))
+            {
+                at_first_exit = Some(assigned.clone());
+            }
+            for touch in touches(function, op) {
+                exposed.extend(
+                    (touch.reads && !assigned.contains(&touch.storage)).then_some(touch.storage),
+                );
+                assigned.extend((touch.writes && !touch.reads).then_some(touch.storage));
+            }
+            let after = meet(
+                &mut data
+                    .regions
+                    .iter()
+                    .map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)),
+            );
+            match (&data.kind, after) {
+                (OpKind::Structured(Structured::If), Some(after)) => assigned = after,
+                (OpKind::Structured(Structured::Yield), _) => at_yields.push(assigned.clone()),
+                _ => {}
+            }
+        }
+        leaving.push(at_first_exit.unwrap_or(assigned));
+    }
+    meet(&mut at_yields.into_iter()).unwrap_or(before)
+}
