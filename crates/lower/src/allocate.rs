@@ -1,7 +1,6 @@
 //! The heap: ALLOCATE, DEALLOCATE and what does the like implicitly.
 
 use crate::context::{Landing, Lowerer};
-use crate::designator::parent;
 use crate::holder::Holder;
 use crate::types::{carrier, carries_size, is_string};
 use ferrotran_abi::Routine;
@@ -51,7 +50,7 @@ impl<'p> Lowerer<'_, 'p> {
         lower: &[Value],
         extents: &[Value],
     ) -> Value {
-        let bytes = self.product(&[extents, &[size]].concat());
+        let bytes = self.dense_bytes(size, extents);
         let address = self.heap(bytes);
         let data = self.laid_out(address, holder.object.ty, size, lower, extents);
         self.hold(holder, data);
@@ -265,7 +264,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// A designator without its subscripts, for messages.
     pub fn name_of(&self, expr: &Expr) -> String {
-        match (&expr.kind, parent(expr)) {
+        match (&expr.kind, expr.base()) {
             (ExprKind::Variable(id), _) => self.program.variables[*id].name.clone(),
             (ExprKind::Component { base, index }, _) => {
                 format!("{}%{}", self.name_of(base), self.component(base.ty, *index).name)

@@ -117,7 +117,7 @@ impl Lowerer<'_, '_> {
 
     /// Storage that holds nothing yet. Every element must be given a value before the scope ends.
     pub fn temporary_array(&mut self, ty: Type, size: Value, extents: &[Value]) -> Value {
-        let bytes = self.product(&[extents, &[size]].concat());
+        let bytes = self.dense_bytes(size, extents);
         let address = self.temporary(bytes);
         let array = self.laid_out(address, ty, size, &[], extents);
         self.defer_destroy(array, ty);

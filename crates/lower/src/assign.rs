@@ -1,7 +1,6 @@
 //! Assignment and pointer assignment.
 
 use crate::context::Lowerer;
-use crate::designator::root;
 use crate::holder::{Holder, has_deferred_length};
 use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
 use ferrotran_sema::program::{
@@ -91,7 +90,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// The elements of `value` may look the target up when they are needed, by which time it
     /// could have been reallocated.
     fn may_read_late(&self, value: &Expr, target: &Expr) -> bool {
-        let Some(id) = root(target) else { return true };
+        let Some(id) = target.root_variable() else { return true };
         let variable = &self.program.variables[id];
         let private = !matches!(variable.storage, Storage::InArea { .. })
             && !variable.target

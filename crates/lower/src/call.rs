@@ -1,20 +1,19 @@
-//! Calls of the user's procedures and of the runtime's library.
+//! Calls of the user's procedures.
 
-use crate::array::Operand;
 use crate::context::{Cleanup, Lowerer};
-use crate::convention::{self, Actual, Returned};
+use crate::convention::{self, Actual, Returned, dummies};
 use crate::holder::Holder;
-use crate::types::{carrier, is_string, machine_type, register};
+use crate::types::{is_string, register};
 use crate::variable::Binding;
-use ferrotran_abi::{descriptor, library};
-use ferrotran_ir::{self as ir, Build, CallKind, Descriptor, Loop, Stored, Value};
+use ferrotran_abi::descriptor;
+use ferrotran_ir::{self as ir, Build, CallKind, Value};
 use ferrotran_sema::program::{
-    Argument, Call, Dispatch, Dummy, Expr, ExprKind, Indirection, Label, LibraryCall, Node, Object,
-    Procedure, Storage, Type, Variable, VariableId,
+    Call, Dispatch, Expr, ExprKind, Indirection, Label, Node, Object, Procedure, Storage, Variable,
+    VariableId,
 };
 
 /// A call whose callee and arguments have been evaluated.
-struct Prepared<'p> {
+pub struct Prepared<'p> {
     procedure: &'p Procedure,
     code: Value,
     /// The length of the result of a dummy function that assumes it.
@@ -25,32 +24,19 @@ struct Prepared<'p> {
     is_gfortrans: bool,
 }
 
-/// An argument of an elemental call.
-enum Spread {
-    Whole(Actual),
-    Array { data: Value, ty: Type, may_be_absent: bool, is_value: bool },
-}
-
-fn dummies(procedure: &Procedure) -> impl Iterator<Item = VariableId> + '_ {
-    procedure.dummies.iter().flatten().filter_map(|dummy| match dummy {
-        Dummy::Variable(id) => Some(*id),
-        Dummy::AlternateReturn => None,
-    })
-}
-
-fn is_array(argument: &Argument) -> bool {
-    matches!(argument, Argument::Given(Expr { rank: 1.., .. }))
-}
-
 impl<'p> Lowerer<'_, 'p> {
-    fn dummy_variables(&self, call: &Call) -> impl Iterator<Item = Option<&'p Variable>> + use<'p> {
+    /// The dummy for each argument; `None` where the interface is implicit.
+    pub fn dummy_variables(
+        &self,
+        call: &Call,
+    ) -> impl Iterator<Item = Option<&'p Variable>> + use<'p> {
         let program = self.program;
         dummies(&program.procedures[call.interface])
             .map(|id| Some(&program.variables[id]))
             .chain(std::iter::repeat(None))
     }
 
-    fn callee(&mut self, call: &Call, actuals: Vec<Actual>) -> Prepared<'p> {
+    pub fn callee(&mut self, call: &Call, actuals: Vec<Actual>) -> Prepared<'p> {
         let procedure = &self.program.procedures[call.interface];
         self.check_convention(procedure);
         self.check_gfortran_call(procedure);
@@ -88,7 +74,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.callee(call, actuals)
     }
 
-    fn emit_call(
+    pub fn emit_call(
         &mut self,
         call: &Prepared,
         leading: &[Value],
@@ -143,13 +129,13 @@ impl<'p> Lowerer<'_, 'p> {
         self.store_at(address, 8, words[1]);
     }
 
-    fn result_object(&self, procedure: &Procedure) -> &'p Object {
+    pub fn result_object(&self, procedure: &Procedure) -> &'p Object {
         let result = procedure.result.expect("sema gives every function a result");
         &self.program.variables[result].object
     }
 
     /// Evaluates the result's specification, which may mention the dummies.
-    fn with_dummies<T>(&mut self, call: &Prepared, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_dummies<T>(&mut self, call: &Prepared, body: impl FnOnce(&mut Self) -> T) -> T {
         self.rebinding(|this| {
             let mut unbound: Vec<(VariableId, &Actual)> =
                 dummies(call.procedure).zip(&call.actuals).collect();
@@ -202,8 +188,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
             return self.read(data, expr.ty);
         }
-        if self.program.procedures[call.interface].elemental && call.arguments.iter().any(is_array)
-        {
+        if self.is_on_arrays(call) {
             return self.elemental_function(call, expr.ty);
         }
         let scalar_call = |this: &mut Self| {
@@ -218,7 +203,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn call_for_value(&mut self, call: &Prepared) -> Value {
+    pub fn call_for_value(&mut self, call: &Prepared) -> Value {
         let object = self.result_object(call.procedure);
         let returned = convention::returned(self.program, call.procedure);
         if let Some(ty) = returned.register() {
@@ -263,135 +248,12 @@ impl<'p> Lowerer<'_, 'p> {
         Some(holder)
     }
 
-    /// Evaluates the arguments of an elemental call; also gives the extents of the arrays.
-    fn spread_arguments(&mut self, call: &Call, is_function: bool) -> (Vec<Spread>, Vec<Value>) {
-        let convention = self.program.procedures[call.interface].convention;
-        let (mut arguments, mut sure, mut unsure) = (Vec::new(), Vec::new(), Vec::new());
-        for (argument, dummy) in call.arguments.iter().zip(self.dummy_variables(call)) {
-            let Argument::Given(expr) = argument else {
-                arguments.push(Spread::Whole(self.argument(argument, dummy, convention)));
-                continue;
-            };
-            let may_be_absent = self.may_be_absent(expr)
-                && dummy.is_some_and(|dummy| convention::passing(dummy).optional);
-            let is_value =
-                is_function && !may_be_absent && expr.rank > 0 && !self.is_variable(expr);
-            let data = match is_value {
-                true => self.evaluate(expr),
-                false if self.is_variable(expr) && !may_be_absent => self.used_variable(expr),
-                false => self.argument_data(expr),
-            };
-            if may_be_absent {
-                unsure.push(data)
-            } else {
-                sure.push(data)
-            }
-            arguments.push(Spread::Array { data, ty: expr.ty, may_be_absent, is_value });
-        }
-        self.check_operands(&sure);
-        let extents = self.common_extents(sure);
-        (arguments, if extents.is_empty() { self.common_extents(unsure) } else { extents })
-    }
-
-    /// The call on one element; without subscripts, on stand-ins that have only their lengths.
-    fn call_at(
-        &mut self,
-        call: &Call,
-        arguments: &[Spread],
-        subscripts: Option<&[Value]>,
-    ) -> Prepared<'p> {
-        let convention = self.program.procedures[call.interface].convention;
-        let actuals = arguments.iter().zip(self.dummy_variables(call)).map(|(argument, dummy)| {
-            let (data, ty, may_be_absent, is_value) = match argument {
-                Spread::Whole(actual) => return actual.clone(),
-                &Spread::Array { data, ty, may_be_absent, is_value } => {
-                    (data, ty, may_be_absent, is_value)
-                }
-            };
-            let element = match subscripts {
-                _ if self.rank(data) == 0 => data,
-                None => {
-                    let size = self.size_of_element(data, ty);
-                    let address = self.temporary(size);
-                    self.fill(address, 0, size);
-                    self.laid_out(address, ty, size, &[], &[])
-                }
-                Some(subscripts)
-                    if is_value && self.ty(data) != ir::Type::View(self.rank(data) as u8) =>
-                {
-                    let value = self.element_of(data, ty, subscripts);
-                    self.stored_value(value, ty)
-                }
-                Some(subscripts) if may_be_absent => {
-                    let (present, address, null) =
-                        (self.exists(data), self.element(data, subscripts), self.null());
-                    let (address, size) =
-                        (self.select(present, address, null), self.element_size(data));
-                    self.laid_out(address, ty, size, &[], &[])
-                }
-                Some(subscripts) => self.element_variable(data, ty, subscripts),
-            };
-            self.pass_data(element, ty, dummy, may_be_absent, convention)
-        });
-        let actuals = actuals.collect();
-        self.callee(call, actuals)
-    }
-
-    fn elemental_function(&mut self, call: &Call, ty: Type) -> Value {
-        let procedure = &self.program.procedures[call.interface];
-        let (arguments, extents) = self.spread_arguments(call, true);
-        let object = self.result_object(procedure);
-        let size =
-            self.program.element_size(object).map(|size| self.bytes(size)).unwrap_or_else(|| {
-                self.scope(|this| {
-                    let model = this.call_at(call, &arguments, None);
-                    this.with_dummies(&model, |this| this.declared_size(object, None))
-                        .unwrap_or_else(|| this.i64(0))
-                })
-            });
-        let element = |this: &mut Self, subscripts: &[Value]| {
-            let call = this.call_at(call, &arguments, Some(subscripts));
-            this.call_for_value(&call)
-        };
-        if procedure.pure && register(ty).is_some() {
-            self.elemental(size, &extents, element)
-        } else {
-            self.tabulate(ty, size, &extents, element)
-        }
-    }
-
     /// `mask` is that of an enclosing WHERE.
     pub fn subroutine_call(&mut self, call: &Call, mask: Option<Value>) {
-        if !(self.program.procedures[call.interface].elemental
-            && call.arguments.iter().any(is_array))
-        {
-            let call = self.prepare(call);
-            self.emit_call(&call, &[], None);
-            return;
+        if self.is_on_arrays(call) {
+            return self.elemental_subroutine(call, mask);
         }
-        let (arguments, extents) = self.spread_arguments(call, false);
-        let mask = mask.map(|mask| self.stored_value(mask, crate::masked::MASK));
-        self.each_element(Loop::default(), &extents, |this, subscripts| {
-            let selected = this.is_selected(mask, subscripts);
-            this.when(selected, |this| {
-                this.scope(|this| {
-                    let call = this.call_at(call, &arguments, Some(subscripts));
-                    this.emit_call(&call, &[], None);
-                });
-            });
-        });
-    }
-
-    /// Calls a subroutine on scalars in memory, in place of its written arguments.
-    pub fn call_on_variables(&mut self, call: &Call, variables: &[Operand]) {
-        let spread = |variable: &Operand| Spread::Array {
-            data: variable.value,
-            ty: variable.ty,
-            may_be_absent: false,
-            is_value: false,
-        };
-        let arguments: Vec<Spread> = variables.iter().map(spread).collect();
-        let call = self.call_at(call, &arguments, Some(&[]));
+        let call = self.prepare(call);
         self.emit_call(&call, &[], None);
     }
 
@@ -402,38 +264,5 @@ impl<'p> Lowerer<'_, 'p> {
         });
         let targets: Vec<(i64, Label)> = (1..).zip(labels.iter().copied()).collect();
         self.switch_to_labels(code, &targets);
-    }
-
-    fn library_arguments(&mut self, call: &LibraryCall) -> Vec<Value> {
-        let describe = |argument: &Option<Expr>| {
-            let null = self.null();
-            let Some(expr) = argument else { return null };
-            let data = self.argument_data(expr);
-            let present =
-                if self.may_be_absent(expr) { self.exists(data) } else { self.bool(true) };
-            let descriptor = self.describe(data, expr.ty);
-            self.select(present, descriptor, null)
-        };
-        call.arguments.iter().map(describe).collect()
-    }
-
-    pub fn library_subroutine(&mut self, call: &LibraryCall) {
-        let arguments = self.library_arguments(call);
-        self.call(library::PROCEDURES[usize::from(call.row)].symbol(), &arguments);
-    }
-
-    pub fn library_function(&mut self, call: &LibraryCall, ty: Type) -> Value {
-        let row = &library::PROCEDURES[usize::from(call.row)];
-        let arguments = self.library_arguments(call);
-        if let Some(result) = row.signature().result {
-            let result = self.call_for(row.symbol(), &arguments, machine_type(result));
-            return self.convert(result, carrier(ty));
-        }
-        let result = self.alloca(descriptor::size(0, false), descriptor::ALIGN);
-        self.call(row.symbol(), &[&[result], &arguments[..]].concat());
-        let string = self.value(Descriptor::Load(Stored::default()), &[result], ir::Type::View(0));
-        let address = self.base(string);
-        self.defer(Cleanup::Call("free".into(), address));
-        string
     }
 }

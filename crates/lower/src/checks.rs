@@ -2,7 +2,6 @@
 
 use crate::context::{Cleanup, Lowerer};
 use crate::convention::passing;
-use crate::designator::parent;
 use crate::types::is_string;
 use ferrotran_abi::{CHECK_NUMBERS, Routine};
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Predicate, Range, Value};
@@ -129,12 +128,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Values of one operation must have one shape, unless they are scalars.
-    pub fn check_shapes(
-        &mut self,
-        first: Value,
-        second: Value,
-        names: impl Fn(&Self) -> [String; 2],
-    ) {
+    fn check_shapes(&mut self, first: Value, second: Value, names: impl Fn(&Self) -> [String; 2]) {
         if !self.checks().bounds || self.rank(first) != self.rank(second) {
             return;
         }
@@ -207,7 +201,7 @@ impl Lowerer<'_, '_> {
             Indirection::Direct => return,
         };
         // What maps nothing, such as an array of no elements, has no address on a device.
-        if self.on_device() && parent(expr).is_none() && expr.rank > 0 {
+        if self.on_device() && expr.base().is_none() && expr.rank > 0 {
             return;
         }
         let (exists, name) = (self.exists(data), self.quoted_name(expr, "result"));

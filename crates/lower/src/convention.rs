@@ -4,7 +4,7 @@ use crate::types::{is_string, register};
 use ferrotran_ir::{self as ir, Float, Value};
 use ferrotran_sema::program::{
     Convention, Dummy, Indirection, Length, Object, Passing, Procedure, Program, Shape, Storage,
-    Type, Variable,
+    Type, Variable, VariableId,
 };
 
 /// The bytes in a VALUE structure of a BIND(C) procedure.
@@ -57,6 +57,11 @@ impl From<Value> for Actual {
     fn from(value: Value) -> Actual {
         Actual { values: vec![value], ..Actual::default() }
     }
+}
+
+/// The dummies that are not alternate returns.
+pub fn dummies(procedure: &Procedure) -> impl Iterator<Item = VariableId> {
+    procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable())
 }
 
 pub fn passing(variable: &Variable) -> Passing {
@@ -171,7 +176,7 @@ pub fn stacking(program: &Program, procedure: &Procedure) -> Option<Stacking> {
     let (mut integers, mut floats) =
         (6 - usize::from(returned(program, procedure) == Returned::Memory), 8);
     let (mut is_stacked, mut is_needed) = (Vec::new(), false);
-    for id in procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable()) {
+    for id in dummies(procedure) {
         let variable = &program.variables[id];
         let Mode::Registers(pieces) = mode(program, variable, Convention::C) else {
             is_stacked.push(integers == 0);
@@ -223,9 +228,8 @@ pub fn c_obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
     {
         return Some(format!("the type of the result `{}`", result.name));
     }
-    procedure.dummies.iter().flatten().find_map(|dummy| {
-        let Dummy::Variable(variable) = dummy else { return None };
-        let variable = &program.variables[*variable];
+    dummies(procedure).find_map(|id| {
+        let variable = &program.variables[id];
         match mode(program, variable, Convention::C) {
             Mode::Address if passing(variable).value => {
                 Some(format!("a VALUE structure as large or as aligned as `{}`", variable.name))

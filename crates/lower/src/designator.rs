@@ -4,33 +4,12 @@ use crate::checks::Subscripted;
 use crate::context::Lowerer;
 use crate::types::carries_size;
 use ferrotran_ir::{self as ir, Build, Range, Selection, Value};
-use ferrotran_sema::program::{
-    Component, Expr, ExprKind, Indirection, Shape, Subscript, Type, VariableId,
-};
-
-/// The variable that a designator is part of.
-pub fn root(expr: &Expr) -> Option<VariableId> {
-    match (&expr.kind, parent(expr)) {
-        (ExprKind::Variable(id), _) => Some(*id),
-        (_, parent) => root(parent?),
-    }
-}
-
-/// What a designator selects from.
-pub fn parent(expr: &Expr) -> Option<&Expr> {
-    match &expr.kind {
-        ExprKind::Component { base, .. }
-        | ExprKind::Subscript { base, .. }
-        | ExprKind::Substring { base, .. }
-        | ExprKind::ComplexPart { base, .. } => Some(base),
-        _ => None,
-    }
-}
+use ferrotran_sema::program::{Component, Expr, ExprKind, Indirection, Shape, Subscript, Type};
 
 pub fn has_vector_subscript(expr: &Expr) -> bool {
     let here = matches!(&expr.kind, ExprKind::Subscript { subscripts, .. }
         if subscripts.iter().any(|subscript| matches!(subscript, Subscript::Vector(_))));
-    here || parent(expr).is_some_and(has_vector_subscript)
+    here || expr.base().is_some_and(has_vector_subscript)
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -47,7 +26,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// It names storage, as a reference to a pointer function also does.
     pub fn is_variable(&self, expr: &Expr) -> bool {
-        root(expr).is_some() || self.indirection_of(expr) == Indirection::Pointer
+        expr.root_variable().is_some() || self.indirection_of(expr) == Indirection::Pointer
     }
 
     /// The storage that a designator names. Anything else is evaluated and put in memory.
@@ -308,5 +287,5 @@ impl<'p> Lowerer<'_, 'p> {
 }
 
 pub fn is_designator(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Variable(_)) || parent(expr).is_some()
+    matches!(expr.kind, ExprKind::Variable(_)) || expr.base().is_some()
 }

@@ -107,6 +107,11 @@ impl Lowerer<'_, '_> {
         self.is_nonzero(value)
     }
 
+    pub fn condition_or(&mut self, condition: Option<&Expr>, default: bool) -> Value {
+        let default = self.bool(default);
+        condition.map_or(default, |condition| self.condition(condition))
+    }
+
     /// An i1 as a logical of this type.
     pub fn logical(&mut self, truth: Value, ty: Type) -> Value {
         self.convert_unsigned(truth, carrier(ty))

@@ -5,7 +5,6 @@
 use crate::array::Operand;
 use crate::buffer::Buffer;
 use crate::context::Lowerer;
-use crate::designator::{parent, root};
 use crate::masked::{MASK, WhereArms};
 use crate::types::{carrier, is_string};
 use ferrotran_abi::descriptor;
@@ -76,7 +75,7 @@ impl Lowerer<'_, '_> {
         simple
             && !aliases
             && targets.iter().all(|target| {
-                let Some(id) = root(target) else { return false };
+                let Some(id) = target.root_variable() else { return false };
                 let is_reachable =
                     matches!(self.program.variables[id].storage, Storage::InArea { .. })
                         || self.host_associated.contains(&id);
@@ -346,7 +345,7 @@ fn is_subscripted(expr: &Expr, id: VariableId) -> bool {
 fn index_pattern(expr: &Expr, id: VariableId, indices: &[LoopControl]) -> Vec<Option<VariableId>> {
     let (true, ExprKind::Subscript { subscripts, .. }) = (is_subscripted(expr, id), &expr.kind)
     else {
-        return parent(expr).map(|parent| index_pattern(parent, id, indices)).unwrap_or_default();
+        return expr.base().map(|parent| index_pattern(parent, id, indices)).unwrap_or_default();
     };
     let mut pattern = Vec::new();
     for subscript in subscripts {

@@ -14,8 +14,7 @@ fn dummies<'p>(
     program: &'p Program,
     procedure: &'p Procedure,
 ) -> impl Iterator<Item = &'p Variable> {
-    let ids = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
-    ids.map(|id| &program.variables[id])
+    convention::dummies(procedure).map(|id| &program.variables[id])
 }
 
 /// Why the procedure cannot be called, if it is gfortran's and that is so.

@@ -1,6 +1,7 @@
 //! Input and output statements, as the calls that the ABI lays down.
 
 use crate::context::{Landing, Lowerer};
+use crate::convention::dummies;
 use crate::types::{is_string, type_code};
 use ferrotran_abi::Routine;
 use ferrotran_abi::io::{NO_PARENT, Operand, Specifier, Statement, handled, status};
@@ -169,7 +170,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
             None => self.procedure_address(defined.procedure),
         };
-        let dummy = procedure.dummies.iter().flatten().find_map(|dummy| dummy.variable());
+        let dummy = dummies(procedure).next();
         (code, dummy.map(|id| &program.variables[id]))
     }
 

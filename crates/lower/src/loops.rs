@@ -157,6 +157,23 @@ impl<'p> Lowerer<'_, 'p> {
         self.store(address, last);
     }
 
+    /// How far each loop, outermost first, has come in the iteration of this number.
+    pub fn progress(&mut self, ranges: &[Range], mut number: Value) -> Vec<Value> {
+        let mut steps = Vec::new();
+        for range in ranges[1..].iter().rev() {
+            steps.push(self.binary(Binary::UnsignedRem, number, range.count));
+            number = self.binary(Binary::UnsignedDiv, number, range.count);
+        }
+        steps.push(number);
+        steps.reverse();
+        steps
+    }
+
+    pub fn indices_at(&mut self, ranges: &[Range], number: Value) -> Vec<Value> {
+        let steps = self.progress(ranges, number);
+        ranges.iter().zip(steps).map(|(&range, steps)| self.index_at(range, steps)).collect()
+    }
+
     pub fn index_after(&mut self, range: Range) -> Value {
         let count = self.at_least(range.count, 0);
         self.index_at(range, count)
@@ -177,7 +194,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// A nest, outermost first, in which each iteration has its own copies of the variables.
-    pub fn private_nest(
+    fn private_nest(
         &mut self,
         attributes: ir::Loop,
         variables: &[VariableId],
@@ -211,7 +228,7 @@ impl<'p> Lowerer<'_, 'p> {
         let variables: Vec<VariableId> =
             indices.iter().rev().map(|control| control.variable).collect();
         self.private_nest(ir::Loop { order, ..ir::Loop::default() }, &variables, &ranges, |this| {
-            let selected = mask.map(|mask| this.condition(mask)).unwrap_or_else(|| this.bool(true));
+            let selected = this.condition_or(mask, true);
             this.when(selected, |this| this.scope(body));
         });
     }
@@ -227,8 +244,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// An iteration, with the mask and locality of a DO CONCURRENT if it is one.
     pub fn concurrent_iteration(&mut self, it: &'p Loop, header: Option<&Concurrent>) {
         let Some(header) = header else { return self.iteration(it) };
-        let selected = header.mask.as_ref().map(|mask| self.condition(mask));
-        let selected = selected.unwrap_or_else(|| self.bool(true));
+        let selected = self.condition_or(header.mask.as_ref(), true);
         self.when(selected, |this| {
             this.scope(|this| {
                 header.local.iter().for_each(|&variable| this.privatise(variable, false));

@@ -266,20 +266,11 @@ impl Lowerer<'_, '_> {
 
 /// Makes the records that static descriptors name, which may name more.
 pub fn define_static_records(unit: &mut Unit) {
-    fn gather(runs: &[ir::Run], named: &mut Vec<Symbol>) {
-        for run in runs {
-            match run {
-                ir::Run::Address(address) => named.push(address.symbol.clone()),
-                ir::Run::Repeat(repeat) => gather(&repeat.runs, named),
-                _ => {}
-            }
-        }
-    }
     let program = unit.program;
     let mut done = 0;
     while done < unit.module.globals.len() {
-        let mut named = Vec::new();
-        unit.module.globals.values().skip(done).for_each(|it| gather(&it.initial, &mut named));
+        let named: Vec<Symbol> =
+            unit.module.globals.values().skip(done).flat_map(Global::symbols).collect();
         done = unit.module.globals.len();
         for symbol in named.iter().filter(|symbol| symbol.ends_with(".record")) {
             let intrinsic = Category::ALL.iter().flat_map(|&category| {

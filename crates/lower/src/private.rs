@@ -60,8 +60,7 @@ impl Lowerer<'_, '_> {
         let data = self.whole_variable(id);
         let (size, lower, extents) =
             (self.size_of_element(data, ty), self.lower_bounds(data), self.extents(data));
-        let (bytes, align) =
-            (self.product(&[&extents[..], &[size]].concat()), self.program.align_of(ty).max(1));
+        let (bytes, align) = (self.dense_bytes(size, &extents), self.program.align_of(ty).max(1));
         let address = match (room, self.known(bytes)) {
             (Room::Stack, Some(bytes)) if extents.is_empty() => self.alloca(bytes as u64, align),
             _ => self.reserve_in(room, bytes, align),

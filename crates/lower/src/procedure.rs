@@ -181,7 +181,7 @@ impl<'p> Lowerer<'_, 'p> {
                 .then(|| self.add_parameter(ir::Type::I64));
         }
         let (mut actuals, stacking) = (Vec::new(), convention::stacking(program, procedure));
-        let dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
+        let dummies = convention::dummies(procedure);
         let is_stacked =
             |position: usize| stacking.as_ref().is_some_and(|it| it.is_stacked[position]);
         let mut dummies: Vec<_> =

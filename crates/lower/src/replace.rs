@@ -15,7 +15,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// The old value may own the new one, so that is copied first. `take_over` ends the copy.
     fn set_aside(&mut self, source: Value, ty: Type, extents: &[Value]) -> Value {
         let size = self.size_of_element(source, ty);
-        let bytes = self.product(&[extents, &[size]].concat());
+        let bytes = self.dense_bytes(size, extents);
         let address = self.temporary(bytes);
         let copy = self.laid_out(address, ty, size, &[], extents);
         self.initialise_with(copy, source, ty);

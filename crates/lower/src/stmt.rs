@@ -296,7 +296,7 @@ impl<'p> Lowerer<'_, 'p> {
                 &code,
             );
         }
-        let quiet = quiet.map(|quiet| self.condition(quiet)).unwrap_or_else(|| self.bool(false));
+        let quiet = self.condition_or(quiet, false);
         let flags = [
             self.i32((how == Halt::ErrorStop).into()),
             self.convert_unsigned(quiet, ir::Type::I32),

@@ -45,7 +45,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.view(address, size, &[])
     }
 
-    pub fn character_address(&mut self, text: Text, position: Value) -> Value {
+    fn character_address(&mut self, text: Text, position: Value) -> Value {
         let size = self.bytes(text.character.size());
         self.index(text.address, position, size)
     }

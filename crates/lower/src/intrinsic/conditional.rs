@@ -21,7 +21,7 @@ impl Lowerer<'_, '_> {
                 let value = this.evaluate(chosen(holds));
                 let value = this.retyped(value, chosen(holds).ty, ty);
                 let (size, extents) = (this.size_of_element(value, ty), this.extents(value));
-                let bytes = this.product(&[&extents[..], &[size]].concat());
+                let bytes = this.dense_bytes(size, &extents);
                 let address = this.heap(bytes);
                 let copy = this.laid_out(address, ty, size, &[], &extents);
                 this.initialise_with(copy, value, ty);

@@ -4,7 +4,7 @@ use super::Arguments;
 use crate::context::Lowerer;
 use crate::masked::MASK;
 use crate::variable::Binding;
-use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
+use ferrotran_ir::{self as ir, Build, Loop, Value};
 use ferrotran_sema::program::{Expr, ExprKind};
 
 impl Lowerer<'_, '_> {
@@ -17,13 +17,8 @@ impl Lowerer<'_, '_> {
         });
         let [mask, identity] =
             [2, 3].map(|position| arguments.get(position).map(|it| self.optional(it)));
-        let without_axis = |this: &mut Self, all: &[Value]| -> Vec<Value> {
-            let Some(axis) = axis else { return Vec::new() };
-            let kept = |(pair, position): (&[Value], i64)| {
-                let is_before = this.compare_with(Predicate::Greater, axis, position);
-                this.select(is_before, pair[0], pair[1])
-            };
-            all.windows(2).zip(0..).map(kept).collect()
+        let without_axis = |this: &mut Self, all: &[Value]| {
+            axis.map(|axis| this.without(all, axis)).unwrap_or_default()
         };
         let (size, extents) = (self.size_of_element(array, ty), self.extents(array));
         let (lanes, one, no) =

@@ -1,12 +1,15 @@
 //! Intrinsic procedures, all generated inline so that device code has them too.
 
+mod axis;
 mod bits;
 mod conditional;
+mod extreme;
 mod fold;
 mod inquiry;
 mod locate;
 mod matmul;
 mod model;
+mod norm;
 mod numeric;
 mod reduce;
 mod subroutine;

@@ -98,7 +98,7 @@ impl Lowerer<'_, '_> {
         if self.ty(a).is_integer() { self.rem(a, p) } else { self.math(Math::Fmod, &[a, p]) }
     }
 
-    pub(super) fn modulo(&mut self, a: Value, p: Value) -> Value {
+    fn modulo(&mut self, a: Value, p: Value) -> Value {
         let remainder = self.remainder(a, p);
         let [below, divisor_below] =
             [remainder, p].map(|value| self.compare_with(Predicate::Less, value, 0));

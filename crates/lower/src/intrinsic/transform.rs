@@ -288,7 +288,7 @@ impl Lowerer<'_, '_> {
             }
         };
         // The result is only bits: it owns nothing.
-        let bytes = self.product(&[&extents[..], &[size]].concat());
+        let bytes = self.dense_bytes(size, &extents);
         let (address, from, copied) =
             (self.temporary(bytes), self.address_of(data), self.min(bytes, available));
         if copied != bytes {

@@ -44,15 +44,6 @@ pub fn combiner_of(reduced: &Reduced) -> Option<Combiner> {
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    /// Tells one binding of a variable from another.
-    pub(super) fn storage_of(&mut self, id: VariableId) -> Value {
-        let (Binding::Direct(it)
-        | Binding::Resolved(it)
-        | Binding::Indirect { address: it, .. }
-        | Binding::Index { address: it, .. }) = self.binding(id);
-        it
-    }
-
     pub(super) fn device_copy(&mut self, id: VariableId, has_value: bool) {
         if !self.is_region_scalar(id) {
             return self.privatise(id, has_value);
@@ -78,7 +69,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.store(copy, identity);
                 partials.push((combiner, original, copy, carrier(reduced.item.ty)));
             }
-            let storage = self.storage_of(id);
+            let storage = self.binding(id).storage();
             self.change_region(|region| region.reductions.push(Active { reduced, storage }));
         }
         body(self);

@@ -3,7 +3,7 @@
 use super::copies::combiner_of;
 use super::teams::Member;
 use crate::context::Lowerer;
-use ferrotran_ir::{self as ir, Binary, Build, Combiner, Offload, Range, Value};
+use ferrotran_ir::{self as ir, Build, Combiner, Offload, Range, Value};
 use ferrotran_sema::program::offload::{Level, Loop, Order};
 use ferrotran_sema::program::openmp::Reduced;
 use ferrotran_sema::program::{
@@ -151,8 +151,9 @@ impl<'p> Lowerer<'_, 'p> {
                     it.copies.private.contains(&id) || it.copies.first.contains(&id)
                 })
         };
-        let mut is_current =
-            |id, storage| !is_own(id) && defined.contains(&id) && self.storage_of(id) == storage;
+        let mut is_current = |id, storage| {
+            !is_own(id) && defined.contains(&id) && self.binding(id).storage() == storage
+        };
         let around: Vec<_> = region
             .reductions
             .iter()
@@ -296,17 +297,5 @@ impl<'p> Lowerer<'_, 'p> {
             body(this, Range { start, count, ..all });
             Vec::new()
         });
-    }
-
-    fn indices_at(&mut self, ranges: &[Range], mut number: Value) -> Vec<Value> {
-        let mut indices = Vec::new();
-        for &range in ranges[1..].iter().rev() {
-            let steps = self.binary(Binary::UnsignedRem, number, range.count);
-            indices.push(self.index_at(range, steps));
-            number = self.binary(Binary::UnsignedDiv, number, range.count);
-        }
-        indices.push(self.index_at(ranges[0], number));
-        indices.reverse();
-        indices
     }
 }

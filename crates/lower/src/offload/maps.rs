@@ -1,7 +1,6 @@
 //! Data clauses: the bytes that each item spans, and the ops that map them.
 
 use crate::context::Lowerer;
-use crate::designator::root;
 use crate::holder::Holder;
 use crate::variable::Binding;
 use ferrotran_abi::offload::flags::*;
@@ -83,7 +82,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn evaluate_map(&mut self, map: &'p Map) -> Mapped<'p> {
         let Map { item, flags, reach } = map;
         self.rebinding(|this| {
-            root(item).inspect(|&id| this.stand_in_for_absent(id));
+            item.root_variable().inspect(|&id| this.stand_in_for_absent(id));
             let (name, mut data) = (this.name_of(item), this.variable(item));
             if *reach == Reach::Pointee {
                 let (address, nothing) = (this.load(data, ir::Type::Ptr), this.i64(0));
@@ -97,7 +96,7 @@ impl<'p> Lowerer<'_, 'p> {
                 _ => data,
             };
             let may_be_missing = holder.is_some()
-                || root(item).is_some_and(|id| {
+                || item.root_variable().is_some_and(|id| {
                     crate::convention::passing(&this.program.variables[id]).optional
                 });
             if may_be_missing {

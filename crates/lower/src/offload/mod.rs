@@ -47,8 +47,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn place_condition(&mut self, place: &Place) -> Value {
-        let condition = place.condition.as_ref().map(|it| self.condition(it));
-        condition.unwrap_or_else(|| self.bool(true))
+        self.condition_or(place.condition.as_ref(), true)
     }
 
     fn default_device(&mut self) -> Value {

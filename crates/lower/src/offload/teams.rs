@@ -69,7 +69,8 @@ impl<'p> Lowerer<'_, 'p> {
             self.device_copy(variable, has_value);
             let is_shared = it.members.is_none() && self.region_scalar(variable).is_none();
             if let Some(level) = it.level.filter(|_| is_shared) {
-                let (storage, is_kept) = (self.storage_of(variable), it.kept.contains(&variable));
+                let (storage, is_kept) =
+                    (self.binding(variable).storage(), it.kept.contains(&variable));
                 let copy = OfMember { variable, level, storage, has_value, is_kept };
                 self.change_region(|region| region.of_members.push(copy));
             }

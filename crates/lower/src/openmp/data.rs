@@ -178,10 +178,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn storage_address(&mut self, id: VariableId) -> Value {
-        let (Binding::Direct(data)
-        | Binding::Resolved(data)
-        | Binding::Indirect { address: data, .. }
-        | Binding::Index { address: data, .. }) = self.binding(id);
+        let data = self.binding(id).storage();
         self.address_of(data)
     }
 

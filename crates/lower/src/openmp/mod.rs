@@ -113,12 +113,6 @@ impl<'p> Lowerer<'_, 'p> {
         self.convert(count, ir::Type::I32)
     }
 
-    /// An i1.
-    fn condition_or(&mut self, condition: Option<&Expr>, default: bool) -> Value {
-        let default = self.bool(default);
-        condition.map_or(default, |condition| self.condition(condition))
-    }
-
     /// An op with a region, which takes `parameters` and yields what `body` gives.
     fn enclose_with(
         &mut self,

@@ -123,18 +123,6 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         self.switch_to(done);
     }
 
-    /// How far each loop, outermost first, has come in the iteration of this number.
-    pub(super) fn progress(&mut self, ranges: &[Range], mut number: Value) -> Vec<Value> {
-        let mut steps = Vec::new();
-        for range in ranges[1..].iter().rev() {
-            steps.push(self.binary(Binary::UnsignedRem, number, range.count));
-            number = self.binary(Binary::UnsignedDiv, number, range.count);
-        }
-        steps.push(number);
-        steps.reverse();
-        steps
-    }
-
     /// The statements between the loops run once for each row.
     fn run_row(&mut self, space: &Space<'p>, row: &Row, body: Visit<'_, 'u, 'p>) {
         let nest = &space.nest;

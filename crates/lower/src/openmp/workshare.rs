@@ -175,7 +175,7 @@ impl<'p> Lowerer<'_, 'p> {
                 alone(this);
             } else if is_disturbed {
                 let size = this.size_of(ty);
-                let bytes = this.product(&[&extents[..], &[size]].concat());
+                let bytes = this.dense_bytes(size, &extents);
                 this.with_team_storage(
                     bytes,
                     |_, _| {},

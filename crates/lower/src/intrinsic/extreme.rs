@@ -1,0 +1,93 @@
+//! MAXVAL and MINVAL.
+
+use super::Arguments;
+use super::reduce::Line;
+use crate::array::Operand;
+use crate::context::Lowerer;
+use crate::types::{carrier, is_string};
+use ferrotran_ir::{Binary, Build, Combiner, Predicate, Unary, Value};
+use ferrotran_sema::constant::Float;
+use ferrotran_sema::program::Type;
+
+impl Lowerer<'_, '_> {
+    pub(super) fn extreme_value(&mut self, largest: bool, arguments: Arguments, ty: Type) -> Value {
+        let source = self.source(arguments.required(0), arguments.get(1), arguments.get(2));
+        let (combiner, better) = if largest {
+            (Combiner::Max, Predicate::Greater)
+        } else {
+            (Combiner::Min, Predicate::Less)
+        };
+        self.each_line(source, ty, |this, line| match ty {
+            Type::Real(4 | 8) if !this.on_device() => this.extreme_by_bits(line, combiner),
+            Type::Real(_) => this.extreme_real(line, combiner, better),
+            _ if is_string(ty) => this.extreme_string(line, better),
+            _ => this.combine_line(line, combiner, ty),
+        })
+    }
+
+    /// NaNs are passed over unless there is nothing else; no elements give plus or minus HUGE.
+    fn extreme_real(&mut self, line: Line, combiner: Combiner, better: Predicate) -> Value {
+        const SEEN_NAN: i32 = 1;
+        const SEEN_NUMBER: i32 = 2;
+        let start = [self.identity(combiner, carrier(line.source.array.ty)), self.i32(0)];
+        let state =
+            self.fold_line(line, &[combiner, Combiner::Or], &start, |this, state, element, _| {
+                let (improves, is_nan) =
+                    (this.compare(better, element, state[0]), this.is_nan(element));
+                let (nan, number) = (this.i32(SEEN_NAN), this.i32(SEEN_NUMBER));
+                let seen = this.select(is_nan, nan, number);
+                vec![this.select(improves, element, state[0]), this.or(state[1], seen)]
+            });
+        let (huge, nan) = (self.model_number(state[0], Float::huge), self.like(state[0], f64::NAN));
+        let empty = if combiner == Combiner::Max { self.unary(Unary::Negate, huge) } else { huge };
+        let (none, only_nan) = (
+            self.is_zero(state[1]),
+            self.compare_with(Predicate::Equal, state[1], SEEN_NAN.into()),
+        );
+        let result = self.select(only_nan, nan, state[0]);
+        self.select(none, empty, result)
+    }
+
+    /// The same, as a reduction of integers that are ordered as the reals are, which vectorises.
+    /// The integer next to the identity stands for any NaN.
+    fn extreme_by_bits(&mut self, line: Line, combiner: Combiner) -> Value {
+        let Type::Real(kind) = line.source.array.ty else { unreachable!("the array is real") };
+        let (real, integer) = (carrier(Type::Real(kind)), carrier(Type::Integer(kind)));
+        let ordered = |this: &mut Self, bits: Value| {
+            let sign =
+                this.binary_with(Binary::ShiftRightSigned, bits, (integer.bits() - 1).into());
+            let magnitude = this.binary_with(Binary::ShiftRight, sign, 1);
+            this.xor(bits, magnitude)
+        };
+        let none = self.identity(combiner, integer);
+        let only_nan = self.binary_with(Binary::Xor, none, 1);
+        let best = self.fold_line(line, &[combiner], &[none], |this, best, element, _| {
+            let (bits, is_nan) = (this.bitcast(element, integer), this.is_nan(element));
+            let key = ordered(this, bits);
+            let key = this.select(is_nan, only_nan, key);
+            vec![this.combine(combiner, best[0], key)]
+        })[0];
+        let bits = ordered(self, best);
+        let found = self.bitcast(bits, real);
+        let (huge, nan) = (self.model_number(found, Float::huge), self.like(found, f64::NAN));
+        let empty = if combiner == Combiner::Max { self.unary(Unary::Negate, huge) } else { huge };
+        [(none, empty), (only_nan, nan)].into_iter().fold(found, |result, (key, value)| {
+            let applies = self.compare(Predicate::Equal, best, key);
+            self.select(applies, value, result)
+        })
+    }
+
+    fn extreme_string(&mut self, line: Line, better: Predicate) -> Value {
+        let Operand { value: array, ty } = line.source.array;
+        let size = self.element_size(array);
+        let result = self.temporary_array(ty, size, &[]);
+        let address = self.base(result);
+        self.fill(address, if better == Predicate::Greater { 0 } else { u8::MAX }, size);
+        self.fold_line(line, &[], &[], |this, _, element, _| {
+            let improves = this.compare_strings(better, element, result, ty);
+            this.when(improves, |this| this.initialise_with(result, element, ty));
+            Vec::new()
+        });
+        result
+    }
+}
