@@ -1,5 +1,6 @@
 //! The state of lowering one function, and the scopes that own its temporaries.
 
+use crate::alias::Home;
 use crate::frame::Frame;
 use crate::holder::Holder;
 use crate::unit::Unit;
@@ -22,6 +23,8 @@ pub struct Lowerer<'u, 'p> {
     pub stack_areas: FxHashMap<AreaId, Value>,
     /// The variables that internal procedures reach.
     pub host_associated: FxHashSet<VariableId>,
+    /// For each associate name of a variable.
+    pub selector_homes: FxHashMap<VariableId, Home>,
     pub frame: Option<(&'u Frame<'p>, Value)>,
     cleanups: Vec<Cleanup<'p>>,
     pub labels: FxHashMap<Label, Landing>,
@@ -95,6 +98,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             shadowed: Vec::new(),
             stack_areas: FxHashMap::default(),
             host_associated: FxHashSet::default(),
+            selector_homes: FxHashMap::default(),
             frame: None,
             cleanups: Vec::new(),
             labels: FxHashMap::default(),

@@ -11,7 +11,7 @@ use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, Loop, Order, Value};
 use ferrotran_sema::program::{
     Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, PointerBounds, Stmt, StmtKind,
-    Storage, Subscript, Type, VariableId,
+    Subscript, Type, VariableId,
 };
 
 /// Values that wait to be stored.
@@ -47,8 +47,8 @@ impl Lowerer<'_, '_> {
         self.listed_forall(&start, indices, mask, body);
     }
 
-    /// Each assigned variable is mentioned only at the subscripts of the outer indices that it
-    /// is assigned at, and nothing else can reach it.
+    /// Each assigned variable is mentioned only by its own name and at the subscripts of the
+    /// outer indices that it is assigned at, and no procedure can reach it.
     fn iterations_are_separate(
         &self,
         indices: &[LoopControl],
@@ -68,21 +68,14 @@ impl Lowerer<'_, '_> {
         mask.inspect(|mask| mask.walk(&mut note));
         Stmt::walk_all(body, &mut note);
         let calls = expressions.iter().any(|expr| matches!(expr.kind, ExprKind::Call(_)));
-        let aliases = expressions.iter().any(|expr| {
-            self.indirection_of(expr) == Indirection::Pointer
-                || matches!(expr.kind, ExprKind::Variable(id) if self.may_be_another_name(id) && expr.rank > 0)
-        });
+        let has_pointers =
+            expressions.iter().any(|expr| self.indirection_of(expr) == Indirection::Pointer);
         simple
-            && !aliases
+            && !has_pointers
             && targets.iter().all(|target| {
                 let Some(id) = target.root_variable() else { return false };
-                let is_reachable =
-                    matches!(self.program.variables[id].storage, Storage::InArea { .. })
-                        || self.host_associated.contains(&id);
-                let mentions = expressions
-                    .iter()
-                    .filter(|expr| matches!(expr.kind, ExprKind::Variable(other) if other == id))
-                    .count();
+                let mentions =
+                    expressions.iter().filter(|expr| self.may_hold(expr, target)).count();
                 let own = index_pattern(target, id, indices);
                 let alike = expressions
                     .iter()
@@ -92,16 +85,8 @@ impl Lowerer<'_, '_> {
                     .count();
                 let separate = mentions == 1
                     || mentions == alike && own.iter().flatten().count() == indices.len();
-                separate && !(calls && is_reachable) && !self.may_be_another_name(id)
+                separate && !(calls && self.is_exposed(target))
             })
-    }
-
-    fn may_be_another_name(&self, id: VariableId) -> bool {
-        match self.program.variables[id].storage {
-            Storage::InArea { area, .. } => self.program.areas[area].overlaid,
-            Storage::Construct | Storage::Pointee { .. } => true,
-            _ => false,
-        }
     }
 
     fn add_tuple(&mut self, tuples: &Tuples, mask_offset: Option<Value>) {

@@ -11,6 +11,7 @@
 //! Whatever reserves storage registers its release with the current scope, which runs it on
 //! every way out.
 
+mod alias;
 mod allocate;
 mod argument;
 mod arithmetic;

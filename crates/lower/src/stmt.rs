@@ -172,10 +172,13 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn associate(&mut self, name: VariableId, selector: &Expr) {
+        let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
+        if is_variable {
+            self.selector_homes.insert(name, self.home_of(selector));
+        }
         if let Some(holder) = self.assumed_rank(selector) {
             return self.bind_at_rank(name, &holder);
         }
-        let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
         let mut data =
             if is_variable { self.variable(selector) } else { self.in_own_memory(selector) };
         // Programs call procedures on a constructor's value that change it.

@@ -4,9 +4,7 @@
 use crate::context::Lowerer;
 use crate::types::{carrier, register};
 use ferrotran_ir::{Build, Combiner, Loop, OpenMp, Ordering, Predicate, Range, Sharing, Value};
-use ferrotran_sema::program::{
-    Expr, ExprKind, Indirection, Intrinsic, Node, Stmt, StmtKind, Storage, Type,
-};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Node, Stmt, StmtKind, Type};
 
 impl<'p> Lowerer<'_, 'p> {
     pub(super) fn workshare(&mut self, body: &'p [Stmt]) {
@@ -59,23 +57,6 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Storing one element of `target` could change another element of `expr`.
     fn is_disturbed(&self, expr: &Expr, target: &Expr) -> bool {
-        let may_be_aliased = |part: &Expr| {
-            let is_shared = |id| {
-                let variable = &self.program.variables[id];
-                variable.target
-                    || match variable.storage {
-                        Storage::InArea { area, .. } => self.program.areas[area].overlaid,
-                        Storage::Construct | Storage::Pointee { .. } => true,
-                        _ => false,
-                    }
-            };
-            matches!(part.kind, ExprKind::Variable(id) if is_shared(id))
-                || self
-                    .program
-                    .whole_object(part)
-                    .is_some_and(|it| it.indirection == Indirection::Pointer)
-        };
-        let is_exposed = target.with_bases().any(may_be_aliased);
         match &expr.kind {
             _ if expr.is_same_as(target) && !crate::designator::has_vector_subscript(target) => {
                 false
@@ -87,14 +68,9 @@ impl<'p> Lowerer<'_, 'p> {
                 self.is_disturbed(left, target) || self.is_disturbed(right, target)
             }
             _ => expr.any(|node| match node {
-                Node::Variable(id) => target.root_variable() == Some(id),
                 Node::Expr(Expr { kind: ExprKind::Call(_), .. }) => true,
-                Node::Expr(part @ Expr { kind: ExprKind::Variable(id), .. }) => {
-                    is_exposed && may_be_aliased(part)
-                        || matches!(self.program.variables[*id].storage, Storage::Construct)
-                }
-                Node::Expr(part) => is_exposed && may_be_aliased(part),
-                Node::Stmt(_) => false,
+                Node::Expr(part) => self.may_hold(part, target),
+                _ => false,
             }),
         }
     }
@@ -129,8 +105,8 @@ impl<'p> Lowerer<'_, 'p> {
                 let mentions = |it: &Expr| {
                     let mut count = 0;
                     it.walk(&mut |node| {
-                        if let Node::Variable(id) = node {
-                            count += usize::from(target.root_variable() == Some(id));
+                        if let Node::Expr(part) = node {
+                            count += usize::from(self.may_hold(part, target));
                         }
                     });
                     count
