@@ -44,8 +44,9 @@ fn is_same_variable(a: &Expr, b: &Expr) -> bool {
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    pub fn assignment(&mut self, target: &Expr, value: &Expr) {
-        let reallocates = self.object_of(target).is_some_and(|object| {
+    /// Assigning the value may have to allocate the target anew.
+    pub fn may_reallocate(&self, target: &Expr, value: &Expr) -> bool {
+        self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             let keeps_shape = value.rank > 0
                 && matches!(
@@ -59,9 +60,14 @@ impl<'p> Lowerer<'_, 'p> {
                 && may_change
                 && !keeps_shape
                 && !self.on_device()
-        });
+        })
+    }
+
+    pub fn assignment(&mut self, target: &Expr, value: &Expr) {
         let (mut source, lower) = self.evaluate_with_bounds(value);
-        if reallocates && let Some(holder) = self.holder(target) {
+        if self.may_reallocate(target, value)
+            && let Some(holder) = self.holder(target)
+        {
             if self.may_read_late(value, target) {
                 source = if self.rank(source) > 0 {
                     self.stored_value(source, value.ty)

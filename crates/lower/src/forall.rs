@@ -6,12 +6,12 @@ use crate::array::Operand;
 use crate::buffer::Buffer;
 use crate::context::Lowerer;
 use crate::masked::{MASK, WhereArms};
-use crate::types::{carrier, is_string};
+use crate::types::{carrier, carries_size, is_string};
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, Loop, Order, Value};
 use ferrotran_sema::program::{
-    Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, PointerBounds, Stmt, StmtKind,
-    Subscript, Type, VariableId,
+    Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, Object, PointerBounds, Shape,
+    Stmt, StmtKind, Subscript, Type, VariableId,
 };
 
 /// Values that wait to be stored.
@@ -160,6 +160,11 @@ impl Lowerer<'_, '_> {
         for statement in body {
             self.at(statement.span);
             self.scope(|this| match &statement.kind {
+                StmtKind::Assign { target, value }
+                    if tuples.masks.is_none() && this.may_reallocate(target, value) =>
+                {
+                    this.listed_reallocation(tuples, target, value)
+                }
                 StmtKind::Assign { target, value } => this.listed_assignment(tuples, target, value),
                 StmtKind::PointerAssign { pointer, bounds, target } => {
                     this.listed_pointer_assignment(tuples, pointer, bounds, target)
@@ -271,6 +276,47 @@ impl Lowerer<'_, '_> {
             let value = this.read(saved, ty);
             this.assign_value(target, value, ty, None);
             this.destroy(saved, ty);
+        });
+    }
+
+    /// Each value waits on the heap, and its descriptor in the list.
+    fn listed_reallocation(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
+        let (postponed, ty) =
+            (Postponed { entries: self.buffer(), values: self.buffer() }, target.ty);
+        self.each_tuple(tuples, |this, _| {
+            let (source, lower) = this.evaluate_with_bounds(value);
+            let Some(holder) = this.holder(target) else { return };
+            let size = holder.size.unwrap_or_else(|| this.element_size(source));
+            let extents = this.extents(source);
+            let bytes = this.dense_bytes(size, &extents);
+            let address = this.heap(bytes);
+            let copy = this.laid_out(address, ty, size, &lower, &extents);
+            this.initialise_with(copy, source, ty);
+            let (copy, room) =
+                (this.as_view(copy, ty), this.bytes(descriptor::size(extents.len(), true)));
+            let saved = this.postpone(postponed, holder.address, room, room);
+            this.store_descriptor(saved, copy, ty, descriptor::Attribute::Other);
+        });
+        self.each_postponed(postponed, |this, place, saved| {
+            let (address, saved) = (this.base(place), this.base(saved));
+            let holder = match target.kind {
+                ExprKind::Variable(id) => this.variable_holder(id),
+                _ => this.object_of(target).map(|object| {
+                    let size = this.declared_size(object, None);
+                    this.holder_at(address, object, size, 0)
+                }),
+            };
+            let Some(holder) = holder else { return };
+            let object = Object { shape: Shape::Deferred(value.rank), ..holder.object.clone() };
+            let mut copy = this.load_descriptor(saved, &object);
+            let (lower, base) = (this.lower_bounds(copy), this.base(copy));
+            if value.rank == 0 && !carries_size(ty) {
+                copy = base;
+            }
+            let source = this.read(copy, ty);
+            this.assign_reallocating(&holder, source, lower);
+            this.destroy(copy, ty);
+            this.free(base);
         });
     }
 
