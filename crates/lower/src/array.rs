@@ -205,6 +205,11 @@ impl Lowerer<'_, '_> {
     pub fn in_dense_memory(&mut self, expr: &Expr) -> Value {
         let data = self.in_memory(expr);
         self.check_exists(expr, data);
+        self.made_dense(expr, data)
+    }
+
+    /// `data` is the expression's storage.
+    pub fn made_dense(&mut self, expr: &Expr, data: Value) -> Value {
         if self.is_simply_contiguous(expr)
             || !crate::designator::is_designator(expr) && !self.is_variable(expr)
         {

@@ -149,8 +149,10 @@ impl Lowerer<'_, '_> {
         }
         let (source, count) = self.flattened(source);
         let pad = arguments.get(2).map(|pad| {
-            let pad = self.in_dense_memory(pad);
-            self.flattened(pad)
+            // It may be an absent argument.
+            let data = self.argument_data(pad);
+            let dense = self.made_dense(pad, data);
+            self.flattened(dense)
         });
         let mut axes: Vec<Value> = (0..rank as i64).map(|axis| self.i64(axis)).collect();
         if let Some(order) = arguments.get(3) {
