@@ -117,7 +117,7 @@ impl Lowerer<'_, '_> {
 
     /// Storage that holds nothing yet. Every element must be given a value before the scope ends.
     pub fn temporary_array(&mut self, ty: Type, size: Value, extents: &[Value]) -> Value {
-        let bytes = self.product(&[extents, &[size]].concat());
+        let bytes = self.dense_bytes(size, extents);
         let address = self.temporary(bytes);
         let array = self.laid_out(address, ty, size, &[], extents);
         self.defer_destroy(array, ty);
@@ -205,6 +205,11 @@ impl Lowerer<'_, '_> {
     pub fn in_dense_memory(&mut self, expr: &Expr) -> Value {
         let data = self.in_memory(expr);
         self.check_exists(expr, data);
+        self.made_dense(expr, data)
+    }
+
+    /// `data` is the expression's storage.
+    pub fn made_dense(&mut self, expr: &Expr, data: Value) -> Value {
         if self.is_simply_contiguous(expr)
             || !crate::designator::is_designator(expr) && !self.is_variable(expr)
         {

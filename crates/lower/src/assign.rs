@@ -1,7 +1,6 @@
 //! Assignment and pointer assignment.
 
 use crate::context::Lowerer;
-use crate::designator::root;
 use crate::holder::{Holder, has_deferred_length};
 use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
 use ferrotran_sema::program::{
@@ -45,8 +44,9 @@ fn is_same_variable(a: &Expr, b: &Expr) -> bool {
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    pub fn assignment(&mut self, target: &Expr, value: &Expr) {
-        let reallocates = self.object_of(target).is_some_and(|object| {
+    /// Assigning the value may have to allocate the target anew.
+    pub fn may_reallocate(&self, target: &Expr, value: &Expr) -> bool {
+        self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             let keeps_shape = value.rank > 0
                 && matches!(
@@ -60,9 +60,14 @@ impl<'p> Lowerer<'_, 'p> {
                 && may_change
                 && !keeps_shape
                 && !self.on_device()
-        });
+        })
+    }
+
+    pub fn assignment(&mut self, target: &Expr, value: &Expr) {
         let (mut source, lower) = self.evaluate_with_bounds(value);
-        if reallocates && let Some(holder) = self.holder(target) {
+        if self.may_reallocate(target, value)
+            && let Some(holder) = self.holder(target)
+        {
             if self.may_read_late(value, target) {
                 source = if self.rank(source) > 0 {
                     self.stored_value(source, value.ty)
@@ -91,7 +96,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// The elements of `value` may look the target up when they are needed, by which time it
     /// could have been reallocated.
     fn may_read_late(&self, value: &Expr, target: &Expr) -> bool {
-        let Some(id) = root(target) else { return true };
+        let Some(id) = target.root_variable() else { return true };
         let variable = &self.program.variables[id];
         let private = !matches!(variable.storage, Storage::InArea { .. })
             && !variable.target

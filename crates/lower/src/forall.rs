@@ -5,14 +5,13 @@
 use crate::array::Operand;
 use crate::buffer::Buffer;
 use crate::context::Lowerer;
-use crate::designator::{parent, root};
 use crate::masked::{MASK, WhereArms};
-use crate::types::{carrier, is_string};
+use crate::types::{carrier, carries_size, is_string};
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Binary, Build, Loop, Order, Value};
 use ferrotran_sema::program::{
-    Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, PointerBounds, Stmt, StmtKind,
-    Storage, Subscript, Type, VariableId,
+    Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, Object, PointerBounds, Shape,
+    Stmt, StmtKind, Subscript, Type, VariableId,
 };
 
 /// Values that wait to be stored.
@@ -48,8 +47,8 @@ impl Lowerer<'_, '_> {
         self.listed_forall(&start, indices, mask, body);
     }
 
-    /// Each assigned variable is mentioned only at the subscripts of the outer indices that it
-    /// is assigned at, and nothing else can reach it.
+    /// Each assigned variable is mentioned only by its own name and at the subscripts of the
+    /// outer indices that it is assigned at, and no procedure can reach it.
     fn iterations_are_separate(
         &self,
         indices: &[LoopControl],
@@ -69,21 +68,14 @@ impl Lowerer<'_, '_> {
         mask.inspect(|mask| mask.walk(&mut note));
         Stmt::walk_all(body, &mut note);
         let calls = expressions.iter().any(|expr| matches!(expr.kind, ExprKind::Call(_)));
-        let aliases = expressions.iter().any(|expr| {
-            self.indirection_of(expr) == Indirection::Pointer
-                || matches!(expr.kind, ExprKind::Variable(id) if self.may_be_another_name(id) && expr.rank > 0)
-        });
+        let has_pointers =
+            expressions.iter().any(|expr| self.indirection_of(expr) == Indirection::Pointer);
         simple
-            && !aliases
+            && !has_pointers
             && targets.iter().all(|target| {
-                let Some(id) = root(target) else { return false };
-                let is_reachable =
-                    matches!(self.program.variables[id].storage, Storage::InArea { .. })
-                        || self.host_associated.contains(&id);
-                let mentions = expressions
-                    .iter()
-                    .filter(|expr| matches!(expr.kind, ExprKind::Variable(other) if other == id))
-                    .count();
+                let Some(id) = target.root_variable() else { return false };
+                let mentions =
+                    expressions.iter().filter(|expr| self.may_hold(expr, target)).count();
                 let own = index_pattern(target, id, indices);
                 let alike = expressions
                     .iter()
@@ -93,16 +85,8 @@ impl Lowerer<'_, '_> {
                     .count();
                 let separate = mentions == 1
                     || mentions == alike && own.iter().flatten().count() == indices.len();
-                separate && !(calls && is_reachable) && !self.may_be_another_name(id)
+                separate && !(calls && self.is_exposed(target))
             })
-    }
-
-    fn may_be_another_name(&self, id: VariableId) -> bool {
-        match self.program.variables[id].storage {
-            Storage::InArea { area, .. } => self.program.areas[area].overlaid,
-            Storage::Construct | Storage::Pointee { .. } => true,
-            _ => false,
-        }
     }
 
     fn add_tuple(&mut self, tuples: &Tuples, mask_offset: Option<Value>) {
@@ -176,6 +160,11 @@ impl Lowerer<'_, '_> {
         for statement in body {
             self.at(statement.span);
             self.scope(|this| match &statement.kind {
+                StmtKind::Assign { target, value }
+                    if tuples.masks.is_none() && this.may_reallocate(target, value) =>
+                {
+                    this.listed_reallocation(tuples, target, value)
+                }
                 StmtKind::Assign { target, value } => this.listed_assignment(tuples, target, value),
                 StmtKind::PointerAssign { pointer, bounds, target } => {
                     this.listed_pointer_assignment(tuples, pointer, bounds, target)
@@ -290,6 +279,47 @@ impl Lowerer<'_, '_> {
         });
     }
 
+    /// Each value waits on the heap, and its descriptor in the list.
+    fn listed_reallocation(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
+        let (postponed, ty) =
+            (Postponed { entries: self.buffer(), values: self.buffer() }, target.ty);
+        self.each_tuple(tuples, |this, _| {
+            let (source, lower) = this.evaluate_with_bounds(value);
+            let Some(holder) = this.holder(target) else { return };
+            let size = holder.size.unwrap_or_else(|| this.element_size(source));
+            let extents = this.extents(source);
+            let bytes = this.dense_bytes(size, &extents);
+            let address = this.heap(bytes);
+            let copy = this.laid_out(address, ty, size, &lower, &extents);
+            this.initialise_with(copy, source, ty);
+            let (copy, room) =
+                (this.as_view(copy, ty), this.bytes(descriptor::size(extents.len(), true)));
+            let saved = this.postpone(postponed, holder.address, room, room);
+            this.store_descriptor(saved, copy, ty, descriptor::Attribute::Other);
+        });
+        self.each_postponed(postponed, |this, place, saved| {
+            let (address, saved) = (this.base(place), this.base(saved));
+            let holder = match target.kind {
+                ExprKind::Variable(id) => this.variable_holder(id),
+                _ => this.object_of(target).map(|object| {
+                    let size = this.declared_size(object, None);
+                    this.holder_at(address, object, size, 0)
+                }),
+            };
+            let Some(holder) = holder else { return };
+            let object = Object { shape: Shape::Deferred(value.rank), ..holder.object.clone() };
+            let mut copy = this.load_descriptor(saved, &object);
+            let (lower, base) = (this.lower_bounds(copy), this.base(copy));
+            if value.rank == 0 && !carries_size(ty) {
+                copy = base;
+            }
+            let source = this.read(copy, ty);
+            this.assign_reallocating(&holder, source, lower);
+            this.destroy(copy, ty);
+            this.free(base);
+        });
+    }
+
     fn listed_defined_assignment(&mut self, tuples: &Tuples, call: &Call) {
         let [Argument::Given(target), Argument::Given(value)] = &call.arguments[..] else { return };
         if !self.program.procedures[call.interface].elemental && target.rank.max(value.rank) > 0 {
@@ -346,7 +376,7 @@ fn is_subscripted(expr: &Expr, id: VariableId) -> bool {
 fn index_pattern(expr: &Expr, id: VariableId, indices: &[LoopControl]) -> Vec<Option<VariableId>> {
     let (true, ExprKind::Subscript { subscripts, .. }) = (is_subscripted(expr, id), &expr.kind)
     else {
-        return parent(expr).map(|parent| index_pattern(parent, id, indices)).unwrap_or_default();
+        return expr.base().map(|parent| index_pattern(parent, id, indices)).unwrap_or_default();
     };
     let mut pattern = Vec::new();
     for subscript in subscripts {

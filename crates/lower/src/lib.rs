@@ -11,6 +11,7 @@
 //! Whatever reserves storage registers its release with the current scope, which runs it on
 //! every way out.
 
+mod alias;
 mod allocate;
 mod argument;
 mod arithmetic;
@@ -27,6 +28,8 @@ mod convention;
 mod debug;
 mod derived;
 mod designator;
+mod dummy;
+mod elemental_call;
 mod expr;
 mod finalise;
 mod forall;
@@ -35,6 +38,7 @@ mod gfortran;
 mod holder;
 mod intrinsic;
 mod io;
+mod library_call;
 mod loops;
 mod masked;
 mod offload;

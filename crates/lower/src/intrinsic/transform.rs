@@ -149,8 +149,10 @@ impl Lowerer<'_, '_> {
         }
         let (source, count) = self.flattened(source);
         let pad = arguments.get(2).map(|pad| {
-            let pad = self.in_dense_memory(pad);
-            self.flattened(pad)
+            // It may be an absent argument.
+            let data = self.argument_data(pad);
+            let dense = self.made_dense(pad, data);
+            self.flattened(dense)
         });
         let mut axes: Vec<Value> = (0..rank as i64).map(|axis| self.i64(axis)).collect();
         if let Some(order) = arguments.get(3) {
@@ -288,7 +290,7 @@ impl Lowerer<'_, '_> {
             }
         };
         // The result is only bits: it owns nothing.
-        let bytes = self.product(&[&extents[..], &[size]].concat());
+        let bytes = self.dense_bytes(size, &extents);
         let (address, from, copied) =
             (self.temporary(bytes), self.address_of(data), self.min(bytes, available));
         if copied != bytes {
