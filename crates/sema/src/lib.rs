@@ -15,6 +15,7 @@ mod declare;
 mod expr;
 mod fold;
 mod intrinsics;
+mod meaning;
 mod module;
 mod offload;
 mod openmp;
@@ -31,8 +32,9 @@ mod prelude {
     pub(crate) use crate::analyser::{Analyser, Reported, Res, bail};
     pub(crate) use crate::check::Suggest;
     pub(crate) use crate::constant::{Constant, Elements, Float, Scalar};
+    pub(crate) use crate::meaning::Meaning;
     pub(crate) use crate::program::*;
-    pub(crate) use crate::scope::{Meaning, ScopeId, ScopeKind};
+    pub(crate) use crate::scope::{ScopeId, ScopeKind};
     pub(crate) use ferrotran_source::{Diagnostic, Span};
     pub(crate) use ferrotran_syntax::ast;
     pub(crate) use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,8 +1,8 @@
 //! The part of a type definition after CONTAINS.
 
 use crate::expr::Actual;
+use crate::meaning::generic_name;
 use crate::prelude::*;
-use crate::scope::generic_name;
 use ast::AttrKind;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;

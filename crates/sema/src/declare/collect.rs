@@ -1,8 +1,8 @@
 //! Gathers what a specification part says about each name, without interpreting it.
 
 use super::{Attributes, Declaration};
+use crate::meaning::generic_name;
 use crate::prelude::*;
-use crate::scope::generic_name;
 use ast::{AttrKind, Spec};
 
 impl<'a> Analyser<'a> {

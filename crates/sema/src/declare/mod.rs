@@ -9,19 +9,21 @@ mod derived;
 mod entity;
 mod initial;
 mod parameterised;
+mod places;
 mod preset;
 mod procedure;
 mod separate;
 mod storage;
 mod type_spec;
+mod variable;
 
 pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
-pub(crate) use entity::VariableFacts;
 pub(crate) use initial::Statics;
 pub(crate) use parameterised::Instances;
 pub use preset::{Presets, RealPreset};
 pub(crate) use procedure::Definition;
 pub(crate) use storage::ScopeStorage;
+pub(crate) use variable::VariableFacts;
 
 use crate::prelude::*;
 

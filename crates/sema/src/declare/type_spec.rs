@@ -275,6 +275,17 @@ impl<'a> Analyser<'a> {
             false => Shape::Explicit(bounds),
         })
     }
+
+    /// The length in a type-spec, where it must have a value.
+    pub fn length_value(&self, length: Length, span: Span) -> Res<Expr> {
+        match length {
+            Length::Constant(length) => Ok(Expr::index(length.into(), span)),
+            Length::Explicit(length) => Ok(*length),
+            Length::Assumed | Length::Deferred => {
+                bail!(self, span, "the length here must be a value, not `*` or `:`")
+            }
+        }
+    }
 }
 
 impl Object {

@@ -1,6 +1,5 @@
 //! Literal constants, including those without a type of their own.
 
-use super::{Actual, Form};
 use crate::constant::wrap;
 use crate::prelude::*;
 use ast::ExprKind as Syntax;
@@ -101,40 +100,5 @@ impl<'a> Analyser<'a> {
             .map(|part| self.convert(part, Type::Real(kind)).map(Some))
             .collect::<Res<_>>()?;
         self.build(Type::Complex(kind), rank, span, ExprKind::Intrinsic(Intrinsic::Cmplx, parts))
-    }
-
-    /// A value that remembers whether it was written without a type.
-    pub fn operand(&mut self, expr: &'a ast::Expr) -> Res<Actual<'a>> {
-        Ok(Actual { form: Form::of(expr), ..Actual::from(self.expr(expr)?) })
-    }
-
-    /// Reads a BOZ or Hollerith constant as the bits of a `ty`. Any other value stays as it is.
-    pub fn give_type(&self, operand: Actual, ty: Type) -> Res<Expr> {
-        let mut bytes = match (operand.form, ty) {
-            (_, Type::Character(_) | Type::Derived(_) | Type::Procedure(_) | Type::Assumed) => {
-                return Ok(operand.value);
-            }
-            (Form::Boz(bits), _) => bits.to_le_bytes().to_vec(),
-            (Form::Hollerith, _) => {
-                let text = operand
-                    .value
-                    .as_constant()
-                    .ok_or(Reported)?
-                    .element(0)
-                    .with_length(self.program.size_of(ty));
-                text.text().iter().map(|&code| code as u8).collect()
-            }
-            _ => return Ok(operand.value),
-        };
-        bytes.resize(self.program.size_of(ty) as usize, 0);
-        let value =
-            Constant::from_bytes(&bytes, ty, 0, Vec::new(), &self.program).ok_or(Reported)?;
-        Ok(Expr::constant(value, ty, operand.value.span))
-    }
-
-    /// A value converted as by assignment to something of type `ty`.
-    pub fn expr_for(&mut self, expr: &'a ast::Expr, ty: Type) -> Res<Expr> {
-        let operand = self.operand(expr)?;
-        self.convert_assigned(self.give_type(operand, ty)?, ty)
     }
 }

@@ -1,8 +1,8 @@
 //! Intrinsic and defined operators.
 
 use super::Actual;
+use crate::meaning::{generic_name, spelling};
 use crate::prelude::*;
-use crate::scope::{generic_name, spelling};
 use ast::GenericKind;
 
 pub(super) fn is_numeric(ty: Type) -> bool {

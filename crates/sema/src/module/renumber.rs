@@ -142,7 +142,7 @@ variants! {
         Constant(value) => [value],
         Procedure(id) => [id],
         Derived(id) => [id],
-        Generic(crate::scope::Generic { specifics, namesake }) => [specifics, namesake],
+        Generic(crate::meaning::Generic { specifics, namesake }) => [specifics, namesake],
         Reductions(declared) => [declared],
         Mappers(declared) => [declared],
         Namelist { variables, .. } => [variables],

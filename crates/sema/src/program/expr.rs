@@ -1,7 +1,7 @@
 //! Typed expressions.
 
 use super::{Intrinsic, ProcedureId, Type, VariableId};
-use crate::constant::Constant;
+use crate::constant::{Constant, Scalar};
 use ferrotran_source::Span;
 use serde::{Deserialize, Serialize};
 
@@ -166,6 +166,59 @@ pub struct LibraryCall {
 }
 
 impl Expr {
+    pub fn constant(constant: Constant, ty: Type, span: Span) -> Expr {
+        Expr { rank: constant.extents().len() as u8, kind: ExprKind::Constant(constant), ty, span }
+    }
+
+    pub fn scalar(value: Scalar, ty: Type, span: Span) -> Expr {
+        Expr::constant(value.into(), ty, span)
+    }
+
+    /// An INTEGER(8) constant.
+    pub fn index(value: i128, span: Span) -> Expr {
+        Expr::scalar(Scalar::Integer(value), Type::Integer(8), span)
+    }
+
+    pub fn string(text: &[u8], span: Span) -> Expr {
+        Expr::scalar(Scalar::from_bytes(text), Type::Character(1), span)
+    }
+
+    pub fn binding(bindings: Vec<(VariableId, Expr)>, body: Expr) -> Expr {
+        let Expr { ty, rank, span, .. } = body;
+        if bindings.is_empty() {
+            body
+        } else {
+            Expr { kind: ExprKind::Let { bindings, body: Box::new(body) }, ty, rank, span }
+        }
+    }
+
+    /// The operand that a designator is a part of.
+    pub fn base(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::Component { base, .. }
+            | ExprKind::Subscript { base, .. }
+            | ExprKind::Substring { base, .. }
+            | ExprKind::ComplexPart { base, .. } => Some(base),
+            _ => None,
+        }
+    }
+
+    /// A designator, then each larger thing that it is a part of.
+    pub fn with_bases(&self) -> impl Iterator<Item = &Expr> {
+        std::iter::successors(Some(self), |part| part.base())
+    }
+
+    /// The variable that this is, or is a part of.
+    pub fn root_variable(&self) -> Option<VariableId> {
+        if let ExprKind::Variable(id) = self.with_bases().last()?.kind { Some(id) } else { None }
+    }
+
+    /// They are written alike, wherever they stand.
+    pub fn is_same_as(&self, other: &Expr) -> bool {
+        let encoded = |expr| postcard::to_io(expr, Vec::new()).ok();
+        (self.ty, self.rank) == (other.ty, other.rank) && encoded(self) == encoded(other)
+    }
+
     pub fn as_constant(&self) -> Option<&Constant> {
         if let ExprKind::Constant(constant) = &self.kind { Some(constant) } else { None }
     }

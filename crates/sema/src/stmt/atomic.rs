@@ -45,12 +45,6 @@ fn changed_by(statement: &Stmt) -> Option<&Expr> {
 }
 
 impl Expr {
-    /// They are written alike, wherever they stand.
-    pub fn is_same_as(&self, other: &Expr) -> bool {
-        let encoded = |expr| postcard::to_io(expr, Vec::new()).ok();
-        (self.ty, self.rank) == (other.ty, other.rank) && encoded(self) == encoded(other)
-    }
-
     fn has_part(&self, part: &Expr) -> bool {
         self.any(|node| matches!(node, Node::Expr(it) if it.is_same_as(part)))
     }
@@ -178,12 +172,6 @@ impl<'a> Analyser<'a> {
         let (operands, condition, value, captures) = Default::default();
         let current = self.hidden_scalar("atomic", target.ty, target.span);
         Ok(Atomic { target: target.clone(), order, current, operands, condition, value, captures })
-    }
-
-    /// A variable of sema's own making, which the construct that it is made for binds.
-    pub fn hidden_scalar(&mut self, name: &str, ty: Type, span: Span) -> VariableId {
-        let name = ast::Name { text: name.into(), span };
-        self.new_variable(&name, Object::scalar((ty, None)), Storage::Construct)
     }
 
     fn atomic_change(&mut self, atomic: &mut Atomic, change: &Stmt, form: &Form) -> Res<()> {

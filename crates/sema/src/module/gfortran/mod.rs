@@ -13,8 +13,8 @@ mod text;
 mod value;
 
 use super::{Entity, Key};
+use crate::meaning::Generic;
 use crate::prelude::*;
-use crate::scope::Generic;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io::Read as _;

@@ -1,0 +1,105 @@
+//! Analysing a module, and finding what it makes public.
+
+use super::association::is_declared_by_directive;
+use super::{Module, file};
+use crate::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+impl<'a> Analyser<'a> {
+    pub fn user_module(&mut self, unit: &'a ast::Unit) {
+        let Some(name) = &unit.name else { return };
+        if self
+            .modules
+            .by_name
+            .get(&(name.text.clone(), false))
+            .is_some_and(|&old| self.modules.all[old].file.is_none())
+        {
+            self.error(name.span, format!("the module `{}` is defined twice", name.text));
+        }
+        let module = self.define_module(&name.text, unit, false, ScopeId::FILE);
+        self.complete_instances();
+        if self.error_count() == 0 {
+            let bytes = file::write(self, &self.modules.all[module].exports);
+            self.modules.written.push((format!("{}.mod", name.text), bytes));
+        }
+    }
+
+    pub(super) fn define_module(
+        &mut self,
+        name: &str,
+        unit: &'a ast::Unit,
+        intrinsic: bool,
+        host: ScopeId,
+    ) -> usize {
+        let name = Rc::<str>::from(name);
+        let scope = self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, host);
+        let exports = self.within(scope, |this| {
+            this.module_contents(unit, intrinsic);
+            this.exports()
+        });
+        if self[scope].procedures.iter().any(|id| self.definitions[id].is_separate) {
+            self.keep_for_submodules(&name, &[scope]);
+        }
+        let lacks_names = self[scope].has_failed_use;
+        self.modules.add(Module { name, exports, file: None, lacks_names }, intrinsic)
+    }
+
+    pub(super) fn module_contents(&mut self, unit: &'a ast::Unit, intrinsic: bool) {
+        self.collect(&unit.body);
+        self.declare_contained(
+            unit,
+            if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },
+        );
+        self.declare_access_names();
+        self.specification_only(unit);
+        if !intrinsic {
+            self.contained().into_iter().for_each(|id| self.add_subprogram(id));
+        }
+    }
+
+    /// A name in PUBLIC or PRIVATE that is nothing else is a variable.
+    fn declare_access_names(&mut self) {
+        let mut names: Vec<_> =
+            self.current().access.iter().map(|(name, access)| (access.1, name.clone())).collect();
+        names.sort();
+        for (span, name) in names {
+            if !name.contains('(') && matches!(self.lookup_used(self.scope, &name, span), Ok(None))
+            {
+                self.current().declare(&name, span);
+            }
+        }
+    }
+
+    pub(super) fn exports(&mut self) -> BTreeMap<String, Res<Meaning>> {
+        let scope = &self[self.scope];
+        let mut names: BTreeSet<_> =
+            scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
+        for used in scope.uses.iter().filter(|_| !scope.private_by_default) {
+            let module = &self.modules.all[used.module];
+            names.extend(used.listed.keys().cloned());
+            if used.gives_all {
+                names.extend(
+                    module
+                        .exports
+                        .keys()
+                        .chain(module.file.iter().flat_map(|file| file.names()))
+                        .cloned(),
+                );
+            }
+        }
+        names.retain(|name| {
+            scope
+                .access
+                .get(name)
+                .map_or(!scope.private_by_default || is_declared_by_directive(name), |access| {
+                    access.0 == ast::Access::Public
+                })
+        });
+        let scope = self.scope;
+        let meaning = |name: String| {
+            self.lookup_in(scope, &name, Span::default()).transpose().map(|meaning| (name, meaning))
+        };
+        names.into_iter().filter_map(meaning).collect()
+    }
+}

@@ -1,0 +1,221 @@
+//! OpenACC's directives.
+
+mod clauses;
+mod control;
+
+pub(super) use clauses::flags_of;
+
+use super::compute::{Clauses, Implicit, Use};
+use super::{construct, plain, wrap};
+use crate::openmp::clauses::keyword;
+use crate::prelude::*;
+use crate::program::offload::{Copies, Kind, Level, Loop, Order, Place};
+use crate::stmt::ConstructKind;
+use ast::{Clause, ClauseKind, Leaf, Model};
+use clauses::{find, for_nvidia, takes};
+use ferrotran_abi::offload::flags::*;
+
+impl<'a> Analyser<'a> {
+    pub(super) fn openacc(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+        let (leaf, clauses) = (directive.leaves[0], &for_nvidia(directive)[..]);
+        if self.check_openacc(directive, clauses).is_err() {
+            self.block(&directive.body);
+            return Err(Reported);
+        }
+        let place = self.openacc_place(directive, clauses)?;
+        let when = |kind, flags| if find(clauses, kind).is_some() { flags } else { 0 };
+        let kind = match leaf {
+            Leaf::Parallel | Leaf::Serial | Leaf::Kernels => {
+                return self.openacc_compute(directive, clauses, place);
+            }
+            Leaf::Data | Leaf::HostData => return self.openacc_data(directive, clauses, place),
+            Leaf::Loop => return Ok(self.openacc_loop(directive, clauses, true)?.remove(0).kind),
+            Leaf::EnterData => Kind::Enter(self.data_clauses_of(clauses, 0)?),
+            Leaf::ExitData => {
+                Kind::Exit(self.data_clauses_of(clauses, when(ClauseKind::Finalize, DELETE))?)
+            }
+            Leaf::Update => Kind::Update(
+                self.data_clauses_of(clauses, when(ClauseKind::IfPresent, IF_PRESENT))?,
+            ),
+            Leaf::Wait => Kind::Wait,
+            Leaf::Init | Leaf::Shutdown | Leaf::Set => {
+                return self.control(directive, clauses, place);
+            }
+            _ => {
+                match leaf {
+                    Leaf::Declare => self.declare_data(directive)?,
+                    Leaf::Routine => self.routine(directive, clauses)?,
+                    _ => drop(self.each(&directive.args, |this, arg| match arg {
+                        ast::ClauseArg::Expr(item) => this.any_expr(item).map(drop),
+                        _ => bail!(this, directive.span, "`cache` takes elements and sections"),
+                    })?),
+                }
+                return Ok(plain(Vec::new()));
+            }
+        };
+        Ok(construct(kind, place, Vec::new()))
+    }
+
+    fn openacc_data(
+        &mut self,
+        directive: &'a ast::Directive,
+        clauses: &[&'a Clause],
+        place: Place,
+    ) -> Res<StmtKind> {
+        let (maps, addresses) =
+            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
+        let state = &mut self.offload;
+        let outer = (state.visible.len(), state.device_addresses.len(), state.default.clone());
+        for map in maps.iter().flatten() {
+            let list = if map.flags & LOOKUP == 0 {
+                &mut state.visible
+            } else {
+                &mut state.device_addresses
+            };
+            list.extend(
+                map.item.root_variable().filter(|&id| map.flags & LOOKUP == 0 || map.is_of(id)),
+            );
+        }
+        state.device_addresses.extend(addresses.iter().flatten());
+        state.default =
+            find(clauses, ClauseKind::Default).map(|it| keyword(it).into()).or(outer.2.clone());
+        let body = self.governed(directive, ConstructKind::Structured);
+        self.offload.visible.truncate(outer.0);
+        self.offload.device_addresses.truncate(outer.1);
+        self.offload.default = outer.2;
+        let mut maps = addresses.and(maps)?;
+        if find(clauses, ClauseKind::IfPresent).is_some() {
+            maps.iter_mut().for_each(|map| map.flags &= !PRESENT);
+        }
+        // Whatever a device routine is given is present where it runs.
+        let own = self.current_procedure().map(|id| &self.program.procedures[id].link_name);
+        if own.is_some_and(|name| self.program.device_routines.contains(name))
+            && clauses.iter().all(|clause| clause.kind == ClauseKind::Present)
+        {
+            return Ok(plain(body?));
+        }
+        Ok(construct(Kind::Data(maps), place, body?))
+    }
+
+    fn openacc_compute(
+        &mut self,
+        directive: &'a ast::Directive,
+        clauses: &[&'a Clause],
+        place: Place,
+    ) -> Res<StmtKind> {
+        let (leaf, span, outer) =
+            (directive.leaves[0], directive.span, self.program.variables.len());
+        let is_combined = directive.leaves.len() > 1;
+        let own: Vec<&Clause> = clauses
+            .iter()
+            .copied()
+            .filter(|it| !is_combined || !takes(Leaf::Loop, it.kind))
+            .collect();
+        let (maps, addresses) =
+            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
+        let copies = self.copies(&own, directive);
+        self.offload.compute = Some((Model::OpenAcc, leaf));
+        let body = match is_combined {
+            true => {
+                self.in_construct(&None, ConstructKind::Structured, |this| {
+                    this.openacc_loop(directive, clauses, false)
+                })
+                .1
+            }
+            false => self.governed(directive, ConstructKind::Structured),
+        };
+        self.offload.compute = None;
+        let (maps, mut device_addresses, copies, body) = (maps?, addresses?, copies?, body?);
+        device_addresses.extend(&self.offload.device_addresses);
+        let default = find(clauses, ClauseKind::Default)
+            .map(|it| keyword(it).into())
+            .or(self.offload.default.clone());
+        let first = copies.first.clone();
+        let body = wrap(Kind::Scope(self.scope_of(Some(Level::Teams), copies, &body)), body, span);
+        let clauses =
+            Clauses { place, maps, first, device_addresses, finds_loops: leaf == Leaf::Kernels };
+        self.compute(clauses, (body, outer), span, |this, it| {
+            this.openacc_rule(it, leaf, default.as_deref())
+        })
+    }
+
+    fn is_visible(&self, id: VariableId) -> bool {
+        self.offload.visible.contains(&id) || self.variable_facts[id].on_device
+    }
+
+    fn openacc_rule(&self, it: Use, leaf: Leaf, default: Option<&str>) -> Res<Implicit> {
+        let (id, copy) = (it.variable, Implicit::Map(TO | FROM | HOLD));
+        let Variable { name, object, .. } = &self.program.variables[id];
+        let is_scalar =
+            object.shape.rank() == 0 && !matches!(object.ty, Type::Derived(_) | Type::Character(_));
+        Ok(match default {
+            _ if self.is_visible(id) => copy,
+            _ if it.is_index && self.is_plain_scalar(id) => Implicit::Firstprivate,
+            Some("none") if !it.is_reduced => {
+                bail!(
+                    self,
+                    it.span,
+                    "`{name}` is in no data clause, and `default(none)` is in force"
+                )
+            }
+            Some(_) if !is_scalar && !it.is_reduced => Implicit::Map(PRESENT | HOLD),
+            _ if leaf == Leaf::Kernels
+                || it.is_reduced
+                || it.is_atomic
+                || !self.is_plain_scalar(id) =>
+            {
+                copy
+            }
+            _ => Implicit::Firstprivate,
+        })
+    }
+
+    fn openacc_loop(
+        &mut self,
+        directive: &'a ast::Directive,
+        clauses: &[&'a Clause],
+        stands_alone: bool,
+    ) -> Res<Vec<Stmt>> {
+        use ClauseKind::{
+            Auto, Collapse, Firstprivate, Gang, Independent, Seq, Tile, Vector, Worker,
+        };
+        let (outer, has) = (self.program.variables.len(), |kind| find(clauses, kind).is_some());
+        let own: Vec<&Clause> =
+            clauses.iter().copied().filter(|it| stands_alone || it.kind != Firstprivate).collect();
+        let order = match self.offload.compute {
+            _ if has(Seq) => Order::Sequential,
+            // A routine runs on the thread that calls it.
+            None | Some((_, Leaf::Serial)) => Order::Sequential,
+            _ if has(Independent) => Order::Independent,
+            Some((_, Leaf::Kernels)) => Order::Auto,
+            _ if has(Auto) => Order::Auto,
+            _ => Order::Independent,
+        };
+        let checked = self.check_levels(clauses);
+        let copies: Res<Copies> = self.copies(&own, directive);
+        let depth = match (find(clauses, Collapse), find(clauses, Tile)) {
+            (Some(collapse), _) => self.nest_depth(collapse),
+            (None, tile) => Ok(tile.map_or(1, |tile| tile.args.len())),
+        };
+        let finest = [Vector, Worker, Gang].into_iter().position(has).map_or(0, |it| 3 - it as u8);
+        let is_outermost = self.offload.loops.iter().all(|&level| level == 0);
+        self.offload.loops.push(finest);
+        let kind = if order == Order::Independent {
+            ConstructKind::Structured
+        } else {
+            ConstructKind::Scoped
+        };
+        let body = self.governed(directive, kind);
+        self.offload.loops.pop();
+        checked?;
+        let among_teams = (has(Gang) || finest == 0 && is_outermost && !has(Seq)).then_some(None);
+        let it = Loop {
+            depth: depth?,
+            order,
+            among_teams,
+            among_threads: has(Vector).then_some(None),
+            copies: copies?,
+        };
+        self.shared_loop(it, (body?, outer), directive.span)
+    }
+}
