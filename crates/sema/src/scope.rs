@@ -168,6 +168,10 @@ impl<'a> Analyser<'a> {
         if let ScopeKind::Procedure(id) = self[self.unit_scope()].kind { Some(id) } else { None }
     }
 
+    pub fn own_procedure(&self) -> Option<&Procedure> {
+        self.current_procedure().map(|id| &self.program.procedures[id])
+    }
+
     /// For a submodule, its ancestor.
     pub fn current_module(&self) -> Option<Rc<str>> {
         let name = self.current_module_or_submodule()?;

@@ -108,7 +108,7 @@ impl<'a> Analyser<'a> {
         let internals: Vec<_> =
             self.contained().into_iter().map(|id| self.subprogram(id)).collect();
         let variables = self.assign_storage();
-        let statements = self.with_presets(&variables, statements);
+        let statements = self.with_initialisation(&variables, statements);
         self.warn_of_missed_presets(&variables, &entries);
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();

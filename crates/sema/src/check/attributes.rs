@@ -1,6 +1,6 @@
 //! Attributes that do not suit a variable's shape or its use in a declaration.
 
-use super::{certain_reads, passing};
+use super::certain_reads;
 use crate::prelude::*;
 
 impl Analyser<'_> {
@@ -8,10 +8,10 @@ impl Analyser<'_> {
         let is_for_c = self.program.procedures[body.procedure].convention == Convention::C;
         for &id in &body.variables {
             let variable = &self.program.variables[id];
-            let (object, Passing { intent, value, .. }) = (&variable.object, passing(variable));
+            let (object, Passing { intent, value, .. }) = (&variable.object, variable.passing());
             let may_have_gaps = matches!(object.shape, Shape::Assumed(_) | Shape::AssumedRank)
                 || object.indirection == Indirection::Pointer;
-            let why = if value && matches!(intent, Intent::Out | Intent::InOut) {
+            let why = if value && intent.is_written() {
                 Some("is a copy, as it has VALUE, so it cannot be INTENT(OUT) or INTENT(INOUT)")
             } else if object.contiguous && !may_have_gaps {
                 Some("is not a pointer or of assumed shape, so it cannot be declared CONTIGUOUS")
@@ -51,7 +51,7 @@ impl Analyser<'_> {
             }) {
                 continue;
             }
-            let why = match passing(source) {
+            let why = match source.passing() {
                 Passing { optional: true, .. } => "is OPTIONAL, and so may be absent",
                 Passing { intent: Intent::Out, .. } => {
                     "is INTENT(OUT), and so has no value on entry"

@@ -1,6 +1,5 @@
 //! The specific procedures of a generic interface must suit it, and differ (F2018 15.4.3.4).
 
-use super::passing;
 use crate::prelude::*;
 use crate::scope::State;
 
@@ -75,7 +74,7 @@ fn operator_need(
     procedure: &Procedure,
     dummies: &[&Variable],
 ) -> Option<&'static str> {
-    let is_written = |it: &&Variable| matches!(passing(it).intent, Intent::Out | Intent::InOut);
+    let is_written = |it: &&Variable| it.passing().intent.is_written();
     if generic.starts_with("operator(") {
         if procedure.result.is_none() || !(1..=2).contains(&dummies.len()) {
             return Some("be a function of one or two arguments");
@@ -83,7 +82,7 @@ fn operator_need(
         dummies.iter().any(is_written).then_some("have INTENT(IN) arguments")
     } else if generic == "assignment(=)" {
         match dummies {
-            [target, _] if procedure.result.is_none() => (passing(target).intent == Intent::In
+            [target, _] if procedure.result.is_none() => (target.passing().intent == Intent::In
                 && target.object.indirection != Indirection::Pointer)
                 .then_some("be able to change its first argument"),
             _ => Some("be a subroutine of two arguments"),

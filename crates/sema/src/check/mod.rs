@@ -45,11 +45,6 @@ impl<'a> Analyser<'a> {
     pub fn warn_by(&self, name: &'static str, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::warning(span, message).named(name));
     }
-
-    fn dummies_of(&self, procedure: &Procedure) -> Vec<&Variable> {
-        let dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
-        dummies.map(|id| &self.program.variables[id]).collect()
-    }
 }
 
 /// The variables whose values an expression certainly reads, each as the expression that names it.
@@ -86,8 +81,4 @@ fn subscript_reads<'e>(designator: &'e Expr, found: &mut Vec<&'e Expr>) {
             }
         }
     }
-}
-
-fn passing(variable: &Variable) -> Passing {
-    if let Storage::Dummy(passing) = variable.storage { passing } else { Passing::default() }
 }

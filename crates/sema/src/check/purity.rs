@@ -1,7 +1,6 @@
 //! What a pure procedure, a DO CONCURRENT or a FORALL cannot do (F2018 15.7). The optimiser
 //! relies on these rules.
 
-use super::passing;
 use crate::declare::Attributes;
 use crate::prelude::*;
 use ferrotran_abi::io::{Specifier, Statement};
@@ -84,7 +83,7 @@ impl Analyser<'_> {
         for &id in &body.variables {
             let variable = &self.program.variables[id];
             let (Variable { name, object, .. }, Passing { intent, value, .. }) =
-                (variable, passing(variable));
+                (variable, variable.passing());
             let is_plain_dummy = matches!(variable.storage, Storage::Dummy(_))
                 && !value
                 && object.indirection != Indirection::Pointer
@@ -131,8 +130,7 @@ impl Analyser<'_> {
                 StmtKind::Allocate(it) => it.objects.iter().map(|it| &it.0).collect(),
                 StmtKind::Deallocate { objects, .. } => objects.iter().collect(),
                 StmtKind::Call { call, .. } => {
-                    let is_written =
-                        |it: &Variable| matches!(passing(it).intent, Intent::Out | Intent::InOut);
+                    let is_written = |it: &Variable| it.passing().intent.is_written();
                     let arguments = self.program.changeable_arguments(call);
                     arguments.filter(|it| it.1.is_some_and(is_written)).map(|it| it.0).collect()
                 }

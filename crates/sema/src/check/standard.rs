@@ -1,6 +1,7 @@
 //! The order of statements, and what `-std=` rules out.
 
 use crate::prelude::*;
+use crate::stmt::inner_blocks;
 use ast::{AttrKind, KindSelector, Spec, StmtKind as Syntax, TypeSpecKind, UnitKind};
 
 /// A standard, by its year.
@@ -248,19 +249,4 @@ fn statement_feature(kind: &Syntax) -> Feature {
         })?,
         _ => return None,
     })
-}
-
-fn inner_blocks(kind: &Syntax) -> Vec<&ast::Block> {
-    match kind {
-        Syntax::If { branches, otherwise, .. } => {
-            branches.iter().map(|it| &it.body).chain(otherwise).collect()
-        }
-        Syntax::Do(it) => vec![&it.body],
-        Syntax::SelectCase { cases, .. } => cases.iter().map(|it| &it.body).collect(),
-        Syntax::SelectType(it) => it.arms.iter().map(|it| &it.body).collect(),
-        Syntax::SelectRank(it) => it.arms.iter().map(|it| &it.body).collect(),
-        Syntax::Associate { body, .. } | Syntax::Block { body, .. } => vec![body],
-        Syntax::Directive(it) => vec![&it.body],
-        _ => Vec::new(),
-    }
 }

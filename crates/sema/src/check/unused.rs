@@ -1,6 +1,6 @@
 //! Warnings of what is never used, or used before it has a value. None is a guess.
 
-use super::{certain_reads, passing, subscript_reads};
+use super::{certain_reads, subscript_reads};
 use crate::declare::Attributes;
 use crate::prelude::*;
 use ferrotran_abi::io::Statement;
@@ -185,7 +185,7 @@ impl Analyser<'_> {
                 Storage::InArea { area, .. } => {
                     is_main && self.program.areas[area].initial.is_none()
                 }
-                _ => passing(variable).intent == Intent::Out,
+                _ => variable.passing().intent == Intent::Out,
             };
             if starts_unset
                 && variable.object.ty.category().is_some()

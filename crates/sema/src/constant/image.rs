@@ -1,7 +1,7 @@
 //! Constants as bytes in memory.
 
 use super::{Constant, Elements, Float, Scalar, element_count};
-use crate::program::{Image, Indirection, Length, Program, Run, Type};
+use crate::program::{Image, Indirection, Program, Run, Type};
 
 /// Repeats and stretches of zeros up to this many bytes are written out, so that a table of mixed
 /// values stays one run.
@@ -135,9 +135,7 @@ impl Constant {
         builder.constant(self, ty, program);
         builder.finish()
     }
-}
 
-impl Constant {
     /// The value whose image starts `bytes`, which are enough for it. `None` if the type has an
     /// allocatable or pointer part.
     pub(crate) fn from_bytes(
@@ -173,8 +171,7 @@ fn decode(bytes: &[u8], ty: Type, program: &Program) -> Option<Scalar> {
                 let object = Some(&component.object)
                     .filter(|object| object.indirection == Indirection::Direct)?;
                 let (lower, extents) = object.shape.constant_bounds()?;
-                let length =
-                    if let Some(Length::Constant(length)) = object.length { length } else { 0 };
+                let length = object.constant_length().unwrap_or(0);
                 let value = Constant::from_bytes(
                     &bytes[component.offset as usize..],
                     object.ty,

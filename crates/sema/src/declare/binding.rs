@@ -140,11 +140,6 @@ impl<'a> Analyser<'a> {
         Ok(position)
     }
 
-    pub fn dummy_variables(&self, procedure: ProcedureId) -> Vec<&Variable> {
-        let dummies = self.program.procedures[procedure].dummies.iter().flatten();
-        dummies.filter_map(|dummy| Some(&self.program.variables[dummy.variable()?])).collect()
-    }
-
     /// What has to wait until interfaces can be resolved.
     pub(super) fn check_bindings(&mut self, id: DerivedId, definition: &ast::TypeDef) -> Res<()> {
         if self.type_facts[id].is_invalid {

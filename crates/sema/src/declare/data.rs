@@ -134,8 +134,7 @@ impl<'a> Analyser<'a> {
                 name.text
             );
         };
-        let length =
-            if let Some(Length::Constant(length)) = object.length { Some(length) } else { None };
+        let length = object.constant_length();
         let mut values = Values { rest: values.iter(), current: None, remaining: 0 };
         let mut elements = Elements::default();
         while let Some((value, count)) = self.next_values(&mut values, u64::MAX)? {

@@ -52,9 +52,7 @@ impl<'a> Analyser<'a> {
         let link_name = match &self[self.scope].kind {
             ScopeKind::Module { name: module, .. } => format!("__{module}_TYPE_{name}"),
             _ => {
-                let host = self
-                    .current_procedure()
-                    .map_or("", |id| &self.program.procedures[id].link_name);
+                let host = self.own_procedure().map_or("", |own| &own.link_name);
                 format!("{host}.{name}.type{}", self.program.derived_types.len())
             }
         };

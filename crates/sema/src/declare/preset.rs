@@ -71,8 +71,13 @@ impl Analyser<'_> {
         }
     }
 
-    /// Puts assignments of their presets to a scope's other variables before its statements.
-    pub fn with_presets(&mut self, variables: &[VariableId], statements: Vec<Stmt>) -> Vec<Stmt> {
+    /// Puts before a scope's statements what gives its variables their presets, if they are not
+    /// static, and their length parameters.
+    pub fn with_initialisation(
+        &mut self,
+        variables: &[VariableId],
+        statements: Vec<Stmt>,
+    ) -> Vec<Stmt> {
         let mut all: Vec<_> =
             variables.iter().filter_map(|&id| self.preset_statement(id)).collect();
         all.extend(variables.iter().filter_map(|&id| self.construct_on_entry(id)));

@@ -443,10 +443,12 @@ impl<'a> Analyser<'a> {
         self.complete_type(result.0);
         self.new_variable(name, Object::scalar(result), Storage::Result)
     }
-}
 
-impl Dummy {
-    pub fn variable(self) -> Option<VariableId> {
-        if let Dummy::Variable(id) = self { Some(id) } else { None }
+    pub fn dummies_of(&self, procedure: &Procedure) -> Vec<&Variable> {
+        procedure.dummy_ids().map(|id| &self.program.variables[id]).collect()
+    }
+
+    pub fn dummy_variables(&self, id: ProcedureId) -> Vec<&Variable> {
+        self.dummies_of(&self.program.procedures[id])
     }
 }

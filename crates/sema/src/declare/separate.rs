@@ -34,8 +34,7 @@ impl Analyser<'_> {
     pub(super) fn adopt_interface(&mut self, id: ProcedureId, interface: ProcedureId) {
         let span = self.program.procedures[id].span;
         let procedure = Procedure { span, ..self.program.procedures[interface].clone() };
-        let dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
-        let variables: Vec<VariableId> = dummies.chain(procedure.result).collect();
+        let variables: Vec<VariableId> = procedure.dummy_ids().chain(procedure.result).collect();
         for &variable in &variables {
             self.adopt_variable(variable, &variables, span);
         }

@@ -96,8 +96,7 @@ impl<'a> Analyser<'a> {
 
     /// Whether a variable that need not be static, and has a constant size, is made so.
     fn prefers_static(&self, id: VariableId, size: u64) -> bool {
-        let Some(procedure) = self.current_procedure().map(|id| &self.program.procedures[id])
-        else {
+        let Some(procedure) = self.own_procedure() else {
             return true;
         };
         let object = &self.program.variables[id].object;

@@ -138,10 +138,7 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Result<Vec<Option<usize>>, Diagnostic> {
         let dummy = |dummy: &Dummy| match dummy.variable().map(|id| &self.program.variables[id]) {
-            Some(variable) => (
-                variable.name.as_str(),
-                matches!(variable.storage, Storage::Dummy(Passing { optional: true, .. })),
-            ),
+            Some(variable) => (variable.name.as_str(), variable.passing().optional),
             None => ("*", false),
         };
         associate(
@@ -274,10 +271,7 @@ impl<'a> Analyser<'a> {
     fn elemental_rank(&self, dummies: &[Dummy], arguments: &[Argument]) -> Res<u8> {
         let rank = self.conform(arguments.iter().filter_map(Argument::expr))?;
         for (id, argument) in dummies.iter().filter_map(|dummy| dummy.variable()).zip(arguments) {
-            let is_written = matches!(
-                self.program.variables[id].storage,
-                Storage::Dummy(Passing { intent: Intent::Out | Intent::InOut, .. })
-            );
+            let is_written = self.program.variables[id].passing().intent.is_written();
             if let Some(scalar) = argument.expr().filter(|value| is_written && value.rank < rank) {
                 bail!(
                     self,
@@ -315,15 +309,13 @@ impl<'a> Analyser<'a> {
         dummy: VariableId,
         actual: Actual,
     ) -> Res<Argument> {
-        let Variable { name, object, storage, .. } = &self.program.variables[dummy];
-        let passing =
-            if let Storage::Dummy(passing) = storage { *passing } else { Passing::default() };
+        let variable @ Variable { name, object, .. } = &self.program.variables[dummy];
+        let passing = variable.passing();
         let (form, span) = (actual.form, actual.value.span);
         let refuse = |need: String| {
             let message = format!("the argument `{name}` of `{}` must be {need}", procedure.name);
-            let (error, declared_at) =
-                (Diagnostic::error(span, message), self.program.variables[dummy].span);
-            Err(self.report(error.with_label(declared_at, "declared here")))
+            let error = Diagnostic::error(span, message);
+            Err(self.report(error.with_label(variable.span, "declared here")))
         };
         match form {
             Form::AlternateReturn(_) => return refuse("data, not a label".into()),
@@ -379,7 +371,7 @@ impl<'a> Analyser<'a> {
         if let Some(need) = self.rank_mismatch(object, &value, procedure.elemental) {
             return refuse(need);
         }
-        let is_written = matches!(passing.intent, Intent::Out | Intent::InOut);
+        let is_written = passing.intent.is_written();
         let is_procedure = matches!(value.ty, Type::Procedure(_));
         match (object.indirection, self.indirection(&value)) {
             (Indirection::Pointer, Indirection::Pointer)
@@ -405,8 +397,6 @@ impl<'a> Analyser<'a> {
 
     /// What an actual argument should have been, if its rank does not suit the dummy.
     fn rank_mismatch(&self, dummy: &Object, value: &Expr, is_elemental: bool) -> Option<String> {
-        let is_assumed_size =
-            self.program.whole_object(value).is_some_and(|object| object.shape.is_assumed_size());
         let is_suitable = match dummy.shape {
             Shape::AssumedRank => true,
             _ if self.program.is_assumed_rank(value) => return Some("of known rank".into()),
@@ -416,7 +406,7 @@ impl<'a> Analyser<'a> {
                     || matches!(value.kind, ExprKind::Subscript { .. })
                     || matches!(dummy.ty, Type::Character(_) | Type::Assumed)
             }
-            _ if is_assumed_size => return Some("of known size".into()),
+            _ if self.program.is_assumed_size(value) => return Some("of known size".into()),
             _ => is_elemental || value.rank == dummy.shape.rank(),
         };
         (!is_suitable).then(|| {

@@ -105,9 +105,7 @@ impl<'a> Analyser<'a> {
             meaning => match self.callee(&meaning, name.span)? {
                 Some(callee) => Ok(Resolved::Specific(callee)),
                 None if is_function
-                    && self
-                        .current_procedure()
-                        .is_some_and(|id| self.program.procedures[id].name == name.text) =>
+                    && self.own_procedure().is_some_and(|own| own.name == name.text) =>
                 {
                     let message = format!(
                         "here `{}` is the function's result, so it cannot be called",

@@ -187,9 +187,7 @@ impl<'a> Analyser<'a> {
                 "{name} has rank {own_rank}, but the number of subscripts is {given}"
             );
         }
-        let is_assumed_size =
-            self.program.whole_object(&base).is_some_and(|object| object.shape.is_assumed_size());
-        if is_assumed_size
+        if self.program.is_assumed_size(&base)
             && matches!(subscripts.last(), Some(Subscript::Triplet { upper: None, .. }))
         {
             bail!(

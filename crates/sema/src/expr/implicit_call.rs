@@ -51,11 +51,10 @@ impl Analyser<'_> {
                 self.compare_calls(first_calls.entry(link_name).or_insert(call), call);
                 continue;
             };
-            let Some(dummies) = &definition.dummies else { continue };
-            let dummies: Vec<_> = dummies
-                .iter()
-                .filter_map(|dummy| Some(&self.program.variables[dummy.variable()?]))
-                .collect();
+            if definition.dummies.is_none() {
+                continue;
+            }
+            let dummies = self.dummies_of(definition);
             let problem = self
                 .missing_interface(call, definition, &dummies)
                 .or_else(|| self.wrong_result(call, definition))
@@ -161,10 +160,8 @@ impl Analyser<'_> {
             })
             .or_else(|| {
                 // Passing every argument works all the same, and old programs rely on that.
-                let is_optional = |it: &&&Variable| {
-                    matches!(it.storage, Storage::Dummy(Passing { optional: true, .. }))
-                };
-                let left_out = dummies.iter().skip(call.arguments.len()).find(is_optional)?;
+                let left_out =
+                    dummies.iter().skip(call.arguments.len()).find(|it| it.passing().optional)?;
                 Some((&left_out.name, "OPTIONAL"))
             })?;
         Some(Diagnostic::error(

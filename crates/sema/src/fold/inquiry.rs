@@ -38,8 +38,7 @@ impl Folder<'_> {
 
     fn bounds(&self, intrinsic: Intrinsic, array: &Expr, dim: Option<&Expr>) -> Folded<Constant> {
         let extents = self.program.constant_extents(array);
-        let is_assumed_size =
-            self.program.whole_object(array).is_some_and(|object| object.shape.is_assumed_size());
+        let is_assumed_size = self.program.is_assumed_size(array);
         let answer = |dimension: usize| {
             let (lower, extent) = (
                 self.program.constant_lower_bound(array, dimension),

@@ -79,13 +79,7 @@ impl<'a> Analyser<'a> {
             let module = &self.modules.all[used.module];
             names.extend(used.listed.keys().cloned());
             if used.gives_all {
-                names.extend(
-                    module
-                        .exports
-                        .keys()
-                        .chain(module.file.iter().flat_map(|file| file.names()))
-                        .cloned(),
-                );
+                names.extend(module.names().map(String::from));
             }
         }
         names.retain(|name| {

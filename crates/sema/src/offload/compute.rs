@@ -75,7 +75,7 @@ impl Survey {
     }
 }
 
-fn has_private_copy(statement: &Stmt, id: VariableId) -> bool {
+pub(super) fn has_private_copy(statement: &Stmt, id: VariableId) -> bool {
     matches!(&statement.kind, StmtKind::Offload(it) if it.copies().is_some_and(|it| it.private.contains(&id)))
 }
 

@@ -57,7 +57,7 @@ impl<'a> Analyser<'a> {
             return Ok(plain(body));
         }
         let is_for_host = self.options.do_concurrent == Concurrency::Host;
-        let never = Expr::scalar(Scalar::Integer(0), self.default_logical(), span);
+        let never = self.logical(false, span);
         let place = Place { condition: is_for_host.then_some(never), ..Place::default() };
         let clauses = Clauses { place, ..Clauses::default() };
         self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(TO | FROM | HOLD)))
@@ -65,10 +65,8 @@ impl<'a> Analyser<'a> {
 
     /// False where the code may itself be part of a kernel, or of a team's work.
     fn may_launch(&self) -> bool {
-        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
-        let is_called_in_parallel = own.is_some_and(|it| {
-            it.pure || it.elemental || self.program.device_routines.contains(&it.link_name)
-        });
+        let is_called_in_parallel = self.own_procedure().is_some_and(|it| it.pure || it.elemental)
+            || self.is_marked_routine();
         !is_called_in_parallel && self.open_directives.is_empty()
     }
 

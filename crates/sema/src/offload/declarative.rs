@@ -27,8 +27,8 @@ impl<'a> Analyser<'a> {
         matches!(self[self.scope].kind, ScopeKind::Module { .. } | ScopeKind::BlockData)
     }
 
-    fn is_marked_routine(&self) -> bool {
-        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
+    pub(super) fn is_marked_routine(&self) -> bool {
+        let own = self.own_procedure();
         own.is_some_and(|it| self.program.device_routines.contains(&it.link_name))
     }
 
@@ -105,7 +105,7 @@ impl<'a> Analyser<'a> {
     }
 
     fn mark_own_procedure(&mut self, directive: &ast::Directive) -> Res<()> {
-        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
+        let own = self.own_procedure();
         let Some(own) = own.filter(|it| it.class != ProcedureClass::Main) else {
             bail!(
                 self,

@@ -3,6 +3,7 @@
 //! Kernels give each thread its own copy of a scalar, so such a program works here. It is wrong
 //! by the standards, and fails under other compilers.
 
+use super::compute::has_private_copy;
 use crate::prelude::*;
 use crate::program::offload::{Kind, Order, Race};
 
@@ -53,11 +54,7 @@ impl Analyser<'_> {
             if !matches!(&inner.kind, Kind::Loop(it) if it.order == Order::Independent) {
                 return private.extend(own().copied());
             }
-            let hides = |inner: &Stmt, id| {
-                matches!(&inner.kind, StmtKind::Offload(it)
-                    if it.copies().is_some_and(|it| it.private.contains(&id)))
-            };
-            for id in self.program.free_variables(&inner.body, hides) {
+            for id in self.program.free_variables(&inner.body, has_private_copy) {
                 if !self.is_plain_scalar(id) || exempt.contains(&id) || own().any(|&it| it == id) {
                     continue;
                 }

@@ -183,15 +183,7 @@ impl<'a> Analyser<'a> {
             let nest = |(controls, maps): &Iterated| {
                 let kind = construct(action(maps.clone()), place.clone(), Vec::new());
                 controls.iter().cloned().fold(Stmt { kind, span }, |inner, control| {
-                    let (id, ()) = self.in_construct(&None, ConstructKind::Loop(None), |_| ());
-                    let (kind, body) = (LoopKind::Counted(control), vec![inner]);
-                    let kind = StmtKind::Do(Box::new(Loop {
-                        id,
-                        kind,
-                        body,
-                        entered_from_outside: false,
-                    }));
-                    Stmt { kind, span }
+                    self.counted_loop(control, vec![inner], span)
                 })
             };
             iterated.iter().map(nest).collect::<Vec<_>>()

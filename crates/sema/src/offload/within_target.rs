@@ -4,15 +4,11 @@
 //! spread over the device. One that asks, or names a number, runs once for each member.
 
 use super::wrap;
-use crate::openmp::clauses::{all, find, first_expr, has, keyword, name_of};
+use crate::openmp::clauses::{argument, find, has, is_loop, keyword, name_of};
 use crate::prelude::*;
 use crate::program::offload::{Construct, Copies, Kind, Level, Loop, Members, Order, Query};
 use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
-
-fn is_loop(leaf: &Leaf) -> bool {
-    matches!(leaf, Leaf::Distribute | Leaf::Do | Leaf::Loop | Leaf::Simd | Leaf::Taskloop)
-}
 
 /// What the statements of a directive contain.
 #[derive(Clone, Copy)]
@@ -212,7 +208,7 @@ impl<'a> Analyser<'a> {
                 && !is(Leaf::Parallel);
         let binds = |leaf| is(Leaf::Loop) && !is_alone && region == Some(leaf);
         let mut chunk = |kind| {
-            let size = find(directive, kind).and_then(|it| first_expr(&it.args));
+            let size = argument(directive, kind);
             size.map(|it| self.scalar_integer(it, "the size of a chunk")).transpose()
         };
         let (of_teams, of_threads) =
@@ -225,8 +221,7 @@ impl<'a> Analyser<'a> {
             || among_threads.is_some()
             || is(Leaf::Loop)
             || is(Leaf::Taskloop);
-        let is_stepped = all(directive, ClauseKind::Linear).next().is_some()
-            || has(directive, ClauseKind::Ordered);
+        let is_stepped = has(directive, ClauseKind::Linear) || has(directive, ClauseKind::Ordered);
         let mut order = if is_shared { Order::Independent } else { Order::Sequential };
         if is_shared && (contents.is_exclusive || is_stepped) {
             let why = if is_stepped {
@@ -241,8 +236,7 @@ impl<'a> Analyser<'a> {
         self.offload.barriers +=
             usize::from(among_threads.is_some() && !has(directive, ClauseKind::Nowait));
         self.offload.barriers += 2 * usize::from(is_stepped);
-        let depth =
-            find(directive, ClauseKind::Collapse).map_or(Ok(1), |it| self.nest_depth(it))?;
+        let depth = self.collapsed_depth(directive)?;
         self.shared_loop(
             Loop { depth, order, among_teams, among_threads, copies },
             (body, contents.outer),

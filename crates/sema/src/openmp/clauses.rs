@@ -106,6 +106,10 @@ const EXCLUSIVE: &[(ClauseKind, ClauseKind)] = {
     ]
 };
 
+pub fn is_loop(leaf: &Leaf) -> bool {
+    matches!(leaf, Leaf::Distribute | Leaf::Do | Leaf::Loop | Leaf::Simd | Leaf::Taskloop)
+}
+
 pub fn name_of(directive: &ast::Directive) -> String {
     directive.leaves.iter().map(|leaf| leaf.name()).collect::<Vec<_>>().join(" ")
 }
@@ -210,7 +214,7 @@ impl<'a> Analyser<'a> {
         Ok(Some(value))
     }
 
-    pub(super) fn positive_constant(&mut self, value: &'a ast::Expr, what: &str) -> Res<u64> {
+    pub fn positive_constant(&mut self, value: &'a ast::Expr, what: &str) -> Res<u64> {
         match u64::try_from(self.constant_integer(value)?) {
             Ok(value @ 1..) => Ok(value),
             _ => bail!(self, value.span, "`{what}` needs a positive constant"),

@@ -33,7 +33,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn declare_simd(&mut self, directive: &'a ast::Directive) -> Res<()> {
-        let own = self.current_procedure().map(|id| &self.program.procedures[id]);
+        let own = self.own_procedure();
         let Some(own) = own.filter(|own| own.class != ProcedureClass::Main) else {
             bail!(self, directive.span, "`declare simd` belongs in a function or subroutine");
         };

@@ -5,7 +5,6 @@ use super::statement_of;
 use crate::expr::{Actual, Callee};
 use crate::prelude::*;
 use crate::program::openmp::{Data, Kind};
-use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
 
 fn call_in(statement: &mut StmtKind) -> Option<&mut Call> {
@@ -54,7 +53,7 @@ impl<'a> Analyser<'a> {
             }
             bindings.push((saved, current));
         }
-        let (id, ()) = self.in_construct(&None, ConstructKind::Scoped, |_| ());
+        let id = self.new_construct_id();
         Ok(StmtKind::Associate { id, bindings, body })
     }
 

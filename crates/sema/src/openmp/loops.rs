@@ -30,7 +30,7 @@ pub(super) fn note_assignments(variables: &[Conditional], body: &mut Vec<Stmt>) 
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn collapsed_depth(&mut self, directive: &'a ast::Directive) -> Res<usize> {
+    pub fn collapsed_depth(&mut self, directive: &'a ast::Directive) -> Res<usize> {
         find(directive, ClauseKind::Collapse).map_or(Ok(1), |clause| self.nest_depth(clause))
     }
 

@@ -24,7 +24,7 @@ use crate::prelude::*;
 use crate::program::openmp::{Construct, Data, Kind, Placement};
 use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
-use clauses::{find, first_expr, has, keyword, modifier_argument};
+use clauses::{find, first_expr, has, is_loop, keyword, modifier_argument};
 
 fn statement_of(kind: Kind, data: Data, body: Vec<Stmt>) -> StmtKind {
     StmtKind::OpenMp(Box::new(Construct { kind, data, body }))
@@ -66,9 +66,7 @@ impl<'a> Analyser<'a> {
 
     /// The statements of a directive that changes nothing in them.
     fn plain_block(&mut self, directive: &'a ast::Directive) -> StmtKind {
-        let (id, body) =
-            self.in_construct(&None, ConstructKind::Scoped, |this| this.block(&directive.body));
-        StmtKind::Block { id, variables: Vec::new(), body }
+        self.scoped_block(&None, &directive.body)
     }
 
     fn structured_block(
@@ -127,12 +125,9 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         leaves: &[Leaf],
     ) -> Res<Vec<Kind>> {
-        let is_loop = |leaf: &&Leaf| {
-            matches!(leaf, Leaf::Distribute | Leaf::Do | Leaf::Loop | Leaf::Simd | Leaf::Taskloop)
-        };
         let blocks = leaves.iter().filter(|leaf| !is_loop(leaf));
         let mut kinds = self.each(blocks, |this, &leaf| this.block_kind(directive, leaf))?;
-        if leaves.iter().any(|leaf| is_loop(&leaf)) {
+        if leaves.iter().any(is_loop) {
             kinds.push(self.loop_kind(directive, leaves)?);
         }
         Ok(kinds)

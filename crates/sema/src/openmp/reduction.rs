@@ -26,10 +26,6 @@ fn intrinsic_operation(name: &str, ty: Type) -> Option<Reduction> {
     })
 }
 
-fn constant_length(object: &Object) -> Option<u64> {
-    if let Some(Length::Constant(length)) = object.length { Some(length) } else { None }
-}
-
 impl<'a> Analyser<'a> {
     pub fn reduction_clause(
         &mut self,
@@ -115,7 +111,7 @@ impl<'a> Analyser<'a> {
 
     /// A length that is not constant goes with any other.
     fn reduces(&self, declared: &DeclaredReduction, ty: Type, length: Option<u64>) -> bool {
-        let own = constant_length(&self.program.variables[declared.combiner.changed].object);
+        let own = self.program.variables[declared.combiner.changed].object.constant_length();
         self.same_type(declared.ty, ty) && own.zip(length).is_none_or(|(own, other)| own == other)
     }
 
@@ -135,7 +131,7 @@ impl<'a> Analyser<'a> {
         for spec in types {
             let ClauseArg::Type(spec) = spec else { continue };
             let object = Object::scalar(self.type_spec(spec)?);
-            let (ty, length) = (object.ty, constant_length(&object));
+            let (ty, length) = (object.ty, object.constant_length());
             let is_repeated = declared.iter().any(|it| self.reduces(it, ty, length));
             if intrinsic_operation(name, ty).is_some() || is_repeated {
                 bail!(self, spec.span, "`{name}` already reduces {}", self.describe(ty));

@@ -2,7 +2,6 @@
 
 use super::clauses::{find, first_expr};
 use crate::prelude::*;
-use crate::stmt::ConstructKind;
 use ast::{ClauseArg, ClauseKind, Leaf};
 
 /// For `partial` with no factor.
@@ -51,10 +50,7 @@ impl<'a> Analyser<'a> {
             level = body;
         }
         for floor in floors.into_iter().rev() {
-            let (id, ()) = self.in_construct(&None, ConstructKind::Loop(None), |_| ());
-            let kind = LoopKind::Counted(floor);
-            let repeated = Loop { id, kind, body, entered_from_outside: false };
-            body = vec![Stmt { kind: StmtKind::Do(Box::new(repeated)), span }];
+            body = vec![self.counted_loop(floor, body, span)];
         }
         body.pop().map(|statement| statement.kind).ok_or(Reported)
     }

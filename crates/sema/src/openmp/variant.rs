@@ -2,7 +2,7 @@
 
 use super::clauses::{all, find, is_name};
 use crate::prelude::*;
-use crate::stmt::{ConstructKind, memory_order};
+use crate::stmt::memory_order;
 use ast::{ClauseArg, ClauseKind, Leaf};
 use serde::{Deserialize, Serialize};
 
@@ -179,7 +179,7 @@ impl<'a> Analyser<'a> {
         if let (true, 1) = (arms.is_empty(), otherwise.len()) {
             return otherwise.remove(0).kind;
         }
-        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        let id = self.new_construct_id();
         StmtKind::If { id, arms, otherwise }
     }
 

@@ -272,3 +272,35 @@ impl Shape {
         }
     }
 }
+
+impl Object {
+    pub(crate) fn constant_length(&self) -> Option<u64> {
+        if let Some(Length::Constant(length)) = self.length { Some(length) } else { None }
+    }
+}
+
+impl Variable {
+    /// All defaults, unless it is a dummy.
+    pub(crate) fn passing(&self) -> Passing {
+        if let Storage::Dummy(passing) = self.storage { passing } else { Passing::default() }
+    }
+}
+
+impl Intent {
+    pub(crate) fn is_written(self) -> bool {
+        matches!(self, Intent::Out | Intent::InOut)
+    }
+}
+
+impl Dummy {
+    pub fn variable(self) -> Option<VariableId> {
+        if let Dummy::Variable(id) = self { Some(id) } else { None }
+    }
+}
+
+impl Procedure {
+    /// Alternate returns are left out.
+    pub(crate) fn dummy_ids(&self) -> impl Iterator<Item = VariableId> {
+        self.dummies.iter().flatten().filter_map(|dummy| dummy.variable())
+    }
+}

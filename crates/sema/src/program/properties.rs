@@ -3,7 +3,7 @@
 use super::*;
 use crate::constant::element_count;
 
-/// How many times a loop with these limits runs; the step is not zero.
+/// How many times a loop with these limits runs; never, if the step is zero.
 pub(crate) fn trip_count(start: i128, end: i128, step: i128) -> u64 {
     let trips = end.saturating_sub(start).saturating_add(step).checked_div(step).unwrap_or(0);
     trips.clamp(0, u64::MAX.into()) as u64
@@ -33,6 +33,10 @@ impl Program {
     pub fn result_object(&self, expr: &Expr) -> Option<&Object> {
         let ExprKind::Call(call) = &expr.kind else { return None };
         Some(&self.variables[self.procedures[call.interface].result?].object)
+    }
+
+    pub fn is_assumed_size(&self, expr: &Expr) -> bool {
+        self.whole_object(expr).is_some_and(|object| object.shape.is_assumed_size())
     }
 
     pub fn is_assumed_rank(&self, expr: &Expr) -> bool {
@@ -214,15 +218,12 @@ impl Program {
         if !matches!(expr.ty, Type::Character(_)) {
             return None;
         }
-        let declared = |object: &Object| {
-            if let Some(Length::Constant(length)) = object.length { Some(length) } else { None }
-        };
         match &expr.kind {
             ExprKind::Constant(constant) => Some(constant.length()),
             ExprKind::Variable(_) | ExprKind::Component { .. } => {
-                declared(self.whole_object(expr)?)
+                self.whole_object(expr)?.constant_length()
             }
-            ExprKind::Call(_) => declared(self.result_object(expr)?),
+            ExprKind::Call(_) => self.result_object(expr)?.constant_length(),
             ExprKind::Subscript { base, .. }
             | ExprKind::Parenthesised(base)
             | ExprKind::Convert(base)

@@ -169,13 +169,11 @@ impl Program {
 impl Variable {
     /// A dummy whose data cannot be changed.
     pub fn is_constant_argument(&self) -> bool {
-        matches!(self.storage, Storage::Dummy(Passing { intent: Intent::In, .. }))
-            && self.object.indirection != Indirection::Pointer
+        self.passing().intent == Intent::In && self.object.indirection != Indirection::Pointer
     }
 
     /// A dummy through which its actual argument cannot be changed.
     fn is_input(&self) -> bool {
-        self.is_constant_argument()
-            || matches!(self.storage, Storage::Dummy(Passing { value: true, .. }))
+        self.is_constant_argument() || self.passing().value
     }
 }

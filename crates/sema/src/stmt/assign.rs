@@ -22,12 +22,7 @@ impl<'a> Analyser<'a> {
             let mut operands = vec![Actual::from(target.clone()), value.clone()];
             if let Some(callee) = self.resolve_generic("assignment(=)", &operands, false, span)? {
                 // The value must not change as the target does, unless its identity is wanted.
-                let dummy = self.program.procedures[callee.interface]
-                    .dummies
-                    .iter()
-                    .flatten()
-                    .nth(1)
-                    .and_then(|dummy| dummy.variable());
+                let dummy = self.program.procedures[callee.interface].dummy_ids().nth(1);
                 let dummy = &self.program.variables[dummy.ok_or(Reported)?];
                 if self.may_overlap(&target, &value.value)
                     && dummy.object.indirection == Indirection::Direct

@@ -43,7 +43,7 @@ impl<'a> Analyser<'a> {
 
     /// An IF construct of the compiler's own.
     pub fn either(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> StmtKind {
-        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        let id = self.new_construct_id();
         StmtKind::If { id, arms: vec![(condition, then)], otherwise }
     }
 
@@ -293,6 +293,19 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// A BLOCK that declares nothing.
+    pub fn scoped_block(&mut self, name: &'a Option<ast::Name>, body: &'a [ast::Stmt]) -> StmtKind {
+        let (id, body) = self.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
+        StmtKind::Block { id, variables: Vec::new(), body }
+    }
+
+    /// A DO construct of the compiler's own.
+    pub fn counted_loop(&mut self, control: LoopControl, body: Vec<Stmt>, span: Span) -> Stmt {
+        let (id, kind) = (self.new_construct_id(), LoopKind::Counted(control));
+        let repeated = Loop { id, kind, body, entered_from_outside: false };
+        Stmt { kind: StmtKind::Do(Box::new(repeated)), span }
+    }
+
     pub(super) fn block_construct(
         &mut self,
         name: &'a Option<ast::Name>,
@@ -304,7 +317,7 @@ impl<'a> Analyser<'a> {
                 this.collect(body);
                 this.resolve_all();
                 let (statements, variables) = (this.block(body), this.assign_storage());
-                (this.with_presets(&variables, statements), variables)
+                (this.with_initialisation(&variables, statements), variables)
             })
         });
         StmtKind::Block { id, variables, body }

@@ -1,6 +1,6 @@
 //! Labels, branches, and the constructs that they enter and leave.
 
-use super::FIRST_ENTRY_LABEL;
+use super::{FIRST_ENTRY_LABEL, inner_blocks};
 use crate::prelude::*;
 use ast::StmtKind as Syntax;
 
@@ -54,29 +54,7 @@ impl<'a> Flow<'a> {
                         labels.push(*label);
                     }
                 }
-                Syntax::If { branches, otherwise, .. } => {
-                    branches
-                        .iter()
-                        .map(|branch| &branch.body)
-                        .chain(otherwise)
-                        .for_each(|body| self.survey(body));
-                }
-                Syntax::Do(construct) => self.survey(&construct.body),
-                Syntax::SelectCase { cases, .. } => {
-                    cases.iter().for_each(|case| self.survey(&case.body))
-                }
-                Syntax::Associate { body, .. }
-                | Syntax::Block { body, .. }
-                | Syntax::Critical { body, .. }
-                | Syntax::ChangeTeam { body, .. } => self.survey(body),
-                Syntax::SelectType(select) => {
-                    select.arms.iter().for_each(|arm| self.survey(&arm.body))
-                }
-                Syntax::SelectRank(select) => {
-                    select.arms.iter().for_each(|arm| self.survey(&arm.body))
-                }
-                Syntax::Directive(directive) => self.survey(&directive.body),
-                _ => {}
+                other => inner_blocks(other).into_iter().for_each(|body| self.survey(body)),
             }
         }
     }
@@ -95,6 +73,11 @@ impl<'a> Flow<'a> {
 }
 
 impl<'a> Analyser<'a> {
+    pub fn new_construct_id(&mut self) -> ConstructId {
+        self.construct_count += 1;
+        ConstructId::from_u32(self.construct_count - 1)
+    }
+
     /// Runs `work` inside a new construct.
     pub fn in_construct<T>(
         &mut self,
@@ -102,8 +85,7 @@ impl<'a> Analyser<'a> {
         kind: ConstructKind,
         work: impl FnOnce(&mut Self) -> T,
     ) -> (ConstructId, T) {
-        let id = ConstructId::from_u32(self.construct_count);
-        self.construct_count += 1;
+        let id = self.new_construct_id();
         self.flow.path.push((id, kind));
         self.flow.names.push(name.as_ref());
         let result = work(self);

@@ -1,7 +1,6 @@
 //! Image control statements, on the one image. Each is checked and carried out as a call of an
 //! intrinsic subroutine that has the statement's name.
 
-use super::flow::ConstructKind;
 use crate::expr::Actual;
 use crate::prelude::*;
 use ast::{ArgValue, ImageControl};
@@ -44,38 +43,22 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    /// Sets a STAT= variable to zero before the statement, which cannot fail.
+    /// Sets a STAT= variable to zero before a statement that cannot fail, as SYNC ALL does.
     pub fn report_success(&mut self, stat: Option<&Expr>, span: Span) -> Res<()> {
         stat.map_or(Ok(()), |stat| self.call_first("sync_all", vec![stat.clone().into()], span))
     }
 
-    fn image_block(&mut self, name: &'a Option<ast::Name>, body: &'a [ast::Stmt]) -> StmtKind {
-        let (id, body) = self.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
-        StmtKind::Block { id, variables: Vec::new(), body }
-    }
-
-    pub(super) fn critical(
+    /// CRITICAL or CHANGE TEAM: a call of the intrinsic `opening`, and then the block.
+    pub(super) fn image_construct(
         &mut self,
+        opening: &str,
         name: &'a Option<ast::Name>,
         args: &'a [ast::Arg],
         body: &'a [ast::Stmt],
         span: Span,
     ) -> Res<StmtKind> {
-        let (actuals, block) = (self.actuals(args), self.image_block(name, body));
-        self.call_first("sync_all", actuals?, span)?;
+        let (actuals, block) = (self.actuals(args), self.scoped_block(name, body));
+        self.call_first(opening, actuals?, span)?;
         Ok(block)
-    }
-
-    pub(super) fn change_team(
-        &mut self,
-        name: &'a Option<ast::Name>,
-        args: &'a [ast::Arg],
-        body: &'a [ast::Stmt],
-        span: Span,
-    ) -> Res<StmtKind> {
-        let (actuals, block) = (self.actuals(args), self.image_block(name, body));
-        self.call_first("change_team", actuals?, span)?;
-        self.flow.before.push(Stmt { kind: block, span });
-        self.intrinsic_subroutine("end_team", Vec::new(), span)
     }
 }

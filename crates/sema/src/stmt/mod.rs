@@ -155,8 +155,14 @@ impl<'a> Analyser<'a> {
             Syntax::Directive(directive) => self.directive(directive),
             Syntax::SelectType(select) => self.select_type(select),
             Syntax::SelectRank(select) => self.select_rank(select),
-            Syntax::Critical { name, args, body } => self.critical(name, args, body, span),
-            Syntax::ChangeTeam { name, args, body } => self.change_team(name, args, body, span),
+            Syntax::Critical { name, args, body } => {
+                self.image_construct("sync_all", name, args, body, span)
+            }
+            Syntax::ChangeTeam { name, args, body } => {
+                let kind = self.image_construct("change_team", name, args, body, span)?;
+                self.flow.before.push(Stmt { kind, span });
+                self.intrinsic_subroutine("end_team", Vec::new(), span)
+            }
             Syntax::ImageControl { kind, args } => self.image_control(*kind, args, span),
             Syntax::Entry { .. }
             | Syntax::Spec(_)
@@ -174,7 +180,7 @@ impl<'a> Analyser<'a> {
         let alternate = alternate
             .map(|index| self.scalar_integer(index, "the number of an alternate return"))
             .transpose()?;
-        let procedure = self.current_procedure().map(|id| &self.program.procedures[id]);
+        let procedure = self.own_procedure();
         if alternate.is_some()
             && procedure
                 .is_some_and(|own| own.result.is_some() || own.class == ProcedureClass::Main)
@@ -203,5 +209,24 @@ impl<'a> Analyser<'a> {
         }
         let quiet = quiet.map(|quiet| self.scalar_logical(quiet, "QUIET=")).transpose()?;
         Ok(StmtKind::Stop { how, code, quiet })
+    }
+}
+
+/// The blocks of a construct that can hold statements of any kind.
+pub(crate) fn inner_blocks(kind: &Syntax) -> Vec<&ast::Block> {
+    match kind {
+        Syntax::If { branches, otherwise, .. } => {
+            branches.iter().map(|it| &it.body).chain(otherwise).collect()
+        }
+        Syntax::Do(it) => vec![&it.body],
+        Syntax::SelectCase { cases, .. } => cases.iter().map(|it| &it.body).collect(),
+        Syntax::SelectType(it) => it.arms.iter().map(|it| &it.body).collect(),
+        Syntax::SelectRank(it) => it.arms.iter().map(|it| &it.body).collect(),
+        Syntax::Associate { body, .. }
+        | Syntax::Block { body, .. }
+        | Syntax::Critical { body, .. }
+        | Syntax::ChangeTeam { body, .. } => vec![body],
+        Syntax::Directive(it) => vec![&it.body],
+        _ => Vec::new(),
     }
 }

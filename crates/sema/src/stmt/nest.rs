@@ -6,10 +6,7 @@ impl<'a> Analyser<'a> {
     /// The number of loops that a `collapse` or `ordered` clause takes in.
     pub fn nest_depth(&mut self, clause: &'a ast::Clause) -> Res<usize> {
         let [ast::ClauseArg::Expr(depth)] = &clause.args[..] else { return Ok(1) };
-        match usize::try_from(self.constant_integer(depth)?) {
-            Ok(depth @ 1..) => Ok(depth),
-            _ => bail!(self, depth.span, "`{}` needs a positive constant", clause.kind.name()),
-        }
+        Ok(self.positive_constant(depth, clause.kind.name())? as usize)
     }
 
     /// The `depth` loops in the body of the directive at `span`, once they are known to be ones

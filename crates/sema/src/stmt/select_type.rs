@@ -41,8 +41,8 @@ impl<'a> Analyser<'a> {
                 .into_iter()
                 .filter_map(|(ty, body)| Some((this.type_test(whole, ty?, body.span), vec![body])));
             let arms = arms.collect();
-            let (choice, ()) = this.in_construct(&None, ConstructKind::Choice, |_| ());
-            let body = vec![Stmt { kind: StmtKind::If { id: choice, arms, otherwise }, span }];
+            let choice = StmtKind::If { id: this.new_construct_id(), arms, otherwise };
+            let body = vec![Stmt { kind: choice, span }];
             Ok(StmtKind::Associate { id, bindings: vec![(whole, selector)], body })
         })
     }

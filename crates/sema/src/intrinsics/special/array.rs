@@ -86,11 +86,7 @@ pub fn transfer(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 
 /// An inquiry that an assumed-size array cannot answer for its last dimension.
 pub fn needing_extents(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> Res<Expr> {
-    let is_assumed_size = analyser
-        .program
-        .whole_object(&site[0])
-        .is_some_and(|object| object.shape.is_assumed_size());
-    if is_assumed_size
+    if analyser.program.is_assumed_size(&site[0])
         && site.optional(1).is_none_or(|dim| dim.as_integer() == Some(site[0].rank.into()))
     {
         bail!(
@@ -114,11 +110,7 @@ pub fn bessel_orders(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) 
             Expr::constant(Constant::array(vec![trip_count(start, end, 1)], 0, orders), ty, span)
         }
         _ => {
-            let variable = analyser.new_variable(
-                &ast::Name { text: "n".into(), span },
-                Object::scalar((ty, None)),
-                Storage::Construct,
-            );
+            let variable = analyser.hidden_scalar("n", ty, span);
             let control = Box::new(LoopControl { variable, start, end, step: None });
             let items = vec![ListItem::ImpliedDo(
                 control,

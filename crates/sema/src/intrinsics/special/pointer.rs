@@ -74,12 +74,7 @@ pub fn associated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 }
 
 pub fn present(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let is_optional = |id| {
-        matches!(
-            analyser.program.variables[id].storage,
-            Storage::Dummy(Passing { optional: true, .. })
-        )
-    };
+    let is_optional = |id| analyser.program.variables[id].passing().optional;
     match site[0].kind {
         ExprKind::Variable(id) if is_optional(id) => site.keep(analyser, Intrinsic::Present),
         _ => bail!(
@@ -194,8 +189,7 @@ pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
 
 pub fn c_f_strpointer(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let name = if let Type::Character(_) = site[0].ty { "string_in_array" } else { "string_at" };
-    let lacks_size = site[0].rank == 0
-        || analyser.program.whole_object(&site[0]).is_some_and(|it| it.shape.is_assumed_size());
+    let lacks_size = site[0].rank == 0 || analyser.program.is_assumed_size(&site[0]);
     if lacks_size && site.optional(2).is_none() {
         bail!(
             analyser,

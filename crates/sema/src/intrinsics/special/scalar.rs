@@ -33,7 +33,7 @@ pub fn complex(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     analyser.complex_from(site.arguments.into_iter().flatten().collect(), None, site.span)
 }
 
-/// In a radian.
+/// The units of an angle, by how many of each make a radian.
 pub const DEGREES: &str = "57.295779513082320876798154814105170332405";
 pub const HALF_TURNS: &str = "0.31830988618379067153776752674502872406892";
 

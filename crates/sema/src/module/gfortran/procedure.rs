@@ -221,9 +221,10 @@ impl Analyser<'_> {
     pub fn check_gfortran_address(&self, id: ProcedureId, span: Span) -> Res<()> {
         let procedure = &self.program.procedures[id];
         let shape = |id: VariableId| &self.program.variables[id].object.shape;
-        let mut dummies = procedure.dummies.iter().flatten().filter_map(|dummy| dummy.variable());
         let differs = procedure.obstacle().is_some()
-            || dummies.any(|id| matches!(shape(id), Shape::Assumed(_) | Shape::AssumedRank))
+            || procedure
+                .dummy_ids()
+                .any(|id| matches!(shape(id), Shape::Assumed(_) | Shape::AssumedRank))
             || procedure.result.is_some_and(|id| shape(id).rank() > 0);
         if procedure.from_gfortran.is_some() && differs {
             let why = "it cannot be an argument or a pointer's target";

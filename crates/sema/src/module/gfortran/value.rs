@@ -32,7 +32,7 @@ impl Importer<'_, '_> {
         if elements.count() != element_count(&extents) {
             return too_involved();
         }
-        let length = if let Some(Length::Constant(length)) = object.length { length } else { 0 };
+        let length = object.constant_length().unwrap_or(0);
         Ok(Constant::array(extents, length, elements).with_lower_bounds(lower))
     }
 
@@ -144,9 +144,7 @@ impl Importer<'_, '_> {
         if name.starts_with("__convert_i") && matches!(self.ty(node.at(1)?)?, Type::Integer(_)) {
             return arguments.pop().map_or_else(unknown_form, Ok);
         }
-        let is_assumed_size = |value: &Expr| {
-            self.analyser.program.whole_object(value).is_some_and(|it| it.shape.is_assumed_size())
-        };
+        let is_assumed_size = |value: &Expr| self.analyser.program.is_assumed_size(value);
         if !INQUIRIES.contains(&name) || arguments.iter().any(is_assumed_size) {
             return too_involved();
         }

@@ -174,7 +174,7 @@ impl<'a> Analyser<'a> {
             let (span, ty) = (clause.span, self.default_logical());
             let stays = match argument(ClauseKind::SelfClause) {
                 Some(stays) => self.scalar_logical(stays, "the argument of `self`")?,
-                None => Expr::scalar(Scalar::Integer(1), ty, span),
+                None => self.logical(true, span),
             };
             let stays = Box::new(self.convert(stays, ty)?);
             let mut goes = Expr { kind: ExprKind::Unary(UnaryOp::Not, stays), ty, rank: 0, span };

@@ -88,8 +88,7 @@ impl<'a> Analyser<'a> {
             maps.iter_mut().for_each(|map| map.flags &= !PRESENT);
         }
         // Whatever a device routine is given is present where it runs.
-        let own = self.current_procedure().map(|id| &self.program.procedures[id].link_name);
-        if own.is_some_and(|name| self.program.device_routines.contains(name))
+        if self.is_marked_routine()
             && clauses.iter().all(|clause| clause.kind == ClauseKind::Present)
         {
             return Ok(plain(body?));
