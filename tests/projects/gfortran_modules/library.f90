@@ -134,6 +134,11 @@ contains
     character(len(word) + 2 * n) :: padded
     padded = repeat('*', n) // word // repeat('*', n)
   end function
+  function centred(n)
+    integer, intent(in) :: n
+    integer :: centred(-n:n), i
+    centred = [(i, i = -n, n)]
+  end function
   function reversed(a) result(b)
     integer, intent(in) :: a(:)
     integer :: b(size(a))

@@ -40,6 +40,7 @@ program main
   call check(elements(a) == 212 .and. elements(h) == 1, 'assumed rank')
   call check(padded('x', 2) // '|' == '**x**|', 'string result')
   call check(all(reversed(samples%tag) == [9, 8, 7]), 'array result')
+  call check(size(centred(2)) == 5 .and. sum(centred(3)**2) == 28, 'a negated bound')
   call keep(a, address)
   call check(c_associated(address, c_loc(a)), 'unchecked argument')
 

@@ -81,7 +81,7 @@ impl<'a> Analyser<'a> {
                 );
             }
             ast::UnaryOp::Not if matches!(ty, Type::Logical(_)) => {
-                return self.negation(value, span);
+                return self.logical_not(value, span);
             }
             ast::UnaryOp::Plus => (GenericKind::Operator(ast::BinaryOp::Add), "+"),
             ast::UnaryOp::Minus => (GenericKind::Operator(ast::BinaryOp::Subtract), "-"),
@@ -94,7 +94,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub fn negation(&self, value: Expr, span: Span) -> Res<Expr> {
+    pub fn logical_not(&self, value: Expr, span: Span) -> Res<Expr> {
         self.build(value.ty, value.rank, span, ExprKind::Unary(UnaryOp::Not, Box::new(value)))
     }
 

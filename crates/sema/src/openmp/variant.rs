@@ -122,7 +122,8 @@ impl<'a> Analyser<'a> {
             selector.excluded = [true; 2];
         } else if target_fits != [true; 2] {
             let is_host = self.is_host_device(target, clause.span)?;
-            let fits = if target_fits[0] { is_host } else { self.negation(is_host, clause.span)? };
+            let fits =
+                if target_fits[0] { is_host } else { self.logical_not(is_host, clause.span)? };
             dynamic = Some(match dynamic {
                 Some(condition) => self.operation(BinaryOp::And, condition, fits, clause.span)?,
                 None => fits,

@@ -119,7 +119,7 @@ pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
         analyser.compared_with(site.optional(1), Comparison::LessOrEqual, range(Type::Real(kind)))
     };
     let is_binary = analyser.compared_with(site.optional(2), Comparison::Equal, 2)?;
-    let mut choices = vec![(analyser.negation(is_binary, site.span)?, number(-5))];
+    let mut choices = vec![(analyser.logical_not(is_binary, site.span)?, number(-5))];
     // Half precision is only for those who name it, or programs would get less than gfortran gives.
     for &kind in &Category::Real.kinds()[1..] {
         choices.push((

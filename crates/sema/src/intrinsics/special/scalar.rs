@@ -122,7 +122,7 @@ pub fn compare_bits(analyser: &mut Analyser, site: Site, comparison: Comparison)
     if matches!(comparison, Comparison::Less | Comparison::Greater) {
         Ok(less)
     } else {
-        analyser.negation(less, span)
+        analyser.logical_not(less, span)
     }
 }
 
@@ -234,9 +234,9 @@ pub fn out_of_range(analyser: &mut Analyser, site: Site) -> Res<Expr> {
             let size = apply(Intrinsic::Abs, wide, x.clone())?;
             let small =
                 compare(&size, Comparison::LessOrEqual, Expr::scalar(super::huge(to), to, span))?;
-            let special = analyser.negation(apply(Intrinsic::IsFinite, site.ty, x)?, span)?;
+            let special = analyser.logical_not(apply(Intrinsic::IsFinite, site.ty, x)?, span)?;
             analyser.operation(BinaryOp::Or, small, special, span)?
         }
     };
-    analyser.negation(fits, span)
+    analyser.logical_not(fits, span)
 }

@@ -111,7 +111,11 @@ impl Importer<'_, '_> {
                 let left = self.expression(node.at(4)?)?;
                 let op = match node.at(3)?.text()? {
                     "PARENTHESES" | "UPLUS" => return Ok(left),
-                    "UMINUS" => return checked(self.analyser.negation(left, span)),
+                    "UMINUS" => {
+                        let (ty, negated) =
+                            (left.ty, ExprKind::Unary(UnaryOp::Negate, Box::new(left)));
+                        return checked(self.analyser.build(ty, 0, span, negated));
+                    }
                     "PLUS" => BinaryOp::Add,
                     "MINUS" => BinaryOp::Subtract,
                     "TIMES" => BinaryOp::Multiply,
