@@ -142,6 +142,17 @@ impl<'a> Analyser<'a> {
         self.diagnostics.borrow().iter().filter(|diagnostic| diagnostic.is_error()).count()
     }
 
+    /// What fails is left out of the program, which must never happen without an error.
+    pub fn or_report<T>(&self, result: Res<T>, span: Span) -> Option<T> {
+        if result.is_err() && self.error_count() == 0 {
+            self.error(
+                span,
+                "this cannot be compiled; that no reason is given is a bug in ferrotran",
+            );
+        }
+        result.ok()
+    }
+
     /// Analyses every item, even after one has failed.
     pub fn each<I, T>(
         &mut self,

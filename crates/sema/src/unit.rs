@@ -60,7 +60,7 @@ impl<'a> Analyser<'a> {
         self.resolve_all();
         for statement in &unit.body {
             match &statement.kind {
-                ast::StmtKind::Spec(spec) => self.specification(spec),
+                ast::StmtKind::Spec(spec) => self.specification(spec, statement.span),
                 ast::StmtKind::Continue => {}
                 _ => drop(self.error(
                     statement.span,

@@ -46,7 +46,8 @@ impl<'a> Analyser<'a> {
             if let (Ok(Some(Meaning::Variable(id))), Some(initializer)) =
                 (meaning, declaration.initializer)
             {
-                let _ = self.initialise(id, initializer);
+                let outcome = self.initialise(id, initializer);
+                self.or_report(outcome, name.span);
             }
         }
         // Those of an intrinsic module wait until they are needed.
@@ -221,6 +222,9 @@ impl<'a> Analyser<'a> {
             bail!(self, name.span, "the named constant `{}` needs a value", name.text);
         };
         let mut object = self.requiring_constant(|this| this.declared_object(name, declaration))?;
+        if object.ty.is_polymorphic() {
+            bail!(self, name.span, "the named constant `{}` cannot be polymorphic", name.text);
+        }
         self.complete_type(object.ty);
         // The value may inquire about the constant itself, as in `x = huge(x)`.
         let itself = self.new_variable(name, object.clone(), Storage::Construct);

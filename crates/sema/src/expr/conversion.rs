@@ -3,6 +3,7 @@
 use super::operator::is_numeric;
 use super::{Actual, Form};
 use crate::prelude::*;
+use ferrotran_abi::Category;
 
 impl<'a> Analyser<'a> {
     /// Converts among types that are known to allow it.
@@ -62,7 +63,7 @@ impl<'a> Analyser<'a> {
     /// Reads a BOZ or Hollerith constant as the bits of a `ty`. Any other value stays as it is.
     pub fn give_type(&self, operand: Actual, ty: Type) -> Res<Expr> {
         let mut bytes = match (operand.form, ty) {
-            (_, Type::Character(_) | Type::Derived(_) | Type::Procedure(_) | Type::Assumed) => {
+            _ if matches!(ty.category(), None | Some(Category::Character)) => {
                 return Ok(operand.value);
             }
             (Form::Boz(bits), _) => bits.to_le_bytes().to_vec(),

@@ -309,9 +309,8 @@ return Err(self.report(match meaning {
         for statement in body {
             match statement.kind {
                 Assign { .. } | PointerAssign { .. } | Where { .. } | Forall { .. } => {
-                    statements.extend(
-                        self.statement(statement).map(|kind| Stmt { kind, span: statement.span }),
-                    );
+                    let (kind, span) = (self.statement(statement), statement.span);
+                    statements.extend(self.or_report(kind, span).map(|kind| Stmt { kind, span }));
                 }
                 Continue if statement.label.is_some() => {}
                 _ => drop(self.error(

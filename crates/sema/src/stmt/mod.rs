@@ -66,7 +66,7 @@ impl<'a> Analyser<'a> {
             statements.push(Stmt { kind: StmtKind::Label(Label(label.value)), span });
         }
         match &statement.kind {
-            Syntax::Spec(spec) => return self.specification(spec),
+            Syntax::Spec(spec) => return self.specification(spec, span),
             Syntax::Format(_) | Syntax::Continue => return,
             _ => {}
         }
@@ -77,16 +77,18 @@ impl<'a> Analyser<'a> {
             _ => self.statement(statement).map(|kind| vec![kind]),
         };
         statements.extend(std::mem::replace(&mut self.flow.before, outer));
-        statements.extend(kinds.into_iter().flatten().map(|kind| Stmt { kind, span }));
+        let kinds = self.or_report(kinds, span).unwrap_or_default();
+        statements.extend(kinds.into_iter().map(|kind| Stmt { kind, span }));
     }
 
     /// The part of a specification statement that waits until every name is known.
-    pub fn specification(&mut self, spec: &'a ast::Spec) {
-        let _ = match spec {
+    pub fn specification(&mut self, spec: &'a ast::Spec, span: Span) {
+        let outcome = match spec {
             ast::Spec::Data(sets) => self.each(sets, Self::data).map(drop),
             ast::Spec::Directive(directive) => self.directive(directive).map(drop),
             _ => Ok(()),
         };
+        self.or_report(outcome, span);
     }
 
     fn statement(&mut self, statement: &'a ast::Stmt) -> Res<StmtKind> {
