@@ -3,7 +3,7 @@
 use super::wrap;
 use crate::prelude::*;
 use crate::program::offload::{Copies, Kind, Level, Loop, Order, Scope};
-use crate::program::openmp::Operation;
+use crate::program::openmp::{Operation, Reduced};
 use ast::ClauseKind;
 
 fn is_concurrent(statement: &Stmt) -> bool {
@@ -91,6 +91,15 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Vec<Stmt>> {
         self.take_locality(&mut body, &mut it.copies);
+        // Threads cannot merge strings, and a loop that runs in order has nothing to merge.
+        let is_of_strings = |it: &mut Reduced| {
+            matches!((it.item.ty, &it.operation), (Type::Character(_), Operation::Intrinsic(_)))
+        };
+        if it.copies.reductions.extract_if(.., is_of_strings).count() > 0
+            && std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential
+        {
+            self.warn_of_one_thread(span, "it reduces a string");
+        }
         // Programs that name an outer loop's variable as private expect it to keep its value.
         let defined = self.program.defined_in(&body);
         it.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));

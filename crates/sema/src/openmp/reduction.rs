@@ -8,24 +8,6 @@ use ast::{ClauseArg, ClauseKind, Leaf};
 /// Declared reductions are kept among a scope's names, behind this prefix. USE gives them all.
 pub(crate) const DECLARED_REDUCTION: &str = "reduction ";
 
-fn intrinsic_operation(name: &str, ty: Type) -> Option<Reduction> {
-    use Type::{Complex, Integer, Logical, Real};
-    Some(match (name, ty) {
-        ("+" | "-", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Add),
-        ("*", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Multiply),
-        (".and.", Logical(_)) => Reduction::Operator(BinaryOp::And),
-        (".or.", Logical(_)) => Reduction::Operator(BinaryOp::Or),
-        (".eqv.", Logical(_)) => Reduction::Operator(BinaryOp::Equivalent),
-        (".neqv.", Logical(_)) => Reduction::Operator(BinaryOp::NotEquivalent),
-        ("max", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Max),
-        ("min", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Min),
-        ("iand", Integer(_)) => Reduction::Intrinsic(Intrinsic::Iand),
-        ("ior", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ior),
-        ("ieor", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ieor),
-        _ => return None,
-    })
-}
-
 impl<'a> Analyser<'a> {
     pub fn reduction_clause(
         &mut self,
@@ -92,7 +74,7 @@ impl<'a> Analyser<'a> {
             Ok(Some(Meaning::Intrinsic(renamed))) => renamed,
             _ => identifier.text.clone(),
         };
-        if let Some(operation) = intrinsic_operation(&name, item.ty) {
+        if let Some(operation) = Reduction::named(&name, item.ty) {
             return Ok(Operation::Intrinsic(operation));
         }
         let length = self.program.constant_length(item);
@@ -133,7 +115,7 @@ impl<'a> Analyser<'a> {
             let object = Object::scalar(self.type_spec(spec)?);
             let (ty, length) = (object.ty, object.constant_length());
             let is_repeated = declared.iter().any(|it| self.reduces(it, ty, length));
-            if intrinsic_operation(name, ty).is_some() || is_repeated {
+            if Reduction::named(name, ty).is_some() || is_repeated {
                 bail!(self, spec.span, "`{name}` already reduces {}", self.describe(ty));
             }
             let combiner = self.reduction_step(combiner, ["omp_out", "omp_in"], &object)?;

@@ -146,6 +146,27 @@ pub enum Reduction {
     Intrinsic(Intrinsic),
 }
 
+impl Reduction {
+    /// The intrinsic reduction of this name, if it takes numbers or logicals of this type.
+    pub(crate) fn named(name: &str, ty: Type) -> Option<Reduction> {
+        use Type::{Complex, Integer, Logical, Real};
+        Some(match (name, ty) {
+            ("+" | "-", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Add),
+            ("*", Integer(_) | Real(_) | Complex(_)) => Reduction::Operator(BinaryOp::Multiply),
+            (".and.", Logical(_)) => Reduction::Operator(BinaryOp::And),
+            (".or.", Logical(_)) => Reduction::Operator(BinaryOp::Or),
+            (".eqv.", Logical(_)) => Reduction::Operator(BinaryOp::Equivalent),
+            (".neqv.", Logical(_)) => Reduction::Operator(BinaryOp::NotEquivalent),
+            ("max", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Max),
+            ("min", Integer(_) | Real(_)) => Reduction::Intrinsic(Intrinsic::Min),
+            ("iand", Integer(_)) => Reduction::Intrinsic(Intrinsic::Iand),
+            ("ior", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ior),
+            ("ieor", Integer(_)) => Reduction::Intrinsic(Intrinsic::Ieor),
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Debug)]
 pub struct Case {
     /// Inclusive ranges of constants of the selector's type and kind; a single value is both ends.

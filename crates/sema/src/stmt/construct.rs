@@ -182,29 +182,34 @@ impl<'a> Analyser<'a> {
                 ast::Locality::Shared(names) => drop(variables(names)?),
                 ast::Locality::DefaultNone => {}
                 ast::Locality::Reduce { op, variables: names } => {
-                    let (variables, reduction) = (variables(names)?, self.reduction_operator(op)?);
-                    reductions.extend(variables.into_iter().map(|id| (reduction, id)));
+                    reductions.extend(self.each(names, |this, name| this.reduced_local(op, name))?);
                 }
             }
         }
         Ok(Concurrent { indices, mask, local, local_init, reductions })
     }
 
-    fn reduction_operator(&self, op: &ast::Name) -> Res<Reduction> {
-        Ok(match op.text.as_str() {
-            "+" => Reduction::Operator(BinaryOp::Add),
-            "*" => Reduction::Operator(BinaryOp::Multiply),
-            ".and." => Reduction::Operator(BinaryOp::And),
-            ".or." => Reduction::Operator(BinaryOp::Or),
-            ".eqv." => Reduction::Operator(BinaryOp::Equivalent),
-            ".neqv." => Reduction::Operator(BinaryOp::NotEquivalent),
-            "max" => Reduction::Intrinsic(Intrinsic::Max),
-            "min" => Reduction::Intrinsic(Intrinsic::Min),
-            "iand" => Reduction::Intrinsic(Intrinsic::Iand),
-            "ior" => Reduction::Intrinsic(Intrinsic::Ior),
-            "ieor" => Reduction::Intrinsic(Intrinsic::Ieor),
-            other => bail!(self, op.span, "`{other}` is not a reduction operator"),
-        })
+    /// A variable in REDUCE, with its operation.
+    fn reduced_local(&mut self, op: &ast::Name, name: &ast::Name) -> Res<(Reduction, VariableId)> {
+        let id = self.variable_named(name)?;
+        let ty = self.program.variables[id].object.ty;
+        let reduction = match (op.text.as_str(), ty) {
+            // The standard's list differs from OpenMP's in these.
+            ("-", _) => None,
+            ("max", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Max)),
+            ("min", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Min)),
+            (op, _) => Reduction::named(op, ty),
+        };
+        match reduction {
+            Some(reduction) => Ok((reduction, id)),
+            None => bail!(
+                self,
+                name.span,
+                "there is no reduction `{}` for {}",
+                op.text,
+                self.describe(ty)
+            ),
+        }
     }
 
     pub(super) fn select_case(
