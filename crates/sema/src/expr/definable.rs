@@ -14,8 +14,7 @@ impl Analyser<'_> {
             self.program.variables[id].target
                 || matches!(self.program.variables[id].storage, Storage::Pointee { .. })
         };
-        expr.root_variable().is_some_and(is_declared)
-            || expr.with_bases().any(|part| self.indirection(part) == Indirection::Pointer)
+        expr.root_variable().is_some_and(is_declared) || self.is_through_pointer(expr)
     }
 
     pub fn has_vector_subscript(&self, expr: &Expr) -> bool {
@@ -29,15 +28,12 @@ impl Analyser<'_> {
 
     /// Checks that a value can be stored in `target`.
     pub fn check_definable(&self, target: &Expr) -> Res<()> {
-        let is_through_pointer =
-            target.with_bases().any(|part| self.indirection(part) == Indirection::Pointer);
-        if is_through_pointer { Ok(()) } else { self.check_changeable(target) }
+        if self.is_through_pointer(target) { Ok(()) } else { self.check_changeable(target) }
     }
 
     /// Checks that a pointer can be made to point elsewhere, or an allocatable be allocated.
     pub fn check_associable(&self, target: &Expr) -> Res<()> {
-        let is_through_pointer =
-            target.with_bases().skip(1).any(|part| self.indirection(part) == Indirection::Pointer);
+        let is_through_pointer = target.base().is_some_and(|base| self.is_through_pointer(base));
         if is_through_pointer { Ok(()) } else { self.check_changeable(target) }
     }
 
@@ -61,16 +57,21 @@ impl Analyser<'_> {
             }
             bail!(self, target.span, "a variable is needed here, but this is {what}");
         };
-        let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
-        let why = match (&variable.storage, facts.read_only) {
-            (_, Some(why)) => why,
-            (Storage::Dummy(Passing { intent: Intent::In, .. }), _) => "INTENT(IN)",
-            _ if facts.protected_by.is_some() && facts.protected_by != self.current_module() => {
-                "PROTECTED"
-            }
-            _ if self.flow.is_loop_variable(id) => "the variable of an active DO loop",
-            _ => return Ok(()),
-        };
-        bail!(self, target.span, "`{}` is {why}, so it cannot be changed here", variable.name)
+        let active = self.flow.is_loop_variable(id).then_some("the variable of an active DO loop");
+        let Some(why) = self.why_read_only(id).or(active) else { return Ok(()) };
+        let name = &self.program.variables[id].name;
+        bail!(self, target.span, "`{name}` is {why}, so it cannot be changed here")
+    }
+
+    pub fn why_read_only(&self, id: VariableId) -> Option<&'static str> {
+        let facts = &self.variable_facts[id];
+        let is_input = self.program.variables[id].passing().intent == Intent::In;
+        let is_protected =
+            facts.protected_by.is_some() && facts.protected_by != self.current_module();
+        facts.read_only.or(is_input.then_some("INTENT(IN)")).or(is_protected.then_some("PROTECTED"))
+    }
+
+    pub fn is_through_pointer(&self, expr: &Expr) -> bool {
+        expr.with_bases().any(|part| self.indirection(part) == Indirection::Pointer)
     }
 }

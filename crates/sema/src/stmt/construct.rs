@@ -365,6 +365,8 @@ impl<'a> Analyser<'a> {
             root.is_some_and(|root| self.program.variables[root].volatile);
         if root.is_none() && !is_target || self.has_vector_subscript(selector) {
             self.variable_facts[id].read_only = Some("associated with an expression");
+        } else if !self.is_through_pointer(selector) {
+            self.variable_facts[id].read_only = root.and_then(|root| self.why_read_only(root));
         }
         id
     }

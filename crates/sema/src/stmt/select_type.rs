@@ -70,7 +70,6 @@ impl<'a> Analyser<'a> {
         self.in_construct_scope(|this| {
             let narrowed = Expr { ty: ty.unwrap_or(selector.ty), ..selector.clone() };
             let variable = this.associate_name(name, &narrowed);
-            this.variable_facts[variable].read_only = this.variable_facts[whole].read_only;
             let (id, body) =
                 this.in_construct(&None, ConstructKind::Scoped, |this| this.block(&arm.body));
             let kind = StmtKind::Associate { id, bindings: vec![(variable, selector)], body };
