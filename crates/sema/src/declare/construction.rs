@@ -161,6 +161,7 @@ impl<'a> Analyser<'a> {
         for (object, _) in allocate.objects.iter().filter(|_| !allocate.copies_model) {
             let ty = allocate.ty.or(allocate.model.as_ref().map(|it| it.ty)).unwrap_or(object.ty);
             let Some(id) = ty.derived().filter(|_| self.program.is_constructed(ty)) else {
+                after.push(None);
                 continue;
             };
             let lengths = match (&allocate.model, spec) {
@@ -187,12 +188,42 @@ impl<'a> Analyser<'a> {
                 }
             };
             let value = self.blank(id, lengths, object.span)?;
-            after.push(self.constructing(Intrinsic::Construct, object.clone(), value));
+            after.push(Some(self.constructing(Intrinsic::Construct, object.clone(), value)));
         }
-        let kind = StmtKind::Allocate(Box::new(allocate));
-        let Some(last) = after.pop() else { return Ok(kind) };
-        self.flow.before.push(Stmt { kind, span: last.span });
-        self.flow.before.extend(after);
+        let mut statements = match &allocate.status.code {
+            _ if after.iter().all(Option::is_none) => {
+                return Ok(StmtKind::Allocate(Box::new(allocate)));
+            }
+            Some(stat) => self.until_failure(&allocate, stat, after)?,
+            None => {
+                let span = allocate.objects[0].0.span;
+                let first = Stmt { kind: StmtKind::Allocate(Box::new(allocate)), span };
+                std::iter::once(first).chain(after.into_iter().flatten()).collect()
+            }
+        };
+        let last = statements.pop().ok_or(Reported)?;
+        self.flow.before.extend(statements);
         Ok(last.kind)
+    }
+
+    /// Allocates and constructs the objects in turn, so that one that fails is left as it was.
+    fn until_failure(
+        &mut self,
+        allocate: &Allocate,
+        stat: &Expr,
+        constructions: Vec<Option<Stmt>>,
+    ) -> Res<Vec<Stmt>> {
+        let succeeded = self.compared_with(Some(stat), Comparison::Equal, 0)?;
+        let mut rest = Vec::new();
+        for (object, construction) in allocate.objects.iter().zip(constructions).rev() {
+            let one = Allocate { objects: vec![object.clone()], ..allocate.clone() };
+            let then = construction.into_iter().chain(rest).collect();
+            let kinds = [
+                StmtKind::Allocate(Box::new(one)),
+                self.either(succeeded.clone(), then, Vec::new()),
+            ];
+            rest = kinds.map(|kind| Stmt { kind, span: object.0.span }).into();
+        }
+        Ok(rest)
     }
 }

@@ -181,7 +181,7 @@ pub enum Halt {
     Pause,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Allocate {
     /// Each object with its (lower, upper) bounds; none for a scalar or where `model` gives them.
     /// The cobounds of a coarray follow.
@@ -198,7 +198,7 @@ pub struct Allocate {
 }
 
 /// STAT= and ERRMSG=.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Status {
     pub code: Option<Expr>,
     pub message: Option<Expr>,
