@@ -1,8 +1,8 @@
 //! The part of a type definition after CONTAINS.
 
 use crate::expr::Actual;
+use crate::meaning::generic_name;
 use crate::prelude::*;
-use crate::scope::generic_name;
 use ast::AttrKind;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -138,11 +138,6 @@ impl<'a> Analyser<'a> {
             bail!(self, span, "`{}` has no argument to take the passed object", procedure.name);
         }
         Ok(position)
-    }
-
-    pub fn dummy_variables(&self, procedure: ProcedureId) -> Vec<&Variable> {
-        let dummies = self.program.procedures[procedure].dummies.iter().flatten();
-        dummies.filter_map(|dummy| Some(&self.program.variables[dummy.variable()?])).collect()
     }
 
     /// What has to wait until interfaces can be resolved.

@@ -1,4 +1,4 @@
-//! What a name calls: specific, generic, intrinsic and statement functions.
+//! Calls by name: which specific procedure, intrinsic or constructor a name stands for.
 
 use super::Actual;
 use crate::declare::Attributes;
@@ -105,9 +105,7 @@ impl<'a> Analyser<'a> {
             meaning => match self.callee(&meaning, name.span)? {
                 Some(callee) => Ok(Resolved::Specific(callee)),
                 None if is_function
-                    && self
-                        .current_procedure()
-                        .is_some_and(|id| self.program.procedures[id].name == name.text) =>
+                    && self.own_procedure().is_some_and(|own| own.name == name.text) =>
                 {
                     let message = format!(
                         "here `{}` is the function's result, so it cannot be called",
@@ -352,116 +350,5 @@ impl<'a> Analyser<'a> {
         let (call, _, labels) = self.call(callee, actuals, span)?;
         let alternate_returns = labels.into_iter().map(|label| self.branch_to(label)).collect();
         self.attachment(&call).unwrap_or(Ok(StmtKind::Call { call, alternate_returns }))
-    }
-
-    /// Defines a statement function, if the statement is one.
-    pub fn define_statement_function(&mut self, statement: &'a ast::Stmt) -> Res<bool> {
-        let Some((name, ..)) = statement.as_statement_function() else { return Ok(false) };
-        let scope = self.scope;
-        match self.lookup_from(Some(scope), &name.text, name.span)? {
-            Some((owner, Meaning::Variable(id)))
-                if owner == scope && self.variable_facts[id].undecided =>
-            {
-                if self.variable_facts[id].attributes.contains(Attributes::DUMMY) {
-                    return Ok(false);
-                }
-                self[scope].storage.variables.retain(|&other| other != id);
-            }
-            Some((owner, Meaning::Variable(id)))
-                if owner != scope && self.variable_expr(id, name.span).rank == 0 => {}
-            Some((owner, Meaning::StatementFunction)) if owner != scope => {}
-            Some(_) => return Ok(false),
-            None => self.excuse_unknown_name()?,
-        }
-        self.current().declare(&name.text, name.span).statement_function = Some(statement);
-        // Analysed once now, so that its errors are found and it cannot refer to itself.
-        self.current().symbols[&name.text].state = crate::scope::State::Resolving;
-        let checked = self
-            .instantiate(scope, name, |this, dummy, _| Ok(this.variable_expr(dummy, name.span)));
-        self.current().define(name, checked.map(|_| Meaning::StatementFunction));
-        Ok(true)
-    }
-
-    fn statement_function(
-        &mut self,
-        scope: ScopeId,
-        name: &ast::Name,
-        args: &'a [ast::Arg],
-        span: Span,
-    ) -> Res<Expr> {
-        let actuals = self.actuals(args)?;
-        let definition = self[scope].symbols[&name.text].declaration.statement_function;
-        let count = definition
-            .and_then(ast::Stmt::as_statement_function)
-            .map_or(0, |(_, dummies, _)| dummies.len());
-        if actuals.len() != count || actuals.iter().any(|actual| actual.keyword.is_some()) {
-            bail!(
-                self,
-                span,
-                "the statement function `{}` takes {count} arguments, without keywords",
-                name.text
-            );
-        }
-        let value = self.instantiate(scope, name, |this, dummy, position| {
-            let (actual, ty) = (actuals[position].clone(), this.program.variables[dummy].object.ty);
-            this.check_value(&actual.value)?;
-            if actual.value.rank > 0 {
-                bail!(
-                    this,
-                    actual.value.span,
-                    "an argument of a statement function must be a scalar"
-                );
-            }
-            this.convert_assigned(this.give_type(actual, ty)?, ty)
-        })?;
-        Ok(Expr { span, ..value })
-    }
-
-    /// The value of a statement function, with new variables for its dummies, as references nest.
-    fn instantiate(
-        &mut self,
-        scope: ScopeId,
-        name: &ast::Name,
-        argument: impl Fn(&Self, VariableId, usize) -> Res<Expr>,
-    ) -> Res<Expr> {
-        let declaration = self[scope].symbols[&name.text].declaration.clone();
-        let (_, dummies, value) = declaration
-            .statement_function
-            .and_then(ast::Stmt::as_statement_function)
-            .ok_or(Reported)?;
-        let expand = |this: &mut Self| {
-            let result = this.declared_object(name, &declaration)?;
-            let mut bindings = Vec::new();
-            for (position, dummy) in dummies.into_iter().enumerate() {
-                let object = Object::scalar(this.type_of_name(dummy)?);
-                let id = this.bind_name(dummy, object);
-                bindings.push((id, argument(this, id, position)?));
-            }
-            let mut body = this.expr_for(value, result.ty)?;
-            if body.rank > 0 {
-                bail!(this, body.span, "the value of a statement function must be a scalar");
-            } else if result.length.is_some() {
-                let id = this.new_variable(name, result, Storage::Construct);
-                bindings
-                    .push((id, std::mem::replace(&mut body, this.variable_expr(id, name.span))));
-            }
-            Ok(Expr {
-                ty: body.ty,
-                rank: 0,
-                span: body.span,
-                kind: ExprKind::Let { bindings, body: Box::new(body) },
-            })
-        };
-        self.within(scope, |this| this.in_construct_scope(expand))
-    }
-
-    /// Gives a name a new variable in the current construct's scope.
-    pub fn bind_name(&mut self, name: &ast::Name, object: Object) -> VariableId {
-        let id = self.new_variable(name, object, Storage::Construct);
-        if self.current().symbols.contains_key(&name.text) {
-            self.redeclared(name, "a meaning in this construct");
-        }
-        self.current().define(name, Ok(Meaning::Variable(id)));
-        id
     }
 }

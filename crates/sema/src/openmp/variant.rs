@@ -2,7 +2,7 @@
 
 use super::clauses::{all, find, is_name};
 use crate::prelude::*;
-use crate::stmt::{ConstructKind, memory_order};
+use crate::stmt::memory_order;
 use ast::{ClauseArg, ClauseKind, Leaf};
 use serde::{Deserialize, Serialize};
 
@@ -122,7 +122,8 @@ impl<'a> Analyser<'a> {
             selector.excluded = [true; 2];
         } else if target_fits != [true; 2] {
             let is_host = self.is_host_device(target, clause.span)?;
-            let fits = if target_fits[0] { is_host } else { self.negation(is_host, clause.span)? };
+            let fits =
+                if target_fits[0] { is_host } else { self.logical_not(is_host, clause.span)? };
             dynamic = Some(match dynamic {
                 Some(condition) => self.operation(BinaryOp::And, condition, fits, clause.span)?,
                 None => fits,
@@ -179,7 +180,7 @@ impl<'a> Analyser<'a> {
         if let (true, 1) = (arms.is_empty(), otherwise.len()) {
             return otherwise.remove(0).kind;
         }
-        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        let id = self.new_construct_id();
         StmtKind::If { id, arms, otherwise }
     }
 

@@ -43,7 +43,7 @@ impl<'a> Analyser<'a> {
 
     /// An IF construct of the compiler's own.
     pub fn either(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) -> StmtKind {
-        let (id, ()) = self.in_construct(&None, ConstructKind::Choice, |_| ());
+        let id = self.new_construct_id();
         StmtKind::If { id, arms: vec![(condition, then)], otherwise }
     }
 
@@ -182,29 +182,34 @@ impl<'a> Analyser<'a> {
                 ast::Locality::Shared(names) => drop(variables(names)?),
                 ast::Locality::DefaultNone => {}
                 ast::Locality::Reduce { op, variables: names } => {
-                    let (variables, reduction) = (variables(names)?, self.reduction_operator(op)?);
-                    reductions.extend(variables.into_iter().map(|id| (reduction, id)));
+                    reductions.extend(self.each(names, |this, name| this.reduced_local(op, name))?);
                 }
             }
         }
         Ok(Concurrent { indices, mask, local, local_init, reductions })
     }
 
-    fn reduction_operator(&self, op: &ast::Name) -> Res<Reduction> {
-        Ok(match op.text.as_str() {
-            "+" => Reduction::Operator(BinaryOp::Add),
-            "*" => Reduction::Operator(BinaryOp::Multiply),
-            ".and." => Reduction::Operator(BinaryOp::And),
-            ".or." => Reduction::Operator(BinaryOp::Or),
-            ".eqv." => Reduction::Operator(BinaryOp::Equivalent),
-            ".neqv." => Reduction::Operator(BinaryOp::NotEquivalent),
-            "max" => Reduction::Intrinsic(Intrinsic::Max),
-            "min" => Reduction::Intrinsic(Intrinsic::Min),
-            "iand" => Reduction::Intrinsic(Intrinsic::Iand),
-            "ior" => Reduction::Intrinsic(Intrinsic::Ior),
-            "ieor" => Reduction::Intrinsic(Intrinsic::Ieor),
-            other => bail!(self, op.span, "`{other}` is not a reduction operator"),
-        })
+    /// A variable in REDUCE, with its operation.
+    fn reduced_local(&mut self, op: &ast::Name, name: &ast::Name) -> Res<(Reduction, VariableId)> {
+        let id = self.variable_named(name)?;
+        let ty = self.program.variables[id].object.ty;
+        let reduction = match (op.text.as_str(), ty) {
+            // The standard's list differs from OpenMP's in these.
+            ("-", _) => None,
+            ("max", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Max)),
+            ("min", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Min)),
+            (op, _) => Reduction::named(op, ty),
+        };
+        match reduction {
+            Some(reduction) => Ok((reduction, id)),
+            None => bail!(
+                self,
+                name.span,
+                "there is no reduction `{}` for {}",
+                op.text,
+                self.describe(ty)
+            ),
+        }
     }
 
     pub(super) fn select_case(
@@ -293,6 +298,19 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// A BLOCK that declares nothing.
+    pub fn scoped_block(&mut self, name: &'a Option<ast::Name>, body: &'a [ast::Stmt]) -> StmtKind {
+        let (id, body) = self.in_construct(name, ConstructKind::Scoped, |this| this.block(body));
+        StmtKind::Block { id, variables: Vec::new(), body }
+    }
+
+    /// A DO construct of the compiler's own.
+    pub fn counted_loop(&mut self, control: LoopControl, body: Vec<Stmt>, span: Span) -> Stmt {
+        let (id, kind) = (self.new_construct_id(), LoopKind::Counted(control));
+        let repeated = Loop { id, kind, body, entered_from_outside: false };
+        Stmt { kind: StmtKind::Do(Box::new(repeated)), span }
+    }
+
     pub(super) fn block_construct(
         &mut self,
         name: &'a Option<ast::Name>,
@@ -304,7 +322,7 @@ impl<'a> Analyser<'a> {
                 this.collect(body);
                 this.resolve_all();
                 let (statements, variables) = (this.block(body), this.assign_storage());
-                (this.with_presets(&variables, statements), variables)
+                (this.with_initialisation(&variables, statements), variables)
             })
         });
         StmtKind::Block { id, variables, body }
@@ -347,6 +365,8 @@ impl<'a> Analyser<'a> {
             root.is_some_and(|root| self.program.variables[root].volatile);
         if root.is_none() && !is_target || self.has_vector_subscript(selector) {
             self.variable_facts[id].read_only = Some("associated with an expression");
+        } else if !self.is_through_pointer(selector) {
+            self.variable_facts[id].read_only = root.and_then(|root| self.why_read_only(root));
         }
         id
     }

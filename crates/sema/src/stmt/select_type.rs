@@ -41,8 +41,8 @@ impl<'a> Analyser<'a> {
                 .into_iter()
                 .filter_map(|(ty, body)| Some((this.type_test(whole, ty?, body.span), vec![body])));
             let arms = arms.collect();
-            let (choice, ()) = this.in_construct(&None, ConstructKind::Choice, |_| ());
-            let body = vec![Stmt { kind: StmtKind::If { id: choice, arms, otherwise }, span }];
+            let choice = StmtKind::If { id: this.new_construct_id(), arms, otherwise };
+            let body = vec![Stmt { kind: choice, span }];
             Ok(StmtKind::Associate { id, bindings: vec![(whole, selector)], body })
         })
     }
@@ -70,7 +70,6 @@ impl<'a> Analyser<'a> {
         self.in_construct_scope(|this| {
             let narrowed = Expr { ty: ty.unwrap_or(selector.ty), ..selector.clone() };
             let variable = this.associate_name(name, &narrowed);
-            this.variable_facts[variable].read_only = this.variable_facts[whole].read_only;
             let (id, body) =
                 this.in_construct(&None, ConstructKind::Scoped, |this| this.block(&arm.body));
             let kind = StmtKind::Associate { id, bindings: vec![(variable, selector)], body };

@@ -33,7 +33,7 @@ pub fn complex(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     analyser.complex_from(site.arguments.into_iter().flatten().collect(), None, site.span)
 }
 
-/// In a radian.
+/// The units of an angle, by how many of each make a radian.
 pub const DEGREES: &str = "57.295779513082320876798154814105170332405";
 pub const HALF_TURNS: &str = "0.31830988618379067153776752674502872406892";
 
@@ -122,7 +122,7 @@ pub fn compare_bits(analyser: &mut Analyser, site: Site, comparison: Comparison)
     if matches!(comparison, Comparison::Less | Comparison::Greater) {
         Ok(less)
     } else {
-        analyser.negation(less, span)
+        analyser.logical_not(less, span)
     }
 }
 
@@ -234,9 +234,9 @@ pub fn out_of_range(analyser: &mut Analyser, site: Site) -> Res<Expr> {
             let size = apply(Intrinsic::Abs, wide, x.clone())?;
             let small =
                 compare(&size, Comparison::LessOrEqual, Expr::scalar(super::huge(to), to, span))?;
-            let special = analyser.negation(apply(Intrinsic::IsFinite, site.ty, x)?, span)?;
+            let special = analyser.logical_not(apply(Intrinsic::IsFinite, site.ty, x)?, span)?;
             analyser.operation(BinaryOp::Or, small, special, span)?
         }
     };
-    analyser.negation(fits, span)
+    analyser.logical_not(fits, span)
 }

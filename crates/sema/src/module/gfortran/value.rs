@@ -32,7 +32,7 @@ impl Importer<'_, '_> {
         if elements.count() != element_count(&extents) {
             return too_involved();
         }
-        let length = if let Some(Length::Constant(length)) = object.length { length } else { 0 };
+        let length = object.constant_length().unwrap_or(0);
         Ok(Constant::array(extents, length, elements).with_lower_bounds(lower))
     }
 
@@ -111,7 +111,11 @@ impl Importer<'_, '_> {
                 let left = self.expression(node.at(4)?)?;
                 let op = match node.at(3)?.text()? {
                     "PARENTHESES" | "UPLUS" => return Ok(left),
-                    "UMINUS" => return checked(self.analyser.negation(left, span)),
+                    "UMINUS" => {
+                        let (ty, negated) =
+                            (left.ty, ExprKind::Unary(UnaryOp::Negate, Box::new(left)));
+                        return checked(self.analyser.build(ty, 0, span, negated));
+                    }
                     "PLUS" => BinaryOp::Add,
                     "MINUS" => BinaryOp::Subtract,
                     "TIMES" => BinaryOp::Multiply,
@@ -144,9 +148,7 @@ impl Importer<'_, '_> {
         if name.starts_with("__convert_i") && matches!(self.ty(node.at(1)?)?, Type::Integer(_)) {
             return arguments.pop().map_or_else(unknown_form, Ok);
         }
-        let is_assumed_size = |value: &Expr| {
-            self.analyser.program.whole_object(value).is_some_and(|it| it.shape.is_assumed_size())
-        };
+        let is_assumed_size = |value: &Expr| self.analyser.program.is_assumed_size(value);
         if !INQUIRIES.contains(&name) || arguments.iter().any(is_assumed_size) {
             return too_involved();
         }
