@@ -36,6 +36,11 @@ impl Mentions {
         for &variable in &body.variables {
             program.variables[variable].object.walk(&mut |node| mentions.note(program, node));
         }
+        let allocations = body.variables.iter().filter_map(|id| program.allocations.get(id));
+        let allocators = allocations.filter_map(|it| it.allocator.as_ref());
+        for named in allocators.chain(body.declared.iter().map(|map| &map.item)) {
+            named.walk(&mut |node| mentions.note(program, node));
+        }
         // A caller evaluates the bounds and length of a function's result.
         for result in mentions
             .called

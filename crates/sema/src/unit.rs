@@ -151,6 +151,9 @@ impl<'a> Analyser<'a> {
         for body in bodies {
             pending.extend(&body.variables);
             Stmt::walk_all(&body.statements, &mut |node| note(&mut pending, node));
+            for map in &body.declared {
+                map.item.walk(&mut |node| note(&mut pending, node));
+            }
         }
         while let Some(id) = pending.pop() {
             let variable = &self.program.variables[id];
@@ -164,6 +167,11 @@ impl<'a> Analyser<'a> {
                 || matches!(variable.storage, Storage::Pointee { .. })
             {
                 variable.object.walk(&mut |node| note(&mut pending, node));
+                if let Some(allocator) =
+                    self.program.allocations.get(&id).and_then(|it| it.allocator.as_ref())
+                {
+                    allocator.walk(&mut |node| note(&mut pending, node));
+                }
             }
         }
         mentioned

@@ -25,7 +25,7 @@ impl Analyser<'_> {
         }
     }
 
-    fn check_specifics(&self, generic: &str, specifics: &[(&Procedure, Span)]) {
+    pub fn check_specifics(&self, generic: &str, specifics: &[(&Procedure, Span)]) {
         let mut seen = FxHashMap::default();
         for &(procedure, span) in specifics {
             let (name, dummies) = (&procedure.name, self.dummies_of(procedure));
@@ -68,6 +68,21 @@ impl Analyser<'_> {
     }
 }
 
+fn rank(dummy: &Variable) -> u8 {
+    dummy.object.shape.rank()
+}
+
+fn conform(a: &Variable, b: &Variable) -> bool {
+    rank(a) == rank(b) || rank(a) == 0 || rank(b) == 0
+}
+
+fn are_numbers(dummies: &[&Variable]) -> bool {
+    dummies.iter().all(|Variable { object, .. }| {
+        matches!(object.ty, Type::Integer(_) | Type::Real(_) | Type::Complex(_))
+            && !matches!(object.shape, Shape::AssumedRank)
+    })
+}
+
 /// What a procedure lacks in order to define an operator or assignment.
 fn operator_need(
     generic: &str,
@@ -75,13 +90,21 @@ fn operator_need(
     dummies: &[&Variable],
 ) -> Option<&'static str> {
     let is_written = |it: &&Variable| it.passing().intent.is_written();
-    if generic.starts_with("operator(") {
+    if let Some(operator) = generic.strip_prefix("operator(") {
         if procedure.result.is_none() || !(1..=2).contains(&dummies.len()) {
             return Some("be a function of one or two arguments");
+        }
+        let is_arithmetic = ["+)", "-)", "*)", "/)", "**)"].contains(&operator);
+        if is_arithmetic && are_numbers(dummies) && conform(dummies[0], dummies[dummies.len() - 1])
+        {
+            return Some("take arguments that the built-in operator does not");
         }
         dummies.iter().any(is_written).then_some("have INTENT(IN) arguments")
     } else if generic == "assignment(=)" {
         match dummies {
+            [target, value] if are_numbers(dummies) && [0, rank(target)].contains(&rank(value)) => {
+                Some("take arguments that built-in assignment does not")
+            }
             [target, _] if procedure.result.is_none() => (target.passing().intent == Intent::In
                 && target.object.indirection != Indirection::Pointer)
                 .then_some("be able to change its first argument"),

@@ -19,6 +19,12 @@ impl Analyser<'_> {
                         self.mismatch_error(value.span, message)
                             .with_label(wanted.span, "the interface that is wanted"),
                     );
+                } else if let Some(difference) = self.promise_difference(given, wanted) {
+                    let message =
+                        format!("`{}` does not suit {}: {difference}", given.name, subject());
+                    let warning =
+                        Diagnostic::warning(value.span, message).named("argument-mismatch");
+                    self.report(warning.with_label(wanted.span, "the interface that is wanted"));
                 }
             } else if value.rank > 0
                 && !matches!(value.ty, Type::Character(_))
@@ -34,6 +40,26 @@ impl Analyser<'_> {
                 self.warn_by("argument-mismatch", value.span, message);
             }
         }
+    }
+
+    /// Something that the second procedure promises its callers, and the first does not keep.
+    fn promise_difference(&self, given: &Procedure, wanted: &Procedure) -> Option<String> {
+        given.dummies.as_ref().filter(|_| given.class != ProcedureClass::Generated)?;
+        if wanted.pure && !given.pure {
+            return Some("it is not PURE".into());
+        }
+        let mut pairs = self.dummies_of(given).into_iter().zip(self.dummies_of(wanted));
+        pairs.find_map(|(dummy, model)| {
+            let (own, model) = (dummy.passing(), model.passing());
+            let how = match own.intent.is_written() && model.intent == Intent::In {
+                true => "may be changed, but should be INTENT(IN)",
+                false if own.value && !model.value => "should not have VALUE",
+                false if model.value && !own.value => "should have VALUE",
+                false if model.optional && !own.optional => "should be OPTIONAL",
+                false => return None,
+            };
+            Some(format!("its argument `{}` {how}", dummy.name))
+        })
     }
 
     /// What old programs get away with is an error only until they say that they rely on it.

@@ -1,10 +1,13 @@
 //! Constraints and warnings that need a whole procedure or file, and so come last.
 
 mod attributes;
+mod bits;
 mod generics;
 mod interfaces;
+mod io;
 mod purity;
 mod standard;
+mod storage;
 mod suggest;
 mod unused;
 mod values;

@@ -1,21 +1,6 @@
 //! Statements and expressions whose constants or types show a likely mistake.
 
 use crate::prelude::*;
-use ferrotran_abi::io::{Specifier, Statement};
-
-/// The values that OPEN takes for its commonest specifiers.
-const OPEN_VALUES: [(Specifier, &[&str]); 5] = [
-    (Specifier::Status, &["old", "new", "scratch", "replace", "unknown"]),
-    (Specifier::Action, &["read", "write", "readwrite"]),
-    (Specifier::Access, &["sequential", "direct", "stream", "append"]),
-    (Specifier::Form, &["formatted", "unformatted"]),
-    (Specifier::Position, &["asis", "rewind", "append"]),
-];
-
-fn constant_text(expr: &Expr) -> Option<&[u32]> {
-    let is_string = expr.rank == 0 && matches!(expr.ty, Type::Character(_));
-    expr.as_constant()?.as_scalar().filter(|_| is_string).map(Scalar::text)
-}
 
 impl Analyser<'_> {
     pub(super) fn check_values(&self, node: Node) {
@@ -23,6 +8,10 @@ impl Analyser<'_> {
         match node {
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::Io(io) => self.check_specifiers(io),
+                StmtKind::Allocate(allocate) => self.check_allocate(allocate),
+                StmtKind::PointerAssign { pointer, target, .. } => {
+                    self.check_contiguous_target(pointer, target)
+                }
                 StmtKind::Assign { target, value } if is_thorough => {
                     self.warn_of_loss(target, value)
                 }
@@ -32,6 +21,9 @@ impl Analyser<'_> {
                 ExprKind::Subscript { base, subscripts } => self.check_subscripts(base, subscripts),
                 ExprKind::Substring { base, start, end } => {
                     self.check_substring(expr, base, start.as_deref(), end.as_deref())
+                }
+                ExprKind::Intrinsic(intrinsic, arguments) => {
+                    self.check_bit_count(*intrinsic, arguments)
                 }
                 ExprKind::Binary(
                     BinaryOp::Compare(Comparison::Equal | Comparison::NotEqual),
@@ -91,52 +83,6 @@ impl Analyser<'_> {
                 self.quote(string)
             );
             self.warn_by("array-bounds", whole.span, message);
-        }
-    }
-
-    fn check_specifiers(&self, io: &Io) {
-        let find =
-            |wanted: Specifier| io.specifiers.iter().find(|it| it.0 == wanted).map(|it| &it.1);
-        if let (Some(advance), Some(_)) = (find(Specifier::Advance), find(Specifier::ListDirected))
-        {
-            self.error(advance.span, "ADVANCE= needs a format other than `*`, such as '(a)'");
-        }
-        // A program that takes the error may mean to cause it.
-        if io.on_error.is_some() || find(Specifier::Iostat).is_some() {
-            return;
-        }
-        if let (Some(format), Some(fault_of)) = (find(Specifier::Format), self.options.format_fault)
-            && let Some(text) = constant_text(format)
-            && let Some(fault) = fault_of(&text.iter().map(|&code| code as u8).collect::<Vec<u8>>())
-        {
-            let (reason, place) = fault.split_once('\n').unwrap_or((&fault, ""));
-            let warning = Diagnostic::warning(
-                format.span,
-                format!("this format will stop the program: {reason}"),
-            );
-            self.report(
-                warning.named("io-errors").with_help(format!("the fault is here:\n{place}")),
-            );
-        }
-        for (specifier, known) in
-            OPEN_VALUES.into_iter().filter(|_| io.statement == Statement::Open)
-        {
-            if let Some(value) = find(specifier)
-                && let Some(text) = constant_text(value)
-                && let word =
-                    text.iter().filter_map(|&code| char::from_u32(code)).collect::<String>()
-                && let word = word.trim_end().to_lowercase()
-                && !known.contains(&&*word)
-            {
-                let (keyword, choices) = (specifier.keyword().to_uppercase(), known.join(", "));
-                let message =
-                    format!("this OPEN will fail, as {keyword}= must be one of {choices}");
-                self.report(
-                    Diagnostic::warning(value.span, message)
-                        .named("io-errors")
-                        .suggesting(&word, known.iter().copied()),
-                );
-            }
         }
     }
 

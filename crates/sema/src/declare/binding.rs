@@ -151,6 +151,11 @@ impl<'a> Analyser<'a> {
             ast::Binding::Final(name) => this.check_final(id, finals.next().ok_or(Reported)?, name),
             ast::Binding::Generic(_) => Ok(()),
         })?;
+        for binding in &definition.bindings {
+            if let ast::Binding::Generic(generic) = binding {
+                self.check_bound_generic(id, generic);
+            }
+        }
         let (name, derived) = (&definition.name, &self.program.derived_types[id]);
         if let Some(deferred) = derived.bindings.iter().find(|it| it.is_deferred)
             && !self.type_facts[id].is_abstract
@@ -160,6 +165,19 @@ impl<'a> Analyser<'a> {
         }
         self.find_assignment(id);
         Ok(())
+    }
+
+    /// Where the object goes to another argument, that alone may tell two specifics apart.
+    fn check_bound_generic(&self, id: DerivedId, generic: &ast::Generic) {
+        let specific = |name: &ast::Name| {
+            let slot = self.slot_of(id, &name.text)? as usize;
+            let binding = &self.program.derived_types[id].bindings[slot];
+            let procedure = &self.program.procedures[binding.procedure];
+            let is_plain = matches!(binding.pass, Pass::First) && procedure.dummies.is_some();
+            is_plain.then_some((procedure, name.span))
+        };
+        let specifics = Vec::from_iter(generic.specifics.iter().filter_map(specific));
+        self.check_specifics(&generic_name(&generic.spec.kind), &specifics);
     }
 
     /// The interfaces of the bindings have been resolved.

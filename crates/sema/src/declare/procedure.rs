@@ -285,7 +285,10 @@ impl<'a> Analyser<'a> {
 
     /// Resolves an interface, and all the rest of an interface body.
     pub(super) fn check_interface(&mut self, id: ProcedureId) {
-        let _ = self.complete_procedure(id);
+        // An internal one waits, as its bounds may use a variable that the host declares by using it.
+        if !matches!(self.program.procedures[id].class, ProcedureClass::Internal { .. }) {
+            let _ = self.complete_procedure(id);
+        }
         self.declare_own_variants(id);
         let definition = self.definitions[&id];
         if definition.is_interface_body && definition.owner == id {

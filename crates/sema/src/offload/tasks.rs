@@ -46,6 +46,12 @@ impl<'a> Analyser<'a> {
         if directive.leaves[0] != Leaf::Target {
             self.dependences(directive)?;
         }
+        // As a task runs where it is met, these change nothing.
+        if let leaf @ (Leaf::Task | Leaf::Taskloop) = directive.leaves[0] {
+            self.condition_of(directive, leaf)?;
+            self.logical_clause(directive, ClauseKind::Final)?;
+            self.integer_clause(directive, ClauseKind::Priority, 0)?;
+        }
         // Such tasks update the original, so no two of them may run at once.
         if directive.leaves[0] == Leaf::Task && has(directive, ClauseKind::InReduction) {
             self.offload.exclusions += 1;

@@ -189,7 +189,7 @@ impl<'a> Analyser<'a> {
         condition.map(|it| self.scalar_logical(it, "the argument of `if`")).transpose()
     }
 
-    pub(super) fn logical_clause(
+    pub fn logical_clause(
         &mut self,
         directive: &'a ast::Directive,
         kind: ClauseKind,

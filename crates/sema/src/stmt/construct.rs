@@ -67,7 +67,11 @@ impl<'a> Analyser<'a> {
             ast::LoopControl::Concurrent { header, locality } => {
                 return self.in_construct_scope(|this| {
                     let kind = this.concurrent(header, locality).map(LoopKind::Concurrent);
-                    finish(this, kind)
+                    let done = finish(this, kind)?;
+                    if let StmtKind::Do(repeated) = &done {
+                        this.check_default_none(repeated, locality);
+                    }
+                    Ok(done)
                 });
             }
         };
@@ -140,76 +144,6 @@ impl<'a> Analyser<'a> {
         let id = self.bind_name(name, object);
         self.variable_facts[id].read_only = Some("the index of a loop");
         id
-    }
-
-    /// Binds the indices in the current scope, which is the construct's.
-    pub(super) fn concurrent_header(
-        &mut self,
-        header: &'a ast::ConcurrentHeader,
-    ) -> Res<(Vec<LoopControl>, Option<Expr>)> {
-        let controls = self.each(&header.controls, |this, bounds| {
-            this.index_control(header.type_spec.as_ref(), bounds)
-        });
-        let Ok(controls) = controls else {
-            header
-                .controls
-                .iter()
-                .for_each(|bounds| self.current().define(&bounds.variable, Err(Reported)));
-            return Err(Reported);
-        };
-        let named = header.controls.iter().zip(controls);
-        let indices = named
-            .map(|(bounds, (object, limits))| limits.of(self.bind_index(&bounds.variable, object)))
-            .collect();
-        Ok((
-            indices,
-            header.mask.as_ref().map(|mask| self.scalar_logical(mask, "the mask")).transpose()?,
-        ))
-    }
-
-    fn concurrent(
-        &mut self,
-        header: &'a ast::ConcurrentHeader,
-        locality: &'a [ast::Locality],
-    ) -> Res<Concurrent> {
-        let (indices, mask) = self.concurrent_header(header)?;
-        let (mut local, mut local_init, mut reductions) = (Vec::new(), Vec::new(), Vec::new());
-        for spec in locality {
-            let mut variables = |names: &[ast::Name]| self.each(names, Self::variable_named);
-            match spec {
-                ast::Locality::Local(names) => local.extend(variables(names)?),
-                ast::Locality::LocalInit(names) => local_init.extend(variables(names)?),
-                ast::Locality::Shared(names) => drop(variables(names)?),
-                ast::Locality::DefaultNone => {}
-                ast::Locality::Reduce { op, variables: names } => {
-                    reductions.extend(self.each(names, |this, name| this.reduced_local(op, name))?);
-                }
-            }
-        }
-        Ok(Concurrent { indices, mask, local, local_init, reductions })
-    }
-
-    /// A variable in REDUCE, with its operation.
-    fn reduced_local(&mut self, op: &ast::Name, name: &ast::Name) -> Res<(Reduction, VariableId)> {
-        let id = self.variable_named(name)?;
-        let ty = self.program.variables[id].object.ty;
-        let reduction = match (op.text.as_str(), ty) {
-            // The standard's list differs from OpenMP's in these.
-            ("-", _) => None,
-            ("max", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Max)),
-            ("min", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Min)),
-            (op, _) => Reduction::named(op, ty),
-        };
-        match reduction {
-            Some(reduction) => Ok((reduction, id)),
-            None => bail!(
-                self,
-                name.span,
-                "there is no reduction `{}` for {}",
-                op.text,
-                self.describe(ty)
-            ),
-        }
     }
 
     pub(super) fn select_case(

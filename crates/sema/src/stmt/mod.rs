@@ -3,6 +3,7 @@
 mod allocate;
 mod assign;
 mod atomic;
+mod concurrent;
 mod construct;
 mod defined_io;
 mod directive;
