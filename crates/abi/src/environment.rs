@@ -1,9 +1,10 @@
 //! What a kernel needs besides its arguments: the host's variables that its callees use, and a
 //! log of its output, which the host replays.
 //!
-//! An environment is an i64 count, followed by that many [`Needed`]. The kernel's second argument
-//! is the device address of a table that holds, at each one's `slot`, its device address.
+//! An environment is an i64 count, followed by that many [`Needed`]. The kernel's
+//! [`crate::offload::Header`] leads to a table that holds, at each one's `slot`, its device address.
 
+use crate::numbered::numbered;
 use crate::routine::routines;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
@@ -55,57 +56,39 @@ impl Entry {
     pub const SIZE: u64 = size_of::<Self>() as u64;
 }
 
-/// Each comment gives the entry's words, then its data. `how` is 1 for ERROR, plus 2 for QUIET.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
-    /// The kind of I/O statement, if it is one; the place.
-    Begin,
-    /// Specifier, value.
-    Integer,
-    /// Specifier; the string.
-    Text,
-    Start,
-    /// Type code; the item.
-    Item,
-    End,
-    /// how.
-    Stop,
-    /// how, code.
-    StopInteger,
-    /// how; the string.
-    StopText,
-    /// No words; the message.
-    Error,
-    /// The bytes asked for.
-    HeapExhausted,
-    /// Two numbers, of which `Begin` has a third; the message.
-    CheckFailed,
-}
-
-impl Event {
-    pub const ALL: [Event; 12] = {
-        use Event::*;
-        [
-            Begin,
-            Integer,
-            Text,
-            Start,
-            Item,
-            End,
-            Stop,
-            StopInteger,
-            StopText,
-            Error,
-            HeapExhausted,
-            CheckFailed,
-        ]
-    };
+numbered! {
+    /// Each comment gives the entry's words, then its data. `how` is 1 for ERROR, plus 2 for QUIET.
+    /// The steps of an I/O statement come first, up to `End`; those after it end the program.
+    pub enum Event {
+        /// The kind of I/O statement, if it is one; the place.
+        Begin,
+        /// Specifier, value.
+        Integer,
+        /// Specifier; the string.
+        Text,
+        Start,
+        /// Type code; the item.
+        Item,
+        End,
+        /// how.
+        Stop,
+        /// how, code.
+        StopInteger,
+        /// how; the string.
+        StopText,
+        /// No words; the message.
+        Error,
+        /// The bytes asked for.
+        HeapExhausted,
+        /// Two numbers, of which `Begin` has a third; the message.
+        CheckFailed,
+    }
 }
 
 routines! {
     pub enum EnvironmentRoutine {
-        /// As [`crate::offload::OffloadRoutine::Launch`], but also writes the table's address
-        /// into the second 8 bytes of `arguments`, and replays the log.
+        /// As [`crate::offload::OffloadRoutine::Launch`], but also sets the header's `table`,
+        /// and replays the log.
         Launch = launch_in_environment(
             place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
             iterations: I64, count: Ptr, environment: Ptr

@@ -22,31 +22,27 @@
 //! | unformatted | none of the last four |
 //! | ERR=, END=, EOR= | a bit of [`handled`], and a branch on [`status`] |
 
-/// An I/O statement, passed as its number. PRINT is `Write`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(i32)]
-pub enum Statement {
-    Read,
-    Write,
-    Open,
-    Close,
-    Inquire,
-    /// INQUIRE(IOLENGTH=), which has items.
-    InquireLength,
-    Backspace,
-    Endfile,
-    Rewind,
-    Flush,
-    Wait,
+use crate::numbered::numbered;
+
+numbered! {
+    /// An I/O statement, passed as its number. PRINT is `Write`.
+    pub enum Statement {
+        Read,
+        Write,
+        Open,
+        Close,
+        Inquire,
+        /// INQUIRE(IOLENGTH=), which has items.
+        InquireLength,
+        Backspace,
+        Endfile,
+        Rewind,
+        Flush,
+        Wait,
+    }
 }
 
 impl Statement {
-    /// Indexed by the statement's number.
-    pub const ALL: [Statement; 11] = {
-        use Statement::*;
-        [Read, Write, Open, Close, Inquire, InquireLength, Backspace, Endfile, Rewind, Flush, Wait]
-    };
-
     pub const fn keyword(self) -> &'static str {
         match self {
             Self::Read => "READ",
@@ -110,20 +106,16 @@ pub const OUTPUT_UNIT: i32 = 6;
 /// The parent of a namelist group's own objects.
 pub const NO_PARENT: i32 = -1;
 
-/// The byte order of unformatted files: `-fconvert=` and CONVERT=.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[repr(i32)]
-pub enum Convert {
-    #[default]
-    Native,
-    Swap,
-    BigEndian,
-    LittleEndian,
-}
-
-impl Convert {
-    /// Indexed by the byte order's number.
-    pub const ALL: [Convert; 4] = [Self::Native, Self::Swap, Self::BigEndian, Self::LittleEndian];
+numbered! {
+    /// The byte order of unformatted files: `-fconvert=` and CONVERT=.
+    #[derive(Default)]
+    pub enum Convert {
+        #[default]
+        Native,
+        Swap,
+        BigEndian,
+        LittleEndian,
+    }
 }
 
 /// What a specifier takes in some statement, and so which routine passes it.
@@ -146,17 +138,14 @@ macro_rules! specifiers {
         $(#[$doc:meta])*
         $name:ident $keyword:literal: $($($statement:ident)|+ => $operand:ident),+;
     )*) => {
-        /// A specifier, passed as its number. The labels ERR=, END= and EOR= are not among them.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(i32)]
-        pub enum Specifier {
-            $($(#[$doc])* $name,)*
+        numbered! {
+            /// A specifier, passed as its number. The labels ERR=, END= and EOR= are not among them.
+            pub enum Specifier {
+                $($(#[$doc])* $name,)*
+            }
         }
 
         impl Specifier {
-            /// Indexed by the specifier's number.
-            pub const ALL: &'static [Specifier] = &[$(Self::$name),*];
-
             /// The keyword, in lower case.
             pub const fn keyword(self) -> &'static str {
                 match self {

@@ -6,11 +6,13 @@
 //! - [`io`]: the protocol of I/O statements and the table of their specifiers.
 //! - [`library`]: the intrinsic procedures that live in the runtime.
 //! - [`offload`]: data mapping and kernel launches.
+//! - [`environment`]: the module variables and the output of kernels.
 
 pub mod descriptor;
 pub mod environment;
 pub mod io;
 pub mod library;
+mod numbered;
 pub mod offload;
 pub mod routine;
 pub mod target;

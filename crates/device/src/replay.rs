@@ -35,21 +35,21 @@ struct Logged<'a> {
     bytes: i64,
 }
 
-fn last(entries: &[Logged]) -> u8 {
-    entries.last().map_or(Event::Begin, |it| it.event) as u8
+fn last(entries: &[Logged]) -> Event {
+    entries.last().map_or(Event::Begin, |it| it.event)
 }
 
 /// A statement goes on in a later kernel, as when an item of its list takes a parallel loop.
 pub fn is_unfinished(head: Log, words: &[u64]) -> bool {
-    let is_open = |entries: &Vec<Logged>| last(entries) < Event::End as u8;
+    let is_open = |entries: &Vec<Logged>| last(entries) < Event::End;
     head.stopped == 0 && head.bytes <= LOG_BYTES && read(words).values().any(is_open)
 }
 
 /// Statements run whole, in the order in which they began; one that ends the program runs last.
 pub fn run(head: Log, words: &[u64]) -> Result {
     let mut statements: Vec<Vec<Logged>> = read(words).into_values().collect();
-    statements.retain(|entries| last(entries) >= Event::End as u8);
-    statements.sort_by_key(|entries| last(entries) > Event::End as u8);
+    statements.retain(|entries| last(entries) >= Event::End);
+    statements.sort_by_key(|entries| last(entries) > Event::End);
     if head.bytes > LOG_BYTES {
         eprintln!("Warning: a kernel's output was cut off at its limit of {} MB", LOG_BYTES >> 20);
     }
@@ -82,7 +82,7 @@ fn execute(begin: &Logged, rest: &[Logged]) {
         let (error, quiet) = (code & 1, code >> 1);
         // SAFETY: these are the calls that compiled code made on the device, with its data.
         unsafe {
-            if context.is_null() && event as u8 <= Event::End as u8 {
+            if context.is_null() && event <= Event::End {
                 context = ferrotran_io_begin(begin.words[0] as i32, place, 0);
             }
             match event {
