@@ -83,12 +83,10 @@ pub mod iostat {
     pub const OPTION_CONFLICT: i32 = 5001;
     pub const BAD_OPTION: i32 = 5002;
     pub const MISSING_OPTION: i32 = 5003;
-    pub const ALREADY_OPEN: i32 = 5004;
     pub const BAD_UNIT: i32 = 5005;
     pub const FORMAT: i32 = 5006;
     pub const BAD_ACTION: i32 = 5007;
     pub const ENDFILE: i32 = 5008;
-    pub const BAD_UNFORMATTED: i32 = 5009;
     pub const READ_VALUE: i32 = 5010;
     pub const READ_OVERFLOW: i32 = 5011;
     pub const DIRECT_EOR: i32 = 5015;

@@ -39,7 +39,7 @@ pub mod queue {
     }
 }
 
-/// The values of OpenACC's `acc_device_*`.
+/// The values of OpenACC's `acc_device_*` that the runtime tells apart.
 pub mod device_type {
     /// The type of the calling thread's current device.
     pub const CURRENT: i32 = -1;
@@ -48,7 +48,6 @@ pub mod device_type {
     pub const HOST: i32 = 2;
     pub const NOT_HOST: i32 = 4;
     pub const NVIDIA: i32 = 5;
-    pub const RADEON: i32 = 8;
 }
 
 /// The bits of [`MapItem::flags`]. Those that LLVM's offload library has keep its values.

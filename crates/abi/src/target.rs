@@ -33,14 +33,6 @@ impl Category {
         }
     }
 
-    /// The kind of a declaration that names none.
-    pub const fn default_kind(self) -> u8 {
-        match self {
-            Self::Character => 1,
-            _ => 4,
-        }
-    }
-
     /// The type's name in capitals, for messages.
     pub const fn name(self) -> &'static str {
         match self {

@@ -39,5 +39,5 @@ mod syntax;
 pub use check::{Finding, Original};
 pub use error::Error;
 pub use execute::{Grid, Statistics};
-pub use memory::{CAPACITY, Memory, POISON};
+pub use memory::{CAPACITY, Memory};
 pub use module::Module;

@@ -11,7 +11,6 @@ use crate::{Error, Grid, Memory, Statistics, execute};
 /// A loaded PTX file. It belongs to the [`Memory`] that it was loaded into.
 pub struct Module {
     kernels: HashMap<String, Program>,
-    variables: HashMap<String, (u64, u64)>,
 }
 
 impl Module {
@@ -19,11 +18,9 @@ impl Module {
     pub fn load(text: &str, memory: &mut Memory) -> Result<Self, Error> {
         let file = syntax::parse(text)?;
         let symbols = declare(&file, memory)?;
-        let mut variables = HashMap::new();
         for variable in file.variables.iter().filter(|variable| !variable.is_extern) {
             if let Symbol::Global(address) = symbols[variable.name] {
                 initialise(variable, memory.bytes(address, variable.bytes as usize)?, &symbols)?;
-                variables.insert(variable.name.to_owned(), (address, variable.bytes));
             }
         }
         let mut kernels = HashMap::new();
@@ -32,12 +29,7 @@ impl Module {
                 kernels.insert(function.name.to_owned(), decode::kernel(&file, &symbols, index)?);
             }
         }
-        Ok(Self { kernels, variables })
-    }
-
-    /// The address and size of a `.global` or `.const` variable.
-    pub fn variable(&self, name: &str) -> Option<(u64, u64)> {
-        self.variables.get(name).copied()
+        Ok(Self { kernels })
     }
 
     /// Runs a kernel to its end. `arguments` holds its parameters, each at its alignment.

@@ -222,22 +222,6 @@ unsafe extern "C" fn cuModuleGetFunction(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuModuleGetGlobal_v2(
-    address: &mut u64,
-    bytes: &mut u64,
-    module: usize,
-    name: *const c_char,
-) -> c_int {
-    // SAFETY: the name is NUL-terminated.
-    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-    on_device(|device| {
-        let module = device.modules.get(module.wrapping_sub(1)).ok_or_else(|| invalid("module"))?;
-        (*address, *bytes) = module.variable(&name).ok_or_else(|| invalid("variable"))?;
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
     blocks: &mut c_int,
     _function: usize,
