@@ -30,6 +30,17 @@ pub struct Header {
     pub type_code: i16,
 }
 
+impl Header {
+    /// The dimensions that follow a header.
+    ///
+    /// # Safety
+    /// `header` must start a whole descriptor, which outlives the result.
+    pub unsafe fn dims<'d>(header: *const Header) -> &'d [Dim] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(header.add(1).cast(), (*header).rank as usize) }
+    }
+}
+
 /// One dimension of an array.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
@@ -39,6 +50,12 @@ pub struct Dim {
     pub extent: i64,
     /// Bytes from one element to the next.
     pub stride: i64,
+}
+
+/// Calls `visit` with `start` plus each element's distance in bytes from the first, in array order.
+pub fn each_offset(dims: &[Dim], start: isize, visit: &mut dyn FnMut(isize)) {
+    let Some((last, inner)) = dims.split_last() else { return visit(start) };
+    (0..last.extent).for_each(|at| each_offset(inner, start + (at * last.stride) as isize, visit));
 }
 
 /// Byte offset of the base address (a pointer).

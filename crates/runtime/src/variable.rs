@@ -83,12 +83,11 @@ impl Variable {
     /// # Safety
     /// `descriptor` must point to a whole descriptor, whose data is as [`Variable::new`] requires.
     pub unsafe fn from_descriptor(descriptor: *const Header) -> Self {
-        // SAFETY: the caller's promise; a descriptor's dimensions follow its header.
+        // SAFETY: the caller's promise.
         unsafe {
             let header = *descriptor;
-            let dims = slice::from_raw_parts(descriptor.add(1).cast(), header.rank as usize);
             let ty = Type::from_code(header.type_code);
-            Variable::new(header.base_addr.cast(), header.elem_len, ty, dims)
+            Variable::new(header.base_addr.cast(), header.elem_len, ty, Header::dims(descriptor))
         }
     }
 

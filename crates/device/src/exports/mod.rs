@@ -67,9 +67,8 @@ pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
 }
 
 fn dimensions(data: &Header) -> &[Dim] {
-    let first = std::ptr::from_ref(data).wrapping_add(1).cast::<Dim>();
-    // SAFETY: a header is followed by its dimensions.
-    unsafe { std::slice::from_raw_parts(first, data.rank as usize) }
+    // SAFETY: compiled code passes whole descriptors.
+    unsafe { Header::dims(data) }
 }
 
 /// Device memory for the user; null if there is not enough, or none is asked for.

@@ -3,7 +3,7 @@
 use super::Place;
 use crate::HostAddress;
 use crate::check::{self, Subject, host};
-use ferrotran_abi::descriptor::{Dim, Header};
+use ferrotran_abi::descriptor::{Header, each_offset};
 use std::ffi::{CStr, c_char};
 
 #[unsafe(no_mangle)]
@@ -15,16 +15,11 @@ extern "C" fn ferrotran_host_read(place: Place, start: HostAddress, bytes: i64) 
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_host_read_array(place: Place, array: &Header) {
-    fn each(place: Place, start: HostAddress, bytes: usize, dims: &[Dim]) {
-        let Some((last, rest)) = dims.split_last() else {
-            return ferrotran_host_read(place, start, bytes as i64);
-        };
-        for index in 0..last.extent {
-            each(place, start.wrapping_add_signed((index * last.stride) as isize), bytes, rest);
-        }
-    }
     if check::is_wanted() {
-        each(place, array.base_addr.addr(), array.elem_len, super::dimensions(array));
+        each_offset(super::dimensions(array), 0, &mut |offset| {
+            let start = array.base_addr.addr().wrapping_add_signed(offset);
+            ferrotran_host_read(place, start, array.elem_len as i64);
+        });
     }
 }
 

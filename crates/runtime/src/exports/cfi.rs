@@ -4,7 +4,7 @@
 use ferrotran_abi::descriptor::{self, Attribute, Dim, Header, MAX_RANK, intrinsic_type};
 use ferrotran_abi::{Category, target};
 use std::ffi::c_void;
-use std::slice::{from_raw_parts, from_raw_parts_mut};
+use std::slice::from_raw_parts_mut;
 
 const SUCCESS: i32 = 0;
 const BASE_IS_NULL: i32 = 2;
@@ -32,11 +32,11 @@ impl Described {
     /// # Safety
     /// `address` must be null or lead to a whole descriptor.
     unsafe fn read(address: *const Header) -> Result<Described, i32> {
-        // SAFETY: the caller's promise; the dimensions follow the header.
+        // SAFETY: the caller's promise.
         unsafe {
             let header = *address.as_ref().ok_or(BAD_DESCRIPTOR)?;
-            let rank = usize::try_from(header.rank).map_err(|_| BAD_RANK)?;
-            Ok(Described { header, dims: from_raw_parts(address.add(1).cast(), rank).to_vec() })
+            require(header.rank >= 0, BAD_RANK)?;
+            Ok(Described { header, dims: Header::dims(address).to_vec() })
         }
     }
 

@@ -1,21 +1,8 @@
 //! Our descriptors as gfortran's, for calls of procedures that it compiled.
 
-use ferrotran_abi::descriptor::{self, Dim, Header, gfortran};
+use ferrotran_abi::descriptor::{self, Header, each_offset, gfortran};
 use ferrotran_abi::target::Category;
 use std::slice::from_raw_parts;
-
-/// # Safety
-/// `header` must start a whole descriptor.
-unsafe fn dimensions<'d>(header: *const Header) -> &'d [Dim] {
-    // SAFETY: the dimensions follow the header.
-    unsafe { from_raw_parts(header.add(1).cast(), (*header).rank as usize) }
-}
-
-/// Calls `visit` with the distance in bytes of each element from the first, in element order.
-fn each_offset(dimensions: &[Dim], start: isize, visit: &mut dyn FnMut(isize)) {
-    let Some((last, inner)) = dimensions.split_last() else { return visit(start) };
-    (0..last.extent).for_each(|at| each_offset(inner, start + (at * last.stride) as isize, visit));
-}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferrotran_to_gfortran(
@@ -28,7 +15,7 @@ pub unsafe extern "C" fn ferrotran_to_gfortran(
         return std::ptr::null_mut();
     };
     // SAFETY: as above.
-    let dimensions = unsafe { dimensions(ours) };
+    let dimensions = unsafe { Header::dims(ours) };
     let unit = elem_len.max(1) as i64;
     // gfortran counts strides in elements, so an array such as `points%x` may need a copy.
     let needs_copy = dimensions.iter().any(|dim| dim.stride % unit != 0 && dim.extent > 1)
@@ -73,12 +60,12 @@ pub unsafe extern "C" fn ferrotran_from_gfortran(
         if (*theirs).data == base_addr {
             return;
         }
-        let count: i64 = dimensions(ours).iter().map(|dim| dim.extent).product();
+        let count: i64 = Header::dims(ours).iter().map(|dim| dim.extent).product();
         let bytes = count as usize * elem_len;
         let copy =
             Box::from_raw(std::ptr::slice_from_raw_parts_mut((*theirs).data.cast::<u8>(), bytes));
         let mut elements = copy.chunks_exact(elem_len);
-        each_offset(dimensions(ours), 0, &mut |offset| {
+        each_offset(Header::dims(ours), 0, &mut |offset| {
             let place = base_addr.cast::<u8>().offset(offset);
             // What was only read may be a constant, which cannot be written.
             if let Some(new) = elements.next().filter(|&new| new != from_raw_parts(place, elem_len))
