@@ -3,11 +3,9 @@
 
 use super::connection::Modes;
 use super::error::{Error, Result};
-use super::transfer::{File, Transfer};
+use super::file::File;
+use super::transfer::Transfer;
 use std::cell::RefCell;
-
-/// The unit that a procedure is given for an internal file.
-pub const INTERNAL_UNIT: i32 = -1;
 
 pub struct Lent {
     pub unit: i32,
@@ -65,7 +63,7 @@ pub fn transfer_in_namelist(
     procedure: &Procedure,
     item: &mut [u8],
 ) -> Result {
-    let (unit, record) = (file.number(), file.records()?.record());
+    let (unit, record) = (file.number(), file.record()?);
     let left_limit = std::mem::replace(&mut record.left_limit, record.column);
     leave(Lent { unit, file: std::mem::replace(file, File::None), modes, unformatted: None });
     let (iostat, message) =
@@ -73,7 +71,7 @@ pub fn transfer_in_namelist(
     if let Some(lent) = take(unit) {
         *file = lent.file;
     }
-    let record = file.records()?.record();
+    let record = file.record()?;
     record.left_limit = record.left_limit.min(left_limit);
     outcome(iostat, &message)
 }

@@ -10,6 +10,7 @@ mod connection;
 mod error;
 mod field_input;
 mod field_output;
+mod file;
 mod format;
 mod inquire;
 mod internal;

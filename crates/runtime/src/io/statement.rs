@@ -2,11 +2,12 @@
 
 use super::child::{self, Lent, Request};
 use super::error::{Error, Result};
+use super::file::File;
 use super::format::Format;
 use super::internal::InternalFile;
 use super::record::Text;
 use super::specifiers::Specifiers;
-use super::transfer::{File, Transfer, is_free_form};
+use super::transfer::{Transfer, is_free_form};
 use super::{inquire, namelist, open, units};
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
@@ -220,8 +221,7 @@ impl Statement {
                 return None;
             }
         };
-        if let Ok(file) = self.file.records() {
-            let record = file.record();
+        if let Ok(record) = self.file.record() {
             self.left_limit = std::mem::replace(&mut record.left_limit, record.column);
         }
         let unformatted = self.transfer.take_if(|transfer| transfer.is_unformatted());
@@ -235,8 +235,7 @@ impl Statement {
         if let Some(lent) = child::take(unit) {
             (self.file, self.transfer) = (lent.file, self.transfer.take().or(lent.unformatted));
         }
-        if let Ok(file) = self.file.records() {
-            let record = file.record();
+        if let Ok(record) = self.file.record() {
             record.left_limit = record.left_limit.min(self.left_limit);
         }
         self.outcome = child::outcome(iostat, message);

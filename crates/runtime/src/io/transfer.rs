@@ -3,12 +3,10 @@
 use super::child::{Lent, Request};
 use super::connection::{Access, Action, Modes, YES_NO};
 use super::error::{Error, Result};
+use super::file::File;
 use super::format::{self, Format};
-use super::internal::InternalFile;
-use super::record::RecordFile;
 use super::specifiers::Specifiers;
 use super::unit::{Progress, Unit};
-use super::units::Loan;
 use super::{list_input, list_output, namelist, unformatted};
 use crate::sys;
 use crate::variable::Type;
@@ -21,40 +19,6 @@ static GOES_ON_AFTER_END: AtomicBool = AtomicBool::new(false);
 /// Old programs read to the end of a file, and then append to it without a BACKSPACE.
 pub fn allow_transfers_after_end(allowed: bool) {
     GOES_ON_AFTER_END.store(allowed, Ordering::Relaxed);
-}
-
-/// The file of a statement.
-pub enum File {
-    None,
-    External(Loan),
-    Internal(InternalFile),
-}
-
-impl File {
-    pub fn unit(&mut self) -> Option<&mut Unit> {
-        match self {
-            File::External(loan) => loan.unit.as_deref_mut(),
-            _ => None,
-        }
-    }
-
-    /// As a derived-type I/O procedure is given it.
-    pub fn number(&self) -> i32 {
-        if let File::External(loan) = self { loan.number } else { super::child::INTERNAL_UNIT }
-    }
-
-    fn external(&mut self) -> Result<&mut Unit> {
-        self.unit().ok_or_else(|| {
-            Error::conflict("Internal file cannot be accessed by UNFORMATTED data transfer")
-        })
-    }
-
-    pub fn records(&mut self) -> Result<&mut dyn RecordFile> {
-        match self {
-            File::Internal(file) => Ok(file),
-            _ => Ok(self.external()?),
-        }
-    }
 }
 
 enum Items {

@@ -6,8 +6,8 @@ use crate::io::child;
 use crate::io::connection::Modes;
 use crate::io::error::{Error, Result};
 use crate::io::field_input::is_blank;
+use crate::io::file::File;
 use crate::io::list_input;
-use crate::io::transfer::File;
 use ferrotran_abi::io::iostat;
 
 pub fn read(file: &mut File, name: &[u8], group: &Group, modes: Modes) -> Result {
@@ -37,7 +37,7 @@ impl Reader<'_> {
     fn find_group(&mut self, name: &[u8]) -> Result {
         loop {
             let first = self.values.skip_blanks(self.file.records()?)?;
-            let record = self.file.records()?.record();
+            let record = self.file.record()?;
             record.column += 1;
             let (found, after) = split_name(record.rest());
             if matches!(first, b'&' | b'$')
@@ -54,10 +54,10 @@ impl Reader<'_> {
     fn next_designator(&mut self) -> Result<Option<String>> {
         loop {
             match self.values.skip_blanks(self.file.records()?)? {
-                b',' | b';' => self.file.records()?.record().column += 1,
+                b',' | b';' => self.file.record()?.column += 1,
                 b'/' => return Ok(None),
                 b'&' | b'$' => {
-                    let (word, _) = split_name(&self.file.records()?.record().rest()[1..]);
+                    let (word, _) = split_name(&self.file.record()?.rest()[1..]);
                     if word.is_empty() || word.eq_ignore_ascii_case(b"end") {
                         return Ok(None);
                     }
@@ -77,12 +77,12 @@ impl Reader<'_> {
             let message = format!("Equal sign must follow namelist object name {designator}");
             return Err(Error::bad_value(message));
         }
-        self.file.records()?.record().column += 1;
+        self.file.record()?.column += 1;
         Ok(Some(designator))
     }
 
     fn scan_designator(&mut self) -> Result<String> {
-        let record = self.file.records()?.record();
+        let record = self.file.record()?;
         let (mut text, mut in_parentheses) = (Vec::new(), false);
         while let Some(byte) = record.peek() {
             let next = record.rest().trim_ascii_start().first();
@@ -108,7 +108,7 @@ impl Reader<'_> {
         if !first.is_ascii_alphabetic() {
             return Ok(!matches!(first, b'/' | b'&' | b'$'));
         }
-        let (name, after) = split_name(self.file.records()?.record().rest());
+        let (name, after) = split_name(self.file.record()?.rest());
         let is_member =
             self.group.members().any(|member| name.eq_ignore_ascii_case(member.name().as_bytes()));
         Ok(match after.trim_ascii_start().first() {
@@ -124,9 +124,9 @@ impl Reader<'_> {
 
     /// Looks past a name that ends its line, and leaves the name next in line again.
     fn equals_sign_follows(&mut self, name: Vec<u8>) -> Result<bool> {
-        self.file.records()?.record().column += name.len();
+        self.file.record()?.column += name.len();
         let next = self.values.skip_blanks(self.file.records()?)?;
-        self.file.records()?.record().unread(&[&name[..], b" "].concat());
+        self.file.record()?.unread(&[&name[..], b" "].concat());
         Ok(next == b'=')
     }
 

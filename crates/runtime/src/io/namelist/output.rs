@@ -4,10 +4,10 @@ use super::{Group, Part};
 use crate::io::child;
 use crate::io::connection::{Delimiter, Modes};
 use crate::io::error::Result;
+use crate::io::file::File;
 use crate::io::list_output::{delimited, put_wrapped, value};
 use crate::io::real_output::FieldBuffer;
 use crate::io::record::Text;
-use crate::io::transfer::File;
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
 
@@ -15,8 +15,8 @@ use ferrotran_abi::Category;
 pub fn write(file: &mut File, name: &[u8], group: &Group, modes: Modes) -> Result {
     let mut writer = Writer { file, modes, field: FieldBuffer::default() };
     let opening: &[u8] = if writer.file.records()?.is_internal() { b" &" } else { b"&" };
-    writer.file.records()?.record().put(opening)?;
-    writer.file.records()?.record().put(&name.to_ascii_uppercase())?;
+    writer.file.record()?.put(opening)?;
+    writer.file.record()?.put(&name.to_ascii_uppercase())?;
     group.members().try_for_each(|member| writer.part("", &member))?;
     writer.start_line("/")
 }
@@ -33,10 +33,10 @@ impl Writer<'_> {
         if self.file.records()?.wraps_lists() {
             self.file.records()?.write_record()?;
         } else {
-            self.file.records()?.record().put(b" ")?;
+            self.file.record()?.put(b" ")?;
         }
-        self.file.records()?.record().put(b" ")?;
-        self.file.records()?.record().put(text.as_bytes())
+        self.file.record()?.put(b" ")?;
+        self.file.record()?.put(text.as_bytes())
     }
 
     fn part(&mut self, prefix: &str, part: &Part) -> Result {
@@ -88,7 +88,7 @@ impl Writer<'_> {
                 .take_while(|&next| variable.element(next) == item)
                 .count();
             let text = self.value_text(ty, item, repeats)?;
-            let record = self.file.records()?.record();
+            let record = self.file.record()?;
             let is_full = text.len() > record.room() && text.len() < record.capacity;
             if is_full && self.file.records()?.wraps_lists() {
                 self.start_line("")?;
@@ -98,7 +98,7 @@ impl Writer<'_> {
             (index, on_line) = (index + repeats, on_line + 1);
             if on_line == PLACES_PER_LINE {
                 if self.modes.delimiter == Delimiter::None {
-                    self.file.records()?.record().put(&[self.modes.separator()])?;
+                    self.file.record()?.put(&[self.modes.separator()])?;
                 }
                 self.start_line("")?;
                 on_line = 0;
