@@ -1,7 +1,7 @@
-//! What a compiled program calls: I/O, intrinsics and device data.
+//! What a compiled program calls: I/O, library procedures, and the ways to start and end.
 //!
 //! `exports` is the `extern "C"` layer that [`ferrotran_abi`] describes. It turns pointers into
-//! slices and [`variable::Variable`]s and calls the safe modules. `sys` wraps the C library.
+//! slices and `Variable`s and calls the safe modules. `sys` wraps the C library.
 
 mod closure;
 mod crash;
@@ -11,4 +11,4 @@ mod library;
 mod number;
 mod sys;
 mod termination;
-pub mod variable;
+mod variable;

@@ -1,4 +1,4 @@
-//! Entry points for starting and ending the program, and for closures.
+//! Entry points for starting and ending the program, and the small services of compiled code.
 
 use super::{describe_place, string};
 use crate::termination::{self, Code};

@@ -34,7 +34,6 @@ impl RecordFile for InternalFile {
 
     fn read_record(&mut self) -> Result {
         let index = self.advance()?;
-
         self.record.clear();
         self.record.text.push_string(self.variable.element(index), self.variable.kind());
         Ok(())

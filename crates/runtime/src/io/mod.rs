@@ -1,4 +1,4 @@
-//! Input and output. Output and files match gfortran's byte for byte.
+//! Input and output. Output and files match gfortran's, but for the cases in `docs/io.md`.
 //!
 //! From the top: [`Statement`] collects specifiers and dispatches; `transfer` drives `format`,
 //! `list_input`, `list_output`, `namelist` or `unformatted`; the formatted kinds edit a `record`,

@@ -63,12 +63,12 @@ pub fn connected(loan: &mut Loan, formatted: Option<bool>) -> Result<&mut Unit> 
             let swap = SWAP_BY_DEFAULT.load(Ordering::Relaxed);
             let text = Connection::text(&default_name(loan.number), Action::ReadWrite);
             let mut unit = connect(Connection { swap, ..text }, Status::Unknown, None)?;
-            unit.form_is_open = true;
+            unit.form_is_undecided = true;
             unit
         }
     };
     if let Some(formatted) = formatted
-        && std::mem::take(&mut unit.form_is_open)
+        && std::mem::take(&mut unit.form_is_undecided)
     {
         unit.connection.formatted = formatted;
     }

@@ -7,7 +7,7 @@ use super::format::Format;
 use super::internal::InternalFile;
 use super::record::Text;
 use super::specifiers::Specifiers;
-use super::transfer::{Transfer, is_free_form};
+use super::transfer::{Transfer, is_list_or_namelist};
 use super::{inquire, namelist, open, units};
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
@@ -135,7 +135,10 @@ impl Statement {
             self.parent = Some(lent);
         } else {
             let mut loan = units::borrow(number)?;
-            open::connected(&mut loan, Some(self.format.is_some() || is_free_form(&self.given)))?;
+            open::connected(
+                &mut loan,
+                Some(self.format.is_some() || is_list_or_namelist(&self.given)),
+            )?;
             self.file = File::External(loan);
         }
 

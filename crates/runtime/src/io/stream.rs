@@ -205,8 +205,8 @@ impl Stream {
         Ok(())
     }
 
-    /// Appends the bytes before the next LF, CR or CRLF, but at most `limit` and a buffer's worth.
-    /// Returns whether such an ending was passed.
+    /// Appends the bytes before the next LF, CR or CRLF, and gives up once `line` has `limit`
+    /// or more. Returns whether such an ending was passed.
     pub fn read_line(&mut self, line: &mut Vec<u8>, limit: usize) -> Result<bool> {
         while line.len() < limit {
             let available = self.available()?;

@@ -46,7 +46,7 @@ impl Items {
                 Items::FormattedIn(format::Reader::new(format, modes, advancing))
             }
             (Some(format), false) => Items::FormattedOut(format::Writer::new(format, modes)),
-            (None, _) if !is_free_form(given) => return None,
+            (None, _) if !is_list_or_namelist(given) => return None,
             (None, true) if is_namelist => Items::NamelistIn(modes),
             (None, false) if is_namelist => Items::NamelistOut(modes),
             (None, true) => Items::ListIn(list_input::Reader::new(modes, false)),
@@ -61,7 +61,7 @@ pub struct Transfer {
 }
 
 /// Whether a statement with these specifiers and no explicit format is formatted.
-pub fn is_free_form(given: &Specifiers) -> bool {
+pub fn is_list_or_namelist(given: &Specifiers) -> bool {
     given.has_any(&[Specifier::ListDirected, Specifier::Namelist])
 }
 
@@ -72,7 +72,7 @@ impl Transfer {
         format: Option<Rc<Format>>,
     ) -> Result<Transfer> {
         let reading = given.statement == Statement::Read;
-        let formatted = format.is_some() || is_free_form(given);
+        let formatted = format.is_some() || is_list_or_namelist(given);
         let advancing = given.choice(Specifier::Advance, YES_NO)?.unwrap_or(true);
         if !advancing && (format.is_none() || file.unit().is_none()) {
             return Err(Error::conflict(

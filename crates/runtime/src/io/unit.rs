@@ -32,7 +32,7 @@ pub struct Unit {
     /// The number of the next direct-access record, from 1.
     pub(super) next_record: u64,
     /// ENDFILE made the connection, so the first transfer decides whether it is formatted.
-    pub(super) form_is_open: bool,
+    pub(super) form_is_undecided: bool,
 }
 
 impl Unit {
@@ -47,7 +47,7 @@ impl Unit {
             after_endfile: false,
             moved: false,
             next_record: 1,
-            form_is_open: false,
+            form_is_undecided: false,
         };
         unit.forget_record();
         unit
@@ -164,7 +164,6 @@ impl Unit {
                 return Err(self.hit_end());
             }
         }
-
         Ok(())
     }
 }

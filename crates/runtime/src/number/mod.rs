@@ -1,4 +1,4 @@
-//! Exact conversion between decimal digits and the real kinds 4, 8, 10 and 16.
+//! Exact conversion between decimal digits and reals of every kind.
 
 mod float;
 mod from_decimal;
