@@ -3,6 +3,7 @@
 
 use crate::mapping::{Item, Mapper};
 use crate::selection::Device;
+use crate::span::contents;
 use crate::{Result, lock};
 use ferrotran_abi::offload::flags::{IMPLICIT, PERMANENT, TO, ZERO};
 use std::sync::Mutex;
@@ -18,9 +19,7 @@ static GLOBALS: Mutex<Vec<Global>> = Mutex::new(Vec::new());
 pub fn declare(mut item: Item) {
     let mut initial = Vec::new();
     if item.flags & TO != 0 && !item.span.is_empty() {
-        // SAFETY: the span is a variable's.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(item.span.start as *const u8, item.span.len()) };
+        let bytes = contents(&item.span);
         const ZEROS: [u8; 4096] = [0; 4096];
         let last = bytes.chunks(ZEROS.len()).rposition(|page| *page != ZEROS[..page.len()]);
         initial =

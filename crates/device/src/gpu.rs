@@ -5,7 +5,7 @@ use crate::pool::Pool;
 use crate::profile::Timer;
 use crate::queue::{Queue, Queues};
 use crate::shape::{self, Shape};
-use crate::table::Span;
+use crate::span::Span;
 use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use ferrotran_abi::offload::{

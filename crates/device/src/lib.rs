@@ -15,12 +15,14 @@ mod globals;
 mod gpu;
 mod host;
 mod mapping;
+mod place;
 mod pool;
 mod profile;
 mod queue;
 mod replay;
 mod selection;
 mod shape;
+mod span;
 mod table;
 
 /// An address in the host's memory.
@@ -33,4 +35,13 @@ type Result<T = ()> = std::result::Result<T, String>;
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// A name or place that compiled code passes, unless it is null or not UTF-8.
+///
+/// # Safety
+/// `text` must be null, or NUL-terminated and static.
+unsafe fn static_text(text: *const std::ffi::c_char) -> Option<&'static str> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { std::ffi::CStr::from_ptr(text) })?.to_str().ok()
 }

@@ -5,12 +5,12 @@ use crate::gpu::Gpu;
 use crate::profile::{Direction, Timer};
 use crate::queue::Queue;
 use crate::selection::Device;
-use crate::table::{Attachment, Entry, Lifetime, Span, Table};
-use crate::{DeviceAddress, HostAddress, Result, check, lock};
+use crate::span::{Span, common, contents};
+use crate::table::{Attachment, Entry, Lifetime, Table};
+use crate::{DeviceAddress, HostAddress, Result, check, lock, static_text};
 use ferrotran_abi::descriptor::Dim;
 use ferrotran_abi::offload::{MapItem, flags::*, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
-use std::ffi::CStr;
 use std::sync::MutexGuard;
 
 /// A [`MapItem`] as the table sees it.
@@ -39,8 +39,7 @@ impl Item {
 
     pub fn from_abi(item: &MapItem) -> Item {
         // SAFETY: a name is null, or NUL-terminated and static.
-        let name = (!item.name.is_null()).then(|| unsafe { CStr::from_ptr(item.name) });
-        let name = name.and_then(|name| name.to_str().ok()).unwrap_or("data");
+        let name = unsafe { static_text(item.name) }.unwrap_or("data");
         let holder = item.holder.addr();
         let shape = (!item.shape.is_null() && check::is_wanted()).then_some(item.shape);
         // SAFETY: a shape is a rank and that many dimensions.
@@ -67,7 +66,7 @@ impl Item {
     }
 
     fn partly_present(&self, entry: &Entry) -> String {
-        let shared = self.span.start.max(entry.host.start)..self.span.end.min(entry.host.end);
+        let shared = common(&self.span, &entry.host);
         format!(
             "'{}' is only partly present on the device: of its {} bytes, the {} from offset {} \
              are mapped as part of '{}'",
@@ -78,11 +77,6 @@ impl Item {
             entry.subject.name
         )
     }
-}
-
-fn host_bytes(span: &Span) -> Vec<u8> {
-    // SAFETY: the span is a holder that a directive names.
-    unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) }.to_vec()
 }
 
 /// A device's table, locked for the length of one directive.
@@ -119,7 +113,7 @@ impl<'a> Mapper<'a> {
     /// Copies the part of an item that lies in an entry, in the direction `TO` or `FROM`.
     fn copy(&self, item: &Item, start: HostAddress, direction: u64) -> Result {
         let entry = &self.table.entries[&start];
-        let span = item.span.start.max(entry.host.start)..item.span.end.min(entry.host.end);
+        let span = common(&item.span, &entry.host);
         for part in self.table.outside_attachments(&span) {
             let (device, timer) = (entry.translate(part.start), Timer::start());
             let (copied, way) = match direction {
@@ -247,7 +241,7 @@ impl<'a> Mapper<'a> {
         let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
         let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
         self.queue.await_delivery(holder)?;
-        let image = host_bytes(holder);
+        let image = contents(holder).to_vec();
         if let Some(attachment) = self.table.attachments.get_mut(&holder.start)
             && (attachment.address, &attachment.image) == (address, &image)
         {
@@ -280,7 +274,9 @@ impl<'a> Mapper<'a> {
             return Ok(());
         }
         table.attachments.remove(&holder.start);
-        self.write_holder(holder.start, &host_bytes(holder))
+        // A copy, as writing may first deliver new bytes to the holder.
+        let image = contents(holder).to_vec();
+        self.write_holder(holder.start, &image)
     }
 
     /// Lowers an item's count, and gives its entry.

@@ -1,10 +1,10 @@
 //! `FERROTRAN_PROFILE`: what each directive's kernels and copies cost, reported when the program
 //! ends. A value other than 1 also names a file for the timeline, in the format Perfetto reads.
 
-use crate::{HostAddress, lock};
-use std::cell::Cell;
+use crate::lock;
+use crate::place::place;
+use crate::span::{Span, contents};
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{CStr, c_char};
 use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
@@ -60,7 +60,7 @@ struct Profile {
     rows: HashMap<&'static str, Row>,
     events: Vec<Event>,
     /// A hash of what each range of host bytes held when it last crossed, either way.
-    crossed: HashMap<Range<HostAddress>, u64>,
+    crossed: HashMap<Span, u64>,
     hasher: RandomState,
 }
 
@@ -72,18 +72,6 @@ static PROFILE: LazyLock<Option<Mutex<Profile>>> = LazyLock::new(|| {
     let timeline = (setting != "1").then(|| setting.into());
     Some(Mutex::new(Profile { start: Instant::now(), timeline, rows, events, crossed, hasher }))
 });
-
-thread_local! {
-    /// The `"file:line"` of the directive that this thread is executing, or null.
-    pub static PLACE: Cell<*const c_char> = const { Cell::new(std::ptr::null()) };
-}
-
-pub fn place() -> &'static str {
-    let place = PLACE.get();
-    // SAFETY: a place is NUL-terminated and static.
-    let text = (!place.is_null()).then(|| unsafe { CStr::from_ptr(place) });
-    text.and_then(|text| text.to_str().ok()).unwrap_or("a runtime routine")
-}
 
 /// Measures one kernel or copy. There is none unless a profile is wanted.
 pub struct Timer(Instant, &'static Mutex<Profile>);
@@ -117,15 +105,13 @@ impl Timer {
     }
 
     /// `span` now holds the bytes that crossed.
-    pub fn copy(self, name: &'static str, direction: Direction, span: Range<HostAddress>) {
+    pub fn copy(self, name: &'static str, direction: Direction, span: Span) {
         self.finish(name, ["copy in", "copy out"][direction as usize], |profile, time| {
-            // SAFETY: the span is the host's side of the copy.
-            let bytes = unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) };
-            let hash = profile.hasher.hash_one(bytes);
+            let (bytes, hash) = (span.len(), profile.hasher.hash_one(contents(&span)));
             let row = profile.rows.entry(place()).or_default();
-            row.copies[direction as usize].add(bytes.len(), time);
+            row.copies[direction as usize].add(bytes, time);
             if profile.crossed.insert(span, hash) == Some(hash) {
-                row.unchanged.entry((name, direction)).or_default().add(bytes.len(), time);
+                row.unchanged.entry((name, direction)).or_default().add(bytes, time);
             }
         });
     }

@@ -6,9 +6,10 @@
 
 use crate::driver::{self, Handle, call};
 use crate::gpu::Gpu;
+use crate::place::place;
 use crate::pool::Pool;
-use crate::table::Span;
-use crate::{DeviceAddress, HostAddress, Result, lock, profile};
+use crate::span::Span;
+use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use std::collections::BTreeMap;
 
@@ -131,8 +132,7 @@ impl Queue<'_> {
 
     pub fn launch(self, launch: impl FnOnce(Handle) -> Result) -> Result {
         self.issue(None, launch)?;
-        lock(&self.gpu.queues).streams.entry(self.id).or_default().last_kernel =
-            Some(profile::place());
+        lock(&self.gpu.queues).streams.entry(self.id).or_default().last_kernel = Some(place());
         Ok(())
     }
 
@@ -149,8 +149,8 @@ impl Queue<'_> {
         // Other threads may go on using the device meanwhile.
         drop(queues);
         call!(self.gpu.driver.synchronise(handle)).map_err(|cause| match kernel {
-            Some(place) if place == profile::place() => format!("The kernel failed: {cause}"),
-            Some(place) => format!("The kernel at {place}, or earlier work, failed: {cause}"),
+            Some(at) if at == place() => format!("The kernel failed: {cause}"),
+            Some(at) => format!("The kernel at {at}, or earlier work, failed: {cause}"),
             None => format!("The device failed: {cause}"),
         })?;
         let queues = &mut *lock(&self.gpu.queues);

@@ -2,11 +2,9 @@
 //! among those have been attached. It only keeps the books; `mapping` moves the data.
 
 use crate::check::Subject;
+use crate::span::Span;
 use crate::{DeviceAddress, HostAddress};
 use std::collections::BTreeMap;
-use std::ops::Range;
-
-pub type Span = Range<HostAddress>;
 
 pub struct Entry {
     pub host: Span,

@@ -3,7 +3,8 @@
 use super::{Subject, report};
 use crate::gpu::Gpu;
 use crate::selection::Platform;
-use crate::table::{Entry, Span};
+use crate::span::{Span, common, contents};
+use crate::table::Entry;
 use crate::{HostAddress, Result, lock};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -32,19 +33,10 @@ struct Dropped {
 /// Disjoint, by first byte.
 static DROPPED: Mutex<BTreeMap<HostAddress, Dropped>> = Mutex::new(BTreeMap::new());
 
-fn bytes(span: &Span) -> &[u8] {
-    // SAFETY: the program is using these bytes.
-    unsafe { std::slice::from_raw_parts(span.start as *const u8, span.len()) }
-}
-
-fn shared(a: &Span, b: &Span) -> Span {
-    a.start.max(b.start)..a.end.min(b.end)
-}
-
 /// Gives `visit` each record that `span` meets, with its start and their common bytes.
 fn each_dropped(span: &Span, mut visit: impl FnMut(HostAddress, &mut Dropped, Span)) {
     for (&start, dropped) in lock(&DROPPED).range_mut(..span.end).rev() {
-        let part = shared(span, &(start..start + dropped.image.len()));
+        let part = common(span, &(start..start + dropped.image.len()));
         if part.is_empty() {
             break;
         }
@@ -57,7 +49,7 @@ fn each_present(span: &Span, mut visit: impl FnMut(&Gpu, &Entry, Span)) -> Resul
     for number in 0..platform.count() {
         let Some(device) = platform.opened(number)? else { continue };
         for entry in lock(&device.table).overlapping(span) {
-            visit(&device.gpu, entry, shared(span, &entry.host));
+            visit(&device.gpu, entry, common(span, &entry.host));
         }
     }
     Ok(())
@@ -67,7 +59,7 @@ pub fn read(span: &Span) -> Result {
     let unit = span.len().min(8);
     each_dropped(span, |start, dropped, part| {
         let offsets = part.start - start..part.end - start;
-        let now = bytes(&part).chunks(unit).zip(dropped.image[offsets.clone()].chunks(unit));
+        let now = contents(&part).chunks(unit).zip(dropped.image[offsets.clone()].chunks(unit));
         let mut units = now.zip(dropped.is_lost[offsets.clone()].chunks(unit));
         if let Some(index) =
             units.position(|((now, then), flags)| now == then && flags.contains(&1))
@@ -110,8 +102,11 @@ pub fn drop_copy(gpu: &Gpu, entry: &Entry) {
     gpu.find_newer(entry.device, &mut is_lost);
     if is_lost.contains(&1) {
         forget(&entry.host);
-        let dropped =
-            Dropped { subject: entry.subject.clone(), image: bytes(&entry.host).to_vec(), is_lost };
+        let dropped = Dropped {
+            subject: entry.subject.clone(),
+            image: contents(&entry.host).to_vec(),
+            is_lost,
+        };
         lock(&DROPPED).insert(entry.host.start, dropped);
     }
 }

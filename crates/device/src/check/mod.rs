@@ -5,7 +5,7 @@
 pub mod host;
 
 use crate::gpu::Gpu;
-use crate::profile::place;
+use crate::place::place;
 use crate::table::Table;
 use crate::{HostAddress, lock};
 use ferrotran_abi::descriptor::Dim;

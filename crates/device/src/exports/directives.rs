@@ -2,7 +2,8 @@
 
 use super::Place;
 use crate::mapping::{Item, Mapper};
-use crate::profile::{PLACE, Timer};
+use crate::place::PLACE;
+use crate::profile::Timer;
 use crate::queue::Queue;
 use crate::selection::{device, mapper, queue, resolve_queue};
 use crate::{DeviceAddress, HostAddress, Result, check, globals, host};

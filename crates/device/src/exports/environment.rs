@@ -4,14 +4,13 @@ use super::Place;
 use super::directives::{launch, slice};
 use crate::mapping::{Item, Mapper};
 use crate::selection::{Device, device, resolve_queue};
-use crate::{DeviceAddress, Result, replay};
+use crate::{DeviceAddress, Result, replay, static_text};
 use ferrotran_abi::environment::{Entry, LOG_BYTES, Log, Needed};
 use ferrotran_abi::offload::Kernel;
 use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
 use ferrotran_abi::offload::queue::split;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::CStr;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ferrotran_launch_in_environment(
@@ -52,8 +51,8 @@ impl Provided {
         let (variables, log): (Vec<&Needed>, Vec<_>) =
             needed.iter().partition(|it| !it.address.is_null());
         let item = |it: &&'static Needed| {
-            // SAFETY: the name is NUL-terminated.
-            let name = unsafe { CStr::from_ptr(it.name.as_ptr()) }.to_str().unwrap_or_default();
+            // SAFETY: the name is NUL-terminated and static.
+            let name = unsafe { static_text(it.name.as_ptr()) }.unwrap_or_default();
             Item::new(it.address.addr(), it.bytes as usize, TO | FROM | HOLD | IMPLICIT, name)
         };
         let items: Vec<Item> = variables.iter().map(item).collect();

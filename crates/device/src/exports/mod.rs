@@ -6,7 +6,7 @@ mod openacc;
 mod openmp;
 mod watch;
 
-use crate::profile::PLACE;
+use crate::place::PLACE;
 use crate::selection::device;
 use crate::{DeviceAddress, Result};
 use ferrotran_abi::descriptor::{Dim, Header};

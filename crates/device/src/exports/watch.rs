@@ -1,10 +1,10 @@
 //! The entry points by which code built with `-fcheck=offload` tells of its accesses.
 
 use super::Place;
-use crate::HostAddress;
 use crate::check::{self, Subject, host};
+use crate::{HostAddress, static_text};
 use ferrotran_abi::descriptor::{Header, each_offset};
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_host_read(place: Place, start: HostAddress, bytes: i64) {
@@ -46,7 +46,7 @@ unsafe extern "C" fn ferrotran_shared_scalar(
 ) {
     if check::is_wanted() {
         // SAFETY: the name is NUL-terminated and static.
-        let name = unsafe { CStr::from_ptr(name) }.to_str().unwrap_or_default();
+        let name = unsafe { static_text(name) }.unwrap_or_default();
         let kind = check::SHARED_SCALARS[usize::from(is_accumulated != 0)];
         place.run(|| {
             check::report(&Subject { name, ..Subject::default() }, 0, kind);
