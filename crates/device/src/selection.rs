@@ -211,6 +211,11 @@ pub fn resolve_queue(given: i32) -> i32 {
     }
 }
 
+/// Likewise for the number in a `device` argument.
+pub fn queue_id(argument: i64) -> i32 {
+    resolve_queue(queue::split(argument).1)
+}
+
 unsafe extern "C" {
     fn ferrotran_on_task_wait(action: extern "C" fn());
 }
@@ -226,10 +231,10 @@ pub extern "C" fn complete_deferred() {
 
 /// The queue of a `device` argument, unless the device is the host.
 pub fn queue(argument: i64) -> Result<Option<Queue<'static>>> {
-    Ok(device(argument)?.map(|device| device.gpu.queue(resolve_queue(queue::split(argument).1))))
+    Ok(device(argument)?.map(|device| device.gpu.queue(queue_id(argument))))
 }
 
 /// Starts a directive on the device and queue of a `device` argument.
 pub fn mapper(argument: i64) -> Result<Option<Mapper<'static>>> {
-    Ok(device(argument)?.map(|it| Mapper::on_queue(it, resolve_queue(queue::split(argument).1))))
+    Ok(device(argument)?.map(|it| Mapper::on_queue(it, queue_id(argument))))
 }

@@ -1,7 +1,8 @@
 //! The `extern "C"` entry points: those that directives call, and the two standards' routines.
 
+mod copies;
 mod directives;
-mod environment;
+mod launch;
 mod openacc;
 mod openmp;
 mod watch;
@@ -64,6 +65,17 @@ pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
         let name = forms.iter().find_map(|form| name.strip_suffix(form)).unwrap_or(name);
         Place(std::ptr::null()).run(|| Err(format!("{name}: {cause}")))
     })
+}
+
+/// # Safety
+/// `first` must point to `count` items, if that is positive, that nothing else uses.
+unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
+    if count > 0 {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(first, count as usize) }
+    } else {
+        &mut []
+    }
 }
 
 fn dimensions(data: &Header) -> &[Dim] {

@@ -1,6 +1,7 @@
 //! OpenACC's routines, as C calls them and in the forms that `modules/openacc_lib.h` adds.
 
-use super::directives::{copy_between, copy_on_host, present, read, wait, write};
+use super::copies::{copy_between, copy_on_host, present, read, write};
+use super::directives::wait;
 use super::{Place, allocate, api, free};
 use crate::driver::Handle;
 use crate::mapping::{Item, Mapper};

@@ -2,7 +2,7 @@
 //!
 //! Those that return a status report a failure that way, and do not end the program.
 
-use super::directives::{copy_between, present};
+use super::copies::{copy_between, present};
 use super::{allocate, api, free};
 use crate::mapping::{Item, Mapper};
 use crate::selection::{Platform, device};

@@ -1,210 +1,29 @@
-//! A device with memory of its own: a GPU, or a simulated one.
+//! Loading device code, and starting its kernels.
 
-use crate::driver::{self, Driver, Handle, call};
-use crate::pool::Pool;
+use super::{Gpu, until_nul};
+use crate::driver::{self, Handle, call};
 use crate::profile::Timer;
-use crate::queue::{Queue, Queues};
+use crate::queue::Queue;
 use crate::shape::{self, Shape};
-use crate::span::Span;
-use crate::{DeviceAddress, HostAddress, Result, lock};
-use ferrotran_abi::offload::queue::SYNCHRONOUS;
+use crate::{HostAddress, Result, lock};
 use ferrotran_abi::offload::{
     Aligned, Header, Kernel, MAX_BLOCK_THREADS, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
 };
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::Mutex;
 
 /// The most threads that a multiprocessor holds, each of which has a stack.
 const RESIDENT_THREADS: u32 = 2048;
 
-pub struct Gpu {
-    pub driver: &'static Driver,
-    device: c_int,
-    context: Handle,
-    multiprocessors: u32,
-    /// How much freed memory is kept. The simulator keeps none, so as to see every stray access.
-    idle_limit: usize,
-    pool: Mutex<Pool>,
-    code: Mutex<Code>,
-    pub queues: Mutex<Queues>,
-}
-
 /// What has been loaded, by the address of its PTX or of its kernel's name.
 #[derive(Default)]
-struct Code {
+pub(super) struct Code {
     modules: BTreeMap<HostAddress, Handle>,
     functions: BTreeMap<(HostAddress, HostAddress), Handle>,
     raised_limits: [bool; 2],
 }
 
-fn until_nul(buffer: &[u8]) -> String {
-    let text = CStr::from_bytes_until_nul(buffer).map_or(buffer, CStr::to_bytes);
-    String::from_utf8_lossy(text).into()
-}
-
 impl Gpu {
-    /// Uses the primary context, so that device addresses are good in CUDA libraries and MPI.
-    pub fn open(driver: &'static Driver, number: usize) -> Result<Gpu> {
-        let (mut device, mut count, mut context) = (0, 0, Handle::default());
-        let (mut free, mut total) = (0, 0);
-        call!(driver.device(&mut device, number as c_int))?;
-        call!(driver.device_attribute(&mut count, driver::DEVICE_MULTIPROCESSORS, device))?;
-        call!(driver.primary_context(&mut context, device))?;
-        call!(driver.enter_context(context))?;
-        call!(driver.memory_info(&mut free, &mut total))?;
-        Ok(Gpu {
-            driver,
-            device,
-            context,
-            multiprocessors: count as u32,
-            idle_limit: if driver.is_simulator() { 0 } else { total / 4 },
-            pool: Mutex::default(),
-            code: Mutex::default(),
-            queues: Mutex::default(),
-        })
-    }
-
-    /// Makes this the device of the calling thread's driver calls.
-    pub fn enter(&self) -> Result {
-        call!(self.driver.enter_context(self.context))
-    }
-
-    pub fn queue(&self, id: i32) -> Queue<'_> {
-        Queue { gpu: self, id }
-    }
-
-    pub fn name(&self) -> Result<String> {
-        let mut name = [0; 256];
-        call!(self.driver.device_name(name.as_mut_ptr(), name.len() as c_int, self.device))?;
-        Ok(until_nul(&name))
-    }
-
-    pub fn driver_version(&self) -> Result<String> {
-        let mut version = 0;
-        call!(self.driver.version(&mut version))?;
-        Ok(format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
-    }
-
-    /// The free and the total bytes.
-    pub fn memory(&self) -> Result<(usize, usize)> {
-        let (mut free, mut total) = (0, 0);
-        call!(self.driver.memory_info(&mut free, &mut total))?;
-        Ok((free + lock(&self.pool).idle_bytes(), total))
-    }
-
-    /// Nothing if the device's memory is exhausted. `bytes` is positive.
-    pub fn allocate(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
-        if let Some(address) = self.allocate_now(bytes, name)? {
-            return Ok(Some(address));
-        }
-        // Memory that has been freed may be waiting for a queue.
-        self.queue(SYNCHRONOUS).complete_all()?;
-        self.allocate_now(bytes, name)
-    }
-
-    fn allocate_now(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
-        let bytes = if self.driver.is_simulator() { bytes } else { Pool::block_size(bytes) };
-        let mut pool = lock(&self.pool);
-        if let Some(address) = pool.take(bytes) {
-            return Ok(Some(address));
-        }
-        let mut address = 0;
-        loop {
-            // SAFETY: the call takes any size.
-            match unsafe { (self.driver.allocate)(&mut address, bytes) } {
-                driver::OUT_OF_MEMORY if pool.idle_bytes() == 0 => return Ok(None),
-                driver::OUT_OF_MEMORY => self.trim(&mut pool, 0)?,
-                status => break self.driver.check(status)?,
-            }
-        }
-        pool.add(address, bytes);
-        self.driver.label(address, name);
-        Ok(Some(address))
-    }
-
-    pub fn allocate_or_fail(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
-        let allocated = self.allocate(bytes, name);
-        match allocated
-            .map_err(|cause| format!("Cannot allocate '{name}' on the device: {cause}"))?
-        {
-            Some(address) => Ok(address),
-            None => {
-                let (free, total) = self.memory()?;
-                Err(format!(
-                    "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
-                ))
-            }
-        }
-    }
-
-    /// Nothing may be using the memory; see [`Queue::free`].
-    pub fn free_now(&self, address: DeviceAddress) -> Result {
-        let mut pool = lock(&self.pool);
-        if !pool.give_back(address) {
-            return Err(format!("{address:#x} is not the start of a device allocation"));
-        }
-        self.trim(&mut pool, self.idle_limit)
-    }
-
-    /// No address is both the device's and the host's.
-    pub fn owns(&self, address: DeviceAddress) -> bool {
-        lock(&self.pool).is_in_use(address)
-    }
-
-    /// Has the simulator check the use of an allocation as the copy of `span`.
-    pub fn watch(&self, address: DeviceAddress, span: &Span) {
-        // SAFETY: the span is mapped, so it lasts as long as the allocation.
-        self.driver.simulator.inspect(|it| unsafe { (it.watch)(address, span.start, span.len()) });
-    }
-
-    /// Takes one of the simulator's findings: its kind, from 1, and its address.
-    pub fn finding(&self) -> Option<(usize, DeviceAddress)> {
-        let mut address = 0;
-        // SAFETY: the call has no preconditions.
-        let kind = unsafe { (self.driver.simulator?.finding)(&mut address) };
-        (kind > 0).then_some((kind as usize, address))
-    }
-
-    /// Tells the simulator that the bytes from `address` on have reached the host.
-    pub fn note_delivered(&self, address: DeviceAddress, span: &Span) {
-        // SAFETY: the call has no preconditions.
-        self.driver
-            .simulator
-            .inspect(|it| unsafe { (it.delivered)(address, span.start, span.len()) });
-    }
-
-    /// Sets a flag for each byte from `address` on that the device has changed and the host not.
-    pub fn find_newer(&self, address: DeviceAddress, flags: &mut [u8]) {
-        // SAFETY: there is room for the flags.
-        self.driver
-            .simulator
-            .inspect(|it| unsafe { (it.is_newer)(address, flags.len(), flags.as_mut_ptr()) });
-    }
-
-    /// Tells the simulator that the host is writing its own side of these bytes.
-    pub fn note_overwritten(&self, address: DeviceAddress, bytes: usize) {
-        // SAFETY: the call has no preconditions.
-        self.driver.simulator.inspect(|it| unsafe { (it.overwritten)(address, bytes) });
-    }
-
-    /// Returns all freed memory to the driver.
-    pub fn release_idle_memory(&self) -> Result {
-        self.trim(&mut lock(&self.pool), 0)
-    }
-
-    fn trim(&self, pool: &mut Pool, limit: usize) -> Result {
-        while let Some(address) = pool.excess(limit) {
-            call!(self.driver.free(address))?;
-        }
-        Ok(())
-    }
-
-    /// The `CUdevice` and the `CUcontext`.
-    pub fn handles(&self) -> (usize, usize) {
-        (self.device as usize, self.context.0)
-    }
-
     /// The driver's default heap and stacks are tiny, but larger ones take memory from arrays, so
     /// they grow only for code that may need them. The driver sizes a stack itself only if it
     /// can bound it. It refuses to change the heap once that is in use.

@@ -1,16 +1,31 @@
-//! The entry point of [`ferrotran_abi::environment::EnvironmentRoutine`].
+//! The entry points that launch a kernel, with or without an [`ferrotran_abi::environment`].
 
-use super::Place;
-use super::directives::{launch, slice};
+use super::{Place, slice};
 use crate::mapping::{Item, Mapper};
-use crate::selection::{Device, device, resolve_queue};
-use crate::{DeviceAddress, Result, replay, static_text};
+use crate::place::PLACE;
+use crate::profile::Timer;
+use crate::selection::{Device, device, queue_id};
+use crate::{DeviceAddress, Result, check, host, replay, static_text};
 use ferrotran_abi::environment::{Entry, LOG_BYTES, Log, Needed};
-use ferrotran_abi::offload::Kernel;
 use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
-use ferrotran_abi::offload::queue::split;
-use std::cell::RefCell;
+use ferrotran_abi::offload::{Header, Kernel};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_launch(
+    place: Place,
+    number: i64,
+    kernel: &Kernel,
+    arguments: *mut u8,
+    argument_bytes: i64,
+    iterations: i64,
+    count: Option<&mut usize>,
+) -> *const u128 {
+    // SAFETY: the caller passes that many bytes.
+    let arguments = unsafe { slice(arguments, argument_bytes) };
+    launch(place, number, kernel, arguments, iterations, count, false)
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ferrotran_launch_in_environment(
@@ -26,17 +41,66 @@ unsafe extern "C" fn ferrotran_launch_in_environment(
     // SAFETY: an environment is static, and its count is followed by that many records.
     let needed = unsafe { std::slice::from_raw_parts(environment.add(1).cast(), *environment) };
     let device = if needed.is_empty() { None } else { place.run(|| device(number)) };
-    let provided = device
-        .map(|device| place.run(|| Provided::new(device, resolve_queue(split(number).1), needed)));
-    // SAFETY: the arguments are aligned and start with two addresses; the rest is the caller's.
+    let provided =
+        device.map(|device| place.run(|| Provided::new(device, queue_id(number), needed)));
+    // SAFETY: the arguments are aligned and start with a header; the rest is the caller's.
     let records = unsafe {
-        provided.as_ref().inspect(|it| arguments.cast::<DeviceAddress>().add(1).write(it.table));
+        provided.as_ref().inspect(|it| (*arguments.cast::<Header>()).table = it.table);
         launch(place, number, kernel, slice(arguments, argument_bytes), iterations, count, true)
     };
     place.run(|| provided.map_or(Ok(()), Provided::finish));
     records
 }
 
+/// `may_call` says that the kernel may call procedures, which can have OpenMP constructs.
+fn launch(
+    place: Place,
+    number: i64,
+    kernel: &Kernel,
+    arguments: &mut [u8],
+    iterations: i64,
+    count: Option<&mut usize>,
+    may_call: bool,
+) -> *const u128 {
+    thread_local! {
+        static RECORDS: Cell<Vec<u128>> = const { Cell::new(Vec::new()) };
+    }
+    // The buffer is taken out because a kernel on the host may itself launch one.
+    let mut records = RECORDS.take();
+    let written = place.run(|| match device(number)? {
+        _ if iterations == 0 => Ok(0),
+        Some(device) => {
+            let outcome = device.gpu.launch(
+                device.gpu.queue(queue_id(number)),
+                kernel,
+                arguments,
+                iterations,
+                &mut records,
+            );
+            if check::is_wanted() {
+                check::collect(&device.gpu, &crate::lock(&device.table));
+            }
+            outcome
+        }
+        None => {
+            let timer = Timer::start();
+            let threads = host::launch(kernel, arguments, iterations, may_call, &mut records);
+            if let Some(timer) = timer {
+                PLACE.set(place.0);
+                timer.kernel(format!("{threads} host threads"));
+            }
+            Ok(threads)
+        }
+    });
+    if let Some(count) = count {
+        *count = written;
+    }
+    let address = records.as_ptr();
+    RECORDS.set(records);
+    address
+}
+
+/// A kernel's environment on a device, for the length of one launch.
 struct Provided {
     device: &'static Device,
     queue: i32,
