@@ -152,7 +152,7 @@ impl<'a> Decoder<'a> {
             "match" if parts.take("any") => {
                 let [to, value, members] = parts.operands()?;
                 let value = self.source(value, ty)?;
-                let value = self.value(parts.supported(super::float::extend(ty))?, &[value]);
+                let value = self.value(parts.supported(super::convert::extend(ty))?, &[value]);
                 (to, Collective::MatchAny { value }, members)
             }
             _ => return Err(parts.unsupported()),

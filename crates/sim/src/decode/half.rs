@@ -3,12 +3,9 @@
 use super::instruction::Parts;
 use super::{Decoded, Decoder};
 use crate::lanes::{Compute, lanes};
-use crate::syntax::{Class, Type};
+use crate::syntax::Type;
 use rustc_apfloat::ieee::{Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
-
-pub const HALF: Type = Type { class: Class::Float, bits: 16 };
-pub const DOUBLE: Type = Type { class: Class::Float, bits: 64 };
 
 /// Every half is exactly a double.
 pub const TO_DOUBLE: Compute = lanes!(|a: u16| {

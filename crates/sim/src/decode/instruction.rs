@@ -1,6 +1,5 @@
 //! What all instructions share: modifiers, operands, guards, and the choice by opcode.
 
-use super::half::HALF;
 use super::{Decoded, Decoder, Local, Symbol};
 use crate::lanes::{Compute, WARP_SIZE, lanes};
 use crate::memory::FUNCTION_WINDOW;
@@ -130,7 +129,7 @@ impl<'a> Decoder<'a> {
                 self.ops.push(Op::Nothing);
                 Ok(())
             }
-            _ if parts.types == [HALF] || parts.modifiers.contains(&"f16x2") => {
+            _ if parts.types == [Type::F16] || parts.modifiers.contains(&"f16x2") => {
                 self.half(&mut parts)
             }
             _ if is_float => self.float(&mut parts),

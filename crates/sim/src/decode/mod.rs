@@ -1,7 +1,9 @@
 //! Turns a kernel and the functions that it reaches into a [`Program`]: resolves names, gives
 //! out registers and lays out frames. The submodules know the instructions.
 
+mod compare;
 mod control;
+mod convert;
 mod float;
 mod half;
 mod instruction;

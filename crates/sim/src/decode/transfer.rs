@@ -1,6 +1,6 @@
 //! Moves, memory accesses and addresses.
 
-use super::float::extend;
+use super::convert::extend;
 use super::instruction::{ADD, COPY, Location, Parts};
 use super::{Decoded, Decoder};
 use crate::lanes::{Lane, lanes, with_type};

@@ -25,7 +25,9 @@ impl Type {
     pub const PREDICATE: Self = Self { class: Class::Predicate, bits: 1 };
     pub const U32: Self = Self { class: Class::Unsigned, bits: 32 };
     pub const U64: Self = Self { class: Class::Unsigned, bits: 64 };
+    pub const F16: Self = Self { class: Class::Float, bits: 16 };
     pub const F32: Self = Self { class: Class::Float, bits: 32 };
+    pub const F64: Self = Self { class: Class::Float, bits: 64 };
 
     pub fn from_name(name: &str) -> Option<Self> {
         if name == "pred" {
