@@ -148,7 +148,6 @@ impl<'a> Assembler<'a> {
         if let Some(index) = b"abfnrtv0\\".iter().position(|&letter| letter == byte) {
             return self.text.push(b"\x07\x08\x0c\n\r\t\x0b\0\\"[index], origin);
         }
-
         self.text.push(if byte == quote { quote } else { b'\\' }, origin);
         self.text.push(byte, origin);
     }
