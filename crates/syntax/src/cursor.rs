@@ -137,6 +137,11 @@ impl<'a> Cursor<'a> {
         table.iter().find(|(pattern, _)| self.keyword(pattern)).map(|(_, value)| value.clone())
     }
 
+    /// Like [`Cursor::keyword_in`], but an error names `what` if none matches.
+    pub fn expect_keyword<T: Clone>(&mut self, table: &[(&str, T)], what: &str) -> Parsed<T> {
+        self.keyword_in(table).map_or_else(|| self.expected(what), Ok)
+    }
+
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
         if self.eat(token) { Ok(()) } else { self.expected(&format!("`{token}`")) }
     }

@@ -53,7 +53,7 @@ impl Cursor<'_> {
         self.subexpression(|c| {
             let start = c.at;
             let name = c.name()?;
-            c.selectors(Expr { span: name.span, kind: ExprKind::Name(name) }, start)
+            c.selectors(Expr::from_name(name), start)
         })
     }
 

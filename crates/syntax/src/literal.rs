@@ -56,10 +56,7 @@ impl Cursor<'_> {
                     _ if self.text[end - 1] == b'_' => {
                         let name = self.take_as_name(end - 1);
                         self.eat("_");
-                        self.string(Some(Box::new(Expr {
-                            span: name.span,
-                            kind: ExprKind::Name(name),
-                        })))
+                        self.string(Some(Box::new(Expr::from_name(name))))
                     }
                     _ => return Ok(None),
                 }
@@ -108,7 +105,7 @@ impl Cursor<'_> {
     fn kind_suffix(&mut self) -> Parsed<Option<Box<Expr>>> {
         self.after("_", |c| {
             Ok(Box::new(match c.optional_name() {
-                Some(name) => Expr { span: name.span, kind: ExprKind::Name(name) },
+                Some(name) => Expr::from_name(name),
                 None => c.plain_integer("a kind")?,
             }))
         })

@@ -25,9 +25,9 @@ pub struct Directive {
     /// In source order, followed by those of the END directive.
     pub clauses: Vec<Clause>,
     /// For a loop directive, one DO construct (or one `tile` or `unroll` directive). For `atomic`,
-    /// `dispatch`, `allocators` and an executable `allocate`, its statements.
-    /// For `sections`, only `section` directives,
-    /// the first included. Empty for stand-alone and declarative directives, `scan` among them.
+    /// `dispatch`, `allocators` and an executable `allocate`, its statements. For `sections`, only
+    /// `section` directives, the first included. Empty for stand-alone and declarative directives,
+    /// `scan` among them.
     pub body: Block,
     pub span: Span,
 }

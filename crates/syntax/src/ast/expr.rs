@@ -87,6 +87,10 @@ pub enum ExprKind {
 }
 
 impl Expr {
+    pub(crate) fn from_name(name: Name) -> Expr {
+        Expr { span: name.span, kind: ExprKind::Name(name) }
+    }
+
     /// The name, if the expression is nothing more.
     pub fn as_name(&self) -> Option<&Name> {
         match &self.kind {

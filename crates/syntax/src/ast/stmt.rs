@@ -87,7 +87,6 @@ pub enum StmtKind {
         args: Vec<Arg>,
         body: Block,
     },
-
     ChangeTeam {
         name: Option<Name>,
         args: Vec<Arg>,

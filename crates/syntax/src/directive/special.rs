@@ -141,8 +141,7 @@ impl Cursor<'_> {
     }
 
     fn name_arg(&mut self) -> Parsed<ClauseArg> {
-        let name = self.name()?;
-        Ok(ClauseArg::Expr(Expr { span: name.span, kind: ExprKind::Name(name) }))
+        self.name().map(Expr::from_name).map(ClauseArg::Expr)
     }
 
     /// A value, as the modifier `name` that the source need not spell.

@@ -113,10 +113,8 @@ impl Cursor<'_> {
     /// An attribute that is written alike in a list and as a statement.
     fn statement_attribute(&mut self) -> Parsed<Option<AttrKind>> {
         if self.keyword("intent") {
-            self.parens(|c| match c.keyword_in(INTENTS) {
-                Some(intent) => Ok(Some(AttrKind::Intent(intent))),
-                None => c.expected("IN, OUT or INOUT"),
-            })
+            let intent = self.parens(|c| c.expect_keyword(INTENTS, "IN, OUT or INOUT"))?;
+            Ok(Some(AttrKind::Intent(intent)))
         } else if let Some(bind) = self.bind()? {
             Ok(Some(AttrKind::Bind(bind)))
         } else {

@@ -47,8 +47,10 @@ impl Cursor<'_> {
 
     fn use_statement(&mut self) -> Parsed<Spec> {
         let intrinsic = self.after(",", |c| {
-            let nature = c.keyword_in(&[("intrinsic", true), ("non_intrinsic", false)]);
-            nature.map_or_else(|| c.expected("INTRINSIC or NON_INTRINSIC"), Ok)
+            c.expect_keyword(
+                &[("intrinsic", true), ("non_intrinsic", false)],
+                "INTRINSIC or NON_INTRINSIC",
+            )
         })?;
         self.eat("::");
         let module = self.name()?;
@@ -73,9 +75,7 @@ impl Cursor<'_> {
     }
 
     fn import(&mut self) -> Parsed<Spec> {
-        let kind = self.after(",", |c| {
-            c.keyword_in(IMPORT_KINDS).map_or_else(|| c.expected("ONLY, NONE or ALL"), Ok)
-        })?;
+        let kind = self.after(",", |c| c.expect_keyword(IMPORT_KINDS, "ONLY, NONE or ALL"))?;
         let names = match kind {
             None => {
                 self.eat("::");
@@ -92,8 +92,7 @@ impl Cursor<'_> {
 
     fn implicit_none(&mut self) -> Parsed<Spec> {
         let is_external = self.optional_paren_list(|c| {
-            let word = c.keyword_in(&[("type", false), ("external", true)]);
-            word.map_or_else(|| c.expected("TYPE or EXTERNAL"), Ok)
+            c.expect_keyword(&[("type", false), ("external", true)], "TYPE or EXTERNAL")
         })?;
         let types = is_external.is_empty() || is_external.contains(&false);
         Ok(Spec::ImplicitNone { types, externals: is_external.contains(&true) })
@@ -193,9 +192,7 @@ impl Cursor<'_> {
 
     /// After GENERIC.
     pub(super) fn generic(&mut self) -> Parsed<Generic> {
-        let access = self.after(",", |c| {
-            c.keyword_in(ACCESS).map_or_else(|| c.expected("PUBLIC or PRIVATE"), Ok)
-        })?;
+        let access = self.after(",", |c| c.expect_keyword(ACCESS, "PUBLIC or PRIVATE"))?;
         self.expect("::")?;
         let spec = self.generic_spec()?;
         self.expect("=>")?;
