@@ -84,7 +84,7 @@ impl<'a> Index<'a> {
     }
 
     /// If a scope has the name, the names that it has in the modules through which it came.
-    fn own(
+    fn names_on_way(
         &self,
         scope: ScopeId,
         name: &'a str,
@@ -107,7 +107,8 @@ impl<'a> Index<'a> {
             let remote =
                 listed.map_or((!is_hidden).then_some(name), |item| plain_name(&item.remote))?;
             let module = self.modules.get(statement.module.text.as_str());
-            let further = module.and_then(|&module| self.own(module, remote, memo, depth + 1));
+            let further =
+                module.and_then(|&module| self.names_on_way(module, remote, memo, depth + 1));
             // What a USE lists exists, even if its module is not among the files.
             let further = further.or(listed.map(|_| Vec::new()))?;
             Some([vec![remote], further].concat())
@@ -116,14 +117,18 @@ impl<'a> Index<'a> {
         found
     }
 
+    /// A scope and its hosts, from the inside out.
+    fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
+    }
+
     fn resolve(&self, mention: &Mention<'a>, memo: &mut Memo<'a>) -> Option<Vec<&'a str>> {
         let start = match mention.lookup {
             Lookup::Member => None,
             Lookup::InModule(module) => self.modules.get(module).copied(),
             _ => Some(mention.scope),
         };
-        let mut scopes = std::iter::successors(start, |&scope| self.scopes[scope].parent);
-        scopes.find_map(|scope| self.own(scope, mention.name, memo, 0))
+        self.outwards(start?).find_map(|scope| self.names_on_way(scope, mention.name, memo, 0))
     }
 
     fn found(&self, span: Span, scope: ScopeId, role: Option<&'static str>) -> Match {
@@ -150,13 +155,12 @@ impl<'a> Index<'a> {
         let (mut memo, mut units) = (Memo::default(), FxHashSet::default());
         for it in self.mentions.iter().filter(|it| it.name == name && it.lookup == Lookup::Assigned)
         {
-            let scopes =
-                || std::iter::successors(Some(it.scope), |&scope| self.scopes[scope].parent);
             let is_unknown =
                 |it: &&ast::Use| !it.only && !self.modules.contains_key(it.module.text.as_str());
-            let may_be_used = scopes().any(|scope| self.scopes[scope].uses.iter().any(is_unknown));
+            let may_be_used =
+                self.outwards(it.scope).any(|scope| self.scopes[scope].uses.iter().any(is_unknown));
             let unit = |scope: ScopeId| (self.scopes[scope].file, self.scopes[scope].unit);
-            let is_hosts = scopes().any(|scope| units.contains(&unit(scope)));
+            let is_hosts = self.outwards(it.scope).any(|scope| units.contains(&unit(scope)));
             if !may_be_used && !is_hosts && self.resolve(it, &mut memo).is_none() {
                 units.insert(unit(it.scope));
                 matches.push(self.found(it.span, it.scope, Some("local")));

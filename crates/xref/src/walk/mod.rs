@@ -193,7 +193,9 @@ impl<'a> Walker<'_, 'a> {
                 TypeGuard::Default => {}
             }),
             SelectRank(it) => self.select(it, |this, guard| {
-                this.exprs(if let RankGuard::Rank(rank) = guard { Some(rank) } else { None })
+                if let RankGuard::Rank(rank) = guard {
+                    this.expr(rank);
+                }
             }),
             Associate { name, associations, body } => {
                 self.construct(name);
@@ -240,11 +242,9 @@ impl<'a> Walker<'_, 'a> {
             Nullify(objects) => self.exprs(objects),
             Io(io) => {
                 for specifier in &io.specifiers {
-                    self.exprs(if let IoValue::Expr(value) = &specifier.value {
-                        Some(value)
-                    } else {
-                        None
-                    });
+                    if let IoValue::Expr(value) = &specifier.value {
+                        self.expr(value);
+                    }
                 }
                 self.exprs(&io.items);
             }

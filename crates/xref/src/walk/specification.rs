@@ -39,11 +39,13 @@ impl<'a> Walker<'_, 'a> {
             Spec::Declaration { type_spec, attrs, entities } => {
                 self.type_spec(type_spec);
                 let role = self.variable_role(attrs);
-                self.entities(attrs, entities, role, Some(Weight::Full));
+                self.attributes(attrs);
+                self.entities(entities, role, Some(Weight::Full));
             }
             Spec::Procedure { interface, attrs, entities } => {
                 self.interface(interface);
-                self.entities(attrs, entities, "procedure", Some(Weight::Full));
+                self.attributes(attrs);
+                self.entities(entities, "procedure", Some(Weight::Full));
             }
             Spec::Attribute { attr, entities, common_blocks } => {
                 let attrs = std::slice::from_ref(attr);
@@ -53,7 +55,8 @@ impl<'a> Walker<'_, 'a> {
                         .roles
                         .extend(entities.iter().map(|it| (it.name.text.as_str(), role)));
                 }
-                self.entities(attrs, entities, role, Some(Weight::Attribute));
+                self.attributes(attrs);
+                self.entities(entities, role, Some(Weight::Attribute));
                 self.members(common_blocks);
             }
             Spec::Access { items, .. } => {
@@ -70,7 +73,7 @@ impl<'a> Walker<'_, 'a> {
                     self.current()
                         .roles
                         .extend(group.objects.iter().map(|it| (it.name.text.as_str(), role)));
-                    self.entities(&[], &group.objects, role, Some(Weight::Full));
+                    self.entities(&group.objects, role, Some(Weight::Full));
                 }
             }
             Spec::Equivalence(sets) => self.exprs(sets.iter().flatten()),
@@ -90,12 +93,7 @@ impl<'a> Walker<'_, 'a> {
                 let role = self.variable_role(&[]);
                 for (pointer, pointee) in pairs {
                     self.declare(pointer, role);
-                    self.entities(
-                        &[],
-                        std::slice::from_ref(pointee),
-                        role,
-                        Some(Weight::Attribute),
-                    );
+                    self.entities(std::slice::from_ref(pointee), role, Some(Weight::Attribute));
                 }
             }
             Spec::Type(definition) => self.type_definition(definition),
@@ -136,21 +134,22 @@ impl<'a> Walker<'_, 'a> {
 
     fn type_definition(&mut self, definition: &'a TypeDef) {
         self.declare(&definition.name, "type");
-        self.entities(&definition.attrs, &[], "type", None);
+        self.attributes(&definition.attrs);
         self.members(&definition.params);
         for Components { typing, attrs, entities } in &definition.components {
             match typing {
                 Typing::Data(spec) => self.type_spec(spec),
                 Typing::Procedure(interface) => self.interface(interface),
             }
-            self.entities(attrs, entities, "component", None);
+            self.attributes(attrs);
+            self.entities(entities, "component", None);
         }
         for binding in &definition.bindings {
             match binding {
                 Binding::Specific { name, interface, attrs, target } => {
                     self.declare_member(name, "binding");
                     self.names(interface.iter().chain(target));
-                    self.entities(attrs, &[], "binding", None);
+                    self.attributes(attrs);
                     self.index.specifics.insert(&target.as_ref().unwrap_or(name).text);
                 }
                 Binding::Generic(Generic { spec, specifics, .. }) => {
@@ -162,13 +161,7 @@ impl<'a> Walker<'_, 'a> {
         }
     }
 
-    fn entities(
-        &mut self,
-        attrs: &'a [Attr],
-        entities: &'a [Entity],
-        role: &'static str,
-        weight: Option<Weight>,
-    ) {
+    fn attributes(&mut self, attrs: &'a [Attr]) {
         for attr in attrs {
             match &attr.kind {
                 AttrKind::Bind(bind) => self.exprs(&bind.name),
@@ -180,6 +173,9 @@ impl<'a> Walker<'_, 'a> {
                 _ => {}
             }
         }
+    }
+
+    fn entities(&mut self, entities: &'a [Entity], role: &'static str, weight: Option<Weight>) {
         for Entity { name, shape, coshape, length, init } in entities {
             self.declare_at(&name.text, name.span, role, weight);
             if let Some(ArraySpec::Dimensions(all)) = shape {
@@ -203,23 +199,27 @@ impl<'a> Walker<'_, 'a> {
 
     fn dimensions(&mut self, dimensions: &'a [Dimension]) {
         for Dimension { lower, upper, .. } in dimensions {
-            self.exprs(lower.iter().chain(if let UpperBound::Expr(upper) = upper {
-                Some(upper)
-            } else {
-                None
-            }));
+            self.exprs(lower);
+            if let UpperBound::Expr(upper) = upper {
+                self.expr(upper);
+            }
         }
     }
 
     fn length(&mut self, length: &'a Option<Length>) {
-        self.exprs(if let Some(Length::Expr(length)) = length { Some(length) } else { None });
+        if let Some(Length::Expr(length)) = length {
+            self.expr(length);
+        }
     }
 
     pub(super) fn type_spec(&mut self, spec: &'a TypeSpec) {
         use TypeSpecKind::*;
         match &spec.kind {
-            Integer(kind) | Real(kind) | Complex(kind) | Logical(kind) => self
-                .exprs(if let Some(KindSelector::Kind(kind)) = kind { Some(kind) } else { None }),
+            Integer(kind) | Real(kind) | Complex(kind) | Logical(kind) => {
+                if let Some(KindSelector::Kind(kind)) = kind {
+                    self.expr(kind);
+                }
+            }
             Character { length, kind } => {
                 self.length(length);
                 self.exprs(kind);
