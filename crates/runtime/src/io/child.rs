@@ -5,6 +5,7 @@ use super::connection::Modes;
 use super::error::{Error, Result};
 use super::file::File;
 use super::transfer::Transfer;
+use super::unit::Unit;
 use std::cell::RefCell;
 
 pub struct Lent {
@@ -39,6 +40,14 @@ pub fn take(unit: i32) -> Option<Lent> {
         Some(all.borrow_mut().remove(position))
     };
     LENT.try_with(newest).ok().flatten()
+}
+
+/// Gives `action` what a parent statement has left, if that is an external unit of this number.
+pub fn with_lent_unit<T>(number: i32, action: impl FnOnce(&mut Unit, Modes) -> T) -> Option<T> {
+    let mut lent = take(number)?;
+    let result = lent.file.unit().map(|unit| action(unit, lent.modes));
+    leave(lent);
+    result
 }
 
 /// Gives the units back, as the program ends.

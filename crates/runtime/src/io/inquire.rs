@@ -1,7 +1,8 @@
 //! INQUIRE by unit and by file.
 
+use super::child;
 use super::connection::{
-    ACCESS, ACTION, Access, Action, BLANK_ZERO, DECIMAL_COMMA, DELIMITER, FORMATTED, NO_PAD,
+    ACCESS, ACTION, Access, Action, BLANK_ZERO, DECIMAL_COMMA, DELIMITER, FORMATTED, Modes, NO_PAD,
     POSITION, ROUNDING, SIGN, SWAP, UTF8, YES_NO, keyword_of,
 };
 use super::error::{Error, Result};
@@ -9,8 +10,9 @@ use super::record::DEFAULT_RECORD_LENGTH;
 use super::specifiers::Specifiers;
 use super::stream::identity;
 use super::unit::Unit;
-use super::units;
+use super::units::{self, Loan};
 use crate::sys::{self, path};
+use crate::variable::Variable;
 use ferrotran_abi::io::{Specifier, iostat};
 use std::fs::{self, Metadata};
 
@@ -19,6 +21,16 @@ enum Answer<'a> {
     Text(&'a [u8]),
     /// The variable is left as it is.
     Undefined,
+}
+
+impl Answer<'_> {
+    fn store(self, variable: &mut Variable) {
+        match self {
+            Answer::Number(value) => variable.set_integer(value),
+            Answer::Text(text) => variable.set_string(text),
+            Answer::Undefined => {}
+        }
+    }
 }
 
 fn word(keyword: &'static str) -> Answer<'static> {
@@ -47,25 +59,40 @@ pub fn inquire(given: &mut Specifiers) -> Result {
         return Err(Error::new(iostat::INQUIRE_INTERNAL_UNIT, message));
     }
     let exists = metadata.is_some() || number.is_some_and(|number| number >= 0);
+    // A derived-type I/O procedure sees the modes of its parent statement.
+    if let Some(number) = number
+        && let Some(outcome) =
+            child::with_lent_unit(number, |unit, modes| describe_unit(given, number, unit, modes))
+    {
+        return outcome;
+    }
     let mut loan = number.map(units::borrow).transpose()?;
+    if let Some(Loan { number, unit: Some(unit) }) = &mut loan {
+        let modes = unit.connection.modes;
+        return describe_unit(given, *number, unit, modes);
+    }
     for (specifier, variable) in given.variables() {
-        let answer = match loan.as_mut().and_then(|loan| Some((loan.number, loan.unit.as_mut()?))) {
-            Some((number, unit)) => about_unit(specifier, number, unit)?,
-            None => about_unconnected(specifier, exists, name.as_deref(), metadata.as_ref()),
-        };
-        match answer {
-            Answer::Number(value) => variable.set_integer(value),
-            Answer::Text(text) => variable.set_string(text),
-            Answer::Undefined => {}
-        }
+        about_unconnected(specifier, exists, name.as_deref(), metadata.as_ref()).store(variable);
     }
     Ok(())
 }
 
-fn about_unit(specifier: Specifier, number: i32, unit: &mut Unit) -> Result<Answer<'_>> {
+fn describe_unit(given: &mut Specifiers, number: i32, unit: &mut Unit, modes: Modes) -> Result {
+    for (specifier, variable) in given.variables() {
+        about_unit(specifier, number, unit, modes)?.store(variable);
+    }
+    Ok(())
+}
+
+fn about_unit(
+    specifier: Specifier,
+    number: i32,
+    unit: &mut Unit,
+    modes: Modes,
+) -> Result<Answer<'_>> {
     use Specifier as S;
     let connection = &unit.connection;
-    let (access, modes) = (connection.access, connection.modes);
+    let access = connection.access;
     let if_formatted = |keyword| word(if connection.formatted { keyword } else { "UNDEFINED" });
     Ok(match specifier {
         S::Exist | S::Opened => logical(true),

@@ -122,6 +122,7 @@ impl Statement {
             Kind::Read | Kind::Write => self.start_transfer(),
             Kind::Inquire => inquire::inquire(&mut self.given),
             Kind::InquireLength => Ok(()),
+            Kind::Flush if let Some(outcome) = self.flush_for_child() => outcome,
             _ => self.file_operation(),
         };
     }
@@ -154,6 +155,14 @@ impl Statement {
             Some(name) => transfer.namelist(&mut self.file, name, &self.group),
             None => Ok(()),
         }
+    }
+
+    /// FLUSH in a derived-type I/O procedure, of the unit that its parent statement has.
+    fn flush_for_child(&self) -> Option<Result> {
+        child::with_lent_unit(self.given.unit().ok()??, |unit, _| {
+            // Other files cannot be rewritten, and are flushed when the parent statement ends.
+            if unit.stream.regular { Ok(unit.stream.flush()?) } else { Ok(()) }
+        })
     }
 
     fn file_operation(&mut self) -> Result {
