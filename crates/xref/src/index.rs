@@ -53,10 +53,21 @@ pub struct Mention<'a> {
     pub lookup: Lookup<'a>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Submodule<'a> {
+    pub name: &'a str,
+    pub ancestor: &'a str,
+    pub parent: Option<&'a str>,
+    /// The scope that holds only its own name, around `scope`.
+    pub outermost: ScopeId,
+    pub scope: ScopeId,
+}
+
 #[derive(Default)]
 pub struct Index<'a> {
     pub scopes: Vec<Scope<'a>>,
     pub modules: FxHashMap<&'a str, ScopeId>,
+    pub submodules: Vec<Submodule<'a>>,
     pub declarations: Vec<Declaration<'a>>,
     pub mentions: Vec<Mention<'a>>,
     /// The END statement of each named unit, which may repeat the name.
@@ -80,7 +91,19 @@ impl<'a> Index<'a> {
         for (file, source) in sources.iter().enumerate() {
             crate::walk::file(&mut index, file, &source.tree);
         }
+        index.link_submodules();
         index
+    }
+
+    /// Gives each submodule its host, which may lie in a later file.
+    fn link_submodules(&mut self) {
+        for &Submodule { ancestor, parent, outermost, .. } in &self.submodules {
+            let is_parent = |it: &&Submodule| (it.ancestor, Some(it.name)) == (ancestor, parent);
+            let parent = self.submodules.iter().find(is_parent).map(|it| it.scope);
+            // Submodules that extend one another are an error, but must not hang the search.
+            let parent = parent.filter(|&it| self.outwards(it).all(|host| host != outermost));
+            self.scopes[outermost].parent = parent.or(self.modules.get(ancestor).copied());
+        }
     }
 
     /// If a scope has the name, the names that it has in the modules through which it came.

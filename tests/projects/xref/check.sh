@@ -10,3 +10,10 @@ if grep print quiet; then exit 1; fi
 "$FC" xref -fdiagnostics-color=always defs:flux src/solver.f90 | grep -F "$(printf '31mflux\033')"
 if "$FC" xref flux src 2>usage; then exit 1; fi
 grep 'defs:NAME' usage
+
+# A submodule sees the variables of its hosts, whichever file comes first.
+for name in total calls; do
+    "$FC" xref "defs:$name" submodules >hosted
+    grep "integer :: $name" hosted
+    if grep "$name = 0" hosted; then exit 1; fi
+done

@@ -3,7 +3,7 @@
 
 mod specification;
 
-use crate::index::{Declaration, Index, Lookup, Mention, Scope, ScopeId, Weight};
+use crate::index::{Declaration, Index, Lookup, Mention, Scope, ScopeId, Submodule, Weight};
 use ferrotran_source::Span;
 use ferrotran_syntax::ast::*;
 
@@ -14,14 +14,8 @@ struct Walker<'i, 'a> {
 
 pub fn file<'a>(index: &mut Index<'a>, file: usize, tree: &'a File) {
     for unit in &tree.units {
-        let parent = match &unit.kind {
-            UnitKind::Submodule { ancestor, .. } => {
-                index.modules.get(ancestor.text.as_str()).copied()
-            }
-            _ => None,
-        };
         // A unit's own name is global, and is listed as lying in the unit.
-        index.scopes.push(Scope { parent, file, unit: unit_name(unit), ..Scope::default() });
+        index.scopes.push(Scope { file, unit: unit_name(unit), ..Scope::default() });
         Walker { scope: index.scopes.len() - 1, index }.unit(unit);
     }
 }
@@ -99,11 +93,20 @@ impl<'a> Walker<'_, 'a> {
             self.declare_member(name, role);
             self.current().names.insert(&name.text);
         }
+        let outer = self.scope;
         self.nested(|this| {
             this.current().unit = unit_name(unit);
             this.current().is_module = matches!(role, "module" | "submodule");
             if role == "module" {
                 this.index.modules.insert(unit_name(unit), this.scope);
+            } else if let UnitKind::Submodule { ancestor, parent } = &unit.kind {
+                this.index.submodules.push(Submodule {
+                    name: unit_name(unit),
+                    ancestor: &ancestor.text,
+                    parent: parent.as_ref().map(|parent| parent.text.as_str()),
+                    outermost: outer,
+                    scope: this.scope,
+                });
             } else if role == "function" {
                 this.current().roles.insert(unit_name(unit), "result");
             }

@@ -1,0 +1,3 @@
+submodule (tally) storage
+  integer :: calls
+end submodule

@@ -1,0 +1,7 @@
+module tally
+  integer :: total
+  interface
+    module subroutine reset()
+    end subroutine
+  end interface
+end module
