@@ -1,12 +1,13 @@
 //! The `extern "C"` entry points: those that directives call, and the two standards' routines.
 
+mod copies;
 mod directives;
-mod environment;
+mod launch;
 mod openacc;
 mod openmp;
 mod watch;
 
-use crate::profile::PLACE;
+use crate::place::PLACE;
 use crate::selection::device;
 use crate::{DeviceAddress, Result};
 use ferrotran_abi::descriptor::{Dim, Header};
@@ -66,10 +67,20 @@ pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
     })
 }
 
+/// # Safety
+/// `first` must point to `count` items, if that is positive, that nothing else uses.
+unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
+    if count > 0 {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(first, count as usize) }
+    } else {
+        &mut []
+    }
+}
+
 fn dimensions(data: &Header) -> &[Dim] {
-    let first = std::ptr::from_ref(data).wrapping_add(1).cast::<Dim>();
-    // SAFETY: a header is followed by its dimensions.
-    unsafe { std::slice::from_raw_parts(first, data.rank as usize) }
+    // SAFETY: compiled code passes whole descriptors.
+    unsafe { Header::dims(data) }
 }
 
 /// Device memory for the user; null if there is not enough, or none is asked for.

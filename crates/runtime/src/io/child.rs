@@ -3,11 +3,10 @@
 
 use super::connection::Modes;
 use super::error::{Error, Result};
-use super::transfer::{File, Transfer};
+use super::file::File;
+use super::transfer::Transfer;
+use super::unit::Unit;
 use std::cell::RefCell;
-
-/// The unit that a procedure is given for an internal file.
-pub const INTERNAL_UNIT: i32 = -1;
 
 pub struct Lent {
     pub unit: i32,
@@ -43,6 +42,14 @@ pub fn take(unit: i32) -> Option<Lent> {
     LENT.try_with(newest).ok().flatten()
 }
 
+/// Gives `action` what a parent statement has left, if that is an external unit of this number.
+pub fn with_lent_unit<T>(number: i32, action: impl FnOnce(&mut Unit, Modes) -> T) -> Option<T> {
+    let mut lent = take(number)?;
+    let result = lent.file.unit().map(|unit| action(unit, lent.modes));
+    leave(lent);
+    result
+}
+
 /// Gives the units back, as the program ends.
 pub fn abandon_all() {
     let _ = LENT.try_with(RefCell::take);
@@ -65,7 +72,7 @@ pub fn transfer_in_namelist(
     procedure: &Procedure,
     item: &mut [u8],
 ) -> Result {
-    let (unit, record) = (file.number(), file.records()?.record());
+    let (unit, record) = (file.number(), file.record()?);
     let left_limit = std::mem::replace(&mut record.left_limit, record.column);
     leave(Lent { unit, file: std::mem::replace(file, File::None), modes, unformatted: None });
     let (iostat, message) =
@@ -73,7 +80,7 @@ pub fn transfer_in_namelist(
     if let Some(lent) = take(unit) {
         *file = lent.file;
     }
-    let record = file.records()?.record();
+    let record = file.record()?;
     record.left_limit = record.left_limit.min(left_limit);
     outcome(iostat, &message)
 }

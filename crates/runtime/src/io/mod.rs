@@ -1,4 +1,4 @@
-//! Input and output. Output and files match gfortran's byte for byte.
+//! Input and output. Output and files match gfortran's, but for the cases in `docs/io.md`.
 //!
 //! From the top: [`Statement`] collects specifiers and dispatches; `transfer` drives `format`,
 //! `list_input`, `list_output`, `namelist` or `unformatted`; the formatted kinds edit a `record`,
@@ -10,6 +10,7 @@ mod connection;
 mod error;
 mod field_input;
 mod field_output;
+mod file;
 mod format;
 mod inquire;
 mod internal;

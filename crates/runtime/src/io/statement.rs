@@ -2,11 +2,12 @@
 
 use super::child::{self, Lent, Request};
 use super::error::{Error, Result};
+use super::file::File;
 use super::format::Format;
 use super::internal::InternalFile;
 use super::record::Text;
 use super::specifiers::Specifiers;
-use super::transfer::{File, Transfer, is_free_form};
+use super::transfer::{Transfer, is_list_or_namelist};
 use super::{inquire, namelist, open, units};
 use crate::variable::{Type, Variable};
 use ferrotran_abi::Category;
@@ -121,6 +122,7 @@ impl Statement {
             Kind::Read | Kind::Write => self.start_transfer(),
             Kind::Inquire => inquire::inquire(&mut self.given),
             Kind::InquireLength => Ok(()),
+            Kind::Flush if let Some(outcome) = self.flush_for_child() => outcome,
             _ => self.file_operation(),
         };
     }
@@ -134,7 +136,10 @@ impl Statement {
             self.parent = Some(lent);
         } else {
             let mut loan = units::borrow(number)?;
-            open::connected(&mut loan, Some(self.format.is_some() || is_free_form(&self.given)))?;
+            open::connected(
+                &mut loan,
+                Some(self.format.is_some() || is_list_or_namelist(&self.given)),
+            )?;
             self.file = File::External(loan);
         }
 
@@ -150,6 +155,14 @@ impl Statement {
             Some(name) => transfer.namelist(&mut self.file, name, &self.group),
             None => Ok(()),
         }
+    }
+
+    /// FLUSH in a derived-type I/O procedure, of the unit that its parent statement has.
+    fn flush_for_child(&self) -> Option<Result> {
+        child::with_lent_unit(self.given.unit().ok()??, |unit, _| {
+            // Other files cannot be rewritten, and are flushed when the parent statement ends.
+            if unit.stream.regular { Ok(unit.stream.flush()?) } else { Ok(()) }
+        })
     }
 
     fn file_operation(&mut self) -> Result {
@@ -220,8 +233,7 @@ impl Statement {
                 return None;
             }
         };
-        if let Ok(file) = self.file.records() {
-            let record = file.record();
+        if let Ok(record) = self.file.record() {
             self.left_limit = std::mem::replace(&mut record.left_limit, record.column);
         }
         let unformatted = self.transfer.take_if(|transfer| transfer.is_unformatted());
@@ -235,8 +247,7 @@ impl Statement {
         if let Some(lent) = child::take(unit) {
             (self.file, self.transfer) = (lent.file, self.transfer.take().or(lent.unformatted));
         }
-        if let Ok(file) = self.file.records() {
-            let record = file.record();
+        if let Ok(record) = self.file.record() {
             record.left_limit = record.left_limit.min(self.left_limit);
         }
         self.outcome = child::outcome(iostat, message);

@@ -3,12 +3,10 @@
 use super::child::{Lent, Request};
 use super::connection::{Access, Action, Modes, YES_NO};
 use super::error::{Error, Result};
+use super::file::File;
 use super::format::{self, Format};
-use super::internal::InternalFile;
-use super::record::RecordFile;
 use super::specifiers::Specifiers;
 use super::unit::{Progress, Unit};
-use super::units::Loan;
 use super::{list_input, list_output, namelist, unformatted};
 use crate::sys;
 use crate::variable::Type;
@@ -21,40 +19,6 @@ static GOES_ON_AFTER_END: AtomicBool = AtomicBool::new(false);
 /// Old programs read to the end of a file, and then append to it without a BACKSPACE.
 pub fn allow_transfers_after_end(allowed: bool) {
     GOES_ON_AFTER_END.store(allowed, Ordering::Relaxed);
-}
-
-/// The file of a statement.
-pub enum File {
-    None,
-    External(Loan),
-    Internal(InternalFile),
-}
-
-impl File {
-    pub fn unit(&mut self) -> Option<&mut Unit> {
-        match self {
-            File::External(loan) => loan.unit.as_deref_mut(),
-            _ => None,
-        }
-    }
-
-    /// As a derived-type I/O procedure is given it.
-    pub fn number(&self) -> i32 {
-        if let File::External(loan) = self { loan.number } else { super::child::INTERNAL_UNIT }
-    }
-
-    fn external(&mut self) -> Result<&mut Unit> {
-        self.unit().ok_or_else(|| {
-            Error::conflict("Internal file cannot be accessed by UNFORMATTED data transfer")
-        })
-    }
-
-    pub fn records(&mut self) -> Result<&mut dyn RecordFile> {
-        match self {
-            File::Internal(file) => Ok(file),
-            _ => Ok(self.external()?),
-        }
-    }
 }
 
 enum Items {
@@ -82,7 +46,7 @@ impl Items {
                 Items::FormattedIn(format::Reader::new(format, modes, advancing))
             }
             (Some(format), false) => Items::FormattedOut(format::Writer::new(format, modes)),
-            (None, _) if !is_free_form(given) => return None,
+            (None, _) if !is_list_or_namelist(given) => return None,
             (None, true) if is_namelist => Items::NamelistIn(modes),
             (None, false) if is_namelist => Items::NamelistOut(modes),
             (None, true) => Items::ListIn(list_input::Reader::new(modes, false)),
@@ -97,7 +61,7 @@ pub struct Transfer {
 }
 
 /// Whether a statement with these specifiers and no explicit format is formatted.
-pub fn is_free_form(given: &Specifiers) -> bool {
+pub fn is_list_or_namelist(given: &Specifiers) -> bool {
     given.has_any(&[Specifier::ListDirected, Specifier::Namelist])
 }
 
@@ -108,7 +72,7 @@ impl Transfer {
         format: Option<Rc<Format>>,
     ) -> Result<Transfer> {
         let reading = given.statement == Statement::Read;
-        let formatted = format.is_some() || is_free_form(given);
+        let formatted = format.is_some() || is_list_or_namelist(given);
         let advancing = given.choice(Specifier::Advance, YES_NO)?.unwrap_or(true);
         if !advancing && (format.is_none() || file.unit().is_none()) {
             return Err(Error::conflict(
