@@ -116,8 +116,12 @@ fn words(text: &str) -> Vec<&str> {
 
 /// The seeds whose programs fail, with the reasons.
 fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
-    let [plain, optimised] = ["-O0", "-O3 -march=native -fopenmp -fopenacc"]
-        .map(|flags| Build::new(FERROTRAN, flags, seeds));
+    // Wide vectors double the time to compile, so a quarter of the files get them.
+    let flags = match seeds[0] % 100 {
+        ..25 => "-O3 -fopenmp -fopenacc -march=native",
+        _ => "-O3 -fopenmp -fopenacc",
+    };
+    let [plain, optimised] = ["-O0", flags].map(|flags| Build::new(FERROTRAN, flags, seeds));
     let gfortran = std::env::var("GFORTRAN").ok();
     let gfortran = gfortran.map(|it| Build::new(&it, "-ffree-line-length-none", seeds));
     let check = |seed| {

@@ -107,7 +107,7 @@ impl Cursor<'_> {
         } else if starts(&["encode", "decode"]) {
             "ENCODE and DECODE are not supported; use an internal WRITE or READ"
         } else if starts(&["attributes"]) {
-            "CUDA Fortran is not supported; use OpenACC or OpenMP"
+            crate::hints::CUDA_FORTRAN
         } else if starts(&["#"]) {
             "a preprocessor directive in a file that is not preprocessed; pass -cpp"
         } else if !self.peek().is_ascii_lowercase() {

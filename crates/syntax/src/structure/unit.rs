@@ -96,7 +96,12 @@ impl Parser<'_> {
                 Some(header) => units.push(self.unit(Some(header), cursor.statement_span())),
                 None if cursor.program_unit_header().is_some() => break,
                 None => {
-                    self.error(cursor.statement_span(), "only procedures can follow CONTAINS");
+                    let mut error = Diagnostic::error(
+                        cursor.statement_span(),
+                        "only procedures can follow CONTAINS",
+                    );
+                    error.help.extend(cursor.foreign_habit("a procedure").map(String::from));
+                    self.report(error);
                     self.advance();
                     self.skip_to_unit_boundary();
                 }
