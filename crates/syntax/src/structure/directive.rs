@@ -125,6 +125,13 @@ impl Parser<'_> {
             Some(StmtKind::Do(_)) => {}
             Some(StmtKind::Directive(inner))
                 if matches!(inner.leaves[..], [Leaf::Tile | Leaf::Unroll]) => {}
+            Some(StmtKind::Directive(inner)) if inner.model != name.model => {
+                let message = format!(
+                    "`{name}` cannot share its loop with the directive after it; \
+                     compile with only one of -fopenacc and -fopenmp"
+                );
+                self.error(span, message);
+            }
             Some(_) => self.error(span, format!("a DO loop must follow `{name}`")),
         }
         body
