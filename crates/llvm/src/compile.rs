@@ -101,7 +101,7 @@ impl Llvm {
     fn machine(&self, options: &Options) -> Result<Owned, Error> {
         let (triple, processor, features) = match &options.target {
             Target::Host(host) => {
-                (ferrotran_abi::target::TRIPLE, host.name.as_str(), host.features.join(","))
+                (ferrotran_abi::target::TRIPLE, host.name.as_str(), host.feature_list())
             }
             Target::Device => (DEVICE_TRIPLE, "sm_70", "+ptx73".into()),
         };

@@ -37,6 +37,15 @@ impl Processor {
         known.then(|| Processor { name: name.into(), features: Vec::new(), tune: None })
     }
 
+    /// The features as LLVM takes them, with our own tuning.
+    pub(crate) fn feature_list(&self) -> String {
+        // LLVM takes AVX-512's gathers and scatters for fast, but on Zen single accesses beat them.
+        let is_zen = self.tune.as_ref().unwrap_or(&self.name).starts_with("znver");
+        let tuning = if is_zen { &["+prefer-no-gather", "+prefer-no-scatter"][..] } else { &[] };
+        let stated = self.features.iter().map(String::as_str);
+        stated.chain(tuning.iter().copied()).collect::<Vec<_>>().join(",")
+    }
+
     /// The bytes in the widest vectors that LLVM uses for loops.
     pub(crate) fn vector_bytes(&self) -> u64 {
         let stated = |name: &str| {

@@ -151,11 +151,9 @@ impl Unit<'_> {
     fn function_attributes(&self) -> String {
         let Target::Host(processor) = &self.options.target else { return "convergent".into() };
         let mut text = format!("uwtable \"target-cpu\"={}", Quoted(processor.name.as_bytes()));
-        if !processor.features.is_empty() {
-            text += &format!(
-                " \"target-features\"={}",
-                Quoted(processor.features.join(",").as_bytes())
-            );
+        let features = processor.feature_list();
+        if !features.is_empty() {
+            text += &format!(" \"target-features\"={}", Quoted(features.as_bytes()));
         }
         if let Some(tune) = &processor.tune {
             text += &format!(" \"tune-cpu\"={}", Quoted(tune.as_bytes()));
