@@ -1,0 +1,72 @@
+//! Programs whose data are small whole numbers, also where they are real, so they print the same.
+
+use crate::build::{self, Build, Outcome};
+use crate::{matrices, mixed};
+
+fn is_on_matrices(seed: u64) -> bool {
+    seed.is_multiple_of(2)
+}
+
+fn source(seeds: &[u64]) -> String {
+    let program = |seed| match is_on_matrices(seed) {
+        true => matrices::program(seed),
+        false => mixed::program(seed),
+    };
+    build::chooser(&(matrices::support() + &mixed::support()), seeds, program)
+}
+
+fn compare(build: &Build, expected: &str, got: &Outcome, device: &str) -> Result<(), String> {
+    build.compare(expected, got, device, |a, b| a == b)
+}
+
+/// Both peers have faults of their own, so each word need only be printed by one of them.
+fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> {
+    let first = match gfortran.folder {
+        Ok(_) => gfortran.run(seed, "host"),
+        // It may have crashed on another program of the file.
+        Err(_) => {
+            Build::new(&gfortran.compiler, gfortran.flags, &source(&[seed])).run(seed, "host")
+        }
+    };
+    let Err(why) = compare(gfortran, expected, &first, "host") else { return Ok(()) };
+    let Ok(flang) = std::env::var("FLANG") else {
+        // gfortran miscompiles some of the programs on matrices, so there it cannot decide alone.
+        return if is_on_matrices(seed) { Ok(()) } else { Err(why) };
+    };
+    let flang = Build::new(&flang, "-O0", &source(&[seed]));
+    let second = flang.run(seed, "host");
+    let Err(also) = compare(&flang, expected, &second, "host") else {
+        println!("seed {seed}: flang agrees, and gfortran does not");
+        return Ok(());
+    };
+    let peers = [&first, &second].map(|it| words(it.as_deref().unwrap_or_default()));
+    let is_backed = |(index, word)| peers.iter().any(|peer| peer.get(index) == Some(word));
+    if !words(expected).iter().enumerate().all(is_backed) {
+        return Err(format!("{why}\n{also}"));
+    }
+    println!("seed {seed}: each peer differs, but in other words");
+    Ok(())
+}
+
+fn words(text: &str) -> Vec<&str> {
+    let of_line = |line| str::split(line, if str::contains(line, '|') { '|' } else { ' ' });
+    text.lines().flat_map(of_line).collect()
+}
+
+/// The seeds whose programs fail, with the reasons.
+fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
+    let (plain, optimised, gfortran) = build::all(seeds, &source(seeds));
+    let check = |seed| {
+        let expected = plain.run(seed, "host")?;
+        for device in ["host", "sim"] {
+            compare(&optimised, &expected, &optimised.run(seed, device), device)?;
+        }
+        gfortran.as_ref().map_or(Ok(()), |gfortran| ask_peers(gfortran, &expected, seed))
+    };
+    seeds.iter().filter_map(|&seed| check(seed).err().map(|why| (seed, why))).collect()
+}
+
+#[test]
+fn builds_and_devices_agree() {
+    crate::try_seeds("exact", source, failures);
+}
