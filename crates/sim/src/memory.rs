@@ -87,13 +87,18 @@ impl Memory {
 
     /// Allocates poisoned memory; messages call it `label`.
     pub fn allocate(&mut self, size: u64, label: &str) -> Result<u64, Error> {
-        let mut bytes = Vec::new();
+        let address = self.allocate_zeroed(size, label)?;
+        poison(self.bytes(address, size as usize)?);
+        Ok(address)
+    }
+
+    /// Its pages cost nothing until they are used, so a module with large variables loads at once.
+    pub(crate) fn allocate_zeroed(&mut self, size: u64, label: &str) -> Result<u64, Error> {
         let has_slot = self.slots.len() < SLOTS || !self.freed.is_empty();
-        if size > self.available() || !has_slot || bytes.try_reserve_exact(size as usize).is_err() {
+        if size > self.available() || !has_slot {
             return Err(Error::OutOfMemory);
         }
-        bytes.resize(size as usize, 0);
-        poison(&mut bytes);
+        let bytes = bytemuck::try_zeroed_vec(size as usize).map_err(|()| Error::OutOfMemory)?;
         self.used += size;
         let slot = Slot { bytes, label: label.into(), is_live: true, shadow: None };
         let must_reuse = self.freed.len() > QUARANTINE || self.slots.len() == SLOTS;

@@ -69,7 +69,7 @@ fn declare<'a>(file: &'a File<'a>, memory: &mut Memory) -> Result<Symbols<'a>, E
             Space::Shared => Symbol::Shared(variable),
             // Nothing is linked in, so using it is an error unless a definition follows.
             _ if variable.is_extern => continue,
-            _ => Symbol::Global(memory.allocate(variable.bytes, variable.name)?),
+            _ => Symbol::Global(memory.allocate_zeroed(variable.bytes, variable.name)?),
         };
         define(variable.name, variable.line, symbol)?;
     }
@@ -81,7 +81,6 @@ fn initialise(
     bytes: &mut [u8],
     symbols: &Symbols<'_>,
 ) -> Result<(), Error> {
-    bytes.fill(0);
     let size = variable.ty.bytes() as usize;
     for (initial, element) in variable.initial.iter().zip(bytes.chunks_exact_mut(size)) {
         let bits = match *initial {
