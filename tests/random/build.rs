@@ -3,11 +3,13 @@
 use std::process::Command;
 use tempfile::TempDir;
 
+const FERROTRAN: &str = env!("CARGO_BIN_EXE_ferrotran");
+
 /// What a program printed, or why it failed.
 pub type Outcome = Result<String, String>;
 
 /// A file with the subroutine `program_N` of each seed N. The variable `SEED` chooses one to run.
-pub fn chooser(support: &str, seeds: &[u64], program: fn(u64) -> String) -> String {
+pub fn chooser(support: &str, seeds: &[u64], program: impl Fn(u64) -> String) -> String {
     let call = |seed| format!("if (seed == '{seed}') call program_{seed}\n");
     let programs: String = seeds.iter().copied().map(program).collect();
     let calls: String = seeds.iter().map(call).collect();
@@ -24,10 +26,7 @@ pub fn all(seeds: &[u64], source: &str) -> (Build, Build, Option<Build>) {
         ..25 => "-O3 -fopenmp -fopenacc -march=native",
         _ => "-O3 -fopenmp -fopenacc",
     };
-    let ours = |flags| Build::new(env!("CARGO_BIN_EXE_ferrotran"), flags, source);
-    let gfortran = std::env::var("GFORTRAN").ok();
-    let gfortran = gfortran.map(|it| Build::new(&it, "-ffree-line-length-none", source));
-    (ours("-O0"), ours(flags), gfortran)
+    (Build::plain(source), Build::new(FERROTRAN, flags, source), Build::of_gfortran(source))
 }
 
 fn output(command: &mut Command) -> Outcome {
@@ -52,6 +51,15 @@ impl Build {
         let mut command = Command::new(compiler);
         let built = output(command.current_dir(&folder).args(flags.split(' ')).arg("random.f90"));
         Build { compiler: compiler.into(), flags, folder: built.map(|_| folder) }
+    }
+
+    pub fn plain(source: &str) -> Build {
+        Build::new(FERROTRAN, "-O0", source)
+    }
+
+    pub fn of_gfortran(source: &str) -> Option<Build> {
+        let gfortran = std::env::var("GFORTRAN").ok()?;
+        Some(Build::new(&gfortran, "-ffree-line-length-none", source))
     }
 
     pub fn run(&self, seed: u64, device: &str) -> Outcome {

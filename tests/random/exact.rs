@@ -20,7 +20,12 @@ fn compare(build: &Build, expected: &str, got: &Outcome, device: &str) -> Result
 }
 
 /// Both peers have faults of their own, so each word need only be printed by one of them.
-fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> {
+fn ask_peers(
+    gfortran: &Build,
+    expected: &str,
+    seed: u64,
+    source: impl Fn(&[u64]) -> String,
+) -> Result<(), String> {
     let first = match gfortran.folder {
         Ok(_) => gfortran.run(seed, "host"),
         // It may have crashed on another program of the file.
@@ -29,14 +34,11 @@ fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> 
         }
     };
     let Err(why) = compare(gfortran, expected, &first, "host") else { return Ok(()) };
-    let Ok(flang) = std::env::var("FLANG") else {
-        // gfortran miscompiles some of the programs on matrices, so there it cannot decide alone.
-        return if is_on_matrices(seed) { Ok(()) } else { Err(why) };
-    };
+    let Ok(flang) = std::env::var("FLANG") else { return Err(why) };
     let flang = Build::new(&flang, "-O0", &source(&[seed]));
     let second = flang.run(seed, "host");
     let Err(also) = compare(&flang, expected, &second, "host") else {
-        println!("seed {seed}: flang agrees, and gfortran does not");
+        println!("program {seed}: flang agrees, and gfortran does not");
         return Ok(());
     };
     let peers = [&first, &second].map(|it| words(it.as_deref().unwrap_or_default()));
@@ -44,7 +46,23 @@ fn ask_peers(gfortran: &Build, expected: &str, seed: u64) -> Result<(), String> 
     if !words(expected).iter().enumerate().all(is_backed) {
         return Err(format!("{why}\n{also}"));
     }
-    println!("seed {seed}: each peer differs, but in other words");
+    println!("program {seed}: each peer differs, but in other words");
+    Ok(())
+}
+
+/// After a fault of each peer, the rest of a program on matrices has no witness.
+fn ask_peers_by_statement(seed: u64) -> Result<(), String> {
+    let source = |numbers: &[u64]| {
+        build::chooser(&matrices::support(), numbers, |it| matrices::excerpt(seed, it..it + 1, it))
+    };
+    let numbers = Vec::from_iter(0..matrices::STATEMENTS);
+    let plain = Build::plain(&source(&numbers));
+    let gfortran = Build::of_gfortran(&source(&numbers)).expect("it was asked before");
+    for number in numbers {
+        ask_peers(&gfortran, &plain.run(number, "host")?, number, source)
+            .map_err(|why| format!("statement {number} alone: {why}"))?;
+    }
+    println!("seed {seed}: the peers agree with each statement alone");
     Ok(())
 }
 
@@ -61,7 +79,12 @@ fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
         for device in ["host", "sim"] {
             compare(&optimised, &expected, &optimised.run(seed, device), device)?;
         }
-        gfortran.as_ref().map_or(Ok(()), |gfortran| ask_peers(gfortran, &expected, seed))
+        match gfortran.as_ref().map_or(Ok(()), |it| ask_peers(it, &expected, seed, source)) {
+            // gfortran miscompiles some of these, so it cannot decide alone.
+            Err(_) if is_on_matrices(seed) && std::env::var("FLANG").is_err() => Ok(()),
+            Err(_) if is_on_matrices(seed) => ask_peers_by_statement(seed),
+            verdict => verdict,
+        }
     };
     seeds.iter().filter_map(|&seed| check(seed).err().map(|why| (seed, why))).collect()
 }

@@ -4,8 +4,9 @@
 mod expression;
 
 use expression::{EXTENT, Matrix, Writer};
+use std::ops::Range;
 
-const STATEMENTS: usize = 12;
+pub const STATEMENTS: u64 = 12;
 
 pub fn support() -> String {
     let modules = [false, true].map(|is_real| typed(include_str!("support.f90.in"), is_real));
@@ -13,14 +14,19 @@ pub fn support() -> String {
 }
 
 pub fn program(seed: u64) -> String {
+    excerpt(seed, 0..STATEMENTS, seed)
+}
+
+/// Some statements of a seed's program, as the program of the number `name`.
+pub fn excerpt(seed: u64, kept: Range<u64>, name: u64) -> String {
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut writer = Writer { is_real: rng.bool(), on_device: false, rng };
     let data = "s, a, b, c, d, cells, bags, words, text";
     let statement = |number| format!("{}\ncall report({number}, {data})\n", writer.statement());
-    let statements: String = (0..STATEMENTS).map(statement).collect();
+    let statements: Vec<String> = (0..kept.end).map(statement).collect();
     typed(include_str!("program.f90.in"), writer.is_real)
-        .replace("@SEED@", &seed.to_string())
-        .replace("@STATEMENTS@", &statements)
+        .replace("@SEED@", &name.to_string())
+        .replace("@STATEMENTS@", &statements[kept.start as usize..].concat())
 }
 
 fn typed(template: &str, is_real: bool) -> String {
