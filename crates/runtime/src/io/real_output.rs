@@ -199,7 +199,11 @@ impl Number<'_> {
 
     fn fixed(&mut self) {
         let (places, scale) = (self.edit.digits, self.modes.scale);
-        self.digits.set_places(self.significand, self.exponent, places as i32 + scale);
+        self.digits.set_places(
+            self.significand,
+            self.exponent,
+            scale.saturating_add(places as i32),
+        );
         self.digits.round(self.digits.text.len(), self.negative, self.modes.rounding);
         self.push_digits(self.digits.exponent + scale, places);
         self.leading_zero(places == 0);

@@ -35,16 +35,24 @@ pub struct Digits {
 impl Digits {
     /// Becomes `significand` × 2^`exponent`, cut off `places` digits after the point.
     pub fn set_places(&mut self, significand: u128, exponent: i32, places: i32) {
+        /// A number of any kind has no digit further than this from the point.
+        const REACH: i32 = 16_500;
         self.text.clear();
+        if significand == 0 {
+            (self.exponent, self.remainder) = (-places, Remainder::Zero);
+            return;
+        }
+        let places = places.min(REACH);
         // Dropping trailing zero bits keeps round numbers of every kind on the fast path.
-        let zeros = significand.trailing_zeros() % 128;
-        let (significand, twos) = (significand >> zeros, exponent + zeros as i32 + places);
-        self.remainder = match scale_small(significand, twos, places) {
+        let zeros = significand.trailing_zeros();
+        let fives = places.max(-REACH);
+        let (significand, twos) = (significand >> zeros, exponent + zeros as i32 + fives);
+        self.remainder = match scale_small(significand, twos, fives) {
             Some((whole, remainder)) => {
                 push_unsigned(&mut self.text, whole);
                 remainder
             }
-            None => scale_big(&mut self.text, significand, twos, places),
+            None => scale_big(&mut self.text, significand, twos, fives),
         };
         self.exponent = self.text.len() as i32 - places;
     }
@@ -83,9 +91,6 @@ impl Digits {
 
 /// The whole part of `value` × 2^`twos` × 5^`fives`, unless 128 bits are too few to find it.
 fn scale_small(value: u128, twos: i32, fives: i32) -> Option<(u128, Remainder)> {
-    if value == 0 {
-        return Some((0, Remainder::Zero));
-    }
     let shift_left =
         |value: u128, bits: u32| (bits <= value.leading_zeros()).then(|| value << bits);
     let power = *POWERS_OF_FIVE.get(fives.unsigned_abs() as usize)?;
