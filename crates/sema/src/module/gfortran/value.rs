@@ -3,6 +3,7 @@
 use super::Importer;
 use super::text::{Node, Read, unknown_form};
 use crate::constant::element_count;
+use crate::fold::LARGEST_BYTES;
 use crate::prelude::*;
 
 fn too_involved<T>() -> Read<T> {
@@ -46,6 +47,11 @@ impl Importer<'_, '_> {
         if !node.at(0)?.is("ARRAY") {
             let scalar = self.scalar(object.ty, node)?;
             let fitted = match object.length {
+                Some(Length::Constant(length))
+                    if length.saturating_mul(to.count() + 1) > LARGEST_BYTES =>
+                {
+                    return Err(format!("its value has more than {LARGEST_BYTES} characters"));
+                }
                 Some(Length::Constant(length)) => scalar.with_length(length),
                 _ => scalar,
             };
