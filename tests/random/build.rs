@@ -62,6 +62,10 @@ impl Build {
         Some(Build::new(&gfortran, "-ffree-line-length-none", source))
     }
 
+    pub fn of_flang(source: &str) -> Option<Build> {
+        Some(Build::new(&std::env::var("FLANG").ok()?, "-O0", source))
+    }
+
     pub fn run(&self, seed: u64, device: &str) -> Outcome {
         let mut command = Command::new(self.folder.as_ref()?.path().join("a.out"));
         let printed =

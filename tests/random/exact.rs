@@ -34,8 +34,7 @@ fn ask_peers(
         }
     };
     let Err(why) = compare(gfortran, expected, &first, "host") else { return Ok(()) };
-    let Ok(flang) = std::env::var("FLANG") else { return Err(why) };
-    let flang = Build::new(&flang, "-O0", &source(&[seed]));
+    let Some(flang) = Build::of_flang(&source(&[seed])) else { return Err(why) };
     let second = flang.run(seed, "host");
     let Err(also) = compare(&flang, expected, &second, "host") else {
         println!("program {seed}: flang agrees, and gfortran does not");
@@ -50,14 +49,25 @@ fn ask_peers(
     Ok(())
 }
 
+/// Whether both peers first differ from us at the same line, which points to a fault of ours.
+fn peers_object_together(expected: &str, seed: u64) -> bool {
+    let source = source(&[seed]);
+    let first_difference = |peer: Option<Build>| {
+        let got = peer?.run(seed, "host").ok()?;
+        expected.lines().zip(got.lines()).position(|(a, b)| a != b)
+    };
+    first_difference(Build::of_gfortran(&source)) == first_difference(Build::of_flang(&source))
+}
+
 /// After a fault of each peer, the rest of a program on matrices has no witness.
 fn ask_peers_by_statement(seed: u64) -> Result<(), String> {
     let source = |numbers: &[u64]| {
         build::chooser(&matrices::support(), numbers, |it| matrices::excerpt(seed, it..it + 1, it))
     };
     let numbers = Vec::from_iter(0..matrices::STATEMENTS);
-    let plain = Build::plain(&source(&numbers));
-    let gfortran = Build::of_gfortran(&source(&numbers)).expect("it was asked before");
+    let all = source(&numbers);
+    let plain = Build::plain(&all);
+    let gfortran = Build::of_gfortran(&all).expect("it was asked before");
     for number in numbers {
         ask_peers(&gfortran, &plain.run(number, "host")?, number, source)
             .map_err(|why| format!("statement {number} alone: {why}"))?;
@@ -82,7 +92,9 @@ fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
         match gfortran.as_ref().map_or(Ok(()), |it| ask_peers(it, &expected, seed, source)) {
             // gfortran miscompiles some of these, so it cannot decide alone.
             Err(_) if is_on_matrices(seed) && std::env::var("FLANG").is_err() => Ok(()),
-            Err(_) if is_on_matrices(seed) => ask_peers_by_statement(seed),
+            Err(_) if is_on_matrices(seed) && !peers_object_together(&expected, seed) => {
+                ask_peers_by_statement(seed)
+            }
             verdict => verdict,
         }
     };
