@@ -132,6 +132,7 @@ pub enum LoopKind {
 
 #[derive(Debug)]
 pub struct Concurrent {
+    /// The first varies fastest. Sema has put them in the order that suits the arrays.
     pub indices: Vec<LoopControl>,
     pub mask: Option<Expr>,
     pub local: Vec<VariableId>,

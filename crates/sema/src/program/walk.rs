@@ -1,6 +1,7 @@
 //! Traversal of statements and expressions.
 
 use super::*;
+use ferrotran_abi::io::Specifier;
 
 /// What a walk shows its visitor, parents before children.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,12 @@ impl<'a> Node<'a> {
             Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) => Some(call),
             _ => None,
         }
+    }
+
+    /// A statement that uses a file, not a string.
+    pub fn is_external_io(self) -> bool {
+        matches!(self, Node::Stmt(Stmt { kind: StmtKind::Io(io), .. })
+            if io.specifiers.iter().all(|(specifier, _)| *specifier != Specifier::InternalUnit))
     }
 }
 

@@ -56,7 +56,11 @@ impl<'a> Analyser<'a> {
             };
             let (id, body) =
                 this.in_construct(&construct.name, open, |this| this.block(&construct.body));
-            Ok(StmtKind::Do(Box::new(Loop { id, kind: kind?, body, entered_from_outside: false })))
+            let mut kind = kind?;
+            if let LoopKind::Concurrent(header) = &mut kind {
+                super::loop_order::order_by_memory(header, &body);
+            }
+            Ok(StmtKind::Do(Box::new(Loop { id, kind, body, entered_from_outside: false })))
         };
         let kind = match &construct.control {
             ast::LoopControl::Forever => Ok(LoopKind::Forever),

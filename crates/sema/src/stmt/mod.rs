@@ -10,6 +10,7 @@ mod directive;
 mod flow;
 mod image;
 mod io;
+mod loop_order;
 mod nest;
 mod select_rank;
 mod select_type;
