@@ -33,7 +33,7 @@ subroutine heap()
   allocate(table(2, 2), stat=status)
   allocate(text)
   p => i
-  print *, allocated(p)
+  print *, allocated(i)
 contains
   subroutine inner()
   contains

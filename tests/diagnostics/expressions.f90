@@ -5,7 +5,7 @@ program expressions
   a = m
   a(1:2) = a + 1
   a(1, 1) = 1 / 0
-  l = l == .true.
+  l = l == 1
   p => a(1)
   print *, sum(a, dim=2), matmul(m, a), ['a', 'bc']
   call fixed(a(1) + 1, extra=1)

@@ -322,6 +322,13 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn data_region(&mut self, place: &Place, maps: &'p [Map], body: &'p [Stmt]) {
         let device = self.device_of(place);
         let mapped: Vec<Mapped> = maps.iter().map(|map| self.evaluate_map(map)).collect();
+        // A branch may leave OpenACC's `data`, so that is a scope and not a region of the IR.
+        if maps.iter().all(|map| map.flags & (LOOKUP | OPENMP) == 0) {
+            let directive = self.span;
+            self.map_until_scope_ends(device, &mapped);
+            self.scope(|this| this.closed_statements(body));
+            return self.at(directive);
+        }
         self.while_mapped(device, &mapped, |this, addresses| {
             let mut redirected = Vec::new();
             for ((map, it), &address) in maps.iter().zip(&mapped).zip(addresses) {

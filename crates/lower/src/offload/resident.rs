@@ -49,7 +49,11 @@ impl<'p> Lowerer<'_, 'p> {
         self.at(first.item.span);
         let mapped: Vec<_> = maps.iter().map(|map| self.evaluate_map(map)).collect();
         let device = self.default_device();
-        let (items, operands) = self.items_of(device, &mapped, true);
+        self.map_until_scope_ends(device, &mapped);
+    }
+
+    pub(super) fn map_until_scope_ends(&mut self, device: Value, mapped: &[Mapped]) {
+        let (items, operands) = self.items_of(device, mapped, true);
         self.op(Offload::Enter(items.clone()), &operands, &[]);
         self.defer(Cleanup::Op(Offload::Exit(items).into(), operands));
     }

@@ -21,6 +21,10 @@ use Era::{Never, Since, Until};
 type Feature = Option<(&'static str, Era)>;
 
 impl<'a> Analyser<'a> {
+    pub fn allows_extensions(&self) -> bool {
+        self.options.standard.is_none()
+    }
+
     fn require(&self, span: Span, feature: Feature) {
         let (Some(Standard(chosen)), Some((what, era))) = (self.options.standard, feature) else {
             return;

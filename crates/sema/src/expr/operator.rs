@@ -128,7 +128,29 @@ impl<'a> Analyser<'a> {
         } else if has_types {
             self.conform(operands.iter().map(|operand| &operand.value))?;
         }
-        Err(self.no_operator(spelling(op), &operands, span))
+        self.comparison_of_logicals(op, &operands, span)
+            .unwrap_or_else(|| Err(self.no_operator(spelling(op), &operands, span)))
+    }
+
+    /// Other compilers take `==` and `/=` between logicals, so programs written for them have it.
+    fn comparison_of_logicals(
+        &self,
+        op: ast::BinaryOp,
+        operands: &[Actual],
+        span: Span,
+    ) -> Option<Res<Expr>> {
+        let meant = match op {
+            ast::BinaryOp::Eq => ast::BinaryOp::Eqv,
+            ast::BinaryOp::Ne => ast::BinaryOp::Neqv,
+            _ => return None,
+        };
+        let [left, right] = operands else { return None };
+        operand_type(typed_operator(meant), left.value.ty, right.value.ty)?;
+        self.allows_extensions().then(|| {
+            let (written, standard) = (spelling(op), spelling(meant));
+            self.warn(span, format!("`{written}` between logicals is taken as `{standard}`"));
+            self.operation(typed_operator(meant), left.value.clone(), right.value.clone(), span)
+        })
     }
 
     /// An intrinsic operation on operands whose types are known to suit it.

@@ -39,6 +39,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn maps(&mut self, clause: &'a ast::Clause, flags: u64) -> Res<Vec<Map>> {
         let items = self.items(clause)?;
         self.each(items, |this, item| {
+            let item = if flags & ATTACH != 0 { this.without_section(item) } else { item };
             let (name, object) = (this.quote(&item), this.program.whole_object(&item));
             let is_holder = object.is_some_and(|it| it.indirection != Indirection::Direct);
             if flags & ATTACH != 0 && !is_holder {
@@ -66,6 +67,20 @@ impl<'a> Analyser<'a> {
             }
             Ok(this.map_of(item, flags))
         })
+    }
+
+    /// Only a whole pointer can be attached, but nvfortran lets a section stand for it.
+    fn without_section(&self, item: Expr) -> Expr {
+        match &item.kind {
+            ExprKind::Subscript { base, .. }
+                if item.rank > 0 && self.indirection(base) != Indirection::Direct =>
+            {
+                let name = self.quote(base);
+                self.warn(item.span, format!("this is a section, so the whole of {name} is taken"));
+                (**base).clone()
+            }
+            _ => item,
+        }
     }
 
     /// A call of `acc_attach` or its kin is a directive, as it needs the pointer's own address.

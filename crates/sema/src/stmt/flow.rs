@@ -16,6 +16,8 @@ pub(crate) enum ConstructKind {
     Concurrent,
     /// The block of a directive, which a branch can neither enter nor leave.
     Structured,
+    /// OpenACC's `data`. No branch may leave it, but real programs have some, which end it.
+    DataRegion,
 }
 
 type Path = Vec<(ConstructId, ConstructKind)>;
@@ -137,6 +139,8 @@ impl<'a> Analyser<'a> {
             bail!(self, span, "control cannot leave a DO CONCURRENT before its end");
         } else if left.iter().any(|open| open.1 == ConstructKind::Structured) {
             bail!(self, span, "control cannot leave the block of a directive before its end");
+        } else if left.iter().any(|open| open.1 == ConstructKind::DataRegion) {
+            self.warn(span, "OpenACC does not let control leave a data region; this ends it");
         }
         Ok(())
     }

@@ -38,7 +38,14 @@ fn is_null(value: &Expr) -> bool {
     matches!(value.kind, ExprKind::Null)
 }
 
-pub fn allocated(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+pub fn allocated(analyser: &mut Analyser, mut site: Site) -> Res<Expr> {
+    if analyser.indirection(&site[0]) == Indirection::Pointer && analyser.allows_extensions() {
+        let name = analyser.quote(&site[0]);
+        analyser.warn(site.span, format!("{name} is a pointer, so this is taken as ASSOCIATED"));
+        // There is no TARGET argument.
+        site.arguments.push(None);
+        return site.keep(analyser, Intrinsic::Associated);
+    }
     analyser.check_indirection(&site[0], Indirection::Allocatable)?;
     site.keep(analyser, Intrinsic::Allocated)
 }

@@ -79,7 +79,11 @@ impl<'a> Analyser<'a> {
         state.device_addresses.extend(addresses.iter().flatten());
         state.default =
             find(clauses, ClauseKind::Default).map(|it| keyword(it).into()).or(outer.2.clone());
-        let body = self.governed(directive, ConstructKind::Structured);
+        let kind = match directive.leaves[0] {
+            Leaf::Data => ConstructKind::DataRegion,
+            _ => ConstructKind::Structured,
+        };
+        let body = self.governed(directive, kind);
         self.offload.visible.truncate(outer.0);
         self.offload.device_addresses.truncate(outer.1);
         self.offload.default = outer.2;
