@@ -22,6 +22,8 @@ pub struct Case {
     /// What its PTX must contain at `-O2`.
     pub ptx: Vec<String>,
     stderr: Vec<String>,
+    /// What the simulator's totals must include, each as in `3 launches`.
+    totals: Vec<String>,
     pub environment: Vec<(String, String)>,
 }
 
@@ -41,6 +43,7 @@ impl Case {
                 "ptx" => case.ptx.extend(words),
                 "status" => case.status = value.trim().parse().unwrap(),
                 "stderr" => case.stderr.push(value.trim().into()),
+                "totals" => case.totals.extend(value.split(',').map(|it| it.trim().into())),
                 "with" => {
                     case.with.extend(words.map(|name| case.path.with_file_name("with").join(name)))
                 }
@@ -90,15 +93,26 @@ impl Case {
     /// Runs the program in an empty folder, and compares all that the test states.
     pub fn check_run(&self, command: &mut Command, how: &str) -> Outcome {
         let folder = tempfile::tempdir()?;
+        let is_simulated = command
+            .get_envs()
+            .any(|setting| setting == ("FERROTRAN_DEVICE".as_ref(), Some("sim".as_ref())));
+        let wanted_totals = if is_simulated { &self.totals[..] } else { &[] };
+        if !wanted_totals.is_empty() {
+            command.env("FERROTRAN_SIM_TRACE", "1");
+        }
         let output = command.envs(self.environment.clone()).current_dir(&folder).output()?;
         let expected = std::fs::read(self.path.with_extension("out")).ok();
         let errors = String::from_utf8_lossy(&output.stderr);
+        let totals = errors.lines().find_map(|line| line.strip_prefix("sim: total: "));
+        let totals: Vec<&str> = totals.unwrap_or_default().split(", ").collect();
         let fault = if output.status.code() != Some(self.status) {
             format!("expected status {}", self.status)
         } else if let Some(expected) = expected.filter(|expected| *expected != output.stdout) {
             format!("expected the output\n{}", String::from_utf8_lossy(&expected))
         } else if let Some(text) = self.stderr.iter().find(|text| !errors.contains(*text)) {
             format!("expected `{text}` on standard error")
+        } else if let Some(total) = wanted_totals.iter().find(|it| !totals.contains(&it.as_str())) {
+            format!("expected {total}")
         } else {
             return Ok(());
         };

@@ -22,73 +22,86 @@ pub struct Needed {
     pub name: [c_char; NAME_BYTES],
 }
 
-/// The room for one launch's entries. The head of one more entry fits after it.
-pub const LOG_BYTES: u64 = 16 << 20;
-
-/// The head of the log, which entries follow.
+/// The head of the log, which entries follow. A device has one log for all its queues.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Log {
     /// Counts the entries that did not fit too.
     pub bytes: u64,
-    /// Not 0 if a thread has ended the program.
+    /// Not 0 once a thread has ended the program. Only the first to do so logs its reason.
     pub stopped: u64,
+    /// The room for entries. The head of one more entry fits after it.
+    pub capacity: u64,
 }
 
 impl Log {
     pub const SIZE: u64 = size_of::<Self>() as u64;
     pub const STOPPED: u64 = offset_of!(Self, stopped) as u64;
+    pub const CAPACITY: u64 = offset_of!(Self, capacity) as u64;
 }
 
-/// Followed by its data, padded to a multiple of 8 bytes.
+/// Followed by its data, if it has any, padded to a multiple of [`Entry::ALIGNMENT`].
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     /// An [`Event`].
-    pub event: u64,
-    /// The offset of the `Begin` entry that it belongs to.
-    pub statement: u64,
-    pub words: [i64; 2],
-    pub bytes: u64,
+    pub event: u16,
+    pub code: i16,
+    /// The offset of the `Begin` entry that it belongs to, in units of the alignment.
+    pub statement: u32,
+    /// The size of the data, or the number of an event that has none.
+    pub number: i64,
 }
 
 impl Entry {
     pub const SIZE: u64 = size_of::<Self>() as u64;
+    pub const ALIGNMENT: u64 = 8;
+    pub const CODE: u64 = offset_of!(Self, code) as u64;
+    pub const STATEMENT: u64 = offset_of!(Self, statement) as u64;
+    pub const NUMBER: u64 = offset_of!(Self, number) as u64;
 }
 
 numbered! {
-    /// Each comment gives the entry's words, then its data. `how` is 1 for ERROR, plus 2 for QUIET.
-    /// The steps of an I/O statement come first, up to `End`; those after it end the program.
+    /// Each comment gives the entry's code, then its number or data. `how` is 1 for ERROR, plus 2
+    /// for QUIET. The events after `End` end the program.
     pub enum Event {
         /// The kind of I/O statement, if it is one; the place.
         Begin,
-        /// Specifier, value.
+        /// Specifier; its value.
         Integer,
         /// Specifier; the string.
         Text,
         Start,
         /// Type code; the item.
         Item,
+        /// Which of the three numbers of `CheckFailed`; its value.
+        Detail,
         End,
         /// how.
         Stop,
-        /// how, code.
+        /// how; the stop code.
         StopInteger,
         /// how; the string.
         StopText,
-        /// No words; the message.
+        /// No code; the message.
         Error,
-        /// The bytes asked for.
+        /// No code; the number of bytes asked for.
         HeapExhausted,
-        /// Two numbers, of which `Begin` has a third; the message.
+        /// No code; the message.
         CheckFailed,
+    }
+}
+
+impl Event {
+    pub fn has_data(self) -> bool {
+        use Event::*;
+        matches!(self, Begin | Text | Item | StopText | Error | CheckFailed)
     }
 }
 
 routines! {
     pub enum EnvironmentRoutine {
-        /// As [`crate::offload::OffloadRoutine::Launch`], but also sets the header's `table`,
-        /// and replays the log.
+        /// As [`crate::offload::OffloadRoutine::Launch`], but also sets the header's `table`.
         Launch = launch_in_environment(
             place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
             iterations: I64, count: Ptr, environment: Ptr

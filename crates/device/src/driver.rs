@@ -33,7 +33,8 @@ pub struct Handle(pub usize);
 /// What only the simulator has; `crates/sim/src/foreign` describes each.
 #[derive(Clone, Copy)]
 pub struct Simulator {
-    label: unsafe extern "C" fn(DeviceAddress, *const c_char),
+    assign: unsafe extern "C" fn(&mut DeviceAddress, usize, *const c_char) -> Status,
+    retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
     pub finding: unsafe extern "C" fn(&mut DeviceAddress) -> u32,
     pub delivered: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
@@ -46,7 +47,8 @@ impl Simulator {
         // SAFETY: the types are the simulator's, and the driver keeps the library.
         unsafe {
             Some(Simulator {
-                label: *library.get(b"ferrotran_sim_label").ok()?,
+                assign: *library.get(b"ferrotran_sim_assign").ok()?,
+                retire: *library.get(b"ferrotran_sim_retire").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
                 finding: *library.get(b"ferrotran_sim_finding").ok()?,
                 delivered: *library.get(b"ferrotran_sim_delivered").ok()?,
@@ -89,6 +91,7 @@ driver! {
     device_name = cuDeviceGetName(*mut u8, c_int, c_int);
     device_attribute = cuDeviceGetAttribute(&mut c_int, c_int, c_int);
     primary_context = cuDevicePrimaryCtxRetain(&mut Handle, c_int);
+    current_context = cuCtxGetCurrent(&mut Handle);
     enter_context = cuCtxSetCurrent(Handle);
     set_limit = cuCtxSetLimit(c_int, usize);
     create_stream = cuStreamCreate(&mut Handle, c_uint);
@@ -153,13 +156,21 @@ impl Driver {
         self.simulator.is_some()
     }
 
-    pub fn label(&self, address: DeviceAddress, name: &str) {
-        if let Some(Simulator { label, .. }) = self.simulator
-            && let Ok(name) = CString::new(name)
-        {
-            // SAFETY: the name is NUL-terminated, and the simulator copies it.
-            unsafe { label(address, name.as_ptr()) };
-        }
+    /// The address at which a block of the pool holds new data. The simulator moves and trims the
+    /// block, so that it still sees every stray access.
+    pub fn assign(&self, block: DeviceAddress, bytes: usize, name: &str) -> Result<DeviceAddress> {
+        let Some(simulator) = self.simulator else { return Ok(block) };
+        let name = CString::new(name).unwrap_or_default();
+        let mut address = block;
+        // SAFETY: the name is NUL-terminated, and the simulator copies it.
+        self.check(unsafe { (simulator.assign)(&mut address, bytes, name.as_ptr()) })?;
+        Ok(address)
+    }
+
+    /// Tells the simulator that no later operation may use a block until it is assigned again.
+    pub fn retire(&self, block: DeviceAddress) -> Result {
+        // SAFETY: the simulator checks the address.
+        self.simulator.map_or(Ok(()), |simulator| self.check(unsafe { (simulator.retire)(block) }))
     }
 
     /// The driver's words for a status that is a failure.

@@ -10,16 +10,17 @@
 
 mod check;
 mod driver;
+mod environment;
 mod exports;
 mod globals;
 mod gpu;
 mod host;
+mod log;
 mod mapping;
 mod place;
 mod pool;
 mod profile;
 mod queue;
-mod replay;
 mod selection;
 mod shape;
 mod span;

@@ -6,6 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Blocks are a multiple of this, which is also the driver's alignment.
 const GRANULE: usize = 256;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub size: usize,
+    pub address: DeviceAddress,
+}
+
 #[derive(Default)]
 pub struct Pool {
     /// The size of each block that is in use.
@@ -20,18 +26,17 @@ impl Pool {
     }
 
     /// The smallest idle block that holds `bytes`, unless it would waste more than an eighth.
-    pub fn take(&mut self, bytes: usize) -> Option<DeviceAddress> {
+    pub fn take(&mut self, bytes: usize) -> Option<Block> {
         let fitting = (bytes, 0)..=(bytes.saturating_add(bytes / 8), DeviceAddress::MAX);
         let &(size, address) = self.idle.range(fitting).next()?;
         self.idle.remove(&(size, address));
         self.idle_bytes -= size;
-        self.add(address, size);
-        Some(address)
+        Some(Block { size, address })
     }
 
-    /// Records a new block as in use.
-    pub fn add(&mut self, address: DeviceAddress, bytes: usize) {
-        self.used.insert(address, bytes);
+    /// Records a block, new or taken, as in use.
+    pub fn add(&mut self, block: Block) {
+        self.used.insert(block.address, block.size);
     }
 
     pub fn is_in_use(&self, address: DeviceAddress) -> bool {
@@ -65,13 +70,15 @@ mod tests {
     #[test]
     fn a_block_is_reused_only_when_idle_and_of_about_the_size() {
         let mut pool = Pool::default();
-        pool.add(0x1000, 4096);
-        pool.add(0x9000, 8192);
+        let small = Block { size: 4096, address: 0x1000 };
+        pool.add(small);
+        pool.add(Block { size: 8192, address: 0x9000 });
         assert_eq!(pool.take(4096), None);
         assert!(pool.give_back(0x1000) && pool.give_back(0x9000));
         assert!(!pool.give_back(0x1000));
         assert_eq!([pool.take(256), pool.take(4352)], [None, None]);
-        assert_eq!([pool.take(3840), pool.take(3840)], [Some(0x1000), None]);
+        assert_eq!([pool.take(3840), pool.take(3840)], [Some(small), None]);
+        pool.add(small);
         assert!(pool.give_back(0x1000));
         assert_eq!([pool.excess(4096), pool.excess(4096)], [Some(0x9000), None]);
         assert_eq!(pool.idle_bytes(), 4096);

@@ -7,7 +7,7 @@
 use crate::driver::{self, Handle, call};
 use crate::gpu::Gpu;
 use crate::place::place;
-use crate::pool::Pool;
+use crate::pool::{Block, Pool};
 use crate::span::Span;
 use crate::{DeviceAddress, HostAddress, Result, lock};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
@@ -19,6 +19,9 @@ const PIECE_BYTES: usize = 4 << 20;
 const MAX_PINNED_BYTES: usize = 256 << 20;
 const MAX_DEBTS: usize = 1024;
 
+/// The runtime's own queue, for what it sends once for the use of all queues.
+pub const SETUP: i32 = i32::MIN;
+
 /// For each queue, the number of an operation.
 type Marks = BTreeMap<i32, u64>;
 
@@ -28,11 +31,21 @@ struct Stream {
     /// The last operation that it was given, and the last that is known to be complete.
     issued: u64,
     complete: u64,
+    /// The last operation after which the log may have entries, and the last for which it has
+    /// been replayed.
+    logged: u64,
+    replayed: u64,
     /// What it has been made to wait for.
     follows: Marks,
     last_kernel: Option<&'static str>,
     /// The user's own code may give it work, so it never counts as idle.
     is_lent: bool,
+}
+
+impl Stream {
+    fn is_running(&self) -> bool {
+        self.issued > self.complete || self.is_lent
+    }
 }
 
 /// Pinned memory.
@@ -60,12 +73,17 @@ pub struct Queues {
 }
 
 impl Queues {
+    /// The queues for which a wait has something to do, and their last operations. [`SETUP`] comes
+    /// last, as a wait for another usually covers it.
     fn busy(&self) -> impl Iterator<Item = (i32, u64)> {
-        let busy = self
-            .streams
-            .iter()
-            .filter(|(_, stream)| stream.issued > stream.complete || stream.is_lent);
+        let streams = self.streams.iter().rev();
+        let busy =
+            streams.filter(|(_, stream)| stream.is_running() || stream.logged > stream.replayed);
         busy.map(|(&id, stream)| (id, stream.issued))
+    }
+
+    pub fn cancel_deliveries(&mut self) {
+        self.debts.retain(|(_, debt)| !matches!(debt, Debt::Deliver { .. }));
     }
 
     /// The queue that has yet to deliver some of these bytes to the host.
@@ -131,16 +149,37 @@ impl Queue<'_> {
     }
 
     pub fn launch(self, launch: impl FnOnce(Handle) -> Result) -> Result {
+        let _launching = self.gpu.log.launches.read();
         self.issue(None, launch)?;
         lock(&self.gpu.queues).streams.entry(self.id).or_default().last_kernel = Some(place());
         Ok(())
     }
 
-    /// Waits for the queue, and pays what is then due.
+    /// Notes that the kernels on the queue may write to the log.
+    pub fn note_logging(self) {
+        let mut queues = lock(&self.gpu.queues);
+        let stream = queues.streams.entry(self.id).or_default();
+        stream.logged = stream.issued;
+    }
+
+    /// A wait as the program sees it: the queue's copies have arrived, and its output has appeared.
     pub fn complete(self) -> Result {
+        let unreplayed =
+            |stream: &Stream| (stream.logged > stream.replayed).then_some(stream.logged);
+        let logged = lock(&self.gpu.queues).streams.get(&self.id).and_then(unreplayed);
+        let Some(logged) = logged else { return self.synchronise() };
+        self.gpu.wait_and_replay(self)?;
+        let mut queues = lock(&self.gpu.queues);
+        let stream = queues.streams.entry(self.id).or_default();
+        stream.replayed = stream.replayed.max(logged);
+        Ok(())
+    }
+
+    /// Waits for the stream, and pays what is then due.
+    pub fn synchronise(self) -> Result {
         let mut queues = lock(&self.gpu.queues);
         let Some(stream) = queues.streams.get_mut(&self.id) else { return Ok(()) };
-        if stream.issued == stream.complete && !stream.is_lent {
+        if !stream.is_running() {
             return Ok(());
         }
         let (handle, kernel, mut marks) =
@@ -188,6 +227,11 @@ impl Queue<'_> {
         busy.into_iter().try_for_each(|(id, _)| self.other(id).complete())
     }
 
+    pub fn synchronise_all(self) -> Result {
+        let busy: Vec<_> = lock(&self.gpu.queues).busy().collect();
+        busy.into_iter().try_for_each(|(id, _)| self.other(id).synchronise())
+    }
+
     /// Ends a directive: a synchronous one is complete when the next statement starts.
     pub fn settle(self) -> Result {
         if self.id == SYNCHRONOUS { self.complete() } else { Ok(()) }
@@ -212,25 +256,40 @@ impl Queue<'_> {
         let is_meant =
             |&(id, _): &(i32, u64)| other.is_none_or(|other| other == id) && id != self.id;
         let busy: Vec<_> = lock(&self.gpu.queues).busy().filter(is_meant).collect();
-        for (id, number) in busy {
-            if self.id == SYNCHRONOUS {
-                self.other(id).complete()?;
-                continue;
+        busy.into_iter().try_for_each(|(id, _)| match self.id {
+            SYNCHRONOUS => self.other(id).complete(),
+            _ => self.follow(id),
+        })
+    }
+
+    /// Makes later work on this queue wait for what another has now. The host does not wait.
+    pub fn follow(self, id: i32) -> Result {
+        let queues = lock(&self.gpu.queues);
+        let Some(other) = queues.streams.get(&id) else { return Ok(()) };
+        let followed = queues.streams.get(&self.id).and_then(|own| own.follows.get(&id));
+        let may_log = other.logged > other.replayed;
+        let is_followed = followed == Some(&other.issued) && !other.is_lent;
+        if !may_log && (is_followed || !other.is_running()) {
+            return Ok(());
+        }
+        drop(queues);
+        self.issue(None, |stream| {
+            let (driver, queues) = (self.gpu.driver, &mut *lock(&self.gpu.queues));
+            if queues.event.0 == 0 {
+                call!(driver.create_event(&mut queues.event, driver::EVENT_WITHOUT_TIMING))?;
             }
-            self.issue(None, |stream| {
-                let (driver, queues) = (self.gpu.driver, &mut *lock(&self.gpu.queues));
-                if queues.event.0 == 0 {
-                    call!(driver.create_event(&mut queues.event, driver::EVENT_WITHOUT_TIMING))?;
-                }
-                call!(driver.record_event(queues.event, queues.streams[&id].handle))?;
-                call!(driver.wait_for_event(stream, queues.event, 0))?;
-                let marks = queues.streams[&id].follows.clone().into_iter().chain([(id, number)]);
-                let follows = &mut queues.streams.entry(self.id).or_default().follows;
-                for (id, number) in marks {
-                    follows.entry(id).and_modify(|it| *it = number.max(*it)).or_insert(number);
-                }
-                Ok(())
-            })?;
+            let other = &queues.streams[&id];
+            call!(driver.record_event(queues.event, other.handle))?;
+            call!(driver.wait_for_event(stream, queues.event, 0))?;
+            let marks = other.follows.clone().into_iter().chain([(id, other.issued)]);
+            let follows = &mut queues.streams.entry(self.id).or_default().follows;
+            for (id, number) in marks {
+                follows.entry(id).and_modify(|it| *it = number.max(*it)).or_insert(number);
+            }
+            Ok(())
+        })?;
+        if may_log {
+            self.note_logging();
         }
         Ok(())
     }
@@ -239,7 +298,7 @@ impl Queue<'_> {
     pub fn await_delivery(self, span: &Span) -> Result {
         loop {
             let Some(id) = lock(&self.gpu.queues).delivering(span) else { return Ok(()) };
-            self.other(id).complete()?;
+            self.other(id).synchronise()?;
         }
     }
 
@@ -247,17 +306,17 @@ impl Queue<'_> {
         let queues = lock(&self.gpu.queues);
         let is_full = queues.staged_bytes >= MAX_PINNED_BYTES || queues.debts.len() >= MAX_DEBTS;
         drop(queues);
-        if is_full { self.complete_all() } else { Ok(()) }
+        if is_full { self.synchronise_all() } else { Ok(()) }
     }
 
     fn stage(self, bytes: usize) -> Result<Stage> {
         self.limit_debts()?;
         let (bytes, mut queues) = (bytes.next_power_of_two().max(4096), lock(&self.gpu.queues));
-        let mut address = queues.stages.take(bytes).unwrap_or(0) as HostAddress;
+        let mut address = queues.stages.take(bytes).map_or(0, |block| block.address as HostAddress);
         if address == 0 {
             call!(self.gpu.driver.allocate_pinned(&mut address, bytes, 0))?;
-            queues.stages.add(address as u64, bytes);
         }
+        queues.stages.add(Block { size: bytes, address: address as u64 });
         queues.staged_bytes += bytes;
         Ok(Stage { address, bytes })
     }

@@ -3,6 +3,7 @@
 //! All devices of a run are of one kind. OpenACC's current device is OpenMP's default device.
 
 use crate::driver::Driver;
+use crate::environment::Tables;
 use crate::gpu::Gpu;
 use crate::mapping::Mapper;
 use crate::queue::Queue;
@@ -17,6 +18,7 @@ use std::sync::{Mutex, OnceLock};
 pub struct Device {
     pub gpu: Gpu,
     pub table: Mutex<Table>,
+    pub tables: Mutex<Tables>,
     pub mapped_globals: Mutex<usize>,
 }
 
@@ -37,12 +39,12 @@ thread_local! {
 }
 
 /// An environment variable's value, in lower case, unless it is blank.
-fn setting(name: &str) -> Option<String> {
+pub fn setting(name: &str) -> Option<String> {
     let value = std::env::var_os(name)?.to_string_lossy().trim().to_lowercase();
     (!value.is_empty()).then_some(value)
 }
 
-fn invalid(name: &str, value: &str, expected: &str) -> String {
+pub fn invalid(name: &str, value: &str, expected: &str) -> String {
     format!("{name} is '{value}', but must be {expected}")
 }
 
@@ -158,8 +160,12 @@ impl Platform {
             return Ok(None);
         };
         let open = || {
+            let gpu = Gpu::open(driver, number as usize)?;
+            // SAFETY: the runtime only keeps the function, to call it.
+            unsafe { ferrotran_on_program_end(finish_devices) };
             Ok(Device {
-                gpu: Gpu::open(driver, number as usize)?,
+                gpu,
+                tables: Mutex::default(),
                 table: Mutex::default(),
                 mapped_globals: 0.into(),
             })
@@ -218,6 +224,17 @@ pub fn queue_id(argument: i64) -> i32 {
 
 unsafe extern "C" {
     fn ferrotran_on_task_wait(action: extern "C" fn());
+    fn ferrotran_on_program_end(finisher: extern "C" fn(bool));
+}
+
+/// The last kernels' output, STOP or fault still counts, unless it would hide another failure.
+extern "C" fn finish_devices(is_failing: bool) {
+    crate::exports::routine("At the end of the program", || {
+        let mut opened =
+            Platform::get()?.devices.iter().filter_map(|slot| slot.get()?.as_ref().ok());
+        let outcome = opened.try_for_each(|device| device.gpu.finish());
+        if is_failing { Ok(()) } else { outcome }
+    });
 }
 
 pub extern "C" fn complete_deferred() {

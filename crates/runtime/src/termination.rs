@@ -3,6 +3,7 @@
 use crate::io::units;
 use crate::sys;
 use std::io::IsTerminal;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The exit status after a run-time error.
@@ -24,6 +25,25 @@ fn announce(statement: &str, code: &Code) {
     sys::write_error(&[statement.as_bytes(), b" ", &code, b"\n"].concat());
 }
 
+/// Waits for the devices, and carries out their kernels' output and STOP statements.
+pub type DeviceFinisher = extern "C" fn(is_failing: bool);
+
+static DEVICE_FINISHER: Mutex<Option<DeviceFinisher>> = Mutex::new(None);
+
+pub fn set_device_finisher(finisher: DeviceFinisher) {
+    if let Ok(mut slot) = DEVICE_FINISHER.lock() {
+        *slot = Some(finisher);
+    }
+    close_units_at_exit();
+}
+
+/// Runs the finisher only once, as it may itself end the program.
+pub fn finish_devices(is_failing: bool) {
+    if let Some(finisher) = DEVICE_FINISHER.lock().ok().and_then(|mut slot| slot.take()) {
+        finisher(is_failing);
+    }
+}
+
 /// Completes all files. Reports a failure, such as a full disk, and returns whether there was none.
 pub fn finish_files() -> bool {
     crate::exports::abandon_statements();
@@ -37,6 +57,7 @@ pub fn finish_files() -> bool {
 /// Sees to the files even if the program ends in C code.
 pub fn close_units_at_exit() {
     extern "C" fn handler() {
+        finish_devices(false);
         if !finish_files() {
             sys::exit_now(RUNTIME_ERROR);
         }
@@ -48,6 +69,7 @@ pub fn close_units_at_exit() {
 pub fn exit(status: i32, last_words: impl FnOnce()) -> ! {
     static EXITING_THREAD: AtomicUsize = AtomicUsize::new(0);
     crate::exports::abandon_statements();
+    finish_devices(status != 0);
     let thread = sys::thread_id();
     let first = EXITING_THREAD.compare_exchange(0, thread, Ordering::SeqCst, Ordering::SeqCst);
     if first.is_err_and(|first| first != thread) {

@@ -3,6 +3,7 @@
 //! Staleness is judged by value. For each byte, the copy remembers what the host had when the
 //! device last received, wrote or returned it; if the host now has something else, that is newer.
 
+use crate::streams::Streams;
 use std::ops::Range;
 
 /// The host's bytes that an allocation is a copy of.
@@ -45,8 +46,10 @@ pub(crate) struct Accessor<'a> {
     pub started: u64,
     pub block_met: u64,
     pub warp_met: u64,
-    /// How far each stream is known to have got.
-    pub streams: &'a [u64],
+    /// The clock at its warp's last fence. What others did before that is taken to be ordered,
+    /// as a lock or a flag would have it.
+    pub fenced: u64,
+    pub streams: &'a Streams,
     /// Atomic and volatile accesses cannot race within a launch.
     pub is_atomic: bool,
 }
@@ -55,12 +58,13 @@ impl Accessor<'_> {
     /// What is wrong if this access and an earlier one do not commute.
     fn conflict(&self, earlier: Moment) -> Option<Finding> {
         if earlier.clock < self.started {
-            let known = self.streams.get(earlier.stream as usize).copied().unwrap_or(0);
-            return (earlier.clock > known).then_some(Finding::Unordered);
+            let is_ordered = self.streams.follows(earlier.stream as usize, earlier.clock);
+            return (!is_ordered).then_some(Finding::Unordered);
         }
         let is_within = |size: u32| earlier.thread / size == self.now.thread / size;
         let is_ordered = self.is_atomic
             || earlier.thread == self.now.thread
+            || earlier.clock < self.fenced
             || earlier.clock < self.block_met && is_within(BLOCK_STRIDE)
             || earlier.clock < self.warp_met && is_within(32);
         (!is_ordered).then_some(Finding::Race)

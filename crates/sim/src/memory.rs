@@ -37,8 +37,10 @@ const POINTER_REACH: u64 = 16 << 20;
 pub const CAPACITY: u64 = 16 << 30;
 
 struct Slot {
-    /// Empty once freed.
+    /// Empty once freed or retired.
     bytes: Vec<u8>,
+    /// What it takes of the device's memory, until it is freed.
+    reserved: Option<u64>,
     label: String,
     is_live: bool,
     shadow: Option<Box<Shadow>>,
@@ -100,7 +102,8 @@ impl Memory {
         }
         let bytes = bytemuck::try_zeroed_vec(size as usize).map_err(|()| Error::OutOfMemory)?;
         self.used += size;
-        let slot = Slot { bytes, label: label.into(), is_live: true, shadow: None };
+        let slot =
+            Slot { bytes, reserved: Some(size), label: label.into(), is_live: true, shadow: None };
         let must_reuse = self.freed.len() > QUARANTINE || self.slots.len() == SLOTS;
         let index = if must_reuse && let Some(index) = self.freed.pop_front() {
             self.slots[index] = slot;
@@ -116,17 +119,48 @@ impl Memory {
         GLOBAL_WINDOW | self.device | (slot as u64) << SLOT_BITS | START_IN_SLOT
     }
 
+    /// The slot of an allocation that starts at `address`.
+    fn allocated(&self, address: u64) -> Result<(usize, u64), Error> {
+        let (index, offset) = self.locate(address);
+        match self.slots.get(index) {
+            Some(&Slot { reserved: Some(size), .. }) if offset == 0 => Ok((index, size)),
+            _ => Err(Error::Request(format!("{address:#x} is not a device allocation"))),
+        }
+    }
+
     /// Frees a result of [`Self::allocate`].
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        let (index, offset) = self.locate(address);
-        let Some(slot) = self.slots.get_mut(index).filter(|slot| slot.is_live && offset == 0)
-        else {
-            return Err(Error::Request(format!("{address:#x} is not a device allocation")));
-        };
-        self.used -= std::mem::take(&mut slot.bytes).len() as u64;
-        (slot.is_live, slot.shadow) = (false, None);
+        self.retire(address)?;
+        let (index, size) = self.allocated(address)?;
+        self.slots[index].reserved = None;
+        self.used -= size;
         self.freed.push_back(index);
         Ok(())
+    }
+
+    /// Makes every access of an allocation a fault, while a pool keeps it for reuse.
+    pub(crate) fn retire(&mut self, address: u64) -> Result<(), Error> {
+        let (index, _) = self.allocated(address)?;
+        let slot = &mut self.slots[index];
+        slot.bytes = Vec::new();
+        slot.is_live = false;
+        slot.shadow = None;
+        Ok(())
+    }
+
+    /// Gives a pool's block to new data of `size` poisoned bytes. It moves to a new address, so
+    /// that a pointer to what it held before is still recognised.
+    pub(crate) fn assign(&mut self, address: u64, size: u64, label: &str) -> Result<u64, Error> {
+        let (_, reserved) = self.allocated(address)?;
+        if size > reserved {
+            return Err(Error::Request(format!("{size} bytes do not fit a block of {reserved}")));
+        }
+        self.free(address)?;
+        let address = self.allocate(size, label)?;
+        let (index, _) = self.locate(address);
+        self.slots[index].reserved = Some(reserved);
+        self.used += reserved - size;
+        Ok(address)
     }
 
     /// The number of bytes not allocated.
@@ -169,12 +203,12 @@ impl Memory {
         &mut self,
         address: u64,
         size: usize,
-        check: impl FnOnce(&mut Shadow, Range<usize>, &[u8], &[u64]) -> Option<Finding>,
+        check: impl FnOnce(&mut Shadow, Range<usize>, &[u8], &Streams) -> Option<Finding>,
     ) {
         let (index, offset) = self.locate(address);
         if let Some(Slot { bytes, shadow: Some(shadow), .. }) = self.slots.get_mut(index)
             && let Some(bytes) = bytes.get(offset..).and_then(|rest| rest.get(..size))
-            && let Some(finding) = check(shadow, offset..offset + size, bytes, self.streams.known())
+            && let Some(finding) = check(shadow, offset..offset + size, bytes, &self.streams)
         {
             self.findings.entry((index, finding)).or_insert(address);
         }
@@ -207,6 +241,7 @@ impl Memory {
                 started: now.clock,
                 block_met: 0,
                 warp_met: 0,
+                fenced: 0,
                 streams,
                 is_atomic: false,
             };
@@ -236,14 +271,6 @@ impl Memory {
     pub(crate) fn tick(&mut self) -> u64 {
         self.clock += 1;
         self.clock
-    }
-
-    /// Changes what messages call an allocation.
-    pub fn label(&mut self, address: u64, label: &str) {
-        let (index, _) = self.locate(address);
-        if let Some(slot) = self.slots.get_mut(index) {
-            slot.label = label.into();
-        }
     }
 
     /// Says where a global address points.

@@ -67,7 +67,7 @@ pub struct Access {
 /// The new value of an atomic's location, from the old one and two operands.
 pub type Update = fn(u64, u64, u64) -> u64;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shuffle {
     Up,
     Down,
@@ -75,7 +75,7 @@ pub enum Shuffle {
     Index,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vote {
     All,
     Any,
@@ -150,7 +150,9 @@ pub enum Op {
     ActiveMask {
         to: Register,
     },
-    /// Memory is sequentially consistent here, so fences and hints have nothing to do.
+    /// Memory is sequentially consistent here, so only the checker needs to know of a fence.
+    Fence,
+    /// A hint.
     Nothing,
     Control(Control),
 }

@@ -3,34 +3,34 @@
 //! Every operation runs when it is issued. What a GPU would have guaranteed is kept here, so that
 //! the checker can tell when a program relies on more.
 
-/// For each stream, the memory's clock up to which its operations are known to be complete.
-pub(crate) type Known = Vec<u64>;
+use std::collections::BTreeMap;
+
+/// For some streams, the memory's clock up to which their operations are known to be complete.
+type Known = BTreeMap<usize, u64>;
 
 #[derive(Default)]
 pub(crate) struct Streams {
     /// The stream of the running operation. The default stream is 0.
     pub current: usize,
-    /// By stream; each includes its own last operation.
-    known: Vec<Known>,
+    created: usize,
+    /// What the host has waited for, which every later operation follows.
     of_host: Known,
+    /// What each stream follows besides, including its own last operation.
+    of_stream: BTreeMap<usize, Known>,
     events: Vec<Known>,
 }
 
 fn learn(known: &mut Known, other: &Known) {
-    known.resize(known.len().max(other.len()), 0);
-    known.iter_mut().zip(other).for_each(|(own, &other)| *own = other.max(*own));
+    for (&stream, &clock) in other {
+        let own = known.entry(stream).or_default();
+        *own = clock.max(*own);
+    }
 }
 
 impl Streams {
-    fn of(&mut self, stream: usize) -> &mut Known {
-        self.known.resize(self.known.len().max(stream + 1), Known::new());
-        &mut self.known[stream]
-    }
-
     pub fn create(&mut self) -> usize {
-        let stream = self.known.len().max(1);
-        self.of(stream);
-        stream
+        self.created += 1;
+        self.created
     }
 
     pub fn create_event(&mut self) -> usize {
@@ -38,37 +38,30 @@ impl Streams {
         self.events.len()
     }
 
-    /// Starts an operation, which follows all that the host has waited for.
-    pub fn begin(&mut self, stream: usize) {
-        let of_host = self.of_host.clone();
-        learn(self.of(stream), &of_host);
-        self.current = stream;
-    }
-
+    /// Ends the running operation.
     pub fn end(&mut self, clock: u64) {
-        let (stream, mut own) = (self.current, Known::new());
-        own.resize(stream, 0);
-        own.push(clock);
-        learn(self.of(stream), &own);
+        self.of_stream.entry(self.current).or_default().insert(self.current, clock);
     }
 
-    pub fn known(&self) -> &[u64] {
-        self.known.get(self.current).map_or(&[], |known| known)
+    /// Whether the running operation follows what `stream` did at `clock`.
+    pub fn follows(&self, stream: usize, clock: u64) -> bool {
+        let covers = |known: &Known| clock <= known.get(&stream).copied().unwrap_or(0);
+        covers(&self.of_host) || self.of_stream.get(&self.current).is_some_and(covers)
     }
 
     pub fn synchronise(&mut self, stream: usize) {
-        let known = self.of(stream).clone();
-        learn(&mut self.of_host, &known);
+        learn(&mut self.of_host, &self.of_stream.remove(&stream).unwrap_or_default());
     }
 
     pub fn record(&mut self, event: usize, stream: usize) -> Option<()> {
-        *self.events.get_mut(event.wrapping_sub(1))? = self.of(stream).clone();
+        let known = self.of_stream.get(&stream).cloned().unwrap_or_default();
+        *self.events.get_mut(event.wrapping_sub(1))? = known;
         Some(())
     }
 
     pub fn wait(&mut self, stream: usize, event: usize) -> Option<()> {
-        let known = self.events.get(event.wrapping_sub(1))?.clone();
-        learn(self.of(stream), &known);
+        let known = self.events.get(event.wrapping_sub(1))?;
+        learn(self.of_stream.entry(stream).or_default(), known);
         Some(())
     }
 }

@@ -1,7 +1,8 @@
 //! Runs `instructions.txt` and the files in `kernels/`.
 //!
 //! A kernel `test` takes the address of 1024 zeroed words. Its comments give `// grid: BLOCKS
-//! THREADS`, and either `// words: ...`, the first words afterwards, or `// error: TEXT`.
+//! THREADS`, perhaps `// shared: BYTES` of dynamic shared memory, and either `// words: ...`, the
+//! first words afterwards, or `// error: TEXT`.
 
 use ferrotran_sim::{Error, Grid, Memory, Module};
 use std::path::Path;
@@ -47,7 +48,9 @@ fn kernels() {
         let numbers =
             |list: &str| Vec::from_iter(list.split(' ').map(|n| n.parse::<u32>().unwrap()));
         let grid = numbers(comment("grid").expect("each kernel has a grid"));
-        match (run(&text, Grid::linear(grid[0], grid[1])), comment("words"), comment("error")) {
+        let dynamic_shared_bytes = comment("shared").map_or(0, |bytes| bytes.parse().unwrap());
+        let grid = Grid { dynamic_shared_bytes, ..Grid::linear(grid[0], grid[1]) };
+        match (run(&text, grid), comment("words"), comment("error")) {
             (Ok(words), Some(expected), _) => {
                 let expected = numbers(expected);
                 assert_eq!(words[..expected.len()], expected, "{path:?}");
@@ -73,6 +76,7 @@ fn faults_name_their_cause() {
         (".shared .b32 s[4]; st.shared.u32 [s+16], 0", "in shared memory, which has 16 bytes"),
         (".local .b32 l[2]; ld.local.u32 %r, [l+8]", "beyond the thread's stack"),
         (".local .b32 l; cvta.local.u64 %r, l; ld.global.u32 %r, [%r]", "not in global memory"),
+        (".local .b32 l; cvta.local.u64 %r, l; red.add.u32 [%r], 1", "which has no atomics"),
         ("alloca.u64 %r, 1000000", "stack overflow"),
         ("bar.warp.sync 2", "not in its own member mask"),
         ("trap", "'trap' (kernel test, PTX line 6, block 0, thread 0)"),

@@ -4,7 +4,8 @@ mod checking;
 mod launch;
 
 use crate::driver::{self, Driver, Handle, call};
-use crate::pool::Pool;
+use crate::log::DeviceLog;
+use crate::pool::{Block, Pool};
 use crate::queue::{Queue, Queues};
 use crate::{DeviceAddress, Result, lock};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
@@ -17,11 +18,12 @@ pub struct Gpu {
     device: c_int,
     context: Handle,
     multiprocessors: u32,
-    /// How much freed memory is kept. The simulator keeps none, so as to see every stray access.
+    /// How much freed memory is kept.
     idle_limit: usize,
     pool: Mutex<Pool>,
     code: Mutex<Code>,
     pub queues: Mutex<Queues>,
+    pub log: DeviceLog,
 }
 
 fn until_nul(buffer: &[u8]) -> String {
@@ -44,15 +46,22 @@ impl Gpu {
             device,
             context,
             multiprocessors: count as u32,
-            idle_limit: if driver.is_simulator() { 0 } else { total / 4 },
+            idle_limit: total / 4,
             pool: Mutex::default(),
             code: Mutex::default(),
             queues: Mutex::default(),
+            log: DeviceLog::default(),
         })
     }
 
-    /// Makes this the device of the calling thread's driver calls.
+    /// Makes this the device of the calling thread's driver calls. Asking is cheap, and remembering
+    /// would not do, as a CUDA library may have changed it.
     pub fn enter(&self) -> Result {
+        let mut current = Handle::default();
+        call!(self.driver.current_context(&mut current))?;
+        if current.0 == self.context.0 {
+            return Ok(());
+        }
         call!(self.driver.enter_context(self.context))
     }
 
@@ -85,28 +94,49 @@ impl Gpu {
             return Ok(Some(address));
         }
         // Memory that has been freed may be waiting for a queue.
-        self.queue(SYNCHRONOUS).complete_all()?;
+        self.queue(SYNCHRONOUS).synchronise_all()?;
         self.allocate_now(bytes, name)
     }
 
     fn allocate_now(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
-        let bytes = if self.driver.is_simulator() { bytes } else { Pool::block_size(bytes) };
         let mut pool = lock(&self.pool);
-        if let Some(address) = pool.take(bytes) {
-            return Ok(Some(address));
-        }
+        let size = Pool::block_size(bytes);
+        let block = match pool.take(size) {
+            Some(block) => block,
+            None => match self.new_block(&mut pool, size)? {
+                Some(address) => Block { size, address },
+                None => return Ok(None),
+            },
+        };
+        let address = self.driver.assign(block.address, bytes, name)?;
+        pool.add(Block { address, ..block });
+        Ok(Some(address))
+    }
+
+    /// Asks the driver, and gives it back the idle blocks if it has too little.
+    fn new_block(&self, pool: &mut Pool, bytes: usize) -> Result<Option<DeviceAddress>> {
         let mut address = 0;
         loop {
             // SAFETY: the call takes any size.
             match unsafe { (self.driver.allocate)(&mut address, bytes) } {
                 driver::OUT_OF_MEMORY if pool.idle_bytes() == 0 => return Ok(None),
-                driver::OUT_OF_MEMORY => self.trim(&mut pool, 0)?,
-                status => break self.driver.check(status)?,
+                driver::OUT_OF_MEMORY => self.trim(pool, 0)?,
+                status => return self.driver.check(status).map(|()| Some(address)),
             }
         }
-        pool.add(address, bytes);
-        self.driver.label(address, name);
-        Ok(Some(address))
+    }
+
+    /// Memory that is never freed, and that costs the simulator nothing until it is used.
+    pub fn allocate_for_good(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
+        let address = self.new_block(&mut lock(&self.pool), bytes)?;
+        address.map_or_else(|| self.out_of_memory(bytes, name), Ok)
+    }
+
+    fn out_of_memory(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
+        let (free, total) = self.memory()?;
+        Err(format!(
+            "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
+        ))
     }
 
     pub fn allocate_or_fail(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
@@ -115,12 +145,7 @@ impl Gpu {
             .map_err(|cause| format!("Cannot allocate '{name}' on the device: {cause}"))?
         {
             Some(address) => Ok(address),
-            None => {
-                let (free, total) = self.memory()?;
-                Err(format!(
-                    "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
-                ))
-            }
+            None => self.out_of_memory(bytes, name),
         }
     }
 
@@ -130,6 +155,7 @@ impl Gpu {
         if !pool.give_back(address) {
             return Err(format!("{address:#x} is not the start of a device allocation"));
         }
+        self.driver.retire(address)?;
         self.trim(&mut pool, self.idle_limit)
     }
 

@@ -1,8 +1,9 @@
 //! Output, STOP and run-time errors. A device appends them to a log, which the host replays
-//! when the kernel has ended; so they look the same wherever they run.
+//! when it next waits for the kernel; so they look the same wherever they run.
 
+use self::Payload::{Data, Number};
 use crate::{Context, each_function, place};
-use ferrotran_abi::environment::{Entry, Event, LOG_BYTES, Log};
+use ferrotran_abi::environment::{Entry, Event, Log};
 use ferrotran_abi::io::Statement;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{
@@ -49,18 +50,24 @@ fn replace(
     routine: Routine,
     x: &[Value],
 ) -> Result<Option<Value>, &'static str> {
-    let (zero, null) = (b.i64(0), b.null());
-    let (no_words, no_text) = ([zero; 2], [null, zero]);
+    let zero = b.i64(0);
     let mut begin = |b: &mut Builder, statement: Value| {
-        let length = b.bytes(module.place(b.location).len() as u64 + 1);
-        let text = [place(b, module), length];
-        append(b, Event::Begin, null, [statement, zero], text)
+        let bytes = b.bytes(module.place(b.location).len() as u64 + 1);
+        let (text, null) = (place(b, module), b.null());
+        append(b, Event::Begin, null, statement, Data(text, bytes))
     };
-    let mut end = |b: &mut Builder, event, words, text| {
-        let statement = begin(b, if event == Event::CheckFailed { x[5] } else { zero });
-        append(b, event, statement, words, text);
-        let (log, yes) = (b.symbol(LOG_SYMBOL), b.i64(1));
-        b.store_at(log, Log::STOPPED, yes);
+    let mut end = |b: &mut Builder, event, code, payload| {
+        let is_first = claim_stop(b);
+        b.when(is_first, |b| {
+            let statement = begin(b, zero);
+            if event == Event::CheckFailed {
+                for (&detail, position) in x[3..].iter().zip(0..) {
+                    let position = b.i64(position);
+                    append(b, Event::Detail, statement, position, Number(detail));
+                }
+            }
+            append(b, event, statement, code, payload);
+        });
         b.op(Gpu::Exit, &[], &[]);
     };
     let stop = |b: &mut Builder| {
@@ -77,23 +84,23 @@ fn replace(
             }
             return Ok(Some(begin(b, x[0])));
         }
-        Routine::IoSetInteger => _ = append(b, Event::Integer, x[0], [x[1], x[2]], no_text),
-        Routine::IoSetString => _ = append(b, Event::Text, x[0], [x[1], zero], [x[2], x[3]]),
-        Routine::IoStart => _ = append(b, Event::Start, x[0], no_words, no_text),
-        Routine::IoScalar => _ = append(b, Event::Item, x[0], [x[2], zero], [x[1], x[3]]),
+        Routine::IoSetInteger => _ = append(b, Event::Integer, x[0], x[1], Number(x[2])),
+        Routine::IoSetString => _ = append(b, Event::Text, x[0], x[1], Data(x[2], x[3])),
+        Routine::IoStart => _ = append(b, Event::Start, x[0], zero, Number(zero)),
+        Routine::IoScalar => _ = append(b, Event::Item, x[0], x[2], Data(x[1], x[3])),
         Routine::IoArray => b.call(APPEND_ARRAY, x),
-        Routine::IoEnd => _ = append(b, Event::End, x[0], no_words, no_text),
+        Routine::IoEnd => _ = append(b, Event::End, x[0], zero, Number(zero)),
         Routine::Stop | Routine::StopInteger | Routine::StopString => {
             let how = stop(b);
             match routine {
-                Routine::Stop => end(b, Event::Stop, [how, zero], no_text),
-                Routine::StopInteger => end(b, Event::StopInteger, [how, x[2]], no_text),
-                _ => end(b, Event::StopText, [how, zero], [x[2], x[3]]),
+                Routine::Stop => end(b, Event::Stop, how, Number(zero)),
+                Routine::StopInteger => end(b, Event::StopInteger, how, Number(x[2])),
+                _ => end(b, Event::StopText, how, Data(x[2], x[3])),
             }
         }
-        Routine::Fatal => end(b, Event::Error, no_words, [x[1], x[2]]),
-        Routine::CheckFailed => end(b, Event::CheckFailed, [x[3], x[4]], [x[1], x[2]]),
-        Routine::AllocationFailed => end(b, Event::HeapExhausted, [x[1], zero], no_text),
+        Routine::Fatal => end(b, Event::Error, zero, Data(x[1], x[2])),
+        Routine::CheckFailed => end(b, Event::CheckFailed, zero, Data(x[1], x[2])),
+        Routine::AllocationFailed => end(b, Event::HeapExhausted, zero, Number(x[1])),
         // Its result of 0 leaves the product to the loops that follow the call.
         Routine::Matmul => {}
         Routine::MoveBytes => b.move_bytes(x[0], x[1], x[2]),
@@ -106,15 +113,31 @@ fn replace(
     Ok(None)
 }
 
-fn append(
-    b: &mut Builder,
-    event: Event,
-    statement: Value,
-    words: [Value; 2],
-    [data, bytes]: [Value; 2],
-) -> Value {
-    let (event, [first, second]) = (b.i64(event as i64), words.map(|it| b.convert(it, Type::I64)));
-    b.call_for(APPEND, &[event, statement, first, second, bytes, data], Type::Ptr)
+/// Marks the program as stopped, and says whether this thread is the first to do so.
+fn claim_stop(b: &mut Builder) -> Value {
+    let log = b.symbol(LOG_SYMBOL);
+    let (flag, yes) = (b.offset_by(log, Log::STOPPED), b.i64(1));
+    let exchange = Atomic { update: AtomicUpdate::Exchange, ordering: Ordering::Relaxed };
+    let was_stopped = b.value(Low::Atomic(exchange), &[flag, yes], Type::I64);
+    b.is_zero(was_stopped)
+}
+
+/// What an entry holds besides its code.
+#[derive(Clone, Copy)]
+enum Payload {
+    Number(Value),
+    /// An address, and a number of bytes.
+    Data(Value, Value),
+}
+
+fn append(b: &mut Builder, event: Event, statement: Value, code: Value, payload: Payload) -> Value {
+    debug_assert_eq!(event.has_data(), matches!(payload, Data(..)));
+    let (number, data, bytes) = match payload {
+        Number(number) => (b.convert(number, Type::I64), b.null(), b.i64(0)),
+        Data(data, bytes) => (bytes, data, bytes),
+    };
+    let (event, code) = (b.i32(event as i32), b.convert(code, Type::I32));
+    b.call_for(APPEND, &[event, code, statement, number, data, bytes], Type::Ptr)
 }
 
 fn start_function(parameters: &[Type], results: &[Type]) -> (Builder, Vec<Value>) {
@@ -124,26 +147,43 @@ fn start_function(parameters: &[Type], results: &[Type]) -> (Builder, Vec<Value>
     (Builder::new(function), parameters)
 }
 
-/// (the fields of an `Entry`, its data) -> its offset, which identifies a statement.
+/// Takes the fields of an `Entry` and its data. Gives its position, which identifies a statement.
 fn append_function() -> Function {
-    let parameters = [Type::I64, Type::Ptr, Type::I64, Type::I64, Type::I64, Type::Ptr];
-    let (mut b, x) = start_function(&parameters, &[Type::Ptr]);
-    let (log, padded) = (b.symbol(LOG_SYMBOL), b.plus(x[4], Entry::SIZE as i64 + 7));
-    let size = b.binary_with(Binary::And, padded, -8);
+    let types = [Type::I32, Type::I32, Type::Ptr, Type::I64, Type::Ptr, Type::I64];
+    let (mut b, parameters) = start_function(&types, &[Type::Ptr]);
+    let [event, code, statement, number, data, bytes] = parameters[..] else {
+        unreachable!("there is a parameter for each type");
+    };
+    let log = b.symbol(LOG_SYMBOL);
+    let padded = b.plus(bytes, (Entry::SIZE + Entry::ALIGNMENT - 1) as i64);
+    let size = b.binary_with(Binary::And, padded, -(Entry::ALIGNMENT as i64));
     let add = Atomic { update: AtomicUpdate::Add, ordering: Ordering::Relaxed };
     let offset = b.value(Low::Atomic(add), &[log, size], Type::I64);
+    let capacity = b.load_at(log, Log::CAPACITY, Type::I64);
     let entries = b.offset_by(log, Log::SIZE);
     let (entry, end) = (b.offset(entries, offset), b.add(offset, size));
     // The entry that overflows still gets its head, from which the host sees that it did.
-    let starts = b.compare_with(Predicate::LessOrEqual, offset, LOG_BYTES as i64);
-    b.when(starts, |b| x[..5].iter().zip(0..).for_each(|(&it, n)| b.store_at(entry, 8 * n, it)));
-    let fits = b.compare_with(Predicate::LessOrEqual, end, LOG_BYTES as i64);
-    b.when(fits, |b| {
-        let data = b.offset_by(entry, Entry::SIZE);
-        b.copy_bytes(data, x[5], x[4]);
+    let starts = b.compare(Predicate::LessOrEqual, offset, capacity);
+    b.when(starts, |b| {
+        let statement = b.bitcast(statement, Type::I64);
+        for (field, value, ty) in [
+            (0, event, Type::I16),
+            (Entry::CODE, code, Type::I16),
+            (Entry::STATEMENT, statement, Type::I32),
+            (Entry::NUMBER, number, Type::I64),
+        ] {
+            let value = b.convert(value, ty);
+            b.store_at(entry, field, value);
+        }
     });
-    let statement = b.bitcast(offset, Type::Ptr);
-    b.ret(&[statement]);
+    let fits = b.compare(Predicate::LessOrEqual, end, capacity);
+    b.when(fits, |b| {
+        let room = b.offset_by(entry, Entry::SIZE);
+        b.copy_bytes(room, data, bytes);
+    });
+    let position = b.binary_with(Binary::UnsignedDiv, offset, Entry::ALIGNMENT as i64);
+    let position = b.bitcast(position, Type::Ptr);
+    b.ret(&[position]);
     b.function
 }
 
@@ -174,7 +214,7 @@ fn append_array_function() -> Function {
                 b.binary(Binary::UnsignedDiv, state[1], extent),
             ]
         });
-        append(b, Event::Item, x[0], [code, one], [found[0], size]);
+        append(b, Event::Item, x[0], code, Data(found[0], size));
     });
     b.ret(&[]);
     b.function

@@ -25,6 +25,7 @@ pub unsafe extern "C" fn ferrotran_program_start(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrotran_program_finish() {
+    termination::finish_devices(false);
     if !termination::finish_files() {
         termination::exit(termination::RUNTIME_ERROR, || {});
     }
@@ -145,6 +146,11 @@ pub extern "C" fn ferrotran_closure_new(code: *const u8, frame: *const u8) -> *c
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrotran_closure_free(closure: *const u8) {
     closure::free(closure);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_on_program_end(finisher: termination::DeviceFinisher) {
+    termination::set_device_finisher(finisher);
 }
 
 /// Set by the device runtime once it has deferred anything.

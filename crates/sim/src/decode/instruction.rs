@@ -126,7 +126,8 @@ impl<'a> Decoder<'a> {
             "shfl" | "vote" | "match" | "activemask" => self.collective(&mut parts),
             "membar" | "fence" | "prefetch" | "prefetchu" | "nanosleep" => {
                 parts.modifiers.clear();
-                self.ops.push(Op::Nothing);
+                let is_fence = matches!(parts.opcode, "membar" | "fence");
+                self.ops.push(if is_fence { Op::Fence } else { Op::Nothing });
                 Ok(())
             }
             _ if parts.types == [Type::F16] || parts.modifiers.contains(&"f16x2") => {

@@ -3,7 +3,7 @@
 use super::warp::{Group, Warp};
 use super::{Block, Outcome};
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
-use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES, is_global};
 use crate::program::{Access, Register, Update};
 use crate::syntax::{Class, Space};
 
@@ -85,6 +85,7 @@ impl Warp {
         access: &Access,
         from: Register,
     ) -> Outcome {
+        block.progress.has_written |= is_global(self.row(access.base)[lanes::first(group.lanes)]);
         visit!(
             self,
             block,
@@ -107,11 +108,15 @@ impl Warp {
         operands: [Register; 2],
         old: &mut Row,
     ) -> Outcome {
+        let mut has_changed = false;
         visit!(self, block, group, access, Kind::Atomic, None, |registers, lane, bytes| {
             let [first, second] = operands.map(|operand| registers[operand.0 as usize][lane]);
             old[lane] = read(bytes);
             write(bytes, update(old[lane], first, second));
-        })
+            has_changed |= read(bytes) != old[lane];
+        })?;
+        block.progress.has_written |= has_changed;
+        Ok(())
     }
 
     /// Gives `action` the registers, and each lane in order with the bytes that it addresses.

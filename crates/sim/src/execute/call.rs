@@ -12,13 +12,14 @@ const STACK_BYTES: u64 = 512 << 10;
 /// What a call takes besides its frame, so that endless recursion always overflows.
 const CALL_BYTES: u64 = 16;
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub struct Stack {
     /// Grows as needed, and never shrinks. [`Register::STACK`] says how much is in use.
     bytes: Vec<u8>,
     calls: Vec<Activation>,
 }
 
+#[derive(Hash)]
 struct Activation {
     /// The step of the call.
     call: usize,
@@ -149,6 +150,7 @@ impl Warp {
         let argument = stack[shifted(&call.arguments[0], frame)].try_into();
         let argument = u64::from_le_bytes(argument.expect("the decoder checks the size"));
         if let [result] = &call.results[..] {
+            block.statistics.mallocs += 1;
             let address =
                 block.memory.allocate(argument, "a block from the device's heap").unwrap_or(0);
             stack[shifted(result, frame)].copy_from_slice(&address.to_le_bytes());

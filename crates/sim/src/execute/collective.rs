@@ -2,9 +2,9 @@
 
 use super::Outcome;
 use super::warp::{Group, Warp};
-use crate::lanes::{self, Mask, WARP_SIZE};
+use crate::lanes::{self, Mask, Row, WARP_SIZE};
 use crate::memory::POISON;
-use crate::program::{Collective, Control, Op, Program, Shuffle, Vote};
+use crate::program::{Collective, Control, Op, Program, Register, Shuffle, Vote};
 
 /// The result of a vote other than a ballot.
 pub fn tally(mode: Vote, ayes: u32, voters: u32) -> u64 {
@@ -30,57 +30,104 @@ fn source_lane(mode: Shuffle, own: usize, operand: u64, bounds: u64) -> Option<u
     (source <= limit).then_some(source as usize)
 }
 
+/// Lanes may meet at different instructions, if those do the same.
+fn is_same_kind(a: Collective, b: Collective) -> bool {
+    match (a, b) {
+        (Collective::Shuffle { mode: a, .. }, Collective::Shuffle { mode: b, .. }) => a == b,
+        (Collective::Vote { mode: a, .. }, Collective::Vote { mode: b, .. }) => a == b,
+        _ => std::mem::discriminant(&a) == std::mem::discriminant(&b),
+    }
+}
+
+/// A lane that waits at a collective.
+#[derive(Clone, Copy)]
+struct Arrival {
+    step: usize,
+    action: Collective,
+    /// The lanes that it names, less those that have exited.
+    members: Mask,
+    /// The operand that the others see.
+    offered: u64,
+    to: Register,
+    flag: Register,
+}
+
 impl Warp {
-    /// A lane's result and flag, given the lanes that it has met.
-    fn exchange(&self, action: Collective, own: usize, met: Mask) -> (u64, bool) {
+    fn arrivals(&self, program: &Program) -> Outcome<[Option<Arrival>; WARP_SIZE]> {
+        let mut arrivals = [None; WARP_SIZE];
+        for &Group { step, lanes } in &self.waiting {
+            let Op::Control(Control::Collective { action, members, to, flag }) =
+                program.steps[step].op
+            else {
+                continue;
+            };
+            let offered = match action {
+                Collective::Meet => Register::ZERO,
+                Collective::Shuffle { value, .. } | Collective::MatchAny { value } => value,
+                Collective::Vote { predicate, .. } => predicate,
+            };
+            for lane in lanes::each(lanes) {
+                let members = self.row(members)[lane] as Mask & self.live;
+                if members >> lane & 1 == 0 {
+                    let message = "a thread is not in its own member mask";
+                    return Err(self.fault(step, 1 << lane, message));
+                }
+                let offered = self.row(offered)[lane];
+                arrivals[lane] = Some(Arrival { step, action, members, offered, to, flag });
+            }
+        }
+        Ok(arrivals)
+    }
+
+    /// A lane's result and flag, given what the lanes that it has met offer.
+    fn exchange(&self, action: Collective, own: usize, met: Mask, offered: &Row) -> (u64, bool) {
         let result = match action {
             Collective::Meet => 0,
-            Collective::Shuffle { mode, value, lane, bounds } => {
+            Collective::Shuffle { mode, lane, bounds, .. } => {
                 let source = source_lane(mode, own, self.row(lane)[own], self.row(bounds)[own]);
                 let from = source.unwrap_or(own);
-                let value = if met >> from & 1 != 0 { self.row(value)[from] } else { POISON };
+                let value = if met >> from & 1 != 0 { offered[from] } else { POISON };
                 return ((value as u32).into(), source.is_some());
             }
-            Collective::Vote { mode, predicate } => {
-                let ayes = lanes::true_lanes(self.row(predicate)) & met;
+            Collective::Vote { mode, .. } => {
+                let ayes = lanes::true_lanes(offered) & met;
                 match mode {
                     Vote::Ballot => ayes.into(),
                     _ => tally(mode, ayes.count_ones(), met.count_ones()),
                 }
             }
-            Collective::MatchAny { value } => {
-                let values = self.row(value);
-                lanes::each(met).map(|lane| u64::from(values[lane] == values[own]) << lane).sum()
+            Collective::MatchAny { .. } => {
+                lanes::each(met).map(|lane| u64::from(offered[lane] == offered[own]) << lane).sum()
             }
         };
         (result, false)
     }
 
+    /// Lets each set of members go on that have all arrived with the same mask.
     pub fn complete_collectives(&mut self, program: &Program) -> Outcome {
-        for index in (0..self.waiting.len()).rev() {
-            let group = self.waiting[index];
-            let Op::Control(Control::Collective { action, members, to, flag }) =
-                program.steps[group.step].op
-            else {
+        if self.waiting.is_empty() {
+            return Ok(());
+        }
+        let arrivals = self.arrivals(program)?;
+        let offered = arrivals.map(|arrival| arrival.map_or(0, |arrival| arrival.offered));
+        let mut done: Mask = 0;
+        for (lane, arrival) in arrivals.iter().enumerate() {
+            let Some(first) = arrival.filter(|_| done >> lane & 1 == 0) else { continue };
+            let agrees = |other: Arrival| {
+                other.members == first.members && is_same_kind(other.action, first.action)
+            };
+            if lanes::each(first.members).all(|member| arrivals[member].is_some_and(agrees)) {
+                done |= first.members;
+            }
+        }
+        for lane in lanes::each(done) {
+            let Some(Arrival { step, action, members, to, flag, .. }) = arrivals[lane] else {
                 continue;
             };
-            let (mut results, mut flags, mut done) = ([0; WARP_SIZE], [0; WARP_SIZE], 0);
-            for lane in lanes::each(group.lanes) {
-                let members = self.row(members)[lane] as Mask & self.live;
-                if members >> lane & 1 == 0 {
-                    return Err(self.fault(
-                        group.step,
-                        1 << lane,
-                        "a thread is not in its own member mask",
-                    ));
-                } else if members & !group.lanes == 0 {
-                    let (result, is_set) = self.exchange(action, lane, members);
-                    (results[lane], flags[lane], done) = (result, is_set.into(), done | 1 << lane);
-                }
-            }
-            self.set(to, done, &results);
-            self.set(flag, done, &flags);
-            self.resume(Group { step: group.step, lanes: done });
+            let (result, is_set) = self.exchange(action, lane, members, &offered);
+            self.row_mut(to)[lane] = result;
+            self.row_mut(flag)[lane] = is_set.into();
+            self.resume(Group { step, lanes: 1 << lane });
         }
         Ok(())
     }

@@ -5,12 +5,14 @@ mod access;
 mod call;
 mod collective;
 mod observe;
+mod progress;
 mod warp;
 
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
 use crate::memory::poison;
 use crate::program::{Barrier, Control, Op, Program, Special};
 use crate::{Error, Memory};
+use progress::Progress;
 use warp::{Group, Warp};
 
 /// The shape of a launch.
@@ -36,6 +38,8 @@ pub struct Statistics {
     /// touched, and how many they would have with their bytes side by side from the same start.
     pub sectors: u64,
     pub fewest_sectors: u64,
+    /// The calls of the device's `malloc`.
+    pub mallocs: u64,
 }
 
 const MAX_SHARED_BYTES: usize = 48 << 10;
@@ -62,6 +66,7 @@ struct Block<'a> {
     arguments: Vec<u8>,
     shared: Vec<u8>,
     statistics: Statistics,
+    progress: Progress,
 }
 
 fn volume(extents: [u32; 3]) -> u64 {
@@ -103,6 +108,7 @@ pub(crate) fn launch(
         arguments,
         shared,
         statistics,
+        progress: Progress::default(),
     };
     let mut idle = Vec::new();
     for index in 0..volume(grid.blocks) {
@@ -122,6 +128,7 @@ impl<'a> Block<'a> {
     /// `idle` keeps the storage of finished warps. A kernel without barriers needs only one.
     fn run(&mut self, idle: &mut Vec<Warp>) -> Outcome {
         poison(&mut self.shared);
+        self.progress = Progress::default();
         let (threads, mut waiting) = (volume(self.grid.threads) as usize, Vec::new());
         for first in (0..threads).step_by(WARP_SIZE) {
             let mut warp = idle.pop().unwrap_or_else(|| Warp::new(self.program));
@@ -138,6 +145,13 @@ impl<'a> Block<'a> {
             }
             waiting.iter_mut().try_for_each(|warp| warp.run(self))?;
             idle.extend(waiting.extract_if(.., |warp| warp.live == 0));
+            if self.progress.is_stuck(&waiting, &self.shared)
+                && let Some((warp, group)) =
+                    waiting.iter().find_map(|warp| Some((warp, warp.polling()?)))
+            {
+                let message = "deadlock: threads spin here for a change that never comes";
+                return Err(warp.fault(group.step, group.lanes, message));
+            }
         }
         Ok(())
     }
@@ -210,6 +224,8 @@ impl<'a> Block<'a> {
                 continue;
             }
             self.met = self.memory.tick();
+            // What one thread has acquired by a fence, the barrier hands to the others.
+            let fenced = arrived.iter().map(|&(_, index, ..)| warps[index].fenced).max();
             let (mut voters, mut ayes) = (0, 0);
             for &(_, index, group, barrier) in arrived {
                 let Some((_, predicate, _)) = barrier.reduction else { continue };
@@ -221,6 +237,7 @@ impl<'a> Block<'a> {
                     let result = collective::tally(mode, ayes, voters);
                     warps[index].set(to, group.lanes, &[result; WARP_SIZE]);
                 }
+                warps[index].fenced = fenced.unwrap_or(0);
                 warps[index].resume(group);
             }
         }

@@ -55,8 +55,15 @@ impl Warp {
             let (started, block_met, is_atomic) =
                 (block.launched, block.met, kind == Kind::Atomic || access.is_volatile);
             block.memory.check(address(lane), size, |shadow, range, old, streams| {
-                let by =
-                    Accessor { now, started, block_met, warp_met: self.met, streams, is_atomic };
+                let by = Accessor {
+                    now,
+                    started,
+                    block_met,
+                    warp_met: self.met,
+                    fenced: self.fenced,
+                    streams,
+                    is_atomic,
+                };
                 let Some(values) = stored else {
                     let found = shadow.read(range.clone(), by);
                     return found.or((kind == Kind::Atomic)

@@ -8,13 +8,14 @@ use super::{Block, Fault, Outcome};
 use crate::lanes::{self, CHUNK, Mask, Row, WARP_SIZE};
 use crate::memory::POISON;
 use crate::program::{Control, Op, Program, Register};
+use std::hash::{Hash, Hasher};
 
 /// A loop that has made this many atomic or volatile accesses lets other threads run, since it
 /// may be waiting for one of them.
 const PATIENCE: u32 = 32;
 
 /// Lanes that are at the same step.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Group {
     pub step: usize,
     pub lanes: Mask,
@@ -35,6 +36,8 @@ pub struct Warp {
     polls: u32,
     /// The memory's clock when its lanes last met.
     pub met: u64,
+    /// The memory's clock at its last fence.
+    pub fenced: u64,
 }
 
 fn join(groups: &mut Vec<Group>, step: usize, lanes: Mask) {
@@ -45,6 +48,14 @@ fn join(groups: &mut Vec<Group>, step: usize, lanes: Mask) {
     match position {
         Some(index) if groups[index].step == step => groups[index].lanes |= lanes,
         _ => groups.insert(position.map_or(0, |index| index + 1), Group { step, lanes }),
+    }
+}
+
+/// All that decides what the warp does next.
+impl Hash for Warp {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.registers, &self.stacks, self.polls).hash(hasher);
+        (&self.ready, &self.waiting, &self.yielded).hash(hasher);
     }
 }
 
@@ -65,6 +76,7 @@ impl Warp {
             yielded,
             polls: 0,
             met: 0,
+            fenced: 0,
         }
     }
 
@@ -75,6 +87,7 @@ impl Warp {
             *self.row_mut(register) = block.special(special, first_thread);
         }
         self.met = 0;
+        self.fenced = 0;
         self.enter_kernel(&block.program.kernel)?;
         self.go(block.program.kernel.entry, self.live);
         Ok(())
@@ -122,6 +135,11 @@ impl Warp {
 
     pub fn can_run(&self) -> bool {
         !self.ready.is_empty() || !self.yielded.is_empty()
+    }
+
+    /// Lanes that stopped in a loop that reads what other threads may write.
+    pub fn polling(&self) -> Option<Group> {
+        self.yielded.first().copied()
     }
 
     /// Takes a turn: runs until all lanes have exited, wait or have yielded.
@@ -172,6 +190,7 @@ impl Warp {
                     self.allocate(here, to, bytes, alignment)?
                 }
                 Op::ActiveMask { to } => self.set(to, active, &[active.into(); WARP_SIZE]),
+                Op::Fence => self.fenced = block.memory.tick(),
                 Op::Nothing => {}
                 Op::Control(ref control) => {
                     self.go(at + 1, lanes & !active);

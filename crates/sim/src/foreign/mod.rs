@@ -7,9 +7,10 @@
 #![allow(non_snake_case)]
 
 mod checking;
+mod trace;
 mod transfer;
 
-use crate::{CAPACITY, Error, Grid, Memory, Module, Statistics};
+use crate::{CAPACITY, Error, Grid, Memory, Module};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::io::Write;
@@ -93,6 +94,7 @@ extern "C" fn cuInit(_flags: c_uint) -> c_int {
         return status(Err(Error::Request(message)));
     };
     DEVICES.get_or_init(|| {
+        trace::report_totals_at_exit();
         (0..count)
             .map(|index| {
                 Mutex::new(Device { memory: Memory::of_device(index), ..Device::default() })
@@ -148,6 +150,11 @@ extern "C" fn cuDevicePrimaryCtxRetain(context: &mut usize, device: c_int) -> c_
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuCtxGetCurrent(context: &mut usize) -> c_int {
+    answer(context, CONTEXT.get())
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuCtxSetCurrent(context: usize) -> c_int {
     CONTEXT.set(context);
     0
@@ -169,18 +176,26 @@ extern "C" fn cuMemGetInfo_v2(free: &mut u64, total: &mut u64) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemAlloc_v2(address: &mut u64, bytes: u64) -> c_int {
-    on_device(|device| device.memory.allocate(bytes, "data").map(|start| *address = start))
+    trace::ALLOCATIONS.add(1);
+    on_device(|device| device.memory.allocate_zeroed(bytes, "data").map(|start| *address = start))
 }
 
-/// Not CUDA's: sets what messages call an allocation.
+/// Not CUDA's: see [`Memory::assign`].
 #[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_sim_label(address: u64, label: *const c_char) {
+unsafe extern "C" fn ferrotran_sim_assign(
+    address: &mut u64,
+    bytes: u64,
+    label: *const c_char,
+) -> c_int {
     // SAFETY: the label is NUL-terminated.
     let label = unsafe { CStr::from_ptr(label) }.to_string_lossy();
-    on_device(|device| {
-        device.memory.label(address, &label);
-        Ok(())
-    });
+    on_device(|device| device.memory.assign(*address, bytes, &label).map(|start| *address = start))
+}
+
+/// Not CUDA's: see [`Memory::retire`].
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_retire(address: u64) -> c_int {
+    on_device(|device| device.memory.retire(address))
 }
 
 #[unsafe(no_mangle)]
@@ -254,8 +269,6 @@ unsafe extern "C" fn cuLaunchKernel(
     _parameters: usize,
     extra: Option<&Arguments<'_>>,
 ) -> c_int {
-    static TRACE: OnceLock<String> = OnceLock::new();
-    let trace = TRACE.get_or_init(|| std::env::var("FERROTRAN_SIM_TRACE").unwrap_or_default());
     let (blocks, threads) = ([blocks_x, blocks_y, blocks_z], [threads_x, threads_y, threads_z]);
     transfer::in_stream(stream, |device| {
         let extra = extra.filter(|extra| (extra.pointer_key, extra.size_key) == (1, 2));
@@ -266,20 +279,11 @@ unsafe extern "C" fn cuLaunchKernel(
             device.functions.get(function.wrapping_sub(1)).ok_or_else(|| invalid("function"))?;
         let (module, grid) =
             (&device.modules[*module], Grid { blocks, threads, dynamic_shared_bytes });
-        device.memory.counts_sectors = trace == "2";
+        device.memory.counts_sectors = *trace::LEVEL == trace::Level::Sectors;
         let start = Instant::now();
         let statistics =
             with_default_floats(|| module.launch(name, grid, arguments, &mut device.memory))?;
-        if trace == "1" || trace == "2" {
-            let Statistics { thread_instructions, sectors, fewest_sectors } = statistics;
-            let cost = match device.memory.counts_sectors {
-                true => format!("{sectors} sectors, {fewest_sectors} needed"),
-                false => format!("{} us", start.elapsed().as_micros()),
-            };
-            eprintln!(
-                "sim: {name}: {blocks:?} blocks of {threads:?} threads, {thread_instructions} instructions, {cost}"
-            );
-        }
+        trace::launched(name, grid, statistics, start.elapsed());
         Ok(())
     })
 }

@@ -1,6 +1,6 @@
 //! Streams, events, pinned memory and copies. A stream or event is its index; stream 0 is the default.
 
-use super::{Device, answer, invalid, on_device};
+use super::{Device, answer, invalid, on_device, trace};
 use crate::Error;
 use std::ffi::{c_int, c_uint, c_void};
 
@@ -12,11 +12,19 @@ unsafe extern "C" {
 /// Runs an operation as part of a stream.
 pub fn in_stream(stream: usize, work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
     on_device(|device| {
-        device.memory.streams.begin(stream);
+        device.memory.streams.current = stream;
         let outcome = work(device);
-        device.memory.streams.end(device.memory.clock);
+        // Only the checker needs the order, and with no operation noted there is none to keep.
+        if device.memory.is_checked {
+            device.memory.streams.end(device.memory.clock);
+        }
         outcome
     })
+}
+
+fn copy_in_stream(stream: usize, work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
+    trace::COPIES.add(1);
+    in_stream(stream, work)
 }
 
 #[unsafe(no_mangle)]
@@ -29,15 +37,17 @@ extern "C" fn cuStreamCreate(stream: &mut usize, _flags: c_uint) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamSynchronize(stream: usize) -> c_int {
+    trace::WAITS.add(1);
+    cuStreamQuery(stream)
+}
+
+/// A stream has always caught up, and the host now knows it.
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamQuery(stream: usize) -> c_int {
     on_device(|device| {
         device.memory.streams.synchronise(stream);
         Ok(())
     })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuStreamQuery(stream: usize) -> c_int {
-    cuStreamSynchronize(stream)
 }
 
 #[unsafe(no_mangle)]
@@ -60,6 +70,7 @@ extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _flags: c_uint) -> 
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemHostAlloc(block: &mut *mut c_void, bytes: usize, _flags: c_uint) -> c_int {
+    trace::ALLOCATIONS.add(1);
     // SAFETY: `malloc` takes any size.
     answer(block, unsafe { malloc(bytes) });
     super::status(if block.is_null() { Err(Error::OutOfMemory) } else { Ok(()) })
@@ -81,7 +92,7 @@ unsafe extern "C" fn cuMemcpyHtoDAsync_v2(
 ) -> c_int {
     // SAFETY: the host's side has that many bytes.
     let from = unsafe { std::slice::from_raw_parts(from, bytes) };
-    in_stream(stream, |device| device.memory.copy_in(to, from))
+    copy_in_stream(stream, |device| device.memory.copy_in(to, from))
 }
 
 #[unsafe(no_mangle)]
@@ -93,14 +104,14 @@ unsafe extern "C" fn cuMemcpyDtoHAsync_v2(
 ) -> c_int {
     // SAFETY: the host's side has that many bytes.
     let to = unsafe { std::slice::from_raw_parts_mut(to, bytes) };
-    in_stream(stream, |device| {
+    copy_in_stream(stream, |device| {
         device.memory.copy_out(from, bytes).map(|from| to.copy_from_slice(from))
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: usize) -> c_int {
-    in_stream(stream, |device| {
+    copy_in_stream(stream, |device| {
         let copy = device.memory.copy_out(from, bytes)?.to_vec();
         device.memory.copy_in(to, &copy)
     })
@@ -108,5 +119,5 @@ extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: usi
 
 #[unsafe(no_mangle)]
 extern "C" fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: usize) -> c_int {
-    in_stream(stream, |device| device.memory.copy_in(address, &vec![value; bytes]))
+    copy_in_stream(stream, |device| device.memory.copy_in(address, &vec![value; bytes]))
 }

@@ -1,0 +1,138 @@
+//! Provides a kernel's [`ferrotran_abi::environment`] on a device.
+//!
+//! Its table of addresses is sent once, and serves every queue for as long as it stays right. So a
+//! launch whose variables are present costs nothing more than one that has no environment.
+
+use crate::mapping::{Item, Mapper};
+use crate::queue::{Queue, SETUP};
+use crate::selection::Device;
+use crate::{DeviceAddress, HostAddress, Result, lock, static_text};
+use ferrotran_abi::environment::Needed;
+use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
+use std::collections::BTreeMap;
+
+/// An environment as compiled code passes it; null for a kernel that has none.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Environment(*const usize);
+
+impl Environment {
+    fn needed(self) -> &'static [Needed] {
+        if self.0.is_null() {
+            return &[];
+        }
+        // SAFETY: an environment is static, and its count is followed by that many records.
+        unsafe { std::slice::from_raw_parts(self.0.add(1).cast(), *self.0) }
+    }
+}
+
+struct SentTable {
+    addresses: Vec<DeviceAddress>,
+    copy: DeviceAddress,
+    /// The launches that have been given it and are not yet on their queues.
+    borrowers: usize,
+}
+
+/// The tables that a device has, by the address of their environment. Each has one, except while
+/// launches of several threads need different ones.
+#[derive(Default)]
+pub struct Tables(BTreeMap<HostAddress, Vec<SentTable>>);
+
+impl Tables {
+    fn borrow(
+        &mut self,
+        setup: Queue<'_>,
+        environment: Environment,
+        addresses: Vec<DeviceAddress>,
+    ) -> Result<DeviceAddress> {
+        let tables = self.0.entry(environment.0.addr()).or_default();
+        if let Some(table) = tables.iter_mut().find(|table| table.addresses == addresses) {
+            table.borrowers += 1;
+            return Ok(table.copy);
+        }
+        for outdated in tables.extract_if(.., |table| table.borrowers == 0) {
+            setup.free(outdated.copy)?;
+        }
+        let bytes = size_of_val(&addresses[..]);
+        let copy = setup.gpu.allocate_or_fail(bytes, "the addresses of global variables")?;
+        setup.write(copy, addresses.as_ptr().expose_provenance(), bytes)?;
+        tables.push(SentTable { addresses, copy, borrowers: 1 });
+        Ok(copy)
+    }
+
+    fn give_back(&mut self, environment: Environment, copy: DeviceAddress) {
+        let mut tables = self.0.get_mut(&environment.0.addr()).into_iter().flatten();
+        if let Some(table) = tables.find(|table| table.copy == copy) {
+            table.borrowers -= 1;
+        }
+    }
+}
+
+/// A kernel's environment, from just before its launch until just after.
+pub struct Provided {
+    device: &'static Device,
+    queue: i32,
+    environment: Environment,
+    /// The variables that no directive has put on the device, which are copied there and back.
+    absent: Vec<Item>,
+    pub may_log: bool,
+    /// What the kernel's header must lead to; null if the kernel needs nothing.
+    pub table: DeviceAddress,
+}
+
+impl Provided {
+    pub fn new(device: &'static Device, queue: i32, environment: Environment) -> Result<Provided> {
+        let mut provided =
+            Provided { device, queue, environment, absent: Vec::new(), may_log: false, table: 0 };
+        if !environment.needed().is_empty() {
+            let addresses = provided.find_addresses()?;
+            let setup = device.gpu.queue(SETUP);
+            provided.table = lock(&device.tables).borrow(setup, environment, addresses)?;
+            device.gpu.queue(queue).follow(SETUP)?;
+        }
+        Ok(provided)
+    }
+
+    /// The contents of the table.
+    fn find_addresses(&mut self) -> Result<Vec<DeviceAddress>> {
+        let needed = self.environment.needed();
+        let slots = needed.iter().map(|needed| needed.slot as usize + 1).max().unwrap_or(0);
+        let mut addresses = vec![0; slots];
+        let mut absent_slots = Vec::new();
+        let mut mapper = Mapper::on_queue(self.device, self.queue);
+        for Needed { slot, address, bytes, name } in needed {
+            let (slot, start, bytes) = (*slot as usize, address.addr(), *bytes as usize);
+            if start == 0 {
+                addresses[slot] = self.device.gpu.log_address()?;
+                self.may_log = true;
+            } else if let Some(copy) = mapper.translate(&(start..start + bytes)) {
+                addresses[slot] = copy;
+            } else {
+                // SAFETY: the name is NUL-terminated and static.
+                let name = unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
+                self.absent.push(Item::new(start, bytes, TO | FROM | HOLD | IMPLICIT, name));
+                absent_slots.push(slot);
+            }
+        }
+        if !self.absent.is_empty() {
+            for (slot, copy) in absent_slots.into_iter().zip(mapper.begin(&self.absent)?) {
+                addresses[slot] = copy;
+            }
+        }
+        Ok(addresses)
+    }
+
+    /// Call once the kernel is on its queue.
+    pub fn finish(self) -> Result {
+        if self.table != 0 {
+            lock(&self.device.tables).give_back(self.environment, self.table);
+        }
+        if self.may_log {
+            self.device.gpu.queue(self.queue).note_logging();
+        }
+        if self.absent.is_empty() {
+            return Ok(());
+        }
+        Mapper::on_queue(self.device, self.queue).end(&self.absent)
+    }
+}
