@@ -1,4 +1,4 @@
-! One kernel in each procedure. twins.cu has the same kernels, written by hand in CUDA.
+! At most one kernel in each procedure. twins.cu has the same kernels, written by hand in CUDA.
 module kernels
   implicit none
   type particle
@@ -295,6 +295,105 @@ contains
         t(i, k) = t(i, k) + 0.01d0 * change
       end do
       rain(i) = flux
+    end do
+  end subroutine
+
+  ! As in weather models, a gang takes a block of columns, and the loops are in the routines.
+  subroutine column_blocks(width, levels, blocks, t, q, rain)
+    integer :: width, levels, blocks, block
+    real(8) :: t(width, levels, blocks), q(width, levels, blocks), rain(width, blocks)
+    !$acc parallel loop gang vector_length(128)
+    do block = 1, blocks
+      call condense(width, levels, t(:, :, block), q(:, :, block), rain(:, block))
+    end do
+  end subroutine
+
+  subroutine condense(width, levels, t, q, rain)
+    !$acc routine vector
+    integer, intent(in) :: width, levels
+    real(8), intent(inout) :: t(width, levels), q(width, levels)
+    real(8), intent(out) :: rain(width)
+    real(8) :: excess(width, levels), flux
+    integer :: i, k
+    do k = 1, levels
+      !$acc loop vector
+      do i = 1, width
+        excess(i, k) = q(i, k) - saturation(t(i, k))
+      end do
+    end do
+    !$acc loop vector private(flux)
+    do i = 1, width
+      flux = 0
+      !$acc loop seq
+      do k = levels, 1, -1
+        call fall(excess(i, k), flux, t(i, k), q(i, k))
+      end do
+      rain(i) = flux
+    end do
+  end subroutine
+
+  pure real(8) function saturation(t)
+    !$acc routine seq
+    real(8), intent(in) :: t
+    saturation = 0.05d0 + t * (0.1d0 + 0.05d0 * t)
+  end function
+
+  pure subroutine fall(excess, flux, t, q)
+    !$acc routine seq
+    real(8), intent(in) :: excess
+    real(8), intent(inout) :: flux, t, q
+    real(8) :: change
+    change = max(0.5d0 * excess, -0.25d0 * flux)
+    flux = flux + change
+    q = q - change
+    t = t + 0.01d0 * change
+  end subroutine
+
+  ! Sixty kernels so small that the time is that of launching them.
+  subroutine time_step(n, u, flux)
+    integer :: n, substep
+    real(8) :: u(n), flux(n)
+    do substep = 1, 20
+      call step_flux(n, u, flux)
+      call step_update(n, 0.25d0, u, flux)
+      call step_halo(n, u)
+    end do
+    !$acc wait(1)
+  end subroutine
+
+  subroutine step_flux(n, u, flux)
+    integer :: n, i
+    real(8) :: u(n), flux(n)
+    !$acc parallel loop async(1)
+    do i = 1, n - 1
+      flux(i) = 0.5d0 * u(i) - (u(i + 1) - u(i))
+    end do
+  end subroutine
+
+  subroutine step_update(n, r, u, flux)
+    integer :: n, i
+    real(8) :: r, u(n), flux(n)
+    !$acc parallel loop async(1)
+    do i = 2, n - 1
+      u(i) = u(i) + r * (1 - flux(i) + flux(i - 1))
+    end do
+  end subroutine
+
+  subroutine step_halo(n, u)
+    integer :: n, side
+    real(8) :: u(n)
+    !$acc parallel loop async(1)
+    do side = 0, 1
+      u(1 + side * (n - 1)) = u(n - 1 - side * (n - 3))
+    end do
+  end subroutine
+
+  ! With few bins, atomic updates of the result would queue up, so this one is a reduction.
+  subroutine histogram_small(n, keys, bins)
+    integer :: n, i, keys(n), bins(0:255)
+    !$acc parallel loop reduction(+:bins)
+    do i = 1, n
+      bins(iand(keys(i), 255)) = bins(iand(keys(i), 255)) + 1
     end do
   end subroutine
 end module

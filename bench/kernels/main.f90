@@ -31,7 +31,7 @@ program main
   total = 0; found = 0
 
   !$acc data copyin(a, b, c, x, y, z, w, p, keys, starts, bins)
-  do kernel = 1, 25
+  do kernel = 1, 28
     call run()
     if (is_timed) then
       call system_clock(start, rate)
@@ -74,7 +74,10 @@ contains
     case (22); name = 'column_pressure'; call column_pressure(n / levels, levels, a, b, c)
     case (23); name = 'column_diffusion'; call column_diffusion(n / levels, levels, 0.25d0, c, a)
     case (24); name = 'column_rain'; call column_rain(n / levels, levels, c, b, a)
-    case (25); name = 'empty'; call stream_copy(1, a, b)
+    case (25); name = 'column_blocks'; call column_blocks(edge / 2, levels, n / levels / (edge / 2), c, a, b)
+    case (26); name = 'time_step'; call time_step(side, a, b)
+    case (27); name = 'histogram_small'; call histogram_small(n, keys, bins)
+    case (28); name = 'empty'; call stream_copy(1, a, b)
     end select
   end subroutine
 end program

@@ -71,5 +71,18 @@ int main() {
   TIME(column_pressure, nullptr, N / LEVELS / 256, 256, N / LEVELS, LEVELS, a, b, c);
   TIME(column_diffusion, nullptr, N / LEVELS / 256, 256, N / LEVELS, LEVELS, 0.25, c, a);
   TIME(column_rain, nullptr, N / LEVELS / 256, 256, N / LEVELS, LEVELS, c, b, a);
+  auto excess = filled<double>(N, part);
+  TIME(column_blocks, nullptr, N / LEVELS / 128, 128, 128, LEVELS, c, a, b, excess);
+  cudaStream_t queue;
+  cudaStreamCreate(&queue);
+  measure("time_step", nullptr, [&] {
+    for (int substep = 0; substep < 20; substep++) {
+      step_flux<<<SIDE / 256, 256, 0, queue>>>(SIDE, a, b);
+      step_update<<<SIDE / 256, 256, 0, queue>>>(SIDE, 0.25, a, b);
+      step_halo<<<1, 32, 0, queue>>>(SIDE, a);
+    }
+    cudaStreamSynchronize(queue);
+  });
+  TIME(histogram_small, nullptr, PARTIALS, 256, N, keys, bins);
   measure("empty", nullptr, [&] { stream_copy<<<1, 32>>>(1, a, b); });
 }

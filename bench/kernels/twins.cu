@@ -219,6 +219,55 @@ KERNEL column_rain(int n, int levels, OUT(double) t, OUT(double) q, OUT(double) 
   rain[i] = flux;
 }
 
+__device__ inline double saturation(double t) { return 0.05 + t * (0.1 + 0.05 * t); }
+
+__device__ inline void fall(double excess, double &flux, double &t, double &q) {
+  double change = fmax(0.5 * excess, -0.25 * flux);
+  flux += change, q -= change, t += 0.01 * change;
+}
+
+// A block of threads takes a block of columns. The caller gives the room for `excess`.
+KERNEL column_blocks(int width, int levels, OUT(double) t, OUT(double) q, OUT(double) rain, OUT(double) excess) {
+  int i = threadIdx.x;
+  if (i >= width) return;
+  int top = blockIdx.x * levels * width + i;
+  for (int k = 0; k < levels; k++) {
+    int p = top + k * width;
+    excess[p] = q[p] - saturation(t[p]);
+  }
+  double flux = 0;
+  for (int k = levels - 1; k >= 0; k--) {
+    int p = top + k * width;
+    fall(excess[p], flux, t[p], q[p]);
+  }
+  rain[blockIdx.x * width + i] = flux;
+}
+
+KERNEL step_flux(int n, IN(double) u, OUT(double) flux) {
+  int i = AT(x);
+  if (i < n - 1) flux[i] = 0.5 * u[i] - (u[i + 1] - u[i]);
+}
+
+KERNEL step_update(int n, double r, OUT(double) u, IN(double) flux) {
+  int i = AT(x) + 1;
+  if (i < n - 1) u[i] += r * (1 - flux[i] + flux[i - 1]);
+}
+
+KERNEL step_halo(int n, OUT(double) u) {
+  int side = threadIdx.x;
+  if (side < 2) u[side * (n - 1)] = u[n - 2 - side * (n - 3)];
+}
+
+// A block of 256 threads counts in shared memory, and adds its counts to the result once.
+KERNEL histogram_small(int n, IN(int) keys, int *bins) {
+  __shared__ int counts[256];
+  counts[threadIdx.x] = 0;
+  __syncthreads();
+  for (int i = AT(x); i < n; i += GRID(x)) atomicAdd(&counts[keys[i] & 255], 1);
+  __syncthreads();
+  atomicAdd(&bins[threadIdx.x], counts[threadIdx.x]);
+}
+
 #ifdef __NVCC__
 #include "timing.cuh"
 #endif

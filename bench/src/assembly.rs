@@ -43,9 +43,11 @@ pub fn compare() -> Result {
     );
     let mut logarithms = [0.0; 4];
     for (name, twin) in &twins {
-        // A kernel's aligned version, if it has one, sorts last; allocated arrays run that.
+        // Allocated arrays run a kernel's aligned version, if it has one. The other entries of its
+        // line only prepare or finish a reduction, and are smaller.
         let find = |sizes: &Sizes| {
-            let found = sizes.iter().rfind(|(entry, _)| entry.starts_with(&format!("{name}_line")));
+            let own = sizes.iter().filter(|(entry, _)| entry.starts_with(&format!("{name}_line")));
+            let found = own.max_by_key(|(entry, size)| (entry.ends_with("_aligned"), **size));
             found.map(|(_, size)| *size).ok_or(format!("kernels.f90 has no kernel in `{name}`"))
         };
         let (own, peer) = (find(&ours)?, find(&llvm)?);
