@@ -36,6 +36,7 @@ impl<'a> Analyser<'a> {
         self.check_link_names();
         self.check_implicit_calls();
         self.check_file(file);
+        self.settle_concurrent_loops();
     }
 
     fn main_program(&mut self, unit: &'a ast::Unit) {

@@ -102,6 +102,7 @@ impl<'a> Analyser<'a> {
         let object = &self.program.variables[id].object;
         if self.variable_facts[id].attributes.contains(A::AUTOMATIC)
             || matches!(object.length, Some(Length::Explicit(_)))
+            || self.flow.is_in_concurrent_loop() && !self[self.scope].storage.saves_all
         {
             return false;
         } else if self.in_main_scope() {

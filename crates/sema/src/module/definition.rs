@@ -17,9 +17,11 @@ impl<'a> Analyser<'a> {
         {
             self.error(name.span, format!("the module `{}` is defined twice", name.text));
         }
+        let earlier_procedures = self.program.procedures.len();
         let module = self.define_module(&name.text, unit, false, ScopeId::FILE);
         self.complete_instances();
         if self.error_count() == 0 {
+            self.note_pure_procedures(earlier_procedures);
             let bytes = file::write(self, &self.modules.all[module].exports);
             self.modules.written.push((format!("{}.mod", name.text), bytes));
         }

@@ -9,6 +9,7 @@
 use super::renumber::Renumber;
 use super::{Entity, Key};
 use crate::declare::{TypeFacts, VariableFacts};
+use crate::offload::CalleeNotes;
 use crate::prelude::*;
 use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
@@ -18,7 +19,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 const MAGIC: &[u8] = b"ferrotran module\n";
-/// Changes with the encoding of anything that a record holds.
+/// Changes with the encoding of anything that a record holds, but not with a new last variant.
 const VERSION: u32 = 3;
 
 /// Offsets count from the end of the index.
@@ -45,6 +46,8 @@ enum Content {
     Area(Area),
     /// It belongs to an intrinsic module, and the compiler that reads the file supplies it.
     Intrinsic,
+    /// A procedure whose notes are not the default ones.
+    NotedProcedure(Procedure, Vec<crate::openmp::Variant>, CalleeNotes),
 }
 
 impl Renumber for Content {
@@ -54,7 +57,8 @@ impl Renumber for Content {
                 variable.renumber(map);
                 facts.renumber(map);
             }
-            Content::Procedure(procedure, variants) => {
+            Content::Procedure(procedure, variants)
+            | Content::NotedProcedure(procedure, variants, _) => {
                 procedure.renumber(map);
                 variants.iter_mut().for_each(|variant| variant.procedure.renumber(map));
             }
@@ -125,7 +129,11 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
         }
         Entity::Procedure(id) => {
             let variants = analyser.variants.get(&id).cloned().unwrap_or_default();
-            Content::Procedure(program.procedures[id].clone(), variants)
+            let procedure = program.procedures[id].clone();
+            match analyser.offload.callee_notes.get(&id) {
+                Some(&notes) => Content::NotedProcedure(procedure, variants, notes),
+                None => Content::Procedure(procedure, variants),
+            }
         }
         Entity::Derived(id) => Content::Derived(
             program.derived_types[id].clone(),
@@ -239,7 +247,7 @@ impl ModuleFile {
             Content::Variable(variable, _) => {
                 Entity::Variable(analyser.program.variables.push(variable.clone()))
             }
-            Content::Procedure(procedure, _) => {
+            Content::Procedure(procedure, _) | Content::NotedProcedure(procedure, ..) => {
                 Entity::Procedure(analyser.program.procedures.push(procedure.clone()))
             }
             Content::Derived(..) => {
@@ -259,6 +267,11 @@ impl ModuleFile {
             (Entity::Procedure(id), Content::Procedure(procedure, variants)) => {
                 analyser.program.procedures[id] = procedure;
                 analyser.variants.insert(id, variants);
+            }
+            (Entity::Procedure(id), Content::NotedProcedure(procedure, variants, notes)) => {
+                analyser.program.procedures[id] = procedure;
+                analyser.variants.insert(id, variants);
+                analyser.offload.callee_notes.insert(id, notes);
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
                 (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, *facts);

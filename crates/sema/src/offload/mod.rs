@@ -12,6 +12,7 @@ mod target;
 mod tasks;
 mod within_target;
 
+pub(crate) use concurrent::CalleeNotes;
 pub(crate) use mappers::DECLARED_MAPPER;
 
 use crate::prelude::*;
@@ -36,6 +37,10 @@ pub(crate) struct State {
     unshared: tasks::Unshared,
     /// The next DO construct is that of a loop directive.
     expects_loop: bool,
+    concurrent_loops: FxHashMap<ConstructId, concurrent::Source>,
+    /// What the associate names around a DO CONCURRENT stand for.
+    selectors: FxHashMap<VariableId, Expr>,
+    pub callee_notes: FxHashMap<ProcedureId, CalleeNotes>,
     /// Counts the points at which the threads of a team meet.
     barriers: usize,
     /// Counts the blocks that one thread at a time may run.

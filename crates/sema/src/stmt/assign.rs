@@ -297,7 +297,8 @@ return Err(self.report(match meaning {
     ) -> Res<StmtKind> {
         self.in_construct_scope(|this| {
             let (header, body) = (this.concurrent_header(header), this.unlabelled_block(body));
-            let (indices, mask) = header?;
+            let (mut indices, mask) = header?;
+            super::loop_order::order_by_memory(&mut indices, mask.as_ref(), &body);
             Ok(StmtKind::Forall { indices, mask, body })
         })
     }

@@ -58,7 +58,11 @@ impl<'a> Analyser<'a> {
                 this.in_construct(&construct.name, open, |this| this.block(&construct.body));
             let mut kind = kind?;
             if let LoopKind::Concurrent(header) = &mut kind {
-                super::loop_order::order_by_memory(header, &body);
+                super::loop_order::order_by_memory(
+                    &mut header.indices,
+                    header.mask.as_ref(),
+                    &body,
+                );
             }
             Ok(StmtKind::Do(Box::new(Loop { id, kind, body, entered_from_outside: false })))
         };

@@ -65,6 +65,10 @@ impl<'a> Flow<'a> {
         self.path.iter().any(|open| open.1 == ConstructKind::Loop(Some(id)))
     }
 
+    pub fn is_in_concurrent_loop(&self) -> bool {
+        self.path.iter().any(|open| open.1 == ConstructKind::Concurrent)
+    }
+
     pub(super) fn format(&self, label: ast::Label) -> Option<&'a [u8]> {
         self.formats.get(&label.value).copied()
     }

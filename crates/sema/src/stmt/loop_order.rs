@@ -1,4 +1,4 @@
-//! Orders the indices of a DO CONCURRENT so that the loop walks through memory.
+//! Orders the indices of a DO CONCURRENT or FORALL so that the loop walks through memory.
 //!
 //! The standard leaves the order of the iterations open. Lowering makes the first index of the
 //! header the innermost loop, so that place goes to the index whose steps are shortest.
@@ -20,8 +20,8 @@ struct Ballot {
 }
 
 /// A loop with input or output keeps the order that was written, as that can be seen.
-pub(super) fn order_by_memory(header: &mut Concurrent, body: &[Stmt]) {
-    let count = header.indices.len();
+pub(super) fn order_by_memory(indices: &mut Vec<LoopControl>, mask: Option<&Expr>, body: &[Stmt]) {
+    let count = indices.len();
     if count < 2 || Stmt::any(body, |node| node.is_external_io()) {
         return;
     }
@@ -29,19 +29,19 @@ pub(super) fn order_by_memory(header: &mut Concurrent, body: &[Stmt]) {
         (index.variable, Strides::from_iter([(position, (0, 0))]))
     };
     let mut ballot = Ballot {
-        followers: header.indices.iter().enumerate().map(own_stride).collect(),
+        followers: indices.iter().enumerate().map(own_stride).collect(),
         shorter: vec![vec![0; count]; count],
     };
-    if let Some(mask) = &header.mask {
+    if let Some(mask) = mask {
         mask.walk(&mut |node| ballot.note(node));
     }
     Stmt::walk_all(body, &mut |node| ballot.note(node));
 
-    let mut unplaced: Vec<(usize, LoopControl)> = header.indices.drain(..).enumerate().collect();
+    let mut unplaced: Vec<(usize, LoopControl)> = indices.drain(..).enumerate().collect();
     while let Some(next) =
         (0..unplaced.len()).min_by_key(|&at| ballot.objections(unplaced[at].0, &unplaced))
     {
-        header.indices.push(unplaced.remove(next).1);
+        indices.push(unplaced.remove(next).1);
     }
 }
 

@@ -1,0 +1,191 @@
+//! A DO CONCURRENT as a compute construct that brings its own data, or else on the host.
+
+use super::callees::Needs;
+use super::data::{Directives, Footprint, Transfer};
+use super::locality::Locality;
+use super::{Site, loop_of, parts_of};
+use crate::offload::compute::{Clauses, Implicit};
+use crate::offload::construct;
+use crate::prelude::*;
+use crate::program::offload::{Kind, Order, Place};
+use ferrotran_abi::offload::flags::{FROM, HOLD, TO};
+
+impl Analyser<'_> {
+    /// `obstacle` is one that holds for threads of any kind.
+    pub(super) fn on_device(
+        &mut self,
+        mut statement: Stmt,
+        locality: Result<Locality, String>,
+        obstacle: Option<String>,
+        site: &Site,
+    ) -> Res<Vec<Stmt>> {
+        let span = statement.span;
+        let (repeated, header) = loop_of(&statement);
+        let outer = self.offload.concurrent_loops[&repeated.id].outer_variable_count;
+        let mut private = self.own_variables(repeated);
+        private
+            .extend(header.indices.iter().map(|index| index.variable).chain(header.local.clone()));
+        private.extend(locality.iter().flat_map(|locality| &locality.private));
+
+        let ieee_obstacle = "this file uses the IEEE flags or rounding mode";
+        let obstacle = obstacle
+            .or_else(|| self.device_obstacle(&statement, &private, &site.needs))
+            .or_else(|| site.procedure.callees.uses_ieee_state.then(|| ieee_obstacle.into()));
+        if let Some(why) = obstacle {
+            self.warn(span, format!("this loop runs in order on the host, as {why}"));
+            // In order, only what is declared local has copies.
+            for id in locality.iter().flat_map(|locality| &locality.private) {
+                if self.program.variables[*id].object.indirection != Indirection::Pointer {
+                    private.remove(id);
+                }
+            }
+            let footprint = self.footprint(&statement, &private, &site.needs);
+            return self.with_updates(vec![statement], &footprint, &Place::default(), span);
+        }
+
+        let footprint = self.footprint(&statement, &private, &site.needs);
+        let condition = self.presence_of_assumed_size(&footprint, span)?;
+        self.share_inner_loops(parts_of(&mut statement).1, site)?;
+        let (order, originals) = match locality {
+            Ok(locality) => {
+                let originals = self.hand_back(&mut statement, &locality.handed_back)?;
+                let header = parts_of(&mut statement).0;
+                header.local.extend(locality.private);
+                header.local_init.extend(locality.initialised);
+                (Order::Independent, originals)
+            }
+            Err(why) => {
+                self.warn(span, format!("this loop may run in order, as {why}"));
+                (Order::Auto, Vec::new())
+            }
+        };
+        let body = self.as_shared_loop(statement, order, true)?;
+
+        let mut before = Vec::new();
+        let mut variables = Vec::new();
+        let mut place = Place::default();
+        if let Some(condition) = condition {
+            let flag = self.evaluated_once("is_present", condition, &mut variables, &mut before);
+            place.condition = Some(flag);
+        }
+        let clauses = Clauses { place: place.clone(), ..Clauses::default() };
+        let kind =
+            self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(TO | FROM | HOLD)))?;
+        let kernel = self.with_names(originals, Stmt { kind, span });
+        let mut statements = self.with_parts(kernel, &footprint, &site.needs, &place)?;
+        if let Some(is_present) = place.condition {
+            let condition = Some(self.logical_not(is_present, span)?);
+            let place = Place { condition, ..Place::default() };
+            statements = self.with_updates(statements, &footprint, &place, span)?;
+        }
+        before.extend(statements);
+        Ok(vec![self.hidden_block(variables, before, span)])
+    }
+
+    /// The loops within a kernel are parallel too, where that takes nothing but private copies.
+    fn share_inner_loops(&mut self, block: &mut [Stmt], site: &Site) -> Res<()> {
+        for statement in block {
+            let locality = match &statement.kind {
+                StmtKind::Offload(_) => continue,
+                StmtKind::Do(repeated) if let LoopKind::Concurrent(header) = &repeated.kind => {
+                    self.locality(repeated, header, site).ok()
+                }
+                _ => None,
+            };
+            for inner in statement.kind.blocks_mut() {
+                self.share_inner_loops(inner, site)?;
+            }
+            if let Some(locality) = locality
+                && locality.handed_back.is_empty()
+                && locality.initialised.is_empty()
+            {
+                parts_of(statement).0.local.extend(locality.private);
+                let shared =
+                    self.as_shared_loop(super::take(statement), Order::Independent, false)?;
+                statement.kind = crate::offload::plain(shared);
+            }
+        }
+        Ok(())
+    }
+
+    /// How much of an assumed-size array to copy is not known, so it must be there already.
+    fn presence_of_assumed_size(&mut self, footprint: &Footprint, span: Span) -> Res<Option<Expr>> {
+        let mut all = None;
+        for &id in footprint.keys() {
+            let array = self.variable_expr(id, span);
+            if !self.program.is_assumed_size(&array) {
+                continue;
+            }
+            let name = &self.program.variables[id].name;
+            let why = format!("`{name}` is of assumed size");
+            self.warn(
+                span,
+                format!("this loop runs on the host unless its data is present, as {why}"),
+            );
+            let arguments =
+                vec![Argument::ByAddress(array), Argument::ByValue(Expr::index(1, span))];
+            let is_present = self.c_function("ferrotran_acc_is_present", arguments, span);
+            let is_present = self.convert(is_present, self.default_logical())?;
+            all = Some(match all {
+                Some(others) => self.operation(BinaryOp::And, others, is_present, span)?,
+                None => is_present,
+            });
+        }
+        Ok(all)
+    }
+
+    /// The compute construct maps whole variables, shallowly. This adds what they lead to, and
+    /// what only the callees name.
+    fn with_parts(
+        &mut self,
+        kernel: Stmt,
+        footprint: &Footprint,
+        needs: &Needs,
+        place: &Place,
+    ) -> Res<Vec<Stmt>> {
+        let span = kernel.span;
+        let mut maps = Vec::new();
+        let entering = Directives { transfer: Transfer::Enter, place, span };
+        let mut body = self.transfer_parts(footprint, &entering, &mut maps)?;
+        let mut is_needed = !maps.is_empty() || !body.is_empty();
+        for &id in &needs.variables {
+            // A callee finds the data through the descriptor, which must be there to be attached.
+            if self.program.variables[id].object.indirection != Indirection::Direct {
+                if self.program.resident.iter().all(|&(resident, _)| resident != id) {
+                    self.program.resident.push((id, TO));
+                }
+                is_needed = true;
+            }
+        }
+        if !is_needed {
+            return Ok(vec![kernel]);
+        }
+        // In one directive with the components, as pointers among those may lead into them.
+        for (&id, usage) in footprint {
+            let variable = self.variable_expr(id, span);
+            if !self.is_plain_scalar(id) && !self.program.is_assumed_size(&variable) {
+                maps.push(self.map_for_loop(variable, usage));
+            }
+        }
+        body.push(kernel);
+        let leaving = Directives { transfer: Transfer::Exit, ..entering };
+        body.extend(self.transfer_parts(footprint, &leaving, &mut Vec::new())?);
+        Ok(vec![Stmt { kind: construct(Kind::Data(maps), place.clone(), body), span }])
+    }
+
+    /// A program that keeps its data on the device expects the loop to work on that copy.
+    fn with_updates(
+        &mut self,
+        on_host: Vec<Stmt>,
+        footprint: &Footprint,
+        place: &Place,
+        span: Span,
+    ) -> Res<Vec<Stmt>> {
+        let fetching = Directives { transfer: Transfer::Fetch, place, span };
+        let sending = Directives { transfer: Transfer::Send, ..fetching };
+        let mut statements = self.transfer_parts(footprint, &fetching, &mut Vec::new())?;
+        statements.extend(on_host);
+        statements.extend(self.transfer_parts(footprint, &sending, &mut Vec::new())?);
+        Ok(statements)
+    }
+}

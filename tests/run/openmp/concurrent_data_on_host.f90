@@ -1,0 +1,3 @@
+! flags: -fdo-concurrent=host
+! env: OMP_NUM_THREADS=3
+include '../../offload/concurrent_data.f90'
