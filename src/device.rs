@@ -157,5 +157,10 @@ fn maths() -> Result<Module> {
     let compiled = passes::run(module, &passes::Options::default());
     // The library's lines are not those of the user's file.
     failure::take_span_in_hand(&SourceMap::new());
-    compiled.map(|it| it.host).map_err(|errors| broken(format!("{errors:?}")))
+    let mut library = compiled.map_err(|errors| broken(format!("{errors:?}")))?.host;
+    // Its constants are numbered as those of the user's file are, and must not be taken for them.
+    let own_names =
+        library.globals.keys().map(|name| (name.clone(), format!("{name}.maths").into()));
+    library.rename(&own_names.collect());
+    Ok(library)
 }

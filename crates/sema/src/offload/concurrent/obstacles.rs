@@ -134,7 +134,6 @@ impl Analyser<'_> {
     }
 
     fn expression_obstacle(&self, expr: &Expr) -> Option<String> {
-        use Intrinsic::{BesselJ0, BesselJ1, BesselJn, BesselY0, BesselY1, BesselYn};
         Some(match &expr.kind {
             _ if expr.ty.intrinsic().is_some_and(|(_, kind)| kind > 8) => {
                 format!("uses {}", self.describe(expr.ty))
@@ -145,10 +144,6 @@ impl Analyser<'_> {
                 POLYMORPHISM.into()
             }
             ExprKind::Intrinsic(Intrinsic::Loc, _) => "takes an address".into(),
-            ExprKind::Intrinsic(
-                BesselJ0 | BesselJ1 | BesselJn | BesselY0 | BesselY1 | BesselYn,
-                _,
-            ) => "uses a Bessel function".into(),
             ExprKind::Component { .. } | ExprKind::Call(_) if expr.ty.is_polymorphic() => {
                 POLYMORPHISM.into()
             }
