@@ -31,6 +31,7 @@ impl Compiler<'_> {
         let (mut code, mut others) = (code.unwrap_or_default(), Vec::new());
         for input in &self.invocation.inputs {
             if let Input::Binary(path) = input {
+                crate::outdated::refuse([path])?;
                 others.extend(read_carried(path)?);
             }
         }
@@ -134,10 +135,7 @@ fn read_carried(path: &Path) -> Result<Vec<Carried>> {
     let section =
         file.as_ref().and_then(|file| file.section_by_name(carried::SECTION)?.data().ok());
     carried::read(section.unwrap_or_default()).ok_or_else(|| {
-        Failure::User(
-            "an object file holds device code from another version of ferrotran; compile it again"
-                .into(),
-        )
+        Failure::User("the device code in an object file is damaged; recompile it".into())
     })
 }
 

@@ -3,8 +3,9 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use crate::runtime;
+use crate::{outdated, runtime};
 use ferrotran_abi::Routine;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -76,13 +77,28 @@ pub fn link(
         // The libraries that a program opens as it runs use its units and devices.
         command.args(EXPORTED.map(|names| format!("-Wl,--export-dynamic-symbol={names}")));
     }
-    run(invocation, &mut command)?;
+    let outcome = run(invocation, &mut command);
+    if outcome.is_err() || !outdated::objects_in(&output).is_empty() {
+        outdated::refuse(&files_read_by(&mut command))?;
+    }
+    outcome?;
     if !output.exists() {
         return Ok(None);
     } else if invocation.shared {
         runtime::share_within_process(&output)?;
     }
     Ok(Some(output))
+}
+
+/// Links again, quietly, to learn which files the libraries' names stand for.
+fn files_read_by(link: &mut Command) -> BTreeSet<PathBuf> {
+    let trace = link.arg("-Wl,--trace").output().map(|output| output.stdout).unwrap_or_default();
+    let file = |line: &[u8]| {
+        // Some linkers give each member, as `libflow.a(step.o)`.
+        let member = line.iter().rposition(|&byte| byte == b'(').filter(|_| line.ends_with(b")"));
+        PathBuf::from(OsStr::from_bytes(&line[..member.unwrap_or(line.len())]))
+    };
+    trace.split(|&byte| byte == b'\n').map(file).collect()
 }
 
 /// Answers `-print-search-dirs` and its kin, as `cc` does but with our runtime's folders first.

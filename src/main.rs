@@ -10,6 +10,7 @@ mod failure;
 mod files;
 mod link;
 mod macros;
+mod outdated;
 mod report;
 mod runtime;
 mod xref;

@@ -1,7 +1,7 @@
 ! flags: -fopenacc
 ! Kernels that read module variables and may stop cost nothing more than their launches, on any
 ! queue. Each queue's wait reads the head of the log.
-! totals: 200 launches, 6 waits, 8 copies
+! totals: 200 launches, 5 waits, 7 copies
 module limits
   implicit none
   integer :: ceiling_value = 1000

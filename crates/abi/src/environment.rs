@@ -102,7 +102,7 @@ impl Event {
 routines! {
     pub enum EnvironmentRoutine {
         /// As [`crate::offload::OffloadRoutine::Launch`], but also sets the header's `table`.
-        Launch = launch_in_environment(
+        Launch = launch_kernel_in_environment(
             place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
             iterations: I64, count: Ptr, environment: Ptr
         ) -> Ptr;

@@ -83,7 +83,14 @@ pub mod flags {
     /// The data stays until the program ends, as a declared global does.
     pub const PERMANENT: u64 = 0x20_0000;
     /// Nothing is mapped or counted, but `TO` holds if another item has just mapped the data.
+    /// Objects from before [`STRIDED`] send the gaps of a section in this way.
     pub const UNCOUNTED: u64 = 0x40_0000;
+    /// The range may have gaps, and the item's `shape` goes on to say where its elements are.
+    pub const STRIDED: u64 = 0x80_0000;
+    /// The item's `holder` is no pointer, but the structure that it is a component of.
+    pub const EMBEDDED: u64 = 0x100_0000;
+    /// One of several sections of an array that a kernel reaches from one address.
+    pub const TOGETHER: u64 = 0x200_0000;
 }
 
 /// One variable or section of a directive. A region's begin and end share their items.
@@ -107,6 +114,8 @@ pub struct MapItem {
     /// The size of the holder.
     pub holder_bytes: i64,
     /// For messages: null, or the rank as an i64 and then the dimensions of what starts at `base`.
+    /// With [`flags::STRIDED`] there follow the size of an element, the item's own rank, and the
+    /// extent and the stride in bytes of each of its dimensions.
     pub shape: *const i64,
     /// Set by `MapBegin` to the translation of `base`. Null stays null. An empty range is
     /// translated if it lies in present data. What is not mapped keeps its host address.
@@ -254,7 +263,7 @@ routines! {
         /// its record at `b * record_bytes`.
         /// Returns the records in host memory, valid until this thread's
         /// next launch, and stores their number in the i64 at `count`, unless that is null.
-        Launch = launch(
+        Launch = launch_kernel(
             place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
             iterations: I64, count: Ptr
         ) -> Ptr;

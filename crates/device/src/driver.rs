@@ -17,6 +17,8 @@ pub const NOT_READY: Status = 600;
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const EVENT_WITHOUT_TIMING: c_uint = 2;
+const MEMORY_HOST: c_uint = 1;
+const MEMORY_DEVICE: c_uint = 2;
 pub const LIMIT_STACK: c_int = 0;
 pub const LIMIT_HEAP: c_int = 2;
 pub const JIT_ERROR_LOG: c_int = 5;
@@ -29,6 +31,45 @@ pub const LAUNCH_ARGUMENT_BYTES: usize = 2;
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
 pub struct Handle(pub usize);
+
+/// The source or the destination of a `CUDA_MEMCPY3D`.
+#[derive(Default)]
+#[repr(C)]
+pub struct BoxSide {
+    origin_and_level: [usize; 4],
+    memory_type: c_uint,
+    host: HostAddress,
+    device: DeviceAddress,
+    array_and_reserved: [usize; 2],
+    row_pitch: usize,
+    rows_per_layer: usize,
+}
+
+impl BoxSide {
+    pub fn on_host(host: HostAddress, row_pitch: usize, rows_per_layer: usize) -> BoxSide {
+        BoxSide { memory_type: MEMORY_HOST, host, row_pitch, rows_per_layer, ..BoxSide::default() }
+    }
+
+    pub fn on_device(device: DeviceAddress, row_pitch: usize, rows_per_layer: usize) -> BoxSide {
+        BoxSide {
+            memory_type: MEMORY_DEVICE,
+            device,
+            row_pitch,
+            rows_per_layer,
+            ..BoxSide::default()
+        }
+    }
+}
+
+/// A `CUDA_MEMCPY3D`.
+#[repr(C)]
+pub struct BoxCopy {
+    pub from: BoxSide,
+    pub to: BoxSide,
+    pub row_bytes: usize,
+    pub rows: usize,
+    pub layers: usize,
+}
 
 /// What only the simulator has; `crates/sim/src/foreign` describes each.
 #[derive(Clone, Copy)]
@@ -101,13 +142,13 @@ driver! {
     record_event = cuEventRecord(Handle, Handle);
     wait_for_event = cuStreamWaitEvent(Handle, Handle, c_uint);
     allocate_pinned = cuMemHostAlloc(&mut HostAddress, usize, c_uint);
-    free_pinned = cuMemFreeHost(HostAddress);
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
     allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);
     free = cuMemFree_v2(DeviceAddress);
     write = cuMemcpyHtoDAsync_v2(DeviceAddress, HostAddress, usize, Handle);
     read = cuMemcpyDtoHAsync_v2(HostAddress, DeviceAddress, usize, Handle);
     copy = cuMemcpyDtoDAsync_v2(DeviceAddress, DeviceAddress, usize, Handle);
+    copy_box = cuMemcpy3DAsync_v2(&BoxCopy, Handle);
     fill = cuMemsetD8Async(DeviceAddress, u8, usize, Handle);
     load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
     function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);

@@ -54,7 +54,7 @@ impl Tables {
             setup.free(outdated.copy)?;
         }
         let bytes = size_of_val(&addresses[..]);
-        let copy = setup.gpu.allocate_or_fail(bytes, "the addresses of global variables")?;
+        let copy = setup.allocate_or_fail(bytes, "the addresses of global variables")?;
         setup.write(copy, addresses.as_ptr().expose_provenance(), bytes)?;
         tables.push(SentTable { addresses, copy, borrowers: 1 });
         Ok(copy)
@@ -128,7 +128,7 @@ impl Provided {
             lock(&self.device.tables).give_back(self.environment, self.table);
         }
         if self.may_log {
-            self.device.gpu.queue(self.queue).note_logging();
+            self.device.gpu.queue(self.queue).note_logging()?;
         }
         if self.absent.is_empty() {
             return Ok(());

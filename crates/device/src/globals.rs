@@ -2,6 +2,7 @@
 //! before `main`, when it is not yet known whether any device will be used.
 
 use crate::mapping::{Item, Mapper};
+use crate::queue::SETUP;
 use crate::selection::Device;
 use crate::span::contents;
 use crate::{Result, lock};
@@ -24,7 +25,10 @@ pub fn declare(mut item: Item) {
         let last = bytes.chunks(ZEROS.len()).rposition(|page| *page != ZEROS[..page.len()]);
         initial =
             bytes[..last.map_or(0, |last| bytes.len().min((last + 1) * ZEROS.len()))].to_vec();
-        item.flags |= ZERO;
+        item.flags &= !ZERO;
+        if initial.len() < bytes.len() {
+            item.flags |= ZERO;
+        }
     }
     // Several files may declare the same common block.
     item.flags = item.flags & ZERO | PERMANENT | IMPLICIT;
@@ -34,14 +38,14 @@ pub fn declare(mut item: Item) {
 /// Maps those that the device does not have yet; a library loaded later may bring more.
 pub fn map(device: &Device) -> Result {
     let (globals, mut mapped) = (lock(&GLOBALS), lock(&device.mapped_globals));
-    for Global { item, initial } in &globals[std::mem::replace(&mut *mapped, globals.len())..] {
-        let mut mapper = Mapper::new(device);
+    let unmapped = &globals[std::mem::replace(&mut *mapped, globals.len())..];
+    for Global { item, initial } in unmapped {
+        let mut mapper = Mapper::on_queue(device, SETUP);
         let is_new = mapper.table.overlapping(&item.span).next().is_none();
         mapper.begin(std::slice::from_ref(item))?;
         if is_new && let Some(copy) = mapper.translate(&item.span) {
             mapper.queue.write(copy, initial.as_ptr().expose_provenance(), initial.len())?;
-            mapper.queue.settle()?;
         }
     }
-    Ok(())
+    if unmapped.is_empty() { Ok(()) } else { device.gpu.queue(SETUP).synchronise() }
 }

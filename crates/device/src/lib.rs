@@ -21,6 +21,7 @@ mod place;
 mod pool;
 mod profile;
 mod queue;
+mod section;
 mod selection;
 mod shape;
 mod span;
@@ -30,6 +31,13 @@ mod table;
 type HostAddress = usize;
 /// An address in a device's memory.
 type DeviceAddress = u64;
+
+/// The way that a copy goes, as the device sees it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Direction {
+    In,
+    Out,
+}
 
 /// A failure is the message that ends the program.
 type Result<T = ()> = std::result::Result<T, String>;

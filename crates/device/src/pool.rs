@@ -2,6 +2,7 @@
 
 use crate::DeviceAddress;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 /// Blocks are a multiple of this, which is also the driver's alignment.
 const GRANULE: usize = 256;
@@ -14,41 +15,46 @@ pub struct Block {
 
 #[derive(Default)]
 pub struct Pool {
-    /// The size of each block that is in use.
-    used: BTreeMap<DeviceAddress, usize>,
+    /// The size of each block that is in use, and the device's last operation before that began.
+    used: BTreeMap<DeviceAddress, (usize, u64)>,
     idle: BTreeSet<(usize, DeviceAddress)>,
     idle_bytes: usize,
 }
 
 impl Pool {
-    pub fn block_size(bytes: usize) -> usize {
-        bytes.checked_next_multiple_of(GRANULE).unwrap_or(bytes)
+    /// The sizes of the blocks that hold `bytes` and waste at most an eighth.
+    pub fn fitting_sizes(bytes: usize) -> RangeInclusive<usize> {
+        let size = bytes.checked_next_multiple_of(GRANULE).unwrap_or(bytes);
+        size..=size.saturating_add(size / 8)
     }
 
-    /// The smallest idle block that holds `bytes`, unless it would waste more than an eighth.
+    /// The smallest idle block that fits.
     pub fn take(&mut self, bytes: usize) -> Option<Block> {
-        let fitting = (bytes, 0)..=(bytes.saturating_add(bytes / 8), DeviceAddress::MAX);
-        let &(size, address) = self.idle.range(fitting).next()?;
+        let (least, most) = Self::fitting_sizes(bytes).into_inner();
+        let &(size, address) = self.idle.range((least, 0)..=(most, DeviceAddress::MAX)).next()?;
         self.idle.remove(&(size, address));
         self.idle_bytes -= size;
         Some(Block { size, address })
     }
 
-    /// Records a block, new or taken, as in use.
-    pub fn add(&mut self, block: Block) {
-        self.used.insert(block.address, block.size);
+    pub fn give_back(&mut self, block: Block) {
+        self.idle_bytes += block.size;
+        self.idle.insert((block.size, block.address));
+    }
+
+    pub fn note_in_use(&mut self, block: Block, last_operation: u64) {
+        self.used.insert(block.address, (block.size, last_operation));
+    }
+
+    /// Gives what was noted of the block in use that starts at `address`, if there is one.
+    pub fn end_use(&mut self, address: DeviceAddress) -> Option<(Block, u64)> {
+        let (size, last_operation) = self.used.remove(&address)?;
+        Some((Block { size, address }, last_operation))
     }
 
     pub fn is_in_use(&self, address: DeviceAddress) -> bool {
         let below = self.used.range(..=address).next_back();
-        below.is_some_and(|(start, &size)| address - start < size as u64)
-    }
-
-    /// Makes a block idle. False if no block in use starts at `address`.
-    pub fn give_back(&mut self, address: DeviceAddress) -> bool {
-        let Some(size) = self.used.remove(&address) else { return false };
-        self.idle_bytes += size;
-        self.idle.insert((size, address))
+        below.is_some_and(|(start, &(size, _))| address - start < size as u64)
     }
 
     /// While more than `limit` bytes are idle, gives up the largest idle block.
@@ -71,15 +77,14 @@ mod tests {
     fn a_block_is_reused_only_when_idle_and_of_about_the_size() {
         let mut pool = Pool::default();
         let small = Block { size: 4096, address: 0x1000 };
-        pool.add(small);
-        pool.add(Block { size: 8192, address: 0x9000 });
+        pool.note_in_use(small, 7);
         assert_eq!(pool.take(4096), None);
-        assert!(pool.give_back(0x1000) && pool.give_back(0x9000));
-        assert!(!pool.give_back(0x1000));
+        assert_eq!([pool.end_use(0x1000), pool.end_use(0x1000)], [Some((small, 7)), None]);
+        pool.give_back(small);
+        pool.give_back(Block { size: 8192, address: 0x9000 });
         assert_eq!([pool.take(256), pool.take(4352)], [None, None]);
         assert_eq!([pool.take(3840), pool.take(3840)], [Some(small), None]);
-        pool.add(small);
-        assert!(pool.give_back(0x1000));
+        pool.give_back(small);
         assert_eq!([pool.excess(4096), pool.excess(4096)], [Some(0x9000), None]);
         assert_eq!(pool.idle_bytes(), 4096);
     }

@@ -1,12 +1,13 @@
 //! `FERROTRAN_PROFILE`: what each directive's kernels and copies cost, reported when the program
 //! ends. A value other than 1 also names a file for the timeline, in the format Perfetto reads.
 
-use crate::lock;
 use crate::place::place;
+use crate::section::Section;
 use crate::span::{Span, contents};
+use crate::{Direction, lock};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hasher, RandomState};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex};
@@ -16,12 +17,6 @@ use std::time::{Duration, Instant};
 const MAX_EVENTS: usize = 2_000_000;
 /// Data is pointed out once it has crossed unchanged this many times from one directive.
 const MIN_REPEATS: u64 = 2;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Direction {
-    In,
-    Out,
-}
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
@@ -104,13 +99,16 @@ impl Timer {
         });
     }
 
-    /// `span` now holds the bytes that crossed.
-    pub fn copy(self, name: &'static str, direction: Direction, span: Span) {
+    /// `section` now holds the bytes that crossed.
+    pub fn copy(self, name: &'static str, direction: Direction, section: &Section) {
         self.finish(name, ["copy in", "copy out"][direction as usize], |profile, time| {
-            let (bytes, hash) = (span.len(), profile.hasher.hash_one(contents(&span)));
+            let mut hasher = profile.hasher.build_hasher();
+            section.runs().for_each(|run| hasher.write(contents(&run)));
+            let hash = hasher.finish();
+            let bytes = section.bytes();
             let row = profile.rows.entry(place()).or_default();
             row.copies[direction as usize].add(bytes, time);
-            if profile.crossed.insert(span, hash) == Some(hash) {
+            if profile.crossed.insert(section.span(), hash) == Some(hash) {
                 row.unchanged.entry((name, direction)).or_default().add(bytes, time);
             }
         });

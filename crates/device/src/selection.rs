@@ -172,7 +172,7 @@ impl Platform {
         };
         let device = device.get_or_init(open).as_ref();
         let device = device.map_err(|cause| format!("Cannot open device {number}: {cause}"))?;
-        device.gpu.enter()?;
+        device.gpu.select()?;
         globals::map(device)?;
         Ok(Some(device))
     }
@@ -191,14 +191,21 @@ pub fn no_such_device(number: i64, count: i64) -> String {
     }
 }
 
-/// Opens the device that a `device` argument of the ABI names.
-pub fn device(argument: i64) -> Result<Option<&'static Device>> {
+/// The device that a `device` argument of the ABI names, at no call of the driver as a rule.
+fn selected(argument: i64) -> Result<Option<&'static Device>> {
     let number = queue::split(argument).0;
     if number == HOST_DEVICE {
         return Ok(None);
     }
     let platform = Platform::get()?;
     platform.open(if number == DEFAULT_DEVICE { platform.current() } else { number })
+}
+
+/// The device that a `device` argument of the ABI names, ready for any call of the driver.
+pub fn device(argument: i64) -> Result<Option<&'static Device>> {
+    let device = selected(argument)?;
+    device.map_or(Ok(()), |device| device.gpu.enter())?;
+    Ok(device)
 }
 
 /// The queue that a number of OpenACC's stands for on this thread.
@@ -248,10 +255,10 @@ pub extern "C" fn complete_deferred() {
 
 /// The queue of a `device` argument, unless the device is the host.
 pub fn queue(argument: i64) -> Result<Option<Queue<'static>>> {
-    Ok(device(argument)?.map(|device| device.gpu.queue(queue_id(argument))))
+    Ok(selected(argument)?.map(|device| device.gpu.queue(queue_id(argument))))
 }
 
 /// Starts a directive on the device and queue of a `device` argument.
 pub fn mapper(argument: i64) -> Result<Option<Mapper<'static>>> {
-    Ok(device(argument)?.map(|it| Mapper::on_queue(it, queue_id(argument))))
+    Ok(selected(argument)?.map(|it| Mapper::on_queue(it, queue_id(argument))))
 }

@@ -86,6 +86,7 @@ impl<'p> Lowerer<'_, 'p> {
             let address = this.address_of(data);
             this.free(address);
             this.nullify(holder);
+            this.mirror_nullification(holder);
         });
     }
 
@@ -257,6 +258,7 @@ impl<'p> Lowerer<'_, 'p> {
                 // The pointer may lie within its own target.
                 this.nullify(&holder);
                 this.mirror_deallocation(&holder, data);
+                this.mirror_nullification(&holder);
                 this.dispose(data, object.ty);
             }
         });

@@ -4,7 +4,7 @@ use super::{Subject, report};
 use crate::gpu::Gpu;
 use crate::selection::Platform;
 use crate::span::{Span, common, contents};
-use crate::table::Entry;
+use crate::table::{Entry, Part};
 use crate::{HostAddress, Result, lock};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -55,8 +55,22 @@ fn each_present(span: &Span, mut visit: impl FnMut(&Gpu, &Entry, Span)) -> Resul
     Ok(())
 }
 
+/// Whether a queue has yet to deliver some of the bytes.
+fn is_coming(span: &Span) -> Result<bool> {
+    let platform = Platform::get()?;
+    for number in 0..platform.count() {
+        if let Some(device) = platform.opened(number)?
+            && lock(&device.gpu.queues).delivering(&span.clone().into()).is_some()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 pub fn read(span: &Span) -> Result {
     let unit = span.len().min(8);
+    let is_coming = is_coming(span)?;
     each_dropped(span, |start, dropped, part| {
         let offsets = part.start - start..part.end - start;
         let now = contents(&part).chunks(unit).zip(dropped.image[offsets.clone()].chunks(unit));
@@ -64,14 +78,14 @@ pub fn read(span: &Span) -> Result {
         if let Some(index) =
             units.position(|((now, then), flags)| now == then && flags.contains(&1))
         {
-            report(&dropped.subject, part.start + index * unit, NOT_COPIED_OUT);
+            let kind = if is_coming { NOT_AWAITED } else { NOT_COPIED_OUT };
+            report(&dropped.subject, part.start + index * unit, kind);
         }
     });
     each_present(span, |gpu, entry, part| {
         let mut flags = vec![0; part.len()];
         gpu.find_newer(entry.translate(part.start), &mut flags);
         if let Some(index) = flags.iter().position(|&flag| flag != 0) {
-            let is_coming = lock(&gpu.queues).delivering(&part).is_some();
             report(
                 &entry.subject,
                 part.start + index,
@@ -81,10 +95,15 @@ pub fn read(span: &Span) -> Result {
     })
 }
 
-pub fn write(span: &Span) -> Result {
+/// What the device had in these bytes before it dropped them is no longer missed.
+pub fn note_overwritten(span: &Span) {
     each_dropped(span, |start, dropped, part| {
         dropped.is_lost[part.start - start..part.end - start].fill(0)
     });
+}
+
+pub fn write(span: &Span) -> Result {
+    note_overwritten(span);
     each_present(span, |gpu, entry, part| {
         gpu.note_overwritten(entry.translate(part.start), part.len())
     })
@@ -96,17 +115,19 @@ pub fn forget(span: &Span) {
     lock(&DROPPED).retain(|start, _| !starts.contains(start));
 }
 
-/// Call before an entry's device memory is freed.
-pub fn drop_copy(gpu: &Gpu, entry: &Entry) {
-    let mut is_lost = vec![0; entry.host.len()];
-    gpu.find_newer(entry.device, &mut is_lost);
+/// Call before a part is removed from its entry.
+pub fn drop_copy(gpu: &Gpu, entry: &Entry, part: &Part) {
+    let span = part.section.span();
+    let mut is_lost = vec![0; span.len()];
+    gpu.find_newer(entry.translate(span.start), &mut is_lost);
+    let staying = entry.parts.iter().filter(|other| !other.is_unused());
+    for run in staying.flat_map(|other| other.section.runs_within(span.clone())) {
+        is_lost[run.start - span.start..run.end - span.start].fill(0);
+    }
     if is_lost.contains(&1) {
-        forget(&entry.host);
-        let dropped = Dropped {
-            subject: entry.subject.clone(),
-            image: contents(&entry.host).to_vec(),
-            is_lost,
-        };
-        lock(&DROPPED).insert(entry.host.start, dropped);
+        forget(&span);
+        let image = contents(&span).to_vec();
+        let dropped = Dropped { subject: entry.subject.clone(), image, is_lost };
+        lock(&DROPPED).insert(span.start, dropped);
     }
 }

@@ -22,7 +22,7 @@ fn store_if_changed(to: HostAddress, from: HostAddress, bytes: usize) -> Result 
 }
 
 fn await_delivery(number: i64, host: HostAddress, bytes: usize) -> Result {
-    queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes)))
+    queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes).into()))
 }
 
 pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {

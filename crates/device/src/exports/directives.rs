@@ -47,10 +47,7 @@ unsafe extern "C" fn ferrotran_map_update(
 ) {
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
-    place.run(|| {
-        let Some(mapper) = mapper(number)? else { return Ok(()) };
-        items.iter().try_for_each(|item| mapper.update(&Item::from_abi(item)))
-    });
+    place.run(|| mapper(number)?.map_or(Ok(()), |mapper| mapper.update(&convert(items))));
 }
 
 #[unsafe(no_mangle)]

@@ -11,7 +11,7 @@ use ferrotran_abi::offload::{Header, Kernel, SERIAL};
 use std::cell::Cell;
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_launch(
+unsafe extern "C" fn ferrotran_launch_kernel(
     place: Place,
     number: i64,
     kernel: &Kernel,
@@ -26,7 +26,7 @@ unsafe extern "C" fn ferrotran_launch(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_launch_in_environment(
+unsafe extern "C" fn ferrotran_launch_kernel_in_environment(
     place: Place,
     number: i64,
     kernel: &Kernel,

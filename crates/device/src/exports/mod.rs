@@ -87,7 +87,7 @@ fn dimensions(data: &Header) -> &[Dim] {
 fn allocate(number: i64, bytes: usize, name: &str) -> Result<DeviceAddress> {
     match device(number)? {
         _ if bytes == 0 => Ok(0),
-        Some(device) => Ok(device.gpu.allocate(bytes, name)?.unwrap_or(0)),
+        Some(device) => Ok(device.gpu.queue(SYNCHRONOUS).allocate(bytes, name)?.unwrap_or(0)),
         // SAFETY: `malloc` takes any size.
         None => Ok(unsafe { libc::malloc(bytes) }.expose_provenance() as DeviceAddress),
     }

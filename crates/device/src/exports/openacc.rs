@@ -181,7 +181,7 @@ fn exit(item: Item, queue: c_int) -> Result<DeviceAddress> {
 }
 
 fn update(item: Item, queue: c_int) -> Result<DeviceAddress> {
-    mapper(on(queue))?.map_or(Ok(()), |mapper| mapper.update(&item)).map(|()| 0)
+    mapper(on(queue))?.map_or(Ok(()), |mapper| mapper.update(&[item])).map(|()| 0)
 }
 
 fn has_caught_up(device: i64) -> Result<c_int> {

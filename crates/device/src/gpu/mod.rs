@@ -10,6 +10,7 @@ use crate::queue::{Queue, Queues};
 use crate::{DeviceAddress, Result, lock};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use launch::Code;
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::sync::Mutex;
 
@@ -20,10 +21,14 @@ pub struct Gpu {
     multiprocessors: u32,
     /// How much freed memory is kept.
     idle_limit: usize,
-    pool: Mutex<Pool>,
+    pub pool: Mutex<Pool>,
     code: Mutex<Code>,
     pub queues: Mutex<Queues>,
     pub log: DeviceLog,
+}
+
+thread_local! {
+    static ENTERED: Cell<usize> = const { Cell::new(0) };
 }
 
 fn until_nul(buffer: &[u8]) -> String {
@@ -54,15 +59,22 @@ impl Gpu {
         })
     }
 
-    /// Makes this the device of the calling thread's driver calls. Asking is cheap, and remembering
-    /// would not do, as a CUDA library may have changed it.
+    /// Makes this the device of the calling thread's driver calls. It asks the driver, as a CUDA
+    /// library may have changed that.
     pub fn enter(&self) -> Result {
+        ENTERED.set(self.context.0);
         let mut current = Handle::default();
         call!(self.driver.current_context(&mut current))?;
         if current.0 == self.context.0 {
             return Ok(());
         }
         call!(self.driver.enter_context(self.context))
+    }
+
+    /// Enters the device unless it is the last that this thread entered. That is enough for the
+    /// table, and for queues and memory, which enter it themselves when they need the driver.
+    pub fn select(&self) -> Result {
+        if ENTERED.get() == self.context.0 { Ok(()) } else { self.enter() }
     }
 
     pub fn queue(&self, id: i32) -> Queue<'_> {
@@ -83,38 +95,25 @@ impl Gpu {
 
     /// The free and the total bytes.
     pub fn memory(&self) -> Result<(usize, usize)> {
+        self.enter()?;
         let (mut free, mut total) = (0, 0);
         call!(self.driver.memory_info(&mut free, &mut total))?;
         Ok((free + lock(&self.pool).idle_bytes(), total))
     }
 
-    /// Nothing if the device's memory is exhausted. `bytes` is positive.
-    pub fn allocate(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
-        if let Some(address) = self.allocate_now(bytes, name)? {
-            return Ok(Some(address));
-        }
-        // Memory that has been freed may be waiting for a queue.
-        self.queue(SYNCHRONOUS).synchronise_all()?;
-        self.allocate_now(bytes, name)
-    }
-
-    fn allocate_now(&self, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
+    /// A block that nothing uses, or none if the device's memory is exhausted.
+    pub fn take_block(&self, bytes: usize) -> Result<Option<Block>> {
         let mut pool = lock(&self.pool);
-        let size = Pool::block_size(bytes);
-        let block = match pool.take(size) {
-            Some(block) => block,
-            None => match self.new_block(&mut pool, size)? {
-                Some(address) => Block { size, address },
-                None => return Ok(None),
-            },
-        };
-        let address = self.driver.assign(block.address, bytes, name)?;
-        pool.add(Block { address, ..block });
-        Ok(Some(address))
+        if let Some(block) = pool.take(bytes) {
+            return Ok(Some(block));
+        }
+        let size = *Pool::fitting_sizes(bytes).start();
+        Ok(self.new_block(&mut pool, size)?.map(|address| Block { size, address }))
     }
 
     /// Asks the driver, and gives it back the idle blocks if it has too little.
     fn new_block(&self, pool: &mut Pool, bytes: usize) -> Result<Option<DeviceAddress>> {
+        self.enter()?;
         let mut address = 0;
         loop {
             // SAFETY: the call takes any size.
@@ -132,30 +131,23 @@ impl Gpu {
         address.map_or_else(|| self.out_of_memory(bytes, name), Ok)
     }
 
-    fn out_of_memory(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
+    pub fn out_of_memory(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
         let (free, total) = self.memory()?;
         Err(format!(
             "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
         ))
     }
 
+    /// Memory for all queues; see [`Queue::allocate`].
     pub fn allocate_or_fail(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
-        let allocated = self.allocate(bytes, name);
-        match allocated
-            .map_err(|cause| format!("Cannot allocate '{name}' on the device: {cause}"))?
-        {
-            Some(address) => Ok(address),
-            None => self.out_of_memory(bytes, name),
-        }
+        self.queue(SYNCHRONOUS).allocate_or_fail(bytes, name)
     }
 
-    /// Nothing may be using the memory; see [`Queue::free`].
-    pub fn free_now(&self, address: DeviceAddress) -> Result {
+    /// Nothing may be using the block; see [`Queue::free`].
+    pub fn return_block(&self, block: Block) -> Result {
         let mut pool = lock(&self.pool);
-        if !pool.give_back(address) {
-            return Err(format!("{address:#x} is not the start of a device allocation"));
-        }
-        self.driver.retire(address)?;
+        pool.give_back(block);
+        self.driver.retire(block.address)?;
         self.trim(&mut pool, self.idle_limit)
     }
 
@@ -171,6 +163,7 @@ impl Gpu {
 
     fn trim(&self, pool: &mut Pool, limit: usize) -> Result {
         while let Some(address) = pool.excess(limit) {
+            self.enter()?;
             call!(self.driver.free(address))?;
         }
         Ok(())

@@ -73,7 +73,7 @@ impl Gpu {
         if matches!(self.log.replaying.try_lock(), Err(TryLockError::WouldBlock)) {
             return Ok(());
         }
-        self.enter()?;
+        self.select()?;
         // The variables may be gone.
         lock(&self.queues).cancel_deliveries();
         self.queue(SETUP).complete_all()

@@ -70,6 +70,7 @@ impl Lowerer<'_, '_> {
         self.nullify(&from);
         self.deallocate_if_allocated(&to);
         self.runtime(Routine::MoveBytes, &[to.address, saved, size]);
+        self.mirror_move(&from, &to);
     }
 
     fn point_at_address(&mut self, arguments: Arguments) {

@@ -4,9 +4,12 @@ use crate::context::Lowerer;
 use crate::holder::Holder;
 use crate::variable::Binding;
 use ferrotran_abi::offload::flags::*;
-use ferrotran_ir::{self as ir, Build, Item, Loop, Offload, Predicate, Value};
-use ferrotran_sema::program::offload::{Map, Place, Reach};
+use ferrotran_ir::{self as ir, Build, Item, Offload, Predicate, Value};
+use ferrotran_sema::program::offload::{Brought, Map, Place, Reach};
 use ferrotran_sema::program::{ExprKind, Indirection, Stmt, Type, VariableId};
+
+/// An item with any of these flags uses only what is present already.
+const NEVER_CREATES: u64 = PRESENT | LOOKUP | NO_CREATE | ATTACH;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -32,6 +35,9 @@ pub struct Mapped<'p> {
     pub is_packed: bool,
     /// The components to leave out, if the others' allocations go along.
     pub deep: Option<&'p [u32]>,
+    pub brought: &'p [Brought],
+    /// The address and the size of the structure in whose own bytes it lies.
+    pub structure: Option<[Value; 2]>,
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -65,6 +71,17 @@ impl<'p> Lowerer<'_, 'p> {
         if ty.is_polymorphic() {
             self.error(self.span, "polymorphic data on a device is not supported yet");
         }
+        self.mapped_whole(name, flags, ty, data)
+    }
+
+    /// Polymorphic data is taken with the size of its dynamic type.
+    pub(super) fn mapped_whole<'m>(
+        &mut self,
+        name: &str,
+        flags: u64,
+        ty: Type,
+        data: Value,
+    ) -> Mapped<'m> {
         let base = self.address_of(data);
         Mapped {
             name: name.into(),
@@ -76,6 +93,8 @@ impl<'p> Lowerer<'_, 'p> {
             holder: None,
             is_packed: true,
             deep: None,
+            brought: &[],
+            structure: None,
         }
     }
 
@@ -84,7 +103,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.rebinding(|this| {
             item.root_variable().inspect(|&id| this.stand_in_for_absent(id));
             let (name, mut data) = (this.name_of(item), this.variable(item));
-            if *reach == Reach::Pointee {
+            if let Reach::Pointee = reach {
                 let (address, nothing) = (this.load(data, ir::Type::Ptr), this.i64(0));
                 let data = this.view(address, nothing, &[]);
                 return this.mapped_data(&name, *flags, item.ty, data);
@@ -110,20 +129,54 @@ impl<'p> Lowerer<'_, 'p> {
                 let (first, size) = (this.address_of(data), this.element_size(data));
                 data = this.view(first, size, &[]);
             }
-            let deep = if let Reach::Deep { except } = reach { Some(&except[..]) } else { None };
-            let (base, is_packed) = (this.address_of(whole), this.is_simply_contiguous(item));
-            Mapped { name, flags: *flags, ty: item.ty, data, base, whole, holder, is_packed, deep }
+            let (deep, brought) = match reach {
+                Reach::Deep { except, brought } => (Some(&except[..]), &brought[..]),
+                _ => (None, &[][..]),
+            };
+            Mapped {
+                name,
+                flags: *flags,
+                ty: item.ty,
+                data,
+                base: this.address_of(whole),
+                whole,
+                holder,
+                is_packed: this.is_simply_contiguous(item),
+                deep,
+                brought,
+                structure: this.enclosing_structure(map),
+            }
         })
     }
 
-    /// The first byte, the number of bytes up to the last, and whether there are no gaps.
-    fn span_of(&mut self, it: &Mapped) -> (Value, Value, Value) {
+    /// The outermost scalar structure that has the item within its own bytes.
+    fn enclosing_structure(&mut self, map: &Map) -> Option<[Value; 2]> {
+        // OpenMP maps that structure too.
+        if map.flags & (OPENMP | NEVER_CREATES) != 0 {
+            return None;
+        }
+        let mut outermost = None;
+        for part in map.item.with_bases() {
+            if self.indirection_of(part) != Indirection::Direct {
+                break;
+            } else if let ExprKind::Component { base, .. } = &part.kind
+                && base.rank == 0
+            {
+                outermost = Some(base);
+            }
+        }
+        let structure = outermost?;
+        let data = self.variable(structure);
+        Some([self.address_of(data), self.size_of_element(data, structure.ty)])
+    }
+
+    /// The first byte, and the number of bytes up to the last.
+    fn span_of(&mut self, it: &Mapped) -> (Value, Value) {
         let view = self.as_view(it.data, it.ty);
         let (mut first, size, count) =
             (self.base(view), self.element_size(view), self.element_count(view));
-        let packed = self.mul(count, size);
         if it.is_packed {
-            return (first, packed, self.bool(true));
+            return (first, self.mul(count, size));
         }
         let (mut bytes, zero) = (size, self.i64(0));
         for dimension in self.dimensions(view) {
@@ -136,76 +189,58 @@ impl<'p> Lowerer<'_, 'p> {
             (self.base(view), self.compare_with(Predicate::Greater, count, 0));
         let exists = self.is_nonzero(start);
         let is_real = self.and(exists, has_elements);
-        let (first, bytes) =
-            (self.select(is_real, first, start), self.select(is_real, bytes, zero));
-        (first, bytes, self.compare(Predicate::LessOrEqual, bytes, packed))
+        (self.select(is_real, first, start), self.select(is_real, bytes, zero))
     }
 
-    /// The bounds by which the checker names an element.
-    fn shape_record(&mut self, whole: Value) -> Value {
-        let dimensions = if self.ty(whole) == ir::Type::Ptr {
-            Vec::new()
-        } else {
-            self.dimensions(whole).to_vec()
-        };
-        if dimensions.is_empty() {
+    /// The ABI's `shape`: the bounds by which the checker names the elements of new data, and where
+    /// the elements of a section lie.
+    fn shape_record(&mut self, mapped: &Mapped, may_create: bool) -> Value {
+        let has_bounds = may_create && self.ty(mapped.whole) != ir::Type::Ptr;
+        let bounds = if has_bounds { self.dimensions(mapped.whole).to_vec() } else { Vec::new() };
+        if bounds.is_empty() && mapped.is_packed {
             return self.null();
         }
-        let mut words = vec![self.i64(dimensions.len() as i64)];
-        words.extend(dimensions.iter().flat_map(|it| [it.lower, it.extent, it.stride]));
+        let mut words = vec![self.i64(bounds.len() as i64)];
+        words.extend(bounds.iter().flat_map(|axis| [axis.lower, axis.extent, axis.stride]));
+        if !mapped.is_packed {
+            let view = self.as_view(mapped.data, mapped.ty);
+            let axes = self.dimensions(view);
+            words.extend([self.element_size(view), self.i64(axes.len() as i64)]);
+            words.extend(axes.iter().flat_map(|axis| [axis.extent, axis.stride]));
+        }
         let record = self.alloca(8 * words.len() as u64, 8);
-        words
-            .into_iter()
-            .zip(0..)
-            .for_each(|(word, position)| self.store_at(record, 8 * position, word));
+        for (word, position) in words.into_iter().zip(0..) {
+            self.store_at(record, 8 * position, word);
+        }
         record
     }
 
-    fn item_operands(
-        &mut self,
-        it: &Mapped,
-        first: Value,
-        bytes: Value,
-        shape: Value,
-    ) -> [Value; Item::OPERANDS] {
-        let holder_bytes = it.holder.and_then(|holder| self.program.storage_of(holder.object));
-        let holder = it.holder.map_or(self.null(), |holder| holder.address);
-        [
-            it.base,
-            first,
-            bytes,
-            holder,
-            self.bytes(holder_bytes.map_or(0, |(bytes, _)| bytes)),
-            shape,
-        ]
-    }
-
-    /// The op's items and operands. Each of `mapped` gives its first item, in order.
+    /// The op's items and operands: one item for each of `mapped`, in order.
     pub(super) fn items_of(
         &mut self,
         device: Value,
         mapped: &[Mapped],
         creates: bool,
     ) -> (Vec<Item>, Vec<Value>) {
-        let (mut items, mut operands, mut gaps) = (Vec::new(), vec![device], Vec::new());
-        for it in mapped {
-            let (first, bytes, is_dense) = self.span_of(it);
-            items.push(Item { flags: it.flags, name: it.name.clone() });
-            let may_create = creates && it.flags & (PRESENT | LOOKUP | NO_CREATE | ATTACH) == 0;
-            let shape = if may_create { self.shape_record(it.whole) } else { self.null() };
-            operands.extend(self.item_operands(it, first, bytes, shape));
-            if creates
-                && !it.is_packed
-                && it.flags & (TO | PRESENT | LOOKUP | NO_CREATE | ATTACH) == 0
-            {
-                let null = self.null();
-                gaps.push((it, self.select(is_dense, null, first), bytes));
-            }
-        }
-        // What lies between the elements is copied out with them, so it must be copied in.
-        for (it, first, bytes) in gaps {
-            items.push(Item { flags: TO | UNCOUNTED, name: it.name.clone() });
-            operands.extend([first, first, bytes, self.null(), self.i64(0), self.null()]);
+        let mut items = Vec::new();
+        let mut operands = vec![device];
+        for mapped in mapped {
+            let mut flags = if mapped.is_packed { mapped.flags } else { mapped.flags | STRIDED };
+            let [holder, holder_bytes] = match (mapped.holder, mapped.structure) {
+                (Some(holder), _) => {
+                    let (bytes, _) = self.program.storage_of(holder.object).unwrap_or_default();
+                    [holder.address, self.bytes(bytes)]
+                }
+                (None, Some(structure)) => {
+                    flags |= EMBEDDED;
+                    structure
+                }
+                (None, None) => [self.null(), self.i64(0)],
+            };
+            let (first, bytes) = self.span_of(mapped);
+            let shape = self.shape_record(mapped, creates && flags & NEVER_CREATES == 0);
+            items.push(Item { flags, name: mapped.name.clone() });
+            operands.extend([mapped.base, first, bytes, holder, holder_bytes, shape]);
         }
         (items, operands)
     }
@@ -217,94 +252,118 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// A structure is on the device before its components are, and after.
-    pub(super) fn act(&mut self, action: Action, device: Value, mapped: &[Mapped]) {
+    fn act(&mut self, action: Action, device: Value, mapped: &[Mapped<'p>]) {
         if action == Action::Exit {
             self.act_on_components(action, device, mapped);
         }
-        let (direct, scattered): (Vec<_>, Vec<_>) =
-            mapped.iter().cloned().partition(|it| it.is_packed || action != Action::Update);
-        let (items, operands) = self.items_of(device, &direct, action == Action::Enter);
+        self.act_on_items(action, device, mapped);
+        if action != Action::Exit {
+            self.act_on_components(action, device, mapped);
+        }
+    }
+
+    pub(super) fn act_on_items(&mut self, action: Action, device: Value, mapped: &[Mapped]) {
+        let (items, operands) = self.items_of(device, mapped, action == Action::Enter);
         let op = match action {
             Action::Enter => Offload::Enter(items),
             Action::Exit => Offload::Exit(items),
             Action::Update => Offload::Update(items),
         };
         self.op(op, &operands, &[]);
-        scattered.iter().for_each(|it| self.update_section(device, it));
-        if action != Action::Exit {
-            self.act_on_components(action, device, mapped);
-        }
     }
 
-    /// Copies the longest runs that have no gaps.
-    fn update_section(&mut self, device: Value, it: &Mapped) {
-        let (first, bytes, is_dense) = self.span_of(it);
-        let update = |this: &mut Self, first: Value, bytes: Value| {
-            let operands = [device, first, first, bytes, this.null(), this.i64(0), this.null()];
-            this.op(
-                Offload::Update(vec![Item { flags: it.flags, name: it.name.clone() }]),
-                &operands,
-                &[],
-            );
-        };
-        self.choose(is_dense, |this, is_dense| {
-            if is_dense {
-                update(this, first, bytes);
-                return Vec::new();
-            }
-            let (size, column, one) =
-                (this.element_size(it.data), this.dimensions(it.data)[0], this.i64(1));
-            let (is_run, mut extents) =
-                (this.compare(Predicate::Equal, column.stride, size), this.extents(it.data));
-            let length = this.select(is_run, column.extent, one);
-            extents[0] = this.select(is_run, one, column.extent);
-            let bytes = this.mul(length, size);
-            this.each_element(Loop::default(), &extents, |this, subscripts| {
-                let first = this.element(it.data, subscripts);
-                update(this, first, bytes);
-            });
-            Vec::new()
-        });
-    }
-
-    fn act_on_components(&mut self, action: Action, device: Value, mapped: &[Mapped]) {
-        for it in mapped {
-            let (Some(except), Type::Derived(id)) = (it.deep, it.ty) else { continue };
-            let (flags, ty, exists) = (it.flags, it.ty, self.exists(it.data));
-            let name = format!(
-                "{}.{action:?}.{flags}.{except:?}",
-                self.program.derived_types[id].link_name
-            );
-            let routine = self.helper(name, &[ir::Type::I64, ir::Type::Ptr], |this, arguments| {
-                for (index, _) in
-                    this.owning_components(id).into_iter().filter(|it| !except.contains(&it.0))
-                {
-                    let (component, data) =
-                        (this.component(ty, index), this.select_component(arguments[1], ty, index));
-                    let name = format!("the component {}", component.name);
-                    let mut inner = this.mapped_data(&name, flags, component.object.ty, data);
-                    inner.holder = this.component_holder(arguments[1], ty, index);
-                    inner.deep = this.owns_memory(inner.ty).then_some(&[]);
-                    match component.object.indirection {
-                        Indirection::Direct => {
-                            this.act_on_components(action, arguments[0], &[inner])
-                        }
-                        _ => this.act(action, arguments[0], &[inner]),
-                    }
-                }
-                None
-            });
+    fn act_on_components(&mut self, action: Action, device: Value, mapped: &[Mapped<'p>]) {
+        for structure in mapped {
+            let Some(except) = structure.deep else { continue };
+            let routine = self.component_routine(action, structure, except);
+            let exists = self.exists(structure.data);
             self.when(exists, |this| {
-                this.each_address(it.data, |this, address| this.call(routine, &[device, address]))
+                this.each_address(structure.data, |this, element| {
+                    this.call(routine, &[device, element]);
+                    for brought in structure.brought {
+                        this.act_on_brought(action, device, brought, element);
+                    }
+                })
             });
         }
     }
 
-    /// Runs `body` while the items are mapped, and gives it the device address of each one's base.
+    /// Takes a device and a structure, and acts on the allocatable components of its declared type.
+    fn component_routine(
+        &mut self,
+        action: Action,
+        structure: &Mapped,
+        except: &[u32],
+    ) -> ir::Symbol {
+        let id = structure.ty.derived().expect("only a structure has components");
+        let flags = structure.flags & !TOGETHER;
+        let name =
+            format!("{}.{action:?}.{flags}.{except:?}", self.program.derived_types[id].link_name);
+        self.helper(name, &[ir::Type::I64, ir::Type::Ptr], |this, arguments| {
+            let (device, address, ty) = (arguments[0], arguments[1], Type::Derived(id));
+            for (index, _) in this.owning_components(id) {
+                if except.contains(&index) {
+                    continue;
+                }
+                let component = this.component(ty, index);
+                let data = this.select_component(address, ty, index);
+                let name = format!("the component {}", component.name);
+                let mut inner = this.mapped_whole(&name, flags, component.object.ty, data);
+                inner.holder = this.component_holder(address, ty, index);
+                if inner.ty.derived().is_some() && this.owns_memory(inner.ty.declared()) {
+                    inner.deep = Some(&[]);
+                }
+                match component.object.indirection {
+                    Indirection::Direct => this.act_on_components(action, device, &[inner]),
+                    _ => this.act(action, device, &[inner]),
+                }
+            }
+            None
+        })
+    }
+
+    /// What lies in the element's own bytes has moved with the element.
+    fn act_on_brought(
+        &mut self,
+        action: Action,
+        device: Value,
+        brought: &'p Brought,
+        element: Value,
+    ) {
+        self.scope(|this| {
+            this.bind(brought.element, Binding::Direct(element));
+            let (mut within, mut beyond) = (Vec::new(), Vec::new());
+            for map in &brought.maps {
+                let list =
+                    if map.lies_in_its_variable(this.program) { &mut within } else { &mut beyond };
+                list.push(this.evaluate_map(map));
+            }
+            this.act_on_components(action, device, &within);
+            this.act(action, device, &beyond);
+        })
+    }
+
+    /// Runs a compute region while the items are mapped, and gives it the device address of each
+    /// one's base.
     pub(super) fn while_mapped(
         &mut self,
         device: Value,
-        mapped: &[Mapped],
+        mapped: &[Mapped<'p>],
+        body: impl FnOnce(&mut Self, &[Value]),
+    ) {
+        let mut marked = mapped.to_vec();
+        for item in &mut marked {
+            if mapped.iter().filter(|other| other.name == item.name).count() > 1 {
+                item.flags |= TOGETHER;
+            }
+        }
+        self.data_op(device, &marked, body);
+    }
+
+    fn data_op(
+        &mut self,
+        device: Value,
+        mapped: &[Mapped<'p>],
         body: impl FnOnce(&mut Self, &[Value]),
     ) {
         let (items, operands) = self.items_of(device, mapped, true);
@@ -329,12 +388,12 @@ impl<'p> Lowerer<'_, 'p> {
             self.scope(|this| this.closed_statements(body));
             return self.at(directive);
         }
-        self.while_mapped(device, &mapped, |this, addresses| {
+        self.data_op(device, &mapped, |this, addresses| {
             let mut redirected = Vec::new();
             for ((map, it), &address) in maps.iter().zip(&mapped).zip(addresses) {
                 match (&map.whole().kind, it.holder) {
                     _ if map.flags & LOOKUP == 0 => {}
-                    (&ExprKind::Variable(id), _) if map.reach == Reach::Pointee => {
+                    (&ExprKind::Variable(id), _) if let Reach::Pointee = map.reach => {
                         this.privatise(id, false);
                         let pointer = this.whole_variable(id);
                         this.store(pointer, address);

@@ -4,7 +4,7 @@ use super::maps::{Action, Mapped};
 use crate::context::{Cleanup, Lowerer};
 use crate::holder::Holder;
 use crate::unit::Unit;
-use ferrotran_abi::offload::flags::{DELETE, HOLD, TO};
+use ferrotran_abi::offload::flags::{DELETE, HOLD, IF_PRESENT, TO};
 use ferrotran_ir::{Attributes, Build, Offload, Value};
 use ferrotran_sema::program::offload::Map;
 use ferrotran_sema::program::{AreaClass, Storage};
@@ -66,7 +66,33 @@ impl<'p> Lowerer<'_, 'p> {
             ..self.mapped_data(name, HOLD, holder.object.ty, data)
         };
         let device = self.default_device();
-        self.act(Action::Enter, device, &[mapped]);
+        self.act_on_items(Action::Enter, device, &[mapped]);
+    }
+
+    /// After MOVE_ALLOC. A device copy that the data has keeps its values if `to` wants one too.
+    pub fn mirror_move(&mut self, from: &Holder<'p>, to: &Holder<'p>) {
+        let steps = [(to, Action::Enter, HOLD | TO), (from, Action::Exit, HOLD)];
+        for (holder, action, flags) in steps {
+            let Some(name) = holder.mirrored else { continue };
+            let data = self.held(to);
+            let mapped = self.mapped_whole(name, flags, to.object.ty, data);
+            let device = self.default_device();
+            let exists = self.exists(data);
+            self.when(exists, |this| {
+                this.act_on_items(action, device, &[Mapped { holder: Some(*holder), ..mapped }])
+            });
+        }
+    }
+
+    /// After the holder has lost its storage, so that device code sees that too.
+    pub fn mirror_nullification(&mut self, holder: &Holder) {
+        let Some(name) = holder.mirrored else { return };
+        let (bytes, _) = self.program.storage_of(holder.object).unwrap_or_default();
+        let bytes = self.bytes(bytes);
+        let itself = self.view(holder.address, bytes, &[]);
+        let mapped = self.mapped_whole(name, TO | IF_PRESENT, holder.object.ty, itself);
+        let device = self.default_device();
+        self.act_on_items(Action::Update, device, &[mapped]);
     }
 
     /// Before storage that the holder has had is freed.
@@ -75,6 +101,6 @@ impl<'p> Lowerer<'_, 'p> {
         let both = [HOLD | DELETE, DELETE]
             .map(|flags| self.mapped_data(name, flags, holder.object.ty, data));
         let device = self.default_device();
-        self.act(Action::Exit, device, &both);
+        self.act_on_items(Action::Exit, device, &both);
     }
 }

@@ -65,6 +65,13 @@ fn with_suffix<'a>(
     symbols.map(|symbol| (symbol.clone(), format!("{symbol}{suffix}").into())).collect()
 }
 
+/// Whether all the texts in a section were written by this version.
+pub fn is_current(section: &[u8]) -> bool {
+    section
+        .split(|&byte| byte == 0)
+        .all(|text| text.is_empty() || text.starts_with(HEADER.as_bytes()))
+}
+
 /// `None` if the section was written by another version, or is damaged.
 pub fn read(section: &[u8]) -> Option<Vec<Carried>> {
     let parse = |text: &str| {

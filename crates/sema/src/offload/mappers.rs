@@ -2,7 +2,7 @@
 
 use crate::openmp::clauses::first_expr;
 use crate::prelude::*;
-use crate::program::offload::{Map, Mapper};
+use crate::program::offload::{Brought, Map, Mapper, Reach};
 use ast::{ClauseArg, Leaf};
 use ferrotran_abi::offload::flags::{FROM, IMPLICIT, TO};
 
@@ -109,16 +109,19 @@ impl<'a> Analyser<'a> {
         depth: usize,
     ) -> Res<Vec<Map>> {
         const MAX_DEPTH: usize = 16;
-        let (ty, span, name) = (map.item.ty, map.item.span, name.map_or(DEFAULT, |it| &it.text));
-        let Some(mapper) = self.mapper(name, ty, span)? else {
-            if name != DEFAULT {
-                bail!(self, span, "there is no mapper `{name}` for {}", self.describe(ty));
+        let (ty, span) = (map.item.ty.declared(), map.item.span);
+        if depth == MAX_DEPTH {
+            return Err(self.unsupported(span, "a mapper for a type that leads back to itself is"));
+        }
+        let identifier = name.map_or(DEFAULT, |name| &name.text);
+        let Some(mapper) = self.mapper(identifier, ty, span)? else {
+            if identifier != DEFAULT {
+                bail!(self, span, "there is no mapper `{identifier}` for {}", self.describe(ty));
             }
-            return self.check_components(ty, span).map(|()| vec![map]);
+            return Ok(vec![self.with_component_mappers(map, depth)?]);
         };
-        if map.item.rank > 0 || depth == MAX_DEPTH {
-            return Err(self
-                .unsupported(span, "a mapper on an array, or one that leads back to itself, is"));
+        if map.item.rank > 0 {
+            return Ok(vec![self.with_mapper_on_elements(map, name, depth)?]);
         }
         let mut maps = Vec::new();
         for (mut item, own) in mapper.items.into_iter().zip(mapper.flags) {
@@ -127,26 +130,88 @@ impl<'a> Analyser<'a> {
             // Data moves only in a direction that both clauses name.
             let flags = (map.flags | own) & !(TO | FROM) | map.flags & own;
             let part = self.map_of(item, if is_whole { flags } else { flags & !IMPLICIT });
-            maps.extend(if is_whole {
-                vec![part]
+            if is_whole {
+                maps.push(self.with_component_mappers(part, depth)?);
             } else {
-                self.apply_mapper(part, None, depth + 1)?
-            });
+                maps.extend(self.apply_mapper(part, None, depth + 1)?);
+            }
         }
         Ok(maps)
     }
 
-    fn check_components(&mut self, ty: Type, span: Span) -> Res<()> {
-        let Type::Derived(id) = ty else { return Ok(()) };
-        let components = self.program.derived_types[id].components.iter().map(|it| &it.object);
-        let owned = components.filter(|it| it.indirection != Indirection::Pointer);
-        for ty in owned.map(|it| it.ty).collect::<Vec<_>>() {
-            if matches!(ty, Type::Derived(_)) && self.mapper(DEFAULT, ty, span)?.is_some() {
-                return Err(
-                    self.unsupported(span, "mapping a structure whose component has a mapper is")
-                );
+    /// A variable that stands for any one element of the item.
+    fn element_of(&mut self, map: &Map) -> (VariableId, Expr) {
+        let name = self.quote(map.whole()).replace('`', "");
+        let item = &map.item;
+        let element = self.hidden_scalar(&name, item.ty.declared(), item.span);
+        (element, self.variable_expr(element, item.span))
+    }
+
+    /// The elements themselves move as one array, and each brings the rest of what its mapper names.
+    fn with_mapper_on_elements(
+        &mut self,
+        map: Map,
+        name: Option<&ast::Name>,
+        depth: usize,
+    ) -> Res<Map> {
+        let (element, item) = self.element_of(&map);
+        let mut maps = self.apply_mapper(self.map_of(item, map.flags), name, depth + 1)?;
+        self.separate_components(&mut maps);
+        self.add_parents(&mut maps, map.flags & !FROM);
+        let within = maps.iter().filter(|part| part.lies_in_its_variable(&self.program));
+        let flags =
+            within.fold(map.flags & !(TO | FROM), |all, part| all | part.flags & (TO | FROM));
+        let components = map.item.ty.derived().map(|id| &self.program.derived_types[id].components);
+        let except = (0..components.map_or(0, |components| components.len() as u32)).collect();
+        let brought = vec![Brought { component: None, element, maps }];
+        Ok(Map { item: map.item, flags, reach: Reach::Deep { except, brought } })
+    }
+
+    /// The components that go along with a structure do so as their default mappers say.
+    fn with_component_mappers(&mut self, mut map: Map, depth: usize) -> Res<Map> {
+        let (mut except, mut brought) = (Vec::new(), Vec::new());
+        for (index, object) in self.owned_structures(map.item.ty) {
+            let span = map.item.span;
+            if !self.meets_mapper(object.ty, span, &mut FxHashSet::default())? {
+                continue;
+            }
+            let (element, base) = self.element_of(&map);
+            let kind = ExprKind::Component { base: Box::new(base), index };
+            let item = Expr { kind, ty: object.ty, rank: object.shape.rank(), span };
+            let mut maps = self.apply_mapper(self.map_of(item, map.flags), None, depth + 1)?;
+            self.separate_components(&mut maps);
+            self.add_parents(&mut maps, map.flags & !FROM);
+            except.push(index);
+            brought.push(Brought { component: Some(index), element, maps });
+        }
+        if !brought.is_empty() {
+            map.reach = Reach::Deep { except, brought };
+        }
+        Ok(map)
+    }
+
+    /// A type's components of derived type that are not pointers, with their positions.
+    fn owned_structures(&self, ty: Type) -> Vec<(u32, Object)> {
+        let Some(id) = ty.derived() else { return Vec::new() };
+        let objects = self.program.derived_types[id].components.iter().map(|part| &part.object);
+        let is_owned = |(_, object): &(u32, &Object)| {
+            object.indirection != Indirection::Pointer && object.ty.derived().is_some()
+        };
+        (0..).zip(objects).filter(is_owned).map(|(index, object)| (index, object.clone())).collect()
+    }
+
+    /// Whether the type has a default mapper, or owns at some depth a component that has one.
+    fn meets_mapper(&mut self, ty: Type, span: Span, seen: &mut FxHashSet<DerivedId>) -> Res<bool> {
+        if !ty.derived().is_some_and(|id| seen.insert(id)) {
+            return Ok(false);
+        } else if self.mapper(DEFAULT, ty.declared(), span)?.is_some() {
+            return Ok(true);
+        }
+        for (_, object) in self.owned_structures(ty) {
+            if self.meets_mapper(object.ty, span, seen)? {
+                return Ok(true);
             }
         }
-        Ok(())
+        Ok(false)
     }
 }

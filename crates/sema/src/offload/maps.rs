@@ -116,14 +116,13 @@ impl<'a> Analyser<'a> {
         if flags & TO != 0 && !through_pointer && item.root_variable().is_some_and(is_input) {
             flags &= !FROM;
         }
-        let owns =
-            matches!(item.ty, Type::Derived(id) if self.program.derived_types[id].owns_memory);
-        let is_deep = owns && flags & OPENMP != 0 && flags & LOOKUP == 0;
-        Map {
-            item,
-            flags,
-            reach: if is_deep { Reach::Deep { except: Vec::new() } } else { Reach::Shallow },
-        }
+        let owns = item.ty.derived().is_some_and(|id| self.program.derived_types[id].owns_memory);
+        let reach = if owns && flags & OPENMP != 0 && flags & LOOKUP == 0 {
+            Reach::Deep { except: Vec::new(), brought: Vec::new() }
+        } else {
+            Reach::Shallow
+        };
+        Map { item, flags, reach }
     }
 
     /// In OpenMP, a component that is listed is not mapped again as part of its structure.
@@ -137,10 +136,11 @@ impl<'a> Analyser<'a> {
             })
             .collect();
         for map in maps {
-            if let Reach::Deep { except } = &mut map.reach {
-                except.extend(
-                    listed.iter().filter(|(base, _)| base.is_same_as(&map.item)).map(|it| it.1),
-                );
+            if let Reach::Deep { except, brought } = &mut map.reach {
+                for (_, index) in listed.iter().filter(|(base, _)| base.is_same_as(&map.item)) {
+                    except.push(*index);
+                    brought.retain(|brought| brought.component != Some(*index));
+                }
             }
         }
     }

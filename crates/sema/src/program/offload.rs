@@ -91,12 +91,23 @@ pub struct Mapper {
     pub flags: Vec<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What mappers bring along with each element of an item.
+#[derive(Clone, Debug)]
+pub struct Brought {
+    /// The component that all of it belongs to, unless it is the work of the element's own mapper.
+    pub component: Option<u32>,
+    /// Stands for the element in `maps`.
+    pub element: VariableId,
+    pub maps: Vec<Map>,
+}
+
+#[derive(Clone, Debug)]
 pub enum Reach {
     Shallow,
     /// Allocatable components at any depth go along, but for the item's own at these positions.
     Deep {
         except: Vec<u32>,
+        brought: Vec<Brought>,
     },
     /// The item is a C pointer, and what is meant is the data at its address.
     Pointee,
@@ -236,6 +247,12 @@ impl Map {
             whole = base;
         }
         whole
+    }
+
+    /// No pointer or allocatable lies on the way from the variable to the item.
+    pub fn lies_in_its_variable(&self, program: &super::Program) -> bool {
+        let is_direct = |object: &Object| object.indirection == Indirection::Direct;
+        self.item.with_bases().all(|part| program.whole_object(part).is_none_or(is_direct))
     }
 
     pub fn is_of(&self, variable: VariableId) -> bool {

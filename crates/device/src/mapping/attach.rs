@@ -1,0 +1,82 @@
+//! Points the device's copy of a pointer or descriptor at the copy of its data, and back again.
+
+use super::{Item, Mapper};
+use crate::span::contents;
+use crate::table::{Attachment, Part, PartId};
+use crate::{DeviceAddress, HostAddress, Result};
+use ferrotran_abi::offload::flags::{DELETE, LOOKUP, OPENMP};
+
+impl Mapper<'_> {
+    fn write_holder(&self, holder: HostAddress, image: &[u8]) -> Result {
+        let Some(entry) = self.table.containing(&(holder..holder + image.len())) else {
+            return Ok(());
+        };
+        let copy = entry.translate(holder);
+        self.queue.write(copy, image.as_ptr().expose_provenance(), image.len())?;
+        // The two sides are meant to differ.
+        self.gpu.note_overwritten(copy, image.len());
+        Ok(())
+    }
+
+    /// A holder without data is attached too, so that device code sees its bounds or its null.
+    pub(super) fn attach(
+        &mut self,
+        item: &Item,
+        target: Option<PartId>,
+        address: DeviceAddress,
+    ) -> Result {
+        let is_possible = !item.has(LOOKUP) && (target.is_some() || item.span.is_empty());
+        let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
+        let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
+        self.queue.await_delivery(&holder.clone().into())?;
+        let image = contents(holder).to_vec();
+        if let Some(attachment) = self.table.attachments.get_mut(&holder.start)
+            && (attachment.address, &attachment.image) == (address, &image)
+        {
+            attachment.count += 1;
+            return Ok(());
+        }
+        self.write_holder(holder.start, &[&address.to_ne_bytes(), &image[8..]].concat())?;
+        self.table
+            .attachments
+            .insert(holder.start, Attachment { count: 1, image, address, target });
+        if let Some(id) = target {
+            self.table.part_mut(id).holders.insert(holder.start);
+        }
+        Ok(())
+    }
+
+    pub(super) fn detach(&mut self, item: &Item) -> Result {
+        let Some(holder) = item.holder.as_ref().filter(|_| !item.has(LOOKUP)) else {
+            return Ok(());
+        };
+        let table = &mut *self.table;
+        let Some(attachment) = table.attachments.get_mut(&holder.start) else { return Ok(()) };
+        attachment.count = if item.has(DELETE) { 0 } else { attachment.count.saturating_sub(1) };
+        let Attachment { count, target, .. } = *attachment;
+        let stays = match target.and_then(|id| table.get(id)) {
+            Some(target) if item.has(OPENMP) => !target.is_unused(),
+            _ => count > 0,
+        };
+        if stays {
+            return Ok(());
+        }
+        table.attachments.remove(&holder.start);
+        // A copy, as writing may first deliver new bytes to the holder.
+        let image = contents(holder).to_vec();
+        self.write_holder(holder.start, &image)
+    }
+
+    /// Detaches what still points into a part that has ended.
+    pub(super) fn detach_from(&mut self, ended: &Part) -> Result {
+        for &holder in &ended.holders {
+            let attachments = &mut self.table.attachments;
+            if attachments.get(&holder).is_some_and(|attached| attached.target == Some(ended.id))
+                && let Some(attachment) = attachments.remove(&holder)
+            {
+                self.write_holder(holder, &attachment.image)?;
+            }
+        }
+        Ok(())
+    }
+}

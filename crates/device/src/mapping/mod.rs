@@ -1,0 +1,384 @@
+//! The data actions of OpenACC and OpenMP, on a device with memory of its own.
+
+mod attach;
+mod item;
+mod room;
+
+pub use item::Item;
+
+use crate::gpu::Gpu;
+use crate::profile::Timer;
+use crate::queue::Queue;
+use crate::section::Section;
+use crate::selection::Device;
+use crate::span::{Span, common, encloses};
+use crate::table::{Entry, Lifetime, Part, PartId, Table};
+use crate::{DeviceAddress, Direction, HostAddress, Result, check, lock};
+use ferrotran_abi::offload::{flags::*, queue::SYNCHRONOUS};
+use std::cmp::Reverse;
+use std::sync::MutexGuard;
+
+/// A device's table, locked for the length of one directive.
+pub struct Mapper<'a> {
+    pub gpu: &'a Gpu,
+    pub queue: Queue<'a>,
+    pub table: MutexGuard<'a, Table>,
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(device: &'a Device) -> Self {
+        Self::on_queue(device, SYNCHRONOUS)
+    }
+
+    pub fn on_queue(device: &'a Device, queue: i32) -> Self {
+        let mut table = lock(&device.table);
+        table.directives += 1;
+        Mapper { gpu: &device.gpu, queue: device.gpu.queue(queue), table }
+    }
+
+    /// It is at an address that `use_device` or an allocation routine gave.
+    fn is_on_device(&self, item: &Item) -> bool {
+        self.gpu.owns(item.span.start as DeviceAddress)
+    }
+
+    fn covering(&self, item: &Item) -> Option<PartId> {
+        let parts = &self.table.with_room_for(&item.span)?.parts;
+        parts.iter().find(|part| part.section.covers(&item.section)).map(|part| part.id)
+    }
+
+    fn parts_met<'s>(&'s self, item: &'s Item) -> impl Iterator<Item = &'s Part> {
+        let parts = self.table.overlapping(&item.span).flat_map(|entry| &entry.parts);
+        parts.filter(|part| item.meets(part))
+    }
+
+    /// The part that serves an item, if it is present.
+    fn find(&self, item: &Item) -> Result<Option<PartId>> {
+        if let Some(id) = self.covering(item) {
+            return Ok(Some(id));
+        }
+        let Some(part) = self.parts_met(item).next() else { return Ok(None) };
+        // Where only a section is mapped, code that names the whole array means that section.
+        let takes_part = item.has(IMPLICIT | ATTACH | LOOKUP | NO_CREATE)
+            && self.table.overlapping(&item.span).count() == 1;
+        // A column of an array may have padding that the mapped section leaves out.
+        if takes_part || encloses(&part.section.span(), &item.span) {
+            Ok(Some(part.id))
+        } else {
+            Err(item.partly_present(part))
+        }
+    }
+
+    /// Copies what an item has in a part, except for the bytes of the other parts that `is_kept`
+    /// picks.
+    fn copy(
+        &self,
+        item: &Item,
+        id: PartId,
+        direction: Direction,
+        is_kept: impl Fn(&Part) -> bool,
+    ) -> Result {
+        let entry = self.table.entry(id);
+        let own = &self.table.part(id).section;
+        let others = entry.parts.iter().filter(|other| other.id != id && is_kept(other));
+        let kept: Vec<&Part> = others.filter(|other| item.meets(other)).collect();
+        if kept.is_empty()
+            && own.covers(&item.section)
+            && self.table.outside_attachments(&item.span).first() == Some(&item.span)
+        {
+            return self.transfer(item, entry, direction, &item.section);
+        }
+        let runs = item.section.runs_within(common(&item.span, &own.span()));
+        let runs = runs.flat_map(|run| own.runs_within(run));
+        let mut runs: Vec<Span> =
+            runs.flat_map(|run| self.table.outside_attachments(&run)).collect();
+        for other in kept {
+            runs = runs.into_iter().flat_map(|run| other.section.outside(run)).collect();
+        }
+        runs.into_iter().try_for_each(|run| self.transfer(item, entry, direction, &run.into()))
+    }
+
+    fn transfer(
+        &self,
+        item: &Item,
+        entry: &Entry,
+        direction: Direction,
+        section: &Section,
+    ) -> Result {
+        let timer = Timer::start();
+        self.queue.transfer(direction, section, entry.translate(section.start)).map_err(
+            |cause| {
+                let way = if direction == Direction::In { "to" } else { "from" };
+                format!("Cannot copy '{}' {way} the device: {cause}", item.name)
+            },
+        )?;
+        if check::is_wanted() {
+            check::collect(self.gpu, &self.table);
+        }
+        if let Some(timer) = timer {
+            self.queue.complete()?;
+            timer.copy(item.name, direction, section);
+        }
+        Ok(())
+    }
+
+    /// The count that an item changes. An OpenMP directive changes each part's only once.
+    fn count(&mut self, item: &Item, id: PartId) -> Option<&mut u64> {
+        let directive = self.table.directives;
+        let part = self.table.part_mut(id);
+        let is_repeat = std::mem::replace(&mut part.counted_by, directive) == directive;
+        let count = if item.has(HOLD) { &mut part.structured } else { &mut part.dynamic };
+        (!is_repeat || !item.has(OPENMP) || item.has(DELETE)).then_some(count)
+    }
+
+    /// Makes the item present, if an entry has room for it and the item may take that.
+    fn add_part(&mut self, item: &Item) -> Result<Option<PartId>> {
+        let Some(entry) = self.table.with_room_for(&item.span) else { return Ok(None) };
+        let is_completed = item.is_presumed() && self.parts_met(item).next().is_some();
+        if !item.may_create() && !is_completed {
+            return Ok(None);
+        }
+        if item.has(ZERO) {
+            let mut absent = vec![item.span.clone()];
+            for part in &entry.parts {
+                absent = absent.into_iter().flat_map(|run| part.section.outside(run)).collect();
+            }
+            for run in absent {
+                self.queue.fill(entry.translate(run.start), 0, run.len())?;
+            }
+        }
+        let room = common(&item.room, &entry.host);
+        let part = self.table.add_part(item.name, item.section.clone());
+        part.room = room;
+        part.is_explicit = !item.has(IMPLICIT);
+        Ok(Some(part.id))
+    }
+
+    /// The part that serves an item, which is made if need be. Nothing for an item that needs none.
+    fn provide(&mut self, item: &Item) -> Result<Option<PartId>> {
+        if let Some(id) = self.covering(item) {
+            return Ok(Some(id));
+        } else if let Some(id) = self.add_part(item)? {
+            return Ok(Some(id));
+        }
+        let found = self.find(item)?;
+        if found.is_some() || item.span.is_empty() || self.is_on_device(item) {
+            return Ok(found);
+        } else if item.has(PRESENT) {
+            return Err(item.absent());
+        }
+        match self.table.overlapping(&item.span).next() {
+            Some(entry) if item.may_create() => Err(format!(
+                "'{}' cannot be mapped, as some of it lies between the elements of '{}' on the \
+                 device. Map both in one directive, or the whole array first",
+                item.name, entry.subject.name
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    fn enter(&mut self, item: &Item) -> Result {
+        let Some(id) = self.provide(item)? else { return Ok(()) };
+        let directive = self.table.directives;
+        let part = self.table.part_mut(id);
+        let is_new = part.made_by == directive;
+        if item.has(PERMANENT) && part.lifetime == Lifetime::Counted {
+            part.lifetime = Lifetime::Permanent;
+        }
+        if item.is_counted()
+            && let Some(count) = self.count(item, id)
+        {
+            *count += 1;
+        }
+        if !item.has(TO) || item.span.is_empty() || !is_new && !item.has(ALWAYS) {
+            return Ok(());
+        }
+        let entry = self.table.entry(id);
+        // One long run is the fastest copy, and the gaps of a new entry hold nothing yet.
+        if is_new && entry.parts.len() == 1 && entry.parts[0].section == item.section {
+            return self.transfer(item, entry, Direction::In, &item.span.clone().into());
+        }
+        self.copy(item, id, Direction::In, |other| {
+            other.made_by != directive && !item.has(ALWAYS) || rules_over(other, item)
+        })
+    }
+
+    /// Maps the items, and gives the translation of each one's base.
+    pub fn begin(&mut self, items: &[Item]) -> Result<Vec<DeviceAddress>> {
+        self.make_room(items)?;
+        // Wholes go before their parts, and items that make data before those that only use it.
+        let mut ordered: Vec<&Item> = items.iter().collect();
+        ordered.sort_by_key(|item| {
+            let only_uses = !item.may_create();
+            (only_uses, item.has(IMPLICIT), Reverse(item.span.len()))
+        });
+        ordered.into_iter().try_for_each(|item| self.enter(item))?;
+        let mut translations = Vec::with_capacity(items.len());
+        for item in items {
+            let target = self.find(item)?.filter(|_| item.base != 0);
+            let translation = target.map(|id| self.table.entry(id).translate(item.base));
+            self.attach(item, target, translation.unwrap_or(item.base as DeviceAddress))?;
+            translations.push(translation);
+        }
+        let addresses = items.iter().zip(&translations).map(|(item, &own)| {
+            let translation = if item.has(TOGETHER) {
+                shared_translation(item, items, &translations)?
+            } else {
+                own
+            };
+            Ok(translation.unwrap_or(item.base as DeviceAddress))
+        });
+        let addresses = addresses.collect::<Result<_>>()?;
+        self.queue.settle().map(|()| addresses)
+    }
+
+    /// Lowers an item's count, and gives its part.
+    fn leave(&mut self, item: &Item) -> Result<Option<PartId>> {
+        if !item.is_counted() {
+            return Ok(None);
+        }
+        let Some(id) = self.find(item)? else {
+            let is_required = item.has(PRESENT) && item.has(OPENMP);
+            return if is_required { Err(item.absent()) } else { Ok(None) };
+        };
+        if let Some(count) = self.count(item, id) {
+            *count = if item.has(DELETE) { 0 } else { count.saturating_sub(1) };
+        }
+        Ok(Some(id))
+    }
+
+    /// All counts fall before anything is copied, as several items may share a part.
+    pub fn end(&mut self, items: &[Item]) -> Result {
+        let mut present = Vec::with_capacity(items.len());
+        for item in items {
+            if let Some(id) = self.leave(item)? {
+                present.push((item, id));
+            }
+        }
+        items.iter().try_for_each(|item| self.detach(item))?;
+        self.copy_back(&present)?;
+        for &(_, id) in &present {
+            let Some(part) = self.table.get(id).filter(|part| part.is_unused()) else { continue };
+            // The variable may be freed next.
+            if self.queue.id == SYNCHRONOUS {
+                self.queue.await_delivery(&part.section)?;
+            }
+            if check::is_wanted() {
+                check::host::drop_copy(self.gpu, self.table.entry(id), part);
+            }
+            self.remove(id)?;
+        }
+        self.queue.settle()
+    }
+
+    fn copy_back(&self, present: &[(&Item, PartId)]) -> Result {
+        let is_last = |id| self.table.part(id).is_unused();
+        let returning = present.iter().filter(|(item, _)| item.has(FROM));
+        let ending = returning.clone().filter(|&&(_, id)| is_last(id));
+        let is_synchronous = self.queue.id == SYNCHRONOUS;
+        // Programs that forget a `wait` here get their results, unless they are being checked.
+        if is_synchronous && !check::is_wanted() && ending.clone().next().is_some() {
+            self.queue.complete_all()?;
+        }
+        for &(item, id) in returning.filter(|&&(item, id)| item.has(ALWAYS) || is_last(id)) {
+            self.copy(item, id, Direction::Out, |other| {
+                !other.is_unused() && !item.has(ALWAYS) || rules_over(other, item)
+            })?;
+        }
+        // A program cannot be expected to wait for a copy that it has not asked for: it may use the
+        // variable for something else, or return from the procedure that has it.
+        if ending.into_iter().any(|(item, _)| is_synchronous || item.has(IMPLICIT)) {
+            self.queue.complete()?;
+        }
+        Ok(())
+    }
+
+    /// Ends a part's life, and with the last that of its entry.
+    fn remove(&mut self, id: PartId) -> Result {
+        let (part, entry) = self.table.remove(id);
+        self.detach_from(&part)?;
+        entry.and_then(|entry| entry.allocation).map_or(Ok(()), |address| self.queue.free(address))
+    }
+
+    /// Drops all data but the declared globals.
+    pub fn reset(&mut self) -> Result {
+        let parts = self.table.parts().filter(|part| part.lifetime != Lifetime::Permanent);
+        let ids: Vec<PartId> = parts.map(|part| part.id).collect();
+        self.queue.complete_all()?;
+        ids.into_iter().try_for_each(|id| self.remove(id))?;
+        self.gpu.release_idle_memory()
+    }
+
+    /// All the copies are started before the host waits for any.
+    pub fn update(&self, items: &[Item]) -> Result {
+        for item in items.iter().filter(|item| !item.span.is_empty()) {
+            let is_optional = item.has(IF_PRESENT | OPENMP) && !item.has(PRESENT);
+            let met: Vec<PartId> = match self.covering(item) {
+                Some(id) => vec![id],
+                None if !is_optional && self.find(item)?.is_none() => return Err(item.absent()),
+                None => self.parts_met(item).map(|part| part.id).collect(),
+            };
+            for (flag, direction) in [(TO, Direction::In), (FROM, Direction::Out)] {
+                for &id in met.iter().filter(|_| item.has(flag)) {
+                    self.copy(item, id, direction, |_| false)?;
+                }
+            }
+        }
+        self.queue.settle()
+    }
+
+    pub fn translate(&self, span: &Span) -> Option<DeviceAddress> {
+        self.table.containing(span).map(|entry| entry.translate(span.start))
+    }
+
+    /// Makes the user's device memory the copy of an item. Doing the same again changes nothing.
+    pub fn associate(&mut self, item: &Item, device: DeviceAddress) -> Result {
+        if let Some(entry) = self.table.overlapping(&item.span).next() {
+            let is_same = (&entry.host, entry.device) == (&item.span, device);
+            let taken =
+                || format!("The data is already present, as part of '{}'", entry.subject.name);
+            return if is_same { Ok(()) } else { Err(taken()) };
+        }
+        if !item.span.is_empty() {
+            let host = item.span.clone();
+            let subject = item.subject();
+            let entry = Entry { host, device, allocation: None, subject, parts: Vec::new() };
+            self.table.entries.insert(item.span.start, entry);
+            self.table.add_part(item.name, item.section.clone()).lifetime = Lifetime::Associated;
+        }
+        Ok(())
+    }
+
+    pub fn disassociate(&mut self, start: HostAddress) -> Result {
+        let part = self.table.entries.get(&start).and_then(|entry| entry.parts.first());
+        match part.filter(|part| part.lifetime == Lifetime::Associated) {
+            None => Err("The data was not mapped to the program's own device memory".into()),
+            Some(part) if part.structured > 0 => Err("A data region still uses the data".into()),
+            Some(part) => self.remove(part.id).and_then(|()| self.queue.settle()),
+        }
+    }
+}
+
+/// A component moves as its own clause says, though its structure is mapped implicitly.
+fn rules_over(part: &Part, item: &Item) -> bool {
+    part.is_explicit && item.has(IMPLICIT) && item.section.covers(&part.section)
+}
+
+/// The one translation of all the sections that a kernel has of an item's array.
+fn shared_translation(
+    item: &Item,
+    items: &[Item],
+    translations: &[Option<DeviceAddress>],
+) -> Result<Option<DeviceAddress>> {
+    let is_kin = |other: &Item| other.has(TOGETHER) && other.base == item.base;
+    let kin = items.iter().zip(translations).filter(|(other, _)| is_kin(other));
+    let mut found = kin.filter_map(|(_, &translation)| translation);
+    let first = found.next();
+    if found.all(|translation| Some(translation) == first) {
+        return Ok(first);
+    }
+    Err(format!(
+        "The sections of '{}' lie apart on the device, so one construct cannot use them all. \
+         Map them in one directive, or map a section that holds them",
+        item.name
+    ))
+}
