@@ -13,6 +13,9 @@ module model
   contains
     procedure :: scale
   end type
+  type, extends(row) :: labelled_row
+    integer :: label = 0
+  end type
   type node
     integer :: value
     type(node), pointer :: next => null()
@@ -26,7 +29,7 @@ contains
   end function
 
   pure integer function total(r)
-    type(row), intent(in) :: r
+    class(row), intent(in) :: r
     total = sum(r%cells)
   end function
 
@@ -48,6 +51,15 @@ contains
     end do
   end subroutine
 
+  subroutine subtract(left, right, difference)
+    integer, intent(in) :: left(:), right(:)
+    integer, intent(out) :: difference(:)
+    integer :: i
+    do concurrent (i = 1:size(difference))
+      difference(i) = right(i) - left(i)
+    end do
+  end subroutine
+
   subroutine add(n, x, extra)
     integer, intent(in) :: n
     integer, intent(inout) :: x(*)
@@ -64,6 +76,8 @@ program concurrent_data
   use model
   implicit none
   type(grid) :: g
+  type(labelled_row) :: labelled
+  class(row), allocatable :: any_rows(:)
   type(node), target :: nodes(3)
   integer, target :: store(9)
   integer :: r(3), i, j, shift
@@ -116,6 +130,27 @@ program concurrent_data
 
   call g%scale(2)
   if (any(g%edge%cells /= [8, 10, 12])) error stop 7
+
+  labelled%cells = [5, 6]
+  allocate (any_rows(3), source=labelled)
+  any_rows(2)%cells = 1
+  do concurrent (i = 1:3)
+    r(i) = total(labelled) + total(any_rows(i))
+  end do
+  if (any(r /= [22, 13, 22])) error stop 11
+  do concurrent (i = 1:3)
+    select type (this => any_rows(i))
+    type is (labelled_row)
+      this%label = i
+      r(i) = this%label
+    end select
+  end do
+  if (any(r /= [1, 2, 3])) error stop 12
+
+  ! The arguments overlap.
+  store = [(i * i, i = 1, 9)]
+  call subtract(store(1:3), store(2:4), r)
+  if (any(r /= [3, 5, 7])) error stop 13
 
   do concurrent (j = 1:3)
     g%rows(j)%cells = [g%rows(j)%cells, j]

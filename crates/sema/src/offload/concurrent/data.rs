@@ -117,11 +117,17 @@ impl Analyser<'_> {
     /// A procedure that is given a whole structure may use these parts of it.
     fn add_callees_parts(&self, usage: &mut Usage, ty: Type, is_written: bool, needs: &Needs) {
         let type_name = self.program.type_name(ty);
+        let has_parent =
+            ty.derived().is_some_and(|id| self.program.derived_types[id].parent.is_some());
         for (index, Component { object, .. }) in (0..).zip(self.components_of(ty)) {
             let is_pointer = object.indirection == Indirection::Pointer;
-            let is_used = needs.components.contains(&(type_name.clone(), index))
+            // A polymorphic dummy names the parent's components without naming the parent.
+            let is_used = has_parent && index == 0
+                || needs.components.contains(&(type_name.clone(), index))
                 || !needs.unseen.is_empty() && !is_pointer;
-            if is_used && !self.leads_to(object.ty, ty) {
+            if is_used
+                && (object.indirection == Indirection::Direct || !self.leads_to(object.ty, ty))
+            {
                 let part = usage.components.entry(index).or_default();
                 // INTENT(IN) does not protect what a pointer component points to.
                 part.is_written |= is_written || is_pointer;

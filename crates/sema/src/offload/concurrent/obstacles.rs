@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 /// Says whether a variable outlives the iteration or the call.
 type Lasts<'f> = &'f dyn Fn(VariableId) -> bool;
 
-const POLYMORPHISM: &str = "uses a polymorphic object";
+const POLYMORPHISM: &str = "needs the dynamic type of an object";
 
 impl Analyser<'_> {
     /// As a whole clause. `private` are the variables of which each iteration has its own.
@@ -35,9 +35,7 @@ impl Analyser<'_> {
             let area = self.static_area_of(id).filter(|_| !self.variable_facts[id].on_device);
             let is_in_area =
                 |&other: &VariableId| other != id && self.static_area_of(other) == area;
-            if object.ty.is_polymorphic() {
-                obstacle.get_or_insert(POLYMORPHISM.into());
-            } else if matches!(object.shape, Shape::AssumedRank) {
+            if matches!(object.shape, Shape::AssumedRank) {
                 obstacle.get_or_insert("uses an array of assumed rank".into());
             } else if area.is_some() && needs.variables.iter().any(is_in_area) {
                 obstacle.get_or_insert("shares a COMMON block with a procedure".into());
@@ -56,8 +54,7 @@ impl Analyser<'_> {
                     return true;
                 }
             }
-            matches!(node, Node::Expr(expr) if expr.ty.is_polymorphic())
-                || self.node_obstacle(node, &|_| true).is_some()
+            self.node_obstacle(node, &|_| true).is_some()
         })
     }
 
@@ -124,6 +121,15 @@ impl Analyser<'_> {
             {
                 Some("calls a procedure that is chosen at run time".into())
             }
+            _ if let Some(call) = node.as_call()
+                && let mut actuals = call.arguments.iter().filter_map(Argument::expr)
+                && actuals.any(|actual| actual.ty.is_polymorphic() && actual.rank > 0) =>
+            {
+                Some("passes a polymorphic array".into())
+            }
+            Node::Variable(id) if self.program.variables[id].object.ty.is_polymorphic() => {
+                (!lasts(id)).then(|| POLYMORPHISM.into())
+            }
             Node::Variable(id) => {
                 let name = &self.program.variables[id].name;
                 self.is_thread_private(id).then(|| format!("uses `{name}`, which is threadprivate"))
@@ -144,7 +150,16 @@ impl Analyser<'_> {
                 POLYMORPHISM.into()
             }
             ExprKind::Intrinsic(Intrinsic::Loc, _) => "takes an address".into(),
-            ExprKind::Component { .. } | ExprKind::Call(_) if expr.ty.is_polymorphic() => {
+            ExprKind::Intrinsic(Intrinsic::Sizeof | Intrinsic::StorageSize, arguments)
+                if arguments.iter().flatten().any(|argument| argument.ty.is_polymorphic()) =>
+            {
+                POLYMORPHISM.into()
+            }
+            // A variable can be used as its declared type, but a value has to be copied.
+            kind if expr.ty.is_polymorphic()
+                && expr.root_variable().is_none()
+                && !matches!(kind, ExprKind::Convert(_)) =>
+            {
                 POLYMORPHISM.into()
             }
             ExprKind::Component { base, .. } if self.leads_to(expr.ty, base.ty) => {
