@@ -110,6 +110,19 @@ program concurrent_data
   end do
   if (any(store(::3) /= [2, 10, 27])) error stop 3
 
+  do j = 1, 3
+    g%rows(j)%view => store(j:j + 1)
+  end do
+  do concurrent (j = 1:3)
+    r(j) = sum(g%rows(j)%view)
+  end do
+  if (any(r /= store(1:3) + store(2:4))) error stop 14
+  g%edge%view => store(2:4)
+  do concurrent (i = 1:3)
+    g%edge%view(i) = store(i + 4) + g%edge%view(i)
+  end do
+  if (any(store(2:4) /= [5, 5, 37])) error stop 15
+
   do j = 1, 2
     offsets = [(10 * j, i = 1, 2 + j)]
     constants%cells = [1, 2, 3]

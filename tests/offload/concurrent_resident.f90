@@ -4,13 +4,17 @@ program concurrent_resident
   implicit none
   type row
     integer, allocatable :: cells(:)
+    integer, pointer :: view(:) => null()
   end type
   type(row) :: rows(2)
-  integer :: a(4), i, j
+  integer, target :: a(4)
+  integer :: i, j
   character(1) :: digits(4)
 
   a = 0
   rows = row([0, 0, 0, 0])
+  rows(1)%view => a(1:2)
+  rows(2)%view => a(3:4)
   !$acc data copy(a, rows, rows(1)%cells, rows(2)%cells)
   do concurrent (i = 1:4)
     a(i) = i
@@ -26,8 +30,11 @@ program concurrent_resident
     rows(j)%cells(i) = rows(j)%cells(i) + a(i)
   end do
   call in_kernel(a)
+  do concurrent (j = 1:2)
+    rows(j)%view(2) = -rows(j)%view(2)
+  end do
   !$acc end data
-  if (any(digits /= ['1', '2', '3', '4']) .or. any(a /= [4, 6, 8, 10])) error stop 1
+  if (any(digits /= ['1', '2', '3', '4']) .or. any(a /= [4, -6, 8, -10])) error stop 1
   if (any(rows(1)%cells /= [2, 3, 4, 5]) .or. any(rows(2)%cells /= [4, 7, 10, 13])) error stop 2
 contains
   pure integer function last(x)

@@ -20,6 +20,8 @@ pub struct Lowerer<'u, 'p> {
     pub bindings: FxHashMap<VariableId, Binding>,
     /// What `bind` has replaced, for `rebinding` to put back.
     pub shadowed: Vec<(VariableId, Option<Binding>)>,
+    /// Whether each optional allocatable or pointer is present.
+    pub presence_of_holders: FxHashMap<VariableId, Value>,
     pub stack_areas: FxHashMap<AreaId, Value>,
     /// The variables that internal procedures reach.
     pub host_associated: FxHashSet<VariableId>,
@@ -96,6 +98,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             span,
             bindings: FxHashMap::default(),
             shadowed: Vec::new(),
+            presence_of_holders: FxHashMap::default(),
             stack_areas: FxHashMap::default(),
             host_associated: FxHashSet::default(),
             selector_homes: FxHashMap::default(),
@@ -181,6 +184,12 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     pub fn bind(&mut self, variable: VariableId, binding: Binding) {
         let old = self.bindings.insert(variable, binding);
+        if let (None, Binding::Indirect { address, .. }) = (old, binding)
+            && crate::convention::passing(&self.program.variables[variable]).optional
+        {
+            let is_present = self.exists(address);
+            self.presence_of_holders.insert(variable, is_present);
+        }
         self.shadowed.push((variable, old));
     }
 

@@ -151,6 +151,10 @@ impl Lowerer<'_, '_> {
         if !convention::passing(&self.program.variables[id]).optional {
             return self.bool(true);
         }
+        // In a compute construct an allocatable stands for its data, which says nothing of this.
+        if let Some(&is_present) = self.presence_of_holders.get(&id).filter(|_| !self.in_caller) {
+            return is_present;
+        }
         let storage = self.binding(id).storage();
         self.exists(storage)
     }

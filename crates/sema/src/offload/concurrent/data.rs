@@ -32,6 +32,9 @@ pub type Footprint = IndexMap<VariableId, Usage>;
 pub enum Transfer {
     Enter,
     Exit,
+    /// Clears this logical variable if the target of a pointer is absent that would need a
+    /// directive of its own. Only within one directive can items overlap.
+    Test(VariableId),
     /// Where a part is on the device, bring the host's copy up to date.
     Fetch,
     /// Where a part that was written is on the device, bring that copy up to date.
@@ -216,6 +219,7 @@ impl Analyser<'_> {
         let directive = |kind| Stmt { kind: construct(kind, place.clone(), Vec::new()), span };
         let indirection = self.program.whole_object(&item).map(|object| object.indirection);
         let is_holder = indirection != Some(Indirection::Direct);
+        let is_pointer = indirection == Some(Indirection::Pointer);
         let is_leaf = !self.holds_addresses(item.ty) && !item.ty.is_polymorphic();
         let mut own = Vec::new();
         match transfer {
@@ -226,6 +230,13 @@ impl Analyser<'_> {
                 let direction = if transfer == Transfer::Fetch { FROM } else { TO };
                 let map = self.map_of(item.clone(), direction | IF_PRESENT);
                 own.push(directive(Kind::Update(vec![map])));
+            }
+            Transfer::Test(flag) if is_pointer && item.base().is_some() && simple.is_none() => {
+                let target = self.variable_expr(flag, span);
+                let is_present = self.is_on_device(item.clone())?;
+                let value = self.operation(BinaryOp::And, target.clone(), is_present, span)?;
+                let test = Stmt { kind: StmtKind::Assign { target, value }, span };
+                own.extend(self.only_if(Intrinsic::Associated, item.clone(), vec![test]));
             }
             Transfer::Enter | Transfer::Exit if is_holder && item.base().is_some() => {
                 let map = self.map_for_loop(item.clone(), usage);
@@ -245,7 +256,6 @@ impl Analyser<'_> {
         let simple = simple.filter(|_| !is_holder && item.rank == 0);
         let mut of_parts = self.transfer_components(&item, usage, directives, simple)?;
         if is_holder {
-            let is_pointer = indirection == Some(Indirection::Pointer);
             let test = if is_pointer { Intrinsic::Associated } else { Intrinsic::Allocated };
             of_parts = Vec::from_iter(self.only_if(test, item, of_parts));
         }
@@ -302,6 +312,16 @@ impl Analyser<'_> {
             statements = vec![self.counted_loop(control, statements, span)];
         }
         Ok(statements)
+    }
+
+    /// A test of whether the first byte of a variable is present.
+    pub(super) fn is_on_device(&mut self, variable: Expr) -> Res<Expr> {
+        let span = variable.span;
+        let kind = ExprKind::Intrinsic(Intrinsic::Loc, vec![Some(variable)]);
+        let address = Expr { kind, ty: Type::Integer(8), rank: 0, span };
+        let arguments = [address, Expr::index(1, span)].map(Argument::ByValue).into();
+        let answer = self.c_function("ferrotran_acc_is_present", arguments, span);
+        self.convert(answer, self.default_logical())
     }
 
     fn only_if(&mut self, test: Intrinsic, subject: Expr, body: Vec<Stmt>) -> Option<Stmt> {

@@ -44,7 +44,10 @@ impl Analyser<'_> {
         }
 
         let footprint = self.footprint(&statement, &private, &site.needs);
-        let condition = self.presence_of_assumed_size(&footprint, span)?;
+        let mut variables = Vec::new();
+        let mut before = Vec::new();
+        let condition = self.test_of_presence(&footprint, &mut variables, &mut before, span)?;
+        let place = Place { condition, ..Place::default() };
         self.share_inner_loops(parts_of(&mut statement).1, site)?;
         let (order, originals) = match locality {
             Ok(locality) => {
@@ -61,13 +64,6 @@ impl Analyser<'_> {
         };
         let body = self.as_shared_loop(statement, order, true)?;
 
-        let mut before = Vec::new();
-        let mut variables = Vec::new();
-        let mut place = Place::default();
-        if let Some(condition) = condition {
-            let flag = self.evaluated_once("is_present", condition, &mut variables, &mut before);
-            place.condition = Some(flag);
-        }
         let clauses = Clauses { place: place.clone(), ..Clauses::default() };
         let kind =
             self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(TO | FROM | HOLD)))?;
@@ -108,30 +104,37 @@ impl Analyser<'_> {
         Ok(())
     }
 
-    /// How much of an assumed-size array to copy is not known, so it must be there already.
-    fn presence_of_assumed_size(&mut self, footprint: &Footprint, span: Span) -> Res<Option<Expr>> {
-        let mut all = None;
+    /// Some data cannot be brought, and so must be there already. This adds the statements that
+    /// find out whether it is, and gives the variable with the answer.
+    fn test_of_presence(
+        &mut self,
+        footprint: &Footprint,
+        variables: &mut Vec<VariableId>,
+        statements: &mut Vec<Stmt>,
+        span: Span,
+    ) -> Res<Option<Expr>> {
+        let flag =
+            self.hidden_local("is_present", Object::scalar((self.default_logical(), None)), span);
+        let testing = Directives { transfer: Transfer::Test(flag), place: &Place::default(), span };
+        let of_pointers = self.transfer_parts(footprint, &testing, &mut Vec::new())?;
+        let mut why =
+            (!of_pointers.is_empty()).then(|| "its pointer components may overlap".into());
+        let mut value = self.logical(true, span);
         for &id in footprint.keys() {
             let array = self.variable_expr(id, span);
-            if !self.program.is_assumed_size(&array) {
-                continue;
+            if self.program.is_assumed_size(&array) {
+                why = Some(format!("`{}` is of assumed size", self.program.variables[id].name));
+                let is_present = self.is_on_device(array)?;
+                value = self.operation(BinaryOp::And, value, is_present, span)?;
             }
-            let name = &self.program.variables[id].name;
-            let why = format!("`{name}` is of assumed size");
-            self.warn(
-                span,
-                format!("this loop runs on the host unless its data is present, as {why}"),
-            );
-            let arguments =
-                vec![Argument::ByAddress(array), Argument::ByValue(Expr::index(1, span))];
-            let is_present = self.c_function("ferrotran_acc_is_present", arguments, span);
-            let is_present = self.convert(is_present, self.default_logical())?;
-            all = Some(match all {
-                Some(others) => self.operation(BinaryOp::And, others, is_present, span)?,
-                None => is_present,
-            });
         }
-        Ok(all)
+        let Some(why) = why else { return Ok(None) };
+        self.warn(span, format!("this loop runs on the host unless its data is present, as {why}"));
+        let target = self.variable_expr(flag, span);
+        variables.push(flag);
+        statements.push(Stmt { kind: StmtKind::Assign { target: target.clone(), value }, span });
+        statements.extend(of_pointers);
+        Ok(Some(target))
     }
 
     /// The compute construct maps whole variables, shallowly. This adds what they lead to, and
