@@ -16,7 +16,6 @@ pub struct Entry {
     pub device: DeviceAddress,
     /// What to free with it; none for the user's own device memory.
     pub allocation: Option<DeviceAddress>,
-    pub subject: Subject,
     /// The oldest first. A later one may overlap an earlier, but does not lie within it.
     pub parts: Vec<Part>,
 }
@@ -30,7 +29,7 @@ pub struct PartId {
 
 pub struct Part {
     pub id: PartId,
-    pub name: &'static str,
+    pub subject: Subject,
     pub section: Section,
     /// What it keeps its entry's room for.
     pub room: Span,
@@ -61,6 +60,12 @@ impl Entry {
     /// Also for addresses outside the entry, as an array's origin may be.
     pub fn translate(&self, address: HostAddress) -> DeviceAddress {
         self.device.wrapping_add(address.wrapping_sub(self.host.start) as u64)
+    }
+
+    /// What messages call the data at an address: the part that has it, or else the first.
+    pub fn subject_at(&self, address: HostAddress) -> &Subject {
+        let holding = self.parts.iter().find(|part| part.section.holds(&(address..address)));
+        &holding.unwrap_or(&self.parts[0]).subject
     }
 }
 
@@ -138,12 +143,12 @@ impl Table {
     }
 
     /// Makes a section present, with no count yet, in the entry that has room for it.
-    pub fn add_part(&mut self, name: &'static str, section: Section) -> &mut Part {
+    pub fn add_part(&mut self, subject: Subject, section: Section) -> &mut Part {
         self.parts_made += 1;
         let id = PartId { start: section.start, serial: self.parts_made };
         let part = Part {
             id,
-            name,
+            subject,
             room: section.span(),
             section,
             is_explicit: true,

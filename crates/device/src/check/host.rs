@@ -87,7 +87,7 @@ pub fn read(span: &Span) -> Result {
         gpu.find_newer(entry.translate(part.start), &mut flags);
         if let Some(index) = flags.iter().position(|&flag| flag != 0) {
             report(
-                &entry.subject,
+                entry.subject_at(part.start + index),
                 part.start + index,
                 if is_coming { NOT_AWAITED } else { NOT_UPDATED },
             );
@@ -127,7 +127,7 @@ pub fn drop_copy(gpu: &Gpu, entry: &Entry, part: &Part) {
     if is_lost.contains(&1) {
         forget(&span);
         let image = contents(&span).to_vec();
-        let dropped = Dropped { subject: entry.subject.clone(), image, is_lost };
+        let dropped = Dropped { subject: part.subject.clone(), image, is_lost };
         lock(&DROPPED).insert(span.start, dropped);
     }
 }

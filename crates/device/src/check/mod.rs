@@ -121,9 +121,10 @@ pub fn report(subject: &Subject, address: HostAddress, (what, fix): Kind) {
 pub fn collect(gpu: &Gpu, table: &Table) {
     while let Some((kind, address)) = gpu.finding() {
         // The simulator's allocations lie far apart.
-        if let Some(entry) = table.entries.values().min_by_key(|it| it.device.abs_diff(address)) {
+        let entries = table.entries.values().filter(|entry| !entry.parts.is_empty());
+        if let Some(entry) = entries.min_by_key(|it| it.device.abs_diff(address)) {
             let host = entry.host.start.wrapping_add(address.wrapping_sub(entry.device) as usize);
-            report(&entry.subject, host, KINDS[kind - 1]);
+            report(entry.subject_at(host), host, KINDS[kind - 1]);
         }
     }
 }

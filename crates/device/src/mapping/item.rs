@@ -121,7 +121,7 @@ impl Item {
             self.span.len(),
             shared.len(),
             shared.start - self.span.start,
-            part.name
+            part.subject.name
         )
     }
 }

@@ -147,7 +147,7 @@ impl<'a> Mapper<'a> {
             }
         }
         let room = common(&item.room, &entry.host);
-        let part = self.table.add_part(item.name, item.section.clone());
+        let part = self.table.add_part(item.subject(), item.section.clone());
         part.room = room;
         part.is_explicit = !item.has(IMPLICIT);
         Ok(Some(part.id))
@@ -166,11 +166,11 @@ impl<'a> Mapper<'a> {
         } else if item.has(PRESENT) {
             return Err(item.absent());
         }
-        match self.table.overlapping(&item.span).next() {
-            Some(entry) if item.may_create() => Err(format!(
+        match self.table.overlapping(&item.span).flat_map(|entry| &entry.parts).next() {
+            Some(part) if item.may_create() => Err(format!(
                 "'{}' cannot be mapped, as some of it lies between the elements of '{}' on the \
                  device. Map both in one directive, or the whole array first",
-                item.name, entry.subject.name
+                item.name, part.subject.name
             )),
             _ => Ok(None),
         }
@@ -334,16 +334,20 @@ impl<'a> Mapper<'a> {
     pub fn associate(&mut self, item: &Item, device: DeviceAddress) -> Result {
         if let Some(entry) = self.table.overlapping(&item.span).next() {
             let is_same = (&entry.host, entry.device) == (&item.span, device);
-            let taken =
-                || format!("The data is already present, as part of '{}'", entry.subject.name);
+            let taken = || {
+                format!(
+                    "The data is already present, as part of '{}'",
+                    entry.subject_at(item.span.start).name
+                )
+            };
             return if is_same { Ok(()) } else { Err(taken()) };
         }
         if !item.span.is_empty() {
             let host = item.span.clone();
-            let subject = item.subject();
-            let entry = Entry { host, device, allocation: None, subject, parts: Vec::new() };
+            let entry = Entry { host, device, allocation: None, parts: Vec::new() };
             self.table.entries.insert(item.span.start, entry);
-            self.table.add_part(item.name, item.section.clone()).lifetime = Lifetime::Associated;
+            self.table.add_part(item.subject(), item.section.clone()).lifetime =
+                Lifetime::Associated;
         }
         Ok(())
     }

@@ -47,7 +47,7 @@ impl Mapper<'_> {
         });
         for room in joined(ample.collect()) {
             if let Some(device) = self.queue.allocate(room.span.len(), room.item.name)? {
-                self.add_entry(room, device);
+                self.add_entry(room.span, device);
             }
         }
         // Sections that are far apart may fit only without what lies between them.
@@ -55,19 +55,17 @@ impl Mapper<'_> {
         let bare = left_over.map(|&item| Room { span: item.span.clone(), item });
         for room in joined(bare.collect()) {
             let device = self.queue.allocate_or_fail(room.span.len(), room.item.name)?;
-            self.add_entry(room, device);
+            self.add_entry(room.span, device);
         }
         Ok(())
     }
 
-    fn add_entry(&mut self, Room { span, item }: Room, device: DeviceAddress) {
+    fn add_entry(&mut self, span: Span, device: DeviceAddress) {
         if check::is_wanted() {
             self.gpu.watch(device, &span);
         }
         let start = span.start;
-        let subject = item.subject();
-        let entry =
-            Entry { host: span, device, allocation: Some(device), subject, parts: Vec::new() };
+        let entry = Entry { host: span, device, allocation: Some(device), parts: Vec::new() };
         self.table.entries.insert(start, entry);
     }
 }
