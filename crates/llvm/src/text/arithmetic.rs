@@ -2,7 +2,9 @@
 
 use super::function::{Operand, Writer};
 use super::spelling::type_name;
-use ferrotran_ir::{Binary, Float, Function, Low, OpData, OpKind, Predicate, Type, Unary, Value};
+use ferrotran_ir::{
+    Binary, Block, Float, Function, Low, OpData, OpKind, Predicate, Type, Unary, Value,
+};
 use rustc_hash::FxHashSet;
 
 /// The values that are stored where one of their operands was loaded from, as in `m = max(m, x)`.
@@ -20,7 +22,43 @@ pub fn accumulations(function: &Function) -> FxHashSet<Value> {
     function.walk(function.body).into_iter().filter_map(|op| accumulation(&function[op])).collect()
 }
 
+/// The additions that are all the work of a plain loop of unknown length, as in `s = s + x(i)*y(i)`.
+/// Each waits for the one before, and on many processors a fused multiply-add takes longer.
+pub fn running_sums(function: &Function, accumulations: &FxHashSet<Value>) -> FxHashSet<Value> {
+    let ops_of = |block: Block| function[block].ops.iter().map(|&op| &function[op]);
+    let blocks = function.blocks_within(function.body);
+    let edges = || blocks.iter().filter_map(|&block| ops_of(block).next_back());
+    let counted: FxHashSet<Block> = edges()
+        .flat_map(|edge| &edge.targets)
+        .filter(|target| target.arguments.iter().all(|&it| function.as_constant(it).is_some()))
+        .map(|target| target.block)
+        .collect();
+    let running_sum = |&block: &Block| {
+        let latch = ops_of(ops_of(block).next_back()?.targets.first()?.block).next()?;
+        if latch.kind != Low::Jump.into() || latch.targets[0].block != block {
+            return None;
+        }
+        let mut stores = ops_of(block).filter(|op| {
+            matches!(op.kind, OpKind::Low(Low::Store(_))) && function[op.operands[1]].ty.is_float()
+        });
+        let (Some(store), None) = (stores.next(), stores.next()) else { return None };
+        let &[address, sum] = &store.operands[..] else { return None };
+        let moves = ops_of(block).any(|op| op.results.contains(&address));
+        (accumulations.contains(&sum) && !moves && !counted.contains(&block)).then_some(sum)
+    };
+    blocks.iter().filter_map(running_sum).collect()
+}
+
 impl Writer<'_, '_> {
+    /// An addition or subtraction that is not to be fused, unless it may be reordered too.
+    pub fn running_sum(&mut self, op: Binary, ty: Type, x: &[Operand]) -> Option<Operand> {
+        if self.unit.options.floats.algebraic || self.unit.on_device() {
+            return self.binary(op, ty, &x[0], &x[1]);
+        }
+        let name = if op == Binary::Add { "fadd" } else { "fsub" };
+        Some(self.compute(x[0].ty, format_args!("{name} {}, {}", x[0], x[1].name)))
+    }
+
     /// The fast-math flags, each followed by a space.
     pub fn float_flags(&self) -> String {
         let mode = self.unit.options.floats;

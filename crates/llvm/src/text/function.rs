@@ -37,6 +37,7 @@ pub struct Writer<'a, 'u> {
     pub prologue: String,
     pub scopes: AliasScopes,
     pub accumulations: FxHashSet<Value>,
+    running_sums: FxHashSet<Value>,
     /// The instructions of the current block.
     text: String,
     names: FxHashMap<Value, String>,
@@ -48,13 +49,15 @@ pub struct Writer<'a, 'u> {
 }
 
 pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Function) {
+    let accumulations = super::arithmetic::accumulations(function);
     let mut writer = Writer {
         unit,
         symbol,
         function,
         prologue: String::new(),
         scopes: AliasScopes::default(),
-        accumulations: super::arithmetic::accumulations(function),
+        running_sums: super::arithmetic::running_sums(function, &accumulations),
+        accumulations,
         text: String::new(),
         names: FxHashMap::default(),
         next_name: 0,
@@ -225,6 +228,11 @@ impl Writer<'_, '_> {
         Some(match low {
             Low::Binary(which @ (Binary::Min | Binary::Max)) => {
                 return self.extreme(*which == Binary::Max, op, x);
+            }
+            Low::Binary(which @ (Binary::Add | Binary::Sub))
+                if self.running_sums.contains(&op.results[0]) =>
+            {
+                return self.running_sum(*which, to, x);
             }
             Low::Binary(binary) => return self.binary(*binary, to, &x[0], &x[1]),
             Low::Unary(unary) => return self.unary(*unary, to, &x[0]),
