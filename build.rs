@@ -16,6 +16,8 @@ fn main() {
     for folder in ["abi", "runtime", "device", "sim"] {
         println!("cargo::rerun-if-changed=crates/{folder}");
     }
+    println!("cargo::rerun-if-changed=Cargo.toml");
+    println!("cargo::rerun-if-changed=Cargo.lock");
     let members = [
         build_object(&out_dir, "runtime"),
         build_object(&out_dir, "device"),

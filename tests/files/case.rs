@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 const TIME_LIMIT_SECONDS: &str = "120";
+const DEVICES: [&str; 3] = ["host", "sim", "cuda"];
 
 #[derive(Default)]
 pub struct Case {
@@ -25,6 +26,25 @@ pub struct Case {
     /// What the simulator's totals must include, each as in `3 launches`.
     totals: Vec<String>,
     pub environment: Vec<(String, String)>,
+    /// A header that is misspelt would check nothing, so it fails the test.
+    pub bad_header: Option<String>,
+}
+
+/// The key and value of a comment such as `! flags: -O2`, whose key is one word in lower case.
+pub fn header(line: &str, comment: char) -> Option<(&str, &str)> {
+    let (key, value) = line.strip_prefix(comment)?.split_once(':')?;
+    let key = key.trim();
+    let is_word = !key.is_empty() && key.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+    is_word.then_some((key, value))
+}
+
+/// Fails if the text has a header that is not among the `known`.
+pub fn check_headers(text: &str, comment: char, known: &[&str]) -> Outcome {
+    let mut headers = text.lines().filter_map(|line| header(line, comment));
+    match headers.find(|(key, _)| !known.contains(key)) {
+        Some((key, _)) => Err(format!("`{key}:` is not a header; see docs/testing.md").into()),
+        None => Ok(()),
+    }
 }
 
 impl Case {
@@ -32,12 +52,13 @@ impl Case {
         let text = std::fs::read(&path).unwrap();
         let mut case = Case { path, ..Case::default() };
         for line in String::from_utf8_lossy(&text).lines() {
-            let header = line.strip_prefix("! ").and_then(|rest| rest.split_once(": "));
-            let Some((key, value)) = header else { continue };
+            let Some((key, value)) = header(line, '!') else { continue };
             let words = value.split_whitespace().map(String::from);
             match key {
                 "flags" => case.flags.extend(words),
-                "devices" => case.devices.extend(words),
+                "devices" if words.clone().all(|word| DEVICES.contains(&&*word)) => {
+                    case.devices.extend(words)
+                }
                 "warns" => case.only_warns = true,
                 "recursive" => case.is_recursive = true,
                 "ptx" => case.ptx.extend(words),
@@ -51,7 +72,7 @@ impl Case {
                     let (name, value) = word.split_once('=').unwrap();
                     (name.into(), value.into())
                 })),
-                _ => {}
+                _ => case.bad_header = Some(line.into()),
             }
         }
         case

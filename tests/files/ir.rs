@@ -1,11 +1,17 @@
 //! The check of IR tests: run the passes that the header names, then match with FileCheck.
 
 use crate::Outcome;
+use crate::case::check_headers;
 use ferrotran_ir::{parse, verify};
 use std::path::Path;
 
+/// Ours, then FileCheck's.
+const HEADERS: [&str; 8] =
+    ["passes", "emit", "check", "sameln", "nextln", "unordered", "not", "regex"];
+
 pub fn check(path: &Path) -> Outcome {
     let text = std::fs::read_to_string(path)?;
+    check_headers(&text, ';', &HEADERS)?;
     let mut module = parse(&text)?;
     let outcome = match verify(&module) {
         Err(error) => format!("invalid: {error}"),

@@ -32,13 +32,19 @@ fn main() {
         }
     }
     for case in offloaded {
-        trials.push(trial(&case, "", None, programs::runs_on_devices));
-        trials.push(trial(&case, "llvm-ptx", None, programs::runs_with_llvm_ptx));
+        if case.runs_on("host") || case.runs_on("sim") {
+            trials.push(trial(&case, "", None, programs::runs_on_devices));
+        }
+        if case.runs_on("sim") {
+            trials.push(trial(&case, "llvm-ptx", None, programs::runs_with_llvm_ptx));
+        }
         if !case.ptx.is_empty() {
             trials.push(trial(&case, "instructions", None, programs::has_instructions));
         }
         trials.push(trial(&case, "ptxas", Some(Tool::Ptxas), programs::assembles));
-        trials.push(trial(&case, "cuda", Some(Tool::Gpu), programs::runs_on_gpu));
+        if case.runs_on("cuda") {
+            trials.push(trial(&case, "cuda", Some(Tool::Gpu), programs::runs_on_gpu));
+        }
     }
     for case in cases("tests/checker") {
         trials.push(trial(&case, "", None, checker::finds_its_faults));
@@ -61,7 +67,11 @@ fn main() {
 fn trial(case: &Arc<Case>, kind: &str, needs: Option<Tool>, check: fn(&Case) -> Outcome) -> Trial {
     let (case, separator) = (case.clone(), if kind.is_empty() { "" } else { "::" });
     let name = format!("{}{separator}{kind}", case.path.display());
-    Trial::test(name, move || check(&case)).with_ignored_flag(needs.is_some_and(Tool::is_excused))
+    let run = move || match &case.bad_header {
+        Some(line) => Err(format!("`{line}` is not a valid header; see docs/testing.md").into()),
+        None => check(&case),
+    };
+    Trial::test(name, run).with_ignored_flag(needs.is_some_and(Tool::is_excused))
 }
 
 fn cases(folder: &str) -> Vec<Arc<Case>> {

@@ -1,6 +1,6 @@
 //! Small projects, each built and checked by a shell script.
 
-use crate::case::{limited, succeed};
+use crate::case::{check_headers, limited, succeed};
 use crate::{Outcome, tools};
 use std::path::Path;
 
@@ -23,6 +23,7 @@ pub fn is_excused(script: &Path) -> bool {
 
 /// Runs the script in a copy of its folder.
 pub fn check(script: &Path) -> Outcome {
+    check_headers(&std::fs::read_to_string(script)?, '#', &["needs"])?;
     let folder = tempfile::tempdir()?;
     succeed(limited("cp").arg("-RL").arg(script.with_file_name(".")).arg(folder.path()))?;
     let mut shell = limited("sh");

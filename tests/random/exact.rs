@@ -90,8 +90,9 @@ fn failures(seeds: &[u64]) -> Vec<(u64, String)> {
             compare(&optimised, &expected, &optimised.run(seed, device), device)?;
         }
         match gfortran.as_ref().map_or(Ok(()), |it| ask_peers(it, &expected, seed, source)) {
-            // gfortran miscompiles some of these, so it cannot decide alone.
-            Err(_) if is_on_matrices(seed) && std::env::var("FLANG").is_err() => Ok(()),
+            Err(why) if std::env::var("FLANG").is_err() => Err(format!(
+                "{why}\ngfortran miscompiles some of these; set FLANG to ask a second compiler"
+            )),
             Err(_) if is_on_matrices(seed) && !peers_object_together(&expected, seed) => {
                 ask_peers_by_statement(seed)
             }

@@ -5,13 +5,16 @@ use crate::Context;
 use crate::clean::remove_dead_ops;
 use crate::overlap::Written;
 use ferrotran_ir::{
-    Array, Assignment, Build, Builder, Copier, Element, Loop, Low, Module, OpKind, Rewrite,
-    Transfer, Type, Value, rewrite,
+    Array, Assignment, Build, Builder, Copier, Element, Function, Loop, Low, Module, OpKind,
+    Rewrite, Transfer, Type, Value, rewrite,
 };
 
 const BLANK: u8 = b' ';
 
-pub fn run(module: &mut Module, _: &mut Context) {
+pub fn run(module: &mut Module, context: &mut Context) {
+    // Level 0 is the oracle for the analysis of overlap, so it does without. A kernel cannot afford
+    // that, and any function of a file that has device code may end up in one.
+    let assumes_overlap = context.level == 0 && !module.functions.values().any(has_device_code);
     for function in module.functions.values_mut() {
         rewrite(function, |b, op| {
             let data = &b.function[op];
@@ -22,7 +25,8 @@ pub fn run(module: &mut Module, _: &mut Context) {
                 Array::Elemental | Array::Concatenate => Rewrite::Replace(results),
                 Array::Apply => Rewrite::with(element_at(b, operands[0], &operands[1..], None)),
                 Array::Assign(assignment) => {
-                    assign(b, &assignment, operands[0], operands[1], operands.get(2).copied());
+                    let mask = operands.get(2).copied();
+                    assign(b, &assignment, operands[0], operands[1], mask, assumes_overlap);
                     Rewrite::remove()
                 }
                 Array::Temporary | Array::Release => Rewrite::Keep,
@@ -30,6 +34,11 @@ pub fn run(module: &mut Module, _: &mut Context) {
         });
         remove_dead_ops(function);
     }
+}
+
+fn has_device_code(function: &Function) -> bool {
+    function.attributes.device
+        || function.ops.values().any(|op| matches!(op.kind, OpKind::Offload(_)))
 }
 
 /// One element: its value if `scalar` gives its type, and otherwise its address.
@@ -53,14 +62,19 @@ fn assign(
     mut target: Value,
     mut source: Value,
     mut mask: Option<Value>,
+    assumes_overlap: bool,
 ) {
     let Assignment { element, fresh } = assignment;
     let written = Written::new(&b.function, target, matches!(element, Element::Owning(_)));
     // One element is copied in a way that allows for overlap.
     let single = b.rank(target) == 0 && b.ty(source) != Type::Value(0);
-    let save_source = !fresh && !single && written.disturbs(source);
+    let may_change = |operand: Value| match assumes_overlap {
+        true => matches!(b.ty(operand), Type::View(_) | Type::Value(_)),
+        false => written.disturbs(operand),
+    };
+    let save_source = !fresh && !single && may_change(source);
     let save_mask = mask.is_some_and(|mask| {
-        written.disturbs(mask) || save_source && b.ty(mask) != Type::View(b.rank(mask) as u8)
+        may_change(mask) || save_source && b.ty(mask) != Type::View(b.rank(mask) as u8)
     });
     let (save_target, scattered) =
         (written.disturbs_itself(), matches!(b.ty(target), Type::Value(_)));
