@@ -3,11 +3,18 @@
 use super::error::{Error, Result};
 use super::record::{Record, RecordFile};
 use crate::variable::Variable;
+use std::ops::Range;
+
+/// How much of a record is copied at first. A program that reads one value after another from the
+/// rest of a long string would otherwise pay for all of that rest each time.
+const FIRST_BYTES: usize = 1024;
 
 pub struct InternalFile {
     variable: Variable,
     next: usize,
     record: Record,
+    /// The bytes of the element being read that are not yet in `record`.
+    unloaded: Range<usize>,
 }
 
 impl InternalFile {
@@ -15,7 +22,7 @@ impl InternalFile {
         let capacity = variable.elem_len() / usize::from(variable.kind().max(1));
         let mut record = Record { capacity, ..Record::default() };
         record.text.bytes.reserve(capacity.min(256));
-        InternalFile { variable, next: 0, record }
+        InternalFile { variable, next: 0, record, unloaded: 0..0 }
     }
 
     fn advance(&mut self) -> Result<usize> {
@@ -25,6 +32,15 @@ impl InternalFile {
         self.next += 1;
         Ok(self.next - 1)
     }
+
+    /// Doubles the part of the current element that the record holds.
+    fn load_more(&mut self) {
+        let start = self.unloaded.start;
+        let end = (2 * start).max(FIRST_BYTES).min(self.unloaded.end);
+        let element = self.variable.element(self.next - 1);
+        self.record.text.push_string(&element[start..end], self.variable.kind());
+        self.unloaded.start = end;
+    }
 }
 
 impl RecordFile for InternalFile {
@@ -33,10 +49,17 @@ impl RecordFile for InternalFile {
     }
 
     fn read_record(&mut self) -> Result {
-        let index = self.advance()?;
+        self.advance()?;
         self.record.clear();
-        self.record.text.push_string(self.variable.element(index), self.variable.kind());
+        self.unloaded = 0..self.variable.elem_len();
+        self.load_more();
         Ok(())
+    }
+
+    fn load_until(&mut self, enough: &dyn Fn(&Record) -> bool) {
+        while !self.unloaded.is_empty() && !enough(&self.record) {
+            self.load_more();
+        }
     }
 
     fn write_record(&mut self) -> Result {

@@ -89,6 +89,10 @@ impl Reader {
     /// Moves over blanks and the ends of records, and returns the character there.
     pub fn skip_blanks(&self, file: &mut dyn RecordFile) -> Result<u8> {
         loop {
+            // The names in a namelist are read straight from the record, so it must be whole.
+            file.load_until(&|record| {
+                !self.in_namelist && record.rest().iter().any(|&byte| !is_blank(byte))
+            });
             let record = file.record();
             record.column += record.rest().iter().take_while(|&&byte| is_blank(byte)).count();
             match record.peek() {
@@ -119,9 +123,14 @@ impl Reader {
             || (self.in_namelist && matches!(byte, b'!' | b'&' | b'$'))
     }
 
+    fn load_to_end_of_value(&self, file: &mut dyn RecordFile) {
+        file.load_until(&|record| record.rest().iter().any(|&byte| self.ends_value(byte)));
+    }
+
     fn scan(&mut self, file: &mut dyn RecordFile, ty: Type) -> Result {
         self.text.clear();
         self.separator_due = true;
+        self.load_to_end_of_value(file);
         let repeats = self.scan_repeat(file.record())?;
         self.form = match file.record().peek() {
             Some(quote @ (b'\'' | b'"')) => self.scan_quoted(file, quote)?,
@@ -132,6 +141,7 @@ impl Reader {
             }
             _ => Form::Null,
         };
+        file.load_until(&|record| record.peek().is_some());
         if file.record().peek().is_some_and(|byte| !self.ends_value(byte)) {
             return Err(self.error(ty, Invalid::Syntax));
         }
@@ -176,6 +186,10 @@ impl Reader {
     fn scan_quoted(&mut self, file: &mut dyn RecordFile, quote: u8) -> Result<Form> {
         file.record().column += 1;
         loop {
+            // The character after the quote says whether it is doubled.
+            file.load_until(&|record| {
+                record.rest().split_last().is_some_and(|(_, before)| before.contains(&quote))
+            });
             let record = file.record();
             let end =
                 record.column + record.rest().iter().take_while(|&&byte| byte != quote).count();
@@ -198,6 +212,7 @@ impl Reader {
         for closer in [self.modes.separator(), b')'] {
             last_part = self.text.len();
             self.skip_blanks(file)?;
+            self.load_to_end_of_value(file);
             self.scan_bare(file.record(), true);
             if self.skip_blanks(file)? != closer {
                 return Err(self.error(ty, Invalid::Syntax));

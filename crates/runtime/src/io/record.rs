@@ -196,6 +196,10 @@ pub trait RecordFile {
     /// Makes the next record of the file the current one.
     fn read_record(&mut self) -> Result;
 
+    /// An internal file may hold only the start of the record being read. This adds more of it,
+    /// until that is `enough` or the record is whole.
+    fn load_until(&mut self, _enough: &dyn Fn(&Record) -> bool) {}
+
     /// Writes the current record to the file and starts an empty one.
     fn write_record(&mut self) -> Result;
 

@@ -42,6 +42,8 @@ impl Reader {
             return item.chunks_mut(size).try_for_each(|half| self.read(file, part, half));
         }
         let edit = self.control.next_edit(file)?.resolve(ty);
+        let widest = edit.width().unwrap_or(item.len());
+        file.load_until(&|record| record.rest().len() >= widest);
         let record = file.record();
         let outcome = match edit {
             Edit::Character { width } => self.string(record, width, character_kind(ty), item),

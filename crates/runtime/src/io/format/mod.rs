@@ -132,6 +132,18 @@ impl Format {
 }
 
 impl Edit {
+    fn width(self) -> Option<usize> {
+        match self {
+            Edit::Integer { width, .. }
+            | Edit::Bits { width, .. }
+            | Edit::Real(RealEdit { width, .. })
+            | Edit::General { width }
+            | Edit::Logical { width } => Some(width),
+            Edit::Character { width } => width,
+            Edit::Defined(_) => None,
+        }
+    }
+
     /// What G stands for with an item of this type (F2018 13.7.5). Others stand for themselves.
     fn resolve(self, ty: Type) -> Edit {
         let (Edit::General { width } | Edit::Real(RealEdit { style: Style::G, width, .. })) = self
