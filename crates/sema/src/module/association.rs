@@ -6,8 +6,6 @@ use crate::offload::DECLARED_MAPPER;
 use crate::openmp::DECLARED_REDUCTION;
 use crate::prelude::*;
 use crate::scope::{State, Symbol};
-use std::collections::BTreeMap;
-use std::rc::Rc;
 
 impl<'a> Analyser<'a> {
     pub fn use_modules(&mut self, statements: impl Iterator<Item = &'a ast::Use>) {
@@ -49,7 +47,7 @@ impl<'a> Analyser<'a> {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
             if !lacks_names {
                 let message = format!("the module `{name}` has nothing public named `{remote}`");
-                let known = self.modules.all[module].names();
+                let known = self.modules.names(module);
                 self.report(
                     Diagnostic::error(item.remote.span, message).suggesting(&remote, known),
                 );
@@ -108,18 +106,25 @@ impl<'a> Analyser<'a> {
                 "compile its source first, and name the folder of {file_name} with -I"
             ))));
         };
-        let file = Stored::read(&path).map_err(|problem| self.error(name.span, problem))?;
-        self.modules.read.push(path);
-        let module = Module {
-            name: known_as.into(),
-            exports: BTreeMap::new(),
-            file: Some(Rc::new(file)),
-            lacks_names: false,
-        };
+        let module = Stored::read(&path)
+            .and_then(|file| self.modules.module_of_file(known_as, path, file))
+            .map_err(|problem| self.error(name.span, problem))?;
         Ok(self.modules.add(module, false))
     }
 
     pub(super) fn exported(
+        &mut self,
+        module: usize,
+        name: &str,
+        span: Span,
+    ) -> Res<Option<Meaning>> {
+        match self.exported_by_itself(module, name, span)? {
+            None => self.exported_by_links(module, name, span),
+            found => Ok(found),
+        }
+    }
+
+    pub(super) fn exported_by_itself(
         &mut self,
         module: usize,
         name: &str,
@@ -150,7 +155,9 @@ impl<'a> Analyser<'a> {
         let mut names: Vec<&str> = own.map(|(name, _)| name.as_str()).collect();
         for used in &self[scope].uses {
             names.extend(used.listed.keys().map(String::as_str));
-            names.extend(self.modules.all[used.module].names().take_while(|_| used.gives_all));
+            if used.gives_all {
+                names.extend(self.modules.names(used.module));
+            }
         }
         names
     }
@@ -166,22 +173,23 @@ impl<'a> Analyser<'a> {
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
-                found = Some(match found {
-                    None => (meaning, module),
-                    Some((earlier, first)) => {
-                        let name_of = |module: usize| self.modules.all[module].name.to_string();
-                        let merged = earlier.merged(meaning);
-                        (
-                            merged.unwrap_or_else(|| {
-                                Meaning::Ambiguous(name_of(first), name_of(module))
-                            }),
-                            first,
-                        )
-                    }
-                });
+                found = Some(self.joined(found, meaning, module));
             }
         }
         Ok(found.map(|found| found.0))
+    }
+
+    /// Adds what `module` means by a name to what was found before, with the first module to give it.
+    pub(super) fn joined(
+        &self,
+        found: Option<(Meaning, usize)>,
+        meaning: Meaning,
+        module: usize,
+    ) -> (Meaning, usize) {
+        let Some((earlier, first)) = found else { return (meaning, module) };
+        let name_of = |module: usize| self.modules.all[module].name.to_string();
+        let ambiguous = || Meaning::Ambiguous(name_of(first), name_of(module));
+        (earlier.merged(meaning).unwrap_or_else(ambiguous), first)
     }
 }
 

@@ -22,7 +22,9 @@ impl<'a> Analyser<'a> {
         self.complete_instances();
         if self.error_count() == 0 {
             self.note_pure_procedures(earlier_procedures);
-            let bytes = file::write(self, &self.modules.all[module].exports);
+            let links = self.modules.stored_links(module);
+            let (bytes, checksum) = file::write(self, &self.modules.all[module].exports, &links);
+            self.modules.all[module].checksum = Some(checksum);
             self.modules.written.push((format!("{}.mod", name.text), bytes));
         }
     }
@@ -36,15 +38,18 @@ impl<'a> Analyser<'a> {
     ) -> usize {
         let name = Rc::<str>::from(name);
         let scope = self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, host);
-        let exports = self.within(scope, |this| {
+        let (exports, links, chain_length) = self.within(scope, |this| {
             this.module_contents(unit, intrinsic);
-            this.exports()
+            let links = this.choose_links();
+            (this.exports(&links), links, this.chain_length())
         });
         if self[scope].procedures.iter().any(|id| self.definitions[id].is_separate) {
             self.keep_for_submodules(&name, &[scope]);
         }
         let lacks_names = self[scope].has_failed_use;
-        self.modules.add(Module { name, exports, file: None, lacks_names }, intrinsic)
+        let module =
+            Module { name, exports, lacks_names, links, chain_length, ..Module::default() };
+        self.modules.add(module, intrinsic)
     }
 
     pub(super) fn module_contents(&mut self, unit: &'a ast::Unit, intrinsic: bool) {
@@ -73,15 +78,15 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub(super) fn exports(&mut self) -> BTreeMap<String, Res<Meaning>> {
+    /// The public names, but for those that only come from the modules in `links`.
+    pub(super) fn exports(&mut self, links: &[usize]) -> BTreeMap<String, Res<Meaning>> {
         let scope = &self[self.scope];
         let mut names: BTreeSet<_> =
             scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
         for used in scope.uses.iter().filter(|_| !scope.private_by_default) {
-            let module = &self.modules.all[used.module];
             names.extend(used.listed.keys().cloned());
-            if used.gives_all {
-                names.extend(module.names().map(String::from));
+            if used.gives_all && !links.contains(&used.module) {
+                names.extend(self.modules.names(used.module).map(String::from));
             }
         }
         names.retain(|name| {

@@ -5,6 +5,9 @@
 //! holds everything that its public names reach, whichever module defines it, so no other module
 //! file is needed to use it. Ids in a record are positions in `Index::entities`. A record is
 //! decoded when a name that reaches it is first looked up.
+//!
+//! The exception is a module far down a [chain](super::chain). Its file has a version of its own,
+//! and a list of `Link`s before the index.
 
 use super::renumber::Renumber;
 use super::{Entity, Key};
@@ -21,6 +24,15 @@ use std::path::{Path, PathBuf};
 const MAGIC: &[u8] = b"ferrotran module\n";
 /// Changes with the encoding of anything that a record holds, but not with a new last variant.
 const VERSION: u32 = 3;
+const VERSION_WITH_LINKS: u32 = 4;
+
+/// A module whose file lies beside this one, and whose public names this one passes on.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Link {
+    pub module: String,
+    /// So this file changes whenever that one does, and build tools recompile its users.
+    pub checksum: u32,
+}
 
 /// Offsets count from the end of the index.
 #[derive(Default, Serialize, Deserialize)]
@@ -97,7 +109,12 @@ fn append(bytes: &mut Vec<u8>, value: &impl Serialize) -> usize {
     offset
 }
 
-pub(super) fn write(analyser: &Analyser, exports: &BTreeMap<String, Res<Meaning>>) -> Vec<u8> {
+/// The file's bytes and its checksum.
+pub(super) fn write(
+    analyser: &Analyser,
+    exports: &BTreeMap<String, Res<Meaning>>,
+    links: &[Link],
+) -> (Vec<u8>, u32) {
     let reached = RefCell::new(IndexSet::new());
     let mut number =
         |entity: Entity| entity.with_number(reached.borrow_mut().insert_full(entity).0 as u32);
@@ -115,9 +132,15 @@ pub(super) fn write(analyser: &Analyser, exports: &BTreeMap<String, Res<Meaning>
         index.entities.push(append(&mut records, &record));
     }
     let mut rest = Vec::new();
+    let mut version = VERSION;
+    if !links.is_empty() {
+        version = VERSION_WITH_LINKS;
+        append(&mut rest, &links);
+    }
     append(&mut rest, &index);
     rest.extend(records);
-    [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&rest).to_le_bytes(), &rest].concat()
+    let checksum = crc32fast::hash(&rest);
+    ([MAGIC, &version.to_le_bytes(), &checksum.to_le_bytes(), &rest].concat(), checksum)
 }
 
 fn record_of(analyser: &Analyser, entity: Entity) -> Record {
@@ -162,6 +185,8 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
 
 pub(super) struct ModuleFile {
     path: PathBuf,
+    pub checksum: u32,
+    pub links: Vec<Link>,
     index: Index,
     records: Vec<u8>,
     /// The program's entity for each position decoded so far.
@@ -182,16 +207,23 @@ impl ModuleFile {
         };
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let version = u32::from_le_bytes(*version);
-        if version != VERSION {
+        if version != VERSION && version != VERSION_WITH_LINKS {
             return Err(refusal(&format!("has format version {version}, not {VERSION}")));
         }
         let (checksum, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
-        if u32::from_le_bytes(*checksum) != crc32fast::hash(rest) {
+        let checksum = u32::from_le_bytes(*checksum);
+        if checksum != crc32fast::hash(rest) {
             return Err(damaged());
         }
+        let (links, rest) = match version {
+            VERSION_WITH_LINKS => postcard::take_from_bytes(rest).map_err(|_| damaged())?,
+            _ => (Vec::new(), rest),
+        };
         let (index, records) = postcard::take_from_bytes(rest).map_err(|_| damaged())?;
         Ok(ModuleFile {
             path: path.into(),
+            checksum,
+            links,
             index,
             records: records.to_vec(),
             decoded: RefCell::default(),

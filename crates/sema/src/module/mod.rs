@@ -1,6 +1,7 @@
 //! Modules, and the identity of their entities across files.
 
 mod association;
+mod chain;
 mod definition;
 mod file;
 mod gfortran;
@@ -38,6 +39,7 @@ struct Key {
     class: u8,
 }
 
+#[derive(Default)]
 struct Module {
     name: Rc<str>,
     /// For a file, those decoded so far.
@@ -45,10 +47,15 @@ struct Module {
     file: Option<Rc<Stored>>,
     /// One of its own USE statements failed.
     lacks_names: bool,
+    /// The modules whose names it passes on without holding them; see [`chain`].
+    links: Vec<usize>,
+    chain_length: usize,
+    /// That of the file written for it.
+    checksum: Option<u32>,
 }
 
 impl Module {
-    fn names(&self) -> impl Iterator<Item = &str> {
+    fn own_names(&self) -> impl Iterator<Item = &str> {
         let stored = self.file.iter().flat_map(|file| file.names());
         self.exports.keys().chain(stored).map(String::as_str)
     }
@@ -101,6 +108,8 @@ pub(crate) struct Modules<'a> {
     all: Vec<Module>,
     /// By name, and by whether it is intrinsic.
     by_name: FxHashMap<(String, bool), usize>,
+    /// The files read because another links to them, by path and checksum.
+    linked_files: FxHashMap<(PathBuf, u32), usize>,
     entities: FxHashMap<Key, Entity>,
     keys: FxHashMap<Entity, Key>,
     /// The procedures of intrinsic modules that the program uses, and how many have bodies so far.
@@ -117,6 +126,7 @@ impl<'a> Modules<'a> {
             trees,
             all,
             by_name,
+            linked_files: FxHashMap::default(),
             entities,
             keys,
             needed_bodies,
@@ -136,6 +146,18 @@ impl<'a> Modules<'a> {
         self.by_name.insert((module.name.to_string(), is_intrinsic), self.all.len());
         self.all.push(module);
         self.all.len() - 1
+    }
+
+    /// An error is a message for the user.
+    fn module_of_file(
+        &mut self,
+        name: &str,
+        path: PathBuf,
+        file: Stored,
+    ) -> Result<Module, String> {
+        let links = self.read_links(&path, &file)?;
+        self.read.push(path);
+        Ok(Module { name: name.into(), file: Some(Rc::new(file)), links, ..Module::default() })
     }
 
     fn identify(&mut self, key: Key, entity: Entity) {

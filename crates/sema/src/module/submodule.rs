@@ -32,15 +32,16 @@ impl<'a> Analyser<'a> {
         for &scope in scopes {
             self[scope].private_by_default = false;
             self[scope].access.values_mut().for_each(|access| access.0 = ast::Access::Public);
-            exports.extend(self.within(scope, Self::exports));
+            exports.extend(self.within(scope, |this| this.exports(&[])));
         }
         let name = format!("{stem}.smod");
         if self.error_count() == 0 {
-            let bytes = file::write(self, &exports);
+            let (bytes, _) = file::write(self, &exports, &[]);
             self.modules.written.push((name.clone(), bytes));
         }
         let lacks_names = scopes.iter().any(|&scope| self[scope].has_failed_use);
-        self.modules.add(Module { name: name.into(), exports, file: None, lacks_names }, false);
+        self.modules
+            .add(Module { name: name.into(), exports, lacks_names, ..Module::default() }, false);
     }
 
     fn parent_module(&mut self, stem: &str, name: &ast::Name) -> Res<usize> {

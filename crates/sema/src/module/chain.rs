@@ -1,0 +1,118 @@
+//! Long chains of modules in one source file, each of which passes on all the names of the last.
+//!
+//! A module normally holds a copy of every name that it passes on, so that its file serves alone.
+//! Along a chain that costs the square of its length. So, far down one, a module only links to the
+//! module that it uses. One command writes the files of both, to one folder.
+
+use super::file::{Link, ModuleFile};
+use super::{Module, Modules, Stored, UsedModule};
+use crate::prelude::*;
+use std::path::Path;
+
+/// No module is linked to unless so many lie below it.
+const LONGEST_COPIED_CHAIN: usize = 32;
+
+impl Modules<'_> {
+    /// The names that a module makes public, some of them more than once.
+    pub(super) fn names(&self, module: usize) -> impl Iterator<Item = &str> {
+        let (mut reached, mut next) = (indexmap::IndexSet::from([module]), 0);
+        while let Some(&module) = reached.get_index(next) {
+            reached.extend(&self.all[module].links);
+            next += 1;
+        }
+        reached.into_iter().flat_map(|module| self.all[module].own_names())
+    }
+
+    /// What the file of a module must say of its links.
+    pub(super) fn stored_links(&self, module: usize) -> Vec<Link> {
+        let link = |&linked: &usize| {
+            let Module { name, checksum, .. } = &self.all[linked];
+            Some(Link { module: name.to_string(), checksum: (*checksum)? })
+        };
+        self.all[module].links.iter().filter_map(link).collect()
+    }
+
+    /// Reads the files that the one at `path` links to. An error is a message for the user.
+    pub(super) fn read_links(&mut self, path: &Path, file: &Stored) -> Result<Vec<usize>, String> {
+        let Stored::Own(ModuleFile { links, .. }) = file else { return Ok(Vec::new()) };
+        let mut modules = Vec::new();
+        for link in links {
+            let linked_path = path.with_file_name(format!("{}.mod", link.module));
+            let refusal = |problem: &str| {
+                let (path, linked_path) = (path.display(), linked_path.display());
+                format!("{path} needs {linked_path}, which {problem}; compile their source again")
+            };
+            let key = (linked_path.clone(), link.checksum);
+            if !self.linked_files.contains_key(&key) {
+                if !linked_path.is_file() {
+                    return Err(refusal("is missing"));
+                }
+                let linked = Stored::read(&linked_path)?;
+                if !matches!(&linked, Stored::Own(file) if file.checksum == link.checksum) {
+                    return Err(refusal("has changed"));
+                }
+                let module = self.module_of_file(&link.module, linked_path, linked)?;
+                self.all.push(module);
+                self.linked_files.insert(key.clone(), self.all.len() - 1);
+            }
+            modules.push(self.linked_files[&key]);
+        }
+        Ok(modules)
+    }
+}
+
+impl Analyser<'_> {
+    /// The modules of which the current one passes on every name that it does not hide.
+    fn passed_on(&self) -> impl Iterator<Item = &UsedModule> {
+        let scope = &self[self.scope];
+        scope.uses.iter().filter(|used| used.gives_all && !scope.private_by_default)
+    }
+
+    /// How many modules of this source file lie below the current one.
+    pub(super) fn chain_length(&self) -> usize {
+        let used = self.passed_on().map(|used| &self.modules.all[used.module]);
+        used.map(|module| module.chain_length + 1).max().unwrap_or(0)
+    }
+
+    /// The modules that the current one links to: it must neither rename nor hide a name of theirs.
+    pub(super) fn choose_links(&mut self) -> Vec<usize> {
+        let is_far_down = |used: &&UsedModule| {
+            self.modules.all[used.module].chain_length >= LONGEST_COPIED_CHAIN
+                && used.renamed.is_empty()
+        };
+        let mut links: Vec<usize> =
+            self.passed_on().filter(is_far_down).map(|used| used.module).collect();
+        let private_names: Vec<String> = (self[self.scope].access.iter())
+            .filter(|(_, access)| access.0 == ast::Access::Private)
+            .map(|(name, _)| name.clone())
+            .collect();
+        links.retain(|&module| {
+            let is_foreign =
+                |name: &String| matches!(self.exported(module, name, Span::default()), Ok(None));
+            private_names.iter().all(is_foreign)
+        });
+        links
+    }
+
+    /// The meaning that a module's links give a name.
+    pub(super) fn exported_by_links(
+        &mut self,
+        module: usize,
+        name: &str,
+        span: Span,
+    ) -> Res<Option<Meaning>> {
+        let mut pending = self.modules.all[module].links.clone();
+        let mut seen = FxHashSet::default();
+        let mut found = None;
+        while let Some(module) = pending.pop() {
+            if !seen.insert(module) {
+                continue;
+            }
+            match self.exported_by_itself(module, name, span)? {
+                Some(meaning) => found = Some(self.joined(found, meaning, module)),
+                None => pending.extend(&self.modules.all[module].links),
+            }
+        }
+        Ok(found.map(|(meaning, _)| meaning))
+    }
+}
