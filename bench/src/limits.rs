@@ -51,7 +51,7 @@ pub fn check() -> Result {
     let nested =
         |open: &str, inside, close: &str, depth| open.repeat(depth) + inside + &close.repeat(depth);
     let module = whole_module()?;
-    let cases: [Case; 14] = [
+    let cases: [Case; 15] = [
         (
             "100,000 nested parentheses",
             Some(program(&format!("x = {}", nested("(", "1", ")", 100_000)))),
@@ -75,6 +75,11 @@ pub fn check() -> Result {
             Some(program(
                 "integer(8) :: i\ninteger(8), parameter :: a(*) = [(i, i = 1, 10_8**12)]",
             )),
+            b"",
+        ),
+        (
+            "a repeated constant of 10**12 elements, indexed at run time",
+            Some(program("integer, parameter :: a(10_8**12) = 7\nread *, i\nprint *, a(i)")),
             b"",
         ),
         ("overflow in a constant", Some(program("integer, parameter :: n = huge(1) + 1")), b""),

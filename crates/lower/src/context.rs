@@ -287,6 +287,13 @@ impl<'u, 'p> Lowerer<'u, 'p> {
     }
 
     pub fn static_image(&mut self, image: Image, align: u64) -> Value {
+        if image.size() > Image::LARGEST_STORED {
+            let (size, limit) = (image.size(), Image::LARGEST_STORED);
+            let message = format!(
+                "this needs a constant of {size} bytes in the object file: the limit is {limit}"
+            );
+            self.error(self.span, message);
+        }
         let symbol = self.unit.constant(image, align);
         self.symbol(symbol)
     }

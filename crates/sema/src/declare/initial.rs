@@ -240,6 +240,14 @@ impl<'a> Analyser<'a> {
         for (area, pieces) in std::mem::take(&mut self.statics.area_pieces) {
             let size = self.program.areas[area].size;
             match side_by_side(&pieces, size).or_else(|| painted(&pieces, size)) {
+                Some(image) if size > Image::LARGEST_STORED && !image.is_zero() => {
+                    let Variable { name, span, .. } = &self.program.variables[pieces[0].2];
+                    let limit = Image::LARGEST_STORED;
+                    let message = format!(
+                        "the initial value of `{name}` needs {size} bytes in the object file: the limit is {limit}"
+                    );
+                    self.error(*span, message);
+                }
                 Some(image) => self.program.areas[area].initial = Some(image),
                 None => {
                     let variable = &self.program.variables[pieces[0].2];

@@ -116,6 +116,9 @@ impl Program {
 }
 
 impl Image {
+    /// The most bytes of one constant or initialised variable, all of which go in the object file.
+    pub const LARGEST_STORED: u64 = 1 << 34;
+
     pub fn size(&self) -> u64 {
         self.0.iter().map(Run::size).sum()
     }
