@@ -24,7 +24,7 @@ fn main() {
         build_simulator(&out_dir),
     ];
     let archive = out_dir.join("libferrotran.a");
-    run(tool("AR", "ar").arg("crsD").arg(archive).args(members));
+    run(tool("AR", "ar").arg("crsD").arg(archive).args(members).args(build_placeholders(&out_dir)));
 }
 
 fn build_object(out_dir: &Path, name: &str) -> PathBuf {
@@ -39,6 +39,8 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
     // A static link may take the same routines from libgomp as well.
     objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*", "--weaken-symbol=CFI_*"]);
+    // So may a link with Clang's coverage library.
+    objcopy.arg("--weaken-symbol=llvm_gc*");
     run(objcopy.arg(&whole));
     let table = out_dir.join(format!("{name}-entries.s"));
     std::fs::write(&table, entry_table(&whole)).expect("OUT_DIR is writable");
@@ -78,6 +80,30 @@ fn build_simulator(out_dir: &Path) -> PathBuf {
     std::fs::write(out_dir.join("simulator.s"), source).expect("OUT_DIR is writable");
     run(tool("CC", "cc").args(["-c", "simulator.s"]).current_dir(out_dir));
     out_dir.join("simulator.o")
+}
+
+/// A member for each name of `ferrotran_abi::library::YIELDING`, which says what they are for.
+fn build_placeholders(out_dir: &Path) -> [PathBuf; 8] {
+    ["alarm", "backtrace", "kill", "link", "signal", "symlnk", "ttynam", "umask"].map(|name| {
+        let source = format!(
+            r#"void ferrotran_fatal(const char *, const char *, long);
+            void ferrotran_note_placeholder(void (*)(void));
+            static const char message[] = "No external procedure '{name}' was linked";
+            static void placeholder(void) {{ ferrotran_fatal(0, message, sizeof message - 1); }}
+            void {name}_(void) __attribute__((weak, alias("placeholder")));
+            __attribute__((constructor)) static void note(void) {{
+                ferrotran_note_placeholder(placeholder);
+            }}
+            "#
+        );
+        let file = out_dir.join(format!("no-{name}.c"));
+        std::fs::write(&file, source).expect("OUT_DIR is writable");
+        run(tool("CC", "cc")
+            .args(["-c", "-fPIC", "-O1"])
+            .arg(file.file_name().unwrap_or_default())
+            .current_dir(out_dir));
+        file.with_extension("o")
+    })
 }
 
 fn tool(variable: &str, default: &str) -> Command {

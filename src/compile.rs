@@ -60,6 +60,7 @@ impl<'a> Compiler<'a> {
             return self.scratch.write("text", expanded).map(Some);
         }
 
+        self.keep_preprocessed(sources, file, &reading)?;
         let (tree, diagnostics) = ferrotran_syntax::parse(sources, file, &reading);
         self.report(sources, diagnostics)?;
 
@@ -75,7 +76,8 @@ impl<'a> Compiler<'a> {
             return Ok(rule);
         }
 
-        let separates_common = self.invocation.passes.level >= 3;
+        let separates_common =
+            self.invocation.passes.level >= 3 && !self.invocation.subscripts_may_overrun;
         let lowering =
             ferrotran_lower::Options { separates_common, ..self.invocation.lower.clone() };
         let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, sources, &lowering);
@@ -98,6 +100,7 @@ impl<'a> Compiler<'a> {
         }
 
         let mut options = self.host_options()?;
+        options.coverage = self.coverage_request(path)?;
         if let Some(device) = device {
             let carried = self.embed_device_code(&mut host, device, &report)?;
             options.note = carried.map(|text| (passes::device::carried::SECTION, text));
@@ -111,6 +114,10 @@ impl<'a> Compiler<'a> {
         };
         let product = self.scratch.fresh(&link::object_name(path));
         self.llvm()?.compile(&code, &options, output, &product)?;
+        self.keep_machine_code(path, &code, &options, &product)?;
+        if let Some(coverage) = &options.coverage {
+            self.install_coverage_notes(path, coverage)?;
+        }
         Ok(Some(product))
     }
 
@@ -209,6 +216,10 @@ impl<'a> Compiler<'a> {
             code_model: invocation.code_model,
             debug_folder: (invocation.lower.debug != Detail::Nothing).then(here),
             note: None,
+            instrumentation: invocation.instrumentation,
+            coverage: None,
+            integers_wrap: invocation.lower.overflow == ferrotran_lower::Overflow::Wraps,
+            may_be_misaligned: invocation.sema.packs_common || invocation.sema.packs_derived,
             verify: invocation.passes.verify,
         })
     }

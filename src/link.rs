@@ -3,7 +3,7 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use crate::{outdated, runtime};
+use crate::{auxiliary, outdated, runtime};
 use ferrotran_abi::Routine;
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -33,7 +33,10 @@ pub fn compile_c(
     let output = scratch.fresh(&object_name(source));
     let mut command = cc();
     command.args(&invocation.c_flags).arg(stage).arg(source).arg("-o").arg(&output);
-    // `cc` sees only a scratch file, so it cannot name the rule's file and target itself.
+    // `cc` sees only a scratch file, so it cannot name its other outputs, or the rule's target.
+    if invocation.has_coverage() {
+        command.arg("-dumpbase").arg(Path::new(".").join(auxiliary::stem(invocation, source)));
+    }
     if let Some(rule) = invocation.rule_beside(source) {
         command.args(["-MD", "-MF"]).arg(rule);
         if invocation.rule.targets.is_empty() {
@@ -65,6 +68,10 @@ pub fn link(
         _ => vec![runtime::temporary(scratch)?.into()],
     };
     command.args(invocation.verbose.then_some("-v"));
+    command.args(invocation.sanitizers.iter().map(|name| format!("-fsanitize={name}")));
+    command.args(invocation.instrumentation.counts_calls.then_some("-pg"));
+    // Objects that `cc` compiled count with its own library.
+    command.args(invocation.counts_arcs.then_some("--coverage"));
     // The runtime is taken at once, so that the output does not lean on a shared library's copy.
     command.args(["-u", Routine::ProgramStart.symbol()]).args(&library);
     // Its device routines must come before libgomp's of the same names.

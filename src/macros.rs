@@ -5,7 +5,7 @@ use chrono::{DateTime, Local};
 use ferrotran_source::MacroOption;
 
 /// The version of gfortran that build tools are told of.
-pub const GFORTRAN_VERSION: &str = "15.1.0";
+pub const GFORTRAN_VERSION: &str = "15.2.0";
 
 /// Code that tests for gfortran also tests its version, to work round the bugs of old ones.
 const ALWAYS: [&str; 20] = [
@@ -15,7 +15,7 @@ const ALWAYS: [&str; 20] = [
     concat!("__VERSION__=\"ferrotran ", env!("CARGO_PKG_VERSION"), "\""),
     "__GFORTRAN__=1",
     "__GNUC__=15",
-    "__GNUC_MINOR__=1",
+    "__GNUC_MINOR__=2",
     "__GNUC_PATCHLEVEL__=0",
     "_LANGUAGE_FORTRAN=1",
     "__GFC_INT_16__=1",

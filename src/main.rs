@@ -1,7 +1,9 @@
 //! The `ferrotran` command: flags, files and linking.
 
+mod auxiliary;
 mod cli;
 mod compile;
+mod coverage;
 mod dependencies;
 mod device;
 mod doctor;

@@ -2,7 +2,7 @@
 
 use super::Invocation;
 use super::table::{Parsed, choose};
-use ferrotran_lower::Checks;
+use ferrotran_lower::{Checks, Overflow};
 
 type Switch = fn(&mut Invocation, bool);
 
@@ -49,5 +49,37 @@ pub fn traps(it: &mut Invocation, list: &str) -> Parsed {
         }
     }
     it.floats.traps = it.lower.traps != 0;
+    Ok(())
+}
+
+/// The parts of `undefined` that we check for.
+const INTEGER_CHECKS: [&str; 3] =
+    ["undefined", "signed-integer-overflow", "integer-divide-by-zero"];
+
+pub fn sanitizers(it: &mut Invocation, list: &str, on: bool) -> Parsed {
+    for name in list.split(',').filter(|name| !name.is_empty()) {
+        it.sanitizers.retain(|known| known != name && name != "all");
+        if !on {
+            continue;
+        } else if ["address", "thread", "leak"].contains(&name) || INTEGER_CHECKS.contains(&name) {
+            it.sanitizers.push(name.into());
+        } else {
+            it.unheeded.push(format!("-fsanitize={name}"));
+        }
+    }
+    Ok(())
+}
+
+/// Once all options are read.
+pub fn apply_sanitizers(it: &mut Invocation) -> Parsed {
+    let has = |name: &str| it.sanitizers.iter().any(|known| known == name);
+    if has("thread") && (has("address") || has("leak")) {
+        return Err("`-fsanitize=thread` cannot be combined with `address` or `leak`".into());
+    }
+    it.instrumentation.sanitizes_addresses = has("address");
+    it.instrumentation.sanitizes_threads = has("thread");
+    if INTEGER_CHECKS.into_iter().any(has) && it.lower.overflow != Overflow::Wraps {
+        it.lower.overflow = Overflow::Fails;
+    }
     Ok(())
 }

@@ -2,10 +2,11 @@
 
 mod checking;
 mod table;
+mod tuning;
 mod warnings;
 
 use crate::failure::{Failure, Result};
-use ferrotran_llvm::{CodeModel, FloatMode};
+use ferrotran_llvm::{CodeModel, FloatMode, Instrumentation};
 use ferrotran_source::Form;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -86,6 +87,15 @@ pub struct Invocation {
     pub code_model: CodeModel,
     pub position_independent: bool,
     pub ptx_from_llvm: bool,
+    /// A subscript may run on from one member of a COMMON block into the next.
+    pub subscripts_may_overrun: bool,
+    pub instrumentation: Instrumentation,
+    /// The names in `-fsanitize=` that are in force.
+    pub sanitizers: Vec<String>,
+    /// The two halves of `--coverage`.
+    pub counts_arcs: bool,
+    pub writes_coverage_notes: bool,
+    pub keeps_temporaries: Option<crate::auxiliary::Folder>,
 
     pub warnings: warnings::Warnings,
     /// 0 means no limit.
@@ -105,6 +115,10 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    pub fn has_coverage(&self) -> bool {
+        self.counts_arcs || self.writes_coverage_notes
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = (&Path, Language)> {
         self.inputs.iter().filter_map(|input| match input {
             Input::Source(path, language) => Some((path.as_path(), *language)),
@@ -179,7 +193,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
             });
             continue;
         }
-        let (flag, name) = find(&word)?;
+        let (flag, name) = match find(&word) {
+            Ok(found) => found,
+            Err(_) if word.to_str().is_some_and(tuning::tunes) => {
+                options.push(word.to_string_lossy().into_owned());
+                continue;
+            }
+            Err(unknown) => return Err(unknown),
+        };
         let mut written = vec![word.clone()];
         if flag.may_be_separate() && word == name {
             let missing = || Failure::User(format!("`{name}` needs {} after it", flag.value));
@@ -199,6 +220,11 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     let sema = &invocation.sema;
     if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {
         invocation.lower.checks.recursion = false;
+    }
+    checking::apply_sanitizers(&mut invocation).map_err(Failure::User)?;
+    if invocation.has_coverage() {
+        invocation.lower.counts_lines = true;
+        invocation.lower.debug = invocation.lower.debug.max(ferrotran_lower::Detail::Lines);
     }
     if invocation.passes.level > 0 {
         invocation.lower.debug = invocation.lower.debug.min(ferrotran_lower::Detail::Free);

@@ -1,13 +1,14 @@
 //! Every option, with what it does.
 //!
-//! An option that changes what a program means is implemented or refused. One that only tunes is
-//! accepted, and one that asks for checks that we do not make draws a warning.
+//! An option that changes what a program means is implemented or refused, and one that asks for
+//! checks that we do not make draws a warning. [`super::tuning`] knows those that only tune GCC.
 
-use super::{Goal, Invocation, Language, checking, suggestion};
+use super::{Goal, Invocation, Language, checking, suggestion, tuning};
+use crate::auxiliary::Folder;
 use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
-use ferrotran_llvm::{CodeModel, Processor};
-use ferrotran_lower::Detail;
+use ferrotran_llvm::{CodeModel, Processor, StackProtector};
+use ferrotran_lower::{Detail, Overflow};
 use ferrotran_sema::RealPreset;
 use ferrotran_source::{Form, MacroOption};
 use std::path::PathBuf;
@@ -86,6 +87,8 @@ pub const FLAGS: &[Flag] = &[
     minor("-MP", "", Set(|it| it.rule.empty_rules = true)).for_c(),
     flag("-fsyntax-only", "", "only check, and write module files", Set(|it| it.goal = Goal::Checked)),
     flag("--emit=", "KIND", "print ir, llvm, optimised-llvm, ptx or device-llvm", Parse(emit)),
+    flag("-save-temps -save-temps=obj", "", "keep the preprocessed text, assembly and object", Set(|it| it.keeps_temporaries = Some(Folder::OfOutput))),
+    minor("-save-temps=cwd", "", Set(|it| it.keeps_temporaries = Some(Folder::Current))),
     flag("-shared", "", "link a shared library", Set(|it| (it.shared, it.position_independent) = (true, true))),
     flag("-g", "", "describe lines and variables to debuggers", Set(|it| it.lower.debug = Detail::Everything)).for_c(),
     minor("-g1 -ggdb1 -gline-tables-only", "", Set(|it| it.lower.debug = Detail::Lines)).for_c(),
@@ -110,6 +113,9 @@ pub const FLAGS: &[Flag] = &[
     flag("-ffree-line-length-", "N", "reject code after column N (none)", Parse(|it, text| line_length(text).map(|length| it.source.free_line_length = length))),
     flag("-fbackslash", "", "read C escapes in character constants", Set(|it| it.source.backslash = true)),
     minor("-fno-backslash", "", Set(|it| it.source.backslash = false)),
+    minor("-fno-pad-source", "", Set(|it| it.source.pads_lines = false)),
+    minor("-fpad-source", "", Set(|it| it.source.pads_lines = true)),
+    minor("-fpre-include=", "FILE", Path(|it, path| it.source.pre_include = Some(path))),
     minor("-fd-lines-as-code", "", Set(|it| it.source.d_lines_as_code = true)),
     minor("-fd-lines-as-comments", "", Set(|it| it.source.d_lines_as_code = false)),
 
@@ -130,9 +136,36 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-backtrace", "", Set(|it| it.lower.omits_backtraces = true)),
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
-    flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.default_integer_8 = true)),
-    flag("-fdefault-real-8", "", "make REAL 8 bytes, and DOUBLE PRECISION 16", Set(|it| it.sema.default_real_8 = true)),
-    flag("-fdefault-double-8", "", "keep DOUBLE PRECISION at 8 bytes", Set(|it| it.sema.default_double_8 = true)),
+    flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.kinds.default_integer_8 = true)),
+    flag("-fdefault-real-", "KIND", "make REAL of kind 8, 10 or 16, and DOUBLE PRECISION 16", Parse(|it, word| choose(word, &[("8", 8), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.default_real = Some(kind)))),
+    flag("-fdefault-double-8", "", "keep DOUBLE PRECISION at 8 bytes", Set(|it| it.sema.kinds.default_double_8 = true)),
+    minor("-freal-4-real-", "KIND", Parse(|it, word| choose(word, &[("8", 8), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.for_real_4 = Some(kind)))),
+    minor("-freal-8-real-", "KIND", Parse(|it, word| choose(word, &[("4", 4), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.for_real_8 = Some(kind)))),
+    minor("-finteger-4-integer-8", "", Set(|it| it.sema.kinds.widens_integer_4 = true)),
+    minor("-fshort-enums", "", Set(|it| it.sema.short_enums = true)),
+    minor("-fno-short-enums", "", Set(|it| it.sema.short_enums = false)),
+    minor("-fpack-derived", "", Set(|it| it.sema.packs_derived = true)),
+    minor("-fno-pack-derived", "", Set(|it| it.sema.packs_derived = false)),
+    minor("-fno-align-commons", "", Set(|it| it.sema.packs_common = true)),
+    minor("-falign-commons", "", Set(|it| it.sema.packs_common = false)),
+    minor("-fno-underscoring", "", Set(|it| it.sema.underscores.are_omitted = true)),
+    minor("-funderscoring", "", Set(|it| it.sema.underscores.are_omitted = false)),
+    minor("-fsecond-underscore", "", Set(|it| it.sema.underscores.may_be_doubled = true)),
+    minor("-fno-second-underscore", "", Set(|it| it.sema.underscores.may_be_doubled = false)),
+    minor("-fmodule-private", "", Set(|it| it.sema.module_private = true)),
+    minor("-fno-module-private", "", Set(|it| it.sema.module_private = false)),
+    minor("-fall-intrinsics", "", Set(|it| it.sema.all_intrinsics = true)),
+    minor("-fno-all-intrinsics", "", Set(|it| it.sema.all_intrinsics = false)),
+    minor("-fno-realloc-lhs", "", Set(|it| it.lower.never_reallocates = true)),
+    minor("-frealloc-lhs", "", Set(|it| it.lower.never_reallocates = false)),
+    minor("-fno-sign-zero", "", Set(|it| sign_zero(it, false))),
+    minor("-fsign-zero", "", Set(|it| sign_zero(it, true))),
+    flag("-fwrapv -fno-strict-overflow", "", "let integer arithmetic wrap around", Set(|it| it.lower.overflow = Overflow::Wraps)).for_c(),
+    flag("-ftrapv", "", "stop when integer arithmetic overflows", Set(|it| it.lower.overflow = Overflow::Fails)).for_c(),
+    minor("-fno-wrapv -fstrict-overflow", "", Set(|it| cancel_overflow(it, Overflow::Wraps))).for_c(),
+    minor("-fno-trapv", "", Set(|it| cancel_overflow(it, Overflow::Fails))).for_c(),
+    minor("-fno-aggressive-loop-optimizations -funconstrained-commons", "", Set(|it| it.subscripts_may_overrun = true)),
+    minor("-fmax-stack-var-size=", "BYTES", Parse(|it, text| number(text).map(|bytes| it.sema.largest_on_stack = Some(bytes)))),
     flag("-fno-automatic", "", "save all local variables", Set(|it| it.sema.no_automatic = true)),
     minor("-fautomatic", "", Set(|it| it.sema.no_automatic = false)),
     flag("-frecursive", "", "keep large local arrays on the stack", Set(|it| it.sema.recursive = true)),
@@ -142,10 +175,14 @@ pub const FLAGS: &[Flag] = &[
     minor("-frange-check", "", Set(|it| it.sema.no_range_check = false)),
     flag("-finit-local-zero", "", "start variables at zero, false or NUL", Set(start_at_zero)),
     flag("-finit-real=", "VALUE", "start reals at zero, inf, -inf, nan or snan", Parse(real_preset)),
-    flag("-finit-integer=", "N", "start integers at N", Parse(|it, text| number(text).map(|value| it.sema.presets.integer = Some(value)))),
+    flag("-finit-integer=", "N", "start integers at N", Parse(|it, text| number(text.trim_end_matches('.')).map(|value| it.sema.presets.integer = Some(value)))),
+    minor("-finit-derived", "", Set(|it| it.sema.presets.reach_components = true)),
+    minor("-fno-init-derived", "", Set(|it| it.sema.presets.reach_components = false)),
     minor("-finit-logical=", "VALUE", Parse(|it, word| choose(word, &[("true", true), ("false", false)]).map(|value| it.sema.presets.logical = Some(value)))),
     minor("-finit-character=", "CODE", Parse(|it, text| number(text).map(|code| it.sema.presets.character = Some(code)))),
     flag("-fconvert=", "ORDER", "native, swap, big-endian or little-endian files", Parse(convert)),
+    minor("-frecord-marker=", "BYTES", Parse(|it, word| choose(word, &[("4", false), ("8", true)]).map(|wide| it.lower.wide_record_markers = wide))),
+    minor("-fmax-subrecord-length=", "BYTES", Parse(subrecord_length)),
     flag("-std=", "STANDARD", "refuse what f95, f2003, f2008, f2018 or f2023 lacks", Parse(standard)),
 
     // The generated code.
@@ -163,6 +200,23 @@ pub const FLAGS: &[Flag] = &[
     flag("-fPIC -fpic", "", "make code fit for a shared library", Set(|it| it.position_independent = true)).for_c(),
     minor("-mcmodel=", "MODEL", Parse(code_model)).for_c(),
 
+    // Instrumentation and hardening.
+    flag("--coverage -coverage", "", "count how often each line runs, for gcov", Set(|it| (it.counts_arcs, it.writes_coverage_notes) = (true, true))).for_c(),
+    minor("-fprofile-arcs", "", Set(|it| it.counts_arcs = true)).for_c(),
+    minor("-ftest-coverage", "", Set(|it| it.writes_coverage_notes = true)).for_c(),
+    flag("-fsanitize=", "KINDS", "address, thread, leak or undefined", Parse(|it, list| checking::sanitizers(it, list, true))).for_c(),
+    minor("-fno-sanitize=", "KINDS", Parse(|it, list| checking::sanitizers(it, list, false))).for_c(),
+    flag("-pg -p", "", "count calls and sample time, for gprof", Set(|it| it.instrumentation.counts_calls = true)).for_c(),
+    minor("-finstrument-functions", "", Set(|it| it.instrumentation.calls_hooks = true)).for_c(),
+    minor("-fno-omit-frame-pointer", "", Set(|it| it.instrumentation.keeps_frame_pointers = true)).for_c(),
+    minor("-fomit-frame-pointer", "", Set(|it| it.instrumentation.keeps_frame_pointers = false)).for_c(),
+    minor("-fno-optimize-sibling-calls", "", Set(|it| it.instrumentation.keeps_callers = true)).for_c(),
+    minor("-fstack-protector", "", Set(|it| it.instrumentation.stack_protector = Some(StackProtector::Buffers))).for_c(),
+    minor("-fstack-protector-strong", "", Set(|it| it.instrumentation.stack_protector = Some(StackProtector::Strong))).for_c(),
+    minor("-fstack-protector-all", "", Set(|it| it.instrumentation.stack_protector = Some(StackProtector::All))).for_c(),
+    minor("-fno-stack-protector", "", Set(|it| it.instrumentation.stack_protector = None)).for_c(),
+    minor("-fstack-clash-protection -fstack-check -fstack-check=specific -fstack-check=generic", "", Set(|it| it.instrumentation.probes_stack = true)),
+
     // Linking.
     flag("-l", " NAME", "link the library NAME", Link),
     flag("-L", " DIR", "search DIR for libraries", Link),
@@ -170,7 +224,8 @@ pub const FLAGS: &[Flag] = &[
     minor("-Xlinker -z -u -T -B", " WORD", Link),
     minor("--sysroot=", "DIR", Link).for_c(),
     minor("-fuse-ld=", "LINKER", Link),
-    minor("-static -static-pie -static-libgcc -shared-libgcc -rdynamic -pthread -pie -no-pie -s", "", Link),
+    minor("-static -static-pie -static-libgcc -shared-libgcc -rdynamic -pthread -pie -no-pie -s \
+           -static-libasan -static-libtsan -static-liblsan -static-libubsan -static-libstdc++", "", Link),
 
     // Messages.
     flag("-w", "", "print no warnings", Set(|it| it.warnings.are_silenced = true)).for_c(),
@@ -185,38 +240,26 @@ pub const FLAGS: &[Flag] = &[
     flag("--print-after=", "PASS", "print the IR after a pass, to standard error", Parse(print_after)),
     flag("--ptx-from=", "SOURCE", "take PTX from ferrotran or from llvm", Parse(ptx_source)),
 
-    // These tune, or ask for what we do anyway.
-    minor("-fmessage-length= -fdiagnostics- -fno-diagnostics- -fopt-info -flto \
-           -ftree- -fno-tree- -floop- -falign- -finline -fno-inline -fvect-cost-model= \
-           -fmax-stack-var-size= -fmax-array-constructor= -fmax-identifier-length= -fstack-protector \
-           -fcf-protection -ffile-prefix-map= -fdebug-prefix-map= -fexcess-precision= -foffload \
-           -ffpe-summary= -fblas-matmul-limit= -mprefer-vector-width= --param=", "...", Accept),
+    // These ask for what we do anyway, or allow what we need not do.
+    minor("-fmax-array-constructor= -fmax-identifier-length= -fexcess-precision= -foffload -ffpe-summary= \
+           -fblas-matmul-limit= -fsanitize-address-use-after-scope -fsanitize-recover -fno-sanitize-recover \
+           -fprofile-abs-path -fprofile-update= --param=", "...", Accept),
     minor("--param", " SETTING", Accept),
-    minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fall-intrinsics -funderscoring \
-           -fno-second-underscore -frealloc-lhs -fno-realloc-lhs -fprotect-parens \
-           -fno-protect-parens -fsign-zero -falign-commons -fcoarray=none -fcoarray=single \
-           -frecord-marker=4 -pedantic -pedantic-errors -pipe \
-           -funroll-loops -funroll-all-loops -fno-unroll-loops -fpeel-loops -fprefetch-loop-arrays \
-           -fomit-frame-pointer -fno-omit-frame-pointer -fstack-arrays -fno-stack-arrays \
-           -ffrontend-optimize -fno-frontend-optimize -fexternal-blas -fstrict-aliasing \
-           -fno-strict-aliasing -fno-math-errno -ftrapping-math -fno-trapping-math -freciprocal-math \
-           -fno-signed-zeros -fcx-limited-range -fcx-fortran-rules -ffloat-store -fno-lto \
-           -ffat-lto-objects -fno-fat-lto-objects -fwhole-program -fPIE -fpie -fno-pie -fno-PIE \
-           -fno-plt -fno-semantic-interposition -fno-stack-protector -fstack-clash-protection \
-           -ffunction-sections -fdata-sections -fexceptions -fasynchronous-unwind-tables \
-           -fno-optimize-sibling-calls -fno-aggressive-loop-optimizations -m64 -mfpmath=sse \
-           -traditional -traditional-cpp -fuse-linker-plugin -static-libgfortran -static-libquadmath", "", Accept),
+    minor("-Wa,", "A,B", Accept).for_c(),
+    minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fdec-math -fdec-static -fopenmp-allocators \
+           -fprotect-parens -fno-protect-parens -fcoarray=none -fcoarray=single -fno-f2c -fno-dec \
+           -fno-unsigned -fexternal-blas -fmath-errno -fno-math-errno -ftrapping-math -fno-trapping-math \
+           -freciprocal-math -fno-reciprocal-math -fno-signed-zeros -fno-rounding-math -fno-signaling-nans \
+           -ffloat-store -fno-float-store -fPIE -fpie -fno-pie -fno-PIE -fno-pic -fno-PIC -fvisibility=default \
+           -m64 -mfpmath=sse -pedantic -pedantic-errors -pipe -nostdinc -traditional -traditional-cpp \
+           -static-libgfortran -static-libquadmath", "", Accept),
 
     // A valid program runs the same without these.
-    minor("-fsanitize= -fprofile- -fvisibility= -ftree-parallelize-loops=", "...", Warn),
-    minor("-fcheck-array-temporaries -ftrapv -fsignaling-nans \
-           -frounding-math -ftest-coverage --coverage -pg", "", Warn),
+    minor("-fprofile- -fvisibility= -ftree-parallelize-loops= -fopenacc-dim=", "...", Warn),
+    minor("-fcheck-array-temporaries -fsignaling-nans -frounding-math -foffload=disable", "", Warn),
 
-    minor("-finit-derived -freal- -finteger-4- -fdec -fcoarray= -frecord-marker= -fmax-subrecord-length= \
-           -MG -Wa,", "...", Refuse),
-    minor("-ff2c -fno-underscoring -fsecond-underscore -fdefault-real-10 -fdefault-real-16 \
-           -fno-sign-zero -fpack-derived -fno-align-commons -fshort-enums -fmodule-private \
-           -fno-pad-source -fwrapv -funsigned -m32 -mx32", "", Refuse),
+    minor("-fdec -fcoarray= -MG -fpack-struct -fstack-limit -ftrivial-auto-var-init=", "...", Refuse),
+    minor("-ff2c -funsigned -m32 -mx32", "", Refuse),
 ];
 
 pub fn help() -> String {
@@ -298,6 +341,25 @@ fn line_length(text: &str) -> Parsed<Option<usize>> {
 
 fn openmp(it: &mut Invocation, on: bool) {
     (it.source.openmp, it.sema.openmp, it.lower.openmp) = (on, on, on);
+}
+
+fn sign_zero(it: &mut Invocation, on: bool) {
+    (it.sema.zero_has_no_sign, it.lower.zero_has_no_sign) = (!on, !on);
+}
+
+fn cancel_overflow(it: &mut Invocation, cancelled: Overflow) {
+    if it.lower.overflow == cancelled {
+        it.lower.overflow = Overflow::default();
+    }
+}
+
+fn subrecord_length(it: &mut Invocation, text: &str) -> Parsed {
+    use ferrotran_abi::io::LONGEST_SUBRECORD;
+    match number(text)? {
+        length @ 1..=LONGEST_SUBRECORD => it.lower.longest_subrecord = Some(length),
+        _ => return Err(format!("expected a length from 1 to {LONGEST_SUBRECORD}")),
+    }
+    Ok(())
 }
 
 fn number<T: std::str::FromStr>(text: &str) -> Parsed<T> {
@@ -400,11 +462,15 @@ fn tune(it: &mut Invocation, name: &str) -> Parsed {
 
 fn feature(it: &mut Invocation, word: &str) -> Parsed {
     const FEATURES: &str = "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 popcnt lzcnt \
-                            avx512f avx512cd avx512bw avx512dq avx512vl";
+                            avx512f avx512cd avx512bw avx512dq avx512vl avx512ifma avx512vbmi \
+                            avx512vbmi2 avx512vnni avx512bitalg avx512vpopcntdq avx512bf16 avxvnni \
+                            sse4a fma4 xop aes pclmul movbe adx sha gfni vaes cx16 sahf mmx";
     let (sign, name) = word.strip_prefix("no-").map_or(('+', word), |name| ('-', name));
     if FEATURES.split(' ').any(|known| known == name) {
         it.features.push(format!("{sign}{name}"));
-    } else if !matches!(word, "sse" | "sse2") {
+    } else if word == "sse4" {
+        it.features.push("+sse4.2".into());
+    } else if !matches!(word, "sse" | "sse2") && !tuning::tunes_machine(name) {
         return Err("unknown machine option".into());
     }
     Ok(())

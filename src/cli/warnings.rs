@@ -4,7 +4,7 @@ use ferrotran_source::{Diagnostic, Severity};
 use std::collections::HashMap;
 
 /// The warnings that are off by default, each with the option that turns on its group.
-const OPTIONAL: [(&str, &[&str]); 10] = [
+const OPTIONAL: [(&str, &[&str]); 11] = [
     ("unused-variable", &["all", "unused"]),
     ("unused-dummy-argument", &["all", "unused"]),
     ("unused-function", &["all", "unused"]),
@@ -13,6 +13,7 @@ const OPTIONAL: [(&str, &[&str]); 10] = [
     ("conversion", &["all"]),
     ("character-truncation", &["all"]),
     ("integer-division", &["all"]),
+    ("intrinsics-std", &["all"]),
     ("compare-reals", &["extra"]),
     ("conversion-extra", &[]),
 ];

@@ -3,7 +3,7 @@ program standard
   real*8 :: x
   double complex :: z
   integer :: n /3/
-  class(*), allocatable :: fine
+  class(*), allocatable :: fine; intrinsic sleep
   do x = 1, 2
   end do
   do concurrent (i = 1:n)

@@ -225,3 +225,6 @@ impl Specifier {
         Self::ALL.iter().copied().find(|each| each.keyword().eq_ignore_ascii_case(keyword))
     }
 }
+
+/// The most bytes in one subrecord of an unformatted file whose markers have four bytes.
+pub const LONGEST_SUBRECORD: u64 = 2_147_483_639;

@@ -10,6 +10,7 @@
 
 pub mod descriptor;
 pub mod environment;
+pub mod gcov;
 pub mod io;
 pub mod library;
 mod numbered;

@@ -255,4 +255,33 @@ pub const PROCEDURES: &[Procedure] = &[
     subroutine("fput", &[input("c", STRING), STATUS]),
     function("fputc", INTEGER_4, &[UNIT, input("c", STRING)]),
     subroutine("fputc", &[UNIT, input("c", STRING), STATUS]),
+
+    // Module files hold positions in this table, so it grows only at its end.
+    function(IS_PLACEHOLDER, (Logical, 4), &[input("address", INTEGER)]),
+    subroutine("backtrace", &[]),
+    subroutine("alarm", &[input("seconds", INTEGER), HANDLER, STATUS]),
+    function("signal", INTEGER_4, &[input("number", INTEGER), HANDLER]),
+    subroutine("signal", &[input("number", INTEGER), HANDLER, STATUS]),
+    function("kill", INTEGER_4, &[input("pid", INTEGER), input("sig", INTEGER)]),
+    subroutine("kill", &[input("pid", INTEGER), input("sig", INTEGER), STATUS]),
+    function("link", INTEGER_4, &[input("path1", STRING), input("path2", STRING)]),
+    subroutine("link", &[input("path1", STRING), input("path2", STRING), STATUS]),
+    function("symlnk", INTEGER_4, &[input("path1", STRING), input("path2", STRING)]),
+    subroutine("symlnk", &[input("path1", STRING), input("path2", STRING), STATUS]),
+    function("ttynam", (Character, 1), &[UNIT]),
+    subroutine("ttynam", &[UNIT, output("name", STRING)]),
+    function("umask", INTEGER_4, &[input("mask", INTEGER)]),
+    subroutine("umask", &[input("mask", INTEGER), output("old", INTEGER).optional()]),
 ];
+
+/// A procedure's address, or 0 for the default action and 1 to ignore the signal.
+pub const HANDLER: Argument = input("handler", INTEGER);
+
+/// The intrinsics that give way to an external procedure of their name, even an undeclared one in
+/// another file. Only the linker knows of that, so the runtime's archive has a placeholder for
+/// each name, which is taken if nothing else defines it.
+pub const YIELDING: [&str; 8] =
+    ["alarm", "backtrace", "kill", "link", "signal", "symlnk", "ttynam", "umask"];
+
+/// Tells whether an address is a placeholder's. No program can spell this name.
+pub const IS_PLACEHOLDER: &str = "_is_placeholder";

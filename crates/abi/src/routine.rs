@@ -115,6 +115,11 @@ routines! {
         CheckFailed =
             check_failed(place: Ptr, message: Ptr, length: I64, first: I64, second: I64, third: I64)
             -> !;
+        /// `-fno-sign-zero`.
+        OmitZeroSigns = omit_zero_signs() -> ();
+        /// The bytes in a marker of an unformatted record, and in its longest subrecord; 0 leaves
+        /// that to the marker's size.
+        SetRecordFormat = set_record_format(marker_size: I64, longest_subrecord: I64) -> ();
         /// `-fno-backtrace`.
         OmitBacktraces = omit_backtraces() -> ();
         /// Takes a function and its argument, side by side, and calls it in such a way that the

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::path::Path;
 use std::ptr::null_mut;
+use std::sync::Once;
 
 // Values of llvm-c's enumerations.
 const SEVERITY_ERROR: c_int = 0;
@@ -85,7 +86,7 @@ impl Llvm {
                 self.check(|why| (self.LLVMVerifyModule)(module, VERIFIER_RETURNS_STATUS, why))
                     .map_err(Error::Rejected)?;
             }
-            self.optimise(module, &machine, options.level)?;
+            self.optimise(module, &machine, options)?;
             self.check(|why| match output {
                 Output::Optimised => (self.LLVMPrintModuleToFile)(module, path.as_ptr(), why),
                 _ => {
@@ -96,6 +97,15 @@ impl Llvm {
             .map_err(Error::Output)?;
         }
         listener.errors.take().into_iter().next().map_or(Ok(()), |why| Err(Error::Rejected(why)))
+    }
+
+    fn configure(&self, settings: Vec<String>) {
+        let command = std::iter::once(String::from("ferrotran")).chain(settings);
+        let words: Vec<CString> = command.map(c_string).collect();
+        let addresses: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
+        let count = addresses.len() as c_int;
+        // SAFETY: the words outlive the call, which copies what it keeps.
+        unsafe { (self.LLVMParseCommandLineOptions)(count, addresses.as_ptr(), c"".as_ptr()) };
     }
 
     fn machine(&self, options: &Options) -> Result<Owned, Error> {
@@ -131,8 +141,18 @@ impl Llvm {
 
     /// # Safety
     /// `module` is a live module.
-    unsafe fn optimise(&self, module: Handle, machine: &Owned, level: u8) -> Result<(), Error> {
-        let pipeline = c_string(format!("default<O{level}>"));
+    unsafe fn optimise(
+        &self,
+        module: Handle,
+        machine: &Owned,
+        options: &Options,
+    ) -> Result<(), Error> {
+        let level = options.level;
+        let pipeline = c_string(crate::instrumentation::pipeline(options));
+        if let Some(coverage) = &options.coverage {
+            static CONFIGURED: Once = Once::new();
+            CONFIGURED.call_once(|| self.configure(coverage.settings()));
+        }
         // SAFETY: the handles are live, and an error is consumed by asking for its message.
         unsafe {
             let tuning =

@@ -1,11 +1,13 @@
 //! Low-level IR to textual LLVM IR ([`translate`]), and that text to machine code ([`Llvm`]).
 
 mod compile;
+mod instrumentation;
 mod library;
 mod processor;
 mod text;
 
 pub use compile::Output;
+pub use instrumentation::{Coverage, Instrumentation, StackProtector};
 pub use library::Llvm;
 pub use processor::Processor;
 pub use text::translate;
@@ -52,6 +54,13 @@ pub struct Options {
     pub debug_folder: Option<String>,
     /// The name and text of a section for the object file to carry.
     pub note: Option<(&'static str, String)>,
+    pub instrumentation: Instrumentation,
+    /// It needs `debug_folder`.
+    pub coverage: Option<Coverage>,
+    /// Signed integers wrap around, as with `-fwrapv`.
+    pub integers_wrap: bool,
+    /// Data may lie at any address, as in packed types.
+    pub may_be_misaligned: bool,
     /// Run LLVM's verifier on the text.
     pub verify: bool,
 }
@@ -66,6 +75,10 @@ impl Options {
             code_model: CodeModel::Small,
             debug_folder: None,
             note: None,
+            instrumentation: Instrumentation::default(),
+            coverage: None,
+            integers_wrap: false,
+            may_be_misaligned: false,
             verify: true,
         }
     }

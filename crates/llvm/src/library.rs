@@ -50,6 +50,7 @@ interface! {
     fn LLVMInitializeNVPTXTarget();
     fn LLVMInitializeNVPTXTargetMC();
     fn LLVMInitializeNVPTXAsmPrinter();
+    fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMGetHostCPUName() -> Message;
     fn LLVMGetHostCPUFeatures() -> Message;
     fn LLVMDisposeMessage(Message);

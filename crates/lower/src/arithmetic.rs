@@ -78,6 +78,9 @@ impl Lowerer<'_, '_> {
         ty: Type,
         result: Type,
     ) -> Value {
+        if let Some(result) = self.careful_arithmetic(op, a, b) {
+            return result;
+        }
         let logical_op = match op {
             BinaryOp::Add => return self.combine(Combiner::Add, a, b),
             BinaryOp::Subtract if self.is_complex(a) => {

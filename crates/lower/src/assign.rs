@@ -46,6 +46,17 @@ fn is_same_variable(a: &Expr, b: &Expr) -> bool {
 impl<'p> Lowerer<'_, 'p> {
     /// Assigning the value may have to allocate the target anew.
     pub fn may_reallocate(&self, target: &Expr, value: &Expr) -> bool {
+        self.may_allocate(target, value) && !self.keeps_allocation(target)
+    }
+
+    /// As in gfortran, `-fno-realloc-lhs` leaves out deferred lengths and polymorphic variables.
+    fn keeps_allocation(&self, target: &Expr) -> bool {
+        self.unit.options.never_reallocates
+            && !target.ty.is_polymorphic()
+            && !self.object_of(target).is_some_and(has_deferred_length)
+    }
+
+    fn may_allocate(&self, target: &Expr, value: &Expr) -> bool {
         self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             let keeps_shape = value.rank > 0
@@ -65,9 +76,15 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn assignment(&mut self, target: &Expr, value: &Expr) {
         let (mut source, lower) = self.evaluate_with_bounds(value);
-        if self.may_reallocate(target, value)
+        if self.may_allocate(target, value)
             && let Some(holder) = self.holder(target)
         {
+            if self.keeps_allocation(target) {
+                self.allocate_if_missing(&holder, source, &lower);
+                let storage = self.held(&holder);
+                self.check_assignment(target, storage, source);
+                return self.assign_value(storage, source, target.ty, None);
+            }
             if self.may_read_late(value, target) {
                 source = if self.rank(source) > 0 {
                     self.stored_value(source, value.ty)
@@ -80,6 +97,21 @@ impl<'p> Lowerer<'_, 'p> {
         let storage = self.variable(target);
         self.check_assignment(target, storage, source);
         self.assign_value(storage, source, target.ty, None);
+    }
+
+    /// The procedures of intrinsic modules rely on this, whatever the options say.
+    fn allocate_if_missing(&mut self, holder: &Holder<'p>, source: Value, lower: &[Value]) {
+        let old = self.held(holder);
+        let is_allocated = self.exists(old);
+        let is_missing = self.not(is_allocated);
+        self.when(is_missing, |this| {
+            let extents = this.extents(source);
+            let size = holder.size.unwrap_or_else(|| this.element_size(source));
+            let data = this.allocate(holder, size, lower, &extents);
+            if this.owns_memory(holder.object.ty) {
+                this.initialise(data, holder.object.ty);
+            }
+        });
     }
 
     /// A value, and the lower bounds that it gives an allocatable. The conversion that an

@@ -6,7 +6,7 @@ use crate::types::is_string;
 use ferrotran_abi::{CHECK_NUMBERS, Routine};
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Predicate, Range, Value};
 use ferrotran_sema::program::{
-    Expr, Indirection, Intrinsic, Length, Procedure, ProcedureClass, Type, VariableId,
+    BinaryOp, Expr, Indirection, Intrinsic, Length, Procedure, ProcedureClass, Type, VariableId,
 };
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +16,15 @@ pub struct Checks {
     pub loops: bool,
     pub bits: bool,
     pub recursion: bool,
+}
+
+/// What becomes of integer arithmetic whose result does not fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Overflow {
+    #[default]
+    Undefined,
+    Wraps,
+    Fails,
 }
 
 /// One dimension of the array that is being subscripted.
@@ -51,6 +60,34 @@ impl Lowerer<'_, '_> {
             );
             this.unreachable();
         });
+    }
+
+    /// One of the program's own integer operations, if an option says how it overflows.
+    pub fn careful_arithmetic(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
+        let (overflow, ty) = (self.unit.options.overflow, self.ty(a));
+        if overflow == Overflow::Undefined || !ty.is_integer() {
+            return None;
+        }
+        let (wrapping, sign) = match op {
+            BinaryOp::Add => (ir::Binary::WrappingAdd, '+'),
+            BinaryOp::Subtract => (ir::Binary::WrappingSub, '-'),
+            BinaryOp::Multiply => (ir::Binary::WrappingMul, '*'),
+            BinaryOp::Divide if overflow == Overflow::Fails => {
+                let is_zero = self.is_zero(b);
+                self.fail_when(is_zero, "Integer division of {} by zero", &[a]);
+                return None;
+            }
+            _ => return None,
+        };
+        let result = self.binary(wrapping, a, b);
+        if overflow == Overflow::Fails && ty != ir::Type::I128 {
+            let wide = if ty == ir::Type::I64 { ir::Type::I128 } else { ir::Type::I64 };
+            let [wide_a, wide_b, wrapped] = [a, b, result].map(|value| self.convert(value, wide));
+            let exact = self.binary(wrapping, wide_a, wide_b);
+            let differs = self.compare(Predicate::NotEqual, exact, wrapped);
+            self.fail_when(differs, &format!("Integer overflow in {{}} {sign} {{}}"), &[a, b]);
+        }
+        Some(result)
     }
 
     fn quoted_name(&self, expr: &Expr, otherwise: &str) -> String {

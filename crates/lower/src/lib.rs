@@ -54,7 +54,7 @@ mod types;
 mod unit;
 mod variable;
 
-pub use checks::Checks;
+pub use checks::{Checks, Overflow};
 pub use debug::Detail;
 
 use ferrotran_abi::io::Convert;
@@ -79,6 +79,16 @@ pub struct Options {
     /// The floating-point exceptions that end the program, as <fenv.h> numbers them.
     pub traps: i32,
     pub omits_backtraces: bool,
+    /// `--coverage`, which counts a line whenever any of its ops is reached.
+    pub counts_lines: bool,
+    pub overflow: Overflow,
+    /// `-fno-realloc-lhs`: assignment to an allocated variable keeps its allocation.
+    pub never_reallocates: bool,
+    /// `-fno-sign-zero`, for output. The main program tells the runtime of this and the next two.
+    pub zero_has_no_sign: bool,
+    /// The markers of unformatted records have 8 bytes instead of 4.
+    pub wide_record_markers: bool,
+    pub longest_subrecord: Option<u64>,
 }
 
 /// The module is fit for the passes only if no diagnostic is an error. Its locations number

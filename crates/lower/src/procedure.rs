@@ -56,6 +56,15 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
     if main.unit.options.omits_backtraces {
         main.runtime(Routine::OmitBacktraces, &[]);
     }
+    let options = main.unit.options;
+    if options.zero_has_no_sign {
+        main.runtime(Routine::OmitZeroSigns, &[]);
+    }
+    if options.wide_record_markers || options.longest_subrecord.is_some() {
+        let marker_size = main.i64(if options.wide_record_markers { 8 } else { 4 });
+        let longest = main.bytes(options.longest_subrecord.unwrap_or(0));
+        main.runtime(Routine::SetRecordFormat, &[marker_size, longest]);
+    }
     if main.unit.options.traps != 0 {
         let traps = main.i32(main.unit.options.traps);
         main.call("feenableexcept", &[traps]);

@@ -52,6 +52,10 @@ impl<'p> Lowerer<'_, 'p> {
             self.at(statement.span);
             self.statement(&statement.kind);
         }
+        // What follows is reached by other paths too, so it must not count for the last line.
+        if self.unit.options.counts_lines {
+            self.builder.location.line = 0;
+        }
     }
 
     /// Statements that only their own branches lead into.

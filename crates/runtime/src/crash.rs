@@ -94,6 +94,11 @@ pub fn show_callers() {
     }
 }
 
+/// The intrinsic BACKTRACE.
+pub fn show_backtrace() {
+    print(&calls(None));
+}
+
 #[derive(PartialEq)]
 struct Call {
     procedure: String,

@@ -4,6 +4,7 @@
 //! slices and `Variable`s and calls the safe modules. `sys` wraps the C library.
 
 mod closure;
+mod coverage;
 mod crash;
 mod exports;
 pub mod io;

@@ -134,6 +134,28 @@ pub fn user_and_group() -> (u32, u32) {
     unsafe { (libc::getuid(), libc::getgid()) }
 }
 
+/// Gives the previous handler.
+pub fn set_signal_handler(signal: c_int, handler: usize) -> usize {
+    // SAFETY: the handler is the program's, which answers for it.
+    unsafe { libc::signal(signal, handler) }
+}
+
+pub fn set_alarm(seconds: u32) -> u32 {
+    // SAFETY: this only sets a timer.
+    unsafe { libc::alarm(seconds) }
+}
+
+pub fn send_signal(process: libc::pid_t, signal: c_int) -> Result<()> {
+    // SAFETY: this touches no memory.
+    checked(unsafe { libc::kill(process, signal) }).map(drop)
+}
+
+/// Gives the previous mask.
+pub fn set_file_mask(mask: libc::mode_t) -> libc::mode_t {
+    // SAFETY: this touches no memory.
+    unsafe { libc::umask(mask) }
+}
+
 /// A number that no other running thread has.
 pub fn thread_id() -> usize {
     // SAFETY: this takes nothing and cannot fail.

@@ -49,6 +49,8 @@ pub(crate) struct Analyser<'a> {
     /// For each implied DO being read, outermost first.
     pub invariants: Vec<crate::expr::Invariants>,
     pub implicit_calls: Vec<ImplicitCall>,
+    /// The procedures that are external only because a name is called.
+    pub undeclared_externals: FxHashSet<ProcedureId>,
     pub mentions: crate::check::Mentions,
     /// The procedure that stands for each specific intrinsic name used as an argument.
     pub wrappers: FxHashMap<String, ProcedureId>,
@@ -88,6 +90,7 @@ impl<'a> Analyser<'a> {
             needs_constant: false,
             invariants: Vec::new(),
             implicit_calls: Vec::new(),
+            undeclared_externals: FxHashSet::default(),
             mentions: Default::default(),
             wrappers: FxHashMap::default(),
             construct_count: 0,
@@ -138,6 +141,12 @@ impl<'a> Analyser<'a> {
         result
     }
 
+    /// Nothing, and no diagnostics, if the work fails.
+    pub fn tentatively<T>(&mut self, work: impl FnOnce(&mut Self) -> Res<T>) -> Option<T> {
+        let known = self.diagnostics.borrow().len();
+        work(self).inspect_err(|_| self.diagnostics.get_mut().truncate(known)).ok()
+    }
+
     pub fn error_count(&self) -> usize {
         self.diagnostics.borrow().iter().filter(|diagnostic| diagnostic.is_error()).count()
     }
@@ -161,23 +170,6 @@ impl<'a> Analyser<'a> {
     ) -> Res<Vec<T>> {
         let results: Vec<_> = items.into_iter().map(|item| analyse(self, item)).collect();
         results.into_iter().collect()
-    }
-
-    pub fn default_integer(&self) -> Type {
-        Type::Integer(if self.options.default_integer_8 { 8 } else { 4 })
-    }
-
-    pub fn default_logical(&self) -> Type {
-        Type::Logical(self.default_integer().kind())
-    }
-
-    pub fn default_real(&self) -> Type {
-        Type::Real(if self.options.default_real_8 { 8 } else { 4 })
-    }
-
-    pub fn double_precision(&self) -> Type {
-        let promoted = self.options.default_real_8 && !self.options.default_double_8;
-        Type::Real(if promoted { 16 } else { 8 })
     }
 
     /// A type as the user would write it.

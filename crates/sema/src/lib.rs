@@ -11,6 +11,7 @@ pub mod program;
 
 mod analyser;
 mod check;
+mod conventions;
 mod declare;
 mod expr;
 mod fold;
@@ -24,6 +25,7 @@ mod stmt;
 mod unit;
 
 pub use check::Standard;
+pub use conventions::{Kinds, Underscores};
 pub use declare::{Presets, RealPreset};
 pub use module::BUILTIN_INCLUDES;
 
@@ -53,10 +55,22 @@ pub struct Options {
     /// The folders searched for module files, in order.
     pub module_paths: Vec<PathBuf>,
     pub implicit_none: bool,
-    pub default_integer_8: bool,
-    pub default_real_8: bool,
-    /// With `default_real_8`, DOUBLE PRECISION stays at kind 8 instead of moving to 16.
-    pub default_double_8: bool,
+    pub kinds: Kinds,
+    pub underscores: Underscores,
+    /// Enumerators have the smallest kind that holds all of their enumeration.
+    pub short_enums: bool,
+    /// No padding aligns components.
+    pub packs_derived: bool,
+    /// No padding aligns the members of COMMON blocks.
+    pub packs_common: bool,
+    /// A module's names are private unless it says otherwise.
+    pub module_private: bool,
+    /// GNU's intrinsics are there whatever `standard` says.
+    pub all_intrinsics: bool,
+    /// SIGN takes a negative zero as positive.
+    pub zero_has_no_sign: bool,
+    /// `-fmax-stack-var-size=`, in bytes.
+    pub largest_on_stack: Option<u64>,
     /// `-fno-automatic`: the local variables of procedures that are not recursive are saved.
     pub no_automatic: bool,
     /// `-frecursive`: large local arrays stay on the stack.

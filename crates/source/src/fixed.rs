@@ -67,7 +67,7 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
         }
         out.feed(line, fields.body..end);
         for _ in end - fields.body..width.unwrap_or(0) {
-            if !out.in_literal() {
+            if !out.in_literal() || !options.pads_lines {
                 break;
             }
             out.push(b' ', line.origins[end - 1]);

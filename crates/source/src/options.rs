@@ -40,6 +40,10 @@ pub struct Options {
     pub backslash: bool,
     /// Fixed-form lines with `D` in column 1 are code rather than comments.
     pub d_lines_as_code: bool,
+    /// A string that is continued in fixed form has blanks up to the last column.
+    pub pads_lines: bool,
+    /// Read as if an INCLUDE line before the first named it.
+    pub pre_include: Option<PathBuf>,
 }
 
 impl Default for Options {
@@ -57,6 +61,8 @@ impl Default for Options {
             openacc: false,
             backslash: false,
             d_lines_as_code: false,
+            pads_lines: true,
+            pre_include: None,
         }
     }
 }

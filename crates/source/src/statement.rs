@@ -57,7 +57,7 @@ pub fn read_statements(
     options: &Options,
 ) -> (Vec<Statement>, Vec<Diagnostic>) {
     let mut reader = Reader { map, options, main: file, statements: vec![], diagnostics: vec![] };
-    if let Err(fatal) = reader.read(file, 0) {
+    if let Err(fatal) = reader.read_pre_include().and_then(|()| reader.read(file, 0)) {
         reader.diagnostics.push(fatal);
     }
     (reader.statements, reader.diagnostics)
@@ -72,6 +72,15 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn read_pre_include(&mut self) -> Result<(), Diagnostic> {
+        let Some(name) = &self.options.pre_include else { return Ok(()) };
+        let file = match self.map.load(name) {
+            Ok(file) => file,
+            Err(_) => include::find(self.map, self.options, self.main, name, Span::default())?,
+        };
+        self.read(file, 1)
+    }
+
     fn read(&mut self, file: FileId, depth: usize) -> Result<(), Diagnostic> {
         // Built-in files are free form, whatever includes them.
         let is_built_in = self.map.path(file).starts_with(include::BUILT_IN);

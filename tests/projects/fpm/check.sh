@@ -2,8 +2,7 @@
 test "$(FPM_FC="$FC" fpm run | tail -n 1)" = 14
 
 # By this name fpm takes it for gfortran, and gives it each profile's options.
-ln -s "$FC" ferrotran-gfortran
-export FPM_FC="$PWD/ferrotran-gfortran"
+export FPM_FC="$FC-gfortran"
 fpm test --profile debug
 sed -i 's/power = 2/power = 3/' src/squares.f90
 test "$(fpm run --profile release | tail -n 1)" = 36

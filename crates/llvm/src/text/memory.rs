@@ -84,10 +84,14 @@ impl Writer<'_, '_> {
 
     /// A load or store, with what goes before and after its operands.
     fn access(&mut self, verb: &str, access: Access, operands: &str, align: u64) -> String {
+        let may_be_misaligned = self.unit.options.may_be_misaligned;
         let volatile = if access.volatile { " volatile" } else { "" };
         let scopes = self.alias_attachments(access.class);
         match access.ordering {
-            Ordering::Plain => format!("{verb}{volatile} {operands}, align {align}{scopes}"),
+            Ordering::Plain => {
+                let align = if may_be_misaligned { 1 } else { align };
+                format!("{verb}{volatile} {operands}, align {align}{scopes}")
+            }
             ordering => {
                 let ordering = ordering_name(ordering);
                 format!("{verb} atomic{volatile} {operands} {ordering}, align {align}")
@@ -123,8 +127,10 @@ impl Writer<'_, '_> {
                 }
             }),
             Low::Copy(transfer) => {
+                let align =
+                    if self.unit.options.may_be_misaligned { 1 } else { transfer.align.max(1) };
                 let aligned = |address: &Operand| {
-                    Operand::new("ptr", format!("align {} {}", transfer.align.max(1), address.name))
+                    Operand::new("ptr", format!("align {align} {}", address.name))
                 };
                 let name = if transfer.may_overlap { "memmove" } else { "memcpy" };
                 let arguments =

@@ -112,7 +112,23 @@ impl Unit<'_> {
         }
     }
 
+    /// ThreadSanitizer's pass calls these, but its library has them only since GCC 14.
+    fn define_sanitized_copies(&mut self) {
+        for (name, source) in [("memcpy", "ptr"), ("memmove", "ptr"), ("memset", "i32")] {
+            let intercepted = self.mention(&name.into());
+            let parameters = format!("ptr %to, {source} %from, i64 %bytes");
+            put!(
+                self.text,
+                "define weak hidden ptr @__tsan_{name}({parameters}) disable_sanitizer_instrumentation {{\n  \
+                 %end = call ptr {intercepted}({parameters}) nobuiltin\n  ret ptr %end\n}}"
+            );
+        }
+    }
+
     fn finish(mut self) -> String {
+        if self.options.instrumentation.sanitizes_threads {
+            self.define_sanitized_copies();
+        }
         put!(self.text, "");
         for (symbol, signature) in std::mem::take(&mut self.externals) {
             let lowered = signature.unwrap_or_default().lower(self.on_device());
@@ -144,6 +160,12 @@ impl Unit<'_> {
         }
         let attributes = self.function_attributes();
         put!(self.text, "\nattributes #0 = {{ nounwind nobuiltin {attributes} }}");
+        if let (Some(coverage), Some(unit)) = (&self.options.coverage, self.metadata.compile_unit) {
+            let [notes, counts] = [&coverage.notes, &coverage.counts]
+                .map(|path| Quoted(path.as_os_str().as_encoded_bytes()));
+            let files = self.metadata.share(format!("!{{!{notes}, !{counts}, !{unit}}}"));
+            put!(self.text, "!llvm.gcov = !{{!{files}}}");
+        }
         self.metadata.write(&mut self.text);
         self.text
     }
@@ -158,9 +180,6 @@ impl Unit<'_> {
         if let Some(tune) = &processor.tune {
             text += &format!(" \"tune-cpu\"={}", Quoted(tune.as_bytes()));
         }
-        if self.options.level == 0 {
-            text += " \"frame-pointer\"=\"all\"";
-        }
-        text
+        text + &self.options.instrumentation.function_attributes(self.options.level)
     }
 }

@@ -96,6 +96,15 @@ procedures! {
     function ierrno() -> i64 = process::ierrno;
     subroutine gerror(message) = process::gerror;
     subroutine perror(prefix) = process::perror;
+    function _is_placeholder(address) -> i64 = process::is_placeholder;
+    subroutine backtrace() = crate::crash::show_backtrace;
+    subroutine+status alarm(seconds, handler) = process::alarm;
+    function signal(number, handler) -> i64 = process::signal;
+    subroutine+status signal(number, handler) = process::signal;
+    function kill(pid, signal) -> i64 = process::kill;
+    subroutine+status kill(pid, signal) = process::kill;
+    function umask(mask) -> i64 = process::umask;
+    subroutine+old umask(mask) = process::umask;
 
     subroutine cpu_time(time) = time::cpu_time;
     subroutine system_clock(count, rate, maximum) = time::system_clock;
@@ -137,6 +146,12 @@ procedures! {
     subroutine+status unlink(name) = files::unlink;
     function rename(from, to) -> i64 = files::rename;
     subroutine+status rename(from, to) = files::rename;
+    function link(from, to) -> i64 = files::link;
+    subroutine+status link(from, to) = files::link;
+    function symlnk(from, to) -> i64 = files::symlnk;
+    subroutine+status symlnk(from, to) = files::symlnk;
+    function ttynam(unit) -> String = files::ttynam;
+    subroutine+name ttynam(unit) = files::ttynam;
     function access(name, mode) -> i64 = files::access;
     function chmod(name, mode) -> i64 = files::chmod;
     subroutine+status chmod(name, mode) = files::chmod;

@@ -2,6 +2,7 @@
 //! that [`ferrotran_abi`] states; every `unsafe` block here rests on those.
 
 mod cfi;
+mod coverage;
 mod gfortran;
 mod io;
 mod library;

@@ -100,6 +100,22 @@ pub extern "C" fn ferrotran_omit_backtraces() {
     crash::omit_backtraces();
 }
 
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_omit_zero_signs() {
+    crate::io::omit_zero_signs();
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_set_record_format(marker_size: i64, longest_subrecord: i64) {
+    crate::io::set_record_format(marker_size as u64, longest_subrecord as u64);
+}
+
+/// Each placeholder that was linked calls this as it is loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_note_placeholder(code: *const u8) {
+    library::process::note_placeholder(code.addr());
+}
+
 #[repr(C)]
 pub struct Work(extern "C" fn(*mut u8), *mut u8);
 

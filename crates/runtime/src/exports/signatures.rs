@@ -57,6 +57,8 @@ fn routines_match_their_declarations() {
             Routine::Fatal => definition!(ferrotran_fatal(A, B, C) -> !),
             Routine::AllocationFailed => definition!(ferrotran_allocation_failed(A, B, C) -> !),
             Routine::CheckFailed => definition!(ferrotran_check_failed(A, B, C, D, E, F) -> !),
+            Routine::OmitZeroSigns => definition!(ferrotran_omit_zero_signs()),
+            Routine::SetRecordFormat => definition!(ferrotran_set_record_format(A, B)),
             Routine::OmitBacktraces => definition!(ferrotran_omit_backtraces()),
             Routine::RunWatched => definition!(ferrotran_run_watched(A)),
             Routine::Matmul => definition!(ferrotran_matmul(A)),

@@ -33,5 +33,7 @@ pub use child::Request;
 pub use error::Error;
 pub use format::fault_in as fault_in_format;
 pub use open::set_default_convert;
+pub use real_output::omit_zero_signs;
 pub use statement::{Statement, Unhandled};
 pub use transfer::allow_transfers_after_end;
+pub use unformatted::set_record_format;

@@ -6,6 +6,7 @@ use super::field_output::{insert, justify, overflow, sign};
 use crate::number::{Digits, Float, Magnitude, push_unsigned};
 use std::cell::Cell;
 use std::mem::take;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -84,6 +85,14 @@ impl Drop for FieldBuffer {
     }
 }
 
+const ZERO: Magnitude = Magnitude::Finite { significand: 0, exponent: 0 };
+static OMITS_ZERO_SIGNS: AtomicBool = AtomicBool::new(false);
+
+/// `-fno-sign-zero`: a negative value that is shown as zero gets no minus sign.
+pub fn omit_zero_signs() {
+    OMITS_ZERO_SIGNS.store(true, Relaxed);
+}
+
 impl FieldBuffer {
     /// Leaves the field in `text`.
     pub fn real(&mut self, value: Float, edit: RealEdit, modes: &Modes) -> Result {
@@ -96,10 +105,20 @@ impl FieldBuffer {
                 self.text.extend_from_slice(sign(negative, modes));
                 let FieldBuffer { text, digits } = self;
                 Number { text, digits, negative, significand, exponent, edit, modes }.write()?;
+                if negative && OMITS_ZERO_SIGNS.load(Relaxed) && self.shows_zero() {
+                    return self.real(Float { negative: false, magnitude: ZERO }, edit, modes);
+                }
             }
         }
         justify(&mut self.text, edit.width);
         Ok(())
+    }
+
+    /// No digit before the exponent is other than 0.
+    fn shows_zero(&self) -> bool {
+        let after_sign = self.text.iter().skip(1);
+        let mut significand = after_sign.take_while(|byte| !b"EDP+-".contains(byte));
+        significand.all(|byte| b"0.,X ".contains(byte))
     }
 
     fn infinity(&mut self, negative: bool, width: usize, modes: &Modes) {

@@ -1,6 +1,6 @@
 //! Unformatted transfers.
 //!
-//! A sequential record is one or more subrecords, each with its length as an i32 before and after
+//! A sequential record is one or more subrecords, each with its length in a marker before and after
 //! it. A negative leading length says that another subrecord follows, and a negative trailing one
 //! that another came before. Direct and stream files hold only the data.
 
@@ -8,13 +8,28 @@ use super::connection::Access;
 use super::error::{Error, Result};
 use super::unit::Unit;
 use crate::variable::Type;
-use ferrotran_abi::io::iostat;
+use ferrotran_abi::io::{LONGEST_SUBRECORD, iostat};
 use ferrotran_abi::target::align_of;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const MARKER_SIZE: u64 = 4;
-const LONGEST_SUBRECORD: u64 = 2_147_483_639;
+static MARKER_SIZE: AtomicU64 = AtomicU64::new(4);
+static SUBRECORD_LIMIT: AtomicU64 = AtomicU64::new(LONGEST_SUBRECORD);
 /// Bytes swapped at a time on output; a multiple of every kind's size.
 const SWAP_BLOCK: usize = 4096;
+
+/// With a `longest_subrecord` of 0, a subrecord is as long as its marker allows.
+pub fn set_record_format(marker_size: u64, longest_subrecord: u64) {
+    MARKER_SIZE.store(marker_size, Relaxed);
+    match (longest_subrecord, marker_size) {
+        (0, 4) => {}
+        (0, _) => SUBRECORD_LIMIT.store(i64::MAX as u64, Relaxed),
+        (limit, _) => SUBRECORD_LIMIT.store(limit, Relaxed),
+    }
+}
+
+fn marker_size() -> u64 {
+    MARKER_SIZE.load(Relaxed)
+}
 
 fn corrupt() -> Error {
     Error::new(iostat::CORRUPT_FILE, "Unformatted file structure has been corrupted")
@@ -29,28 +44,33 @@ fn swap_bytes(bytes: &mut [u8], ty: Type) {
 }
 
 /// `None` at the end of the file.
-fn read_marker(unit: &mut Unit) -> Result<Option<i32>> {
-    let mut bytes = [0; MARKER_SIZE as usize];
-    match unit.stream.read(&mut bytes)? as u64 {
-        0 => Ok(None),
-        MARKER_SIZE if unit.connection.swap => Ok(Some(i32::from_ne_bytes(bytes).swap_bytes())),
-        MARKER_SIZE => Ok(Some(i32::from_ne_bytes(bytes))),
-        _ => Err(corrupt()),
+fn read_marker(unit: &mut Unit) -> Result<Option<i64>> {
+    let (mut word, size) = ([0; 8], marker_size() as usize);
+    match unit.stream.read(&mut word[..size])? {
+        0 => return Ok(None),
+        count if count < size => return Err(corrupt()),
+        _ if unit.connection.swap => word[..size].reverse(),
+        _ => {}
     }
+    let unused_bits = 64 - 8 * size;
+    Ok(Some(i64::from_le_bytes(word) << unused_bits >> unused_bits))
 }
 
 fn write_marker(unit: &mut Unit, length: u64, negated: bool) -> Result {
-    let marker = if negated { -(length as i32) } else { length as i32 };
-    let marker = if unit.connection.swap { marker.swap_bytes() } else { marker };
-    Ok(unit.stream.write(&marker.to_ne_bytes())?)
+    let mut word = (if negated { -(length as i64) } else { length as i64 }).to_le_bytes();
+    let marker = &mut word[..marker_size() as usize];
+    if unit.connection.swap {
+        marker.reverse();
+    }
+    Ok(unit.stream.write(marker)?)
 }
 
 pub fn back_one_record(unit: &mut Unit) -> Result {
     loop {
         let end = unit.stream.position();
-        unit.stream.seek(end.checked_sub(MARKER_SIZE).ok_or_else(corrupt)?)?;
+        unit.stream.seek(end.checked_sub(marker_size()).ok_or_else(corrupt)?)?;
         let marker = read_marker(unit)?.ok_or_else(corrupt)?;
-        let size = u64::from(marker.unsigned_abs()) + 2 * MARKER_SIZE;
+        let size = marker.unsigned_abs().saturating_add(2 * marker_size());
         unit.stream.seek(end.checked_sub(size).ok_or_else(corrupt)?)?;
         if marker >= 0 {
             return Ok(());
@@ -72,13 +92,13 @@ impl Reader {
         Ok(Reader { left: unit.connection.record_length.unwrap_or(u64::MAX), continues: false })
     }
 
-    fn subrecord(marker: i32) -> Reader {
-        Reader { left: marker.unsigned_abs().into(), continues: marker < 0 }
+    fn subrecord(marker: i64) -> Reader {
+        Reader { left: marker.unsigned_abs(), continues: marker < 0 }
     }
 
     fn next_subrecord(&mut self, unit: &mut Unit) -> Result {
         self.continues = false;
-        unit.stream.skip(self.left + MARKER_SIZE)?;
+        unit.stream.skip(self.left + marker_size())?;
         *self = Reader::subrecord(read_marker(unit)?.ok_or_else(corrupt)?);
         Ok(())
     }
@@ -120,7 +140,7 @@ impl Reader {
                 while self.continues {
                     self.next_subrecord(unit)?;
                 }
-                unit.stream.skip(self.left + MARKER_SIZE)?;
+                unit.stream.skip(self.left + marker_size())?;
             }
             Access::Direct => unit.next_record += 1,
             Access::Stream => {}
@@ -142,7 +162,7 @@ impl Writer {
     pub fn start(unit: &mut Unit) -> Result<Writer> {
         let mut longest_subrecord = u64::MAX;
         if unit.connection.access == Access::Sequential {
-            longest_subrecord = LONGEST_SUBRECORD;
+            longest_subrecord = SUBRECORD_LIMIT.load(Relaxed);
             write_marker(unit, 0, false)?;
         }
         let room = unit.connection.record_length.unwrap_or(u64::MAX);
@@ -188,7 +208,7 @@ impl Writer {
 
     fn end_subrecord(&self, unit: &mut Unit, continues: bool) -> Result {
         let end = unit.stream.position();
-        unit.stream.seek(end - self.length - MARKER_SIZE)?;
+        unit.stream.seek(end - self.length - marker_size())?;
         write_marker(unit, self.length, continues)?;
         unit.stream.seek(end)?;
         write_marker(unit, self.length, self.continued)

@@ -38,6 +38,21 @@ pub fn rename(from: Variable, to: Variable) -> i64 {
     status_of(fs::rename(path(from.trimmed()), path(to.trimmed())))
 }
 
+pub fn link(from: Variable, to: Variable) -> i64 {
+    status_of(fs::hard_link(path(from.trimmed()), path(to.trimmed())))
+}
+
+pub fn symlnk(from: Variable, to: Variable) -> i64 {
+    status_of(std::os::unix::fs::symlink(path(from.trimmed()), path(to.trimmed())))
+}
+
+/// Empty unless the unit is a terminal.
+pub fn ttynam(unit: i64) -> String {
+    let device = fs::read_link(format!("/proc/self/fd/{}", fnum(unit)));
+    let terminal = device.ok().filter(|_| isatty(unit) != 0);
+    terminal.unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// `mode` has any of the letters r, w and x; blanks alone ask whether the file exists.
 pub fn access(name: Variable, mode: Variable) -> i64 {
     let mode = mode.trimmed().iter().try_fold(libc::F_OK, |bits, letter| match letter {

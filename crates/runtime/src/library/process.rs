@@ -6,7 +6,7 @@ use crate::{sys, termination};
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 static ARGUMENTS: OnceLock<Vec<Vec<u8>>> = OnceLock::new();
 
@@ -138,6 +138,36 @@ pub fn exit(status: Option<i64>) {
 pub fn abort() {
     termination::finish_files();
     std::process::abort()
+}
+
+/// The addresses of the placeholders of [`ferrotran_abi::library::YIELDING`] that were linked.
+static PLACEHOLDERS: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+pub fn note_placeholder(address: usize) {
+    PLACEHOLDERS.lock().unwrap_or_else(PoisonError::into_inner).push(address);
+}
+
+pub fn is_placeholder(address: i64) -> i64 {
+    PLACEHOLDERS.lock().unwrap_or_else(PoisonError::into_inner).contains(&(address as usize)).into()
+}
+
+/// Gives the previous handler, or -1.
+pub fn signal(number: i64, handler: i64) -> i64 {
+    sys::set_signal_handler(number as i32, handler as usize) as i64
+}
+
+/// Gives the seconds that an earlier alarm had left.
+pub fn alarm(seconds: i64, handler: i64) -> i64 {
+    signal(libc::SIGALRM.into(), handler);
+    sys::set_alarm(seconds as u32).into()
+}
+
+pub fn kill(pid: i64, signal: i64) -> i64 {
+    status_of(sys::send_signal(pid as i32, signal as i32))
+}
+
+pub fn umask(mask: i64) -> i64 {
+    sys::set_file_mask(mask as u32).into()
 }
 
 pub fn getpid() -> i64 {

@@ -167,7 +167,8 @@ impl<'a> Analyser<'a> {
         }
         let library = |call: &LibraryCall| {
             let row = &ferrotran_abi::library::PROCEDURES[usize::from(call.row)];
-            (!row.standard).then_some(("this intrinsic procedure", Never))
+            (!row.standard && !self.options.all_intrinsics)
+                .then_some(("this intrinsic procedure", Never))
         };
         match node {
             Node::Stmt(Stmt { kind, span }) => self.require(*span, match kind {

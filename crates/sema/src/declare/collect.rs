@@ -13,6 +13,9 @@ impl<'a> Analyser<'a> {
                 _ => None,
             })
         };
+        if let ScopeKind::Module { intrinsic: false, .. } = self.current().kind {
+            self.current().private_by_default = self.options.module_private;
+        }
         self.use_modules(specs().filter_map(|(spec, _)| match spec {
             Spec::Use(statement) => Some(statement),
             _ => None,
@@ -114,6 +117,7 @@ impl<'a> Analyser<'a> {
                 for (name, value) in enumerators {
                     let declaration = self.declaration(name);
                     declaration.enumerator = Some(previous.replace(name));
+                    declaration.enumeration = enumerators;
                     declaration.value = value.as_ref();
                 }
             }

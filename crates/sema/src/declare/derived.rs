@@ -233,6 +233,8 @@ impl<'a> Analyser<'a> {
                 name.text
             );
         };
+        let is_packed = self.options.packs_derived && !self.in_intrinsic_module();
+        let align = if is_packed && self.is_packable(&object) { 1 } else { align };
         let offset = self.program.derived_types[id].size.next_multiple_of(align);
         self.check_size(offset.saturating_add(size), &name.text, name.span)?;
         let is_constructed = self.needs_construction(&object);
@@ -249,6 +251,18 @@ impl<'a> Analyser<'a> {
         derived.owns_memory |= owns_memory;
         self.type_facts[id].components.push(facts);
         Ok(())
+    }
+
+    /// It may lie at any address. The runtime reads descriptors only where they are aligned.
+    pub(super) fn is_packable(&self, object: &Object) -> bool {
+        let is_packable_type = |id: DerivedId| {
+            self.program.derived_types[id]
+                .components
+                .iter()
+                .all(|part| self.is_packable(&part.object))
+        };
+        object.indirection == Indirection::Direct
+            && object.ty.derived().is_none_or(is_packable_type)
     }
 
     pub fn compose_default(&mut self, id: DerivedId) {

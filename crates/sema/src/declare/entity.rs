@@ -191,6 +191,8 @@ impl<'a> Analyser<'a> {
                 Ok((object.text.clone(), this.variable_named(object)?))
             })?);
             Ok(Meaning::Namelist { name: name.text.clone(), variables })
+        } else if declaration.enumerator.is_some() && self.options.short_enums {
+            self.short_enumerator(name, declaration.enumeration).map(Meaning::Constant)
         } else if let Some(previous) = declaration.enumerator {
             self.enumerator(name, declaration.value, previous).map(Meaning::Constant)
         } else if declaration.has(A::PARAMETER) {
@@ -215,6 +217,28 @@ impl<'a> Analyser<'a> {
             Expr::scalar(Scalar::Integer(value), Type::Integer(16), name.span),
             Type::Integer(4),
         )
+    }
+
+    /// Its kind depends on later enumerators, whose values may mention it, so all are first worked
+    /// out in a scope of their own.
+    fn short_enumerator(
+        &mut self,
+        wanted: &ast::Name,
+        enumeration: &'a [(ast::Name, Option<ast::Expr>)],
+    ) -> Res<Expr> {
+        self.in_construct_scope(|this| {
+            let (mut previous, mut kind) = (None, 1);
+            for (name, value) in enumeration {
+                let constant = this.enumerator(name, value.as_ref(), previous.replace(name))?;
+                let value = constant.as_integer().ok_or(Reported)?;
+                while crate::constant::wrap(value, kind) != value {
+                    kind *= 2;
+                }
+                this.current().define(name, Ok(Meaning::Constant(constant)));
+            }
+            let constant = this.name(wanted)?;
+            this.convert(constant, Type::Integer(kind))
+        })
     }
 
     fn named_constant(&mut self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<Expr> {

@@ -72,6 +72,8 @@ pub(crate) struct Declaration<'a> {
     pub initializer: Option<&'a ast::Initializer>,
     /// For an enumerator, the one before it, if any.
     pub enumerator: Option<Option<&'a ast::Name>>,
+    /// For an enumerator, all of those in its ENUM.
+    pub enumeration: &'a [(ast::Name, Option<ast::Expr>)],
     pub cray_pointer: Option<&'a ast::Name>,
     pub is_cray_pointer: bool,
     /// From `procedure(name)`.

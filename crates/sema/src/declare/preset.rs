@@ -10,6 +10,8 @@ pub struct Presets {
     pub real: Option<RealPreset>,
     pub logical: Option<bool>,
     pub character: Option<u8>,
+    /// `-finit-derived`: components without a default value get them too.
+    pub reach_components: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,7 @@ impl RealPreset {
 impl Analyser<'_> {
     /// One element, or one character.
     fn preset(&self, id: VariableId) -> Option<Scalar> {
-        let (presets, object) = (self.options.presets, &self.program.variables[id].object);
+        let object = &self.program.variables[id].object;
         let has_other_value = A::DATA | A::COMMON | A::EQUIVALENCE;
         if object.indirection != Indirection::Direct
             || self.variable_facts[id].attributes.intersects(has_other_value)
@@ -47,7 +49,15 @@ impl Analyser<'_> {
         {
             return None;
         }
-        Some(match object.ty {
+        self.preset_of_type(object.ty)
+    }
+
+    fn preset_of_type(&self, ty: Type) -> Option<Scalar> {
+        let presets = self.options.presets;
+        Some(match ty {
+            Type::Derived(id) if presets.reach_components && !self.program.is_constructed(ty) => {
+                self.preset_structure(id)
+            }
             Type::Integer(kind) => Scalar::Integer(wrap(presets.integer?, kind)),
             Type::Real(kind) => Scalar::Real(presets.real?.value(kind)),
             Type::Complex(kind) => {
@@ -59,6 +69,30 @@ impl Analyser<'_> {
         })
     }
 
+    /// The type's default value, with presets in its gaps. Pointers are disassociated.
+    fn preset_structure(&self, id: DerivedId) -> Scalar {
+        let components = &self.program.derived_types[id].components;
+        let preset = |object: &Object| {
+            let (_, extents) = object.shape.constant_bounds()?;
+            let element = match self.preset_of_type(object.ty) {
+                _ if object.indirection != Indirection::Direct => return None,
+                Some(Scalar::Text(character)) => {
+                    Scalar::Text(character.repeat(object.constant_length()? as usize).into())
+                }
+                element => element?,
+            };
+            Some(Constant::splat(extents, element))
+        };
+        let defaults = self.type_facts[id].default.as_ref().map(|default| default.element(0));
+        let merged = components.iter().zip(&self.type_facts[id].components).enumerate().map(
+            |(position, (component, facts))| match (&facts.default, defaults) {
+                (Some(_), Some(Scalar::Structure(values))) => values[position].clone(),
+                _ => preset(&component.object),
+            },
+        );
+        Scalar::Structure(merged.collect())
+    }
+
     /// Gives a static variable its preset before the program starts.
     pub(super) fn preset_static(&mut self, id: VariableId) {
         let variable = &self.program.variables[id];
@@ -66,7 +100,7 @@ impl Analyser<'_> {
             (&variable.storage, self.preset(id), self.program.storage_of(&variable.object))
         {
             let ty = variable.object.ty;
-            let all = Constant::splat(vec![size / self.program.size_of(ty)], value);
+            let all = Constant::splat(vec![size / self.program.size_of(ty).max(1)], value);
             self.statics.piece(id, 0).constant(&all, ty, &self.program);
         }
     }
@@ -93,7 +127,10 @@ impl Analyser<'_> {
         };
         let target = self.variable_expr(id, span);
         let mut value = Expr::scalar(self.preset(id)?, target.ty, span);
-        if let Type::Character(_) = target.ty {
+        if let Type::Derived(_) = target.ty {
+            // An assignment would finalise the variable, and call defined assignments.
+            return Some(self.constructing(Intrinsic::Construct, target, value));
+        } else if let Type::Character(_) = target.ty {
             let length = self.intrinsic_function("len", vec![target.clone().into()], span).ok()?;
             value =
                 self.intrinsic_function("repeat", vec![value.into(), length.into()], span).ok()?;

@@ -139,7 +139,7 @@ impl<'a> Analyser<'a> {
             (ProcedureClass::Internal { host }, _) => {
                 format!("{}.{name}", self.program.procedures[host].link_name)
             }
-            _ => format!("{name}_"),
+            _ => self.external_name(name),
         }
     }
 
@@ -341,7 +341,7 @@ impl<'a> Analyser<'a> {
         };
         let id = self.program.procedures.push(Procedure {
             name: name.text.clone(),
-            link_name: label.unwrap_or_else(|| format!("{}_", name.text)),
+            link_name: label.unwrap_or_else(|| self.external_name(&name.text)),
             span: name.span,
             class: ProcedureClass::External,
             convention: if is_c { Convention::C } else { Convention::Fortran },
@@ -436,6 +436,7 @@ impl<'a> Analyser<'a> {
     ) -> ProcedureId {
         let result = result.map(|result| self.implicit_result(name, result));
         self.program.procedures.push(Procedure {
+            link_name: self.external_name(&name.text),
             class,
             result,
             ..Procedure::external(&name.text, name.span)

@@ -100,13 +100,14 @@ impl<'a> Analyser<'a> {
             return true;
         };
         let object = &self.program.variables[id].object;
+        let exceeds_stack = size > self.options.largest_on_stack.unwrap_or(LARGEST_ON_STACK);
         if self.variable_facts[id].attributes.contains(A::AUTOMATIC)
             || matches!(object.length, Some(Length::Explicit(_)))
             || self.flow.is_in_concurrent_loop() && !self[self.scope].storage.saves_all
         {
             return false;
         } else if self.in_main_scope() {
-            return size > LARGEST_ON_STACK;
+            return exceeds_stack;
         }
         let options = self.options;
         let is_reentrant = |procedure: &Procedure| procedure.recursive || procedure.pure;
@@ -115,7 +116,7 @@ impl<'a> Analyser<'a> {
             _ => false,
         };
         // Default initialisation happens on every entry, which a static area would not repeat.
-        let is_large = size > LARGEST_ON_STACK
+        let is_large = exceeds_stack
             && !(options.recursive || options.openmp || options.openacc || host_is_reentrant)
             && !self.program.is_finalised(object.ty)
             && self.default_value(object).is_none();
@@ -239,7 +240,8 @@ impl<'a> Analyser<'a> {
                     .iter()
                     .find(|bound| bound.0.text == name.text);
                 let bind = bound.map(|bound| bound.1);
-                self.binding_label(&name.text, bind)?.unwrap_or_else(|| format!("{}_", name.text))
+                self.binding_label(&name.text, bind)?
+                    .unwrap_or_else(|| self.external_name(&name.text))
             }
         };
         let (class, overlaid, thread_private) = (AreaClass::Common, false, false);
@@ -257,7 +259,9 @@ impl<'a> Analyser<'a> {
             let id = self.variable_named(&entity.name)?;
             let (size, align) = self.fixed_storage(id, "in COMMON")?;
             let end = ends.entry(area).or_default();
-            let offset = end.next_multiple_of(align);
+            let is_packed =
+                self.options.packs_common && self.is_packable(&self.program.variables[id].object);
+            let offset = if is_packed { *end } else { end.next_multiple_of(align) };
             *end = offset + size;
             self.program.areas[area].size = self.program.areas[area].size.max(*end);
             self.program.variables[id].storage = Storage::InArea { area, offset };

@@ -60,7 +60,7 @@ impl<'a> Analyser<'a> {
         };
         let parts = if category == Category::Complex { 2 } else { 1 };
         match category.kinds().iter().find(|&&kind| i128::from(kind) * parts == bytes) {
-            Some(&kind) => Ok((Type::new(category, kind), None)),
+            Some(&kind) => Ok((self.promoted(Type::new(category, kind)), None)),
             None => bail!(self, spec.span, "there is no type {}*{bytes}", category.name()),
         }
     }
@@ -97,7 +97,7 @@ impl<'a> Analyser<'a> {
     pub fn type_of_kind(&mut self, default: Type, kind: Option<&'a ast::Expr>) -> Res<Type> {
         let Some(kind) = kind else { return Ok(default) };
         let value = self.constant_integer(kind)?;
-        self.with_kind(default, value, kind.span)
+        self.with_kind(default, value, kind.span).map(|ty| self.promoted(ty))
     }
 
     pub fn with_kind(&self, ty: Type, kind: i128, span: Span) -> Res<Type> {

@@ -31,6 +31,9 @@ impl<'a> Analyser<'a> {
         }
         let actuals = self.actuals(args)?;
         match self.resolve_name(name, &actuals, true)? {
+            Resolved::Specific(callee) if self.may_be_intrinsic(&callee) => {
+                self.own_or_intrinsic_function(callee, actuals, span)
+            }
             Resolved::Specific(callee) => self.function_reference(callee, actuals, span),
             Resolved::Intrinsic(intrinsic) => self.intrinsic_function(&intrinsic, actuals, span),
             Resolved::Constructor(id) => self.structure_constructor(id, &[], actuals, span),
@@ -59,6 +62,9 @@ impl<'a> Analyser<'a> {
         };
         let actuals = self.actuals(args)?;
         match self.resolve_name(name, &actuals, false)? {
+            Resolved::Specific(callee) if self.may_be_intrinsic(&callee) => {
+                self.own_or_intrinsic_subroutine(callee, actuals, span)
+            }
             Resolved::Specific(callee) => self.subroutine_call(callee, actuals, span),
             Resolved::Intrinsic(intrinsic) => self.intrinsic_subroutine(&intrinsic, actuals, span),
             Resolved::Constructor(_) => {
@@ -73,8 +79,14 @@ impl<'a> Analyser<'a> {
         actuals: &[Actual],
         is_function: bool,
     ) -> Res<Resolved> {
-        let is_intrinsic = intrinsics::is_visible(&name.text, is_function);
-        let meaning = match self.lookup_from(Some(self.scope), &name.text, name.span)? {
+        let found = self.lookup_from(Some(self.scope), &name.text, name.span)?;
+        let is_undeclared = match found {
+            Some((_, Meaning::Variable(id))) => self.variable_facts[id].undecided,
+            _ => found.is_none(),
+        };
+        let is_intrinsic =
+            is_undeclared && self.is_taken_as_intrinsic(name, is_function, found.is_some())?;
+        let meaning = match found {
             None if is_intrinsic => Meaning::Intrinsic(name.text.clone()),
             None => {
                 self.excuse_unknown_name()?;
@@ -100,6 +112,9 @@ impl<'a> Analyser<'a> {
             }
             Some((_, meaning)) => meaning,
         };
+        if let (Meaning::Procedure(id), true) = (&meaning, is_undeclared) {
+            self.undeclared_externals.insert(*id);
+        }
         match meaning {
             Meaning::Intrinsic(intrinsic) => Ok(Resolved::Intrinsic(intrinsic)),
             meaning => match self.callee(&meaning, name.span)? {

@@ -9,6 +9,7 @@ mod constant;
 mod conversion;
 mod definable;
 mod designator;
+mod gnu_intrinsic;
 mod implicit_call;
 mod invariants;
 mod literal;

@@ -27,9 +27,13 @@ impl<'a> Analyser<'a> {
             })?;
         let arguments =
             self.each(procedure.arguments.iter().zip(positions), |this, (dummy, position)| {
-                let Some(value) = position.map(|position| actuals[position].value.clone()) else {
+                let Some(mut value) = position.map(|position| actuals[position].value.clone())
+                else {
                     return Ok(None);
                 };
+                if *dummy == library::HANDLER && matches!(value.ty, Type::Procedure(_)) {
+                    value = this.intrinsic_function("loc", vec![value.into()], span)?;
+                }
                 let types =
                     dummy.types.iter().map(|&category| Types::of(Type::new(category, 0))).collect();
                 let param = match dummy.rank {

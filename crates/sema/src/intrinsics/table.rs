@@ -68,7 +68,7 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("ceiling", &[A_REAL, KIND], Integer, Keep(I::Ceiling)),
     elemental("floor", &[A_REAL, KIND], Integer, Keep(I::Floor)),
     elemental("dim", &[arg("x", ORDERED_NUMBER).agrees(), arg("y", ORDERED_NUMBER).agrees()], First, Keep(I::Dim)),
-    elemental("sign", &[arg("a", ORDERED_NUMBER).agrees(), arg("b", ORDERED_NUMBER).agrees()], First, Keep(I::Sign)),
+    elemental("sign", &[arg("a", ORDERED_NUMBER).agrees(), arg("b", ORDERED_NUMBER).agrees()], First, Rewrite(s::sign)),
     elemental("mod", A_AND_P, First, Keep(I::Mod)),
     elemental("modulo", A_AND_P, First, Keep(I::Modulo)),
     elemental("max", EXTREMES, First, Keep(I::Max)),

@@ -97,7 +97,7 @@ impl<'a> Analyser<'a> {
             Some(name) if self.mark_procedure(name)? => Ok(()),
             // Nothing need declare an external procedure.
             Some(name) => {
-                self.program.device_routines.insert(format!("{}_", name.text));
+                self.program.device_routines.insert(self.external_name(&name.text));
                 Ok(())
             }
             None => self.mark_own_procedure(directive),

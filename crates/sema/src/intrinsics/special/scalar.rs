@@ -240,3 +240,13 @@ pub fn out_of_range(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     };
     analyser.logical_not(fits, span)
 }
+
+pub fn sign(analyser: &mut Analyser, mut site: Site) -> Res<Expr> {
+    if let (Type::Real(kind), true) = (site.ty, analyser.options.zero_has_no_sign) {
+        // Adding zero makes a negative zero positive, and changes no other sign.
+        let zero = Expr::scalar(Scalar::Real(Float::zero(kind)), site.ty, site.span);
+        site.arguments[1] =
+            Some(analyser.operation(BinaryOp::Add, site[1].clone(), zero, site.span)?);
+    }
+    site.keep(analyser, Intrinsic::Sign)
+}

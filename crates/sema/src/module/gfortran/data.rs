@@ -256,7 +256,7 @@ impl Importer<'_, '_> {
     fn static_data(&mut self, number: Number, symbol: &Symbol) -> Read<(Object, Storage)> {
         let (object, size, align) = self.stored_object(number, symbol)?;
         let mut area = Area {
-            link_name: symbol.link_name(),
+            link_name: symbol.link_name(self.analyser),
             class: AreaClass::Imported,
             size,
             align,
@@ -300,7 +300,7 @@ impl Importer<'_, '_> {
             }
             area.link_name = match (block.at(0)?.text()?, block.at(4)?.text()?) {
                 (blank @ "__BLNK__", _) => blank.into(),
-                (name, "") => format!("{name}_"),
+                (name, "") => self.analyser.external_name(name),
                 (_, label) => label.into(),
             };
             (area.class, area.size) = (AreaClass::Common, end);

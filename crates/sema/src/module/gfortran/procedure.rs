@@ -19,8 +19,9 @@ impl Importer<'_, '_> {
         self.remember(number, &symbol, Entity::Procedure(id));
         self.define_procedure(id, &symbol);
         if !symbol.is("ABSTRACT") {
+            let link_name = symbol.link_name(self.analyser);
             let procedure = &mut self.analyser.program.procedures[id];
-            (procedure.class, procedure.link_name) = (ProcedureClass::External, symbol.link_name());
+            (procedure.class, procedure.link_name) = (ProcedureClass::External, link_name);
             if procedure.convention != Convention::C {
                 procedure.from_gfortran.get_or_insert_default();
             }

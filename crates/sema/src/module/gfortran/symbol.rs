@@ -95,12 +95,12 @@ impl Symbol {
         self.ty.at(2)?.number()
     }
 
-    pub fn link_name(&self) -> String {
+    pub fn link_name(&self, analyser: &crate::analyser::Analyser) -> String {
         let Symbol { name, module, label, .. } = self;
         if !label.is_empty() {
             label.clone()
         } else if self.is("EXTERNAL") && !self.is("MODULE_PROCEDURE") && !self.is("PROC_POINTER") {
-            format!("{name}_")
+            analyser.external_name(name)
         } else {
             format!("__{module}_MOD_{name}")
         }
