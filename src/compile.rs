@@ -72,6 +72,7 @@ impl<'a> Compiler<'a> {
             self.scratch.update(&self.module_folder().join(name), contents)?;
         }
         let rule = self.write_rule(path, sources, &written, &analysis.modules_read)?;
+        self.print_prototypes(&tree, &analysis.program)?;
         if matches!(goal, Goal::Checked | Goal::Dependencies) {
             return Ok(rule);
         }
@@ -101,6 +102,7 @@ impl<'a> Compiler<'a> {
 
         let mut options = self.host_options()?;
         options.coverage = self.coverage_request(path)?;
+        options.weak_symbols.clone_from(&analysis.program.weak_symbols);
         if let Some(device) = device {
             let carried = self.embed_device_code(&mut host, device, &report)?;
             options.note = carried.map(|text| (passes::device::carried::SECTION, text));
@@ -218,6 +220,7 @@ impl<'a> Compiler<'a> {
             note: None,
             instrumentation: invocation.instrumentation,
             coverage: None,
+            weak_symbols: Vec::new(),
             integers_wrap: invocation.lower.overflow == ferrotran_lower::Overflow::Wraps,
             may_be_misaligned: invocation.sema.packs_common || invocation.sema.packs_derived,
             verify: invocation.passes.verify,

@@ -13,6 +13,7 @@ mod files;
 mod link;
 mod macros;
 mod outdated;
+mod prototypes;
 mod report;
 mod runtime;
 mod xref;

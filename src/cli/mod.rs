@@ -95,6 +95,7 @@ pub struct Invocation {
     /// The two halves of `--coverage`.
     pub counts_arcs: bool,
     pub writes_coverage_notes: bool,
+    pub prototypes: crate::prototypes::Request,
     pub keeps_temporaries: Option<crate::auxiliary::Folder>,
 
     pub warnings: warnings::Warnings,

@@ -57,6 +57,8 @@ pub struct Options {
     pub instrumentation: Instrumentation,
     /// It needs `debug_folder`.
     pub coverage: Option<Coverage>,
+    /// Their definitions give way to others, and where they have none their address is null.
+    pub weak_symbols: Vec<String>,
     /// Signed integers wrap around, as with `-fwrapv`.
     pub integers_wrap: bool,
     /// Data may lie at any address, as in packed types.
@@ -77,6 +79,7 @@ impl Options {
             note: None,
             instrumentation: Instrumentation::default(),
             coverage: None,
+            weak_symbols: Vec::new(),
             integers_wrap: false,
             may_be_misaligned: false,
             verify: true,

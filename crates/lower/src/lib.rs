@@ -109,5 +109,10 @@ pub fn lower(
     procedure::define_startup(&mut unit);
     offload::declare_resident(&mut unit);
     polymorphic::define_static_records(&mut unit);
+    for symbol in &program.never_inlined {
+        if let Some(function) = unit.module.functions.get_mut(symbol.as_str()) {
+            function.attributes.out_of_line = true;
+        }
+    }
     unit.finish()
 }

@@ -51,6 +51,8 @@ pub(crate) struct Analyser<'a> {
     pub implicit_calls: Vec<ImplicitCall>,
     /// The procedures that are external only because a name is called.
     pub undeclared_externals: FxHashSet<ProcedureId>,
+    /// The GNU attributes that belong to symbols of the object file, with their scopes.
+    pub symbol_attributes: Vec<(ScopeId, &'a ast::Name, ast::GnuAttribute)>,
     pub mentions: crate::check::Mentions,
     /// The procedure that stands for each specific intrinsic name used as an argument.
     pub wrappers: FxHashMap<String, ProcedureId>,
@@ -91,6 +93,7 @@ impl<'a> Analyser<'a> {
             invariants: Vec::new(),
             implicit_calls: Vec::new(),
             undeclared_externals: FxHashSet::default(),
+            symbol_attributes: Vec::new(),
             mentions: Default::default(),
             wrappers: FxHashMap::default(),
             construct_count: 0,

@@ -117,5 +117,6 @@ pub fn analyse(file: &ast::File, sources: &mut SourceMap, options: &Options) -> 
     let intrinsic_trees = module::IntrinsicTrees::default();
     let mut analyser = analyser::Analyser::new(sources, options, &intrinsic_trees);
     analyser.file(file);
+    analyser.apply_symbol_attributes();
     analyser.into_analysis()
 }

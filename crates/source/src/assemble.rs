@@ -264,3 +264,14 @@ pub(crate) fn directive_kind(line: &Text, at: usize, options: &Options) -> Optio
 pub(crate) fn is_conditional(line: &Text, at: usize, options: &Options) -> bool {
     line.has_word(at, "$") && (options.openmp || options.openmp_simd)
 }
+
+/// Where the text of a `!GCC$ ATTRIBUTES` line starts, if its `GCC$` is at `at`. Any `GCC$` line may
+/// continue one; the others only tune, and are comments.
+pub(crate) fn gnu_attributes(line: &Text, at: usize, open: Option<StatementKind>) -> Option<usize> {
+    let start = line.has_word(at, "gcc$").then(|| line.skip_blanks(at + 4))?;
+    let is_wanted = match open {
+        Some(kind) => kind == StatementKind::GnuAttributes,
+        None => line.has_word(start, "attributes"),
+    };
+    (is_wanted && start < line.len()).then_some(start)
+}

@@ -1,6 +1,6 @@
 //! Fixed source form (6.3.3), with the tab format.
 
-use crate::assemble::{Assembler, directive_kind, is_conditional};
+use crate::assemble::{Assembler, directive_kind, gnu_attributes, is_conditional};
 use crate::text::{Text, is_blank};
 use crate::{Diagnostic, Options, StatementKind};
 
@@ -34,6 +34,21 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
     for line in lines {
         let fields = Fields::of(&line.bytes);
         let end = width.map_or(line.len(), |width| line.len().min(fields.body + width));
+        let is_comment = matches!(line.bytes.first(), Some(b'c' | b'C' | b'*' | b'!'));
+        let attributes = gnu_attributes(line, 1, None).filter(|_| is_comment);
+        if let Some(start) = attributes {
+            out.begin(StatementKind::GnuAttributes, Text::default());
+            out.feed(line, start..end);
+            open = Some(StatementKind::GnuAttributes);
+            continue;
+        } else if is_comment
+            && fields.continues
+            && open.is_some()
+            && gnu_attributes(line, 1, open).is_some()
+        {
+            out.feed(line, fields.body..end);
+            continue;
+        }
         let Some((kind, label_start)) = classify(line, &fields, options) else { continue };
         let first = line.skip_blanks(label_start);
         let is_mark = fields.continues && first + 1 == fields.body;

@@ -1,6 +1,6 @@
 //! Free source form (6.3.2).
 
-use crate::assemble::{Assembler, directive_kind, is_conditional};
+use crate::assemble::{Assembler, directive_kind, gnu_attributes, is_conditional};
 use crate::text::{Text, is_blank};
 use crate::{Diagnostic, Options, Span, StatementKind};
 
@@ -8,7 +8,8 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
     // The statement that the last line left open, and its `&`.
     let mut open: Option<(StatementKind, Span)> = None;
     for line in lines {
-        let Some((kind, mut start)) = classify(line, options, open.is_some(), out) else {
+        let Some((kind, mut start)) = classify(line, options, open.map(|(kind, _)| kind), out)
+        else {
             continue;
         };
         match open {
@@ -51,13 +52,16 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
 fn classify(
     line: &Text,
     options: &Options,
-    continuing: bool,
+    open: Option<StatementKind>,
     out: &mut Assembler,
 ) -> Option<(StatementKind, usize)> {
     let first = line.skip_blanks(0);
     if *line.bytes.get(first)? != b'!' {
         return Some((StatementKind::Code, first));
+    } else if let Some(start) = gnu_attributes(line, first + 1, open) {
+        return Some((StatementKind::GnuAttributes, start));
     }
+    let continuing = open.is_some();
     let ends_sentinel =
         |at: usize| line.bytes.get(at).is_none_or(|&b| is_blank(b) || (continuing && b == b'&'));
     let (kind, after) = if let Some(kind) = directive_kind(line, first + 1, options) {

@@ -40,6 +40,8 @@ pub struct Options {
     pub backslash: bool,
     /// Fixed-form lines with `D` in column 1 are code rather than comments.
     pub d_lines_as_code: bool,
+    /// `-fdec-structure`: STRUCTURE, RECORD and UNION, and `.` in place of `%`.
+    pub dec_structures: bool,
     /// A string that is continued in fixed form has blanks up to the last column.
     pub pads_lines: bool,
     /// Read as if an INCLUDE line before the first named it.
@@ -61,6 +63,7 @@ impl Default for Options {
             openacc: false,
             backslash: false,
             d_lines_as_code: false,
+            dec_structures: false,
             pads_lines: true,
             pre_include: None,
         }

@@ -12,6 +12,8 @@ pub enum StatementKind {
     Code,
     OpenMp,
     OpenAcc,
+    /// `!GCC$ ATTRIBUTES`, from that word on.
+    GnuAttributes,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! Reading tokens from the text of one statement.
 
-use ferrotran_source::{Diagnostic, Span, Statement};
+use ferrotran_source::{Diagnostic, Form, Options, Span, Statement};
 
 use crate::ast::{Label, Name};
 
@@ -23,6 +23,7 @@ pub(crate) struct Cursor<'a> {
     /// The end of the last token read.
     token_end: usize,
     pub fixed_form: bool,
+    pub dec_structures: bool,
     /// How many expressions are open.
     pub nesting: usize,
     /// The height of the tallest expression read within the open one.
@@ -34,14 +35,15 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(statement: &'a Statement, fixed_form: bool) -> Self {
+    pub fn new(statement: &'a Statement, options: &Options) -> Self {
         let text = statement.text();
         Cursor {
             statement,
             text,
             at: 0,
             token_end: 0,
-            fixed_form,
+            fixed_form: options.form == Form::Fixed,
+            dec_structures: options.dec_structures,
             nesting: 0,
             height: 0,
             implied_do_at: None,

@@ -204,10 +204,25 @@ impl Cursor<'_> {
         }
     }
 
+    /// Reads `%`, or DEC's `.` where that does not start an operator. A defined operator is told
+    /// from two components by a blank before it, or by what follows not being a name.
+    pub fn eat_component_mark(&mut self) -> bool {
+        if self.peek() != b'.' || !self.dec_structures {
+            return self.eat("%");
+        }
+        let is_operator = self.dotted_word(self.at).is_some_and(|word| {
+            self.intrinsic_operator().is_some()
+                || word == b"xor"
+                || self.follows_gap()
+                || !self.byte(self.at + word.len() + 2).is_ascii_lowercase()
+        });
+        !is_operator && self.attempt(|c| c.eat(".") && c.peek().is_ascii_lowercase())
+    }
+
     fn selectors(&mut self, mut expr: Expr, start: usize) -> Parsed<Expr> {
-        while matches!(self.peek(), b'(' | b'[' | b'%') {
+        while matches!(self.peek(), b'(' | b'[') || self.ahead(Self::eat_component_mark) {
             let base = Box::new(expr);
-            let kind = if self.eat("%") {
+            let kind = if self.eat_component_mark() {
                 ExprKind::Component { base, name: self.name()? }
             } else if self.eat("[") {
                 let args = self.list(Self::arg)?;

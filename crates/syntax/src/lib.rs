@@ -29,7 +29,7 @@ pub fn parse(map: &mut SourceMap, file: FileId, options: &Options) -> (ast::File
     if has_errors(&diagnostics) {
         return (ast::File::default(), diagnostics);
     }
-    let tree = structure::parse_file(&statements, options, &mut diagnostics);
+    let tree = structure::parse_file(statements, options, &mut diagnostics);
     (tree, diagnostics)
 }
 
@@ -40,5 +40,5 @@ pub fn parse_what_remains(
     options: &Options,
 ) -> (ast::File, Vec<Diagnostic>) {
     let (statements, mut diagnostics) = read_statements(map, file, options);
-    (structure::parse_file(&statements, options, &mut diagnostics), diagnostics)
+    (structure::parse_file(statements, options, &mut diagnostics), diagnostics)
 }

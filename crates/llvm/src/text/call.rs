@@ -152,8 +152,8 @@ impl Writer<'_, '_> {
         }
         let linkage = match (attributes.kernel, self.unit.on_device()) {
             (true, true) => "ptx_kernel ",
-            (false, true) => self.unit.linkage(Linkage::Internal),
-            (_, false) => self.unit.linkage(attributes.linkage),
+            (false, true) => self.unit.linkage(self.symbol, Linkage::Internal),
+            (_, false) => self.unit.linkage(self.symbol, attributes.linkage),
         };
         format!("{linkage}{} {}({})", lowered.result(), Name(self.symbol), lowered.list(&names))
     }

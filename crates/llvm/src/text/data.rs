@@ -51,7 +51,7 @@ fn expand<'a>(runs: &'a [Run], pieces: &mut Vec<Piece<'a>>) {
 
 impl Unit<'_> {
     pub(super) fn global(&mut self, symbol: &Symbol, global: &Global) {
-        let mut linkage = self.linkage(global.linkage);
+        let mut linkage = self.linkage(symbol, global.linkage);
         let bytes = format!("[{} x i8]", global.size);
         let rest = global.size - global.initial.iter().map(Run::size).sum::<u64>();
         let contents = if global.linkage == Linkage::Imported {

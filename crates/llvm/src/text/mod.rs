@@ -101,8 +101,13 @@ impl Unit<'_> {
         Name(symbol).to_string()
     }
 
-    fn linkage(&self, linkage: Linkage) -> &'static str {
+    fn is_weak(&self, symbol: &str) -> bool {
+        self.options.weak_symbols.iter().any(|weak| weak == symbol)
+    }
+
+    fn linkage(&self, symbol: &str, linkage: Linkage) -> &'static str {
         match linkage {
+            Linkage::Exported | Linkage::Common if self.is_weak(symbol) => "weak ",
             Linkage::Internal => "internal ",
             Linkage::Exported if self.options.shareable || self.on_device() => "",
             Linkage::Exported => "dso_local ",
@@ -134,7 +139,12 @@ impl Unit<'_> {
             let lowered = signature.unwrap_or_default().lower(self.on_device());
             let builtin = if BUILTINS.contains(&&*symbol) { "" } else { " nobuiltin" };
             let (result, parameters) = (lowered.result(), lowered.parameter_types().join(", "));
-            put!(self.text, "declare {result} {}({parameters}) nounwind{builtin}", Name(&symbol));
+            let weak = if self.is_weak(&symbol) { "extern_weak " } else { "" };
+            put!(
+                self.text,
+                "declare {weak}{result} {}({parameters}) nounwind{builtin}",
+                Name(&symbol)
+            );
         }
         for declaration in &self.declarations {
             put!(self.text, "{declaration}");

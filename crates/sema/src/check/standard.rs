@@ -144,6 +144,7 @@ impl<'a> Analyser<'a> {
                     check_attributes(&components.attrs);
                     match &components.typing {
                         ast::Typing::Data(spec) => self.require(spec.span, type_feature(spec)),
+                        ast::Typing::Union(_) => {}
                         ast::Typing::Procedure(_) => {
                             self.require(span, Some(("a procedure component", Since(2003))));
                         }

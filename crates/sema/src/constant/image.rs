@@ -96,10 +96,14 @@ impl ImageBuilder {
             Scalar::Structure(values) => {
                 let Type::Derived(derived) = ty else { unreachable!("a structure of type {ty:?}") };
                 let start = self.size;
-                for (component, value) in
-                    program.derived_types[derived].components.iter().zip(&**values)
-                {
-                    if let Some(value) = value {
+                let components = &program.derived_types[derived].components;
+                let mut parts: Vec<_> = components.iter().zip(&**values).collect();
+                // Those of a union are out of order, and may overlap.
+                parts.sort_by_key(|(component, _)| component.offset);
+                for (component, value) in parts {
+                    if let Some(value) =
+                        value.as_ref().filter(|_| self.size <= start + component.offset)
+                    {
                         self.pad_to(start + component.offset);
                         self.constant(value, component.object.ty, program);
                     }

@@ -23,7 +23,7 @@ impl<'a> Analyser<'a> {
         specs().for_each(|(spec, span)| self.collect_spec(spec, span));
     }
 
-    fn declaration(&mut self, name: &ast::Name) -> &mut Declaration<'a> {
+    pub(super) fn declaration(&mut self, name: &ast::Name) -> &mut Declaration<'a> {
         self.current().declare(&name.text, name.span)
     }
 
@@ -32,6 +32,9 @@ impl<'a> Analyser<'a> {
         match spec {
             // Directives are analysed with the statements, once names are known.
             Spec::Use(_) | Spec::Directive(_) => {}
+            Spec::GnuAttributes { attributes, names } => {
+                self.collect_gnu_attributes(attributes, names)
+            }
             Spec::Import { kind, names } => self.collect_import(*kind, names),
             Spec::ImplicitNone { types, externals } => {
                 self.current().implicit_none |= types;

@@ -98,8 +98,12 @@ impl<'a> Analyser<'a> {
             ..TypeFacts::default()
         };
         let defined = self.add_parent(id, definition).and_then(|()| {
-            self.each(&definition.components, |this, statement| {
-                this.add_components(id, definition, statement)
+            let mut unions = Vec::new();
+            self.each(&definition.components, |this, statement| match statement.typing {
+                Typing::Union(mark) => {
+                    this.lay_out_union(id, mark, &mut unions, definition.name.span)
+                }
+                _ => this.add_components(id, definition, statement),
             })
         });
         self.type_facts[id].is_invalid = defined.is_err();
@@ -155,6 +159,7 @@ impl<'a> Analyser<'a> {
                 Typing::Procedure(interface) => {
                     this.add_interface(&mut declaration, interface, name)
                 }
+                Typing::Union(_) => unreachable!("a mark has no entities"),
             }
             this.add_to_declaration(&mut declaration, attrs, entity);
             let mut object = this.component_object(name, &declaration)?;

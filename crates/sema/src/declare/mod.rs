@@ -7,6 +7,7 @@ mod construction;
 mod data;
 mod derived;
 mod entity;
+mod gnu_attributes;
 mod initial;
 mod parameterised;
 mod places;
@@ -15,6 +16,7 @@ mod procedure;
 mod separate;
 mod storage;
 mod type_spec;
+mod union;
 mod variable;
 
 pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
@@ -53,6 +55,7 @@ bitflags::bitflags! {
         const VOLATILE = 1 << 20;
         /// Has an initialiser, or appears in DATA.
         const DATA = 1 << 21;
+        const NO_ARG_CHECK = 1 << 22;
     }
 }
 

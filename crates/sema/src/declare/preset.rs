@@ -83,10 +83,19 @@ impl Analyser<'_> {
             };
             Some(Constant::splat(extents, element))
         };
+        let is_overlaid = |component: &Component| {
+            components.iter().filter(|other| self.overlap(component, other)).count() > 1
+        };
         let defaults = self.type_facts[id].default.as_ref().map(|default| default.element(0));
         let merged = components.iter().zip(&self.type_facts[id].components).enumerate().map(
             |(position, (component, facts))| match (&facts.default, defaults) {
                 (Some(_), Some(Scalar::Structure(values))) => values[position].clone(),
+                // A preset must not cover the default value of another MAP.
+                (None, Some(Scalar::Structure(values)))
+                    if self.has_union(id) && is_overlaid(component) =>
+                {
+                    values[position].clone()
+                }
                 _ => preset(&component.object),
             },
         );

@@ -10,7 +10,7 @@ use ast::{Prefix, UnitKind};
 #[derive(Clone, Copy)]
 pub(crate) struct Definition<'a> {
     pub unit: &'a ast::Unit,
-    name: &'a ast::Name,
+    pub(super) name: &'a ast::Name,
     signature: &'a ast::Signature,
     /// The procedure itself, or the one that holds this ENTRY.
     pub owner: ProcedureId,
@@ -19,7 +19,7 @@ pub(crate) struct Definition<'a> {
     /// The interface or the body of a separate module procedure.
     pub is_separate: bool,
     /// The owner's scope, once its declarations have been collected.
-    scope: Option<ScopeId>,
+    pub(super) scope: Option<ScopeId>,
     is_resolved: bool,
     /// A dummy or the result is in error, so calls cannot be checked.
     is_invalid: bool,

@@ -90,6 +90,7 @@ impl<'a> Analyser<'a> {
         }
         let object = match untyped {
             true => Object::scalar((Type::Assumed, None)),
+            false if declaration.has(A::NO_ARG_CHECK) => self.unchecked_object(),
             false => self.declared_object(name, declaration)?,
         };
         self.complete_type(object.ty);

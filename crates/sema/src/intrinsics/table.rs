@@ -111,7 +111,7 @@ pub(super) static VISIBLE: &[Row] = &[
     elemental("acospi", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Acos, s::HALF_TURNS))),
     elemental("atanpi", &[X], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan, s::HALF_TURNS))),
     elemental("atan2pi atanpi", &[arg("y", REAL).agrees(), X.agrees()], First, Rewrite(|a, site| s::scaled_angle(a, site, I::Atan2, s::HALF_TURNS))),
-    elemental("cotan dcotan", &[X_OR_Z], First, Rewrite(|a, site| s::reciprocal(a, site, I::Tan))),
+    elemental("cotan dcotan ccotan zcotan", &[X_OR_Z], First, Rewrite(|a, site| s::reciprocal(a, site, I::Tan))),
     elemental("cotand dcotand", &[X], First, Rewrite(|a, site| s::reciprocal(a, site, I::Tand))),
     elemental("hypot", &[X.agrees(), arg("y", REAL).agrees()], First, Keep(I::Hypot)),
     elemental("erf", &[X], First, Keep(I::Erf)),

@@ -65,6 +65,9 @@ pub struct Program {
     pub resident: Vec<(VariableId, u64)>,
     /// The link names of the procedures that kernels of other files may call.
     pub device_routines: rustc_hash::FxHashSet<String>,
+    /// The link names that have GNU's attributes WEAK and NOINLINE.
+    pub weak_symbols: Vec<String>,
+    pub never_inlined: Vec<String>,
     /// Its kernels run on the host, as no other device shares the host's memory.
     pub needs_shared_memory: bool,
     /// What runs before the main program, to construct static objects.

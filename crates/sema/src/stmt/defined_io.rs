@@ -51,6 +51,9 @@ impl Analyser<'_> {
         let Type::Derived(id) = ty else {
             bail!(self, span, "this is polymorphic, so it needs a `{generic}` procedure");
         };
+        if self.has_union(id) {
+            bail!(self, span, "this cannot be read or written as a whole, as it has a UNION");
+        }
         for Component { name, object, .. } in self.program.derived_types[id].components.clone() {
             if object.indirection != Indirection::Direct && !object.automatic {
                 bail!(

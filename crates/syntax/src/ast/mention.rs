@@ -16,7 +16,7 @@ impl TypeDef {
                     found.type_spec(spec)
                 }
                 Typing::Procedure(ProcedureInterface::Name(name)) => found.0.push(name),
-                Typing::Procedure(ProcedureInterface::None) => {}
+                Typing::Procedure(ProcedureInterface::None) | Typing::Union(_) => {}
             }
             found.attrs(attrs);
             for entity in entities {

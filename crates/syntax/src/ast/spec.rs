@@ -58,6 +58,19 @@ pub enum Spec {
     Generic(Generic),
     /// A declarative directive, such as `threadprivate` or `routine`.
     Directive(Directive),
+    /// `!GCC$ ATTRIBUTES`. It comes first in its unit, wherever it was written.
+    GnuAttributes {
+        attributes: Vec<GnuAttribute>,
+        names: Vec<Name>,
+    },
+}
+
+/// Those that change the code on this target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GnuAttribute {
+    NoArgCheck,
+    NoInline,
+    Weak,
 }
 
 #[derive(Clone, Debug)]
@@ -307,6 +320,16 @@ pub struct Components {
 pub enum Typing {
     Data(TypeSpec),
     Procedure(ProcedureInterface),
+    /// In a STRUCTURE, a mark between the components; it has no entities.
+    Union(UnionMark),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum UnionMark {
+    Start,
+    /// What follows lies over the MAP that ends here.
+    EndOfMap,
+    End,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -172,8 +172,10 @@ impl Cursor<'_> {
     }
 
     /// An entity without length or initial value.
-    pub(super) fn shaped_name(&mut self) -> Parsed<Entity> {
-        let name = self.name()?;
+    pub fn shaped_name(&mut self) -> Parsed<Entity> {
+        let start = self.at;
+        let is_filler = self.dec_structures && self.eat(crate::structure::FILL);
+        let name = if is_filler { self.name_from(start) } else { self.name()? };
         let shape = self.when(self.peek() == b'(', Self::array_spec)?;
         let coshape = self.when(self.peek() == b'[', Self::coarray_spec)?;
         Ok(Entity { name, shape, coshape, length: None, init: None })

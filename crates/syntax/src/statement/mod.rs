@@ -95,7 +95,7 @@ impl Cursor<'_> {
             if is_parameter || !c.skip_name() {
                 return false;
             }
-            while c.skip_brackets() || (c.eat("%") && c.skip_name()) {}
+            while c.skip_brackets() || (c.eat_component_mark() && c.skip_name()) {}
             c.eat("=") && !(may_be_do && c.has_ahead(b','))
         })
     }
@@ -103,7 +103,7 @@ impl Cursor<'_> {
     fn unrecognised<T>(&self) -> Parsed<T> {
         let starts = |words: &[&str]| words.iter().any(|word| self.ahead(|c| c.keyword(word)));
         let message = if starts(&["structure", "record", "union"]) {
-            "DEC structures are not supported; use a derived type"
+            "DEC structures need `-fdec-structure`, and belong among the declarations"
         } else if starts(&["encode", "decode"]) {
             "ENCODE and DECODE are not supported; use an internal WRITE or READ"
         } else if starts(&["attributes"]) {

@@ -1,12 +1,15 @@
 //! Nests statements into constructs and units, and recovers from errors at the next statement.
 
 mod construct;
+mod dec;
 mod definition;
 mod directive;
+mod gnu_attributes;
 mod unit;
 
-use ferrotran_source::{Diagnostic, Form, Options, Span, Statement, StatementKind};
+use ferrotran_source::{Diagnostic, Options, Span, Statement, StatementKind};
 
+pub(crate) use self::dec::FILL;
 use crate::MAX_NESTING;
 use crate::ast::{Block, File, Label, Name, Spec, Stmt, StmtKind};
 use crate::cursor::{Cursor, Parsed};
@@ -14,12 +17,14 @@ use crate::directive::DirectiveName;
 use crate::statement::{Construct, Context, Head};
 
 pub(crate) fn parse_file(
-    statements: &[Statement],
+    statements: Vec<Statement>,
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> File {
+    let (statements, attributes) = gnu_attributes::set_aside(statements, options, diagnostics);
     let mut parser = Parser {
-        rest: statements,
+        rest: &statements,
+        attributes,
         options,
         diagnostics,
         peeked: None,
@@ -27,7 +32,9 @@ pub(crate) fn parse_file(
         last_label: None,
         abandoned: false,
     };
-    File { units: parser.program_units() }
+    let units = parser.program_units();
+    parser.warn_of_stray_attributes();
+    File { units }
 }
 
 /// A statement that has been read but not yet placed.
@@ -49,6 +56,8 @@ enum Open {
 
 struct Parser<'a> {
     rest: &'a [Statement],
+    /// Those that no unit has taken yet, in order.
+    attributes: Vec<gnu_attributes::Unplaced>,
     options: &'a Options,
     diagnostics: &'a mut Vec<Diagnostic>,
     /// The first of `rest`, if it has been read.
@@ -82,7 +91,7 @@ impl<'a> Parser<'a> {
     /// The start of the next statement, unless that is a directive.
     fn cursor(&self) -> Option<Cursor<'a>> {
         let statement = self.rest.first().filter(|next| next.kind == StatementKind::Code)?;
-        Some(Cursor::new(statement, self.options.form == Form::Fixed))
+        Some(Cursor::new(statement, self.options))
     }
 
     fn advance(&mut self) {
@@ -120,7 +129,7 @@ impl<'a> Parser<'a> {
     }
 
     fn read(&self, statement: &Statement) -> Line {
-        let start = Cursor::new(statement, self.options.form == Form::Fixed);
+        let start = Cursor::new(statement, self.options);
         start.statement_span().mark_in_hand();
         let mut cursor = start;
         let (head, error) = if statement.kind == StatementKind::Code {
@@ -191,6 +200,9 @@ impl<'a> Parser<'a> {
 
     /// Adds the next statement or construct to `block`.
     fn statement(&mut self, block: &mut Block) {
+        if self.dec_declaration(block) {
+            return;
+        }
         let Some(Line { label, span, head, .. }) = self.take() else { return };
         let (kind, label_after) = match head {
             Head::Simple(StmtKind::Format(_)) if label.is_none() => {

@@ -59,7 +59,9 @@ impl Parser<'_> {
         let expected = keyword(&unit.kind);
         let mut labels = Vec::new();
         self.within(Open::Construct(Construct::Unit(expected)), span, |p| {
+            let remaining = p.rest.len();
             unit.body = p.scope_body();
+            unit.body.splice(..0, p.attributes_since(remaining));
             if let Some(contains) = p.take_if(|head| matches!(head, Head::Contains)) {
                 labels.extend(contains.label);
                 unit.contains = p.contained_procedures();

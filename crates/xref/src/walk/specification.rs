@@ -113,6 +113,7 @@ impl<'a> Walker<'_, 'a> {
                 self.generic(spec, specifics, Some(Weight::Full));
             }
             Spec::Directive(directive) => self.directive(directive),
+            Spec::GnuAttributes { .. } => {}
         }
     }
 
@@ -140,6 +141,7 @@ impl<'a> Walker<'_, 'a> {
             match typing {
                 Typing::Data(spec) => self.type_spec(spec),
                 Typing::Procedure(interface) => self.interface(interface),
+                Typing::Union(_) => {}
             }
             self.attributes(attrs);
             self.entities(entities, "component", None);
