@@ -74,7 +74,7 @@ fn describe(fault: &Fault) -> &'static str {
 }
 
 fn report(fault: &Fault) {
-    units::flush_after_crash();
+    units::flush_and_then(units::Urgency::Now, || {});
     for text in ["\nProgram received signal ", describe(fault), "\n"] {
         crate::sys::write_error(text.as_bytes());
     }

@@ -7,6 +7,7 @@ mod closure;
 mod coverage;
 mod crash;
 mod exports;
+mod interruption;
 pub mod io;
 mod library;
 mod number;

@@ -1,16 +1,17 @@
 //! Safe wrappers for what Rust's standard library does not offer of the C library.
 
+pub mod libgfortran;
 pub mod signal;
 
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::fs::File;
-use std::io::{Error, Result};
+use std::io::{Error, PipeReader, PipeWriter, Read, Result};
 use std::mem::zeroed;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -77,6 +78,17 @@ pub fn keep_freed_memory() {
 pub fn flush_c_output() {
     // SAFETY: `stdout` is the C library's own stream.
     unsafe { libc::fflush(stdout) };
+}
+
+/// Waits for input on a pipe, and copies it to `bytes` without taking it from there.
+pub fn peek_pipe(pipe: &File, bytes: &mut [u8]) -> Result<usize> {
+    static MIRROR: LazyLock<Result<(PipeReader, PipeWriter)>> = LazyLock::new(std::io::pipe);
+    let (reader, writer) = MIRROR.as_ref().map_err(Error::kind)?;
+    // SAFETY: this takes only descriptors.
+    let count = unsafe { libc::tee(pipe.as_raw_fd(), writer.as_raw_fd(), bytes.len(), 0) };
+    let count = usize::try_from(count).map_err(|_| Error::last_os_error())?;
+    (&*reader).read_exact(&mut bytes[..count])?;
+    Ok(count)
 }
 
 /// Writes to standard error without allocating or locking.

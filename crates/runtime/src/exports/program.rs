@@ -19,6 +19,7 @@ pub unsafe extern "C" fn ferrotran_program_start(
     crate::io::set_default_convert(Convert::ALL[convert as usize]);
     crate::io::allow_transfers_after_end(legacy != 0);
     crash::report_crashes();
+    crate::interruption::keep_records_on_signals();
     crate::sys::raise_stack_limit();
     crate::sys::keep_freed_memory();
 }

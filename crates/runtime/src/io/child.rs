@@ -14,6 +14,8 @@ pub struct Lent {
     pub modes: Modes,
     /// Child statements go on with the parent's unformatted record.
     pub unformatted: Option<Transfer>,
+    /// By the data edit descriptors of child statements.
+    pub characters_read: usize,
 }
 
 /// What the procedure is told of its item.
@@ -74,7 +76,8 @@ pub fn transfer_in_namelist(
 ) -> Result {
     let (unit, record) = (file.number(), file.record()?);
     let left_limit = std::mem::replace(&mut record.left_limit, record.column);
-    leave(Lent { unit, file: std::mem::replace(file, File::None), modes, unformatted: None });
+    let lent_file = std::mem::replace(file, File::None);
+    leave(Lent { unit, file: lent_file, modes, unformatted: None, characters_read: 0 });
     let (iostat, message) =
         procedure(item, Request { unit, iotype: Some(b"NAMELIST".into()), values: Vec::new() });
     if let Some(lent) = take(unit) {

@@ -21,6 +21,7 @@ mod open;
 mod positioning;
 mod real_output;
 mod record;
+mod sharing;
 mod specifiers;
 mod statement;
 pub(crate) mod stream;

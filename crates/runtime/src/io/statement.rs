@@ -135,7 +135,7 @@ impl Statement {
         } else if let Some(lent) = child::take(number) {
             self.parent = Some(lent);
         } else {
-            let mut loan = units::borrow(number)?;
+            let mut loan = units::borrow_for_transfer(number)?;
             open::connected(
                 &mut loan,
                 Some(self.format.is_some() || is_list_or_namelist(&self.given)),
@@ -238,7 +238,7 @@ impl Statement {
         }
         let unformatted = self.transfer.take_if(|transfer| transfer.is_unformatted());
         let file = std::mem::replace(&mut self.file, File::None);
-        child::leave(Lent { unit, file, modes, unformatted });
+        child::leave(Lent { unit, file, modes, unformatted, characters_read: 0 });
         Some(Request { unit, ..request })
     }
 
@@ -246,6 +246,9 @@ impl Statement {
     pub fn reclaim_file(&mut self, unit: i32, iostat: i32, message: &[u8]) {
         if let Some(lent) = child::take(unit) {
             (self.file, self.transfer) = (lent.file, self.transfer.take().or(lent.unformatted));
+            if let Some(transfer) = &mut self.transfer {
+                transfer.count_child_input(lent.characters_read);
+            }
         }
         if let Ok(record) = self.file.record() {
             record.left_limit = record.left_limit.min(self.left_limit);
@@ -255,10 +258,17 @@ impl Statement {
 
     /// Completes the statement and returns one of [`status`].
     pub fn end(&mut self) -> std::result::Result<i32, Unhandled> {
+        if self.is_input() {
+            self.given.define_integer(Specifier::Size, 0);
+        }
         if let Some(mut parent) = self.parent.take() {
             if let Some(transfer) = self.transfer.take() {
-                self.outcome =
-                    transfer.finish_child(&mut self.file, &mut parent, self.outcome.clone());
+                self.outcome = transfer.finish_child(
+                    &mut self.file,
+                    &self.given,
+                    &mut parent,
+                    self.outcome.clone(),
+                );
             }
             if !matches!(self.file, File::None) {
                 parent.file = std::mem::replace(&mut self.file, File::None);
@@ -266,8 +276,6 @@ impl Statement {
             child::leave(parent);
         } else if let Some(transfer) = self.transfer.take() {
             self.outcome = transfer.finish(&mut self.file, &self.given, self.outcome.clone());
-        } else if self.is_input() {
-            self.given.define_integer(Specifier::Size, 0);
         }
         self.given.define_integer(Specifier::Iolength, self.length as i64);
         let subject = if self.is_doomed() { self.subject() } else { None };

@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read, Result, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::sync::Arc;
 
 const CAPACITY: usize = 128 << 10;
@@ -25,6 +25,8 @@ pub struct Stream {
     /// False for a terminal, pipe or device. Those cannot be rewritten, so their output stays in
     /// the buffer, however long, until `flush`.
     pub regular: bool,
+    /// Another runtime reads the file too, so reading ahead must not take anything from it.
+    pub has_other_reader: bool,
     /// A window on the file, from byte `start`.
     buffer: Vec<u8>,
     start: u64,
@@ -57,6 +59,7 @@ impl Stream {
             file,
             identity: metadata.as_ref().map(identity),
             regular: metadata.is_some_and(|metadata| metadata.is_file()),
+            has_other_reader: false,
             buffer: Vec::new(),
             start: 0,
             cursor: 0,
@@ -140,6 +143,11 @@ impl Stream {
 
     /// One read from the system, at the start of an empty window.
     fn read_system(&mut self, bytes: &mut [u8]) -> Result<usize> {
+        if self.has_other_reader && self.regular {
+            return self.file.read_at(bytes, self.start);
+        }
+        let wanted = if self.has_other_reader { self.rest_of_line(bytes) } else { bytes.len() };
+        let bytes = &mut bytes[..wanted];
         self.seek_system(self.start)?;
         let count = loop {
             match (&*self.file).read(bytes) {
@@ -154,6 +162,17 @@ impl Stream {
         Ok(count)
     }
 
+    /// How much can be read into `room` without passing the end of a line.
+    fn rest_of_line(&self, room: &mut [u8]) -> usize {
+        const LONG_LINE: usize = 1 << 10;
+        let limit = room.len().min(LONG_LINE);
+        match crate::sys::peek_pipe(&self.file, &mut room[..limit]) {
+            Ok(count) => crate::sys::find_byte(&room[..count], b'\n').map_or(count, |end| end + 1),
+            // A terminal or a socket cannot be looked into.
+            Err(_) => 1,
+        }
+    }
+
     /// The buffered bytes from the position on; none only at the end of the file.
     fn available(&mut self) -> Result<&[u8]> {
         if self.cursor == self.buffer.len() {
@@ -163,7 +182,9 @@ impl Stream {
             let count = self.read_system(&mut buffer)?;
             buffer.truncate(count);
             self.buffer = buffer;
-            self.read_size = CAPACITY.min(2 * self.read_size);
+            if self.regular || !self.has_other_reader {
+                self.read_size = CAPACITY.min(2 * self.read_size);
+            }
         }
         Ok(&self.buffer[self.cursor..])
     }

@@ -7,8 +7,7 @@ use super::file::File;
 use super::format::{self, Format};
 use super::specifiers::Specifiers;
 use super::unit::{Progress, Unit};
-use super::{list_input, list_output, namelist, unformatted};
-use crate::sys;
+use super::{list_input, list_output, namelist, sharing, unformatted};
 use crate::variable::Type;
 use ferrotran_abi::io::{Specifier, Statement, iostat};
 use std::rc::Rc;
@@ -104,8 +103,8 @@ impl Transfer {
         given: &Specifiers,
         format: Option<Rc<Format>>,
     ) -> Result<Transfer> {
-        if given.has_any(&[Specifier::Rec, Specifier::Pos]) {
-            return Err(Error::conflict("A child statement cannot have REC= or POS="));
+        if given.has_any(&[Specifier::Rec, Specifier::Pos, Specifier::Id]) {
+            return Err(Error::conflict("A child statement cannot have REC=, POS= or ID="));
         }
         let mismatch = || Error::conflict("A child statement must have the form of its parent");
         match Items::formatted(given, format, parent.modes.with(given)?, false) {
@@ -133,9 +132,19 @@ impl Transfer {
     }
 
     /// The record stays as it is, for the parent.
-    pub fn finish_child(mut self, file: &mut File, parent: &mut Lent, outcome: Result) -> Result {
+    pub fn finish_child(
+        mut self,
+        file: &mut File,
+        given: &Specifiers,
+        parent: &mut Lent,
+        outcome: Result,
+    ) -> Result {
         match &mut self.items {
-            Items::FormattedIn(reader) => outcome.and_then(|()| reader.finish(file.records()?)),
+            Items::FormattedIn(reader) => {
+                given.define_integer(Specifier::Size, reader.size as i64);
+                parent.characters_read += reader.size;
+                outcome.and_then(|()| reader.finish(file.records()?))
+            }
             Items::FormattedOut(writer) => {
                 outcome.and_then(|()| writer.finish(file.records()?).map(drop))
             }
@@ -144,6 +153,13 @@ impl Transfer {
                 outcome
             }
             _ => outcome,
+        }
+    }
+
+    /// SIZE= counts what child statements have read too.
+    pub fn count_child_input(&mut self, characters: usize) {
+        if let Items::FormattedIn(reader) = &mut self.items {
+            reader.size += characters;
         }
     }
 
@@ -201,7 +217,9 @@ impl Transfer {
         match file.unit() {
             // Someone may be watching a terminal, a pipe or the error stream.
             Some(unit)
-                if !unit.stream.regular || unit.stream.descriptor() == libc::STDERR_FILENO =>
+                if !unit.stream.regular
+                    || unit.stream.descriptor() == libc::STDERR_FILENO
+                    || sharing::is_shared_output(&unit.stream) =>
             {
                 outcome.and(unit.stream.flush().map_err(Error::from))
             }
@@ -305,7 +323,7 @@ fn position(unit: &mut Unit, given: &Specifiers) -> Result {
     }
     unit.record.left_limit = unit.record.column;
     if unit.stream.descriptor() == libc::STDOUT_FILENO {
-        sys::flush_c_output();
+        sharing::flush_foreign_output();
     }
     Ok(())
 }

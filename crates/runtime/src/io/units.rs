@@ -2,9 +2,10 @@
 
 use super::connection::{Action, Connection};
 use super::error::{Error, Result};
+use super::sharing;
 use super::stream::{Identity, Stream};
 use super::unit::Unit;
-use crate::sys;
+use crate::{interruption, sys};
 use ferrotran_abi::io::{ERROR_UNIT, INPUT_UNIT, OUTPUT_UNIT, iostat};
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,12 @@ const FIRST_NEW_UNIT: i32 = -10;
 /// How long the end of the program waits for another thread to finish an output statement.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(2);
 
+/// The stream of a unit that a READ or WRITE has borrowed.
+struct LentStream(*mut Stream);
+
+// SAFETY: only `flush_and_then` follows the pointer, as the process dies.
+unsafe impl Send for LentStream {}
+
 #[derive(Default)]
 struct Slot {
     /// `None` while a statement has the unit.
@@ -23,12 +30,16 @@ struct Slot {
     borrower: Option<usize>,
     identity: Option<Identity>,
     writable: bool,
+    /// Output may wait in its buffer between statements.
+    holds_output: bool,
+    lent_stream: Option<LentStream>,
 }
 
 impl Slot {
     fn holding(unit: Box<Unit>) -> Slot {
         let (identity, writable) = (unit.stream.identity, unit.connection.action != Action::Read);
-        Slot { unit: Some(unit), borrower: None, identity, writable }
+        let holds_output = writable && unit.stream.regular;
+        Slot { unit: Some(unit), identity, writable, holds_output, ..Slot::default() }
     }
 }
 
@@ -55,7 +66,9 @@ fn table() -> Guard {
             (ERROR_UNIT, "stderr", Action::Write),
         ];
         for ((number, name, action), file) in standard.into_iter().zip(sys::standard_files()) {
-            let unit = Unit::new(Connection::text(name.as_bytes(), action), Stream::standard(file));
+            let mut stream = Stream::standard(file);
+            stream.has_other_reader = number == INPUT_UNIT && sys::libgfortran::loaded().is_some();
+            let unit = Unit::new(Connection::text(name.as_bytes(), action), stream);
             table.slots.insert(number, Slot::holding(Box::new(unit)));
         }
         crate::termination::close_units_at_exit();
@@ -71,6 +84,9 @@ pub struct Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
+        if let Some(unit) = &self.unit {
+            sharing::hand_input_back(&unit.stream);
+        }
         let mut table = table();
         match self.unit.take() {
             Some(unit) => table.slots.insert(self.number, Slot::holding(unit)),
@@ -79,18 +95,34 @@ impl Drop for Loan {
         if table.waiting > 0 {
             RETURNED.notify_all();
         }
+        drop(table);
+        if interruption::is_pending() {
+            obey_pending_signal();
+        }
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// READ or WRITE, which leave the unit connected.
+    Transfer,
+    Other,
+}
+
 /// Borrows a unit, waiting at most `patience` for another thread. `None` if it stays in use.
-fn borrow_from(mut table: Guard, number: i32, patience: Duration) -> Option<Loan> {
+fn borrow_within(number: i32, purpose: Purpose, patience: Duration) -> Option<Loan> {
+    let mut table = table();
     let thread = sys::thread_id();
     loop {
         let slot = table.slots.entry(number).or_default();
         match slot.borrower {
             None => {
                 slot.borrower = Some(thread);
-                return Some(Loan { number, unit: slot.unit.take() });
+                let mut unit = slot.unit.take();
+                if purpose == Purpose::Transfer {
+                    slot.lent_stream = unit.as_mut().map(|unit| LentStream(&raw mut unit.stream));
+                }
+                return Some(Loan { number, unit });
             }
             Some(borrower) if borrower == thread => return None,
             Some(_) => {}
@@ -106,9 +138,22 @@ fn borrow_from(mut table: Guard, number: i32, patience: Duration) -> Option<Loan
     }
 }
 
+fn borrow_for(number: i32, purpose: Purpose) -> Result<Loan> {
+    let mut loan = borrow_within(number, purpose, Duration::MAX)
+        .ok_or_else(|| Error::new(iostat::RECURSIVE_IO, "Recursive I/O not allowed"))?;
+    if let Some(unit) = &mut loan.unit {
+        sharing::take_input(&mut unit.stream)?;
+    }
+    Ok(loan)
+}
+
 pub fn borrow(number: i32) -> Result<Loan> {
-    borrow_from(table(), number, Duration::MAX)
-        .ok_or_else(|| Error::new(iostat::RECURSIVE_IO, "Recursive I/O not allowed"))
+    borrow_for(number, Purpose::Other)
+}
+
+/// The borrower must not disconnect the unit.
+pub fn borrow_for_transfer(number: i32) -> Result<Loan> {
+    borrow_for(number, Purpose::Transfer)
 }
 
 /// Borrows an unused negative unit number.
@@ -133,7 +178,7 @@ fn for_each_output(patience: Duration, action: fn(&mut Unit) -> Result) -> Resul
         table().slots.iter().filter(|(_, slot)| slot.writable).map(|(&unit, _)| unit).collect();
     let mut outcome = Ok(());
     for number in numbers {
-        if let Some(mut loan) = borrow_from(table(), number, patience)
+        if let Some(mut loan) = borrow_within(number, Purpose::Other, patience)
             && let Some(unit) = &mut loan.unit
             && let Err(error) = action(unit)
         {
@@ -146,6 +191,7 @@ fn for_each_output(patience: Duration, action: fn(&mut Unit) -> Result) -> Resul
 }
 
 pub fn flush_all() -> Result {
+    sharing::flush_foreign_output();
     for_each_output(Duration::MAX, |unit| Ok(unit.stream.flush()?))
 }
 
@@ -154,12 +200,47 @@ pub fn finish_all() -> Result {
     for_each_output(PATIENCE_AT_EXIT, Unit::finish)
 }
 
-/// Flushes what can be reached without waiting or allocating, for a signal handler.
-pub fn flush_after_crash() {
-    if let Ok(mut table) = TABLE.try_lock() {
-        for unit in table.slots.values_mut().filter_map(|slot| slot.unit.as_mut()) {
-            // The program is dying of another cause, which is the one to report.
-            let _ = unit.stream.flush();
+/// What to do about units that are in use when a signal arrives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Urgency {
+    CanWait,
+    Now,
+}
+
+/// Flushes the files without waiting or allocating, as a signal handler must. If none was left
+/// out, `last_act` follows before any other statement can start.
+pub fn flush_and_then(urgency: Urgency, last_act: impl FnOnce()) {
+    let mut table = TABLE.try_lock();
+    let mut is_complete = table.is_ok();
+    let slots = table.iter_mut().flat_map(|table| table.slots.values_mut());
+    for slot in slots.filter(|slot| slot.holds_output) {
+        // The program is dying of another cause, which is the one to report.
+        match (&mut slot.unit, &slot.lent_stream) {
+            (Some(unit), _) => _ = unit.stream.flush(),
+            (None, Some(stream)) if urgency == Urgency::Now => {
+                // SAFETY: a transfer keeps its unit in place until it gives it back, which takes
+                // the table. The statement has crashed or stalled, so it is not writing.
+                _ = unsafe { &mut *stream.0 }.flush();
+            }
+            _ => is_complete = false,
         }
+    }
+    if is_complete || urgency == Urgency::Now {
+        last_act();
+    }
+}
+
+/// Ends the program for a signal that had to wait for a statement.
+#[cold]
+fn obey_pending_signal() {
+    interruption::end_if_possible(Urgency::CanWait);
+    let thread = sys::thread_id();
+    if table().slots.values().any(|slot| slot.borrower == Some(thread)) {
+        return;
+    }
+    // Starting another statement could keep the units busy for ever.
+    loop {
+        std::thread::sleep(Duration::from_millis(1));
+        interruption::end_if_possible(Urgency::CanWait);
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_int, c_void};
 use std::mem::zeroed;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 pub struct Fault {
     pub signal: c_int,
@@ -44,6 +45,62 @@ pub fn before_default_action(signals: &[c_int], report: fn(&Fault)) {
                 libc::sigaction(signal, &action, null_mut());
             }
         }
+    }
+}
+
+type Handler = extern "C" fn(c_int);
+
+fn disposition(signal: c_int) -> libc::sighandler_t {
+    // SAFETY: `sigaction` is valid as zeros, and the pointer is to a local.
+    unsafe {
+        let mut action: libc::sigaction = zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action.sa_sigaction
+    }
+}
+
+/// A signal that the program already handles or ignores is left alone.
+pub fn handle_if_default(signal: c_int, handler: Handler) {
+    if disposition(signal) == libc::SIG_DFL {
+        // SAFETY: the handler is a function of the runtime, which stays loaded.
+        unsafe { libc::signal(signal, handler as *const () as usize) };
+    }
+}
+
+pub fn is_handled_by(signal: c_int, handler: Handler) -> bool {
+    disposition(signal) == handler as *const () as usize
+}
+
+/// Has the system send this process the signal again and again.
+pub fn repeat_every(signal: c_int, period: Duration) {
+    let period =
+        libc::timespec { tv_sec: period.as_secs() as i64, tv_nsec: period.subsec_nanos().into() };
+    let schedule = libc::itimerspec { it_interval: period, it_value: period };
+    let mut timer: c_int = 0;
+    // SAFETY: the pointers are to locals. The C library's wrappers may allocate, which a handler
+    // must not, so the system is called directly.
+    unsafe {
+        let mut event: libc::sigevent = zeroed();
+        event.sigev_notify = libc::SIGEV_SIGNAL;
+        event.sigev_signo = signal;
+        let clock = libc::CLOCK_MONOTONIC;
+        if libc::syscall(libc::SYS_timer_create, clock, &raw mut event, &raw mut timer) == 0 {
+            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const schedule, 0usize);
+        }
+    }
+}
+
+/// Takes the signal's default action, also from within its handler.
+pub fn die_of(signal: c_int) -> ! {
+    // SAFETY: the pointers are to a local, and ending the process is always allowed.
+    unsafe {
+        let mut signals: libc::sigset_t = zeroed();
+        libc::sigaddset(&mut signals, signal);
+        libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, null_mut());
+        libc::raise(signal);
+        // The first process of a container is immune to default actions.
+        libc::_exit(128 + signal)
     }
 }
 

@@ -1,0 +1,30 @@
+# needs: gfortran
+# A library of gfortran's and the program take turns at standard input and output.
+cat > theirs.f90 <<'END'
+subroutine echo
+  read *, n
+  print '(a, i0)', 'theirs ', n
+end
+END
+cat > ours.f90 <<'END'
+character(8) :: order
+call get_command_argument(1, order)
+do i = 1, len_trim(order)
+  if (order(i:i) == 't') then
+    call echo
+  else
+    read *, n
+    print '(a, i0)', 'ours ', n
+  end if
+end do
+end
+END
+gfortran -c theirs.f90
+"$FC" ours.f90 theirs.o -lgfortran -o turns
+seq 3000 > numbers
+./turns otoot < numbers > out
+test "$(xargs < out)" = 'ours 1 theirs 2 ours 3 ours 4 theirs 5'
+./turns toto < numbers > out
+test "$(xargs < out)" = 'theirs 1 ours 2 theirs 3 ours 4'
+seq 9 | ./turns oott > out
+test "$(xargs < out)" = 'ours 1 ours 2 theirs 3 theirs 4'
