@@ -115,8 +115,11 @@ impl<'a> Compiler<'a> {
             _ => Output::Object,
         };
         let product = self.scratch.fresh(&link::object_name(path));
-        self.llvm()?.compile(&code, &options, output, &product)?;
-        self.keep_machine_code(path, &code, &options, &product)?;
+        let llvm = self.llvm()?;
+        failure::reporting_llvm_crashes(path, || {
+            llvm.compile(&code, &options, output, &product)?;
+            self.keep_machine_code(path, &code, &options, &product)
+        })?;
         if let Some(coverage) = &options.coverage {
             self.install_coverage_notes(path, coverage)?;
         }

@@ -77,7 +77,7 @@ pub fn take_span_in_hand(sources: &SourceMap) -> Span {
     if in_ir.line == 0 { in_text } else { span_at(sources, in_ir) }
 }
 
-pub fn span_at(sources: &SourceMap, Location { file, line, column }: Location) -> Span {
+pub fn span_at(sources: &SourceMap, Location { file, line, column, .. }: Location) -> Span {
     sources.span_at(Position { file: FileId(file), line, column })
 }
 
@@ -88,9 +88,21 @@ pub fn line_in_hand(sources: &SourceMap, span: Span) -> String {
     format!("It was compiling {path}:{line}: {}", text.trim())
 }
 
+/// Runs LLVM on the code of a source file.
+pub fn reporting_llvm_crashes<T>(source: &Path, work: impl FnOnce() -> T) -> T {
+    let message = format!("LLVM crashed while compiling {}", source.display());
+    ferrotran_llvm::reporting_crashes(internal_report(&message), INTERNAL_ERROR, work)
+}
+
+fn internal_report(message: &str) -> String {
+    format!(
+        "ferrotran: internal error: {message}\n\
+         This is a bug in ferrotran. Please report it with the source file and the command.\n"
+    )
+}
+
 fn report_internal(message: &str) {
-    eprintln!("ferrotran: internal error: {message}");
-    eprintln!("This is a bug in ferrotran. Please report it with the source file and the command.");
+    eprint!("{}", internal_report(message));
 }
 
 #[cfg(test)]

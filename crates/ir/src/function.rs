@@ -31,6 +31,9 @@ pub struct Location {
     pub file: u32,
     pub line: u32,
     pub column: u32,
+    /// Tells a function's statements apart, which positions cannot, as macros and `#line` repeat
+    /// them. 0 means unknown. The text form leaves it out.
+    pub statement: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -89,8 +92,10 @@ records! {
         device: bool,
         /// It runs before the main program.
         constructor: bool,
-        /// It changes the rounding mode, so its arithmetic must stay where it is.
-        unoptimised: bool,
+        /// Its arithmetic must raise the flags, and obey the rounding mode, of its place in the source.
+        strict_floats: bool,
+        /// It reads the flags or sets a mode, so its callers' arithmetic must stay out of it.
+        uses_float_state: bool,
         /// It exists to keep its callers small, so the host does not inline it.
         out_of_line: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.

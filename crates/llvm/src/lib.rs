@@ -1,12 +1,14 @@
 //! Low-level IR to textual LLVM IR ([`translate`]), and that text to machine code ([`Llvm`]).
 
 mod compile;
+mod crash;
 mod instrumentation;
 mod library;
 mod processor;
 mod text;
 
 pub use compile::Output;
+pub use crash::reporting_crashes;
 pub use instrumentation::{Coverage, Instrumentation, StackProtector};
 pub use library::Llvm;
 pub use processor::Processor;

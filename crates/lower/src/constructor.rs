@@ -190,13 +190,15 @@ impl Lowerer<'_, '_> {
                     let data = this.variable(given);
                     let allocated = this.exists(data);
                     this.when(allocated, |this| {
-                        let (mut source, lower) =
-                            (this.read(data, given.ty), this.visible_lower_bounds(given, data));
-                        if given.ty != value.ty {
-                            source =
-                                this.converted(Operand { value: source, ty: given.ty }, value.ty);
-                        }
-                        this.assign_reallocating(&holder, source, lower);
+                        this.scope(|this| {
+                            let (mut source, lower) =
+                                (this.read(data, given.ty), this.visible_lower_bounds(given, data));
+                            if given.ty != value.ty {
+                                source = this
+                                    .converted(Operand { value: source, ty: given.ty }, value.ty);
+                            }
+                            this.assign_reallocating(&holder, source, lower);
+                        })
                     });
                 }
                 Some(holder) => {

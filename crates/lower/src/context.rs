@@ -17,6 +17,7 @@ pub struct Lowerer<'u, 'p> {
     pub builder: Builder,
     /// The statement being lowered.
     pub span: Span,
+    statement_count: u32,
     pub bindings: FxHashMap<VariableId, Binding>,
     /// What `bind` has replaced, for `rebinding` to put back.
     pub shadowed: Vec<(VariableId, Option<Binding>)>,
@@ -96,6 +97,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             unit,
             builder: Builder::new(function),
             span,
+            statement_count: 0,
             bindings: FxHashMap::default(),
             shadowed: Vec::new(),
             presence_of_holders: FxHashMap::default(),
@@ -174,6 +176,8 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             self.builder.location = self.unit.location(span);
             self.builder.location.mark_in_hand();
         }
+        self.statement_count += 1;
+        self.builder.location.statement = self.statement_count;
     }
 
     pub fn error(&mut self, span: Span, message: impl Into<String>) {

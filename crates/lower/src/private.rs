@@ -18,15 +18,29 @@ pub enum Room {
     Allocator { handle: Value, align: u64 },
 }
 
+/// How a copy gets its first value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FirstValue {
+    /// That of its type, if any.
+    Default,
+    Copied,
+    /// From the original, by way of any defined assignments.
+    Assigned,
+}
+
 impl Lowerer<'_, '_> {
     /// Binds a variable to new storage of its present shape until the scope ends, with its
     /// present value or association if `copies`.
     pub fn privatise(&mut self, id: VariableId, copies: bool) {
-        self.privatise_in(id, copies, Room::Stack);
+        self.privatise_in(
+            id,
+            if copies { FirstValue::Copied } else { FirstValue::Default },
+            Room::Stack,
+        );
     }
 
     /// The copy of an absent argument is absent.
-    pub fn privatise_in(&mut self, id: VariableId, copies: bool, room: Room) {
+    pub fn privatise_in(&mut self, id: VariableId, start: FirstValue, room: Room) {
         let object = &self.program.variables[id].object;
         let (ty, present, null) = (object.ty, self.is_present(id), self.null());
         if let Some(mut original) = self.variable_holder(id) {
@@ -48,13 +62,13 @@ impl Lowerer<'_, '_> {
             let address = self.select(present, address, null);
             self.bind(id, Binding::Indirect { address, size: original.size });
             if object.indirection == Indirection::Pointer {
-                return self.point(&holder, copies.then_some(data));
+                return self.point(&holder, (start != FirstValue::Default).then_some(data));
             }
             self.defer(Cleanup::Deallocate(holder));
             let allocated = self.exists(data);
             return self.when(allocated, |this| {
                 let copy = this.allocate_like(&holder, data);
-                this.start_copy(copy, copies.then_some(data), ty);
+                this.start_copy(copy, data, start, ty);
             });
         }
         let data = self.whole_variable(id);
@@ -67,7 +81,7 @@ impl Lowerer<'_, '_> {
         };
         let copy = self.laid_out(address, ty, size, &lower, &extents);
         self.choose(present, |this, present| {
-            this.start_copy(copy, (copies && present).then_some(data), ty);
+            this.start_copy(copy, data, if present { start } else { FirstValue::Default }, ty);
             Vec::new()
         });
         self.defer_finalise(copy, ty);
@@ -96,13 +110,14 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn start_copy(&mut self, copy: Value, original: Option<Value>, ty: Type) {
-        match original {
-            Some(original) => {
+    fn start_copy(&mut self, copy: Value, original: Value, start: FirstValue, ty: Type) {
+        match start {
+            FirstValue::Copied => {
                 let value = self.read(original, ty);
                 self.initialise_with(copy, value, ty);
             }
-            None => self.initialise(copy, ty),
+            FirstValue::Assigned => self.scope(|this| this.assign_first_value(copy, original, ty)),
+            FirstValue::Default => self.initialise(copy, ty),
         }
     }
 }

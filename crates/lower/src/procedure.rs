@@ -9,8 +9,8 @@ use crate::variable::Binding;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::{
-    Body, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Program, Shape, Stmt,
-    Storage, VariableId,
+    Body, IeeeUse, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
+    VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -74,14 +74,6 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
     main.finish("main".into(), &[success]);
 }
 
-fn sets_rounding(program: &Program, body: &Body) -> bool {
-    Stmt::any(&body.statements, |node| {
-        let callee =
-            node.as_call().map(|call| program.procedures[call.interface].link_name.as_str());
-        callee == Some("__ieee_arithmetic_MOD_ieee_set_rounding_mode")
-    })
-}
-
 fn define_entry<'p>(
     unit: &mut Unit<'p>,
     body: &'p Body,
@@ -98,7 +90,8 @@ fn define_entry<'p>(
         linkage: if local { Linkage::Internal } else { Linkage::Exported },
         device: program.device_routines.contains(&procedure.link_name),
         static_chain: frame.is_needed_by(id),
-        unoptimised: sets_rounding(program, body),
+        strict_floats: body.ieee >= IeeeUse::Exact,
+        uses_float_state: body.ieee == IeeeUse::State,
         results: match returned {
             Returned::Nothing | Returned::Memory => Vec::new(),
             Returned::Code => vec![ir::Type::I32],
@@ -119,7 +112,7 @@ fn define_entry<'p>(
         this.host_associated.extend(&body.captured);
     }
     let code = this.scope(|this| {
-        if body.keeps_ieee_state && procedure.class != ProcedureClass::Main {
+        if body.ieee == IeeeUse::State && procedure.class != ProcedureClass::Main {
             this.keep_ieee_state();
         }
         this.check_recursion(procedure);

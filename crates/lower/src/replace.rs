@@ -146,7 +146,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn call_assignment(
+    pub fn call_assignment(
         &mut self,
         procedure: ProcedureId,
         slot: u32,

@@ -60,7 +60,12 @@ impl<'p> Unit<'p> {
 
     pub fn location(&self, span: Span) -> Location {
         let position = self.sources.position(span);
-        Location { file: position.file.0, line: position.line, column: position.column }
+        Location {
+            file: position.file.0,
+            line: position.line,
+            column: position.column,
+            statement: 0,
+        }
     }
 
     pub fn define_areas(&mut self) {

@@ -220,7 +220,7 @@ impl Lowerer<'_, '_> {
                 self.declare_fresh(id);
                 if let Some(allocation) = self.program.allocations.get(&id) {
                     let room = self.room_of(allocation);
-                    self.privatise_in(id, false, room);
+                    self.privatise_in(id, crate::private::FirstValue::Default, room);
                 }
             }
             Storage::InArea { area: area_id, .. }

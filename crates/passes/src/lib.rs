@@ -116,7 +116,9 @@ fn verified(module: &Module, stage: &str, options: &Options) -> Result<(), Vec<E
     if options.print_after.as_deref() == Some(stage) {
         eprintln!("{module}");
     }
-    if !options.verify {
+    // LLVM's optimiser may crash on what lowering gets wrong. Beside it the check costs little.
+    let is_always_verified = stage == "lowering" && options.level > 0;
+    if !options.verify && !is_always_verified {
         return Ok(());
     }
     ferrotran_ir::verify(module).map_err(|error| {

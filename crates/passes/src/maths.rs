@@ -9,6 +9,9 @@ use ferrotran_ir::{
 
 pub fn run(module: &mut Module, context: &mut Context) {
     for function in host_functions(module).filter(|_| context.level >= 3) {
+        if function.attributes.strict_floats {
+            continue;
+        }
         rewrite(function, |b, op| {
             let OpKind::Low(Low::Math(math)) = b.function[op].kind else { return Rewrite::Keep };
             let x = b.function[op].operands.clone();
@@ -31,8 +34,11 @@ fn power(b: &mut Builder, base: Value, exponent: Value) -> Option<Value> {
     let (whole, zero) = (halves.abs() / 2, b.like(base, 0.0));
     let mut factors = vec![base; whole as usize];
     if halves % 2 != 0 {
-        // Adding zero makes a negative zero positive, as `pow` does.
+        // `pow` takes a negative zero or infinity as the positive one.
+        let [low, high] = [f64::NEG_INFINITY, f64::INFINITY].map(|it| b.like(base, it));
+        let is_low = b.compare(Predicate::Equal, base, low);
         let base = b.add(base, zero);
+        let base = b.select(is_low, high, base);
         factors.fill(base);
         factors.push(b.math(Math::Sqrt, &[base]));
     }

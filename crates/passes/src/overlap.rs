@@ -16,9 +16,12 @@ enum Relation {
     Unknown,
 }
 
-/// Both are computed alike, from memory that one statement reads.
+/// Both are computed alike, from memory that one statement reads. Fortran forbids a statement's
+/// functions to change what the rest of it uses.
 fn same_value(function: &Function, a: Value, b: Value) -> bool {
-    alike(function, a, b, MAX_DEPTH, &|a, b| a.location == b.location)
+    alike(function, a, b, MAX_DEPTH, &|a, b| {
+        a.location.statement != 0 && a.location.statement == b.location.statement
+    })
 }
 
 /// Both are computed alike; `same_memory` says whether two reads see the same contents.

@@ -14,6 +14,9 @@ const CHUNK: i64 = 256;
 
 pub fn run(module: &mut Module, context: &mut Context) {
     for function in host_functions(module).filter(|_| context.level >= 2) {
+        if function.attributes.strict_floats {
+            continue;
+        }
         rewrite(function, |b, op| {
             let Some(nest) = Nest::of(&b.function, op) else { return Rewrite::Keep };
             if nest.attributes.combiners.is_empty() || !nest.is_innermost(&b.function) {

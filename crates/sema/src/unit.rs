@@ -113,18 +113,31 @@ impl<'a> Analyser<'a> {
         self.warn_of_missed_presets(&variables, &entries);
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
-        let keeps_ieee_state = self.uses_ieee_module() && self.touches_ieee_state(&statements);
+        let ieee = self.ieee_use(procedure, &statements);
         Body {
             procedure,
             variables,
             entries,
             declared,
-            keeps_ieee_state,
+            ieee,
             statements,
             internals,
             captured,
             end: unit.end,
         }
+    }
+
+    fn ieee_use(&self, procedure: ProcedureId, statements: &[Stmt]) -> IeeeUse {
+        let is_own = self.in_intrinsic_module();
+        if (!is_own || self.can_reach_ieee_state(self.scope)) && self.touches_ieee_state(statements)
+        {
+            return IeeeUse::State;
+        }
+        let is_exact = match is_own {
+            true => self.program.procedures[procedure].name.starts_with("ieee_"),
+            false => self.enclosing().any(|scope| self.can_reach_ieee_state(scope)),
+        };
+        if is_exact { IeeeUse::Exact } else { IeeeUse::None }
     }
 
     /// Only the subroutines of the IEEE modules read or change the flags and modes.

@@ -144,7 +144,7 @@ impl<'a> Parser<'a, '_> {
         self.mark(':')?;
         let line = expect(self.input, "a line")?;
         self.mark(':')?;
-        Ok(Location { file, line, column: expect(self.input, "a column")? })
+        Ok(Location { file, line, column: expect(self.input, "a column")?, statement: 0 })
     }
 
     fn list(

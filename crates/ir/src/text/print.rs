@@ -85,7 +85,7 @@ impl Printer<'_, '_> {
         writeln!(self.out)
     }
 
-    fn location(&mut self, Location { file, line, column }: Location) -> Result {
+    fn location(&mut self, Location { file, line, column, .. }: Location) -> Result {
         if line == 0 { Ok(()) } else { write!(self.out, " at {file}:{line}:{column}") }
     }
 

@@ -70,20 +70,6 @@ impl Writer<'_, '_> {
         groups.iter().filter(|(allowed, _)| *allowed).map(|(_, flags)| *flags).collect()
     }
 
-    /// LLVM would move arithmetic out of the branch that guards it, where it may trap. It cannot
-    /// if the operands come from empty assembly with side effects.
-    pub fn pinned(&mut self, op: &Low, mut operands: Vec<Operand>) -> Vec<Operand> {
-        if self.unit.options.floats.traps
-            && !self.unit.on_device()
-            && matches!(op, Low::Binary(_) | Low::Math(_) | Low::Convert | Low::Compare(_))
-            && let Some(it) = operands.iter_mut().find(|it| matches!(it.ty, "float" | "double"))
-        {
-            let call = format!("call {} asm sideeffect \"\", \"=x,0\"({it})", it.ty);
-            *it = self.compute(it.ty, call);
-        }
-        operands
-    }
-
     pub fn binary(&mut self, op: Binary, ty: Type, a: &Operand, b: &Operand) -> Option<Operand> {
         let is_float = ty.is_float();
         let name = match op {

@@ -194,15 +194,16 @@ impl Writer<'_, '_> {
     }
 
     /// What to call for a symbol. If the call does not fit what LLVM knows of it, the address is
-    /// hidden from the optimiser, which would take the call for undefined behaviour.
+    /// hidden from the optimiser, which would take the call for undefined behaviour. So it is when
+    /// a strict function calls one that is not, whose arithmetic could otherwise be moved.
     pub fn callee(&mut self, symbol: &Symbol, signature: &Signature) -> String {
         let name = self.unit.mention(symbol);
         let fits = match self.unit.externals.get_mut(symbol) {
             Some(first) => first.get_or_insert_with(|| signature.clone()) == signature,
-            None => {
-                self.unit.module.functions.get(symbol).map(Signature::of).as_ref()
-                    == Some(signature)
-            }
+            None => self.unit.module.functions.get(symbol).is_some_and(|callee| {
+                Signature::of(callee) == *signature
+                    && (callee.attributes.strict_floats || !self.is_strict())
+            }),
         };
         if fits {
             return name;

@@ -71,11 +71,8 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
 
     let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
     let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
-    let care = match (function.attributes.unoptimised, function.attributes.out_of_line) {
-        (true, _) => " optnone noinline",
-        (_, true) => " noinline",
-        _ => "",
-    };
+    let stays_apart = function.attributes.uses_float_state || function.attributes.out_of_line;
+    let care = if stays_apart { " noinline" } else { "" };
     put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));
@@ -189,7 +186,7 @@ impl Writer<'_, '_> {
                 op.location,
                 op.kind.is_terminator() && block == function.entry(function.body),
             );
-            let operands: Vec<Operand> =
+            let mut operands: Vec<Operand> =
                 op.operands.iter().map(|&value| self.operand(value)).collect();
             let result = match &op.kind {
                 OpKind::Low(low) if op.kind.is_terminator() => {
@@ -197,8 +194,8 @@ impl Writer<'_, '_> {
                     None
                 }
                 OpKind::Low(low) => {
-                    let operands = self.pinned(low, operands);
-                    self.low(low, op, &operands)
+                    self.pin_operands(low, op, &mut operands);
+                    self.low(low, op, &operands).map(|result| self.pin_result(low, op, result))
                 }
                 OpKind::Gpu(gpu) => self.gpu(gpu, &operands),
                 kind => unreachable!("`{kind}` is not a low-level op"),

@@ -17,6 +17,7 @@ mod function;
 mod math;
 mod memory;
 mod metadata;
+mod pinning;
 mod spelling;
 
 use crate::{Options, Target};

@@ -51,7 +51,10 @@ impl Lowerer<'_, '_> {
             Intrinsic::Len => self.length_of(data, subject.ty),
             Intrinsic::Sizeof | Intrinsic::StorageSize => {
                 let mut size = self.size_of_element(data, subject.ty);
-                if subject.ty.is_polymorphic() {
+                if self.program.has_automatic_parts(subject.ty) {
+                    let data = self.stored_value(data, subject.ty);
+                    size = self.parameterised_size(data, subject.ty);
+                } else if subject.ty.is_polymorphic() {
                     let (exists, declared) =
                         (self.exists(data), self.size_of(subject.ty.declared()));
                     size = self.select(exists, size, declared);

@@ -11,6 +11,7 @@ mod matmul;
 mod model;
 mod norm;
 mod numeric;
+mod parameterised;
 mod reduce;
 mod subroutine;
 mod text;

@@ -270,12 +270,21 @@ impl Lowerer<'_, '_> {
             let value = self.evaluate(source);
             return self.bitcast(value, to);
         }
-        let data = self.in_dense_memory(source);
-        let (source_size, count) =
-            (self.size_of_element(data, source.ty), self.element_count(data));
-        let available = self.mul(source_size, count);
-        let mold = if carries_size(ty) { self.evaluate(arguments.required(1)) } else { data };
-        let size = self.size_of_element(mold, ty);
+        let (data, available) = if self.program.has_automatic_parts(source.ty) {
+            self.parameterised_bytes(source)
+        } else {
+            let data = self.in_dense_memory(source);
+            let (size, count) = (self.size_of_element(data, source.ty), self.element_count(data));
+            (data, self.mul(size, count))
+        };
+        let is_parameterised = self.program.has_automatic_parts(ty);
+        let (mold, size) = if is_parameterised {
+            let mold = self.parameterised_mold(arguments);
+            (mold, self.parameterised_size(mold, ty))
+        } else {
+            let mold = if carries_size(ty) { self.evaluate(arguments.required(1)) } else { data };
+            (mold, self.size_of_element(mold, ty))
+        };
         let extents = match arguments.get(2) {
             _ if expr.rank == 0 => Vec::new(),
             Some(count) => {
@@ -297,6 +306,9 @@ impl Lowerer<'_, '_> {
             self.fill(address, 0, bytes);
         }
         self.copy_bytes(address, from, copied);
+        if is_parameterised {
+            return self.parameterised_from_bytes(address, mold, ty, &extents);
+        }
         let result = self.laid_out(address, ty, size, &[], &extents);
         self.read(result, ty)
     }

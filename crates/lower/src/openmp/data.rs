@@ -2,7 +2,7 @@
 
 use super::reduction::Partial;
 use crate::context::Lowerer;
-use crate::private::Room;
+use crate::private::{FirstValue, Room};
 use crate::variable::Binding;
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Build, Lock, OpenMp, Predicate, Range, Value};
@@ -38,11 +38,13 @@ impl<'p> Lowerer<'_, 'p> {
         self.scope(|this| {
             let (environment, rooms) = (this.environment(data), this.rooms(&data.allocations));
             let room = |id| rooms.get(&id).copied().unwrap_or(Room::Stack);
-            data.first.iter().for_each(|&id| this.privatise_in(id, true, room(id)));
+            data.first.iter().for_each(|&id| this.privatise_in(id, FirstValue::Assigned, room(id)));
             let reduced = data.reductions.iter().filter(|it| it.role != Role::Scan);
             let partials: Vec<Partial> =
                 reduced.map(|it| this.start_partial(it, room(it.variable))).collect();
-            data.private.iter().for_each(|&id| this.privatise_in(id, false, room(id)));
+            data.private
+                .iter()
+                .for_each(|&id| this.privatise_in(id, FirstValue::Default, room(id)));
             // Everyone must have read an original before anyone writes it.
             let is_read = |id| data.first.contains(&id) || data.linear.iter().any(|it| it.0 == id);
             let conditional = data.conditional.iter().map(|it| it.variable);
@@ -151,8 +153,8 @@ impl<'p> Lowerer<'_, 'p> {
                 let data = this.whole_variable(id);
                 this.bind(id, to);
                 let Some(holder) = this.variable_holder(id) else {
-                    let (target, value) = (this.whole_variable(id), this.read(data, ty));
-                    return this.overwrite(target, value, ty);
+                    let target = this.whole_variable(id);
+                    return this.assign_instance(target, data, ty);
                 };
                 if object.indirection == Indirection::Pointer {
                     return this.hold(&holder, data);
@@ -160,8 +162,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let allocated = this.exists(data);
                 this.choose(allocated, |this, allocated| {
                     if allocated {
-                        let (value, lower) = (this.read(data, ty), this.lower_bounds(data));
-                        this.scope(|this| this.assign_reallocating(&holder, value, lower));
+                        this.scope(|this| this.assign_allocatable_instance(&holder, data));
                     } else {
                         this.deallocate_if_allocated(&holder);
                     }

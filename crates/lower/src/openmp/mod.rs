@@ -1,6 +1,7 @@
 //! OpenMP constructs on the host.
 
 mod allocators;
+mod assignment;
 mod data;
 mod doacross;
 mod loops;

@@ -2,7 +2,7 @@
 
 use super::data::Merging;
 use crate::context::{Cleanup, Lowerer};
-use crate::private::Room;
+use crate::private::{FirstValue, Room};
 use crate::types::{carrier, register};
 use crate::variable::Binding;
 use ferrotran_ir::{self as ir, Build, Combiner, Loop, OpenMp, Ordering, Unary, Value};
@@ -170,7 +170,7 @@ impl<'p> Lowerer<'_, 'p> {
         let is_pointer = self.program.variables[id].object.indirection == Indirection::Pointer;
         if matches!(reduced.item.kind, ExprKind::Variable(_)) && !is_pointer {
             let original = self.whole_variable(id);
-            self.privatise_in(id, false, room);
+            self.privatise_in(id, FirstValue::Default, room);
             let copy = self.whole_variable(id);
             self.if_there(reduced, original, |this| this.reset_copy(reduced, copy, original));
             return Partial { reduced, original, copy: None };

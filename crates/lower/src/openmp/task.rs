@@ -4,7 +4,7 @@ use super::data::Environment;
 use super::space::Space;
 use crate::context::{Cleanup, Lowerer};
 use crate::convention::passing;
-use crate::private::Room;
+use crate::private::{FirstValue, Room};
 use crate::types::register;
 use crate::variable::Binding;
 use ferrotran_ir::{self as ir, Binary, Build, Loop, OpenMp, Value};
@@ -89,7 +89,9 @@ impl<'p> Lowerer<'_, 'p> {
                             let address = this.whole_variable(id);
                             scalars.push((id, this.load(address, ty)));
                         }
-                        None => this.privatise_in(id, true, room.unwrap_or(Room::Heap)),
+                        None => {
+                            this.privatise_in(id, FirstValue::Assigned, room.unwrap_or(Room::Heap))
+                        }
                     }
                 }
             });
@@ -110,7 +112,7 @@ impl<'p> Lowerer<'_, 'p> {
                     for &id in &data.private {
                         this.privatise_in(
                             id,
-                            false,
+                            FirstValue::Default,
                             rooms.get(&id).copied().unwrap_or(Room::Stack),
                         );
                     }

@@ -60,7 +60,9 @@ pub fn outline(b: &mut Builder, module: &mut Module, stem: &str, op: &OpData) ->
     let fields: Vec<(Value, u64)> =
         parameters.iter().chain(&inputs.passed).map(&mut place).collect();
 
-    let mut function = Function::new(Attributes::default(), &[Type::Ptr]);
+    let Attributes { strict_floats, uses_float_state, .. } = source.attributes;
+    let attributes = Attributes { strict_floats, uses_float_state, ..Attributes::default() };
+    let mut function = Function::new(attributes, &[Type::Ptr]);
     function.location = op.location;
     let record = function.parameters(function.body)[0];
     let (mut inner, mut copier) = (Builder::new(function), Copier::from_function(source));

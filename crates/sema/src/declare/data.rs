@@ -64,6 +64,9 @@ impl<'a> Analyser<'a> {
             bail!(self, object.span, "`{name}` cannot be initialised here");
         }
         self.variable_facts[places.variable].attributes |= Attributes::DATA;
+        if let ExprKind::Substring { base, .. } = &designator.kind {
+            self.note_partial_strings(base)?;
+        }
         let length = self.program.constant_length(&designator);
         for &start in &places.offsets {
             let (mut offset, mut wanted) = (start as u64, places.count);

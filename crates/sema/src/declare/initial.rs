@@ -4,6 +4,7 @@ use crate::constant::{ImageBuilder, element_count};
 use crate::fold::LARGEST_BYTES;
 use crate::prelude::*;
 use ferrotran_abi::descriptor;
+use std::collections::BTreeMap;
 
 /// The file's static storage, while it is being filled.
 #[derive(Default)]
@@ -14,6 +15,17 @@ pub(crate) struct Statics {
     variable_pieces: FxHashMap<VariableId, Vec<(u64, ImageBuilder)>>,
     /// Each with its offset and the variable it belongs to. Later pieces cover earlier ones.
     area_pieces: indexmap::IndexMap<AreaId, Vec<(u64, Image, VariableId)>>,
+    /// The strings of which DATA gives a part, by their offsets in their variables.
+    partial_strings: FxHashMap<VariableId, BTreeMap<u64, PartialString>>,
+    /// The same, by their offsets in their areas.
+    placed_strings: FxHashMap<AreaId, BTreeMap<u64, PartialString>>,
+}
+
+#[derive(Clone, Copy)]
+struct PartialString {
+    variable: VariableId,
+    bytes: u64,
+    kind: Kind,
 }
 
 impl Statics {
@@ -215,12 +227,25 @@ impl<'a> Analyser<'a> {
         Ok(image.finish())
     }
 
+    /// What nothing else initialises of these strings will be blank.
+    pub(super) fn note_partial_strings(&mut self, strings: &Expr) -> Res<()> {
+        let places = self.places(strings, false, true)?;
+        let bytes = self.element_bytes(strings) as u64 * places.count;
+        let string = PartialString { variable: places.variable, bytes, kind: strings.ty.kind() };
+        let noted = self.statics.partial_strings.entry(places.variable).or_default();
+        noted.extend(places.offsets.iter().map(|&offset| (offset as u64, string)));
+        Ok(())
+    }
+
     /// Moves a variable's initial value to its area.
     pub(super) fn initialise_area(&mut self, id: VariableId) {
         let variable = &self.program.variables[id];
         let Storage::InArea { area, offset } = variable.storage else { return };
         if self.program.areas[area].class == AreaClass::Stack {
             return;
+        }
+        for (start, string) in self.statics.partial_strings.remove(&id).unwrap_or_default() {
+            self.statics.placed_strings.entry(area).or_default().insert(offset + start, string);
         }
         let explicit = self.statics.variable_pieces.remove(&id).unwrap_or_default();
         let size = self.program.storage_of(&variable.object).map(|storage| storage.0);
@@ -237,7 +262,10 @@ impl<'a> Analyser<'a> {
 
     /// Joins the pieces of each area, once every scope has added to COMMON.
     pub fn finish_areas(&mut self) {
-        for (area, pieces) in std::mem::take(&mut self.statics.area_pieces) {
+        for (area, mut pieces) in std::mem::take(&mut self.statics.area_pieces) {
+            if let Some(strings) = self.statics.placed_strings.remove(&area) {
+                pieces.extend(blanks_between(&pieces, &strings));
+            }
             let size = self.program.areas[area].size;
             match side_by_side(&pieces, size).or_else(|| painted(&pieces, size)) {
                 Some(image) if size > Image::LARGEST_STORED && !image.is_zero() => {
@@ -259,6 +287,33 @@ impl<'a> Analyser<'a> {
             }
         }
     }
+}
+
+/// Pieces of blanks for all of the strings that the other pieces leave out.
+fn blanks_between(
+    pieces: &[(u64, Image, VariableId)],
+    strings: &BTreeMap<u64, PartialString>,
+) -> Vec<(u64, Image, VariableId)> {
+    let mut given: Vec<_> = pieces.iter().map(|(start, image, _)| (*start, image.size())).collect();
+    given.sort_unstable();
+    let mut given = given.into_iter().peekable();
+    let (mut blanks, mut position) = (Vec::new(), 0);
+    for (&start, string) in strings {
+        let end = start + string.bytes;
+        let blank = u32::from(b' ').to_le_bytes()[..string.kind.into()].to_vec();
+        let blank = Image(vec![Run::Bytes(blank)]);
+        position = position.max(start);
+        while position < end {
+            let (next, size) = given.next_if(|&(next, _)| next < end).unwrap_or((end, 0));
+            if next > position {
+                let mut gap = ImageBuilder::default();
+                gap.repeat(&blank, (next - position) / u64::from(string.kind));
+                blanks.push((position, gap.finish(), string.variable));
+            }
+            position = position.max(next + size);
+        }
+    }
+    blanks
 }
 
 /// The image of pieces that do not overlap.

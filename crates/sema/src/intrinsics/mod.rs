@@ -181,6 +181,20 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// The value of a type with length parameters is put together from its components.
+    fn check_measurable(&self, data: &Expr) -> Res<()> {
+        let what = match data.ty {
+            ty if !self.program.has_automatic_parts(ty) => return Ok(()),
+            ty if ty.is_polymorphic() => "is polymorphic",
+            ty if self.program.has_indirect_parts(ty) => "has allocatable or pointer components",
+            _ if self.program.is_assumed_rank(data) => "has an assumed rank",
+            _ => return Ok(()),
+        };
+        let what =
+            format!("the size or bytes of an object that has length parameters and {what} are");
+        Err(self.unsupported(data.span, &what))
+    }
+
     fn make_agree(&self, name: &str, arguments: &mut [(Param, Option<Actual>)]) -> Res<()> {
         let agreeing = arguments.iter_mut().filter(|(param, _)| param.role == Role::Agrees);
         let mut agreeing: Vec<_> = agreeing.filter_map(|(_, actual)| actual.as_mut()).collect();
@@ -309,6 +323,11 @@ fn arrange<'a>(
 
 impl Site {
     fn keep(self, analyser: &Analyser, intrinsic: Intrinsic) -> Res<Expr> {
+        if matches!(intrinsic, Intrinsic::Transfer | Intrinsic::StorageSize | Intrinsic::Sizeof) {
+            for data in self.arguments.iter().flatten() {
+                analyser.check_measurable(data)?;
+            }
+        }
         analyser.build(
             self.ty,
             self.rank,

@@ -115,7 +115,7 @@ impl Analyser<'_> {
             statements,
             internals,
             captured,
-            keeps_ieee_state: false,
+            ieee: IeeeUse::None,
             end: span,
         });
         self.wrappers.insert(name.into(), procedure);

@@ -3,9 +3,19 @@
 use super::{Module, Stored, UsedModule, intrinsic};
 use crate::meaning::generic_name;
 use crate::offload::DECLARED_MAPPER;
-use crate::openmp::DECLARED_REDUCTION;
+use crate::openmp::{DECLARED_REDUCTION, accessible_reduction};
 use crate::prelude::*;
 use crate::scope::{State, Symbol};
+use std::path::PathBuf;
+
+impl UsedModule {
+    fn list(&mut self, local: String, remote: String, is_renamed: bool) {
+        if is_renamed {
+            self.renamed.insert(remote.clone());
+        }
+        self.listed.entry(local).or_default().push(remote);
+    }
+}
 
 impl<'a> Analyser<'a> {
     pub fn use_modules(&mut self, statements: impl Iterator<Item = &'a ast::Use>) {
@@ -41,8 +51,16 @@ impl<'a> Analyser<'a> {
             item.remote.kind,
             ast::GenericKind::Name(_) | ast::GenericKind::DefinedOperator(_)
         );
+        let reduction = accessible_reduction(&remote);
+        let has_reduction =
+            matches!(self.exported(module, &reduction, item.remote.span), Ok(Some(_)));
+        if has_reduction {
+            let is_renamed = item.local.is_some();
+            self.current().uses[position].list(accessible_reduction(&local), reduction, is_renamed);
+        }
         if matches!(self.exported(module, &remote, item.remote.span), Ok(None))
             && !is_intrinsic_operator
+            && !has_reduction
         {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
             if !lacks_names {
@@ -55,11 +73,7 @@ impl<'a> Analyser<'a> {
             let name = ast::Name { text: local, span: item.remote.span };
             return self.current().define(&name, Err(Reported));
         }
-        let used = &mut self.current().uses[position];
-        if item.local.is_some() {
-            used.renamed.insert(remote.clone());
-        }
-        used.listed.entry(local).or_default().push(remote);
+        self.current().uses[position].list(local, remote, item.local.is_some());
     }
 
     /// `intrinsic` is what the USE statement says, if anything.
@@ -84,6 +98,11 @@ impl<'a> Analyser<'a> {
         self.read_module(&format!("{}.mod", name.text), &name.text, name)
     }
 
+    pub(super) fn module_path(&self, file_name: &str) -> Option<PathBuf> {
+        let mut paths = self.options.module_paths.iter().map(|folder| folder.join(file_name));
+        paths.find(|path| path.is_file())
+    }
+
     /// It will be known as `known_as`.
     pub(super) fn read_module(
         &mut self,
@@ -91,13 +110,7 @@ impl<'a> Analyser<'a> {
         known_as: &str,
         name: &ast::Name,
     ) -> Res<usize> {
-        let Some(path) = self
-            .options
-            .module_paths
-            .iter()
-            .map(|folder| folder.join(file_name))
-            .find(|path| path.is_file())
-        else {
+        let Some(path) = self.module_path(file_name) else {
             let error =
                 Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
             let known = self.modules.all.iter().map(|it| &*it.name).chain(intrinsic::names());
@@ -109,6 +122,7 @@ impl<'a> Analyser<'a> {
         let module = Stored::read(&path)
             .and_then(|file| self.modules.module_of_file(known_as, path, file))
             .map_err(|problem| self.error(name.span, problem))?;
+        self.check_up_to_date(file_name, name.span)?;
         Ok(self.modules.add(module, false))
     }
 
@@ -140,12 +154,21 @@ impl<'a> Analyser<'a> {
         meaning.map(Some)
     }
 
-    /// Whether a USE statement of the current scope itself names an IEEE module.
-    pub fn uses_ieee_module(&self) -> bool {
-        self[self.scope]
-            .uses
-            .iter()
-            .any(|used| self.modules.all[used.module].name.starts_with("ieee_"))
+    /// Whether a scope's USE statements take more from an IEEE module than values and functions,
+    /// such as `ieee_is_nan`, which have nothing to do with flags and modes.
+    pub fn can_reach_ieee_state(&self, scope: ScopeId) -> bool {
+        self[scope].uses.iter().any(|used| {
+            let mut listed = used.listed.values().flatten();
+            match &*self.modules.all[used.module].name {
+                "ieee_exceptions" | "ieee_features" => true,
+                "ieee_arithmetic" => {
+                    used.gives_all
+                        || listed
+                            .any(|it| it.starts_with("ieee_get_") || it.starts_with("ieee_set_"))
+                }
+                _ => false,
+            }
+        })
     }
 
     /// The names that a scope declares or takes from modules.
@@ -173,6 +196,7 @@ impl<'a> Analyser<'a> {
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
+                self.modules.staleness.note_taken(module, remote);
                 found = Some(self.joined(found, meaning, module));
             }
         }

@@ -2,6 +2,7 @@
 
 use super::association::is_declared_by_directive;
 use super::{Module, file};
+use crate::openmp::{ACCESSIBLE_REDUCTION, accessible_reduction, reduction_name};
 use crate::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -17,16 +18,31 @@ impl<'a> Analyser<'a> {
         {
             self.error(name.span, format!("the module `{}` is defined twice", name.text));
         }
+        self.modules.staleness.start_module();
         let earlier_procedures = self.program.procedures.len();
         let module = self.define_module(&name.text, unit, false, ScopeId::FILE);
         self.complete_instances();
         if self.error_count() == 0 {
             self.note_pure_procedures(earlier_procedures);
             let links = self.modules.stored_links(module);
-            let (bytes, checksum) = file::write(self, &self.modules.all[module].exports, &links);
+            let exports = std::mem::take(&mut self.modules.all[module].exports);
+            let checksum = self.write_module_file(format!("{}.mod", name.text), &exports, &links);
+            self.modules.all[module].exports = exports;
             self.modules.all[module].checksum = Some(checksum);
-            self.modules.written.push((format!("{}.mod", name.text), bytes));
         }
+    }
+
+    /// Gives its checksum.
+    pub(super) fn write_module_file(
+        &mut self,
+        name: String,
+        exports: &BTreeMap<String, Res<Meaning>>,
+        links: &[file::Link],
+    ) -> u32 {
+        let ending = self.file_ending(&name, exports);
+        let (bytes, checksum) = file::write(self, exports, links, &ending);
+        self.modules.written.push((name, bytes));
+        checksum
     }
 
     pub(super) fn define_module(
@@ -58,7 +74,7 @@ impl<'a> Analyser<'a> {
             unit,
             if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },
         );
-        self.declare_access_names();
+        self.declare_access_names(unit);
         self.specification_only(unit);
         if !intrinsic {
             self.contained().into_iter().for_each(|id| self.add_subprogram(id));
@@ -66,12 +82,18 @@ impl<'a> Analyser<'a> {
     }
 
     /// A name in PUBLIC or PRIVATE that is nothing else is a variable.
-    fn declare_access_names(&mut self) {
+    fn declare_access_names(&mut self, unit: &ast::Unit) {
+        let reductions: Vec<_> = unit.body.iter().filter_map(reduction_name).collect();
         let mut names: Vec<_> =
             self.current().access.iter().map(|(name, access)| (access.1, name.clone())).collect();
         names.sort();
         for (span, name) in names {
-            if !name.contains('(') && matches!(self.lookup_used(self.scope, &name, span), Ok(None))
+            let mut is_unused =
+                |name: &str| matches!(self.lookup_used(self.scope, name, span), Ok(None));
+            if !name.contains('(')
+                && !reductions.contains(&name.as_str())
+                && is_unused(&name)
+                && is_unused(&accessible_reduction(&name))
             {
                 self.current().declare(&name, span);
             }
@@ -83,6 +105,7 @@ impl<'a> Analyser<'a> {
         let scope = &self[self.scope];
         let mut names: BTreeSet<_> =
             scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
+        names.extend(scope.access.keys().map(|name| accessible_reduction(name)));
         for used in scope.uses.iter().filter(|_| !scope.private_by_default) {
             names.extend(used.listed.keys().cloned());
             if used.gives_all && !links.contains(&used.module) {
@@ -92,7 +115,7 @@ impl<'a> Analyser<'a> {
         names.retain(|name| {
             scope
                 .access
-                .get(name)
+                .get(name.strip_prefix(ACCESSIBLE_REDUCTION).unwrap_or(name))
                 .map_or(!scope.private_by_default || is_declared_by_directive(name), |access| {
                     access.0 == ast::Access::Public
                 })

@@ -4,7 +4,7 @@
 //! endian), an `Index`, and the records that the index points to, all in postcard's encoding. It
 //! holds everything that its public names reach, whichever module defines it, so no other module
 //! file is needed to use it. Ids in a record are positions in `Index::entities`. A record is
-//! decoded when a name that reaches it is first looked up.
+//! decoded when a name that reaches it is first looked up. The file ends as `staleness` describes.
 //!
 //! The exception is a module far down a [chain](super::chain). Its file has a version of its own,
 //! and a list of `Link`s before the index.
@@ -114,6 +114,7 @@ pub(super) fn write(
     analyser: &Analyser,
     exports: &BTreeMap<String, Res<Meaning>>,
     links: &[Link],
+    ending: &[u8],
 ) -> (Vec<u8>, u32) {
     let reached = RefCell::new(IndexSet::new());
     let mut number =
@@ -139,6 +140,7 @@ pub(super) fn write(
     }
     append(&mut rest, &index);
     rest.extend(records);
+    rest.extend(ending);
     let checksum = crc32fast::hash(&rest);
     ([MAGIC, &version.to_le_bytes(), &checksum.to_le_bytes(), &rest].concat(), checksum)
 }
@@ -191,6 +193,8 @@ pub(super) struct ModuleFile {
     records: Vec<u8>,
     /// The program's entity for each position decoded so far.
     decoded: RefCell<FxHashMap<u32, Entity>>,
+    /// Why a type that it holds cannot be the one of that name that the program has already.
+    conflict: RefCell<Option<String>>,
 }
 
 impl ModuleFile {
@@ -227,6 +231,7 @@ impl ModuleFile {
             index,
             records: records.to_vec(),
             decoded: RefCell::default(),
+            conflict: RefCell::default(),
         })
     }
 
@@ -239,12 +244,19 @@ impl ModuleFile {
         let meaning = self
             .at::<Meaning>(*self.index.names.get(name)?)
             .and_then(|meaning| self.adopt(analyser, meaning));
+        if let Some(conflict) = self.conflict.take() {
+            return Some(Err(conflict));
+        }
         Some(meaning.ok_or_else(|| {
             format!(
                 "`{name}` cannot be read from {}; compile its source again",
                 self.path.display()
             )
         }))
+    }
+
+    fn module_name(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     fn at<T: DeserializeOwned>(&self, offset: usize) -> Option<T> {
@@ -270,7 +282,15 @@ impl ModuleFile {
         if let Some(key) = key.as_ref().filter(|key| key.is_intrinsic) {
             analyser.intrinsic_module(&key.module)?;
         }
-        if let Some(&known) = key.as_ref().and_then(|key| analyser.modules.entities.get(key)) {
+        if let Some(key) = &key
+            && let Some(&known) = analyser.modules.entities.get(key)
+        {
+            if let (Entity::Derived(id), Content::Derived(stored, _)) = (known, &content)
+                && let Err(conflict) =
+                    analyser.check_same_type(id, stored, &key.module, &self.module_name())
+            {
+                self.conflict.replace(Some(conflict));
+            }
             self.decoded.borrow_mut().insert(position, known);
             return Some(known);
         }
@@ -307,6 +327,7 @@ impl ModuleFile {
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
                 (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, *facts);
+                analyser.modules.staleness.sources.insert(id, self.module_name());
             }
             _ => {}
         }

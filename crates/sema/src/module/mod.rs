@@ -7,6 +7,7 @@ mod file;
 mod gfortran;
 mod intrinsic;
 mod renumber;
+mod staleness;
 mod submodule;
 
 pub use intrinsic::BUILTIN_INCLUDES;
@@ -115,6 +116,7 @@ pub(crate) struct Modules<'a> {
     /// The procedures of intrinsic modules that the program uses, and how many have bodies so far.
     needed_bodies: indexmap::IndexSet<ProcedureId>,
     bodies_made: usize,
+    staleness: staleness::Staleness,
     pub written: Vec<(String, Vec<u8>)>,
     pub read: Vec<PathBuf>,
 }
@@ -131,6 +133,7 @@ impl<'a> Modules<'a> {
             keys,
             needed_bodies,
             bodies_made: 0,
+            staleness: Default::default(),
             written,
             read,
         }

@@ -1,6 +1,6 @@
 //! Submodules. Each sees all the names of its parent, which a `.smod` file holds.
 
-use super::{Module, UsedModule, file};
+use super::{Module, UsedModule};
 use crate::prelude::*;
 
 impl<'a> Analyser<'a> {
@@ -11,6 +11,7 @@ impl<'a> Analyser<'a> {
         parent: Option<&ast::Name>,
     ) {
         let Some(name) = &unit.name else { return };
+        self.modules.staleness.start_module();
         let stem = |own: &ast::Name| format!("{}@{}", ancestor.text, own.text);
         let parent_stem = parent.map_or(ancestor.text.clone(), stem);
         let Ok(module) = self.parent_module(&parent_stem, parent.unwrap_or(ancestor)) else {
@@ -36,8 +37,7 @@ impl<'a> Analyser<'a> {
         }
         let name = format!("{stem}.smod");
         if self.error_count() == 0 {
-            let (bytes, _) = file::write(self, &exports, &[]);
-            self.modules.written.push((name.clone(), bytes));
+            self.write_module_file(name.clone(), &exports, &[]);
         }
         let lacks_names = scopes.iter().any(|&scope| self[scope].has_failed_use);
         self.modules

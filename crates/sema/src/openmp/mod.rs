@@ -17,7 +17,9 @@ mod transform;
 mod variant;
 
 pub(crate) use nesting::Open;
-pub(crate) use reduction::DECLARED_REDUCTION;
+pub(crate) use reduction::{
+    ACCESSIBLE_REDUCTION, DECLARED_REDUCTION, accessible_reduction, reduction_name,
+};
 pub(crate) use variant::Variant;
 
 use crate::prelude::*;

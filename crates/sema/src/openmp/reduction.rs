@@ -5,8 +5,33 @@ use crate::prelude::*;
 use crate::program::openmp::{Action, DeclaredReduction, Operation, Reduced, Role, Step};
 use ast::{ClauseArg, ClauseKind, Leaf};
 
-/// Declared reductions are kept among a scope's names, behind this prefix. USE gives them all.
+/// Declared reductions are kept among a scope's names twice. Behind this prefix, they follow the
+/// name or operator that comes after it through PRIVATE, ONLY and renaming.
+pub(crate) const ACCESSIBLE_REDUCTION: &str = "accessible reduction ";
+/// Behind this one, any USE gives them all. They serve where no accessible one does.
 pub(crate) const DECLARED_REDUCTION: &str = "reduction ";
+
+/// `name` is a name, or an operator in the form `operator(+)`.
+pub(crate) fn accessible_reduction(name: &str) -> String {
+    format!("{ACCESSIBLE_REDUCTION}{name}")
+}
+
+/// The two names under which the reductions of an identifier are kept, the accessible ones first.
+fn keys(identifier: &str) -> [String; 2] {
+    let accessible = match identifier.starts_with(['.', '+', '-', '*']) {
+        true => accessible_reduction(&format!("operator({identifier})")),
+        false => accessible_reduction(identifier),
+    };
+    [accessible, format!("{DECLARED_REDUCTION}{identifier}")]
+}
+
+/// The identifier, if the statement is `declare reduction`.
+pub(crate) fn reduction_name(statement: &ast::Stmt) -> Option<&str> {
+    let ast::StmtKind::Spec(spec) = &statement.kind else { return None };
+    let ast::Spec::Directive(directive) = &**spec else { return None };
+    let identifier = directive.modifiers.first()?;
+    (directive.leaves == [Leaf::DeclareReduction]).then_some(&identifier.name.text)
+}
 
 impl<'a> Analyser<'a> {
     pub fn reduction_clause(
@@ -78,14 +103,19 @@ impl<'a> Analyser<'a> {
             return Ok(Operation::Intrinsic(operation));
         }
         let length = self.program.constant_length(item);
-        let (key, mut start) = (format!("{DECLARED_REDUCTION}{name}"), Some(self.scope));
-        while let Some((scope, Meaning::Reductions(declared))) =
-            self.lookup_from(start, &key, identifier.span)?
-        {
-            if let Some(found) = declared.into_iter().find(|it| self.reduces(it, item.ty, length)) {
-                return Ok(Operation::Declared(Box::new(found)));
+        let [as_written, _] = keys(&identifier.text);
+        for key in std::iter::once(as_written).chain(keys(&name)) {
+            let mut start = Some(self.scope);
+            while let Some((scope, Meaning::Reductions(declared))) =
+                self.lookup_from(start, &key, identifier.span)?
+            {
+                if let Some(found) =
+                    declared.into_iter().find(|it| self.reduces(it, item.ty, length))
+                {
+                    return Ok(Operation::Declared(Box::new(found)));
+                }
+                start = self[scope].parent;
             }
-            start = self[scope].parent;
         }
         self.excuse_unknown_name()?;
         bail!(self, item.span, "there is no reduction `{name}` for {}", self.describe(item.ty))
@@ -104,7 +134,7 @@ impl<'a> Analyser<'a> {
             return Err(Reported);
         };
         let name = &identifier.name.text;
-        let key = ast::Name { text: format!("{DECLARED_REDUCTION}{name}"), span: directive.span };
+        let [key, fallback] = keys(name).map(|text| ast::Name { text, span: directive.span });
         let initialiser = find(directive, ClauseKind::Initializer).and_then(|it| it.args.first());
         let mut declared = match self.lookup_in(self.scope, &key.text, key.span)? {
             Some(Meaning::Reductions(declared)) => declared,
@@ -127,6 +157,13 @@ impl<'a> Analyser<'a> {
             };
             declared.push(DeclaredReduction { ty, combiner, initialiser });
         }
+        let mut all = declared.clone();
+        if let Some(Meaning::Reductions(others)) =
+            self.lookup_used(self.scope, &fallback.text, key.span)?
+        {
+            all.extend(others);
+        }
+        self.current().define(&fallback, Ok(Meaning::Reductions(all)));
         self.current().define(&key, Ok(Meaning::Reductions(declared)));
         Ok(())
     }

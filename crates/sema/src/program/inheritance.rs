@@ -1,6 +1,6 @@
 //! Type extension, bindings and finalisation.
 
-use super::{DerivedId, Indirection, ProcedureId, Program, Type};
+use super::{DerivedId, Indirection, Object, ProcedureId, Program, Type};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -68,6 +68,29 @@ impl Program {
         ty.derived().is_some_and(|id| self.derived_types[id].is_constructed)
     }
 
+    /// A component at any depth depends on length parameters, and so is stored apart.
+    pub fn has_automatic_parts(&self, ty: Type) -> bool {
+        self.is_constructed(ty)
+            && self.components_of(ty).any(|object| {
+                object.automatic
+                    || object.indirection == Indirection::Direct
+                        && self.has_automatic_parts(object.ty)
+            })
+    }
+
+    /// A component at any depth is declared ALLOCATABLE or POINTER.
+    pub fn has_indirect_parts(&self, ty: Type) -> bool {
+        self.components_of(ty).any(|object| {
+            object.indirection != Indirection::Direct && !object.automatic
+                || self.has_indirect_parts(object.ty)
+        })
+    }
+
+    fn components_of(&self, ty: Type) -> impl Iterator<Item = &Object> {
+        let components = ty.derived().into_iter().flat_map(|id| &self.derived_types[id].components);
+        components.map(|component| &component.object)
+    }
+
     /// The end of an object of this type may call a FINAL procedure.
     pub fn is_finalised(&self, ty: Type) -> bool {
         ty.is_polymorphic()
@@ -103,8 +126,7 @@ impl Program {
     }
 
     fn part_types(&self, ty: Type) -> impl Iterator<Item = Type> {
-        let components = ty.derived().into_iter().flat_map(|id| &self.derived_types[id].components);
-        components.filter(|it| it.object.indirection != Indirection::Pointer).map(|it| it.object.ty)
+        self.components_of(ty).filter(|it| it.indirection != Indirection::Pointer).map(|it| it.ty)
     }
 
     /// The test holds for the type, or for that of a part at any depth that is no pointer.

@@ -88,9 +88,19 @@ pub struct Body {
     pub internals: Vec<Body>,
     /// Those of `variables` that the internal procedures mention anywhere.
     pub captured: Vec<VariableId>,
-    /// It starts with the IEEE flags quiet, and gives the caller's flags and modes back.
-    pub keeps_ieee_state: bool,
+    pub ieee: IeeeUse,
     pub end: Span,
+}
+
+/// How much a procedure has to do with the floating-point flags and modes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IeeeUse {
+    None,
+    /// Its arithmetic raises the flags, and obeys the modes, exactly as it is written.
+    Exact,
+    /// It also reads or sets them. So it starts with the flags quiet, and gives the caller's flags
+    /// and modes back.
+    State,
 }
 
 /// An ENTRY statement. It shares dummy variables with its parent where the names agree, and the

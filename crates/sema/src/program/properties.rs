@@ -209,6 +209,7 @@ impl Program {
         match expr.ty {
             Type::Character(kind) => self.constant_length(expr)?.checked_mul(kind.into()),
             Type::Assumed | Type::Class(_) | Type::Unlimited => None,
+            ty if self.has_automatic_parts(ty) => None,
             ty => Some(self.size_of(ty)),
         }
     }

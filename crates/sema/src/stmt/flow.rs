@@ -40,6 +40,8 @@ pub(crate) struct Flow<'a> {
     assigned: FxHashMap<&'a str, Vec<ast::Label>>,
     /// What must run before the statement being analysed.
     pub before: Vec<Stmt>,
+    /// The latest loop or directive that was left out for an error.
+    pub last_failed_loop: Option<Span>,
 }
 
 impl<'a> Flow<'a> {

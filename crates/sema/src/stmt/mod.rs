@@ -79,6 +79,9 @@ impl<'a> Analyser<'a> {
             _ => self.statement(statement).map(|kind| vec![kind]),
         };
         statements.extend(std::mem::replace(&mut self.flow.before, outer));
+        if kinds.is_err() && matches!(statement.kind, Syntax::Do(_) | Syntax::Directive(_)) {
+            self.flow.last_failed_loop = Some(span);
+        }
         let kinds = self.or_report(kinds, span).unwrap_or_default();
         statements.extend(kinds.into_iter().map(|kind| Stmt { kind, span }));
     }

@@ -18,6 +18,10 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Vec<NestLevel<'p>>> {
         let nest = loop_nest(body, depth);
+        // A loop that had an error is left out, so the nest may be deeper than it seems.
+        if nest.len() < depth && self.flow.last_failed_loop.is_some_and(|failed| failed > span) {
+            return Err(Reported);
+        }
         match nest.len() {
             0 => bail!(self, span, "this directive needs a DO loop with a variable and limits"),
             found if found < depth => bail!(

@@ -59,7 +59,7 @@ impl Callees {
                 }
                 _ if let Some(call) = node.as_call() => {
                     let name = &program.procedures[call.interface].name;
-                    this.uses_ieee_state |= body.keeps_ieee_state
+                    this.uses_ieee_state |= body.ieee == IeeeUse::State
                         && ["ieee_get_flag", "ieee_set_rounding_mode"]
                             .iter()
                             .any(|prefix| name.starts_with(prefix));
