@@ -38,6 +38,7 @@ mod gfortran;
 mod holder;
 mod intrinsic;
 mod io;
+mod large_locals;
 mod library_call;
 mod loops;
 mod masked;

@@ -217,7 +217,14 @@ impl Lowerer<'_, '_> {
         let variable = &self.program.variables[id];
         match variable.storage {
             Storage::Local => {
-                self.declare_fresh(id);
+                match self.program.storage_of(&variable.object) {
+                    Some((bytes, align)) if self.program.large_locals.contains(&id) => {
+                        let address = self.claim_static_storage(id, bytes, align.max(1));
+                        let data = self.shaped(address, &variable.object, None);
+                        self.adopt(id, data);
+                    }
+                    _ => self.declare_fresh(id),
+                }
                 if let Some(allocation) = self.program.allocations.get(&id) {
                     let room = self.room_of(allocation);
                     self.privatise_in(id, crate::private::FirstValue::Default, room);

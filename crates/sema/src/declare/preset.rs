@@ -40,7 +40,7 @@ impl RealPreset {
 
 impl Analyser<'_> {
     /// One element, or one character.
-    fn preset(&self, id: VariableId) -> Option<Scalar> {
+    pub(super) fn preset(&self, id: VariableId) -> Option<Scalar> {
         let object = &self.program.variables[id].object;
         let has_other_value = A::DATA | A::COMMON | A::EQUIVALENCE;
         if object.indirection != Indirection::Direct

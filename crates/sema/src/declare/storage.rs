@@ -4,7 +4,7 @@ use super::Attributes as A;
 use crate::prelude::*;
 use indexmap::IndexMap;
 
-/// A larger local variable leaves the stack, if its procedure cannot be active twice at once.
+/// A larger local variable leaves the stack, unless its procedure is meant to be re-entered.
 const LARGEST_ON_STACK: u64 = 64 * 1024;
 /// The size of the address space.
 const LARGEST_OBJECT: u64 = 1 << 47;
@@ -124,6 +124,14 @@ impl<'a> Analyser<'a> {
             || !is_reentrant(procedure) && (options.no_automatic || is_large)
     }
 
+    /// Of a variable that `prefers_static`. A preset would be given on each call, not just once.
+    fn is_static_for_size_alone(&self, id: VariableId) -> bool {
+        self.own_procedure().is_some_and(|procedure| procedure.class != ProcedureClass::Main)
+            && !self.is_saved(id)
+            && self.variable_facts[id].binding_label.is_none()
+            && self.preset(id).is_none()
+    }
+
     fn place(&mut self, id: VariableId) -> Res<()> {
         let variable = &self.program.variables[id];
         let (size, align) =
@@ -132,6 +140,9 @@ impl<'a> Analyser<'a> {
                 (None, Some((size, align))) => {
                     self.check_size(size, &variable.name, variable.span)?;
                     if !self.prefers_static(id, size) {
+                        return Ok(());
+                    } else if self.is_static_for_size_alone(id) {
+                        self.program.large_locals.insert(id);
                         return Ok(());
                     }
                     (size, align)

@@ -61,6 +61,8 @@ pub struct Program {
     pub bodies: Vec<Body>,
     /// The variables of declarative `!$omp allocate` directives.
     pub allocations: rustc_hash::FxHashMap<VariableId, openmp::Allocation>,
+    /// The local variables that use static storage, unless another call has it.
+    pub large_locals: rustc_hash::FxHashSet<VariableId>,
     /// The static variables that are on every device from the start, with their mapping flags.
     pub resident: Vec<(VariableId, u64)>,
     /// The link names of the procedures that kernels of other files may call.
