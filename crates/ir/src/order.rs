@@ -2,6 +2,7 @@
 
 use crate::{Block, Function, Region};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 impl Function {
     /// The blocks of its own region that a block branches to, directly or from within its ops.
@@ -49,6 +50,8 @@ pub struct Dominators {
     pub predecessors: Vec<Vec<usize>>,
     /// The entry is its own parent.
     pub parent: Vec<usize>,
+    /// The numbers of the blocks that each dominates, its own first, in a preorder of the tree.
+    subtrees: Vec<Range<usize>>,
 }
 
 impl Dominators {
@@ -66,8 +69,12 @@ impl Dominators {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for block in 1..order.len() {
-                let placed =
-                    predecessors[block].iter().copied().filter(|&from| parent[from].is_some());
+                // From the last to the first, so that a long ELSE IF chain is climbed only once.
+                let placed = predecessors[block]
+                    .iter()
+                    .rev()
+                    .copied()
+                    .filter(|&from| parent[from].is_some());
                 let common = placed.reduce(|mut a, mut b| {
                     while a != b {
                         let deeper = if a > b { &mut a } else { &mut b };
@@ -78,20 +85,32 @@ impl Dominators {
                 changed |= std::mem::replace(&mut parent[block], common) != common;
             }
         }
-        let parent = parent.into_iter().map(Option::unwrap_or_default).collect();
-        Dominators { order, position, predecessors, parent }
+        let parent: Vec<usize> = parent.into_iter().map(Option::unwrap_or_default).collect();
+        Dominators { order, position, predecessors, subtrees: subtrees(&parent), parent }
     }
 
     /// False if either block is unreachable.
     pub fn dominates(&self, above: Block, below: Block) -> bool {
-        let (Some(&above), Some(&(mut below))) =
-            (self.position.get(&above), self.position.get(&below))
+        let (Some(&above), Some(&below)) = (self.position.get(&above), self.position.get(&below))
         else {
             return false;
         };
-        while below > above {
-            below = self.parent[below];
-        }
-        below == above
+        self.subtrees[above].contains(&self.subtrees[below].start)
     }
+}
+
+/// For a tree in which each node comes after its parent.
+fn subtrees(parent: &[usize]) -> Vec<Range<usize>> {
+    let mut size = vec![1; parent.len()];
+    for child in (1..parent.len()).rev() {
+        size[parent[child]] += size[child];
+    }
+    // Each range grows to its size as its children take their numbers.
+    let mut subtrees = vec![0..1; parent.len()];
+    for child in 1..parent.len() {
+        let start = subtrees[parent[child]].end;
+        subtrees[parent[child]].end += size[child];
+        subtrees[child] = start..start + 1;
+    }
+    subtrees
 }
