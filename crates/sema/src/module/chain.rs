@@ -6,6 +6,7 @@
 
 use super::file::{Link, ModuleFile};
 use super::{Module, Modules, Stored, UsedModule};
+use crate::openmp::accessible_reduction;
 use crate::prelude::*;
 use std::path::Path;
 
@@ -21,6 +22,11 @@ impl Modules<'_> {
             next += 1;
         }
         reached.into_iter().flat_map(|module| self.all[module].own_names())
+    }
+
+    fn note_linked_names(&mut self, links: &[usize]) {
+        let names = links.iter().flat_map(|&module| self.all[module].own_names());
+        self.linked_names.extend(names.map(String::from));
     }
 
     /// What the file of a module must say of its links.
@@ -57,6 +63,7 @@ impl Modules<'_> {
             }
             modules.push(self.linked_files[&key]);
         }
+        self.note_linked_names(&modules);
         Ok(modules)
     }
 }
@@ -84,13 +91,14 @@ impl Analyser<'_> {
             self.passed_on().filter(is_far_down).map(|used| used.module).collect();
         let private_names: Vec<String> = (self[self.scope].access.iter())
             .filter(|(_, access)| access.0 == ast::Access::Private)
-            .map(|(name, _)| name.clone())
+            .flat_map(|(name, _)| [name.clone(), accessible_reduction(name)])
             .collect();
         links.retain(|&module| {
             let is_foreign =
                 |name: &String| matches!(self.exported(module, name, Span::default()), Ok(None));
             private_names.iter().all(is_foreign)
         });
+        self.modules.note_linked_names(&links);
         links
     }
 
@@ -101,6 +109,9 @@ impl Analyser<'_> {
         name: &str,
         span: Span,
     ) -> Res<Option<Meaning>> {
+        if !self.modules.linked_names.contains(name) {
+            return Ok(None);
+        }
         let mut pending = self.modules.all[module].links.clone();
         let mut seen = FxHashSet::default();
         let mut found = None;

@@ -111,6 +111,8 @@ pub(crate) struct Modules<'a> {
     by_name: FxHashMap<(String, bool), usize>,
     /// The files read because another links to them, by path and checksum.
     linked_files: FxHashMap<(PathBuf, u32), usize>,
+    /// All that any link can give, which saves searching a whole chain for a new name.
+    linked_names: FxHashSet<String>,
     entities: FxHashMap<Key, Entity>,
     keys: FxHashMap<Entity, Key>,
     /// The procedures of intrinsic modules that the program uses, and how many have bodies so far.
@@ -129,6 +131,7 @@ impl<'a> Modules<'a> {
             all,
             by_name,
             linked_files: FxHashMap::default(),
+            linked_names: FxHashSet::default(),
             entities,
             keys,
             needed_bodies,
