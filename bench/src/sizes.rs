@@ -1,9 +1,12 @@
-//! Whether the cost of compiling follows the size of the source.
+//! Whether cost follows the size of the source.
 
 use crate::Result;
-use crate::limits::compile;
+use crate::limits::{Outcome, compile};
 
-const MOST_SECONDS: f64 = 5.0;
+/// How many times the CPU time of a source a tenth of the size.
+const LARGEST_RATIO: f64 = 15.0;
+/// The clock counts hundredths of a second, so a quick source is timed this many times.
+const RUNS_OF_SMALL: u32 = 3;
 const MOST_MEGABYTES: u64 = 1024;
 
 /// A name, the large size, and the source for a size.
@@ -11,6 +14,21 @@ type Case = (&'static str, usize, fn(usize) -> String);
 
 fn each(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).map(|n| line(n) + "\n").collect()
+}
+
+/// A number from 1 to `most`, which jumps about as `n` goes up.
+fn scattered(n: usize, most: usize) -> usize {
+    ((n * 2_654_435_761) >> 7) % most + 1
+}
+
+/// Forward substitution, written out. `lane` goes before each subscript.
+fn substitution(count: usize, lane: &str) -> String {
+    each(count, |n| {
+        let term = |entry: usize, row: usize| format!("a({lane}{entry}) * x({lane}{row})");
+        let first = term(3 * n, scattered(n, n));
+        let second = term(3 * n + 1, scattered(n + 9, n));
+        format!("x({lane}{n}) = (x({lane}{n}) - {first} - {second}) / a({lane}{})", 3 * n + 2)
+    })
 }
 
 const CASES: &[Case] = &[
@@ -56,6 +74,67 @@ const CASES: &[Case] = &[
         let arms = each(count, |n| format!("case ({})\nx = x * {n} + {}", 3 * n, n % 7));
         format!("subroutine pick(i, x)\nselect case (i)\n{arms}end select\nend\n")
     }),
+    ("arms of a SELECT CASE in a loop", 5000, |count| {
+        let arms = each(count, |n| format!("case ({}); k = k + {}", 7 * n, scattered(n, 1000)));
+        format!(
+            "read *, m\nk = 0\ndo j = 1, m\nselect case (j)\n{arms}end select\nend do\nprint *, k\nend\n"
+        )
+    }),
+    ("ALLOCATEs of module arrays", 1000, |count| {
+        let arrays = each(count, |n| format!("real, allocatable :: f{n}(:,:)"));
+        let body = each(count, |n| format!("allocate(f{n}(m, k))\nf{n} = 0"));
+        format!("module fields\n{arrays}contains\nsubroutine make(m, k)\n{body}end\nend\n")
+    }),
+    ("ALLOCATEs of components", 1000, |count| {
+        let arrays = each(count, |n| format!("real, allocatable :: f{n}(:,:)"));
+        let body = each(count, |n| format!("allocate(s%f{n}(m, k))"));
+        let make = format!("subroutine make(s, m, k)\ntype(state) s\n{body}end");
+        format!("module fields\ntype state\n{arrays}end type\ncontains\n{make}\nend\n")
+    }),
+    ("ALLOCATEs of local arrays", 1000, |count| {
+        let arrays = each(count, |n| format!("real, allocatable :: f{n}(:,:)"));
+        let allocations = each(count, |n| format!("allocate(f{n}(m, k))"));
+        let calls = each(count, |n| format!("call work(f{n})"));
+        format!("subroutine make(m, k)\n{arrays}{allocations}{calls}end\n")
+    }),
+    ("rate equations", 6000, |count| {
+        let species = count / 3;
+        let rates = each(count, |n| {
+            let [first, second] = [n, n + count].map(|seed| scattered(seed, species));
+            format!("r({n}) = k({n}) * v({first}) * v({second})")
+        });
+        let changes = each(species, |n| {
+            let [a, b, c] = [3 * n, 5 * n + 1, 7 * n + 2].map(|seed| scattered(seed, count));
+            let [d, e, f] = [3 * n, 3 * n - 1, 3 * n - 2];
+            format!("dv({n}) = r({a}) - r({b}) + 2 * r({c}) - r({d}) + r({e}) - r({f})")
+        });
+        let arrays = format!("real(8) v({species}), k({count}), dv({species}), r({count})");
+        format!("subroutine rates(v, k, dv)\n{arrays}\n{rates}{changes}end\n")
+    }),
+    ("rate constants with EXP and powers", 6000, |count| {
+        let constants = each(count, |n| {
+            let [energy, power] = [900, 9].map(|most| scattered(n, most));
+            format!("k({n}) = {n}.5d-12 * exp(-{energy}.d0 / t) * (t / 300)**{power}.1d0")
+        });
+        format!("subroutine rates(t, k)\nreal(8) t, k({count})\n{constants}end\n")
+    }),
+    ("lines of a sparse solve", 5000, |count| {
+        format!("subroutine solve(a, x)\nreal(8) a(*), x(*)\n{}end\n", substitution(count, ""))
+    }),
+    ("lines of a sparse solve in a loop", 5000, |count| {
+        let body = substitution(count, "k,");
+        format!(
+            "subroutine solve(m, a, x)\nreal(8) a(m,*), x(m,*)\ndo k = 1, m\n{body}end do\nend\n"
+        )
+    }),
+    ("modules in a chain that re-export", 1000, |count| {
+        let modules = each(count, |n| {
+            let names = format!("real :: v{n} = {n}\ninteger, parameter :: p{n} = {n}");
+            let procedure = format!("subroutine s{n}(x)\nx = v{n}\nend");
+            format!("module m{n}\nuse m{}\n{names}\ncontains\n{procedure}\nend", n - 1)
+        });
+        format!("module m0\nend\n{modules}use m{count}\nprint *, v1\nend\n")
+    }),
     ("continuation lines", 2500, |count| {
         let terms = each(count, |n| format!("+ a({n}) * {n} &"));
         format!("function total(a)\nreal a(*)\ntotal = 0 &\n{terms}+ 1\nend\n")
@@ -81,26 +160,56 @@ const CASES: &[Case] = &[
     }),
 ];
 
+/// A program that reads so many numbers, one at a time, from the rest of a string.
+fn reader(count: usize) -> String {
+    format!(
+        "character(:), allocatable :: text\ntext = repeat('1 ', {count})\ndo i = 1, {count}\n\
+         read (text(2 * i - 1:), *) k\nif (k /= 1) error stop\nend do\nend\n"
+    )
+}
+
+/// The mean cost of giving `source` to the compiler with these arguments before it.
+fn cost(source: &str, arguments: &[&str], runs: u32) -> Result<Outcome> {
+    let once = || -> Result<Outcome> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("case.f90"), source)?;
+        compile(folder.path(), &[arguments, &["case.f90"]].concat())
+    };
+    let mut outcome = once()?;
+    for _ in 1..runs {
+        outcome.seconds += once()?.seconds;
+    }
+    outcome.seconds /= f64::from(runs);
+    Ok(outcome)
+}
+
+/// Prints a row of the table, and says whether it meets the aim.
+fn compare((name, size, source): Case, level: &str, arguments: &[&str]) -> Result<bool> {
+    let small = cost(&source(size / 10), arguments, RUNS_OF_SMALL)?;
+    let large = cost(&source(size), arguments, 1)?;
+    let ratio = large.seconds / small.seconds;
+    println!(
+        "| {name} | {size} | `{level}` | {:.2} s, {} MB | {:.2} s, {} MB | {ratio:.1} |",
+        large.seconds, large.megabytes, small.seconds, small.megabytes
+    );
+    let failure = [&small, &large].into_iter().find(|outcome| outcome.status != Some(0));
+    if let Some(Outcome { status, message, .. }) = failure {
+        eprintln!("failed, with status {status:?}: {message}");
+    }
+    Ok(failure.is_none() && ratio <= LARGEST_RATIO && large.megabytes <= MOST_MEGABYTES)
+}
+
 pub fn measure(filter: &str) -> Result {
-    println!("| case | size | CPU time | memory | at a tenth of the size |\n|---|---|---|---|---|");
+    println!("| case | size | level | cost | at a tenth of the size | ratio |");
+    println!("|---|---|---|---|---|---|");
+    let reading: Case = ("READs from the rest of a string, built and run", 5_000_000, reader);
     let mut misses = 0;
-    for &(name, size, source) in CASES.iter().filter(|case| case.0.contains(filter)) {
-        let [small, large] = [size / 10, size].map(|size| {
-            let folder = tempfile::tempdir()?;
-            std::fs::write(folder.path().join("case.f90"), source(size))?;
-            compile(folder.path(), &["-O1", "-c", "case.f90"])
-        });
-        let (small, large) = (small?, large?);
-        println!(
-            "| {name} | {size} | {:.2} s | {} MB | {:.2} s, {} MB |",
-            large.seconds, large.megabytes, small.seconds, small.megabytes
-        );
-        if large.status != Some(0)
-            || large.seconds > MOST_SECONDS
-            || large.megabytes > MOST_MEGABYTES
-        {
-            eprintln!("missed, with status {:?}: {}", large.status, large.message);
-            misses += 1;
+    for level in ["-O1", "-O2"] {
+        let compiled = CASES.iter().map(|&case| (case, [level, "-c"]));
+        for (case, arguments) in compiled.chain([(reading, ["run", level])]) {
+            if case.0.contains(filter) && !compare(case, level, &arguments)? {
+                misses += 1;
+            }
         }
     }
     if misses == 0 { Ok(()) } else { Err(format!("{misses} cases miss the target").into()) }

@@ -18,6 +18,7 @@ mod offload;
 mod openmp;
 mod origin;
 mod overlap;
+mod partition;
 mod reductions;
 mod share;
 mod split;
@@ -98,6 +99,10 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
     if options.watches_accesses {
         watch::run(&mut module);
         verified(&module, "watch", options)?;
+    }
+    if options.level > 0 {
+        partition::run(&mut module);
+        verified(&module, "partition", options)?;
     }
     Ok(Compiled { host: module, device, notes: context.notes })
 }
