@@ -415,6 +415,7 @@ fn standard(it: &mut Invocation, word: &str) -> Parsed {
     let is_legacy = word == "legacy";
     it.sema.allow_argument_mismatch |= is_legacy;
     it.lower.legacy = is_legacy;
+    it.lower.fits_assigned_strings = word == "f2023";
     Ok(())
 }
 

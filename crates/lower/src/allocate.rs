@@ -122,10 +122,9 @@ impl<'p> Lowerer<'_, 'p> {
             this.set_status(status, code);
             if let Some(variable) = &status.message {
                 this.scope(|this| {
-                    let (target, [address, length]) =
-                        (this.variable(variable), this.static_text(message));
+                    let [address, length] = this.static_text(message);
                     let text = this.view(address, length, &[]);
-                    this.assign_value(target, text, variable.ty, None);
+                    this.assign_message(variable, text);
                 });
             }
             this.go_to(done, &[]);

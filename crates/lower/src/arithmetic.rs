@@ -38,6 +38,20 @@ impl Lowerer<'_, '_> {
         self.complex(real, imaginary)
     }
 
+    /// Raises the invalid flag if either is a NaN, and gives whether neither is.
+    fn signal_if_unordered(&mut self, a: Value, b: Value) -> Value {
+        let [a_is_number, b_is_number] = [a, b].map(|it| self.compare(Predicate::Equal, it, it));
+        let is_ordered = self.and(a_is_number, b_is_number);
+        self.choose_one(is_ordered, |this, is_ordered| {
+            if is_ordered {
+                return this.bool(true);
+            }
+            let zero = this.number(ir::Type::F32, 0.0);
+            let invalid = this.div(zero, zero);
+            this.compare(Predicate::Equal, invalid, zero)
+        })
+    }
+
     pub fn conjugate(&mut self, value: Value) -> Value {
         if !self.is_complex(value) {
             return value;
@@ -93,7 +107,16 @@ impl Lowerer<'_, '_> {
             BinaryOp::Divide => return self.divide(a, b),
             BinaryOp::Power => return self.power(a, b),
             BinaryOp::Compare(comparison) => {
-                let truth = self.compare_values(predicate(comparison), a, b, ty);
+                let mut truth = self.compare_values(predicate(comparison), a, b, ty);
+                let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+                if is_ordering
+                    && self.signals_unordered
+                    && self.ty(a).is_float()
+                    && !self.on_device()
+                {
+                    let is_ordered = self.signal_if_unordered(a, b);
+                    truth = self.and(truth, is_ordered);
+                }
                 return self.logical(truth, result);
             }
             BinaryOp::Concatenate => unreachable!("a concatenation is lowered as a whole"),

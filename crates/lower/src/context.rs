@@ -40,6 +40,8 @@ pub struct Lowerer<'u, 'p> {
     pub loop_order: ir::Order,
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
     pub in_caller: bool,
+    /// `<` and its kin raise the invalid flag for a NaN.
+    pub signals_unordered: bool,
     pub openmp: crate::openmp::State,
     pub debug: crate::debug::State,
     /// The type record that each element size of polymorphic data stands for.
@@ -113,6 +115,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             compute: None,
             loop_order: ir::Order::Sequential,
             in_caller: false,
+            signals_unordered: false,
             openmp: Default::default(),
             debug: Default::default(),
             dynamic_types: FxHashMap::default(),

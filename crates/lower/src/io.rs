@@ -86,6 +86,12 @@ impl<'p> Lowerer<'_, 'p> {
             {
                 (Routine::IoSetString, [&[code], &text[..]].concat())
             }
+            _ if (specifier == Specifier::Iomsg
+                || (statement, specifier) == (Statement::Write, Specifier::InternalUnit))
+                && let Some(descriptor) = self.describe_fitted(value) =>
+            {
+                (Routine::IoSetVariable, vec![code, descriptor])
+            }
             _ => {
                 let data = self.in_memory(value);
                 (Routine::IoSetVariable, vec![code, self.describe(data, value.ty)])

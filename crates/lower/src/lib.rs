@@ -17,6 +17,7 @@ mod argument;
 mod arithmetic;
 mod array;
 mod assign;
+mod assigned_string;
 mod assumed_rank;
 mod atomic;
 mod buffer;
@@ -69,6 +70,8 @@ pub struct Options {
     pub convert: Convert,
     /// `-std=legacy`, which the main program tells the runtime of.
     pub legacy: bool,
+    /// `-std=f2023`: a deferred-length string takes the length of a message or record.
+    pub fits_assigned_strings: bool,
     /// Other threads may write a procedure's dummy arguments while it runs.
     pub openmp: bool,
     /// No subscript runs on from one member of a COMMON block into another.

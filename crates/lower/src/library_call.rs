@@ -8,16 +8,23 @@ use ferrotran_sema::program::{Expr, LibraryCall, Type};
 
 impl Lowerer<'_, '_> {
     fn library_arguments(&mut self, call: &LibraryCall) -> Vec<Value> {
-        let describe = |argument: &Option<Expr>| {
+        let row = &library::PROCEDURES[usize::from(call.row)];
+        let describe = |(argument, dummy): (&Option<Expr>, &library::Argument)| {
             let null = self.null();
             let Some(expr) = argument else { return null };
+            if row.standard
+                && dummy.intent != library::Intent::In
+                && let Some(descriptor) = self.describe_fitted(expr)
+            {
+                return descriptor;
+            }
             let data = self.argument_data(expr);
             let present =
                 if self.may_be_absent(expr) { self.exists(data) } else { self.bool(true) };
             let descriptor = self.describe(data, expr.ty);
             self.select(present, descriptor, null)
         };
-        call.arguments.iter().map(describe).collect()
+        call.arguments.iter().zip(row.arguments).map(describe).collect()
     }
 
     pub fn library_subroutine(&mut self, call: &LibraryCall) {

@@ -102,6 +102,9 @@ fn define_entry<'p>(
         ..Attributes::default()
     };
     let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
+    // The IEEE modules' own procedures are written with quiet comparisons.
+    this.signals_unordered =
+        body.ieee >= IeeeUse::Exact && procedure.class != ProcedureClass::Generated;
     this.check_convention(procedure);
     let (result, actuals) = this.add_parameters(procedure, returned);
     if frame.is_needed_by(id) {

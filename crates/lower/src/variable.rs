@@ -235,7 +235,10 @@ impl Lowerer<'_, '_> {
             {
                 if !self.stack_areas.contains_key(&area_id) {
                     let area = &self.program.areas[area_id];
-                    let address = self.alloca(area.size, area.align.max(1));
+                    let address = match self.program.large_locals.contains(&id) {
+                        true => self.claim_static_storage(id, area.size, area.align.max(1)),
+                        false => self.alloca(area.size, area.align.max(1)),
+                    };
                     self.stack_areas.insert(area_id, address);
                 }
                 let data = self.whole_variable(id);

@@ -2,7 +2,7 @@
 
 use crate::number::{Float, Rounding};
 use ferrotran_abi::Category;
-use ferrotran_abi::descriptor::{Dim, Header, intrinsic_type};
+use ferrotran_abi::descriptor::{Attribute, Dim, Header, intrinsic_type};
 use std::slice;
 
 /// An intrinsic type and its kind.
@@ -63,6 +63,8 @@ pub struct Variable {
     /// `None` for a derived type.
     ty: Option<Type>,
     dims: Vec<Dim>,
+    /// The descriptor of a string that takes the length of whatever is assigned to it.
+    fitted: Option<*mut Header>,
 }
 
 impl Variable {
@@ -77,17 +79,23 @@ impl Variable {
         // Empty strings and arrays may have a null address, which no slice may.
         let (base, elem_len) =
             if base.is_null() { (std::ptr::dangling_mut(), 0) } else { (base, elem_len) };
-        Variable { base, elem_len, ty, dims }
+        Variable { base, elem_len, ty, dims, fitted: None }
     }
 
     /// # Safety
     /// `descriptor` must point to a whole descriptor, whose data is as [`Variable::new`] requires.
+    /// That of an allocatable scalar string must be the variable's own, and last as long.
     pub unsafe fn from_descriptor(descriptor: *const Header) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             let header = *descriptor;
             let ty = Type::from_code(header.type_code);
-            Variable::new(header.base_addr.cast(), header.elem_len, ty, Header::dims(descriptor))
+            let is_fitted = header.attribute == Attribute::Allocatable as i8
+                && header.rank == 0
+                && ty.is_some_and(|ty| ty.category == Category::Character);
+            let (base, dims) = (header.base_addr.cast(), Header::dims(descriptor));
+            let fitted = is_fitted.then_some(descriptor.cast_mut());
+            Variable { fitted, ..Variable::new(base, header.elem_len, ty, dims) }
         }
     }
 
@@ -182,7 +190,29 @@ impl Variable {
         Float::from_f64(value).store(self.element_mut(index), kind, Rounding::Nearest);
     }
 
+    pub fn takes_any_length(&self) -> bool {
+        self.fitted.is_some()
+    }
+
+    /// Prepares a string for a value of this many characters.
+    pub fn fit_length(&mut self, length: usize) {
+        let Some(descriptor) = self.fitted else { return };
+        let bytes = length * usize::from(self.kind());
+        // SAFETY: the descriptor is the variable's own, and its data is null or on the C heap.
+        let header = unsafe {
+            (*descriptor).base_addr = libc::realloc((*descriptor).base_addr, bytes.max(1));
+            &mut *descriptor
+        };
+        if header.base_addr.is_null() {
+            crate::termination::fail_with(1, None, "Cannot allocate a deferred-length string");
+        }
+        header.elem_len = bytes;
+        self.base = header.base_addr.cast();
+        self.elem_len = bytes;
+    }
+
     pub fn set_string(&mut self, text: &[u8]) {
+        self.fit_length(text.len());
         store_string(self.element_mut(0), text);
     }
 }

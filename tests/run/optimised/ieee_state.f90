@@ -79,6 +79,13 @@ if (any(raised)) error stop 6
 unused = ratio(one, y(2))
 call ieee_get_flag(ieee_usual, raised)
 if (.not. raised(2)) error stop 7
+unused = ieee_value(one, ieee_quiet_nan)
+call ieee_set_flag(ieee_all, .false.)
+if (unused == one .or. ieee_quiet_lt(unused, one) .or. ieee_is_finite(unused) .or. one > three) error stop 9
+call ieee_get_flag(ieee_usual, raised)
+if (any(raised) .or. unused < one) error stop 10
+call ieee_get_flag(ieee_usual, raised)
+if (.not. raised(3)) error stop 11
 
 !$omp parallel private(r4) num_threads(2)
 call ieee_set_rounding_mode(ieee_down)

@@ -11,8 +11,10 @@ contains
   integer function through(callback, depth) result(total)
     procedure(step) :: callback
     integer, intent(in) :: depth
-    integer :: table(50000)
+    integer :: table(50000), overlaid(50000), last
+    equivalence (overlaid(50000), last)
     table = depth
+    overlaid = depth
     total = 0
     if (depth > 0) total = callback(depth - 1)
     block
@@ -24,7 +26,7 @@ contains
     total = total + ends()
   contains
     integer function ends()
-      ends = table(1) + table(size(table))
+      ends = table(1) + table(size(table)) + last - depth
     end function
   end function
 

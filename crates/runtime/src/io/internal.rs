@@ -1,7 +1,7 @@
 //! Internal files: each element of a character variable is a record.
 
 use super::error::{Error, Result};
-use super::record::{Record, RecordFile};
+use super::record::{DEFAULT_RECORD_LENGTH, Record, RecordFile};
 use crate::variable::Variable;
 use std::ops::Range;
 
@@ -19,7 +19,10 @@ pub struct InternalFile {
 
 impl InternalFile {
     pub fn new(variable: Variable) -> InternalFile {
-        let capacity = variable.elem_len() / usize::from(variable.kind().max(1));
+        let capacity = match variable.takes_any_length() {
+            true => DEFAULT_RECORD_LENGTH,
+            false => variable.elem_len() / usize::from(variable.kind().max(1)),
+        };
         let mut record = Record { capacity, ..Record::default() };
         record.text.bytes.reserve(capacity.min(256));
         InternalFile { variable, next: 0, record, unloaded: 0..0 }
@@ -65,6 +68,7 @@ impl RecordFile for InternalFile {
     fn write_record(&mut self) -> Result {
         let (index, kind) = (self.advance()?, self.variable.kind());
         let text = &self.record.text;
+        self.variable.fit_length(text.len());
         text.assign_to(0..text.len(), self.variable.element_mut(index), kind);
         self.record.clear();
         Ok(())

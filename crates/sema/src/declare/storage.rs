@@ -332,8 +332,13 @@ impl<'a> Analyser<'a> {
             let is_static =
                 |&id: &_| self.reason_to_save(id).is_some() || self.prefers_static(id, size);
             let stays_on_stack = !self.in_main_scope() && !overlay.keys().any(is_static);
+            let is_large_local =
+                !stays_on_stack && overlay.keys().all(|&id| self.is_static_for_size_alone(id));
+            if is_large_local {
+                self.program.large_locals.extend(overlay.keys());
+            }
             let area = self.static_area(first, size, align);
-            if stays_on_stack {
+            if stays_on_stack || is_large_local {
                 self.program.areas[area].class = AreaClass::Stack;
             }
             (area, 0)
