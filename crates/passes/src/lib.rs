@@ -146,6 +146,7 @@ impl Context {
 
     fn error(&mut self, location: Location, message: impl Into<String>) {
         // One mistake often shows in several ops of its statement.
+        let location = Location { statement: 0, ..location };
         if self.errors.iter().all(|error| error.location != location) {
             self.errors.push(Error { location, message: message.into() });
         }

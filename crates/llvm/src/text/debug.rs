@@ -189,7 +189,8 @@ impl<'a> Debug<'a> {
     ) -> Option<Node> {
         let within = *self.subprograms.get(function)?;
         let procedure = self.info.procedures.get(function);
-        if location.line == 0 || procedure.is_some_and(|it| it.preamble.contains(&location)) {
+        let position = Location { statement: 0, ..location };
+        if location.line == 0 || procedure.is_some_and(|it| it.preamble.contains(&position)) {
             let (line, scope) = (if ends_prologue { within.line } else { 0 }, within.node);
             return Some(nodes.share(format!("!DILocation(line: {line}, scope: !{scope})")));
         }
