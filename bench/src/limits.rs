@@ -4,9 +4,9 @@ use crate::{Result, ferrotran};
 use std::path::Path;
 use std::process::Command;
 
-/// 4 GB of address space, and 15 CPU seconds.
-const CAPPED: &str =
-    r#"ulimit -v 4194304; ulimit -t 15; exec /usr/bin/time -qo cost -f '%U %S %M' "$@""#;
+/// 4 GB of address space, and 15 CPU seconds. The shell measures the time, as it counts thousandths.
+const CAPPED: &str = r#"ulimit -v 4194304; ulimit -t 15; LC_ALL=C; TIMEFORMAT='%3U %3S'
+    { time /usr/bin/time -qao cost -f %M "$@" 2>&3; } 3>&2 2>>cost"#;
 
 pub struct Outcome {
     pub status: Option<i32>,
@@ -17,14 +17,14 @@ pub struct Outcome {
 }
 
 pub fn compile(folder: &Path, arguments: &[&str]) -> Result<Outcome> {
-    let mut command = Command::new("sh");
+    let mut command = Command::new("bash");
     let output = command
-        .args(["-c", CAPPED, "sh", &ferrotran()?])
+        .args(["-c", CAPPED, "bash", &ferrotran()?])
         .args(arguments)
         .current_dir(folder)
         .output()?;
     let cost = std::fs::read_to_string(folder.join("cost"))?;
-    let [user, system, kilobytes] = cost.split_whitespace().collect::<Vec<_>>()[..] else {
+    let [kilobytes, user, system] = cost.split_whitespace().collect::<Vec<_>>()[..] else {
         return Err(format!("`time` wrote `{cost}`").into());
     };
     let errors = String::from_utf8_lossy(&output.stderr);

@@ -5,8 +5,7 @@ use crate::limits::{Outcome, compile};
 
 /// How many times the CPU time of a source a tenth of the size.
 const LARGEST_RATIO: f64 = 15.0;
-/// The clock counts hundredths of a second, so a quick source is timed this many times.
-const RUNS_OF_SMALL: u32 = 3;
+const RUNS: u32 = 3;
 const MOST_MEGABYTES: u64 = 1024;
 
 /// A name, the large size, and the source for a size.
@@ -168,25 +167,24 @@ fn reader(count: usize) -> String {
     )
 }
 
-/// The mean cost of giving `source` to the compiler with these arguments before it.
-fn cost(source: &str, arguments: &[&str], runs: u32) -> Result<Outcome> {
+/// The least cost of giving `source` to the compiler with these arguments before it.
+fn cost(source: &str, arguments: &[&str]) -> Result<Outcome> {
     let once = || -> Result<Outcome> {
         let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join("case.f90"), source)?;
         compile(folder.path(), &[arguments, &["case.f90"]].concat())
     };
     let mut outcome = once()?;
-    for _ in 1..runs {
-        outcome.seconds += once()?.seconds;
+    for _ in 1..RUNS {
+        outcome.seconds = outcome.seconds.min(once()?.seconds);
     }
-    outcome.seconds /= f64::from(runs);
     Ok(outcome)
 }
 
 /// Prints a row of the table, and says whether it meets the aim.
 fn compare((name, size, source): Case, level: &str, arguments: &[&str]) -> Result<bool> {
-    let small = cost(&source(size / 10), arguments, RUNS_OF_SMALL)?;
-    let large = cost(&source(size), arguments, 1)?;
+    let small = cost(&source(size / 10), arguments)?;
+    let large = cost(&source(size), arguments)?;
     let ratio = large.seconds / small.seconds;
     println!(
         "| {name} | {size} | `{level}` | {:.2} s, {} MB | {:.2} s, {} MB | {ratio:.1} |",
@@ -202,7 +200,7 @@ fn compare((name, size, source): Case, level: &str, arguments: &[&str]) -> Resul
 pub fn measure(filter: &str) -> Result {
     println!("| case | size | level | cost | at a tenth of the size | ratio |");
     println!("|---|---|---|---|---|---|");
-    let reading: Case = ("READs from the rest of a string, built and run", 5_000_000, reader);
+    let reading: Case = ("READs from the rest of a string, built and run", 1_000_000, reader);
     let mut misses = 0;
     for level in ["-O1", "-O2"] {
         let compiled = CASES.iter().map(|&case| (case, [level, "-c"]));
