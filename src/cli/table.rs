@@ -123,6 +123,7 @@ pub const FLAGS: &[Flag] = &[
 
     // The language.
     flag("-fopenmp", "", "obey OpenMP directives", Set(|it| openmp(it, true))).for_c(),
+    minor("-fno-openmp-simd", "", Set(|it| it.source.openmp_simd = false)).for_c(),
     minor("-fno-openmp", "", Set(|it| openmp(it, false))).for_c(),
     flag("-fopenmp-simd", "", "obey only OpenMP's SIMD directives", Set(|it| it.source.openmp_simd = true)).for_c(),
     flag("-fopenacc", "", "obey OpenACC directives", Set(|it| (it.source.openacc, it.sema.openacc) = (true, true))),
@@ -175,6 +176,7 @@ pub const FLAGS: &[Flag] = &[
     flag("-frecursive", "", "keep large local arrays on the stack", Set(|it| it.sema.recursive = true)),
     minor("-fno-recursive", "", Set(|it| it.sema.recursive = false)),
     flag("-fallow-argument-mismatch", "", "only warn of mismatched arguments", Set(|it| it.sema.allow_argument_mismatch = true)),
+    minor("-fno-allow-argument-mismatch", "", Set(|it| it.sema.allow_argument_mismatch = false)),
     flag("-fno-range-check", "", "let integer constants that overflow wrap around", Set(|it| it.sema.no_range_check = true)),
     minor("-frange-check", "", Set(|it| it.sema.no_range_check = false)),
     flag("-finit-local-zero", "", "start variables at zero, false or NUL", Set(start_at_zero)),
@@ -207,11 +209,14 @@ pub const FLAGS: &[Flag] = &[
     // Instrumentation and hardening.
     flag("--coverage -coverage", "", "count how often each line runs, for gcov", Set(|it| (it.counts_arcs, it.writes_coverage_notes) = (true, true))).for_c(),
     minor("-fprofile-arcs", "", Set(|it| it.counts_arcs = true)).for_c(),
+    minor("-fno-profile-arcs", "", Set(|it| it.counts_arcs = false)).for_c(),
+    minor("-fno-test-coverage", "", Set(|it| it.writes_coverage_notes = false)).for_c(),
     minor("-ftest-coverage", "", Set(|it| it.writes_coverage_notes = true)).for_c(),
     flag("-fsanitize=", "KINDS", "address, thread, leak or undefined", Parse(|it, list| checking::sanitizers(it, list, true))).for_c(),
     minor("-fno-sanitize=", "KINDS", Parse(|it, list| checking::sanitizers(it, list, false))).for_c(),
     flag("-pg -p", "", "count calls and sample time, for gprof", Set(|it| it.instrumentation.counts_calls = true)).for_c(),
     minor("-finstrument-functions", "", Set(|it| it.instrumentation.calls_hooks = true)).for_c(),
+    minor("-fno-instrument-functions", "", Set(|it| it.instrumentation.calls_hooks = false)).for_c(),
     minor("-fno-omit-frame-pointer", "", Set(|it| it.instrumentation.keeps_frame_pointers = true)).for_c(),
     minor("-fomit-frame-pointer", "", Set(|it| it.instrumentation.keeps_frame_pointers = false)).for_c(),
     minor("-fno-optimize-sibling-calls", "", Set(|it| it.instrumentation.keeps_callers = true)).for_c(),
@@ -247,12 +252,14 @@ pub const FLAGS: &[Flag] = &[
     // These ask for what we do anyway, or allow what we need not do.
     minor("-fmax-array-constructor= -fmax-identifier-length= -fexcess-precision= -foffload -ffpe-summary= \
            -fblas-matmul-limit= -fsanitize-address-use-after-scope -fsanitize-recover -fno-sanitize-recover \
-           -fprofile-abs-path -fprofile-update= --param=", "...", Accept),
+           -fsanitize-trap -fsanitize-undefined-trap-on-error -fno-profile- -fprofile-abs-path \
+           -fprofile-update= --param=", "...", Accept),
     minor("--param", " SETTING", Accept),
     minor("-Wa,", "A,B", Accept).for_c(),
     minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fdec-math -fdec-static -fopenmp-allocators \
            -fprotect-parens -fno-protect-parens -fcoarray=none -fcoarray=single -fno-f2c -fno-dec \
-           -fno-unsigned -fexternal-blas -fmath-errno -fno-math-errno -ftrapping-math -fno-trapping-math \
+           -fno-unsigned -fno-cray-pointer -fno-dollar-ok -fno-check-array-temporaries -fno-external-blas \
+           -fexternal-blas -fmath-errno -fno-math-errno -ftrapping-math -fno-trapping-math \
            -freciprocal-math -fno-reciprocal-math -fno-signed-zeros -fno-rounding-math -fno-signaling-nans \
            -ffloat-store -fno-float-store -fPIE -fpie -fno-pie -fno-PIE -fno-pic -fno-PIC -fvisibility=default \
            -m64 -mfpmath=sse -pedantic -pedantic-errors -pipe -nostdinc -traditional -traditional-cpp \

@@ -21,9 +21,14 @@ const ANY_WORDS: &str = "aliasing alias callgraph constants cprop crossjumping d
 const BEGINNINGS: &str = "allow-store-data-races avoid-store-forwarding bit-tests builtin \
     canon-prefix-map cf-protection common dep-fusion file-prefix-map macro-prefix-map gnu-unique \
     random-seed record-gcc-switches repack-arrays semantic-interposition simd-cost-model \
-    tail-call-workaround use-linker-plugin working-directory";
+    delayed-branch fp-int-builtin large-source-files speculatively unreachable-traps \
+    openmp-target-simd-clone tail-call-workaround use-linker-plugin working-directory";
 
-/// The same for options that start with `-m`.
+/// After `-g`, where other compilers have options with a meaning, such as `-gpu=`.
+const DEBUG_BEGINNINGS: &str = "as- btf codeview column ctf describe dwarf gdb gnu- in prune pubnames \
+    record split stabs statement strict toggle variable z";
+
+/// The words of the options that start with `-m`.
 const MACHINE_WORDS: &str = "accumulate align aligned branch fentry frame gather ieee inline memcpy \
     memset move prefer preferred push recip red relax return scatter split stack stackrealign store \
     stringop stv tls tune veclibabi vzeroupper";
@@ -37,8 +42,8 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn tunes(option: &str) -> bool {
-    if option.starts_with("-g") {
-        return true;
+    if let Some(name) = option.strip_prefix("-gno-").or(option.strip_prefix("-g")) {
+        return DEBUG_BEGINNINGS.split_whitespace().any(|start| name.starts_with(start));
     }
     let Some(name) = option.strip_prefix("-fno-").or(option.strip_prefix("-f")) else {
         return false;

@@ -80,14 +80,48 @@ impl Lowerer<'_, '_> {
             _ => return None,
         };
         let result = self.binary(wrapping, a, b);
-        if overflow == Overflow::Fails && ty != ir::Type::I128 {
-            let wide = if ty == ir::Type::I64 { ir::Type::I128 } else { ir::Type::I64 };
-            let [wide_a, wide_b, wrapped] = [a, b, result].map(|value| self.convert(value, wide));
-            let exact = self.binary(wrapping, wide_a, wide_b);
-            let differs = self.compare(Predicate::NotEqual, exact, wrapped);
-            self.fail_when(differs, &format!("Integer overflow in {{}} {sign} {{}}"), &[a, b]);
+        if overflow == Overflow::Fails {
+            let failed = match op {
+                BinaryOp::Add => self.sum_wrapped(a, b, result),
+                BinaryOp::Subtract => self.sum_wrapped(result, b, a),
+                _ => self.product_wrapped(a, b, result),
+            };
+            // Messages hold numbers of up to 64 bits.
+            match ty {
+                ir::Type::I128 => {
+                    self.fail_when(failed, &format!("Integer overflow in '{sign}'"), &[])
+                }
+                _ => self.fail_when(
+                    failed,
+                    &format!("Integer overflow in {{}} {sign} {{}}"),
+                    &[a, b],
+                ),
+            }
         }
         Some(result)
+    }
+
+    /// The sum's sign differs from that of both terms.
+    fn sum_wrapped(&mut self, a: Value, b: Value, sum: Value) -> Value {
+        let [from_a, from_b] = [a, b].map(|term| self.binary(ir::Binary::Xor, term, sum));
+        let from_both = self.and(from_a, from_b);
+        self.compare_with(Predicate::Less, from_both, 0)
+    }
+
+    /// Found by dividing, as a device has no wider integer to multiply in.
+    fn product_wrapped(&mut self, a: Value, b: Value, product: Value) -> Value {
+        // Dividing by 0 or -1 could fault, so those take `b` back as it is.
+        let (is_zero, is_negation) = (self.is_zero(a), self.compare_with(Predicate::Equal, a, -1));
+        let is_special = self.or(is_zero, is_negation);
+        let one = self.int(self.ty(a), 1);
+        let (dividend, divisor) =
+            (self.select(is_special, b, product), self.select(is_special, one, a));
+        let quotient = self.div(dividend, divisor);
+        let differs = self.compare(Predicate::NotEqual, quotient, b);
+        // Only the most negative number is still negative when it is negated.
+        let signs = self.and(b, product);
+        let stays_negative = self.compare_with(Predicate::Less, signs, 0);
+        self.select(is_negation, stays_negative, differs)
     }
 
     fn quoted_name(&self, expr: &Expr, otherwise: &str) -> String {
