@@ -5,9 +5,10 @@ use crate::failure::{self, Failure, Result};
 use crate::files::Scratch;
 use crate::report::Reporter;
 use crate::{link, macros};
+use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
 use ferrotran_lower::Detail;
-use ferrotran_passes as passes;
+use ferrotran_passes::{self as passes, Remarks};
 use ferrotran_source::{Diagnostic, Form, SourceMap};
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
@@ -89,24 +90,22 @@ impl<'a> Compiler<'a> {
         }
 
         let report = |errors| self.report_in_ir(sources, errors);
-        let passes::Compiled { mut host, device, mut notes } =
+        let passes::Compiled { mut host, device, mut remarks } =
             passes::run(module, &self.invocation.passes).map_err(report)?;
-        notes.sort_by_key(|note| (note.location.file, note.location.line));
-        notes.dedup_by(|a, b| (a.location.line, &a.message) == (b.location.line, &b.message));
-        for note in notes.iter().filter(|_| self.invocation.explains_offload) {
-            eprintln!("{}: {}", host.place(note.location), note.message);
-        }
         if matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
-            return text(self.device_text(device, &report)?);
+            let code = self.device_text(device, &report, &mut remarks)?;
+            self.report_remarks(sources, &host, remarks)?;
+            return text(code);
         }
 
         let mut options = self.host_options()?;
         options.coverage = self.coverage_request(path)?;
         options.weak_symbols.clone_from(&analysis.program.weak_symbols);
         if let Some(device) = device {
-            let carried = self.embed_device_code(&mut host, device, &report)?;
+            let carried = self.embed_device_code(&mut host, device, &report, &mut remarks)?;
             options.note = carried.map(|text| (passes::device::carried::SECTION, text));
         }
+        self.report_remarks(sources, &host, remarks)?;
         let code = llvm::translate(&host, &options);
         let output = match goal {
             Goal::Llvm => return text(code),
@@ -232,6 +231,16 @@ impl<'a> Compiler<'a> {
 
     fn report(&self, sources: &SourceMap, diagnostics: Vec<Diagnostic>) -> Result {
         self.reporter.report(sources, diagnostics)
+    }
+
+    fn report_remarks(&self, sources: &SourceMap, host: &Module, remarks: Remarks) -> Result {
+        for note in remarks.notes.iter().filter(|_| self.invocation.explains_offload) {
+            eprintln!("{}: {}", host.place(note.location), note.message);
+        }
+        let diagnostic = |passes::Error { location, message }| {
+            Diagnostic::warning(failure::span_at(sources, location), message)
+        };
+        self.report(sources, remarks.warnings.into_iter().map(diagnostic).collect())
     }
 
     fn report_in_ir(&self, sources: &SourceMap, mut errors: Vec<passes::Error>) -> Failure {

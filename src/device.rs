@@ -7,9 +7,9 @@ use crate::failure::{self, Failure, Result};
 use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Output, Target};
 use ferrotran_passes::device::{self, Complete, carried, carried::Carried};
-use ferrotran_passes::{self as passes, Error};
+use ferrotran_passes::{self as passes, Error, Remarks};
 use ferrotran_ptx::Ptx;
-use ferrotran_source::SourceMap;
+use ferrotran_source::{Diagnostic, SourceMap, Span};
 use object::{Object, ObjectSection};
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,12 @@ type Report<'a> = &'a dyn Fn(Vec<Error>) -> Failure;
 
 impl Compiler<'_> {
     /// For `--emit`. Object files on the command line supply routines.
-    pub fn device_text(&self, code: Option<Module>, report: Report) -> Result<String> {
+    pub fn device_text(
+        &self,
+        code: Option<Module>,
+        report: Report,
+        remarks: &mut Remarks,
+    ) -> Result<String> {
         let (mut code, mut others) = (code.unwrap_or_default(), Vec::new());
         for input in &self.invocation.inputs {
             if let Input::Binary(path) = input {
@@ -37,6 +42,7 @@ impl Compiler<'_> {
         }
         import_all(&mut code, &others);
         let mut complete = self.complete(code, report)?;
+        remarks.merge(std::mem::take(&mut complete.remarks));
         match self.invocation.goal {
             Goal::DeviceLlvm => Ok(llvm::translate(&complete.device, &self.device_options())),
             _ => self.ptx(&mut complete, report),
@@ -49,10 +55,13 @@ impl Compiler<'_> {
         host: &mut Module,
         code: Module,
         report: Report,
+        remarks: &mut Remarks,
     ) -> Result<Option<String>> {
         let must_wait = device::has_kernels(&code) && !device::undefined(&code).is_empty();
-        if device::has_kernels(&code) && !must_wait {
-            self.embed(host, code.clone(), "", report)?;
+        if must_wait {
+            remarks.merge(Remarks { notes: self.provisional_notes(&code), ..Remarks::default() });
+        } else if device::has_kernels(&code) {
+            remarks.merge(self.embed(host, code.clone(), "", report)?);
         }
         Ok(carried::carry(host, &code, must_wait))
     }
@@ -70,7 +79,9 @@ impl Compiler<'_> {
                 }
                 Failure::Reported
             };
-            self.embed(&mut host, code, suffix, &report)?;
+            let mut remarks = Remarks::default();
+            remarks.merge(self.embed(&mut host, code, suffix, &report)?);
+            self.report_late_remarks(remarks, device, &places);
         }
         if host.globals.is_empty() {
             return Ok(None);
@@ -85,11 +96,43 @@ impl Compiler<'_> {
         Ok(Some(object))
     }
 
-    fn embed(&self, host: &mut Module, code: Module, suffix: &str, report: Report) -> Result {
+    /// For `-Minfo`, of kernels that call routines of other files.
+    fn provisional_notes(&self, code: &Module) -> Vec<Error> {
+        match self.invocation.explains_offload {
+            true => device::provisional_remarks(code.clone(), &self.invocation.passes).notes,
+            false => Vec::new(),
+        }
+    }
+
+    /// The sources are not at hand. `own_code` is what the file had when it was compiled.
+    fn report_late_remarks(&self, remarks: Remarks, own_code: &Module, places: &Module) {
+        let known = self.provisional_notes(own_code);
+        let is_new = |note: &&Error| {
+            known.iter().all(|it| (it.location.line, &it.message) != (note.location.line, &note.message))
+        };
+        for note in remarks.notes.iter().filter(is_new).filter(|_| self.invocation.explains_offload)
+        {
+            eprintln!("{}: {}", places.place(note.location), note.message);
+        }
+        for Error { location, message } in remarks.warnings {
+            if self.invocation.warnings.apply(Diagnostic::warning(Span::default(), "")).is_some() {
+                eprintln!("{}:{}: warning: {message}", places.place(location), location.column);
+            }
+        }
+    }
+
+    fn embed(
+        &self,
+        host: &mut Module,
+        code: Module,
+        suffix: &str,
+        report: Report,
+    ) -> Result<Remarks> {
         let mut complete = self.complete(code, report)?;
+        let remarks = std::mem::take(&mut complete.remarks);
         let ptx = self.ptx(&mut complete, report)?;
         complete.embed(host, &ptx, suffix);
-        Ok(())
+        Ok(remarks)
     }
 
     fn complete(&self, code: Module, report: Report) -> Result<Complete> {

@@ -43,10 +43,12 @@ pub fn compare() -> Result {
     );
     let mut logarithms = [0.0; 4];
     for (name, twin) in &twins {
-        // Allocated arrays run a kernel's aligned version, if it has one. The other entries of its
-        // line only prepare or finish a reduction, and are smaller.
+        // Allocated arrays run a kernel's aligned version, if it has one. Of the other entries of its
+        // line, one only finishes a reduction, and one that prepares it is small.
         let find = |sizes: &Sizes| {
-            let own = sizes.iter().filter(|(entry, _)| entry.starts_with(&format!("{name}_line")));
+            let own = sizes.iter().filter(|(entry, _)| {
+                entry.starts_with(&format!("{name}_line")) && !entry.ends_with("_finish")
+            });
             let found = own.max_by_key(|(entry, size)| (entry.ends_with("_aligned"), **size));
             found.map(|(_, size)| *size).ok_or(format!("kernels.f90 has no kernel in `{name}`"))
         };

@@ -501,8 +501,8 @@ fn colour(it: &mut Invocation, word: &str) -> Parsed {
 }
 
 fn print_after(it: &mut Invocation, word: &str) -> Parsed {
-    let passes: Vec<_> =
-        ferrotran_passes::HOST_PASSES.iter().map(|&(name, _)| (name, name)).collect();
+    let names = ferrotran_passes::pass_names();
+    let passes: Vec<_> = names.map(|name| (name, name)).collect();
     choose(word, &passes).map(|name| it.passes.print_after = Some(name.into()))
 }
 

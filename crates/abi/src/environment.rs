@@ -5,7 +5,6 @@
 //! [`crate::offload::Header`] leads to a table that holds, at each one's `slot`, its device address.
 
 use crate::numbered::numbered;
-use crate::routine::routines;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
 
@@ -96,15 +95,5 @@ impl Event {
     pub fn has_data(self) -> bool {
         use Event::*;
         matches!(self, Begin | Text | Item | StopText | Error | CheckFailed)
-    }
-}
-
-routines! {
-    pub enum EnvironmentRoutine {
-        /// As [`crate::offload::OffloadRoutine::Launch`], but also sets the header's `table`.
-        Launch = launch_kernel_in_environment(
-            place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
-            iterations: I64, count: Ptr, environment: Ptr
-        ) -> Ptr;
     }
 }

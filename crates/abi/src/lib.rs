@@ -12,6 +12,7 @@ pub mod descriptor;
 pub mod environment;
 pub mod gcov;
 pub mod io;
+pub mod launch;
 pub mod library;
 mod numbered;
 pub mod offload;

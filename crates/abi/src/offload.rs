@@ -13,8 +13,6 @@ use crate::routine::routines;
 pub const DEFAULT_DEVICE: i64 = -1;
 /// The host, as for a false `if` clause: nothing is mapped and kernels run on host threads.
 pub const HOST_DEVICE: i64 = -2;
-/// The `iterations` of a kernel that must run on exactly one thread.
-pub const SERIAL: i64 = -1;
 
 /// Activity queues. Those from 0 are the user's.
 pub mod queue {
@@ -135,82 +133,6 @@ impl MapItem {
     pub const DEVICE: u64 = offset_of!(Self, device) as u64;
 }
 
-/// A kernel's host version: runs iterations `first..end`, counted from 0, and fills `record`.
-/// For [`SERIAL`] it is called once, with `0..1`.
-pub type HostKernel =
-    unsafe extern "C" fn(arguments: *const c_void, first: i64, end: i64, record: *mut c_void);
-
-/// The read-only description of a kernel, which lives as long as the program.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Kernel {
-    /// NUL-terminated PTX, shared by the kernels of one file and loaded once for each address.
-    pub ptx: *const c_char,
-    /// The NUL-terminated name of the entry in `ptx`.
-    pub name: *const c_char,
-    pub host: HostKernel,
-    /// What each block or host thread writes: partial reductions and results. The records
-    /// start at a multiple of [`RECORD_ALIGNMENT`], and are not initialised.
-    pub record_bytes: i64,
-    /// The most that `extents[0]` may be. It is 32 if the threads along x are the lanes of a warp
-    /// that shares an iteration, and then a block has no more along x.
-    pub max_extent: i64,
-    /// The kernel's [`Aligned`] version; its name is empty if it has none.
-    pub aligned: *const Aligned,
-}
-
-/// A second entry that uses vector accesses, for launches whose data is aligned for them.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Aligned {
-    /// NUL-terminated.
-    pub name: [c_char; Aligned::NAME_BYTES],
-    /// For each 8 bytes of the arguments, the low bits that must be 0.
-    pub masks: [u8; MAX_PARAMETER_BYTES / 8],
-}
-
-impl Aligned {
-    pub const NAME_BYTES: usize = 48;
-}
-
-/// The start of a kernel's arguments. Compiled code sets `extents`, and the runtime the rest.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Header {
-    /// The address of the records.
-    pub records: u64,
-    /// The address of the table of its [`crate::environment`].
-    pub table: u64,
-    /// If the arguments exceed [`MAX_PARAMETER_BYTES`], the device address of them all; the
-    /// kernel's only parameters are then these.
-    pub arguments: u64,
-    /// The threads wanted along x, y and z. Those of y and z are at most [`MAX_NARROW_EXTENT`].
-    pub extents: [i64; 3],
-    /// Where this launch starts along y and z, whose grids are too small for some loops.
-    pub first: [u32; 2],
-}
-
-/// CUDA's limit on the parameters of a kernel.
-pub const MAX_PARAMETER_BYTES: usize = 4096;
-/// The limit of an axis that is counted in 32 bits.
-pub const MAX_NARROW_EXTENT: i64 = i32::MAX as i64;
-/// The limit of one that is counted in 64: a warp in each block of the largest grid.
-pub const MAX_WIDE_EXTENT: i64 = 32 * MAX_NARROW_EXTENT;
-
-impl Kernel {
-    pub const SIZE: u64 = size_of::<Self>() as u64;
-    pub const PTX: u64 = offset_of!(Self, ptx) as u64;
-    pub const NAME: u64 = offset_of!(Self, name) as u64;
-    pub const HOST: u64 = offset_of!(Self, host) as u64;
-    pub const RECORD_BYTES: u64 = offset_of!(Self, record_bytes) as u64;
-}
-
-/// The alignment of a launch's first record.
-pub const RECORD_ALIGNMENT: usize = 16;
-/// No launch has more threads in a block, and one with records has 1 or this many.
-/// Their number is 1 or a multiple of 32.
-pub const MAX_BLOCK_THREADS: u32 = 256;
-
 routines! {
     /// An entry point for offload. `items` points to `count` [`MapItem`]s.
     pub enum OffloadRoutine {
@@ -238,8 +160,6 @@ routines! {
         Finish = finish(place: Ptr, device: I64) -> ();
         /// For the checker: the iterations of the loop at `place` race for a scalar.
         SharedScalar = shared_scalar(place: Ptr, name: Ptr, is_accumulated: I32) -> ();
-        /// What `omp_get_device_num` gives in code that runs on `device`.
-        DeviceNumber = device_number(device: I64) -> I64;
         /// For `-fcheck=offload`: the host is about to read these bytes.
         HostRead = host_read(place: Ptr, address: Ptr, bytes: I64) -> ();
         /// Likewise for all elements of an array.
@@ -250,22 +170,19 @@ routines! {
         HostFree = host_free(place: Ptr, block: Ptr) -> ();
         /// Copies from a device address to the host.
         DeviceRead = device_read(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
-        /// Copies from the host to a device address.
-        DeviceWrite = device_write(place: Ptr, device: I64, to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Reads the device copy of `host` if it is present, and otherwise `host` itself.
         DevicePeek = device_peek(place: Ptr, device: I64, to: Ptr, host: Ptr, bytes: I64) -> ();
-        /// Writes the device copy of `host` if it is present, and otherwise `host` itself.
-        DevicePoke = device_poke(place: Ptr, device: I64, host: Ptr, from: Ptr, bytes: I64) -> ();
-        /// Runs a [`Kernel`] over `iterations`, or on one thread for [`SERIAL`], or not at all
-        /// for 0. `arguments` holds a [`Header`] and its other parameters, packed at natural
-        /// alignment. On a device, a kernel without records has a thread for each point of the
-        /// extents. One with records may have fewer, and block `b`, counted along x first, writes
-        /// its record at `b * record_bytes`.
-        /// Returns the records in host memory, valid until this thread's
-        /// next launch, and stores their number in the i64 at `count`, unless that is null.
+        /// 1 if these bytes have a copy in other memory than the host's, and otherwise 0.
+        HasCopy = has_copy(place: Ptr, device: I64, host: Ptr, bytes: I64) -> I32;
+        /// Waits for any copy that is on its way to these bytes of the host.
+        AwaitCopy = await_copy(place: Ptr, device: I64, host: Ptr, bytes: I64) -> ();
+        /// Device memory for the kernels that follow on the queue.
+        Reserve = reserve(place: Ptr, device: I64, bytes: I64) -> Ptr;
+        Release = release(place: Ptr, device: I64, address: Ptr) -> ();
+        /// Starts a kernel; see [`crate::launch`]. `arguments` holds room for a header and then the
+        /// kernel's other parameters, at natural alignment.
         Launch = launch_kernel(
-            place: Ptr, device: I64, kernel: Ptr, arguments: Ptr, argument_bytes: I64,
-            iterations: I64, count: Ptr
-        ) -> Ptr;
+            place: Ptr, device: I64, kernel: Ptr, request: Ptr, arguments: Ptr, argument_bytes: I64
+        ) -> ();
     }
 }

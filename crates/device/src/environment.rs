@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// An environment as compiled code passes it; null for a kernel that has none.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Environment(*const usize);
+pub struct Environment(pub *const usize);
 
 impl Environment {
     fn needed(self) -> &'static [Needed] {

@@ -1,37 +1,31 @@
 //! The host as a device: kernels run on libgomp's threads, in the program's own memory.
+//!
+//! Most kernels cannot tell who runs them, and are simply divided among the threads. For the
+//! others, libgomp is told the number of each team, and a team's threads are threads of its own.
 
-use ferrotran_abi::offload::Kernel;
+use crate::lock;
+use ferrotran_abi::launch::{Executor, Geometry, Header, Kernel, Request};
 use std::ffi::{c_int, c_uint, c_void};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::Mutex;
+
+type Body = extern "C" fn(*const c_void);
 
 #[link(name = "libgomp.so.1", modifiers = "+verbatim")]
 unsafe extern "C" {
-    fn GOMP_parallel(body: extern "C" fn(&Share), share: &Share, threads: c_uint, flags: c_uint);
+    fn GOMP_parallel(body: Body, data: *const c_void, threads: c_uint, flags: c_uint);
+    fn GOMP_teams_reg(body: Body, data: *const c_void, teams: c_uint, limit: c_uint, flags: c_uint);
+    /// Makes this thread team 0 of so many, or else the next team.
+    safe fn GOMP_teams4(least: c_uint, most: c_uint, limit: c_uint, is_first: bool) -> bool;
     safe fn GOMP_taskwait();
     safe fn omp_get_max_threads() -> c_int;
+    safe fn omp_set_num_threads(threads: c_int);
     safe fn omp_get_num_threads() -> c_int;
     safe fn omp_get_thread_num() -> c_int;
+    safe fn omp_get_team_num() -> c_int;
     safe fn omp_get_level() -> c_int;
-}
-
-#[repr(C)]
-struct Job {
-    kernel: Kernel,
-    arguments: *const c_void,
-    iterations: i64,
-    records: *mut u8,
-    may_call: bool,
-    /// How many threads had work. The team may be smaller than asked for, as when nested.
-    workers: AtomicUsize,
-}
-
-/// Some of a job's iterations, and the record for their results.
-#[repr(C)]
-struct Share<'a> {
-    job: &'a Job,
-    first: i64,
-    end: i64,
-    record: *mut u8,
+    safe fn omp_get_active_level() -> c_int;
+    safe fn omp_set_max_active_levels(levels: c_int);
 }
 
 pub fn in_parallel_region() -> bool {
@@ -50,61 +44,149 @@ pub fn memory() -> (usize, usize) {
     (value(libc::_SC_AVPHYS_PAGES) * page, value(libc::_SC_PHYS_PAGES) * page)
 }
 
-/// Splits the iterations as OpenMP's static schedule does, so that both touch the same pages.
-extern "C" fn split(&Share { job, .. }: &Share) {
-    let (thread, threads) = (i64::from(omp_get_thread_num()), i64::from(omp_get_num_threads()));
-    let (each, spare) = (job.iterations / threads, job.iterations % threads);
-    let first = thread * each + thread.min(spare);
-    let end = first + each + i64::from(thread < spare);
-    if thread == 0 {
-        job.workers.store(threads.min(job.iterations) as usize, Ordering::Relaxed);
+extern "C" fn call_closure(closure: *const c_void) {
+    // SAFETY: `on_threads` and `as_teams` pass a closure that outlives their call.
+    unsafe { (*closure.cast::<&dyn Fn()>())() }
+}
+
+/// Runs `body` on each thread of a new team, which has at most `threads`.
+fn on_threads(threads: i64, body: &dyn Fn()) {
+    // SAFETY: the function suits the data.
+    unsafe { GOMP_parallel(call_closure, (&raw const body).cast(), threads as c_uint, 0) }
+}
+
+/// Runs `body` for one team after another.
+fn as_teams(teams: i64, thread_limit: c_uint, body: &dyn Fn()) {
+    // SAFETY: the function suits the data.
+    unsafe {
+        GOMP_teams_reg(call_closure, (&raw const body).cast(), teams as c_uint, thread_limit, 0)
     }
-    if first < end {
-        let record = job.records.wrapping_add((thread * job.kernel.record_bytes) as usize);
-        let share = Share { job, first, end, record };
-        if job.may_call && threads > 1 {
-            // As on a GPU, the OpenMP constructs of its callees must see a team of one.
-            // SAFETY: the share outlives the region.
-            unsafe { GOMP_parallel(run, &share, 1, 0) };
-        } else {
-            run(&share);
+}
+
+/// A member's part, as in OpenMP's static schedule, so that both touch the same pages.
+fn share_of(all: &Range<i64>, member: i64, members: i64) -> Range<i64> {
+    let count = all.end - all.start;
+    let (each, spare) = (count / members, count % members);
+    let first = all.start + member * each + member.min(spare);
+    first..first + each + i64::from(member < spare)
+}
+
+fn share_of_this_thread(all: &Range<i64>) -> Range<i64> {
+    share_of(all, omp_get_thread_num().into(), omp_get_num_threads().into())
+}
+
+struct Job<'a> {
+    kernel: &'a Kernel,
+    arguments: *mut Header,
+    record_words: usize,
+    /// Each with the first iteration that it is for.
+    records: Mutex<Vec<(i64, Vec<u128>)>>,
+}
+
+impl Job<'_> {
+    fn run(&self, iterations: Range<i64>) {
+        if iterations.is_empty() {
+            return;
+        }
+        let mut record = vec![0_u128; self.record_words];
+        let address = record.as_mut_ptr().cast();
+        // SAFETY: the arguments are the kernel's, and the record is as large as it needs.
+        unsafe {
+            (self.kernel.host)(self.arguments.cast(), iterations.start, iterations.end, address)
+        };
+        if self.record_words > 0 {
+            lock(&self.records).push((iterations.start, record));
+        }
+    }
+
+    /// Merges the records in the order of the iterations, so that every run gives the same bits.
+    fn finish(self) {
+        let Some(finish) = self.kernel.host_finish else { return };
+        let mut records = std::mem::take(&mut *lock(&self.records));
+        records.sort_unstable_by_key(|(first, _)| *first);
+        let joined: Vec<u128> = records.iter().flat_map(|(_, record)| record).copied().collect();
+        // SAFETY: the arguments are the kernel's, and no thread is reading them any more.
+        unsafe {
+            (*self.arguments).records = joined.as_ptr().expose_provenance() as u64;
+            (*self.arguments).gangs = records.len() as i64;
+            finish(self.arguments.cast());
         }
     }
 }
 
-extern "C" fn run(&Share { job, first, end, record }: &Share) {
-    // SAFETY: the arguments are the kernel's, and each share has a record of its own.
-    unsafe { (job.kernel.host)(job.arguments, first, end, record.cast()) };
+/// The number of gangs or teams, where that matters.
+fn gangs_for(kernel: &Kernel, geometry: &Geometry, request: &Request, threads: i64) -> i64 {
+    let has_one_team = geometry.asks && (kernel.is_of_one_team || kernel.is_of_threads);
+    match request.gangs {
+        _ if geometry.asks && kernel.is_of_one_team => 1,
+        gangs @ 1.. => gangs,
+        _ if has_one_team || geometry.executor == Executor::None => 1,
+        _ if request.iterations > 0 => threads.min(request.iterations),
+        _ => threads,
+    }
 }
 
-/// Runs a kernel to its end, leaves its records in `records`, and returns their number.
-pub fn launch(
+/// Runs a kernel to its end, and returns the number of threads that it was offered.
+///
+/// # Safety
+/// `arguments` must be those of the kernel.
+pub unsafe fn launch(
     kernel: &Kernel,
-    arguments: &mut [u8],
-    iterations: i64,
-    may_call: bool,
-    records: &mut Vec<u128>,
-) -> usize {
-    let threads = if iterations > 1 { omp_get_max_threads() as usize } else { 1 };
-    records.resize((threads * kernel.record_bytes as usize).div_ceil(size_of::<u128>()), 0);
-    let records = records.as_mut_ptr().cast::<u8>();
-    arguments[..8].copy_from_slice(&records.expose_provenance().to_ne_bytes());
-    let arguments = arguments.as_ptr().cast();
-    if threads == 1 && !in_parallel_region() {
-        // SAFETY: the arguments are the kernel's, and there is room for one record.
-        unsafe { (kernel.host)(arguments, 0, iterations.max(1), records.cast()) };
-        return 1;
+    geometry: &Geometry,
+    request: &Request,
+    arguments: *mut Header,
+) -> i64 {
+    let threads = i64::from(omp_get_max_threads());
+    let gangs = gangs_for(kernel, geometry, request, threads);
+    let record_bytes = kernel.record_bytes + request.array_bytes;
+    // SAFETY: the caller's promise.
+    unsafe { arguments.write(Header { gangs, record_bytes, ..Header::default() }) };
+    let record_words = (record_bytes as usize).div_ceil(size_of::<u128>());
+    let job = Job { kernel, arguments, record_words, records: Mutex::default() };
+    let iterations = 0..if kernel.is_of_gangs { gangs } else { request.iterations };
+    let is_alone = threads == 1 || iterations.end == 1;
+    let shows_teams = geometry.asks || geometry.shares_work;
+    if shows_teams {
+        run_teams(&job, request, iterations, gangs, geometry.asks);
+    } else if is_alone {
+        job.run(iterations);
+    } else {
+        on_threads(threads, &|| job.run(share_of_this_thread(&iterations)));
     }
-    let iterations = iterations.max(1);
-    let job = Job { kernel: *kernel, arguments, iterations, records, may_call, workers: 0.into() };
-    // SAFETY: the job outlives the region, whose team has at most `threads` threads.
-    unsafe {
-        GOMP_parallel(
-            split,
-            &Share { job: &job, first: 0, end: iterations, record: records },
-            threads as c_uint,
-            0,
-        )
+    job.finish();
+    if is_alone && !shows_teams { 1 } else { threads }
+}
+
+/// `asks` says that the kernel asks for the numbers of its teams or threads.
+fn run_teams(job: &Job, request: &Request, iterations: Range<i64>, teams: i64, asks: bool) {
+    let thread_limit = request.thread_limit.clamp(0, c_int::MAX.into()) as c_uint;
+    let run_team = |team: i64| {
+        let own = share_of(&iterations, team, teams);
+        if asks && job.kernel.is_of_threads {
+            on_threads(request.vector_length.max(0), &|| job.run(share_of_this_thread(&own)));
+        } else {
+            job.run(own);
+        }
     };
-    job.workers.into_inner()
+    let threads = i64::from(omp_get_max_threads());
+    // libgomp counts the threads of all running teams against one limit, which a team could see.
+    if (teams == 1 || asks && thread_limit > 0) && !in_parallel_region() {
+        return as_teams(teams, thread_limit, &|| run_team(omp_get_team_num().into()));
+    }
+    let threads_of_team = if in_parallel_region() { 1 } else { (threads / teams).max(1) };
+    on_threads(threads.min(teams), &|| {
+        let own = share_of_this_thread(&(0..teams));
+        // Within a team of one, the thread is number 0 and may start threads of its own.
+        on_threads(1, &|| {
+            omp_set_max_active_levels(omp_get_active_level() + 1);
+            omp_set_num_threads(threads_of_team as c_int);
+            for team in 0..own.end {
+                GOMP_teams4(teams as c_uint, teams as c_uint, thread_limit, team == 0);
+                if own.contains(&team) {
+                    run_team(team);
+                }
+            }
+            GOMP_teams4(1, 1, 0, true);
+        });
+    });
 }

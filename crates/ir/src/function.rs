@@ -88,8 +88,14 @@ records! {
         linkage: Linkage,
         /// An entry point of device code.
         kernel: bool,
+        /// Of a kernel: its launches ask for a number of gangs or threads.
+        sized: bool,
+        /// Of a kernel: no block has more threads than this, unless it is 0.
+        max_threads: u32,
         /// Kernels of other files may call it.
         device: bool,
+        /// The workers or lanes of a gang enter it together.
+        cooperative: bool,
         /// It runs before the main program.
         constructor: bool,
         /// Its arithmetic must raise the flags, and obey the rounding mode, of its place in the source.
@@ -335,6 +341,21 @@ impl Function {
         let mut ops = Vec::new();
         collect(self, region, &mut ops);
         ops
+    }
+
+    /// An op, and then those of its regions at every depth.
+    pub fn with_inner(&self, op: Op) -> Vec<Op> {
+        let inner = self[op].regions.iter().flat_map(|&region| self.walk(region));
+        std::iter::once(op).chain(inner).collect()
+    }
+
+    /// Changes what these ops use.
+    pub fn substitute(&mut self, ops: &[Op], values: &FxHashMap<Value, Value>) {
+        for &op in ops {
+            for value in self[op].uses_mut() {
+                *value = values.get(value).copied().unwrap_or(*value);
+            }
+        }
     }
 
     /// The blocks of a region at every depth.

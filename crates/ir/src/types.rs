@@ -13,9 +13,10 @@ choices! {
         "f128" F128,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy, Default, Eq, Hash)]
     pub enum Type {
         "i1" I1,
+        #[default]
         "i8" I8,
         "i16" I16,
         "i32" I32,

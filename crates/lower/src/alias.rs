@@ -42,6 +42,11 @@ impl Lowerer<'_, '_> {
         home
     }
 
+    /// It is an associate name of something that a pointer may lead to.
+    pub fn names_a_target(&self, id: VariableId) -> bool {
+        self.selector_homes.get(&id).is_some_and(|home| home.is_target)
+    }
+
     fn home(&self, id: VariableId) -> Home {
         let variable = &self.program.variables[id];
         self.selector_homes.get(&id).copied().unwrap_or(Home {

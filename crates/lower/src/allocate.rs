@@ -69,7 +69,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn dispose(&mut self, data: Value, ty: Type) {
         self.finalise(data, ty);
         let address = self.address_of(data);
-        self.free(address);
+        self.free_allocation(address);
     }
 
     pub fn deallocate_if_allocated(&mut self, holder: &Holder) {
@@ -84,7 +84,7 @@ impl<'p> Lowerer<'_, 'p> {
             this.mirror_deallocation(holder, data);
             end(this, data, holder.object.ty);
             let address = this.address_of(data);
-            this.free(address);
+            this.free_allocation(address);
             this.nullify(holder);
             this.mirror_nullification(holder);
         });

@@ -97,6 +97,7 @@ impl<'p> Lowerer<'_, 'p> {
             _ => {}
         }
         let data = self.argument_data(expr);
+        let data = dummy.map_or(data, |dummy| self.input_argument(expr, dummy, data));
         // With no interface, an absent argument may be going to an optional dummy.
         if !passing.optional && (dummy.is_some() || !self.is_optional(expr)) {
             self.check_exists(expr, data);

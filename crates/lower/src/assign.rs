@@ -65,18 +65,19 @@ impl<'p> Lowerer<'_, 'p> {
                     Type::Integer(_) | Type::Real(_) | Type::Complex(_) | Type::Logical(_)
                 )
                 && has_shape_of(value, target);
-            // Device code cannot allocate, so there the shapes must already agree.
             object.indirection == Indirection::Allocatable
                 && !object.automatic
                 && may_change
                 && !keeps_shape
-                && !self.on_device()
         })
     }
 
     pub fn assignment(&mut self, target: &Expr, value: &Expr) {
         let (mut source, lower) = self.evaluate_with_bounds(value);
-        if self.may_allocate(target, value)
+        let may_allocate = self.may_allocate(target, value);
+        let is_fixed = may_allocate && self.has_fixed_storage(target);
+        if may_allocate
+            && !is_fixed
             && let Some(holder) = self.holder(target)
         {
             if self.keeps_allocation(target) {
@@ -95,6 +96,9 @@ impl<'p> Lowerer<'_, 'p> {
             return self.assign_reallocating(&holder, source, lower);
         }
         let storage = self.variable(target);
+        if is_fixed {
+            self.require_same_shape(target, storage, source);
+        }
         self.check_assignment(target, storage, source);
         self.assign_value(storage, source, target.ty, None);
     }

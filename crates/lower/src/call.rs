@@ -177,9 +177,6 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn function_call(&mut self, call: &Call, expr: &Expr) -> Value {
-        if let Some(answer) = self.answer_query(call, expr.ty) {
-            return answer;
-        }
         if let Some(holder) = self.holder(expr) {
             let mut data = self.held(&holder);
             if expr.rank > 0 {

@@ -42,7 +42,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Each `{}` of the message stands for one of the numbers.
-    fn fail_when(&mut self, failed: Value, message: &str, numbers: &[Value]) {
+    pub fn fail_when(&mut self, failed: Value, message: &str, numbers: &[Value]) {
         if self.known(failed) == Some(0) {
             return;
         }

@@ -28,6 +28,7 @@ pub struct Lowerer<'u, 'p> {
     pub host_associated: FxHashSet<VariableId>,
     /// For each associate name of a variable.
     pub selector_homes: FxHashMap<VariableId, Home>,
+    pub selector_paths: FxHashMap<VariableId, crate::offload::Path>,
     pub frame: Option<(&'u Frame<'p>, Value)>,
     cleanups: Vec<Cleanup<'p>>,
     pub labels: FxHashMap<Label, Landing>,
@@ -35,7 +36,7 @@ pub struct Lowerer<'u, 'p> {
     pub cycles: FxHashMap<ConstructId, Landing>,
     /// Takes the number of an alternate return.
     pub return_to: Option<Landing>,
-    pub compute: Option<crate::offload::Region<'p>>,
+    pub offload: crate::offload::State<'p>,
     /// What is known of the iterations of a DO loop that has no directive.
     pub loop_order: ir::Order,
     /// Dummies are being bound for a caller's sake, so they are not variables of this function.
@@ -106,13 +107,14 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             stack_areas: FxHashMap::default(),
             host_associated: FxHashSet::default(),
             selector_homes: FxHashMap::default(),
+            selector_paths: FxHashMap::default(),
             frame: None,
             cleanups: Vec::new(),
             labels: FxHashMap::default(),
             exits: FxHashMap::default(),
             cycles: FxHashMap::default(),
             return_to: None,
-            compute: None,
+            offload: Default::default(),
             loop_order: ir::Order::Sequential,
             in_caller: false,
             signals_unordered: false,
@@ -170,7 +172,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     /// Within a compute construct.
     pub fn on_device(&self) -> bool {
-        self.compute.is_some()
+        self.offload.is_in_region()
     }
 
     pub fn at(&mut self, span: Span) {

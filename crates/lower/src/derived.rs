@@ -83,6 +83,9 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn routines(&mut self, id: DerivedId) -> Routines {
         let (copy, destroy) = (self.copy_routine(id), self.destroy_routine(id));
+        if let Some(assign) = self.assign_in_place_routine(id) {
+            return Routines { copy, assign, destroy };
+        }
         let derived = &self.program.derived_types[id];
         let assign = self.helper(
             format!("{}.assign", derived.link_name),

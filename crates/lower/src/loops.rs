@@ -17,7 +17,13 @@ impl<'p> Lowerer<'_, 'p> {
                 self.reenterable_loop(it, control)
             }
             LoopKind::Counted(control) => {
-                let attributes = ir::Loop { order: self.loop_order, ..ir::Loop::default() };
+                let mut attributes = ir::Loop { order: self.loop_order, ..ir::Loop::default() };
+                if attributes.order == Order::Auto {
+                    attributes
+                        .division
+                        .indices
+                        .push(self.program.variables[control.variable].name.clone());
+                }
                 self.counted_loop(control, attributes, |this| this.iteration(it));
             }
             LoopKind::Concurrent(header) => self.concurrent_loop(it, header),
@@ -167,11 +173,6 @@ impl<'p> Lowerer<'_, 'p> {
         steps.push(number);
         steps.reverse();
         steps
-    }
-
-    pub fn indices_at(&mut self, ranges: &[Range], number: Value) -> Vec<Value> {
-        let steps = self.progress(ranges, number);
-        ranges.iter().zip(steps).map(|(&range, steps)| self.index_at(range, steps)).collect()
     }
 
     pub fn index_after(&mut self, range: Range) -> Value {

@@ -1,8 +1,11 @@
 //! Copy-in and copy-out, for a callee that needs adjacent elements.
 
 use crate::context::{Cleanup, Lowerer};
-use ferrotran_abi::Routine;
-use ferrotran_ir::{Array, Assignment, Build, Dimension, Element, Type, Value};
+use ferrotran_ir::{Array, Assignment, Build, CallKind, Dimension, Element, Low, Type, Value};
+
+fn scoped() -> CallKind {
+    CallKind { scoped: true, ..CallKind::default() }
+}
 
 impl<'p> Lowerer<'_, 'p> {
     /// A dense view of the same elements: of the data itself if it proves dense, and otherwise of
@@ -18,10 +21,18 @@ impl<'p> Lowerer<'_, 'p> {
             if !packed {
                 return this.base(data);
             }
-            let (name, place) = (if copy_in { "pack" } else { "reserve" }, this.place());
-            this.out_of_line(name, data, place, |this, data, place| {
-                this.packed_copy(data, place, copy_in)
-            })
+            let (size, count) = (this.element_size(data), this.element_count(data));
+            let bytes = this.mul(size, count);
+            let (malloc, room) = (this.symbol("malloc"), this.at_least(bytes, 1));
+            let address = this.value(Low::Call(scoped()), &[malloc, room], Type::Ptr);
+            this.require_heap(address, bytes);
+            if copy_in {
+                this.out_of_line("pack", data, address, |this, data, address| {
+                    let copy = this.packed_view(address, data);
+                    this.move_elements(copy, data);
+                });
+            }
+            address
         });
         let copy = self.packed_view(address, data);
         self.defer(Cleanup::Unpack { packed, copy, original: copy_out.then_some(data) });
@@ -30,33 +41,16 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn unpack_argument(&mut self, packed: Value, copy: Value, original: Option<Value>) {
         self.when(packed, |this| {
-            let mut address = this.base(copy);
+            let address = this.base(copy);
             if let Some(original) = original {
-                address =
-                    this.out_of_line("unpack", original, address, |this, original, address| {
-                        let copy = this.packed_view(address, original);
-                        this.move_elements(original, copy);
-                        address
-                    });
+                this.out_of_line("unpack", original, address, |this, original, address| {
+                    let copy = this.packed_view(address, original);
+                    this.move_elements(original, copy);
+                });
             }
-            this.free(address);
+            let free = this.symbol("free");
+            this.call_with(scoped(), free, &[address], None);
         });
-    }
-
-    fn packed_copy(&mut self, data: Value, place: Value, copy_in: bool) -> Value {
-        let (size, count) = (self.element_size(data), self.element_count(data));
-        let bytes = self.mul(size, count);
-        let address = self.try_heap(bytes);
-        let failed = self.is_zero(address);
-        self.when(failed, |this| {
-            let name = this.null();
-            this.runtime(Routine::AllocationFailed, &[place, bytes, name]);
-        });
-        if copy_in {
-            let copy = self.packed_view(address, data);
-            self.move_elements(copy, data);
-        }
-        address
     }
 
     fn packed_view(&mut self, address: Value, model: Value) -> Value {
@@ -64,15 +58,15 @@ impl<'p> Lowerer<'_, 'p> {
         self.dense_view(address, size, &[], &extents)
     }
 
-    /// What `step` makes of `data` and an address. Its loops seldom run, and at every call they
+    /// Runs `step` on `data` and an address. Its loops seldom run, and at every call they
     /// would cost more to compile than the rest, so a file has one routine for each rank and size.
     fn out_of_line(
         &mut self,
         name: &str,
         data: Value,
         address: Value,
-        step: impl FnOnce(&mut Lowerer<'_, 'p>, Value, Value) -> Value,
-    ) -> Value {
+        step: impl FnOnce(&mut Lowerer<'_, 'p>, Value, Value),
+    ) {
         let size = self.element_size(data);
         let is_inline = self.on_device() || self.unit.options.watches_accesses;
         let Some(bytes) = self.known(size).filter(|_| !is_inline) else {
@@ -88,9 +82,10 @@ impl<'p> Lowerer<'_, 'p> {
             let dimension = |it: &[Value]| Dimension { lower, extent: it[0], stride: it[1] };
             let data =
                 this.view(given[1], size, &Vec::from_iter(given[2..].chunks(2).map(dimension)));
-            Some(step(this, data, given[0]))
+            step(this, data, given[0]);
+            None
         });
-        self.call_for(routine, &arguments, Type::Ptr)
+        self.call(routine, &arguments)
     }
 
     /// Copies bytes, so what the elements own goes with them.

@@ -110,7 +110,7 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn start_copy(&mut self, copy: Value, original: Value, start: FirstValue, ty: Type) {
+    pub fn start_copy(&mut self, copy: Value, original: Value, start: FirstValue, ty: Type) {
         match start {
             FirstValue::Copied => {
                 let value = self.read(original, ty);

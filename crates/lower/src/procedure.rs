@@ -8,6 +8,7 @@ use crate::unit::Unit;
 use crate::variable::Binding;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
+use ferrotran_sema::program::offload::RoutineLevel;
 use ferrotran_sema::program::{
     Body, IeeeUse, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
     VariableId,
@@ -88,7 +89,9 @@ fn define_entry<'p>(
         matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
     let attributes = Attributes {
         linkage: if local { Linkage::Internal } else { Linkage::Exported },
-        device: program.device_routines.contains(&procedure.link_name),
+        device: program.device_routines.contains_key(&procedure.link_name),
+        cooperative: program.device_routines.get(&procedure.link_name)
+            > Some(&RoutineLevel::Thread),
         static_chain: frame.is_needed_by(id),
         strict_floats: body.ieee >= IeeeUse::Exact,
         uses_float_state: body.ieee == IeeeUse::State,

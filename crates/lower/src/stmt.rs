@@ -50,7 +50,11 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn statements(&mut self, statements: &'p [Stmt]) {
         for statement in statements {
             self.at(statement.span);
-            self.statement(&statement.kind);
+            if self.should_enclose(statement) {
+                self.enclosed(|this| this.statement(&statement.kind));
+            } else {
+                self.statement(&statement.kind);
+            }
         }
         // What follows is reached by other paths too, so it must not count for the last line.
         if self.unit.options.counts_lines {
@@ -179,6 +183,7 @@ impl<'p> Lowerer<'_, 'p> {
         let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
         if is_variable {
             self.selector_homes.insert(name, self.home_of(selector));
+            self.selector_paths.extend(self.path_of(selector).map(|path| (name, path)));
         }
         if let Some(holder) = self.assumed_rank(selector) {
             return self.bind_at_rank(name, &holder);

@@ -100,6 +100,7 @@ impl Lowerer<'_, '_> {
             group: group as u32,
             target: variable.target
                 || is_pointee
+                || self.names_a_target(id)
                 || in_target_area
                 || matches!(variable.storage, Storage::Pointee { .. }),
             global: is_static || self.host_associated.contains(&id),

@@ -29,7 +29,8 @@ mod unit_stride;
 mod unroll;
 mod watch;
 
-use ferrotran_ir::{Build, Builder, Function, Location, Module, Value};
+use ferrotran_ir::{Build, Builder, Function, Location, Module, Symbol, Value};
+use std::collections::HashSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -53,26 +54,51 @@ pub struct Compiled {
     pub host: Module,
     /// The kernels, with the functions and constants that they use.
     pub device: Option<Module>,
-    /// What became of each loop and variable of the compute regions.
+    pub remarks: Remarks,
+}
+
+/// What the user should, or may want to, know about compute regions.
+#[derive(Default)]
+pub struct Remarks {
+    pub warnings: Vec<Error>,
+    /// What became of each loop and variable.
     pub notes: Vec<Error>,
+}
+
+impl Remarks {
+    /// Leaves them in the order of the source, and none twice.
+    pub fn merge(&mut self, more: Remarks) {
+        for (list, more) in [(&mut self.warnings, more.warnings), (&mut self.notes, more.notes)] {
+            list.extend(more);
+            list.sort_by_key(|remark| (remark.location.file, remark.location.line));
+            let mut seen = HashSet::new();
+            list.retain(|it| seen.insert((it.location.file, it.location.line, it.message.clone())));
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Context {
     pub level: u8,
     pub errors: Vec<Error>,
+    pub warnings: Vec<Error>,
     pub notes: Vec<Error>,
 }
 
 pub type PassFn = fn(&mut Module, &mut Context);
 
-pub const HOST_PASSES: &[(&str, PassFn)] = &[
+/// These run before device code is taken out of the module.
+const EARLY_PASSES: &[(&str, PassFn)] = &[
     ("clean", clean::run),
     ("arrays", arrays::run),
     ("dependence", offload::dependence::run),
     ("interchange", interchange::run),
     ("descriptors", descriptors::run),
     ("offload", offload::run),
+];
+
+const HOST_PASSES: &[(&str, PassFn)] = &[
+    ("host-loops", offload::host::run),
     ("temporaries", temporaries::run),
     ("invariants", invariants::run),
     ("openmp", openmp::run),
@@ -81,20 +107,21 @@ pub const HOST_PASSES: &[(&str, PassFn)] = &[
     ("split", split::run),
     ("reductions", reductions::run),
     ("unit-stride", unit_stride::run),
-    ("unroll", unroll::run),
     ("flatten", flatten::run),
 ];
+
+/// The stages after which the IR can be printed.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    EARLY_PASSES.iter().chain(HOST_PASSES).map(|&(name, _)| name).chain(["spread"])
+}
 
 pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>> {
     let mut context = Context::new(options);
     verified(&module, "lowering", options)?;
-    for (name, pass) in HOST_PASSES {
-        pass(&mut module, &mut context);
-        context.finish()?;
-        verified(&module, name, options)?;
-    }
+    run_each(EARLY_PASSES, &mut module, &mut context, options)?;
     let device = device::extract(&mut module, &mut context);
     context.finish()?;
+    run_each(HOST_PASSES, &mut module, &mut context, options)?;
     openmp::threads::watch(&mut module);
     if options.watches_accesses {
         watch::run(&mut module);
@@ -104,13 +131,27 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
         partition::run(&mut module);
         verified(&module, "partition", options)?;
     }
-    Ok(Compiled { host: module, device, notes: context.notes })
+    Ok(Compiled { host: module, device, remarks: context.into_remarks() })
+}
+
+fn run_each(
+    passes: &[(&str, PassFn)],
+    module: &mut Module,
+    context: &mut Context,
+    options: &Options,
+) -> Result<(), Vec<Error>> {
+    for (name, pass) in passes {
+        pass(module, context);
+        context.finish()?;
+        verified(module, name, options)?;
+    }
+    Ok(())
 }
 
 /// Runs one pass, as at level 3.
 pub fn run_named(name: &str, module: &mut Module) -> Result<(), Vec<Error>> {
     let mut context = Context { level: 3, ..Context::default() };
-    match HOST_PASSES.iter().find(|(known, _)| *known == name) {
+    match [EARLY_PASSES, HOST_PASSES].concat().iter().find(|(known, _)| *known == name) {
         Some((_, pass)) => pass(module, &mut context),
         None => context.error(Location::default(), format!("there is no pass named `{name}`")),
     }
@@ -152,8 +193,20 @@ impl Context {
         }
     }
 
+    fn warning(&mut self, location: Location, message: String) {
+        // A routine may be inlined in many places.
+        let line_of = |location: Location| (location.file, location.line);
+        if self.warnings.iter().all(|warning| line_of(warning.location) != line_of(location)) {
+            self.warnings.push(Error { location, message });
+        }
+    }
+
     fn note(&mut self, location: Location, message: String) {
         self.notes.push(Error { location, message });
+    }
+
+    fn into_remarks(self) -> Remarks {
+        Remarks { warnings: self.warnings, notes: self.notes }
     }
 
     fn finish(&mut self) -> Result<(), Vec<Error>> {
@@ -163,11 +216,18 @@ impl Context {
 
 /// Lets a pass change each function while it adds to the module. What it adds is visited too.
 fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function)) {
+    each_function_by_name(module, |module, _, function| pass(module, function))
+}
+
+fn each_function_by_name(
+    module: &mut Module,
+    mut pass: impl FnMut(&mut Module, &Symbol, &mut Function),
+) {
     let mut position = 0;
-    while position < module.functions.len() {
-        let mut function = std::mem::take(&mut module.functions[position]);
+    while let Some((symbol, function)) = module.functions.get_index_mut(position) {
+        let (symbol, mut function) = (symbol.clone(), std::mem::take(function));
         function.location.mark_in_hand();
-        pass(module, &mut function);
+        pass(module, &symbol, &mut function);
         module.functions[position] = function;
         position += 1;
     }

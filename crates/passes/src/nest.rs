@@ -2,7 +2,7 @@
 
 use ferrotran_ir::{
     Binary, Build, Builder, Function, Loop, Op, OpKind, Predicate, Range, Region, Structured,
-    Target, Value,
+    Target, Type, Value,
 };
 
 /// The parts of a `for` op.
@@ -35,6 +35,23 @@ impl Nest {
         (self.ranges[self.ranges.len() - 1], self.indices[self.indices.len() - 1])
     }
 
+    /// Built at the top of the body: the number of the iteration, from 0.
+    pub fn iteration_number(&self, b: &mut Builder) -> Value {
+        self.ranges.iter().zip(&self.indices).fold(b.i64(0), |number, (range, &index)| {
+            let [index, start, step] =
+                [index, range.start, range.step].map(|it| b.convert(it, Type::I64));
+            let distance = b.sub(index, start);
+            let (before, steps) = (b.mul(number, range.count), b.div(distance, step));
+            b.add(before, steps)
+        })
+    }
+
+    /// The number of iterations, if it is a constant.
+    pub fn constant_count(&self, function: &Function) -> Option<i128> {
+        let mut counts = self.ranges.iter().map(|range| function.as_constant(range.count));
+        counts.try_fold(1_i128, |total, count| total.checked_mul(count?.max(0)))
+    }
+
     pub fn is_innermost(&self, function: &Function) -> bool {
         let is_loop = |op: Op| matches!(function[op].kind, OpKind::Structured(Structured::For(_)));
         !function.walk(self.body).into_iter().any(is_loop)
@@ -62,7 +79,7 @@ pub fn iteration_count(b: &mut Builder, ranges: &[Range]) -> Value {
 }
 
 /// How far each loop, outermost first, has come in the iteration of this number.
-fn progress(b: &mut Builder, ranges: &[Range], mut number: Value) -> Vec<Value> {
+pub fn progress(b: &mut Builder, ranges: &[Range], mut number: Value) -> Vec<Value> {
     let mut steps = Vec::new();
     for range in ranges[1..].iter().rev() {
         let outer = b.binary(Binary::UnsignedDiv, number, range.count);

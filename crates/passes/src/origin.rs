@@ -1,6 +1,8 @@
 //! Which object an address or view lies in.
 
-use ferrotran_ir::{Array, Descriptor, Field, Function, Low, OpKind, Owner, Structured, Value};
+use ferrotran_ir::{
+    Array, Descriptor, Field, Function, Low, Offload, OpKind, Owner, Structured, Value,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
@@ -73,7 +75,9 @@ impl Origin {
                         address = op.operands[0];
                     }
                 },
-                OpKind::Low(Low::Alloca(_)) | OpKind::Array(Array::Temporary) => {
+                OpKind::Low(Low::Alloca(_))
+                | OpKind::Array(Array::Temporary)
+                | OpKind::Offload(Offload::Private(_)) => {
                     break Root::Unnamed(address);
                 }
                 OpKind::Low(Low::Select) if function.as_constant(op.operands[2]).is_some() => {

@@ -23,7 +23,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
     each_function(module, |module, function| {
         let (mut room, capacity) =
             if recursive.next() == Some(true) { BUFFERS_IF_RECURSIVE } else { BUFFERS };
-        if context.level < 2 || function.attributes.kernel || function.attributes.device {
+        if context.level < 2 {
             room = 0;
         }
         let mut buffers = FxHashMap::default();
@@ -55,7 +55,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
     });
 }
 
-pub fn fits_on_stack(function: &Function, bytes: Value) -> bool {
+fn fits_on_stack(function: &Function, bytes: Value) -> bool {
     matches!(function.as_constant(bytes), Some(0..=MAX_STACK_BYTES))
 }
 

@@ -1,8 +1,10 @@
 //! The storage that ops read and write.
 
 use crate::origin::derives_address;
+use ferrotran_abi::offload::flags::TO;
 use ferrotran_ir::{
-    Dominators, Function, Low, Offload, Op, OpKind, Region, Structured, Type, Value,
+    Copying, Descriptor, Dominators, Function, Low, Offload, Op, OpData, OpKind, PrivateOp, Region,
+    Structured, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -18,20 +20,43 @@ pub fn storage(function: &Function, mut address: Value) -> Value {
     address
 }
 
+/// The address is that of the storage itself, or null in its place.
+pub fn is_whole(function: &Function, mut address: Value, storage: Value) -> bool {
+    while let Some(op) = function.producer(address).filter(|_| address != storage) {
+        match op.kind {
+            OpKind::Low(Low::Select) => address = op.operands[1],
+            OpKind::Descriptor(Descriptor::Declare(_)) => address = op.operands[0],
+            _ => break,
+        }
+    }
+    address == storage
+}
+
+/// The type of a scalar of a compute region, or of a loop's copy of one.
 pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
-    match function.producer(address)?.kind {
-        OpKind::Offload(Offload::Scalar(ty)) => Some(ty),
+    match &function.producer(address)?.kind {
+        OpKind::Offload(Offload::Scalar(ty)) => Some(*ty),
+        OpKind::Offload(Offload::SharedScalar(scalar)) => Some(scalar.ty),
+        OpKind::Offload(Offload::Private(private)) => match PrivateOp::behind(function, address) {
+            Some(_) => private.is_scalar.then_some(private.element),
+            // It is the stamp.
+            None => Some(Type::I64),
+        },
         _ => None,
     }
 }
 
+/// It is gone when the function or the compute region ends.
 pub fn is_stack_storage(function: &Function, address: Value) -> bool {
-    function.is_alloca(address) || scalar_type(function, address).is_some()
+    let is_own_scalar = |op: &OpData| matches!(op.kind, OpKind::Offload(Offload::Scalar(_)));
+    function.is_alloca(address) || function.producer(address).is_some_and(is_own_scalar)
 }
 
 #[derive(Clone, Copy)]
 pub struct Touch {
     pub storage: Value,
+    /// That of the address among the op's uses.
+    pub position: usize,
     pub reads: bool,
     pub writes: bool,
 }
@@ -39,12 +64,7 @@ pub struct Touch {
 /// The memory that an op itself may read and write. An address that escapes counts as both.
 pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
     let op = &function[op];
-    if derives_address(&op.kind)
-        || matches!(
-            op.kind,
-            OpKind::Low(Low::Select | Low::Compare(_)) | OpKind::Offload(Offload::Reduce(_))
-        )
-    {
+    if derives_address(&op.kind) || matches!(op.kind, OpKind::Low(Low::Select | Low::Compare(_))) {
         return Vec::new();
     }
     let touch = |(position, address): (usize, Value)| {
@@ -59,9 +79,20 @@ pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
             (OpKind::Low(Low::Call(call)), _) if call.pure && !op.results.is_empty() => {
                 (true, false)
             }
+            (OpKind::Offload(Offload::Private(private)), _) => match private.copying {
+                Copying::Undefined => (false, false),
+                Copying::First => (true, false),
+                Copying::Last => (false, true),
+                Copying::FirstAndLast | Copying::Reduction(_) => (true, true),
+            },
+            (OpKind::Offload(Offload::SharedScalar(scalar)), _) => {
+                let flags = scalar.unmapped.first().map_or(0, |item| item.flags);
+                (flags & TO != 0, false)
+            }
+            (OpKind::Offload(Offload::Cache), _) => (true, false),
             _ => (true, true),
         };
-        Touch { storage, reads, writes }
+        Touch { storage, position, reads, writes }
     };
     op.uses()
         .enumerate()
@@ -125,9 +156,11 @@ fn find_exposed(
                 );
                 assigned.extend((touch.writes && !touch.reads).then_some(touch.storage));
             }
+            let is_sure = data.kind == Structured::If.into()
+                && function.as_constant(data.operands[0]) == Some(1);
+            let taken = if is_sure { &data.regions[..1] } else { &data.regions[..] };
             let after = meet(
-                &mut data
-                    .regions
+                &mut taken
                     .iter()
                     .map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)),
             );

@@ -15,7 +15,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
     if context.level < 2 {
         return;
     }
-    for function in module.functions.values_mut().filter(|function| !function.attributes.kernel) {
+    for function in module.functions.values_mut() {
         rewrite(function, |b, op| {
             let strides = likely_strides(&b.function, op);
             if strides.is_empty() {

@@ -11,9 +11,7 @@ const MAX_OTHER_ITERATIONS: i128 = 4;
 const MAX_OPS: usize = 400;
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    let device =
-        module.functions.values_mut().filter(|it| it.attributes.kernel || it.attributes.device);
-    for function in device.filter(|_| context.level > 0) {
+    for function in module.functions.values_mut().filter(|_| context.level > 0) {
         rewrite(function, |b, op| {
             let Some(Nest { ranges, carried, body, .. }) = Nest::of(&b.function, op) else {
                 return Rewrite::Keep;

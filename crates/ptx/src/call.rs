@@ -9,7 +9,6 @@ use crate::spaces::Space;
 use crate::spelling::{in_register, name, pieces};
 use crate::transfer::Piece;
 use crate::vectors::merge;
-use ferrotran_abi::offload::MAX_BLOCK_THREADS;
 use ferrotran_ir::{Attributes, Function, Low, Module, Op, OpData, OpKind, Type, Value};
 
 const HEAP: [(&str, &str); 2] = [
@@ -91,8 +90,11 @@ pub fn head(module: &Module, symbol: &str, function: &Function) -> String {
             let is_call = |op: Op| matches!(function[op].kind, OpKind::Low(Low::Call(_)));
             let calls = function.walk(function.body).into_iter().any(is_call);
             let occupancy = if calls { "\n.minnctapersm 1" } else { "" };
-            let shape = format!(".maxntid {MAX_BLOCK_THREADS}, 1, 1{occupancy}");
-            format!(".visible .entry {name}(\n\t{taken})\n{shape}")
+            let shape = match of.max_threads {
+                0 => String::new(),
+                threads => format!("\n.maxntid {threads}, 1, 1{occupancy}"),
+            };
+            format!(".visible .entry {name}(\n\t{taken}){shape}")
         }
         [] => format!(".func {name}({taken})"),
         results => format!(".func ({}) {name}({taken})", list(results, "$result")),

@@ -187,6 +187,21 @@ impl Writer<'_> {
                 emit!(self, "mov.u32 {}, %{special}.{axis}", self.home(op.results[0], 0));
             }
             Gpu::Barrier => emit!(self, "bar.sync 0"),
+            Gpu::Meet => {
+                let (own, any) = (self.register(op.operands[0]), self.home(op.results[0], 0));
+                emit!(self, "barrier.red.or.pred {any}, 0, {own}");
+            }
+            Gpu::IsLocal => {
+                let is_local = self.home(op.results[0], 0);
+                match self.spaces.of(op.operands[0]) {
+                    Space::Generic => {
+                        emit!(self, "isspacep.local {is_local}, {}", self.register(op.operands[0]))
+                    }
+                    space => {
+                        emit!(self, "mov.pred {is_local}, {}", u8::from(space == Space::Local))
+                    }
+                }
+            }
             Gpu::WarpBarrier => emit!(self, "bar.warp.sync -1"),
             Gpu::Shuffle => {
                 let (word, bits) = (self.register(op.operands[0]), self.operand(op.operands[1]));

@@ -1,7 +1,7 @@
 //! Addresses, and the ops that touch memory.
 
 use crate::function::{Writer, emit};
-use crate::spaces::{Space, root};
+use crate::spaces::{Space, is_in_records, root};
 use crate::spelling::{signed, unsigned};
 use crate::transfer::Piece;
 use ferrotran_ir::{
@@ -99,7 +99,9 @@ impl Writer<'_> {
         let is_volatile =
             (access.volatile || access.ordering != Ordering::Plain) && space != Space::Local;
         let is_constant = |op: &Op| match function[*op].kind {
-            OpKind::Low(Low::Load(it)) => self.spaces.is_read_only(it.class),
+            OpKind::Low(Low::Load(it)) => {
+                self.spaces.is_read_only(it.class) && !is_in_records(function, base)
+            }
             _ => false,
         };
         let how = match space {
@@ -149,17 +151,7 @@ impl Writer<'_> {
             }
             _ => format!("{update}.b{}", ty.bits()),
         };
-        if space != Space::Local {
-            return emit!(self, "atom{}.{operation} {old}, [{address}], {value}", space.suffix());
-        }
-        // No other thread can reach local memory, and `atom` cannot either.
-        let mut new = value.clone();
-        emit!(self, "ld.local.{} {old}, [{address}]", signed(ty));
-        if update != AtomicUpdate::Exchange {
-            new = self.fresh(ty);
-            emit!(self, "{operation} {new}, {old}, {value}");
-        }
-        emit!(self, "st.local.{} [{address}], {new}", signed(ty));
+        emit!(self, "atom{}.{operation} {old}, [{address}], {value}", space.suffix());
     }
 
     fn compare_exchange(&mut self, op: &OpData) {

@@ -52,14 +52,12 @@ impl Spaces {
 
     fn find_written(&self, function: &Function) -> Option<FxHashSet<u32>> {
         let mut written = FxHashSet::default();
-        // The records of results, which the first argument leads to, are apart from all data.
-        let records = function.parameters(function.body).first().copied();
         for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
             match op.kind {
                 OpKind::Low(Low::Store(access)) => {
                     let address = op.operands[0];
                     let is_elsewhere = matches!(self.of(address), Space::Local | Space::Shared)
-                        || Some(root(function, address)) == records;
+                        || access.class == 0 && is_in_records(function, address);
                     written.extend((!is_elsewhere).then_some(access.class));
                 }
                 OpKind::Low(Low::Load(access)) if access.ordering == Ordering::Plain => {}
@@ -73,6 +71,11 @@ impl Spaces {
         }
         (!written.contains(&0)).then_some(written)
     }
+}
+
+/// The records of results, which a kernel's first argument leads to, are apart from all data.
+pub fn is_in_records(function: &Function, address: Value) -> bool {
+    function.parameters(function.body).first() == Some(&root(function, address))
 }
 
 pub fn root(function: &Function, mut address: Value) -> Value {

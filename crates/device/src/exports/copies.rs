@@ -14,13 +14,6 @@ pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result 
     Ok(())
 }
 
-/// The variable may be a constant in read-only memory, if no one has changed it.
-fn store_if_changed(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
-    // SAFETY: both addresses have that many bytes.
-    let is_same = unsafe { libc::memcmp(to as _, from as _, bytes) } == 0;
-    if is_same { Ok(()) } else { copy_on_host(to, from, bytes) }
-}
-
 fn await_delivery(number: i64, host: HostAddress, bytes: usize) -> Result {
     queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes).into()))
 }
@@ -73,17 +66,6 @@ extern "C" fn ferrotran_device_read(place: Place, number: i64, to: usize, from: 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn ferrotran_device_write(
-    place: Place,
-    number: i64,
-    to: u64,
-    from: usize,
-    bytes: usize,
-) {
-    place.run(|| write(number, to, from, bytes));
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn ferrotran_device_peek(
     place: Place,
     number: i64,
@@ -98,15 +80,11 @@ extern "C" fn ferrotran_device_peek(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn ferrotran_device_poke(
-    place: Place,
-    number: i64,
-    host: usize,
-    from: usize,
-    bytes: usize,
-) {
-    place.run(|| match present(number, host, bytes)? {
-        Some(copy) if copy != host as DeviceAddress => write(number, copy, from, bytes),
-        _ => await_delivery(number, host, bytes).and_then(|()| store_if_changed(host, from, bytes)),
-    });
+extern "C" fn ferrotran_has_copy(place: Place, number: i64, host: usize, bytes: usize) -> i32 {
+    place.run(|| Ok(present(number, host, bytes)?.is_some_and(|copy| copy != host as u64).into()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_await_copy(place: Place, number: i64, host: usize, bytes: usize) {
+    place.run(|| await_delivery(number, host, bytes));
 }

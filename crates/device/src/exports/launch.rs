@@ -1,103 +1,95 @@
-//! The entry points that launch a kernel, with or without an [`ferrotran_abi::environment`].
+//! The entry points of compute regions: launches, and the memory that their kernels share.
 
 use super::{Place, slice};
 use crate::environment::{Environment, Provided};
+use crate::gpu::Launch;
 use crate::place::PLACE;
 use crate::profile::Timer;
-use crate::queue::Queue;
-use crate::selection::{device, queue, queue_id};
-use crate::{check, host};
-use ferrotran_abi::offload::{Header, Kernel, SERIAL};
-use std::cell::Cell;
+use crate::selection::{Device, Platform, device, queue, queue_id};
+use crate::{DeviceAddress, Result, check, host};
+use ferrotran_abi::launch::{Header, Kernel, Request};
+use ferrotran_abi::offload::{self, DEFAULT_DEVICE};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ferrotran_launch_kernel(
     place: Place,
     number: i64,
     kernel: &Kernel,
+    request: &Request,
     arguments: *mut u8,
     argument_bytes: i64,
-    iterations: i64,
-    count: Option<&mut usize>,
-) -> *const u128 {
-    // SAFETY: the caller passes that many bytes.
-    let arguments = unsafe { slice(arguments, argument_bytes) };
-    launch(place, number, kernel, arguments, iterations, count, false)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_launch_kernel_in_environment(
-    place: Place,
-    number: i64,
-    kernel: &Kernel,
-    arguments: *mut u8,
-    argument_bytes: i64,
-    iterations: i64,
-    count: Option<&mut usize>,
-    environment: Environment,
-) -> *const u128 {
-    let provided = place.run(|| match device(number)? {
-        Some(device) => Provided::new(device, queue_id(number), environment).map(Some),
-        None => Ok(None),
-    });
-    // SAFETY: the arguments are aligned and start with a header; the rest is the caller's.
-    let records = unsafe {
-        provided.as_ref().inspect(|it| (*arguments.cast::<Header>()).table = it.table);
-        launch(place, number, kernel, slice(arguments, argument_bytes), iterations, count, true)
+) {
+    if request.iterations == 0 && !kernel.is_of_gangs {
+        return;
+    }
+    // SAFETY: the geometry is static, and the caller passes that many counts and bytes.
+    let (geometry, counts, arguments) = unsafe {
+        let counts = slice(request.counts.cast_mut(), request.depth);
+        (&*kernel.geometry, &*counts, slice(arguments, argument_bytes))
     };
-    let may_log = provided.as_ref().is_some_and(|provided| provided.may_log);
-    place.run(|| provided.map_or(Ok(()), Provided::finish));
-    // The host follows a region's control flow, and has nowhere to go after a STOP in it.
-    if iterations == SERIAL {
-        place.run(|| queue(number)?.filter(|_| may_log).map_or(Ok(()), Queue::complete));
-    }
-    records
-}
-
-/// `may_call` says that the kernel may call procedures, which can have OpenMP constructs.
-fn launch(
-    place: Place,
-    number: i64,
-    kernel: &Kernel,
-    arguments: &mut [u8],
-    iterations: i64,
-    count: Option<&mut usize>,
-    may_call: bool,
-) -> *const u128 {
-    thread_local! {
-        static RECORDS: Cell<Vec<u128>> = const { Cell::new(Vec::new()) };
-    }
-    // The buffer is taken out because a kernel on the host may itself launch one.
-    let mut records = RECORDS.take();
-    let written = place.run(|| match device(number)? {
-        _ if iterations == 0 => Ok(0),
+    place.run(|| match device(number)? {
         Some(device) => {
-            let outcome = device.gpu.launch(
-                device.gpu.queue(queue_id(number)),
-                kernel,
-                arguments,
-                iterations,
-                &mut records,
-            );
-            if check::is_wanted() {
-                check::collect(&device.gpu, &crate::lock(&device.table));
-            }
-            outcome
+            let header = Header { device: device_number(number)?, ..Header::default() };
+            let launch = Launch { kernel, geometry, request, counts, arguments, header };
+            launch_on(device, queue_id(number), launch)
         }
         None => {
             let timer = Timer::start();
-            let threads = host::launch(kernel, arguments, iterations, may_call, &mut records);
+            // SAFETY: the arguments are the kernel's.
+            let threads =
+                unsafe { host::launch(kernel, geometry, request, arguments.as_mut_ptr().cast()) };
             if let Some(timer) = timer {
                 PLACE.set(place.0);
                 timer.kernel(format!("{threads} host threads"));
             }
-            Ok(threads)
+            Ok(())
         }
-    });
-    if let Some(count) = count {
-        *count = written;
+    })
+}
+
+fn device_number(argument: i64) -> Result<u32> {
+    Ok(match offload::queue::split(argument).0 {
+        DEFAULT_DEVICE => Platform::get()?.current(),
+        number => number,
+    } as u32)
+}
+
+fn launch_on(device: &'static Device, queue: i32, mut launch: Launch) -> Result {
+    let provided = Provided::new(device, queue, Environment(launch.kernel.environment))?;
+    let may_stop_region = provided.may_log && launch.kernel.is_of_gangs;
+    launch.header.table = provided.table;
+    let queue = device.gpu.queue(queue);
+    let outcome = device.gpu.launch(queue, launch);
+    if check::is_wanted() {
+        check::collect(&device.gpu, &crate::lock(&device.table));
     }
-    let address = records.as_ptr();
-    RECORDS.set(records);
-    address
+    outcome?;
+    provided.finish()?;
+    // After a STOP, the later kernels of a region might fail, and hide its message.
+    if may_stop_region { queue.settle() } else { Ok(()) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_reserve(place: Place, number: i64, bytes: i64) -> DeviceAddress {
+    let bytes = bytes.max(1) as usize;
+    place.run(|| match queue(number)? {
+        Some(queue) => queue.allocate_or_fail(bytes, "the variables of a compute construct"),
+        // SAFETY: `malloc` takes any size.
+        None => match unsafe { libc::malloc(bytes) }.expose_provenance() {
+            0 => Err(format!("Out of memory: a compute construct needs {bytes} bytes")),
+            address => Ok(address as DeviceAddress),
+        },
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_release(place: Place, number: i64, address: *mut libc::c_void) {
+    place.run(|| match queue(number)? {
+        Some(queue) => queue.free(address.addr() as DeviceAddress),
+        None => {
+            // SAFETY: the caller had it from `ferrotran_reserve`.
+            unsafe { libc::free(address) };
+            Ok(())
+        }
+    })
 }

@@ -7,7 +7,6 @@ use super::{allocate, api, free};
 use crate::mapping::{Item, Mapper};
 use crate::selection::{Platform, device};
 use crate::{Result, host};
-use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE};
 use std::ffi::{CStr, CString, c_char, c_int};
 
 /// `omp_initial_device` and `omp_invalid_device`.
@@ -99,20 +98,6 @@ fn await_dependences(count: c_int) {
         host::wait_for_tasks();
         crate::selection::complete_deferred();
     }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_device_number(device: i64) -> i64 {
-    super::routine("omp_get_device_num", || {
-        let platform = Platform::get()?;
-        let device = ferrotran_abi::offload::queue::split(device).0;
-        let number = if device == DEFAULT_DEVICE { platform.current() } else { device };
-        Ok(if number == HOST_DEVICE || platform.is_host(number) {
-            platform.count()
-        } else {
-            number
-        })
-    })
 }
 
 fn identifier(number: i64) -> String {

@@ -1,177 +1,219 @@
-//! Loading device code, and starting its kernels.
+//! Starting a kernel. A launch never waits, and takes what memory it needs from the pool.
 
-use super::{Gpu, until_nul};
+use super::code::RESIDENT_THREADS;
+use super::{Gpu, scratch};
 use crate::driver::{self, Handle, call};
 use crate::profile::Timer;
 use crate::queue::Queue;
 use crate::shape::{self, Shape};
-use crate::{HostAddress, Result, lock};
-use ferrotran_abi::offload::{
-    Aligned, Header, Kernel, MAX_BLOCK_THREADS, MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, SERIAL,
+use crate::{Result, lock};
+use ferrotran_abi::launch::{
+    ALIGNMENT, Aligned, Executor, GRID_BLOCK_THREADS, Geometry, Header, Kernel, MAX_BLOCK_THREADS,
+    MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, MAX_WIDE_EXTENT, Request, WARP,
 };
-use std::collections::BTreeMap;
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::c_char;
 
-/// The most threads that a multiprocessor holds, each of which has a stack.
-const RESIDENT_THREADS: u32 = 2048;
+/// Larger arrays are reduced by atomic operations if the kernel can, as a copy for each thread
+/// would cost more to merge than the loop does to run.
+const MAX_COPIED_ARRAY_BYTES: i64 = 4 << 10;
 
-/// What has been loaded, by the address of its PTX or of its kernel's name.
-#[derive(Default)]
-pub(super) struct Code {
-    modules: BTreeMap<HostAddress, Handle>,
-    functions: BTreeMap<(HostAddress, HostAddress), Handle>,
-    raised_limits: [bool; 2],
+/// One launch of a kernel, as compiled code asks for it.
+pub struct Launch<'a> {
+    pub kernel: &'a Kernel,
+    pub geometry: &'a Geometry,
+    pub request: &'a Request,
+    /// The count of each loop of the nest.
+    pub counts: &'a [i64],
+    /// They are aligned, and start with room for the header.
+    pub arguments: &'a mut [u8],
+    pub header: Header,
+}
+
+impl Launch<'_> {
+    /// The name of the kernel's aligned version, if it has one that suits these arguments.
+    fn entry_name(&self) -> *const c_char {
+        // SAFETY: the record is static.
+        let Aligned { name, masks } = unsafe { &*self.kernel.aligned };
+        // The runtime's own addresses are aligned, and not yet in the header.
+        let mut own = self.arguments.iter().step_by(8).zip(masks).skip(size_of::<Header>() / 8);
+        let suits = name[0] != 0 && own.all(|(low, mask)| low & mask == 0);
+        if suits { name.as_ptr() } else { self.kernel.name }
+    }
+
+    fn grid_extents(&self) -> Result<[u64; 3]> {
+        let mut extents = [1_i64; 3];
+        for (&count, &axis) in self.counts.iter().zip(&self.geometry.axes) {
+            extents[usize::from(axis)] *= count;
+        }
+        let along_x = if self.geometry.is_wide { MAX_WIDE_EXTENT } else { MAX_NARROW_EXTENT };
+        let limits = [along_x, MAX_NARROW_EXTENT, MAX_NARROW_EXTENT];
+        match extents.into_iter().zip(limits).find(|(extent, limit)| extent > limit) {
+            Some((extent, limit)) => {
+                Err(format!("A loop has {extent} iterations, and the limit on a GPU is {limit}"))
+            }
+            None => Ok(extents.map(i64::unsigned_abs)),
+        }
+    }
+
+    /// Its blocks cost memory, or time at their end, so more than can run at once are of no use.
+    fn wants_few_blocks(&self) -> bool {
+        !self.kernel.finish_name.is_null() || self.geometry.uses_scratch
+    }
 }
 
 impl Gpu {
-    /// The driver's default heap and stacks are tiny, but larger ones take memory from arrays, so
-    /// they grow only for code that may need them. The driver sizes a stack itself only if it
-    /// can bound it. It refuses to change the heap once that is in use.
-    fn raise_limits(&self, ptx: &str, raised: &mut [bool; 2]) -> Result {
-        let (_, total) = self.memory()?;
-        let stack = total / 32 / (self.multiprocessors * RESIDENT_THREADS) as usize;
-        let limits = [
-            (ptx.contains("malloc"), driver::LIMIT_HEAP, total / 16),
-            (
-                ptx.contains("alloca") || ptx.contains(".func"),
-                driver::LIMIT_STACK,
-                stack.clamp(1 << 10, 64 << 10) & !15,
-            ),
-        ];
-        for ((is_needed, which, bytes), is_raised) in limits.into_iter().zip(raised) {
-            if is_needed && !std::mem::replace(is_raised, true) {
-                // If another library got there first, or memory is short, the old limit serves.
-                call!(self.driver.set_limit(which, bytes)).ok();
-            }
+    /// The most blocks of this size that are worth starting, and that memory allows.
+    fn room_for_blocks(&self, launch: &Launch, entry: Handle, threads: u64) -> Result<u64> {
+        let mut room = self.resident_blocks(entry, threads)?.max(1);
+        if launch.geometry.uses_scratch {
+            let known = scratch::known_bytes(launch.geometry, launch.request, threads);
+            room = room.min(self.blocks_with_scratch(launch.geometry, known)?);
         }
-        Ok(())
+        if launch.header.record_bytes > launch.kernel.record_bytes {
+            // One thread merges each element of an array from all the records.
+            let fitting = self.scratch_limit()? / launch.header.record_bytes.unsigned_abs();
+            room = room.min(4 * u64::from(self.multiprocessors).max(4)).min(fitting.max(1));
+        }
+        Ok(room)
     }
 
-    fn load(&self, ptx: &CStr) -> Result<Handle> {
-        let (mut handle, mut log) = (Handle::default(), vec![0_u8; 16 << 10]);
-        let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
-        let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
-        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-        call!(self.driver.load_module(&mut handle, ptx.as_ptr(), 2, options, values)).map_err(
-            |cause| {
-                format!("Cannot load the device code: {cause}\n{}", until_nul(&log))
-                    .trim()
-                    .to_owned()
-            },
-        )?;
-        Ok(handle)
-    }
-
-    fn function(&self, kernel: &Kernel, name: *const c_char) -> Result<Handle> {
-        let mut code = lock(&self.code);
-        let key = (kernel.ptx.addr(), name.addr());
-        if let Some(&function) = code.functions.get(&key) {
-            return Ok(function);
-        }
-        let module = match code.modules.get(&key.0) {
-            Some(&module) => module,
-            None => {
-                // SAFETY: a kernel's PTX is NUL-terminated.
-                let ptx = unsafe { CStr::from_ptr(kernel.ptx) };
-                self.raise_limits(&ptx.to_string_lossy(), &mut code.raised_limits)?;
-                self.load(ptx)?
-            }
-        };
-        code.modules.insert(key.0, module);
-        let mut function = Handle::default();
-        call!(self.driver.function(&mut function, module, name))
-            .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
-        code.functions.insert(key, function);
-        Ok(function)
-    }
-
-    /// A kernel with records gets as many blocks as the device can hold at once.
-    fn shapes(&self, kernel: &Kernel, function: Handle, extents: [i64; 3]) -> Result<Vec<Shape>> {
-        let limits = [kernel.max_extent, MAX_NARROW_EXTENT, MAX_NARROW_EXTENT];
-        if let Some((extent, limit)) =
-            extents.into_iter().zip(limits).find(|(it, limit)| it > limit)
-        {
-            return Err(format!(
-                "A loop has {extent} iterations, and the limit on a GPU is {limit}"
-            ));
-        }
-        let extents = extents.map(i64::unsigned_abs);
-        if kernel.record_bytes == 0 {
+    fn grid_shapes(&self, launch: &mut Launch, entry: Handle) -> Result<Vec<Shape>> {
+        let extents = launch.grid_extents()?;
+        launch.header.extents = extents.map(|extent| extent as i64);
+        if launch.geometry.executor == Executor::GridPoint {
             return Ok(shape::covering(extents).collect());
         }
-        let (mut resident, has_lanes) = (0, kernel.max_extent < MAX_NARROW_EXTENT);
-        call!(self.driver.occupancy(&mut resident, function, MAX_BLOCK_THREADS as c_int, 0))?;
-        Ok(vec![shape::striding(
-            extents,
-            has_lanes,
-            u64::from(self.multiprocessors) * resident.max(1) as u64,
-        )])
+        let room = self.room_for_blocks(launch, entry, GRID_BLOCK_THREADS.into())?;
+        Ok(vec![shape::striding(extents, room)])
     }
 
-    /// Starts a kernel, and returns the number of its records. Only for those does it wait.
-    pub fn launch(
-        &self,
-        queue: Queue<'_>,
-        kernel: &Kernel,
-        arguments: &mut [u8],
-        iterations: i64,
-        records: &mut Vec<u128>,
-    ) -> Result<usize> {
-        // SAFETY: compiled code's arguments are aligned and start with a header.
-        let mut header = unsafe { arguments.as_ptr().cast::<Header>().read() };
-        let function = self.function(kernel, entry_for(kernel, arguments))?;
-        let shapes = match iterations {
-            SERIAL => vec![Shape { threads: [1; 3], blocks: [1; 3], first: [0; 2] }],
-            _ => self.shapes(kernel, function, header.extents)?,
+    fn gang_shape(&self, launch: &mut Launch, entry: Handle) -> Result<Shape> {
+        let Launch { kernel, geometry, request, .. } = *launch;
+        let capacity = u64::from(self.multiprocessors * RESIDENT_THREADS);
+        let mut threads = shape::threads_of_gang(geometry, request, capacity);
+        let block_for = |threads: u64| match geometry.has_threads {
+            true => threads.next_multiple_of(WARP.into()),
+            false => 1,
         };
-        let blocks = shapes[0].blocks.iter().map(|&count| count as usize).product::<usize>();
-        let bytes = blocks * kernel.record_bytes as usize;
-        if bytes > 0 {
-            header.records = self.allocate_or_fail(bytes, "partial results")?;
+        // A block may need more registers than a multiprocessor has, or too much scratch memory.
+        while threads > WARP.into() && !self.block_fits(launch, entry, block_for(threads))? {
+            threads = block_for(threads / 2);
         }
-        let mut size = arguments.len();
-        if size > MAX_PARAMETER_BYTES {
-            header.arguments = self.allocate_or_fail(size, "the arguments of a kernel")?;
-            queue.write(header.arguments, arguments.as_ptr().expose_provenance(), size)?;
-            size = size_of::<Header>();
+        let block = block_for(threads);
+        let wanted = shape::gangs_wanted(geometry.executor, request, threads);
+        let gangs = match wanted {
+            _ if kernel.is_of_one_team && geometry.asks => 1,
+            // A program that can count its gangs gets all that it asks for.
+            Some(gangs) if request.gangs > 0 && (kernel.is_of_gangs || geometry.asks) => gangs,
+            Some(gangs) if gangs == 1 || !launch.wants_few_blocks() => gangs,
+            _ => wanted.unwrap_or(u64::MAX).min(self.room_for_blocks(launch, entry, block)?),
+        };
+        launch.header.gangs = gangs as i64;
+        launch.header.threads = threads as u32;
+        Ok(shape::linear(gangs, block))
+    }
+
+    fn block_fits(&self, launch: &Launch, entry: Handle, threads: u64) -> Result<bool> {
+        let has_scratch = !launch.geometry.uses_scratch
+            || scratch::known_bytes(launch.geometry, launch.request, threads)
+                <= self.scratch_limit()?;
+        Ok(has_scratch && self.resident_blocks(entry, threads)? > 0)
+    }
+
+    pub fn launch(&self, queue: Queue<'_>, launch: Launch) -> Result {
+        let Launch { kernel, geometry, request, .. } = launch;
+        let entry = self.entry(kernel, geometry, launch.entry_name())?;
+        let is_atomic = geometry.has_atomic_version && request.array_bytes > MAX_COPIED_ARRAY_BYTES;
+        let without_copies = Request {
+            private_bytes: (request.private_bytes - request.array_bytes).max(0),
+            inner_private_bytes: (request.inner_private_bytes - request.array_bytes).max(0),
+            ..*request
+        };
+        let mut launch =
+            Launch { request: if is_atomic { &without_copies } else { request }, ..launch };
+        launch.header.reduces_atomically = is_atomic.into();
+        launch.header.record_bytes =
+            kernel.record_bytes + if is_atomic { 0 } else { request.array_bytes };
+        launch.header.thread_limit = match request.thread_limit {
+            limit @ 1.. => limit.min(MAX_BLOCK_THREADS.into()) as u32,
+            _ => MAX_BLOCK_THREADS,
+        };
+        let shapes = match geometry.executor {
+            Executor::GridPoint | Executor::GridStride => self.grid_shapes(&mut launch, entry)?,
+            _ => vec![self.gang_shape(&mut launch, entry)?],
+        };
+        let [blocks, threads] = [shapes[0].blocks, shapes[0].threads]
+            .map(|extents| extents.into_iter().map(u64::from).product::<u64>());
+
+        let mut borrowed = Vec::new();
+        // The lock is held until the kernel is on its queue, so that the next user can follow it.
+        let mut open_buffer = geometry.has_open_scratch.then(|| lock(&self.open_buffer));
+        if let Some(open_buffer) = &mut open_buffer {
+            let (address, bytes) = self.take_open_buffer(queue, open_buffer)?;
+            launch.header.scratch = address;
+            launch.header.scratch_bytes = (bytes / blocks / ALIGNMENT * ALIGNMENT) as i64;
+        } else if geometry.uses_scratch {
+            let bytes = scratch::known_bytes(geometry, launch.request, threads);
+            launch.header.scratch = scratch::allocate(queue, bytes.saturating_mul(blocks))?;
+            launch.header.scratch_bytes = bytes as i64;
+            borrowed.push(launch.header.scratch);
         }
-        let (timer, shape) = (Timer::start(), shapes[0]);
-        for Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], first } in shapes {
-            // SAFETY: as above.
-            unsafe { arguments.as_mut_ptr().cast::<Header>().write(Header { first, ..header }) };
-            let mut extra = [
-                driver::LAUNCH_ARGUMENTS,
-                arguments.as_mut_ptr().expose_provenance(),
-                driver::LAUNCH_ARGUMENT_BYTES,
-                (&raw const size).expose_provenance(),
-                driver::LAUNCH_END,
-            ];
-            let extra = extra.as_mut_ptr();
-            queue.launch(|stream| {
-                call!(self.driver.launch(function, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
-                    .map_err(|cause| format!("The kernel failed: {cause}"))
-            })?;
+        if launch.header.record_bytes > 0 {
+            let bytes = blocks * launch.header.record_bytes.unsigned_abs();
+            launch.header.records = queue.allocate_or_fail(bytes as usize, "partial results")?;
+            borrowed.push(launch.header.records);
+        }
+        if launch.arguments.len() > MAX_PARAMETER_BYTES {
+            let (address, bytes) = (launch.arguments.as_ptr(), launch.arguments.len());
+            launch.header.arguments = queue.allocate_or_fail(bytes, "the arguments of a kernel")?;
+            queue.write(launch.header.arguments, address.expose_provenance(), bytes)?;
+            borrowed.push(launch.header.arguments);
+        }
+
+        let timer = Timer::start();
+        shapes.iter().try_for_each(|&shape| self.start(queue, entry, shape, &mut launch))?;
+        drop(open_buffer);
+        if launch.header.record_bytes > 0 {
+            launch.header.gangs = blocks as i64;
+            self.merge_records(queue, &mut launch)?;
         }
         if let Some(timer) = timer {
             queue.complete()?;
-            timer.kernel(shape.to_string());
+            timer.kernel(shapes[0].to_string());
         }
-        if bytes > 0 {
-            records.resize(bytes.div_ceil(size_of::<u128>()), 0);
-            queue.read(records.as_mut_ptr().expose_provenance(), header.records, bytes)?;
-        }
-        [header.records, header.arguments]
-            .into_iter()
-            .filter(|&it| it != 0)
-            .try_for_each(|it| queue.free(it))?;
-        Ok(blocks)
+        borrowed.into_iter().try_for_each(|address| queue.free(address))
     }
-}
 
-/// The name of the kernel's aligned version, if it has one that suits these arguments.
-fn entry_for(kernel: &Kernel, arguments: &[u8]) -> *const c_char {
-    // SAFETY: the record is static.
-    let Aligned { name, masks } = unsafe { &*kernel.aligned };
-    let suits = || arguments.iter().step_by(8).zip(masks).all(|(low, mask)| low & mask == 0);
-    if name[0] != 0 && suits() { name.as_ptr() } else { kernel.name }
+    /// The first block merges the scalars, and all share the elements of arrays.
+    fn merge_records(&self, queue: Queue<'_>, launch: &mut Launch) -> Result {
+        let entry = self.entry(launch.kernel, launch.geometry, launch.kernel.finish_name)?;
+        let threads = u64::from(GRID_BLOCK_THREADS);
+        let array_words =
+            (launch.header.record_bytes - launch.kernel.record_bytes).unsigned_abs() / 8;
+        let blocks = array_words.div_ceil(threads).clamp(1, 8 * u64::from(self.multiprocessors));
+        self.start(queue, entry, shape::linear(blocks, threads), launch)
+    }
+
+    fn start(&self, queue: Queue<'_>, entry: Handle, shape: Shape, launch: &mut Launch) -> Result {
+        let Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], first } = shape;
+        let arguments = launch.arguments.as_mut_ptr();
+        // SAFETY: the arguments are aligned, and start with room for the header.
+        unsafe { arguments.cast::<Header>().write(Header { first, ..launch.header }) };
+        let size = match launch.header.arguments {
+            0 => launch.arguments.len(),
+            _ => size_of::<Header>(),
+        };
+        let mut extra = [
+            driver::LAUNCH_ARGUMENTS,
+            arguments.expose_provenance(),
+            driver::LAUNCH_ARGUMENT_BYTES,
+            (&raw const size).expose_provenance(),
+            driver::LAUNCH_END,
+        ];
+        let extra = extra.as_mut_ptr();
+        queue.launch(|stream| {
+            call!(self.driver.launch(entry, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
+                .map_err(|cause| format!("The kernel failed: {cause}{}", self.advice_on_failure()))
+        })
+    }
 }

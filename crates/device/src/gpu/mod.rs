@@ -1,18 +1,22 @@
 //! A device with memory of its own: a GPU, or a simulated one.
 
 mod checking;
+mod code;
 mod launch;
+mod scratch;
+
+pub use launch::Launch;
 
 use crate::driver::{self, Driver, Handle, call};
 use crate::log::DeviceLog;
 use crate::pool::{Block, Pool};
 use crate::queue::{Queue, Queues};
 use crate::{DeviceAddress, Result, lock};
-use ferrotran_abi::offload::queue::SYNCHRONOUS;
-use launch::Code;
+use code::Code;
+use scratch::OpenBuffer;
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 pub struct Gpu {
     pub driver: &'static Driver,
@@ -23,6 +27,8 @@ pub struct Gpu {
     idle_limit: usize,
     pub pool: Mutex<Pool>,
     code: Mutex<Code>,
+    scratch_limit: OnceLock<Result<u64>>,
+    open_buffer: Mutex<Option<OpenBuffer>>,
     pub queues: Mutex<Queues>,
     pub log: DeviceLog,
 }
@@ -54,6 +60,8 @@ impl Gpu {
             idle_limit: total / 4,
             pool: Mutex::default(),
             code: Mutex::default(),
+            scratch_limit: OnceLock::new(),
+            open_buffer: Mutex::default(),
             queues: Mutex::default(),
             log: DeviceLog::default(),
         })
@@ -136,11 +144,6 @@ impl Gpu {
         Err(format!(
             "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
         ))
-    }
-
-    /// Memory for all queues; see [`Queue::allocate`].
-    pub fn allocate_or_fail(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
-        self.queue(SYNCHRONOUS).allocate_or_fail(bytes, name)
     }
 
     /// Nothing may be using the block; see [`Queue::free`].

@@ -156,8 +156,13 @@ impl<'a> Queue<'a> {
         drop(queues);
         self.gpu.enter()?;
         call!(self.gpu.driver.synchronise(handle)).map_err(|cause| match kernel {
-            Some(at) if at == place() => format!("The kernel failed: {cause}"),
-            Some(at) => format!("The kernel at {at}, or earlier work, failed: {cause}"),
+            Some(at) if at == place() => {
+                format!("The kernel failed: {cause}{}", self.gpu.advice_on_failure())
+            }
+            Some(at) => format!(
+                "The kernel at {at}, or earlier work, failed: {cause}{}",
+                self.gpu.advice_on_failure()
+            ),
             None => format!("The device failed: {cause}"),
         })?;
         let queues = &mut *self.state();

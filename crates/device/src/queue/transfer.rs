@@ -88,10 +88,6 @@ impl<'a> Queue<'a> {
         self.transfer(Direction::Out, &(to..to + bytes).into(), from)
     }
 
-    pub fn read(self, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
-        self.start_read(to, from, bytes).and_then(|()| self.complete())
-    }
-
     /// Starts a copy of a section, whose first byte is at `device` on the other side.
     pub fn transfer(
         self,

@@ -113,6 +113,10 @@ impl Builder {
                 let merged = self.int(ty, merged);
                 Some(self.binary(op, inner[0], merged))
             }
+            (Div, _, Some(-1)) => {
+                let zero = self.int(ty, 0);
+                Some(self.binary(WrappingSub, zero, a))
+            }
             (Div, _, Some(_)) => self
                 .operands_if(a, Low::Binary(Mul))
                 .filter(|inner| inner[1] == b)

@@ -102,6 +102,16 @@ impl Builder {
         Rewrite::remove()
     }
 
+    /// Builds straight-line ops that are in no block yet.
+    pub fn detached<T>(&mut self, build: impl FnOnce(&mut Builder) -> T) -> (Vec<Op>, T) {
+        let region = self.function.add_region();
+        let block = self.function.add_block(region, &[]);
+        let outer = std::mem::replace(&mut self.block, block);
+        let result = build(self);
+        self.block = outer;
+        (std::mem::take(&mut self.function[block].ops), result)
+    }
+
     /// Appends an op that is in no block, unless it folds to the value returned.
     pub fn place(&mut self, op: Op) -> Option<Value> {
         if let [result] = self.function[op].results[..] {

@@ -6,6 +6,11 @@ choices! {
         "gpu.coordinate" Coordinate(Coordinate),
         /// Waits for the whole block, and orders its memory accesses.
         "gpu.barrier" Barrier,
+        /// i1 -> whether any thread gave true. As `Barrier`, but the lanes of a warp may come to
+        /// different ones.
+        "gpu.meet" Meet,
+        /// ptr -> i1: whether it is in the memory that only this thread can reach.
+        "gpu.is_local" IsLocal,
         /// i32, i32 bits -> the first operand of the lane whose number differs in those bits.
         /// All 32 lanes take part.
         "gpu.shuffle" Shuffle,

@@ -209,6 +209,8 @@ records! {
         isolated: bool,
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,
+        /// It is a call of `malloc` or `free` for a block that is freed before any taken earlier.
+        scoped: bool,
         /// As for a function.
         mixed_result: bool,
     }

@@ -67,13 +67,17 @@ impl OpKind {
     pub fn effect(&self) -> Effect {
         match self {
             OpKind::Low(op) => op.effect(),
-            OpKind::Gpu(Gpu::Coordinate(_)) | OpKind::Structured(_) => Effect::None,
+            OpKind::Gpu(Gpu::Coordinate(_) | Gpu::IsLocal) | OpKind::Structured(_) => Effect::None,
             OpKind::Descriptor(Descriptor::Load(_)) | OpKind::Array(Array::Apply) => Effect::Read,
             OpKind::Descriptor(Descriptor::Store(_)) => Effect::Write,
             OpKind::Descriptor(_) | OpKind::Array(Array::Elemental | Array::Concatenate) => {
                 Effect::None
             }
-            OpKind::Offload(Offload::Scalar(_) | Offload::Peek) => Effect::Read,
+            OpKind::Offload(Offload::Scalar(_) | Offload::SharedScalar(_)) => Effect::Read,
+            OpKind::Offload(Offload::Private(private)) => match private.copying {
+                Copying::Undefined | Copying::First => Effect::Read,
+                Copying::Last | Copying::FirstAndLast | Copying::Reduction(_) => Effect::Write,
+            },
             _ => Effect::Write,
         }
     }

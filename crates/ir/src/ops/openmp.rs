@@ -7,6 +7,8 @@ choices! {
     pub enum OpenMp {
         /// i32 threads, or 0 for the default. Each thread of a new team runs the region.
         "omp.parallel" Parallel(Placement),
+        /// The team runs the region. Threads that are idle may join it, as its loop is a `loop`.
+        "omp.recruit" Recruit,
         /// i32 teams, i32 thread limit; 0 is the default. Each team runs the region.
         "omp.teams" Teams,
         /// i1 may be deferred, i1 final, i32 priority, a list of dependences or null, and where
@@ -70,6 +72,8 @@ choices! {
     pub enum Schedule {
         #[default]
         "static" Static,
+        /// No clause names one, so it is static in whatever way suits the target.
+        "any" Any,
         "dynamic" Dynamic,
         "guided" Guided,
         "runtime" Runtime,

@@ -47,10 +47,42 @@ records! {
         simd: bool,
         /// The innermost loop is short or seldom runs, so it is not worth vectorising or unrolling.
         minor: bool,
-        /// Within a kernel, the lanes of a warp may share it.
-        lanes: bool,
+        division: Division,
         /// In an independent loop, how each carried value is reduced.
         combiners: Vec<Combiner>,
+    }
+
+    /// Who shares the iterations of an independent loop in device code.
+    pub struct Division {
+        /// A directive applies to it. If that names no level, any will do.
+        directed: bool,
+        /// Or teams.
+        gang: bool,
+        worker: bool,
+        /// Or the threads of a team.
+        vector: bool,
+        /// An iteration needs nothing from the other pinned loops of its region but what the
+        /// iterations of the same number did.
+        pinned: bool,
+        /// It has an iteration for each gang, and the gang loops inside it are divided among those.
+        of_gangs: bool,
+        /// The numbers that its clauses ask for, or 0.
+        gangs: u32,
+        workers: u32,
+        vector_length: u32,
+        /// The size of a tile along each loop, outermost first.
+        tile: Vec<u32>,
+        /// In the loop that a kernel is: the positions of the loops that 32 bits may not count.
+        wide: Vec<u32>,
+        /// The name of each index, outermost first, for messages.
+        indices: Vec<String>,
+    }
+}
+
+impl Division {
+    /// It names a level below that of gangs.
+    pub fn is_within_gang(&self) -> bool {
+        self.worker || self.vector
     }
 }
 

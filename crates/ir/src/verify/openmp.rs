@@ -8,7 +8,7 @@ pub fn fits(op: &OpenMp, Shape { operands, results, regions }: &Shape) -> bool {
     use OpenMp::*;
     let are_numbers = |types: &[Type]| types.iter().all(|&ty| ty == I64);
     let parameters: Option<&[Type]> = match op {
-        Parallel(_) | Teams | Single | Masked | Critical(_) | Ordered => Some(&[]),
+        Parallel(_) | Recruit | Teams | Single | Masked | Critical(_) | Ordered => Some(&[]),
         Task(_) => Some(&[I64]),
         Loop(_) => Some(&[I64, I64]),
         _ => None,
@@ -29,7 +29,7 @@ pub fn fits(op: &OpenMp, Shape { operands, results, regions }: &Shape) -> bool {
             | (Single, [], [] | [Ptr])
             | (Barrier, [], [] | [I1])
             | (Cancel(_), [I1], [I1])
-            | (Ordered | Taskwait | Taskyield | TaskgroupStart | TaskgroupEnd, [], [])
+            | (Recruit | Ordered | Taskwait | Taskyield | TaskgroupStart | TaskgroupEnd, [], [])
             | (Taskwait | RegisterReductions | UnregisterReductions, [Ptr], [])
             | (ReductionCopy, [Ptr], [Ptr])
             | (TeamSize, [], [I32])

@@ -142,6 +142,8 @@ fn gpu(op: &Gpu, shape: &Shape) -> bool {
         (op, &shape.operands[..], &shape.results[..]),
         (Gpu::Coordinate(_), [I32], [I32])
             | (Gpu::Barrier | Gpu::WarpBarrier | Gpu::Exit, [], [])
+            | (Gpu::Meet, [I1], [I1])
+            | (Gpu::IsLocal, [Ptr], [I1])
             | (Gpu::Shuffle, [I32, I32], [I32])
     )
 }
@@ -241,11 +243,12 @@ fn offload(op: &Offload, shape: &Shape) -> bool {
             [],
             [],
         ) => are_items(operands, items.len()),
-        (Offload::Peek, [I64, Ptr], [value], [])
-        | (Offload::Poke, [I64, Ptr, value], [], [])
-        | (Offload::Scalar(value), [], [Ptr], []) => value.is_scalar(),
-        (Offload::Compute, [I64], [], [parameters]) => parameters.is_empty(),
-        (Offload::Reduce(_), [Ptr], [], []) => true,
+        (Offload::Scalar(ty), [], [Ptr], []) => ty.is_scalar(),
+        (Offload::SharedScalar(scalar), [Ptr], [Ptr], []) => scalar.ty.is_scalar(),
+        (Offload::Private(private), [Ptr, I64, Ptr], [Ptr, Ptr], []) => private.element.is_scalar(),
+        (Offload::Compute(_), [I64, I64, I64, I64, I64], [], [parameters])
+        | (Offload::Fork(_), [I32, I32], _, [parameters]) => parameters.is_empty(),
+        (Offload::Cache, [Ptr, I64], [], []) => true,
         _ => false,
     }
 }

@@ -264,6 +264,12 @@ impl Writer<'_, '_> {
                 self.intrinsic("", "i32", &format!("nvvm.read.ptx.sreg.{register}.{axis}"), &[])
             }
             Gpu::Barrier => self.intrinsic("", "void", "nvvm.barrier0", &[]),
+            Gpu::Meet => {
+                let assembly = r#""barrier.red.or.pred $0, 0, $1;", "=b,b,~{memory}""#;
+                let call = format!("call i1 asm sideeffect {assembly}({}) convergent", x[0]);
+                Some(self.compute("i1", call))
+            }
+            Gpu::IsLocal => self.intrinsic("", "i1", "nvvm.isspacep.local", x),
             Gpu::WarpBarrier => {
                 self.intrinsic("", "void", "nvvm.bar.warp.sync", &[Operand::new("i32", -1)])
             }

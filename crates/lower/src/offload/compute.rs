@@ -1,71 +1,105 @@
 //! Compute regions: within one, each variable from outside stands for something on the device.
 
-use super::copies::{Active, OfMember};
+use super::copies::ActiveReduction;
 use super::maps::Mapped;
-use super::teams::Member;
 use crate::context::Lowerer;
 use crate::types::carrier;
 use crate::variable::Binding;
 use ferrotran_abi::offload::OffloadRoutine;
-use ferrotran_abi::offload::flags::{LOOKUP, TO};
-use ferrotran_ir::{self as ir, Block, Build, Offload, Order, Value};
-use ferrotran_sema::program::offload::{Access, Compute, Place, Race};
-use ferrotran_sema::program::{Indirection, Stmt, VariableId};
+use ferrotran_abi::offload::flags::{FROM, HOLD, LOOKUP, TO};
+use ferrotran_ir::{
+    self as ir, Block, Build, ComputeOp, Construct, Item, Offload, Order, SharedScalar, Structured,
+    Value,
+};
+use ferrotran_sema::program::offload::{Access, Compute, Kind, Place, Race, Sizes, Style};
+use ferrotran_sema::program::{
+    Expr, ExprKind, Indirection, LoopKind, Node, Stmt, StmtKind, Variable, VariableId,
+};
+use rustc_hash::FxHashSet;
 
-/// What lowering knows of the compute region that it is in.
-#[derive(Clone)]
-pub struct Region<'p> {
-    entry: Block,
-    addressed: &'p [VariableId],
-    /// The plain scalars from outside that all threads share, although no atomic names them.
-    pub(super) in_memory: Vec<VariableId>,
-    /// Within a loop whose iterations have a thread each.
-    pub(super) in_thread: bool,
-    /// No loop around has claimed the threads of a team, or the vector lanes.
-    pub(super) has_lanes: bool,
-    pub(super) team: Option<Member>,
-    pub(super) thread: Option<Member>,
-    pub(super) thread_limit: Option<Value>,
-    /// OpenMP's number for the device, if the region asks for it.
-    pub(super) device_number: Option<Value>,
-    pub(super) reductions: Vec<Active<'p>>,
-    pub(super) of_members: Vec<OfMember>,
+/// What lowering knows of the directives around the current statement.
+#[derive(Clone, Default)]
+pub struct State<'p> {
+    pub(super) region: Option<Region<'p>>,
+    /// Within a loop or an OpenMP construct whose threads each have their own variables.
+    pub is_in_parallel_loop: bool,
+    pub(super) reductions: Vec<ActiveReduction<'p>>,
+    /// The plain scalars from outside that have other names, although no atomic names them.
+    pub(super) aliased_scalars: Vec<VariableId>,
+    /// The allocatables and pointers that statements other than assignments give new storage.
+    pub(super) reassociated: FxHashSet<VariableId>,
+    /// The allocatables to which an assignment may give another shape.
+    pub(super) reshaped: FxHashSet<VariableId>,
+    /// The scoped storage in which private allocatables start. It is not the heap's to free.
+    pub borrowed: Vec<Value>,
+    /// Within a routine that assigns structures for a compute region.
+    pub assigns_in_place: bool,
 }
 
-/// A scalar that the region holds in a register.
-struct Scalar {
-    variable: VariableId,
-    /// Null if it is absent.
-    host: Value,
-    is_mirrored: bool,
+#[derive(Clone, Copy)]
+pub(super) struct Region<'p> {
+    entry: Block,
+    pub style: Style,
+    addressed: &'p [VariableId],
+}
+
+impl State<'_> {
+    pub fn is_in_region(&self) -> bool {
+        self.region.is_some()
+    }
+}
+
+/// A scalar from outside that has no other name in the region.
+enum Scalar {
+    /// Each gang has a copy of the host's value. The address is null if it is absent.
+    Copied { host: Value },
+    /// No clause maps it.
+    Unmapped { host: Value },
+    /// The map of this number is its.
+    Mapped { position: usize },
 }
 
 impl<'p> Lowerer<'_, 'p> {
     pub(super) fn compute_region(&mut self, place: &Place, it: &'p Compute, body: &'p [Stmt]) {
         let device = self.device_of(place);
+        let sizes = self.launch_sizes(&it.sizes);
         it.races.iter().for_each(|race| self.report_race(race));
-        let device_number = self.device_number(device, body);
+        self.allocate_ahead(it, body);
         let mut mapped: Vec<Mapped> = it.maps.iter().map(|map| self.evaluate_map(map)).collect();
         let (mut scalars, mut sources) = (Vec::new(), Vec::new());
+        let aliased = self.aliased_names(body);
         for &(id, access) in &it.variables {
             let variable = &self.program.variables[id];
             let by_value = variable.object.is_plain_scalar() && !it.addressed.contains(&id);
             let source = it.maps.iter().position(|map| map.is_of(id));
             let access = match access {
                 Access::Nameable if self.program.callees_may_name(body, id) => Access::Mapped,
-                Access::Nameable => Access::Mirrored,
+                Access::Nameable => Access::SharedScalar,
                 other => other,
             };
-            match access {
-                Access::Shape => self.keep_shape(id),
-                Access::Mapped => sources.extend(source.map(|position| (id, position))),
-                Access::Mirrored | Access::Copied if by_value || access == Access::Mirrored => {
-                    let is_mirrored = access == Access::Mirrored;
-                    scalars.push(Scalar {
-                        variable: id,
-                        host: self.whole_variable(id),
-                        is_mirrored,
-                    });
+            let stays_in_memory =
+                crate::convention::passing(variable).optional || aliased.contains(&id);
+            match (access, source) {
+                (Access::Shape, _) => self.keep_shape(id),
+                (Access::SharedScalar, Some(position)) if !stays_in_memory => {
+                    scalars.push((id, Scalar::Mapped { position }))
+                }
+                (Access::Mapped | Access::SharedScalar, Some(position)) => {
+                    sources.push((id, position))
+                }
+                (Access::Mapped, None) => {}
+                (Access::SharedScalar, None) if stays_in_memory => {
+                    let is_input = !self.may_change(id, body);
+                    let flags = if is_input { TO | HOLD } else { TO | FROM | HOLD };
+                    let data = self.whole_variable(id);
+                    sources.push((id, mapped.len()));
+                    mapped.push(self.mapped_data(&variable.name, flags, variable.object.ty, data));
+                }
+                (Access::SharedScalar, None) => {
+                    scalars.push((id, Scalar::Unmapped { host: self.whole_variable(id) }))
+                }
+                (Access::Copied, _) if by_value => {
+                    scalars.push((id, Scalar::Copied { host: self.whole_variable(id) }))
                 }
                 _ => {
                     sources.push((id, mapped.len()));
@@ -73,56 +107,79 @@ impl<'p> Lowerer<'_, 'p> {
                 }
             }
         }
-        let is_in_memory = |id: &VariableId| {
+        let is_aliased = |id: &VariableId| {
             self.program.variables[*id].object.is_plain_scalar() && !it.addressed.contains(id)
         };
-        let in_memory = sources.iter().map(|it| it.0).filter(is_in_memory).collect();
+        let aliased_scalars = sources.iter().map(|&(id, _)| id).filter(is_aliased).collect();
         self.while_mapped(device, &mapped, |this, addresses| {
-            sources.iter().for_each(|&(id, position)| this.rebind_at(id, addresses[position]));
-            let values: Vec<Value> =
-                scalars.iter().map(|it| this.first_value(device, it)).collect();
-            let order = if it.finds_loops { Order::Auto } else { Order::Sequential };
-            let (outer_order, span) = (std::mem::replace(&mut this.loop_order, order), this.span);
+            for &(id, position) in &sources {
+                match aliased.contains(&id) && this.selector_paths.contains_key(&id) {
+                    true => this.rebind_alias(id, addresses[position]),
+                    false => this.rebind_at(id, addresses[position]),
+                }
+            }
+            let inputs: Vec<Value> = scalars
+                .iter()
+                .map(|(id, scalar)| this.scalar_input(*id, scalar, addresses))
+                .collect();
+            let order = if it.style == Style::Kernels { Order::Auto } else { Order::Sequential };
+            let outer_order = std::mem::replace(&mut this.loop_order, order);
+            let (outer_state, span) = (std::mem::take(&mut this.offload), this.span);
             let (region, _) = this.region(&[], |this, _| {
-                this.compute = Some(Region {
+                let region = Region {
                     entry: this.current_block(),
+                    style: it.style,
                     addressed: &it.addressed,
-                    in_memory,
-                    in_thread: false,
-                    has_lanes: true,
-                    team: None,
-                    thread: None,
-                    thread_limit: None,
-                    device_number,
-                    reductions: Vec::new(),
-                    of_members: Vec::new(),
-                });
+                };
+                this.offload = State { region: Some(region), aliased_scalars, ..State::default() };
+                this.note_allocations(body);
                 this.scope(|this| {
-                    let slots: Vec<Value> = scalars
-                        .iter()
-                        .zip(values)
-                        .map(|(it, value)| this.receive_scalar(it, value))
-                        .collect();
-                    let reassociated = this.program.reassociated_in(body);
-                    let changing = sources.iter().filter(|(id, _)| reassociated.contains(id));
-                    changing.for_each(|&(id, _)| this.give_holder(id));
-                    this.closed_statements(body);
-                    this.at(span);
-                    let defined = this.program.defined_in(body);
-                    for (it, slot) in scalars.iter().zip(slots) {
-                        let is_input = this.program.variables[it.variable].is_constant_argument();
-                        if it.is_mirrored && !is_input && defined.contains(&it.variable) {
-                            this.return_scalar(device, it, slot);
+                    for ((id, scalar), input) in scalars.iter().zip(inputs) {
+                        this.receive_scalar(*id, scalar, input, body);
+                    }
+                    for &(id, _) in &sources {
+                        if this.offload.reassociated.contains(&id) {
+                            this.give_holder(id);
                         }
                     }
+                    this.closed_statements(body);
+                    this.at(span);
                 });
                 Vec::new()
             });
-            (this.compute, this.loop_order) = (None, outer_order);
-            this.op_with_regions(Offload::Compute, &[device], &[], &[region]);
+            (this.offload, this.loop_order) = (outer_state, outer_order);
+            let construct = match it.style {
+                Style::Parallel => Construct::Parallel,
+                Style::Kernels => Construct::Kernels,
+                Style::Serial => Construct::Serial,
+                Style::Target => Construct::Target,
+                Style::Teams => Construct::Teams,
+            };
+            ComputeOp { construct, device, sizes, body: region }.build(this);
             let place = this.place();
             this.call(OffloadRoutine::Finish.symbol(), &[place, device]);
         });
+    }
+
+    fn launch_sizes(&mut self, sizes: &Sizes) -> ir::Sizes {
+        let (unstated, one) = (self.i64(0), self.i64(1));
+        let mut number = |expr: &Expr| self.scope(|this| this.index_value(expr));
+        let gangs: Vec<Value> = sizes.gangs.iter().map(&mut number).collect();
+        let limits: Vec<Value> = sizes.thread_limits.iter().map(&mut number).collect();
+        let workers = sizes.workers.as_ref().map_or(unstated, &mut number);
+        let vector_length = sizes.vector_length.as_ref().map_or(unstated, &mut number);
+        let gangs = if gangs.is_empty() { unstated } else { self.product(&gangs) };
+        let thread_limit = limits.into_iter().reduce(|outer, inner| self.min(outer, inner));
+        let mut unless_alone = |count: Value, condition: &Option<Expr>| {
+            let holds = self.condition_or(condition.as_ref(), true);
+            self.select(holds, count, one)
+        };
+        ir::Sizes {
+            gangs: unless_alone(gangs, &sizes.has_teams),
+            workers,
+            vector_length: unless_alone(vector_length, &sizes.has_threads),
+            thread_limit: thread_limit.unwrap_or(unstated),
+        }
     }
 
     fn report_race(&mut self, &Race { variable, span, is_accumulated }: &Race) {
@@ -164,7 +221,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// A descriptor of the region's own, for an allocatable or pointer that it associates anew.
-    fn give_holder(&mut self, id: VariableId) {
+    pub(super) fn give_holder(&mut self, id: VariableId) {
         if let Some(holder) = self.variable_holder(id) {
             let address = self.declare(id, holder.address);
             let object = &self.program.variables[id].object;
@@ -173,41 +230,61 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn first_value(&mut self, device: Value, it: &Scalar) -> Value {
-        let (ty, present) =
-            (carrier(self.program.variables[it.variable].object.ty), self.is_present(it.variable));
-        self.choose_one(present, |this, present| match (present, it.is_mirrored) {
-            (true, true) => this.value(Offload::Peek, &[device, it.host], ty),
-            (true, false) => this.load(it.host, ty),
-            (false, _) => this.number(ty, 0.0),
-        })
+    fn may_change(&self, id: VariableId, body: &[Stmt]) -> bool {
+        !self.program.variables[id].is_constant_argument()
+            && self.program.defined_in(body).contains(&id)
     }
 
-    fn receive_scalar(&mut self, it: &Scalar, value: Value) -> Value {
-        let (present, null) = (self.is_present(it.variable), self.null());
-        let slot = self.bind_region_scalar(it.variable);
-        self.store(slot, value);
-        let address = self.select(present, slot, null);
-        self.bind(it.variable, Binding::Direct(address));
-        slot
+    /// What the region takes from the host for a scalar: its value or its address.
+    fn scalar_input(&mut self, id: VariableId, scalar: &Scalar, addresses: &[Value]) -> Value {
+        let ty = carrier(self.program.variables[id].object.ty);
+        match *scalar {
+            Scalar::Copied { host } => {
+                let present = self.is_present(id);
+                self.choose_one(present, |this, present| match present {
+                    true => this.load(host, ty),
+                    false => this.number(ty, 0.0),
+                })
+            }
+            Scalar::Unmapped { host } => host,
+            Scalar::Mapped { position } => addresses[position],
+        }
     }
 
-    fn return_scalar(&mut self, device: Value, it: &Scalar, slot: Value) {
-        let value = self.load(slot, carrier(self.program.variables[it.variable].object.ty));
-        self.op(Offload::Poke, &[device, it.host, value], &[]);
+    fn receive_scalar(&mut self, id: VariableId, scalar: &Scalar, input: Value, body: &[Stmt]) {
+        let variable = &self.program.variables[id];
+        let mut shared = SharedScalar { ty: carrier(variable.object.ty), unmapped: Vec::new() };
+        match scalar {
+            Scalar::Copied { .. } => {
+                let (present, null) = (self.is_present(id), self.null());
+                let slot = self.bind_region_scalar(id);
+                self.store(slot, input);
+                let address = self.select(present, slot, null);
+                return self.bind(id, Binding::Direct(address));
+            }
+            Scalar::Unmapped { .. } => {
+                let flags = if self.may_change(id, body) { TO | FROM | HOLD } else { TO | HOLD };
+                shared.unmapped.push(Item { flags, name: variable.name.clone() });
+            }
+            Scalar::Mapped { .. } => {}
+        }
+        let address = self.value(Offload::SharedScalar(shared), &[input], ir::Type::Ptr);
+        let address = self.declare(id, address);
+        self.bind(id, Binding::Direct(address));
     }
 
-    /// A new variable here would be one of the region's scalars, of which each thread has a copy.
+    /// A new variable here would be one of the region's scalars, whose uses the passes can follow.
     pub fn is_region_scalar(&self, id: VariableId) -> bool {
         self.program.variables[id].object.is_plain_scalar()
-            && self.compute.as_ref().is_some_and(|it| !it.in_thread && !it.addressed.contains(&id))
+            && !self.offload.is_in_parallel_loop
+            && self.offload.region.is_some_and(|region| !region.addressed.contains(&id))
     }
 
     pub fn bind_region_scalar(&mut self, id: VariableId) -> Value {
         let ty = carrier(self.program.variables[id].object.ty);
         let (function, location) = (&mut self.builder.function, self.builder.location);
         let op = function.add_op(Offload::Scalar(ty).into(), &[], &[ir::Type::Ptr], location);
-        self.compute.as_ref().inspect(|region| function[region.entry].ops.insert(0, op));
+        self.offload.region.inspect(|region| function[region.entry].ops.insert(0, op));
         let slot = function[op].results[0];
         let slot = self.declare(id, slot);
         self.bind(id, Binding::Direct(slot));
@@ -223,7 +300,9 @@ impl<'p> Lowerer<'_, 'p> {
         loop {
             let op = self.function().producer(source)?;
             source = match op.kind {
-                ir::OpKind::Offload(Offload::Scalar(_)) => return Some(address),
+                ir::OpKind::Offload(Offload::Scalar(_) | Offload::SharedScalar(_)) => {
+                    return Some(address);
+                }
                 ir::OpKind::Descriptor(ir::Descriptor::Declare(_)) => op.operands[0],
                 ir::OpKind::Low(ir::Low::Select) => op.operands[1],
                 _ => return None,
@@ -231,14 +310,62 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// Runs `body`, and then undoes what it has changed in the region's state.
-    pub(super) fn nested_in_region(&mut self, body: impl FnOnce(&mut Self)) {
-        let outer = self.compute.clone();
-        self.scope(body);
-        self.compute = outer;
+    /// The statement has branches of its own, and stands outside the region's parallel loops.
+    pub fn should_enclose(&self, statement: &Stmt) -> bool {
+        if !self.on_device() || self.offload.is_in_parallel_loop {
+            return false;
+        }
+        let own = std::slice::from_ref(statement);
+        let repeated = match &statement.kind {
+            StmtKind::Offload(it) if matches!(it.kind, Kind::Loop(_)) => {
+                it.body.first().map(|it| &it.kind)
+            }
+            kind => Some(kind),
+        };
+        let holds = |test: &dyn Fn(&StmtKind) -> bool| {
+            Stmt::any(own, |node| matches!(node, Node::Stmt(inner) if test(&inner.kind)))
+        };
+        let branches = match repeated {
+            Some(StmtKind::If { .. } | StmtKind::Select { .. }) => true,
+            Some(StmtKind::Do(it)) => {
+                matches!(it.kind, LoopKind::Forever | LoopKind::While(_))
+                    || holds(&|kind| matches!(kind, StmtKind::Exit(id) if *id == it.id))
+            }
+            _ => false,
+        };
+        branches && !holds(&|kind| matches!(kind, StmtKind::Label(_)))
     }
 
-    pub(super) fn change_region(&mut self, change: impl FnOnce(&mut Region<'p>)) {
-        self.compute.as_mut().map(change);
+    /// Makes one op of a statement, so that it can go into a kernel whole.
+    pub fn enclosed(&mut self, body: impl FnOnce(&mut Self)) {
+        let (taken, _) = self.region(&[], |this, _| {
+            body(this);
+            Vec::new()
+        });
+        let ((skipped, _), always) = (self.region(&[], |_, _| Vec::new()), self.bool(true));
+        self.op_with_regions(Structured::If, &[always], &[], &[taken, skipped]);
+    }
+
+    /// A copy of one of the region's scalars for a callee that only reads it, so that the passes
+    /// need not fear for the scalar.
+    pub fn input_argument(&mut self, expr: &Expr, dummy: &Variable, data: Value) -> Value {
+        let ExprKind::Variable(id) = expr.kind else { return data };
+        let is_input = dummy.is_constant_argument() && !dummy.target && !dummy.volatile;
+        if !is_input
+            || !self.on_device()
+            || self.may_be_absent(expr)
+            || self.region_scalar(id).is_none()
+        {
+            return data;
+        }
+        let value = self.load(data, carrier(expr.ty));
+        self.spill(value)
+    }
+
+    /// Runs `body`, and then undoes what it has changed in the state.
+    pub fn nested_in_region(&mut self, body: impl FnOnce(&mut Self)) {
+        let outer = self.offload.clone();
+        self.scope(body);
+        self.offload = outer;
     }
 }

@@ -1,147 +1,233 @@
 //! Private copies and reductions in device code.
 
-use crate::context::Lowerer;
+use crate::context::{Cleanup, Lowerer};
 use crate::openmp::combiner;
+use crate::private::FirstValue;
 use crate::types::carrier;
 use crate::variable::Binding;
-use ferrotran_ir::{Build, Combiner, Loop, Value};
-use ferrotran_sema::program::VariableId;
-use ferrotran_sema::program::offload::Level;
+use ferrotran_ir::{self as ir, Build, Copying, Predicate, Private, PrivateOp, Value};
+use ferrotran_sema::program::offload::Scope;
 use ferrotran_sema::program::openmp::{Operation, Reduced};
+use ferrotran_sema::program::{Expr, ExprKind, Indirection, Stmt, Type, VariableId};
 
-/// Bounds the storage for the partial results of an array reduction.
-const MAX_ROW_BYTES: i64 = 4 << 20;
-const MAX_ROWS: i64 = 4096;
-
-/// A reduction of a block, which its loops take part in for as long as they see this storage.
+/// A reduction that the loops inside take part in, for as long as they see this storage.
 #[derive(Clone, Copy)]
-pub struct Active<'p> {
+pub struct ActiveReduction<'p> {
     pub reduced: &'p Reduced,
     pub storage: Value,
 }
 
-/// A copy in memory, of which each team or thread should have its own although the block ran once.
-#[derive(Clone, Copy)]
-pub struct OfMember {
-    pub variable: VariableId,
-    pub level: Level,
-    pub storage: Value,
-    pub has_value: bool,
-    /// It is used outside the loops too.
-    pub is_kept: bool,
-}
-
-/// Copies of a reduced variable, side by side.
-pub struct Rows<'p> {
-    reduced: &'p Reduced,
-    combiner: Combiner,
-    first: Value,
+/// A copy that lasts as long as the gang or thread that has it. Its original is found before the
+/// loop or region, and the copy is made at the top of that.
+pub struct LastingCopy<'p> {
+    variable: VariableId,
+    private: Private,
+    /// The whole variable, of which a reduction may take only a section.
+    whole: Value,
+    first_byte: Value,
     bytes: Value,
-}
-
-pub fn combiner_of(reduced: &Reduced) -> Option<Combiner> {
-    if let Operation::Intrinsic(it) = reduced.operation { Some(combiner(it)) } else { None }
+    reduced: Option<&'p Reduced>,
 }
 
 impl<'p> Lowerer<'_, 'p> {
+    /// A copy that lasts to the end of the scope.
     pub(super) fn device_copy(&mut self, id: VariableId, has_value: bool) {
-        if !self.is_region_scalar(id) {
-            return self.privatise(id, has_value);
+        let object = &self.program.variables[id].object;
+        if self.is_region_scalar(id) {
+            let original = self.whole_variable(id);
+            let value = has_value.then(|| self.load(original, carrier(object.ty)));
+            let slot = self.bind_region_scalar(id);
+            value.inspect(|&value| self.store(slot, value));
+        } else if object.indirection == Indirection::Allocatable && self.is_plain_data(id) {
+            self.copy_allocatable(id, has_value);
+        } else {
+            self.privatise(id, has_value);
         }
-        let (original, ty) = (self.whole_variable(id), self.program.variables[id].object.ty);
-        let value = has_value.then(|| self.load(original, carrier(ty)));
-        let slot = self.bind_region_scalar(id);
-        value.inspect(|&value| self.store(slot, value));
     }
 
-    /// Gives `body` its own copies of the scalars, and merges them into the originals after it.
-    pub(super) fn reducing(&mut self, reductions: &'p [Reduced], body: impl FnOnce(&mut Self)) {
-        let mut partials = Vec::new();
-        for reduced in reductions {
-            let id = reduced.variable;
-            if let Some(combiner) =
-                combiner_of(reduced).filter(|_| self.program.variables[id].object.is_plain_scalar())
-            {
-                let original = self.whole_variable(id);
-                self.device_copy(id, false);
-                let (copy, identity) =
-                    (self.whole_variable(id), self.identity(combiner, carrier(reduced.item.ty)));
-                self.store(copy, identity);
-                partials.push((combiner, original, copy, carrier(reduced.item.ty)));
+    /// Its bytes are all there is to it, and nothing but an assignment gives it other storage.
+    fn is_plain_data(&self, id: VariableId) -> bool {
+        let object = &self.program.variables[id].object;
+        object.indirection != Indirection::Pointer
+            && !self.owns_memory(object.ty)
+            && !crate::holder::has_deferred_length(object)
+            && !self.offload.reassociated.contains(&id)
+    }
+
+    /// The copy starts in scoped storage, so that only an assignment of another shape needs the heap.
+    fn copy_allocatable(&mut self, id: VariableId, has_value: bool) {
+        let object = &self.program.variables[id].object;
+        self.stand_in_for_absent(id);
+        let original = self.whole_variable(id);
+        let exists = self.exists(original);
+        let size = self.size_of_element(original, object.ty);
+        let (lower, extents) = (self.lower_bounds(original), self.extents(original));
+        let bytes = self.dense_bytes(size, &extents);
+        let (nothing, null) = (self.i64(0), self.null());
+        let bytes = self.select(exists, bytes, nothing);
+        let storage = self.temporary(bytes);
+        let address = self.select(exists, storage, null);
+        let copy = self.laid_out(address, object.ty, size, &lower, &extents);
+        let start = if has_value { FirstValue::Copied } else { FirstValue::Default };
+        self.when(exists, |this| this.start_copy(copy, original, start, object.ty));
+        let copy = self.declare(id, copy);
+        self.bind(id, Binding::Resolved(copy));
+        if self.offload.reshaped.contains(&id) {
+            self.offload.borrowed.push(storage);
+            self.give_holder(id);
+            if let Some(holder) = self.variable_holder(id) {
+                self.defer(Cleanup::Deallocate(holder));
             }
-            let storage = self.binding(id).storage();
-            self.change_region(|region| region.reductions.push(Active { reduced, storage }));
-        }
-        body(self);
-        for (combiner, original, copy, ty) in partials {
-            let (before, partial) = (self.load(original, ty), self.load(copy, ty));
-            let after = self.combine(combiner, before, partial);
-            self.store(original, after);
         }
     }
 
-    /// Reserves the rows for a loop of this many iterations, and gives their number too.
-    pub(super) fn reserve_rows(
+    /// `None` for a variable that cannot be copied as bytes.
+    pub(super) fn lasting_copy(
         &mut self,
-        reductions: &[(&'p Reduced, Combiner)],
-        iterations: Value,
-    ) -> (Vec<Rows<'p>>, Value) {
-        let mut size_of = |(reduced, _): &(&Reduced, _)| {
-            let whole = self.whole_variable(reduced.variable);
-            let (count, size) = (self.element_count(whole), self.size_of(reduced.item.ty));
-            self.mul(count, size)
-        };
-        let sizes: Vec<Value> = reductions.iter().map(&mut size_of).collect();
-        let (one, room, most) = (self.i64(1), self.i64(MAX_ROW_BYTES), self.i64(MAX_ROWS));
-        let total = sizes.iter().fold(one, |total, &bytes| self.add(total, bytes));
-        let (fitting, wanted) = (self.div(room, total), self.min(iterations, most));
-        let count = self.min(fitting, wanted);
-        let count = self.max(count, one);
-        let reserve = |(&(reduced, combiner), bytes)| {
-            let all = self.mul(bytes, count);
-            Rows { reduced, combiner, first: self.temporary(all), bytes }
-        };
-        (reductions.iter().zip(sizes).map(reserve).collect(), count)
+        id: VariableId,
+        copying: Copying,
+    ) -> Option<LastingCopy<'p>> {
+        if !self.is_plain_data(id) || self.offload.reshaped.contains(&id) {
+            return None;
+        }
+        self.stand_in_for_absent(id);
+        let whole = self.whole_variable(id);
+        Some(self.copy_of_part(id, whole, whole, copying))
     }
 
-    fn bind_row(&mut self, rows: &Rows, row: Value) -> Value {
-        let (id, ty) = (rows.reduced.variable, rows.reduced.item.ty);
-        let (whole, address, size) =
-            (self.whole_variable(id), self.index(rows.first, row, rows.bytes), self.size_of(ty));
-        let (lower, extents) = (self.lower_bounds(whole), self.extents(whole));
-        let copy = self.laid_out(address, ty, size, &lower, &extents);
-        let is_direct = matches!(self.binding(id), Binding::Direct(_));
-        self.bind(id, if is_direct { Binding::Direct(copy) } else { Binding::Resolved(copy) });
-        copy
+    /// `None` for a declared reduction.
+    pub(super) fn reduction_copy(&mut self, reduced: &'p Reduced) -> Option<LastingCopy<'p>> {
+        let Operation::Intrinsic(operation) = reduced.operation else { return None };
+        let (whole, item) = (self.whole_variable(reduced.variable), self.variable(&reduced.item));
+        let copying = Copying::Reduction(combiner(operation));
+        let mut copy = self.copy_of_part(reduced.variable, whole, item, copying);
+        copy.private.element = carrier(reduced.item.ty);
+        Some(LastingCopy { reduced: Some(reduced), ..copy })
     }
 
-    /// Makes the variable stand for one row, with nothing reduced into it yet.
-    pub(super) fn start_row(&mut self, rows: &Rows, row: Value) {
-        let (copy, identity) =
-            (self.bind_row(rows, row), self.identity(rows.combiner, carrier(rows.reduced.item.ty)));
-        self.each_address(copy, |this, address| this.store(address, identity));
+    fn copy_of_part(
+        &mut self,
+        variable: VariableId,
+        whole: Value,
+        part: Value,
+        copying: Copying,
+    ) -> LastingCopy<'p> {
+        let object = &self.program.variables[variable].object;
+        let exists = self.is_there(variable, whole);
+        let (first_byte, bytes) = self.bytes_spanned(part, object.ty, exists);
+        let is_scalar = object.is_plain_scalar() && self.known(bytes).is_some();
+        let word = ir::Type::integer(self.program.align_of(object.ty).min(8));
+        let element = if is_scalar { carrier(object.ty) } else { word.unwrap_or(ir::Type::I8) };
+        let private = Private { copying, element, is_scalar };
+        LastingCopy { variable, private, whole, first_byte, bytes, reduced: None }
     }
 
-    /// In the order of the rows, so that every run gives the same bits.
-    pub(super) fn merge_rows(&mut self, rows: &Rows, count: Value) {
-        let (item, zero) = (&rows.reduced.item, self.i64(0));
-        let original = self.variable(item);
-        let first = self.rebinding(|this| {
-            this.bind_row(rows, zero);
-            this.variable(item)
-        });
-        let extents = self.extents(original);
-        self.each_element(Loop::independent(), &extents, |this, subscripts| {
-            let [to, from] =
-                [original, first].map(|it| this.element_variable(it, item.ty, subscripts));
-            let before = this.load(to, carrier(item.ty));
-            let after =
-                this.over_elements(Loop::default(), &[count], &[before], |this, row, sum| {
-                    let address = this.index(from, row[0], rows.bytes);
-                    let partial = this.load(address, carrier(item.ty));
-                    vec![this.combine(rows.combiner, sum[0], partial)]
-                });
-            this.store(to, after[0]);
+    /// The lowest address of some data, and how far it reaches from there if it exists.
+    fn bytes_spanned(&mut self, data: Value, ty: Type, mut exists: Value) -> (Value, Value) {
+        let (view, zero) = (self.as_view(data, ty), self.i64(0));
+        let (mut first_byte, mut bytes) = (self.base(view), self.element_size(view));
+        for dimension in self.dimensions(view) {
+            let steps = self.plus(dimension.extent, -1);
+            let reach = self.mul(steps, dimension.stride);
+            if self.known(dimension.stride).is_none_or(|stride| stride < 0) {
+                let backwards = self.min(reach, zero);
+                first_byte = self.offset(first_byte, backwards);
+            }
+            let distance = self.unary(ir::Unary::Abs, reach);
+            bytes = self.add(bytes, distance);
+            let has_elements = self.compare_with(Predicate::Greater, dimension.extent, 0);
+            exists = self.and(exists, has_elements);
+        }
+        (first_byte, self.select(exists, bytes, zero))
+    }
+
+    /// An item of a `cache` directive. Programs name windows that hang over the ends of an array, so
+    /// it is cut to the array's size.
+    pub(super) fn cache(&mut self, item: &'p Expr) {
+        // A check would stop the program for such a window, although nothing reads what is outside.
+        if self.unit.options.checks.bounds {
+            return;
+        }
+        let (data, exists) = (self.variable(item), self.bool(true));
+        let (mut first_byte, mut bytes) = self.bytes_spanned(data, item.ty, exists);
+        if let ExprKind::Subscript { base, .. } = &item.kind
+            && !self.program.is_assumed_size(base)
+        {
+            let array = self.variable(base);
+            let (start, size) = self.bytes_spanned(array, base.ty, exists);
+            let [from, to] =
+                [start, first_byte].map(|address| self.bitcast(address, ir::Type::I64));
+            let offset = self.sub(to, from);
+            let end = self.add(offset, bytes);
+            let (offset, end) = (self.at_least(offset, 0), self.min(end, size));
+            (first_byte, bytes) = (self.offset(start, offset), self.sub(end, offset));
+        }
+        self.op(ir::Offload::Cache, &[first_byte, bytes], &[]);
+    }
+
+    /// It is present, and allocated or associated.
+    fn is_there(&mut self, id: VariableId, data: Value) -> Value {
+        match self.program.variables[id].object.indirection {
+            Indirection::Direct => self.is_present(id),
+            _ => self.exists(data),
+        }
+    }
+
+    /// Makes the variable stand for the copy, which is laid out as the original is.
+    pub(super) fn bind_lasting_copy(&mut self, copy: &LastingCopy<'p>) {
+        let id = copy.variable;
+        // An original that is not needed has not been mapped.
+        let original =
+            if copy.private.copying == Copying::Undefined { self.null() } else { copy.first_byte };
+        let private = PrivateOp::new(self, copy.private, original, copy.bytes);
+        self.builder.place(private.op);
+        let mut base = private.copy;
+        let original_base = self.address_of(copy.whole);
+        if original_base != copy.first_byte {
+            let [start, first] =
+                [original_base, copy.first_byte].map(|it| self.bitcast(it, ir::Type::I64));
+            let distance = self.sub(start, first);
+            base = self.offset(base, distance);
+        }
+        let (is_there, null) = (self.is_there(id, copy.whole), self.null());
+        let base = self.select(is_there, base, null);
+        let data = self.moved(copy.whole, base);
+        let data = self.declare(id, data);
+        let is_direct = self.program.variables[id].object.indirection == Indirection::Direct;
+        self.bind(id, if is_direct { Binding::Direct(data) } else { Binding::Resolved(data) });
+        if let Some(reduced) = copy.reduced {
+            self.offload.reductions.push(ActiveReduction { reduced, storage: data });
+        }
+    }
+
+    pub(super) fn scope_with_copies(&mut self, scope: &'p Scope, body: &'p [Stmt]) {
+        self.nested_in_region(|this| {
+            let private = scope.copies.private.iter().map(|&id| (id, Copying::Undefined));
+            let first = scope.copies.first.iter().map(|&id| (id, Copying::First));
+            for (id, copying) in private.chain(first) {
+                let is_of_gang = scope.is_of_gangs && !this.is_region_scalar(id);
+                match is_of_gang.then(|| this.lasting_copy(id, copying)).flatten() {
+                    Some(copy) => {
+                        this.bind_lasting_copy(&copy);
+                        if copying == Copying::Undefined {
+                            let data = this.whole_variable(id);
+                            this.initialise(data, this.program.variables[id].object.ty);
+                        }
+                    }
+                    None => this.device_copy(id, copying == Copying::First),
+                }
+            }
+            // A block that one thread runs can reduce into the original.
+            for reduced in scope.copies.reductions.iter().filter(|_| scope.is_of_gangs) {
+                match this.reduction_copy(reduced) {
+                    Some(copy) => this.bind_lasting_copy(&copy),
+                    None => {
+                        let storage = this.binding(reduced.variable).storage();
+                        this.offload.reductions.push(ActiveReduction { reduced, storage });
+                    }
+                }
+            }
+            this.closed_statements(body)
         });
     }
 }

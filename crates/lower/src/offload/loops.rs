@@ -1,15 +1,15 @@
 //! The loops that directives apply to.
 
-use super::copies::combiner_of;
-use super::teams::Member;
+use super::copies::LastingCopy;
 use crate::context::Lowerer;
-use ferrotran_ir::{self as ir, Build, Combiner, Offload, Range, Value};
-use ferrotran_sema::program::offload::{Level, Loop, Order};
-use ferrotran_sema::program::openmp::Reduced;
+use ferrotran_ir::{self as ir, Build, Copying, Division, Predicate, Range, Value};
+use ferrotran_sema::program::offload::{Loop, Order};
+use ferrotran_sema::program::openmp::{Operation, Reduced};
 use ferrotran_sema::program::{
     self, Concurrent, LoopControl, LoopKind, Stmt, StmtKind, VariableId, loop_nest,
 };
 use ferrotran_source::Diagnostic;
+use rustc_hash::FxHashSet;
 
 /// The loops of a directive, outermost first.
 struct Nest<'p> {
@@ -17,17 +17,6 @@ struct Nest<'p> {
     outermost: &'p program::Loop,
     innermost: &'p program::Loop,
     header: Option<&'p Concurrent>,
-}
-
-/// How the iterations of a loop are kept apart.
-struct Plan<'p> {
-    order: Order,
-    /// The region's scalars that it reduces into.
-    scalars: Vec<(Value, Combiner)>,
-    /// The other reductions.
-    arrays: Vec<(&'p Reduced, Combiner)>,
-    /// What each iteration has a copy of, and whether that starts with the value.
-    copies: Vec<(VariableId, bool)>,
 }
 
 impl<'p> Nest<'p> {
@@ -57,60 +46,58 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn run_nest(&mut self, it: &'p Loop, nest: &Nest<'p>, body: &'p [Stmt]) {
-        let share = |level, chunk: &'p Option<_>| Some((self.member(level)?, chunk.as_ref()?));
-        let shares =
-            [share(Level::Teams, &it.among_teams), share(Level::Threads, &it.among_threads)];
-        // What a thread is given, it runs in order.
-        let order = if shares[1].is_some() { Order::Sequential } else { it.order };
-        let mut plan = self.plan(order, Some(it), &it.copies.reductions, body);
-        let is_index =
-            |id: &VariableId| nest.controls.iter().any(|control| control.variable == *id);
-        let (defined, is_serial) = (self.program.defined_in(body), plan.order == Order::Sequential);
-        let is_plain = is_serial && shares.iter().all(Option::is_none) && nest.header.is_none();
-        let ranges: Vec<Range> =
-            nest.controls.iter().filter(|_| !is_plain).map(|it| self.loop_range(it)).collect();
-        for &id in it.copies.first.iter().filter(|id| defined.contains(id)) {
-            match is_serial || self.is_region_scalar(id) {
-                true => self.device_copy(id, true),
-                false => plan.copies.push((id, true)),
-            }
-        }
-        for &id in it.copies.private.iter().filter(|id| is_plain || !is_index(id)) {
-            if is_serial { self.device_copy(id, false) } else { plan.copies.push((id, false)) }
-        }
-        if is_plain {
+        let defined = self.program.defined_in(body);
+        let reductions = self.reductions_of(it, &defined);
+        let order = self.order_of(it, &reductions, nest, &defined);
+        self.note_allocations(body);
+        let first = it.copies.first.iter().copied().filter(|id| defined.contains(id));
+        if order == ir::Order::Sequential && nest.header.is_none() {
+            first.for_each(|id| self.device_copy(id, true));
+            it.copies.private.iter().for_each(|&id| self.device_copy(id, false));
             return self.counted_loop(nest.controls[0], ir::Loop::default(), |this| {
                 this.iteration(nest.outermost)
             });
         }
-        let iteration = |this: &mut Self, indices: &[Value]| {
-            this.change_region(|region| region.has_lanes &= it.among_threads.is_none());
-            nest.controls
-                .iter()
-                .zip(indices)
-                .for_each(|(it, &index)| this.bind_private_index(it.variable, index));
-            plan.copies.iter().for_each(|&(id, has_value)| this.device_copy(id, has_value));
-            this.concurrent_iteration(nest.innermost, nest.header);
-        };
-        if shares.iter().all(Option::is_none) && plan.arrays.is_empty() {
-            self.marked_nest(&plan, &ranges, iteration);
-        } else {
-            let counts: Vec<Value> =
-                ranges.iter().map(|range| self.at_least(range.count, 0)).collect();
-            let total = self.product(&counts);
-            let all = self.range(total);
-            let [teams, threads] = shares.map(|it| {
-                it.map(|(member, chunk)| (member, chunk.as_ref().map(|it| self.index_value(it))))
-            });
-            self.each_share(all, teams, |this, of_team| {
-                this.each_share(of_team, threads, |this, numbers| {
-                    this.run_numbers(&plan, numbers, |this, number| {
-                        let indices = this.indices_at(&ranges, number);
-                        iteration(this, &indices)
-                    })
-                })
-            });
+
+        let ranges: Vec<Range> =
+            nest.controls.iter().map(|control| self.loop_range(control)).collect();
+        let is_index =
+            |id: &VariableId| nest.controls.iter().any(|control| control.variable == *id);
+        let mut of_iteration: Vec<(VariableId, bool)> =
+            it.copies.private.iter().filter(|id| !is_index(id)).map(|&id| (id, false)).collect();
+        let mut lasting: Vec<LastingCopy> =
+            reductions.iter().filter_map(|reduced| self.reduction_copy(reduced)).collect();
+        for id in first {
+            match self.lasting_copy(id, Copying::First) {
+                Some(copy) => lasting.push(copy),
+                None => of_iteration.push((id, true)),
+            }
         }
+        let mut returned: Vec<(VariableId, Value)> = Vec::new();
+        for &id in it.copies.last.iter().filter(|id| !is_index(id)) {
+            if order != ir::Order::Sequential
+                && let Some(copy) = self.lasting_copy(id, Copying::First)
+            {
+                returned.push((id, self.whole_variable(id)));
+                lasting.push(copy);
+            }
+        }
+
+        let attributes =
+            ir::Loop { order, division: self.division_of(it, nest), ..ir::Loop::default() };
+        self.nest(attributes, &ranges, &[], |this, indices, _| {
+            this.nested_in_region(|this| {
+                this.offload.is_in_parallel_loop |= order == ir::Order::Independent;
+                lasting.iter().for_each(|copy| this.bind_lasting_copy(copy));
+                for (control, &index) in nest.controls.iter().zip(indices) {
+                    this.bind_private_index(control.variable, index);
+                }
+                of_iteration.iter().for_each(|&(id, has_value)| this.device_copy(id, has_value));
+                this.concurrent_iteration(nest.innermost, nest.header);
+                this.return_last_values(&returned, &ranges, indices);
+            });
+            Vec::new()
+        });
         for (control, &range) in nest.controls.iter().zip(&ranges) {
             if it.copies.last.contains(&control.variable) {
                 let (address, last) =
@@ -120,182 +107,99 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// Runs a block once for each of `count` members.
-    pub(super) fn each_member(
-        &mut self,
-        order: Order,
-        reductions: &'p [Reduced],
-        count: Value,
-        statements: &'p [Stmt],
-        body: impl FnOnce(&mut Self, Value),
-    ) {
-        let (plan, numbers) = (self.plan(order, None, reductions, statements), self.range(count));
-        self.run_numbers(&plan, numbers, body);
-    }
-
-    fn plan(
-        &mut self,
-        order: Order,
-        it: Option<&Loop>,
-        own: &'p [Reduced],
-        body: &'p [Stmt],
-    ) -> Plan<'p> {
-        let mut plan = Plan { order, scalars: Vec::new(), arrays: Vec::new(), copies: Vec::new() };
-        let Some(region) = self.compute.clone() else {
-            return Plan { order: Order::Sequential, ..plan };
-        };
-        let (defined, mut obstacle) = (self.program.defined_in(body), None);
-        let is_own = |id: VariableId| {
-            own.iter().any(|it| it.variable == id)
-                || it.is_some_and(|it| {
-                    it.copies.private.contains(&id) || it.copies.first.contains(&id)
-                })
-        };
-        let mut is_current = |id, storage| {
-            !is_own(id) && defined.contains(&id) && self.binding(id).storage() == storage
-        };
-        let around: Vec<_> = region
-            .reductions
-            .iter()
-            .filter(|it| is_current(it.reduced.variable, it.storage))
-            .collect();
-        let is_shared = |level| it.is_some_and(|it| it.is_shared_at(level));
-        for copy in region
-            .of_members
-            .iter()
-            .filter(|it| is_shared(it.level) && is_current(it.variable, it.storage))
-        {
-            obstacle = obstacle.or(copy
-                .is_kept
-                .then_some((copy.variable, "is private, and is used outside it too")));
-            plan.copies.push((copy.variable, copy.has_value));
-        }
-        for reduced in own.iter().chain(around.into_iter().map(|it| it.reduced)) {
-            match (combiner_of(reduced), self.region_scalar(reduced.variable)) {
-                (Some(combiner), Some(slot)) => plan.scalars.push((slot, combiner)),
-                (Some(combiner), None) => plan.arrays.push((reduced, combiner)),
-                (None, _) => obstacle = Some((reduced.variable, "has a declared reduction")),
+    /// Its own, and those of the constructs around whose variables it changes.
+    fn reductions_of(&mut self, it: &'p Loop, defined: &FxHashSet<VariableId>) -> Vec<&'p Reduced> {
+        let mut reductions: Vec<&Reduced> = it.copies.reductions.iter().collect();
+        for active in self.offload.reductions.clone() {
+            let id = active.reduced.variable;
+            let has_other_clause = it.copies.private.contains(&id)
+                || it.copies.first.contains(&id)
+                || reductions.iter().any(|reduced| reduced.variable == id);
+            if !has_other_clause
+                && defined.contains(&id)
+                && self.binding(id).storage() == active.storage
+            {
+                reductions.push(active.reduced);
             }
         }
-        for &id in it.iter().flat_map(|it| &it.copies.last) {
-            obstacle = obstacle.or(self
-                .region_scalar(id)
-                .is_none()
-                .then_some((id, "is lastprivate, and shared in memory")));
-        }
-        // DO CONCURRENT lets each iteration write a scalar and then read it.
-        let is_concurrent = |it: &Stmt| Nest::of(it, 1).is_some_and(|nest| nest.header.is_some());
-        if it.is_some() && body.iter().any(is_concurrent) {
-            let written = region.in_memory.iter().find(|&&id| defined.contains(&id) && !is_own(id));
-            obstacle =
-                obstacle.or(written.map(|&id| (id, "is not LOCAL, and has other names or users")));
-        }
-        if let Some((id, why)) =
-            obstacle.filter(|_| order != Order::Sequential && !region.in_thread)
-        {
-            let name = &self.program.variables[id].name;
-            let message = format!("this loop runs on one thread of the device, as `{name}` {why}");
-            self.unit.diagnostics.push(Diagnostic::warning(self.span, message));
-        }
-        // Within a thread there is no room for rows; and an inner loop may yet be given threads.
-        if order == Order::Sequential
-            || obstacle.is_some()
-            || region.in_thread && !plan.arrays.is_empty()
-        {
-            return Plan {
-                order: Order::Sequential,
-                arrays: Vec::new(),
-                copies: Vec::new(),
-                ..plan
-            };
-        }
-        plan
+        reductions
     }
 
-    fn marked_nest(
+    fn order_of(
         &mut self,
-        plan: &Plan,
-        ranges: &[Range],
-        body: impl FnOnce(&mut Self, &[Value]),
-    ) {
-        let order = match plan.order {
-            Order::Sequential => ir::Order::Sequential,
+        it: &Loop,
+        reductions: &[&Reduced],
+        nest: &Nest,
+        defined: &FxHashSet<VariableId>,
+    ) -> ir::Order {
+        let order = match it.order {
+            Order::Sequential => return ir::Order::Sequential,
             Order::Auto => ir::Order::Auto,
             Order::Independent => ir::Order::Independent,
         };
-        let lanes = self.compute.as_ref().is_some_and(|region| region.has_lanes);
-        self.nest(
-            ir::Loop { order, lanes, ..ir::Loop::default() },
-            ranges,
-            &[],
-            |this, indices, _| {
-                for &(slot, combiner) in &plan.scalars {
-                    this.op(Offload::Reduce(combiner), &[slot], &[]);
-                }
-                this.nested_in_region(|this| {
-                    this.change_region(|region| {
-                        region.in_thread |= order == ir::Order::Independent
-                    });
-                    body(this, indices)
-                });
-                Vec::new()
-            },
-        );
-    }
-
-    /// With array reductions, the numbers are split among rows of partial results.
-    fn run_numbers(
-        &mut self,
-        plan: &Plan<'p>,
-        numbers: Range,
-        body: impl FnOnce(&mut Self, Value),
-    ) {
-        if plan.arrays.is_empty() {
-            return self.marked_nest(plan, &[numbers], |this, number| body(this, number[0]));
+        let is_declared = |reduced: &&&Reduced| matches!(reduced.operation, Operation::Declared(_));
+        let declared = reductions.iter().find(is_declared);
+        let mut obstacle = declared.map(|reduced| (reduced.variable, "has a declared reduction"));
+        // DO CONCURRENT lets each iteration write a scalar and then read it.
+        if nest.header.is_some() {
+            let has_copy = |id: &VariableId| {
+                it.copies.private.contains(id)
+                    || it.copies.first.contains(id)
+                    || reductions.iter().any(|reduced| reduced.variable == *id)
+            };
+            let mut aliased = self.offload.aliased_scalars.iter();
+            let written = aliased.find(|id| defined.contains(id) && !has_copy(id));
+            obstacle =
+                obstacle.or(written.map(|&id| (id, "is not LOCAL, and has other names or users")));
         }
-        self.scope(|this| {
-            let (arrays, count) = this.reserve_rows(&plan.arrays, numbers.count);
-            let rows = this.range(count);
-            this.marked_nest(plan, &[rows], |this, row| {
-                arrays.iter().for_each(|rows| this.start_row(rows, row[0]));
-                this.each_share(
-                    numbers,
-                    Some((Member { number: row[0], count }, None)),
-                    |this, part| {
-                        this.nest(ir::Loop::default(), &[part], &[], |this, number, _| {
-                            this.scope(|this| body(this, number[0]));
-                            Vec::new()
-                        });
-                    },
-                );
-            });
-            arrays.iter().for_each(|rows| this.merge_rows(rows, count));
-        });
+        let Some((id, why)) = obstacle else { return order };
+        let name = &self.program.variables[id].name;
+        let message = format!("this loop runs on one thread of the device, as `{name}` {why}");
+        self.unit.diagnostics.push(Diagnostic::warning(self.span, message));
+        ir::Order::Sequential
     }
 
-    /// Runs `body` on each of a member's chunks. By default it has one.
-    fn each_share(
+    fn division_of(&self, it: &Loop, nest: &Nest) -> Division {
+        let levels = &it.levels;
+        let name = |control: &&LoopControl| self.program.variables[control.variable].name.clone();
+        Division {
+            directed: true,
+            gang: levels.gang,
+            worker: levels.worker,
+            vector: levels.vector,
+            pinned: levels.is_static,
+            gangs: levels.gangs,
+            workers: levels.workers,
+            vector_length: levels.vector_length,
+            tile: levels.tile.clone(),
+            indices: nest.controls.iter().map(name).collect(),
+            ..Division::default()
+        }
+    }
+
+    /// The last iteration gives its copies of these scalars to the originals.
+    fn return_last_values(
         &mut self,
-        all: Range,
-        share: Option<(Member, Option<Value>)>,
-        body: impl FnOnce(&mut Self, Range),
+        originals: &[(VariableId, Value)],
+        ranges: &[Range],
+        indices: &[Value],
     ) {
-        let Some((member, chunk)) = share else { return body(self, all) };
-        let parts = |this: &mut Self, total: Value, size: Value| {
-            let (less, total) = (this.plus(size, -1), this.at_least(total, 0));
-            let raised = this.add(total, less);
-            this.div(raised, size)
-        };
-        let size = chunk.unwrap_or_else(|| parts(self, all.count, member.count));
-        let size = self.at_least(size, 1);
-        let (start, step) = (self.mul(member.number, size), self.mul(member.count, size));
-        let left = self.sub(all.count, start);
-        let chunks = Range { start, step, count: parts(self, left, step) };
-        self.nest(ir::Loop::default(), &[chunks], &[], |this, skipped, _| {
-            let (start, left) = (this.add(all.start, skipped[0]), this.sub(all.count, skipped[0]));
-            let count = this.min(size, left);
-            body(this, Range { start, count, ..all });
-            Vec::new()
+        if originals.is_empty() {
+            return;
+        }
+        let mut is_last = self.bool(true);
+        for (&range, &index) in ranges.iter().zip(indices) {
+            let steps = self.plus(range.count, -1);
+            let last = self.index_at(range, steps);
+            let has_ended = self.compare(Predicate::Equal, index, last);
+            is_last = self.and(is_last, has_ended);
+        }
+        self.when(is_last, |this| {
+            for &(id, original) in originals {
+                let copy = this.whole_variable(id);
+                let value = this.read(copy, this.program.variables[id].object.ty);
+                this.store(original, value);
+            }
         });
     }
 }

@@ -1,13 +1,15 @@
 //! Offload constructs: data directives on the host, and compute regions.
 
+mod aliases;
+mod allocation;
 mod compute;
 mod copies;
 mod loops;
 mod maps;
 mod resident;
-mod teams;
 
-pub use compute::Region;
+pub use aliases::Path;
+pub use compute::State;
 pub use resident::declare_resident;
 
 use crate::context::Lowerer;
@@ -39,9 +41,9 @@ impl<'p> Lowerer<'_, 'p> {
                 this.when(is_in_team, |this| this.closed_statements(body))
             }
             Kind::Compute(compute) => this.compute_region(place, compute, body),
-            Kind::Scope(scope) => this.team_scope(scope, body),
+            Kind::Scope(scope) => this.scope_with_copies(scope, body),
             Kind::Loop(it) => this.device_loop(it, body),
-            Kind::Masked(filter) => this.masked_block(filter.as_ref(), body),
+            Kind::Cache(items) => items.iter().for_each(|item| this.cache(item)),
             Kind::Control(control, arguments) => this.control(*control, place, arguments),
         })
     }

@@ -14,6 +14,10 @@ impl Lowerer<'_, '_> {
     }
 
     pub fn room_of(&mut self, allocation: &Allocation) -> Room {
+        // A device has one kind of memory, which serves every allocator.
+        if self.on_device() && allocation.align <= 16 {
+            return Room::Stack;
+        }
         Room::Allocator { handle: self.allocator_of(allocation), align: allocation.align }
     }
 

@@ -52,7 +52,9 @@ impl<'p> Lowerer<'_, 'p> {
             if merging == Merging::Team && written.any(is_read) {
                 this.barrier();
             }
-            let with_tasks = data.reductions.iter().filter(|it| it.role == Role::ThreadsAndTasks);
+            let has_tasks = !this.on_device();
+            let with_tasks =
+                data.reductions.iter().filter(|it| has_tasks && it.role == Role::ThreadsAndTasks);
             match Vec::from_iter(with_tasks)[..] {
                 [] => body(this, &environment),
                 ref reduced => this.taskgroup(reduced, |this| body(this, &environment)),

@@ -11,6 +11,7 @@ use ferrotran_sema::program::openmp::{
 
 fn sharing_of(Worksharing { schedule, order, .. }: &Worksharing) -> Sharing {
     let schedule = match schedule {
+        Schedule::Any => ir::Schedule::Any,
         Schedule::Static => ir::Schedule::Static,
         Schedule::Dynamic => ir::Schedule::Dynamic,
         Schedule::Guided => ir::Schedule::Guided,
@@ -33,7 +34,20 @@ impl<'p> Lowerer<'_, 'p> {
         division: &'p Division,
         simd: bool,
     ) {
+        if let Division::Shared { among_threads: Some(threads), .. } = division
+            && threads.recruits
+        {
+            self.enclose(ir::OpenMp::Recruit, &[], |this| {
+                let space = this.space(loop_nest(&it.body, depth), simd);
+                this.shared_loop(it, &space, None, Some(threads));
+            });
+            return self.barrier();
+        }
         let space = self.space(loop_nest(&it.body, depth), simd);
+        let division = match division {
+            Division::Tasks { .. } if self.on_device() => &Division::None,
+            division => division,
+        };
         let scans = it.data.reductions.iter().any(|it| it.role == Role::Scan);
         match division {
             Division::None if scans => self.scan_alone(&it.data, &space),

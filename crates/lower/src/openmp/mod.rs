@@ -39,9 +39,16 @@ fn cancels_team(body: &[Stmt]) -> bool {
 
 impl<'p> Lowerer<'_, 'p> {
     pub fn openmp(&mut self, it: &'p Construct) {
-        if self.on_device() {
-            return self.error(self.span, "this OpenMP construct cannot run on a device");
+        if !self.on_device() {
+            return self.openmp_construct(it);
         }
+        self.nested_in_region(|this| {
+            this.offload.is_in_parallel_loop = true;
+            this.openmp_construct(it)
+        })
+    }
+
+    fn openmp_construct(&mut self, it: &'p Construct) {
         let body = |this: &mut Self| this.closed_statements(&it.body);
         let with_data =
             |this: &mut Self| this.with_data(&it.data, Merging::Team, |this, _| body(this));
@@ -76,6 +83,19 @@ impl<'p> Lowerer<'_, 'p> {
             }
             Kind::Critical { name } => self.critical(name.as_deref(), body),
             Kind::Ordered => self.enclose(OpenMp::Ordered, &[], body),
+            // On a device a task runs where it is met, so it can reduce into the original.
+            Kind::Task { event: None, .. } if self.on_device() => self.scope(|this| {
+                it.data.first.iter().for_each(|&id| this.privatise(id, true));
+                it.data.private.iter().for_each(|&id| this.privatise(id, false));
+                let outer = this.openmp.cancelled;
+                this.cancellable(|this, end| {
+                    this.openmp.cancelled = Some(end);
+                    body(this)
+                });
+                this.openmp.cancelled = outer;
+            }),
+            Kind::Taskgroup if self.on_device() => body(self),
+            Kind::Taskwait { .. } | Kind::Taskyield if self.on_device() => {}
             Kind::Task { task, dependences, event } => self.task(it, task, dependences, *event),
             Kind::Taskgroup => self.taskgroup(&Vec::from_iter(&it.data.reductions), body),
             Kind::Taskwait { dependences } => self.taskwait(dependences),

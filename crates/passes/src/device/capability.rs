@@ -3,7 +3,7 @@
 use super::gather::{source_name, undefined};
 use crate::Context;
 use ferrotran_abi::SYMBOL_PREFIX;
-use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, Type, Value};
+use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, OpenMp, Type, Value};
 
 pub fn check(device: &Module, context: &mut Context) {
     for function in device.functions.values() {
@@ -40,12 +40,28 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
     match op.kind {
         OpKind::Low(Low::Call(_)) => match function.as_symbol(op.operands[0]) {
             None => Some("call a dummy procedure or a procedure pointer".into()),
+            Some(callee) if super::spread::is_query(callee) => None,
             Some(callee) => {
                 let name = callee.strip_prefix(SYMBOL_PREFIX)?;
                 let bare = ["function_", "subroutine_"].iter().find_map(|it| name.strip_prefix(it));
                 Some(format!("call `{}`", bare.unwrap_or(name)))
             }
         },
+        OpKind::OpenMp(OpenMp::Teams) => Some("start teams".into()),
+        OpKind::OpenMp(OpenMp::Task(_)) if function.as_constant(op.operands[4]).is_none() => {
+            Some("detach a task".into())
+        }
+        OpKind::OpenMp(OpenMp::RegisterReductions | OpenMp::ReductionCopy) => {
+            Some("reduce among the tasks of a routine".into())
+        }
+        OpKind::OpenMp(OpenMp::Warning | OpenMp::Error) => {
+            Some("execute the `error` directive".into())
+        }
+        OpKind::OpenMp(OpenMp::Allocate)
+            if function.as_constant(op.operands[0]).is_none_or(|align| align > 16) =>
+        {
+            Some("align memory to more than 16 bytes".into())
+        }
         OpKind::Low(Low::Atomic(_) | Low::CompareExchange(_)) => {
             let is_narrow = function[op.operands[1]].ty.size() < 4;
             is_narrow.then(|| "update a variable of under 4 bytes atomically".into())
@@ -58,8 +74,8 @@ fn is_constant(device: &Module, symbol: &str) -> bool {
     device.globals.get(symbol).is_some_and(|global| global.read_only)
 }
 
-/// Every callee has device code, and takes what its calls pass.
-pub fn check_calls(device: &Module, context: &mut Context) {
+/// Every callee has device code.
+pub fn check_callees(device: &Module, context: &mut Context) {
     for (symbol, location) in undefined(device) {
         let name = source_name(&symbol);
         let advice = "put `!$acc routine` or `!$omp declare target` in its definition";
@@ -68,6 +84,10 @@ pub fn check_calls(device: &Module, context: &mut Context) {
             format!("`{name}` is called on the device but has no device code; {advice}"),
         );
     }
+}
+
+/// Every callee takes what its calls pass.
+pub fn check_arguments(device: &Module, context: &mut Context) {
     for function in device.functions.values() {
         for (symbol, op) in function.symbols() {
             let (Some(callee), call) = (device.functions.get(symbol), &function[op]) else {

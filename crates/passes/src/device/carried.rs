@@ -1,7 +1,7 @@
 //! The device code that an object file carries, as IR text: routines that other files' kernels
 //! may call, and kernels that call other files' routines and so get their PTX at link time.
 
-use super::{PTX_SYMBOL, aligned_symbol, environment_symbol};
+use super::{PTX_SYMBOL, aligned_symbol, environment_symbol, geometry_symbol};
 use ferrotran_ir::{Global, Linkage, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 /// The section of the object file. The linker joins the texts, each of which ends in a NUL.
 pub const SECTION: &str = ".ferrotran.device";
 /// The format's number rises whenever the IR, or what device code expects of the runtime, changes.
-const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 2 device code ");
+const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 3 device code ");
 
 pub struct Carried {
     /// Sets this file's symbols apart from those of others.
@@ -39,6 +39,13 @@ pub fn carry(host: &mut Module, device: &Module, kernels: bool) -> Option<String
     }
     if kernels {
         let names = device.functions.iter().filter(|(_, it)| it.attributes.kernel);
+        // What the host has put there serves its own threads.
+        for symbol in names.clone().map(|(name, _)| geometry_symbol(name)) {
+            if let Some(geometry) = host.globals.get_mut(&symbol) {
+                (geometry.linkage, geometry.read_only) = (Linkage::Weak, false);
+                shared.push(symbol);
+            }
+        }
         for symbol in names
             .flat_map(|(name, _)| [environment_symbol(name), aligned_symbol(name)])
             .chain([PTX_SYMBOL.into()])

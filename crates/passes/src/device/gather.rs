@@ -71,7 +71,8 @@ pub fn undefined(device: &Module) -> IndexMap<Symbol, Location> {
         for (symbol, op) in function.symbols() {
             let is_known = device.functions.contains_key(symbol)
                 || device.globals.contains_key(symbol)
-                || HEAP.contains(&&**symbol);
+                || HEAP.contains(&&**symbol)
+                || super::spread::is_query(symbol);
             if !is_known {
                 found.entry(symbol.clone()).or_insert(function[op].location);
             }

@@ -63,7 +63,7 @@ impl Inliner {
 }
 
 /// Alias classes hold only within one call of their function.
-fn forget_classes(function: &mut Function) {
+pub fn forget_classes(function: &mut Function) {
     for op in function.ops.values_mut() {
         match &mut op.kind {
             OpKind::Low(Low::Load(access) | Low::Store(access)) => access.class = 0,

@@ -1,4 +1,4 @@
-//! The device pipeline: from the kernels of a low-level module to what a PTX back end takes.
+//! The device pipeline: from the kernels of a module to what a PTX back end takes.
 //!
 //! [`extract`] runs on each file. [`complete`] runs once every procedure that the kernels call
 //! is at hand, which may be only when the program is linked.
@@ -15,9 +15,10 @@ mod maths;
 mod promote;
 mod queries;
 mod services;
+mod spread;
 
-use crate::{Context, Error, Options, flatten, verified};
-use ferrotran_abi::offload::Aligned;
+use crate::{Context, Error, Options, Remarks, flatten, invariants, unroll, verified};
+use ferrotran_abi::launch::{Aligned, Geometry};
 use ferrotran_ir::{Global, Linkage, Module, Run, Symbol};
 use indexmap::IndexMap;
 
@@ -37,12 +38,28 @@ pub(crate) fn aligned_symbol(kernel: &str) -> Symbol {
     format!("{kernel}.aligned").into()
 }
 
+/// The global that says how a kernel uses its threads and memory.
+pub(crate) fn geometry_symbol(kernel: &str) -> Symbol {
+    format!("{kernel}.geometry").into()
+}
+
+pub(crate) fn geometry_record(geometry: &Geometry) -> Global {
+    Global {
+        size: size_of::<Geometry>() as u64,
+        ..Global::constant(vec![Run::Bytes(geometry.bytes().into())], 8)
+    }
+}
+
+/// The entry that merges the results of a kernel's blocks.
+pub(crate) fn finish_name(kernel: &str) -> String {
+    format!("{kernel}_finish")
+}
+
 /// Takes the kernels out of a module, with copies of its device routines and of all they use.
 pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Option<Module> {
     let mut device = gather::device_code(host)?;
     device.functions.values_mut().for_each(queries::answer);
     services::provide(&mut device, context);
-    flatten::run(&mut device, context);
     capability::check(&device, context);
     Some(device)
 }
@@ -55,6 +72,18 @@ pub fn has_kernels(device: &Module) -> bool {
 pub struct Complete {
     pub device: Module,
     globals: IndexMap<Symbol, Global>,
+    pub remarks: Remarks,
+}
+
+/// What [`complete`] would remark, if the callees that are not at hand had no loops to share.
+pub fn provisional_remarks(mut device: Module, options: &Options) -> Remarks {
+    let mut context = Context::new(options);
+    gather::keep_kernels(&mut device);
+    capability::check_arguments(&device, &mut context);
+    if context.errors.is_empty() {
+        spread::run(&mut device, &mut context);
+    }
+    context.into_remarks()
 }
 
 /// `maths` defines the mathematical functions; `fuse` allows fused multiply-add.
@@ -66,19 +95,30 @@ pub fn complete(
 ) -> Result<Complete, Vec<Error>> {
     let mut context = Context::new(options);
     gather::keep_kernels(&mut device);
+    capability::check_arguments(&device, &mut context);
+    context.finish()?;
+    invariants::run(&mut device, &mut context);
+    let geometries = spread::run(&mut device, &mut context);
+    verified(&device, "spread", options)?;
+    services::provide(&mut device, &mut context);
+    gather::keep_kernels(&mut device);
+    unroll::run(&mut device, &mut context);
+    flatten::run(&mut device, &mut context);
     if fuse && options.level > 0 {
         device.functions.values_mut().for_each(maths::fuse);
     }
     maths::link(&mut device, maths, &mut context);
-    capability::check_calls(&device, &mut context);
+    capability::check_callees(&device, &mut context);
     let mut globals: IndexMap<Symbol, Global> =
         globals::pass_by_table(&mut device).into_iter().collect();
-    for (kernel, _) in device.functions.iter().filter(|(_, it)| it.attributes.kernel) {
-        globals.insert(aligned_symbol(kernel), aligned_record("", &[]));
+    spread::make_writable(&mut device);
+    for (kernel, geometry) in geometries {
+        globals.insert(aligned_symbol(&kernel), aligned_record("", &[]));
+        globals.insert(geometry_symbol(&kernel), geometry_record(&geometry));
     }
     context.finish()?;
     verified(&device, "device", options)?;
-    Ok(Complete { device, globals })
+    Ok(Complete { device, globals, remarks: context.into_remarks() })
 }
 
 /// What the PTX assembler cannot do for itself.

@@ -1,12 +1,13 @@
 //! The host computes once what is the same for all threads of a kernel, and addresses take the
 //! form that costs a thread least: a base, a multiple of each varying subscript, and a constant.
 
+use super::kernel::passed_by_value;
 use super::scalars;
 use crate::origin::derives_address;
-use crate::touches::{is_stack_storage, scalar_type, storage};
+use crate::touches::{is_stack_storage, storage};
 use ferrotran_ir::{
-    Binary, Block, Build, Builder, Dominators, Function, Low, Math, Op, OpKind, Range, Region,
-    Type, Value,
+    Binary, Block, Build, Builder, Dominators, Function, Low, Math, Op, OpData, OpKind, Range,
+    Region, Type, Value,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +15,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A smaller constant fits in an instruction. Leaving it out of a base keeps that aligned.
 const MAX_DISPLACEMENT: i64 = 1 << 22;
 
-/// How many loads and stores in a region step to the next element when `index` does.
+/// How much it counts that an access has one more subscript. An array of higher rank is usually
+/// far larger, and the small ones stay in the cache however they are read.
+const WEIGHT_OF_RANK: usize = 16;
+
+/// The weight of the loads and stores in a region that step to the next element when `index` does.
 pub fn adjacent_accesses(function: &Function, region: Region, index: Value) -> usize {
     fn follows(function: &Function, value: Value, index: Value, depth: u32) -> bool {
         let passes_on = |kind: &OpKind| {
@@ -31,18 +36,22 @@ pub fn adjacent_accesses(function: &Function, region: Region, index: Value) -> u
                 op.operands.iter().any(|&it| follows(function, it, index, depth - 1))
             })
     }
-    let is_adjacent = |op: &Op| {
-        let OpKind::Low(Low::Load(_) | Low::Store(_)) = function[*op].kind else { return false };
-        let mut step = function.producer(function[*op].operands[0]);
-        while let Some(op) = step.filter(|op| op.kind == Low::Offset.into()) {
-            step = function.producer(op.operands[0]);
+    let weight = |op: Op| {
+        let OpKind::Low(Low::Load(_) | Low::Store(_)) = function[op].kind else { return 0 };
+        let source =
+            |op: &&OpData| function.producer(op.operands[0]).filter(|it| derives_address(&it.kind));
+        let last =
+            function.producer(function[op].operands[0]).filter(|it| derives_address(&it.kind));
+        let mut steps = std::iter::successors(last, source)
+            .filter(|op| matches!(op.kind, OpKind::Low(Low::Index(_))));
+        match steps.next() {
+            Some(first) if follows(function, first.operands[1], index, 8) => {
+                WEIGHT_OF_RANK.pow(steps.count().min(3) as u32)
+            }
+            _ => 0,
         }
-        step.is_some_and(|op| {
-            matches!(op.kind, OpKind::Low(Low::Index(_)))
-                && follows(function, op.operands[1], index, 8)
-        })
     };
-    function.walk(region).iter().filter(|op| is_adjacent(op)).count()
+    function.walk(region).into_iter().map(weight).sum()
 }
 
 /// A sum of integers, each with its factor, and a constant. It cannot overflow, as its source could not.
@@ -166,7 +175,7 @@ impl Simplifier<'_> {
                 false
             }
             Low::Load(_) => {
-                scalar_type(function, data.operands[0]) == Some(ty)
+                passed_by_value(function, data.operands[0]) == Some(ty)
                     && !self.written.contains(&data.operands[0])
             }
             Low::Binary(Binary::Div | Binary::Rem | Binary::UnsignedDiv | Binary::UnsignedRem)

@@ -1,42 +1,77 @@
-//! What the two versions of a kernel share: its arguments, its body and its record of results.
+//! What the versions of a kernel share: its arguments, and its loop copied into a function.
 
-use super::plan;
-use super::scalars::Merge;
-use crate::nest::{Nest, run_iterations};
-use crate::touches::{scalar_type, storage, touches};
+use super::prepare::give_scalars_storage;
+use crate::touches::storage;
+use ferrotran_abi::launch::MAX_PARAMETER_BYTES;
 use ferrotran_ir::{
-    Attributes, Build, Builder, Copier, Function, Loop, Low, Module, Op, OpKind, Predicate, Range,
-    Rewrite, Type, Value, rewrite,
+    Attributes, Build, Builder, Copier, Function, Offload, Op, OpKind, Structured, Type, Value,
 };
 
-/// The ABI's `Header`, as the first parameters of a kernel.
-pub mod header {
-    use ferrotran_ir::Type::{self, I32, I64, Ptr};
-
-    pub const TYPES: [Type; 8] = [Ptr, Ptr, Ptr, I64, I64, I64, I32, I32];
-    pub const RECORDS: usize = 0;
-    pub const ARGUMENTS: usize = 2;
-    pub const EXTENTS: usize = 3;
-    pub const FIRST: usize = 6;
+/// The ABI's `Header`, as the first arguments of a kernel.
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub records: Value,
+    pub arguments: Value,
+    pub scratch: Value,
+    pub scratch_bytes: Value,
+    pub record_bytes: Value,
+    pub gangs: Value,
+    pub extents: [Value; 3],
+    pub first: [Value; 2],
+    pub threads: Value,
+    pub thread_limit: Value,
+    pub device: Value,
+    pub reduces_atomically: Value,
 }
 
-/// The iteration recorded for a scalar that none has assigned.
-const NO_ITERATION: i64 = -1;
+impl Header {
+    pub const TYPES: [Type; 16] = {
+        use Type::{I32, I64, Ptr};
+        [Ptr, Ptr, Ptr, Ptr, I64, I64, I64, I64, I64, I64, I32, I32, I32, I32, I32, I32]
+    };
 
-/// A loop of the host function, seen as a kernel.
-pub struct Outline<'a> {
-    pub source: &'a Function,
-    pub op: Op,
-    pub plan: &'a plan::Kernel,
-    /// What the loop takes from outside; a scalar stands for its value.
-    pub inputs: Vec<Value>,
-    pub record: Record,
-}
+    pub fn new(arguments: &[Value]) -> Header {
+        let &[
+            records,
+            _table,
+            arguments,
+            scratch,
+            scratch_bytes,
+            record_bytes,
+            gangs,
+            x,
+            y,
+            z,
+            first_y,
+            first_z,
+            threads,
+            thread_limit,
+            device,
+            reduces_atomically,
+            ..,
+        ] = arguments
+        else {
+            unreachable!("the arguments of a kernel start with a header")
+        };
+        Header {
+            records,
+            arguments,
+            scratch,
+            scratch_bytes,
+            record_bytes,
+            gangs,
+            extents: [x, y, z],
+            first: [first_y, first_z],
+            threads,
+            thread_limit,
+            device,
+            reduces_atomically,
+        }
+    }
 
-/// The results of a thread or block. A `Merge::Last` has two fields: the value and its iteration.
-pub struct Record {
-    pub outputs: Vec<(Value, Merge)>,
-    pub fields: Layout,
+    pub fn of(kernel: &Function) -> Header {
+        Header::new(kernel.parameters(kernel.body))
+    }
 }
 
 /// Values at their natural alignment.
@@ -45,17 +80,6 @@ pub struct Layout {
     pub types: Vec<Type>,
     offsets: Vec<u64>,
     pub size: u64,
-}
-
-/// One thread's storage.
-pub struct Thread<'a> {
-    copier: Copier<'a>,
-    pub ranges: Vec<Range>,
-    /// The addresses of the record's fields.
-    fields: Vec<Value>,
-    iteration: Value,
-    /// Each copy of a `Merge::Last` scalar, with the address of its iteration.
-    stamps: Vec<(Value, Value)>,
 }
 
 impl Layout {
@@ -77,69 +101,16 @@ impl Layout {
     }
 
     pub fn store(&self, b: &mut Builder, address: Value, values: &[Value]) {
+        self.store_from(b, address, values, 0);
+    }
+
+    /// Leaves out the values before the one of this number.
+    pub fn store_from(&self, b: &mut Builder, address: Value, values: &[Value], first: usize) {
         values
             .iter()
             .zip(&self.offsets)
+            .skip(first)
             .for_each(|(&value, &offset)| b.store_at(address, offset, value));
-    }
-}
-
-impl Record {
-    /// The distance between records.
-    pub fn size(&self) -> u64 {
-        self.fields.size.next_multiple_of(ferrotran_abi::offload::RECORD_ALIGNMENT as u64)
-    }
-
-    /// The fields before any iteration, given each output's value.
-    pub fn start(&self, b: &mut Builder, values: &[Value]) -> Vec<Value> {
-        let none = b.i64(NO_ITERATION);
-        self.outputs
-            .iter()
-            .zip(values)
-            .flat_map(|(&(_, merge), &value)| {
-                [value].into_iter().chain((merge == Merge::Last).then_some(none))
-            })
-            .collect()
-    }
-
-    /// Each output's share of the fields.
-    pub fn split<'v>(&self, mut fields: &'v [Value]) -> Vec<&'v [Value]> {
-        self.outputs
-            .iter()
-            .filter_map(|&(_, merge)| fields.split_off(..1 + usize::from(merge == Merge::Last)))
-            .collect()
-    }
-
-    pub fn merge(&self, b: &mut Builder, ours: &[Value], theirs: &[Value]) -> Vec<Value> {
-        let mut merged = Vec::new();
-        for (&(_, merge), (ours, theirs)) in
-            self.outputs.iter().zip(self.split(ours).into_iter().zip(self.split(theirs)))
-        {
-            match merge {
-                Merge::Combine(combiner) => merged.push(b.combine(combiner, ours[0], theirs[0])),
-                Merge::Last => {
-                    let later = b.compare(Predicate::Greater, theirs[1], ours[1]);
-                    merged.extend([0, 1].map(|field| b.select(later, theirs[field], ours[field])));
-                }
-            }
-        }
-        merged
-    }
-
-    /// Merges `count` records, which lie side by side, into `fields`.
-    pub fn merge_all(
-        &self,
-        b: &mut Builder,
-        fields: &[Value],
-        records: Value,
-        count: Value,
-    ) -> Vec<Value> {
-        let size = b.bytes(self.size());
-        b.over_elements(Loop::default(), &[count], fields, |b, position, fields| {
-            let address = b.index(records, position[0], size);
-            let theirs = self.fields.load(b, address);
-            self.merge(b, fields, &theirs)
-        })
     }
 }
 
@@ -164,132 +135,83 @@ pub fn assemble(b: &mut Builder, ty: Type, pieces: &mut &[Value]) -> Value {
     }
 }
 
-impl<'a> Outline<'a> {
+/// The type of one of a region's own scalars, which a kernel takes by value.
+pub fn passed_by_value(function: &Function, input: Value) -> Option<Type> {
+    match function.producer(input)?.kind {
+        OpKind::Offload(Offload::Scalar(ty)) => Some(ty),
+        _ => None,
+    }
+}
+
+/// The loop of a function that [`Outline`] has made. It is the last op but for the return.
+pub fn own_loop(kernel: &Function) -> Op {
+    let ops = &kernel[kernel.entry(kernel.body)].ops;
+    let is_loop = |op: &&Op| matches!(kernel[**op].kind, OpKind::Structured(Structured::For(_)));
+    *ops.iter().rfind(is_loop).expect("a kernel is a loop")
+}
+
+/// Removes the loop and the return from such a function, to build others in their place.
+pub fn reopen(mut kernel: Function) -> (Builder, Op) {
+    let (op, entry) = (own_loop(&kernel), kernel.entry(kernel.body));
+    let position = kernel[entry].ops.iter().position(|&other| other == op).unwrap_or(0);
+    kernel[entry].ops.truncate(position);
+    (Builder::new(kernel), op)
+}
+
+/// A loop of the host function, seen as a kernel.
+pub struct Outline<'a> {
+    pub source: &'a Function,
+    pub op: Op,
+    /// What the loop takes from outside; a scalar stands for its value.
+    pub inputs: Vec<Value>,
+    /// The header, and the pieces of the inputs.
+    pub arguments: Layout,
+}
+
+impl Outline<'_> {
     pub fn inputs_of(source: &Function, op: Op) -> Vec<Value> {
         let mut inputs = source.captures(source[op].regions[0]);
         inputs.extend(source[op].operands.iter().filter(|&&value| !source.is_floating(value)));
         inputs.into_iter().collect()
     }
 
-    pub fn record_of(source: &Function, plan: &plan::Kernel) -> Record {
-        let outputs: Vec<(Value, Merge)> = plan
-            .merges
-            .iter()
-            .filter(|(scalar, _)| plan.wanted.contains(scalar))
-            .map(|(&scalar, &merge)| (scalar, merge))
-            .collect();
-        let types = outputs.iter().flat_map(|&(scalar, merge)| {
-            scalar_type(source, scalar)
-                .into_iter()
-                .chain((merge == Merge::Last).then_some(Type::I64))
-        });
-        Record { fields: Layout::new(types.collect()), outputs }
-    }
-
-    pub fn function(&self, attributes: Attributes, parameters: &[Type]) -> (Builder, Vec<Value>) {
+    fn function(&self, attributes: Attributes, parameters: &[Type]) -> (Builder, Vec<Value>) {
         let mut function = Function::new(attributes, parameters);
         function.location = self.source[self.op].location;
         let parameters = function.parameters(function.body).to_vec();
         (Builder::new(function), parameters)
     }
 
-    /// Gives a thread its copies of the scalars, from the arguments after the runtime's.
-    pub fn start_thread(&self, b: &mut Builder, mut arguments: &[Value]) -> Thread<'a> {
-        let (mut copier, none) = (Copier::from_function(self.source), b.i64(NO_ITERATION));
-        // These come first, as `finish` makes every store of a scalar use them.
-        let iteration = b.spill(none);
-        let own_stamps: Vec<Value> = self.record.outputs.iter().map(|_| b.spill(none)).collect();
+    fn copy_loop(&self, mut b: Builder, arguments: &[Value]) -> Function {
+        let mut copier = Copier::from_function(self.source);
+        let mut arguments = &arguments[Header::TYPES.len()..];
         for &input in &self.inputs {
-            let scalar = scalar_type(self.source, input);
-            let mut value = assemble(b, scalar.unwrap_or(self.source[input].ty), &mut arguments);
-            if let Some(&Merge::Combine(combiner)) = self.plan.merges.get(&input) {
-                value = b.identity(combiner, b.ty(value));
-            }
+            let scalar = passed_by_value(self.source, input);
+            let value = assemble(&mut b, scalar.unwrap_or(self.source[input].ty), &mut arguments);
             copier.values.insert(input, if scalar.is_some() { b.spill(value) } else { value });
         }
-        let (mut fields, mut stamps) = (Vec::new(), Vec::new());
-        for (&(scalar, merge), stamp) in self.record.outputs.iter().zip(own_stamps) {
-            fields.push(copier.values[&scalar]);
-            if merge == Merge::Last {
-                fields.push(stamp);
-                stamps.push((copier.values[&scalar], stamp));
-            }
-        }
-        let operands: Vec<Value> =
-            self.source[self.op].operands.iter().map(|&operand| copier.value(b, operand)).collect();
-        Thread { copier, ranges: Range::decode(&operands), fields, iteration, stamps }
-    }
-
-    pub fn run_iteration(
-        &self,
-        b: &mut Builder,
-        thread: &mut Thread,
-        indices: &[Value],
-        number: Value,
-    ) {
-        if !thread.stamps.is_empty() {
-            b.store(thread.iteration, number);
-        }
-        thread.copier.inline(b, self.source[self.op].regions[0], indices);
-    }
-
-    pub fn results(&self, b: &mut Builder, thread: &Thread) -> Vec<Value> {
-        thread
-            .fields
-            .iter()
-            .zip(&self.record.fields.types)
-            .map(|(&field, &ty)| b.load(field, ty))
-            .collect()
-    }
-
-    /// Makes each assignment of a `Merge::Last` scalar note its iteration.
-    pub fn finish(&self, mut b: Builder, thread: &Thread) -> Function {
+        copier.op(&mut b, self.op);
         b.ret(&[]);
-        rewrite(&mut b.function, |b, op| {
-            for touch in touches(&b.function, op).into_iter().filter(|touch| touch.writes) {
-                for &(_, stamp) in
-                    thread.stamps.iter().filter(|&&(scalar, _)| scalar == touch.storage)
-                {
-                    let number = b.load(thread.iteration, Type::I64);
-                    b.store(stamp, number);
-                }
-            }
-            Rewrite::Keep
-        });
+        give_scalars_storage(&mut b.function);
         b.function
     }
 
-    /// The version for host threads: (arguments, first iteration, end, record).
-    pub fn host_function(&self, arguments: &Layout) -> Function {
-        let (mut b, parameters) =
-            self.function(Attributes::default(), &[Type::Ptr, Type::I64, Type::I64, Type::Ptr]);
-        let arguments = arguments.load(&mut b, parameters[0]);
-        let mut thread = self.start_thread(&mut b, &arguments[header::TYPES.len()..]);
-        let reduces = self.record.outputs.iter().any(|&(_, merge)| merge != Merge::Last);
-        let is_innermost =
-            Nest::of(self.source, self.op).is_some_and(|it| it.is_innermost(self.source));
-        let (attributes, ranges) =
-            (Loop { simd: reduces && is_innermost, ..Loop::default() }, thread.ranges.clone());
-        run_iterations(
-            &mut b,
-            attributes,
-            &ranges,
-            [parameters[1], parameters[2]],
-            |b, indices, number| self.run_iteration(b, &mut thread, indices, number),
-        );
-        let results = self.results(&mut b, &thread);
-        self.record.fields.store(&mut b, parameters[3], &results);
-        self.finish(b, &thread)
+    /// The kernel as device code, with its loops not yet divided.
+    pub fn for_device(&self, attributes: Attributes) -> Function {
+        let is_direct = self.arguments.size <= MAX_PARAMETER_BYTES as u64;
+        let types = if is_direct { &self.arguments.types[..] } else { &Header::TYPES };
+        let (mut b, mut arguments) = self.function(attributes, types);
+        if !is_direct {
+            arguments = self.arguments.load(&mut b, Header::new(&arguments).arguments);
+        }
+        self.copy_loop(b, &arguments)
     }
 
-    /// It makes calls, which a temporary on the heap does too, or names a variable of the host.
-    pub fn may_need_environment(&self, module: &Module) -> bool {
-        let is_variable = |symbol| module.globals.get(symbol).is_some_and(|it| !it.read_only);
-        self.source.walk(self.source[self.op].regions[0]).into_iter().any(|op| {
-            let op = &self.source[op];
-            matches!(op.kind, OpKind::Low(Low::Call(_)) | OpKind::Array(_))
-                || op.uses().any(|value| self.source.as_symbol(value).is_some_and(is_variable))
-        })
+    /// The kernel in a function whose first parameter points to its arguments.
+    pub fn for_host(&self, parameters: &[Type]) -> (Function, Header) {
+        let (mut b, parameters) = self.function(Attributes::default(), parameters);
+        let arguments = self.arguments.load(&mut b, parameters[0]);
+        (self.copy_loop(b, &arguments), Header::new(&arguments))
     }
 
     /// It is given the address of something on the host's stack.

@@ -1,61 +1,55 @@
 //! Compute regions become kernels, and mapping ops become calls of the runtime.
 //!
-//! The host runs a region's control flow and keeps its scalars. Each outermost independent loop
-//! is a kernel on many threads, and whatever else writes device memory is a kernel on one. Every
-//! kernel is emitted twice: as device code, and as a function that host threads share.
+//! A region means that each gang runs all of it. If a program could tell, it becomes one kernel that
+//! does just that (`gangs`). Otherwise it is split (`split`, `steps`): each outermost parallel loop is a
+//! kernel, the code between them is a kernel of one gang, and the host follows the control flow.
+//!
+//! Every kernel is one loop. It is outlined twice: as a function that host threads share (`host`),
+//! and as device code, whose threads are decided when its callees are known (`device::spread`).
 
-mod addresses;
-mod block;
-mod collapse;
+pub mod addresses;
+pub mod callees;
+pub mod collapse;
+pub mod copies;
 pub mod dependence;
-mod grid;
-mod kernel;
-mod lanes;
+pub mod gangs;
+pub mod host;
+pub mod kernel;
 mod launch;
+pub mod liveness;
 mod mapping;
 mod plan;
-mod prepare;
+pub mod prepare;
+pub mod records;
 mod report;
-mod scalars;
+pub mod scalars;
+mod shared;
+pub mod split;
+mod steps;
 
 use crate::clean::{clean, remove_dead_ops};
-use crate::{Context, each_function};
-use ferrotran_ir::{Build, Copier, Function, Module, Offload, Op, OpKind, Rewrite, rewrite};
-use plan::{Plan, Step};
+use crate::{Context, each_function_by_name};
+use callees::Callees;
+use ferrotran_ir::{Build, ComputeOp, Copier, Function, Module, Op, OpKind, Rewrite, rewrite};
+use plan::Plan;
 
 fn compute_regions(function: &Function) -> Vec<Op> {
-    function
-        .walk(function.body)
-        .into_iter()
-        .filter(|&op| function[op].kind == Offload::Compute.into())
-        .collect()
+    let mut ops = function.walk(function.body);
+    ops.retain(|&op| ComputeOp::of(function, op).is_some());
+    ops
 }
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    let mut position = 0;
-    each_function(module, |module, function| {
-        let owner = module
-            .functions
-            .get_index(position)
-            .map(|(symbol, _)| symbol.clone())
-            .unwrap_or_default();
-        position += 1;
+    each_function_by_name(module, |module, owner, function| {
         if !function.ops.values().any(|op| matches!(op.kind, OpKind::Offload(_))) {
             return;
         }
         if !compute_regions(function).is_empty() {
-            launch_kernels(module, &owner, function, context);
+            launch_kernels(module, owner, function, context);
         }
         rewrite(function, |b, op| {
             let data = b.function[op].clone();
             match &data.kind {
-                OpKind::Offload(Offload::Scalar(ty)) => {
-                    Rewrite::with(b.alloca(ty.size(), ty.align()))
-                }
-                OpKind::Offload(Offload::Reduce(_)) => Rewrite::remove(),
-                OpKind::Offload(Offload::Compute) => {
-                    Rewrite::Replace(Copier::default().inline(b, data.regions[0], &[]))
-                }
                 OpKind::Offload(kind) => mapping::lower(b, module, kind, &data),
                 _ => Rewrite::Keep,
             }
@@ -70,37 +64,47 @@ fn launch_kernels(
     context: &mut Context,
 ) {
     clean(function);
-    if context.level > 0 {
-        prepare::keep_temporaries_on_device(function);
-        crate::share::run(function);
+    rewrite(function, |b, op| match collapse::is_parallel_loop(&b.function, op) {
+        true => Rewrite::Keep,
+        false => host::run_alone(b, op),
+    });
+    prepare::compute_addresses_at_use(function);
+    shared::settle(module, function);
+    for compute in compute_regions(function) {
+        prepare::forward_scalars(function, function[compute].regions[0]);
     }
     prepare::remove_unread(function);
+    crate::share::run(function);
     prepare::compute_addresses_at_use(function);
+
     let mut plan = Plan::default();
+    let callees = Callees::new(module);
     for compute in compute_regions(function) {
-        plan.add(function, compute);
+        plan.add(function, compute, &callees);
     }
+    plan.reserve_storage(module, function);
+    let Plan { kernels, reads, .. } = plan;
     if context.level > 0 {
         rewrite(function, |b, op| {
-            if matches!(plan.steps.get(&op), Some((_, Step::Kernel(kernel))) if !kernel.is_serial) {
+            if kernels.get(&op).is_some_and(|kernel| !kernel.has_one_gang) {
                 addresses::simplify(b, op);
             }
             Rewrite::Keep
         });
         remove_dead_ops(function);
     }
-    let mut storage = mapping::Storage::default();
     rewrite(function, |b, op| {
-        let Some((compute, step)) = plan.steps.get(&op) else { return storage.map_allocas(b, op) };
-        let device = b.function[*compute].operands[0];
-        match step {
-            Step::Kernel(kernel) => {
-                launch::launch(b, module, context, owner, device, op, kernel);
-                Rewrite::remove()
-            }
-            Step::Access => mapping::access_device(b, module, device, op),
-            Step::Reserve => storage.reserve(b, module, *compute, op),
-            Step::Release => storage.release(b, module, op),
+        if let Some(kernel) = kernels.get(&op) {
+            launch::launch(b, module, context, owner, op, kernel);
+            Rewrite::remove()
+        } else if let Some(&compute) = reads.get(&op) {
+            let device = b.function[compute].operands[0];
+            mapping::read_device(b, module, device, op)
+        } else if let Some(compute) = ComputeOp::of(&b.function, op) {
+            Rewrite::Replace(Copier::default().inline(b.builder(), compute.body, &[]))
+        } else {
+            Rewrite::Keep
         }
     });
+    prepare::give_scalars_storage(function);
 }

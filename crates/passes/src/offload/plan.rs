@@ -1,372 +1,274 @@
-//! Divides a compute region between the host and kernels.
+//! Decides which kernels a compute region becomes.
 
-use super::collapse::{collapse, is_parallel_loop};
-use super::scalars::{self, Merge};
-use crate::touches::{lasting_reads, scalar_type, storage, touches};
+use super::callees::Callees;
+use super::collapse::attributes_mut;
+use super::gangs::{self, calls_user_code, can_fuse, deserves_threads, top_ops};
+use super::mapping::call;
+use super::prepare::reduce_into_scalars;
+use super::scalars::{Surroundings, iteration_ops};
+use super::split::{collapse_in_place, outermost_loops, place_gang_copies};
+use super::steps::{self, Storage};
+use crate::nest::Nest;
+use crate::place;
+use crate::touches::{scalar_type, touches};
+use ferrotran_abi::launch::ALIGNMENT;
+use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_ir::{
-    Array, Block, Build, Builder, Function, Loop, Low, Offload, Op, OpKind, Range, Region,
-    Structured, Type, Value,
+    Array, Build, Builder, ComputeOp, Construct, Copying, Definition, Effect, Function, Low,
+    Module, Offload, Op, OpKind, OpenMp, Private, PrivateOp, Region, Rewrite, Type, Value, rewrite,
 };
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// A loop that is to be launched.
+#[derive(Clone, Copy)]
 pub struct Kernel {
-    pub is_serial: bool,
-    /// For each of its loops, whether 32 bits can count the iterations.
-    pub is_narrow: Vec<bool>,
-    /// The scalars that the kernel writes. Those that are not `wanted` are never read again.
-    pub merges: IndexMap<Value, Merge>,
-    pub wanted: FxHashSet<Value>,
+    /// The region that it is a part of.
+    pub compute: Op,
+    /// It is code from between the loops of a region that has been split, and must run once.
+    pub has_one_gang: bool,
 }
 
-/// What becomes of an op that the host reaches in a compute region.
-pub enum Step {
-    /// Of a loop.
-    Kernel(Kernel),
-    /// A load or store of device memory.
-    Access,
-    /// Storage that several kernels share, and so must be on the device.
-    Reserve,
-    Release,
-}
-
-/// The steps, each with the compute op that it is in.
 #[derive(Default)]
 pub struct Plan {
-    pub steps: FxHashMap<Op, (Op, Step)>,
+    pub kernels: FxHashMap<Op, Kernel>,
+    /// The loads of device memory that the host must make, each with its region.
+    pub reads: FxHashMap<Op, Op>,
+    storage: Vec<(Op, Storage)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Parallel,
-    /// Control flow that the host must follow.
-    Control,
-    /// Ends a serial kernel, and stays on the host.
-    Boundary,
-    Serial,
-    /// Runs wherever its neighbours do.
-    Either,
-}
-
-struct Planner<'a> {
-    b: Builder,
-    compute: Op,
-    steps: &'a mut FxHashMap<Op, (Op, Step)>,
+fn shared_scalar_type(function: &Function, address: Value) -> Option<Type> {
+    match &function.producer(address)?.kind {
+        OpKind::Offload(Offload::SharedScalar(scalar)) => Some(scalar.ty),
+        _ => None,
+    }
 }
 
 impl Plan {
-    pub fn add(&mut self, function: &mut Function, compute: Op) {
-        let mut planner =
-            Planner { b: Builder::new(std::mem::take(function)), compute, steps: &mut self.steps };
-        planner.region(planner.b.function[compute].regions[0]);
-        *function = planner.b.function;
-        self.note_wanted(function, compute);
-    }
+    pub fn add(&mut self, function: &mut Function, op: Op, callees: &Callees) {
+        let Some(compute) = ComputeOp::of(function, op) else { return };
+        let mut carrying = FxHashSet::from_iter(outermost_loops(function, compute.body));
+        carrying.retain(|&op| !function[op].results.is_empty());
+        reduce_into_scalars(function, &carrying, |b, ty| {
+            b.value(Offload::Scalar(ty), &[], Type::Ptr)
+        });
 
-    fn note_wanted(&mut self, function: &Function, compute: Op) {
-        let (region, steps) = (function[compute].regions[0], &self.steps);
-        let is_kernel = |op| matches!(steps.get(&op), Some((_, Step::Kernel(_))));
-        let reads = lasting_reads(function, region, &is_kernel);
-        for op in function.walk(region) {
-            let Some((_, Step::Kernel(kernel))) = self.steps.get_mut(&op) else { continue };
-            // A serial kernel in a loop may read what it left the time before.
-            let elsewhere = reads.iter().filter(|(reader, _)| *reader != op || kernel.is_serial);
-            kernel.wanted = elsewhere.map(|&(_, storage)| storage).collect();
-        }
-    }
-}
-
-/// The op and those in its regions.
-fn with_inner(function: &Function, op: Op) -> Vec<Op> {
-    function[op].regions.iter().flat_map(|&region| function.walk(region)).chain([op]).collect()
-}
-
-fn needs_device(function: &Function, op: Op) -> bool {
-    let on_device =
-        |storage: Value| scalar_type(function, storage).is_none() && !function.is_floating(storage);
-    match function[op].kind {
-        OpKind::Low(Low::Call(call)) => !call.fails,
-        OpKind::Low(_) if !function[op].kind.is_terminator() => {
-            touches(function, op).iter().any(|touch| on_device(touch.storage))
-        }
-        _ => false,
-    }
-}
-
-impl Planner<'_> {
-    fn region(&mut self, region: Region) {
-        for block in self.b.function[region].blocks.clone() {
-            self.block(block);
-        }
-    }
-
-    fn role(&self, op: Op) -> Role {
-        let (function, data) = (&self.b.function, &self.b.function[op]);
-        let all = with_inner(function, op);
-        match data.kind {
-            _ if is_parallel_loop(function, op) => Role::Parallel,
-            _ if data.regions.iter().any(|&region| function.has_side_exit(region)) => Role::Control,
-            _ if all.iter().any(|&inner| is_parallel_loop(function, inner)) => Role::Control,
-            _ if data.kind.is_terminator() || self.steps.contains_key(&op) => Role::Boundary,
-            OpKind::Offload(Offload::Scalar(_) | Offload::Peek | Offload::Poke) => Role::Boundary,
-            OpKind::Low(Low::Alloca(_)) | OpKind::Array(_) => Role::Serial,
-            OpKind::Low(Low::Load(_) | Low::Store(_)) => Role::Either,
-            _ if all.iter().any(|&inner| needs_device(function, inner)) => Role::Serial,
-            _ => Role::Either,
-        }
-    }
-
-    fn block(&mut self, block: Block) {
-        let ops = self.b.function[block].ops.clone();
-        while self.share_storage(&ops) {}
-        let roles: Vec<Role> = ops.iter().map(|&op| self.role(op)).collect();
-        let (mut placed, mut position) = (Vec::new(), 0);
-        while let Some(&op) = ops.get(position) {
-            let run = roles[position..]
-                .iter()
-                .take_while(|role| matches!(role, Role::Serial | Role::Either));
-            let last_serial = run.enumerate().filter(|&(_, &role)| role == Role::Serial).last();
-            let length = match (roles[position], last_serial) {
-                (Role::Serial, Some((last, _))) => {
-                    self.with_own_storage(&ops[position..], last + 1)
-                }
-                _ => 1,
-            };
-            match roles[position] {
-                Role::Serial => {
-                    placed.extend(self.serial_kernel(block, &ops[position..position + length]))
-                }
-                Role::Parallel => placed.extend(self.parallel_kernel(block, op)),
-                role => {
-                    if role == Role::Control {
-                        self.b.function[op]
-                            .regions
-                            .clone()
-                            .into_iter()
-                            .for_each(|region| self.region(region));
-                    } else if role == Role::Either && needs_device(&self.b.function, op) {
-                        self.steps.insert(op, (self.compute, Step::Access));
-                    }
-                    placed.push(op);
-                }
+        let surroundings = Surroundings { callees, within: compute.body, type_of: &scalar_type };
+        for team in function.walk(compute.body) {
+            if matches!(function[team].kind, OpKind::OpenMp(OpenMp::Parallel(_))) {
+                surroundings.privatise_in_team(function, team, &calls_user_code);
             }
-            position += length;
         }
-        self.b.function[block].ops = placed;
-    }
+        let loops = outermost_loops(function, compute.body);
+        let mut enclosed = Vec::new();
+        if gangs::must_stay_whole(function, compute, &surroundings) {
+            // The rest are each gang's own, and are seen to when its threads are.
+            let shared = Surroundings { type_of: &shared_scalar_type, ..surroundings };
+            for op in loops {
+                collapse_in_place(function, compute.body, op);
+                shared.privatise(function, op);
+            }
+            enclosed.push((gangs::enclose_region(function, op), false));
+        } else {
+            for &op in &loops {
+                collapse_in_place(function, compute.body, op);
+                surroundings.privatise(function, op);
+            }
+            enclosed.extend(enclose_unsplit(function, op, compute, &loops));
+        }
 
-    /// Lengthens a serial kernel to the last use of the storage that it reserves.
-    fn with_own_storage(&self, ops: &[Op], length: usize) -> usize {
-        let function = &self.b.function;
-        let own: FxHashSet<Value> =
-            ops[..length].iter().filter_map(|&op| reserved(function, op)).collect();
-        let uses_own = |&op: &Op| {
-            with_inner(function, op)
-                .into_iter()
-                .any(|op| function[op].uses().any(|value| own.contains(&storage(function, value))))
-        };
-        ops.iter().rposition(uses_own).map_or(length, |last| length.max(last + 1))
-    }
-
-    /// Puts on the device the storage that cannot stay within one serial kernel; says if it found any.
-    fn share_storage(&mut self, ops: &[Op]) -> bool {
-        let function = &self.b.function;
-        let everything = function.walk(function[self.compute].regions[0]);
-        let mut found = false;
-        for (position, &op) in ops.iter().enumerate() {
-            let Some(storage) = reserved(function, op).filter(|_| !self.steps.contains_key(&op))
-            else {
-                continue;
+        let body = function[op].regions[0];
+        let mut steps = steps::divide(function, body);
+        for kernel in outermost_loops(function, body) {
+            let has_one_gang = match enclosed.iter().find(|(whole, _)| *whole == kernel) {
+                Some(&(_, has_one_gang)) => has_one_gang,
+                None => {
+                    steps.serial.contains(&kernel)
+                        && !may_add_gangs(function, compute, kernel, &steps.storage)
+                }
             };
-            let run = ops[position..]
-                .iter()
-                .take_while(|&&op| matches!(self.role(op), Role::Serial | Role::Either));
-            let run: FxHashSet<Op> = run.flat_map(|&op| with_inner(function, op)).collect();
-            let users: Vec<Op> = everything
-                .iter()
-                .copied()
-                .filter(|&user| function[user].uses().any(|value| value == storage))
+            if !has_one_gang {
+                load_inputs_once(function, kernel, &steps.storage);
+            }
+            let indices = function.parameters(function[kernel].regions[0]).iter().zip(0..);
+            let wide = indices
+                .filter(|(index, _)| function[**index].ty.size() > 4)
+                .map(|(_, position)| position)
                 .collect();
-            let is_small = function[op]
-                .operands
-                .iter()
-                .all(|&bytes| crate::temporaries::fits_on_stack(function, bytes));
-            if !is_small || !users.iter().all(|user| run.contains(user)) {
-                let releases =
-                    users.into_iter().filter(|&user| function[user].kind == Array::Release.into());
-                self.steps.extend(releases.map(|release| (release, (self.compute, Step::Release))));
-                self.steps.insert(op, (self.compute, Step::Reserve));
-                found = true;
-            }
+            attributes_mut(function, kernel).division.wide = wide;
+            self.kernels.insert(kernel, Kernel { compute: op, has_one_gang });
         }
-        found
+        self.reads.extend(steps.reads.drain().map(|read| (read, op)));
+        self.storage.push((op, steps.storage));
     }
 
-    /// Builds ops that are in no block yet.
-    fn detached(&mut self, block: Block, build: impl FnOnce(&mut Builder)) -> Vec<Op> {
-        let before = std::mem::take(&mut self.b.function[block].ops);
-        self.b.block = block;
-        build(&mut self.b);
-        std::mem::replace(&mut self.b.function[block].ops, before)
-    }
-
-    /// Puts `loaded` in the place of `value`, but for the ops `inside` a kernel.
-    fn reload(&mut self, value: Value, loaded: Value, inside: &FxHashSet<Op>) {
-        let function = &mut self.b.function;
-        for op in function
-            .walk(function[self.compute].regions[0])
-            .into_iter()
-            .filter(|op| !inside.contains(op))
-        {
-            function[op].uses_mut().filter(|used| **used == value).for_each(|used| *used = loaded);
+    /// Puts on the device what several kernels of a region use.
+    pub fn reserve_storage(&self, module: &mut Module, function: &mut Function) {
+        let mut temporaries = FxHashMap::default();
+        for (op, storage) in &self.storage {
+            let Some(compute) = ComputeOp::of(function, *op) else { continue };
+            reserve_frame(module, function, compute, storage);
+            temporaries
+                .extend(storage.temporaries.iter().map(|&temporary| (temporary, compute.device)));
         }
-    }
-
-    /// Wraps ops in a loop of one iteration, from which values leave through scalars.
-    fn serial_kernel(&mut self, block: Block, ops: &[Op]) -> Vec<Op> {
-        let function = &self.b.function;
-        let inside: FxHashSet<Op> = ops.iter().flat_map(|&op| with_inner(function, op)).collect();
-        let outside = function
-            .walk(function[self.compute].regions[0])
-            .into_iter()
-            .filter(|op| !inside.contains(op));
-        let used: FxHashSet<Value> = outside.flat_map(|op| function[op].uses()).collect();
-        let results: Vec<Value> = ops
-            .iter()
-            .flat_map(|&op| &function[op].results)
-            .copied()
-            .filter(|result| used.contains(result))
-            .collect();
-        self.b.location = function[ops[0]].location;
-        let (mut loaded, mut kernel) = (Vec::new(), None);
-        let placed = self.detached(block, |b| {
-            let slots: Vec<Value> =
-                results.iter().map(|&result| new_scalar(b, b.ty(result))).collect();
-            let once = b.i64(1);
-            b.repeat(once, |b, _| {
-                b.function[b.block].ops.extend(ops);
-                slots
-                    .iter()
-                    .zip(&results)
-                    .for_each(|(&slot, &result)| store_scalar(b, slot, result));
-            });
-            kernel = b.function[block].ops.last().copied();
-            loaded.extend(
-                slots
-                    .iter()
-                    .zip(&results)
-                    .map(|(&slot, &result)| load_scalar(b, slot, b.ty(result))),
-            );
-        });
-        results
-            .iter()
-            .zip(loaded)
-            .for_each(|(&result, loaded)| self.reload(result, loaded, &inside));
-        let kernel = kernel.expect("the loop was just built");
-        let function = &self.b.function;
-        let merges = scalars::written(function, &function.walk(function[kernel].regions[0]))
-            .into_iter()
-            .map(|scalar| (scalar, Merge::Last))
-            .collect();
-        self.steps.insert(
-            kernel,
-            (
-                self.compute,
-                Step::Kernel(Kernel {
-                    is_serial: true,
-                    is_narrow: Vec::new(),
-                    merges,
-                    wanted: FxHashSet::default(),
-                }),
-            ),
-        );
-        placed
-    }
-
-    fn parallel_kernel(&mut self, block: Block, op: Op) -> Vec<Op> {
-        let (mut placed, kernel, after) = self.carry_in_scalars(block, op);
-        let merges = scalars::of_loop(&self.b.function, self.b.function[kernel].regions[0]).merges;
-        placed.extend(collapse(&mut self.b.function, kernel));
-        let indices = self.b.function.parameters(self.b.function[kernel].regions[0]);
-        let is_narrow = indices.iter().map(|&index| self.b.ty(index).size() <= 4).collect();
-        self.steps.insert(
-            kernel,
-            (
-                self.compute,
-                Step::Kernel(Kernel {
-                    is_serial: false,
-                    is_narrow,
-                    merges,
-                    wanted: FxHashSet::default(),
-                }),
-            ),
-        );
-        [placed, vec![kernel], after].concat()
-    }
-
-    /// Turns a loop's carried values into reductions of scalars. Gives the ops before the new
-    /// loop, the loop, and those after.
-    fn carry_in_scalars(&mut self, block: Block, op: Op) -> (Vec<Op>, Op, Vec<Op>) {
-        let data = self.b.function[op].clone();
-        let (OpKind::Structured(Structured::For(attributes)), false) =
-            (&data.kind, data.results.is_empty())
-        else {
-            return (Vec::new(), op, Vec::new());
-        };
-        let (ranges, starts) = data.operands.split_at(data.operands.len() - data.results.len());
-        let types = self.b.function.types(starts);
-        self.b.location = data.location;
-        let (mut slots, mut loaded) = (Vec::new(), Vec::new());
-        let mut before = self.detached(block, |b| {
-            slots.extend(types.iter().map(|&ty| new_scalar(b, ty)));
-            slots.iter().zip(starts).for_each(|(&slot, &start)| store_scalar(b, slot, start));
-            b.nest(Loop::independent(), &Range::decode(ranges), &[], |b, indices, _| {
-                let mut arguments = indices.to_vec();
-                for ((&slot, &ty), &combiner) in slots.iter().zip(&types).zip(&attributes.combiners)
+        let mut devices = FxHashMap::default();
+        rewrite(function, |b, op| {
+            let data = b.function[op].clone();
+            match data.kind {
+                OpKind::Array(Array::Temporary)
+                    if let Some(&device) = temporaries.get(&data.results[0]) =>
                 {
-                    b.op(Offload::Reduce(combiner), &[slot], &[]);
-                    arguments.push(load_scalar(b, slot, ty));
+                    let address = reserve(b, module, device, data.operands[0]);
+                    devices.insert(address, device);
+                    Rewrite::with(address)
                 }
-                let next = ferrotran_ir::Copier::default().inline(b, data.regions[0], &arguments);
-                slots.iter().zip(next).for_each(|(&slot, next)| store_scalar(b, slot, next));
-                Vec::new()
-            });
+                OpKind::Array(Array::Release)
+                    if let Some(&device) = devices.get(&data.operands[0]) =>
+                {
+                    call(b, module, OffloadRoutine::Release, &[device, data.operands[0]]);
+                    Rewrite::remove()
+                }
+                _ => Rewrite::Keep,
+            }
         });
-        let after = self.detached(block, |b| {
-            loaded.extend(slots.iter().zip(&types).map(|(&slot, &ty)| load_scalar(b, slot, ty)))
-        });
-        data.results
-            .iter()
-            .zip(loaded)
-            .for_each(|(&result, loaded)| self.reload(result, loaded, &FxHashSet::default()));
-        let kernel = before.pop().expect("the loop was just built");
-        (before, kernel, after)
     }
 }
 
-fn reserved(function: &Function, op: Op) -> Option<Value> {
-    matches!(function[op].kind, OpKind::Low(Low::Alloca(_)) | OpKind::Array(Array::Temporary))
-        .then(|| function[op].results[0])
+/// Encloses the region in one kernel if nothing is gained by splitting it, and otherwise those of
+/// its sequential loops that can be. Gives the region's kernel, and whether it has one gang.
+fn enclose_unsplit(
+    function: &mut Function,
+    op: Op,
+    compute: ComputeOp,
+    loops: &[Op],
+) -> Option<(Op, bool)> {
+    let ops = top_ops(function, compute.body);
+    let is_pinned =
+        |&op: &Op| Nest::of(function, op).is_some_and(|nest| nest.attributes.division.pinned);
+    let is_straight = function[compute.body].blocks.len() == 1;
+    let is_repeated = loops.len() > 1 || loops.iter().any(|op| !ops.contains(op));
+    if !loops.is_empty()
+        && loops.iter().all(is_pinned)
+        && is_straight
+        && is_repeated
+        && can_fuse(function, compute.body, &ops)
+    {
+        gangs::share_loops(function, &ops);
+        return Some((gangs::enclose_region(function, op), false));
+    }
+    place_gang_copies(function, compute.body);
+    if outermost_loops(function, compute.body).is_empty() {
+        return Some((gangs::enclose_region(function, op), true));
+    }
+    fuse_sequential_loops(function, compute.body, compute.body);
+    None
 }
 
-/// An i1 cannot be stored, so it is widened.
-fn storable(ty: Type) -> Type {
-    if ty == Type::I1 { Type::I32 } else { ty }
+fn fuse_sequential_loops(function: &mut Function, within: Region, region: Region) {
+    for op in top_ops(function, region) {
+        if deserves_threads(function, op) || matches!(function[op].kind, OpKind::OpenMp(_)) {
+            continue;
+        }
+        if Nest::of(function, op).is_some()
+            && function[op].results.is_empty()
+            && can_fuse(function, within, &[op])
+        {
+            steps::fuse(function, within, op, &IndexSet::new());
+        } else {
+            function[op]
+                .regions
+                .clone()
+                .into_iter()
+                .for_each(|inner| fuse_sequential_loops(function, within, inner));
+        }
+    }
 }
 
-fn new_scalar(b: &mut Builder, ty: Type) -> Value {
-    let slot = b.value(Offload::Scalar(storable(ty)), &[], Type::Ptr);
-    let zero = b.number(storable(ty), 0.0);
-    b.store(slot, zero);
-    slot
+/// Code between the loops calls a procedure, which may turn out to have gang loops.
+fn may_add_gangs(function: &Function, compute: ComputeOp, kernel: Op, storage: &Storage) -> bool {
+    let ops = function.walk(function[kernel].regions[0]);
+    let writes_region_storage = |&op: &Op| {
+        touches(function, op).iter().any(|touch| touch.writes && storage.holds(touch.storage))
+    };
+    compute.construct == Construct::Parallel
+        && function.as_constant(compute.sizes.gangs) == Some(0)
+        && ops.iter().any(|&op| calls_user_code(function, op))
+        && !ops.iter().any(writes_region_storage)
 }
 
-fn store_scalar(b: &mut Builder, slot: Value, value: Value) {
-    let value = if b.ty(value) == Type::I1 { b.convert_unsigned(value, Type::I32) } else { value };
-    b.store(slot, value);
+/// A kernel reads each scalar in device memory that it does not change just once, when it starts.
+fn load_inputs_once(function: &mut Function, kernel: Op, storage: &Storage) {
+    let body = function[kernel].regions[0];
+    let all = function.walk(body);
+    let mut b = Builder::new(std::mem::take(function));
+    b.location = b.function[kernel].location;
+    for input in b.function.captures(body) {
+        let is_in_memory = storage.holds(input) || shared_scalar_type(&b.function, input).is_some();
+        let Some(element) = scalar_type(&b.function, input).filter(|_| is_in_memory) else {
+            continue;
+        };
+        let is_only_read = |&op: &Op| {
+            let data = &b.function[op];
+            let is_plain_load = matches!(data.kind, OpKind::Low(Low::Load(_)))
+                && data.kind.effect() == Effect::Read;
+            is_plain_load || data.uses().all(|value| value != input)
+        };
+        if all.iter().all(is_only_read) {
+            let bytes = b.bytes(element.size());
+            let private = Private { copying: Copying::First, element, is_scalar: true };
+            let private = PrivateOp::new(&mut b, private, input, bytes);
+            let (ops, entry) = (iteration_ops(&b.function, body), b.function.entry(body));
+            b.function.substitute(&ops, &FxHashMap::from_iter([(input, private.copy)]));
+            b.function[entry].ops.insert(0, private.op);
+        }
+    }
+    *function = b.function;
 }
 
-fn load_scalar(b: &mut Builder, slot: Value, ty: Type) -> Value {
-    let value = b.load(slot, storable(ty));
-    if ty == Type::I1 { b.is_nonzero(value) } else { value }
+fn reserve(b: &mut Builder, module: &mut Module, device: Value, bytes: Value) -> Value {
+    let place = place(b, module);
+    b.call_for(OffloadRoutine::Reserve.symbol(), &[place, device, bytes], Type::Ptr)
+}
+
+/// The scalars and the storage of constant size lie side by side, for as long as the region runs.
+fn reserve_frame(
+    module: &mut Module,
+    function: &mut Function,
+    compute: ComputeOp,
+    storage: &Storage,
+) {
+    let (mut offsets, mut size) = (Vec::new(), 0);
+    let used = FxHashSet::from_iter(
+        function.walk(compute.body).into_iter().flat_map(|op| function[op].uses()),
+    );
+    for &slot in storage.slots.iter().filter(|slot| used.contains(slot)) {
+        let Definition::Result(op) = function[slot].definition else { continue };
+        let bytes = match function[op].kind {
+            OpKind::Offload(Offload::Scalar(ty)) => ty.size(),
+            OpKind::Low(Low::Alloca(slot)) => slot.size,
+            _ => continue,
+        };
+        offsets.push((slot, size));
+        size += bytes.next_multiple_of(ALIGNMENT);
+    }
+    if offsets.is_empty() {
+        return;
+    }
+    let mut b = Builder::new(std::mem::take(function));
+    let entry = b.function.entry(compute.body);
+    b.location = b.function[b.function[entry].ops[0]].location;
+    let (start, (frame, addresses)) = b.detached(|b| {
+        let bytes = b.bytes(size);
+        let frame = reserve(b, module, compute.device, bytes);
+        let addresses = offsets.iter().map(|&(slot, offset)| (slot, b.offset_by(frame, offset)));
+        (frame, addresses.collect::<FxHashMap<Value, Value>>())
+    });
+    b.function[entry].ops.splice(..0, start);
+    let place = place(&mut b, module);
+    gangs::before_each_end(&mut b, compute.body, |b| {
+        b.call(OffloadRoutine::Release.symbol(), &[place, compute.device, frame])
+    });
+    *function = b.function;
+    let ops = function.walk(compute.body);
+    function.substitute(&ops, &addresses);
 }

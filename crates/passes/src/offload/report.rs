@@ -1,11 +1,8 @@
 //! The words of `-fopt-info-offload`.
 
-use super::grid::Axes;
-use super::plan;
-use super::scalars::{self, Merge};
 use crate::Context;
 use ferrotran_abi::offload::flags::{FROM, IMPLICIT, PRESENT, TO};
-use ferrotran_ir::{Descriptor, Function, Location, Offload, Op, OpKind, Value};
+use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Value};
 
 /// What keeps a loop in order.
 pub enum Obstacle {
@@ -52,14 +49,19 @@ pub fn implicit_data(function: &Function, op: Op, context: &mut Context) {
     }
 }
 
-/// For a loop that analysis has decided on.
-pub fn verdict(function: &Function, op: Op, obstacle: Option<Obstacle>, context: &mut Context) {
-    let why = match obstacle {
-        None => {
-            let merges = scalars::of_loop(function, function[op].regions[0]).merges;
-            let reduced = merges.into_iter().filter(|(_, merge)| *merge != Merge::Last);
-            let names: Vec<_> =
-                reduced.map(|(it, _)| quoted(variable_name(function, it), "a scalar")).collect();
+/// For a loop that analysis has decided on: the scalars that it reduces, or why it runs in order.
+pub fn verdict(
+    function: &Function,
+    op: Op,
+    verdict: Result<Vec<Value>, Obstacle>,
+    context: &mut Context,
+) {
+    let why = match verdict {
+        Ok(reduced) => {
+            let names: Vec<_> = reduced
+                .into_iter()
+                .map(|it| quoted(variable_name(function, it), "a scalar"))
+                .collect();
             let reducing = if names.is_empty() {
                 String::new()
             } else {
@@ -67,20 +69,20 @@ pub fn verdict(function: &Function, op: Op, obstacle: Option<Obstacle>, context:
             };
             return context.note(function[op].location, format!("the loop is parallel{reducing}"));
         }
-        Some(Obstacle::Exit) => "control may leave it early".into(),
-        Some(Obstacle::Effects) => {
+        Err(Obstacle::Exit) => "control may leave it early".into(),
+        Err(Obstacle::Effects) => {
             "it makes a call or does output, whose effects are unknown".into()
         }
-        Some(Obstacle::Scalar(name)) => {
+        Err(Obstacle::Scalar(name)) => {
             format!("an iteration reads what the one before left in {}", quoted(name, "a scalar"))
         }
-        Some(Obstacle::Memory([written, used])) if written == used => {
+        Err(Obstacle::Memory([written, used])) if written == used => {
             format!(
                 "an iteration may use a part of {} that another writes",
                 quoted(written, "an array")
             )
         }
-        Some(Obstacle::Memory([written, used])) => {
+        Err(Obstacle::Memory([written, used])) => {
             format!(
                 "{}, which it writes, may overlap {}",
                 quoted(written, "an array"),
@@ -89,24 +91,4 @@ pub fn verdict(function: &Function, op: Op, obstacle: Option<Obstacle>, context:
         }
     };
     context.note(function[op].location, format!("the loop runs in order, as {why}"));
-}
-
-pub fn kernel(
-    location: Location,
-    name: &str,
-    plan: &plan::Kernel,
-    axes: &Axes,
-    context: &mut Context,
-) {
-    let mut parts = Vec::new();
-    for (loops, axis) in axes.0.iter().zip(["x", "y", "z"]).filter(|(loops, _)| !loops.is_empty()) {
-        let depths: Vec<String> = loops.iter().map(|position| (position + 1).to_string()).collect();
-        parts.push(format!("loop {} along {axis}", depths.join(" and ")));
-    }
-    if plan.is_serial {
-        parts = vec!["one thread".into()];
-    } else if axes.0[0].is_empty() {
-        parts.push("a warp for the inner loops of each iteration".into());
-    }
-    context.note(location, format!("kernel {name}: {}", parts.join(", ")));
 }

@@ -4,13 +4,13 @@
 //! region knows all that it knew in place.
 
 mod outline;
-mod schedule;
+pub mod schedule;
 pub mod threads;
 
 use crate::{Context, each_function};
 use ferrotran_ir::{
     Build, Builder, Cancellable, Copier, Global, Linkage, Lock, Module, OpData, OpKind, OpenMp,
-    Placement, Predicate, Rewrite, Task, Type, Value, rewrite,
+    Placement, Predicate, Rewrite, Schedule, Sharing, Task, Type, Value, rewrite,
 };
 use outline::outline;
 
@@ -101,6 +101,10 @@ fn expand(
         OpenMp::Task(task) => {
             let body = outline(b, module, &format!("{owner}.task"), op);
             start_task(b, *task, &body, operands);
+        }
+        OpenMp::Recruit => return inline(b),
+        OpenMp::Loop(Sharing { schedule: Schedule::Any, sequencing }) => {
+            schedule::share(b, Sharing { schedule: Schedule::Static, sequencing: *sequencing }, op)
         }
         OpenMp::Loop(sharing) => schedule::share(b, *sharing, op),
         OpenMp::Single if op.results.is_empty() => {

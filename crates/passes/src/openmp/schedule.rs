@@ -31,7 +31,7 @@ fn run_chunk(b: &mut Builder, op: &OpData, first: Value, end: Value) -> Value {
 }
 
 /// The first workers get one iteration more than the others.
-fn one_block_each(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
+pub fn one_block_each(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
     let [least, spare] =
         [Binary::UnsignedDiv, Binary::UnsignedRem].map(|it| b.binary(it, op.operands[0], workers));
     let next = b.plus(worker, 1);
@@ -45,7 +45,7 @@ fn one_block_each(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
     });
 }
 
-fn round_robin(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
+pub fn round_robin(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
     let (count, chunk) = (op.operands[0], b.min(op.operands[1], op.operands[0]));
     let chunk = b.at_least(chunk, 1);
     let (start, stride) = (b.mul(worker, chunk), b.mul(workers, chunk));

@@ -1,5 +1,5 @@
 //! Starts the host's parallel regions through the runtime, so that each thread can report an
-//! overflow of its stack. Device code has been taken out by now, and calls its regions directly.
+//! overflow of its stack.
 
 use crate::flatten::hoist_allocas;
 use ferrotran_abi::Routine;

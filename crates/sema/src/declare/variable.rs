@@ -15,6 +15,8 @@ pub(crate) struct VariableFacts {
     pub on_device: bool,
     /// Of a coarray that is not allocatable: the lower and upper cobound of each codimension in turn.
     pub cobounds: Vec<Expr>,
+    /// For an associate name, the variable that it is a part of, which is no associate name.
+    pub selected: Option<VariableId>,
     /// The length parameters of its derived type.
     pub lengths: Vec<Length>,
     /// Only a type has been declared, and it has not been used, so it may yet prove a procedure.

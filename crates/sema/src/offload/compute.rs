@@ -2,7 +2,7 @@
 
 use super::construct;
 use crate::prelude::*;
-use crate::program::offload::{Access, Compute, Kind, Map, Place, Reach};
+use crate::program::offload::{Access, Compute, Kind, Map, Place, Reach, Sizes, Style};
 use ferrotran_abi::offload::flags::*;
 
 /// What the clauses of a compute construct say.
@@ -12,7 +12,8 @@ pub(super) struct Clauses {
     pub maps: Vec<Map>,
     pub first: Vec<VariableId>,
     pub device_addresses: Vec<VariableId>,
-    pub finds_loops: bool,
+    pub style: Style,
+    pub sizes: Sizes,
 }
 
 /// The treatment of a variable that no clause names.
@@ -76,12 +77,33 @@ impl Survey {
 }
 
 pub(super) fn has_private_copy(statement: &Stmt, id: VariableId) -> bool {
-    matches!(&statement.kind, StmtKind::Offload(it) if it.copies().is_some_and(|it| it.private.contains(&id)))
+    match &statement.kind {
+        StmtKind::Offload(it) => it.copies().is_some_and(|copies| copies.private.contains(&id)),
+        StmtKind::OpenMp(it) => {
+            it.data.private.contains(&id) && it.data.originals().all(|original| original != id)
+        }
+        _ => false,
+    }
 }
 
 impl<'a> Analyser<'a> {
     pub(super) fn is_plain_scalar(&self, id: VariableId) -> bool {
         self.program.variables[id].object.is_plain_scalar()
+    }
+
+    /// A directive around, or a declaration, has put it on the device.
+    pub(super) fn is_visible(&self, id: VariableId) -> bool {
+        self.offload.visible.contains(&id) || self.variable_facts[id].on_device
+    }
+
+    /// It is an associate name for what a clause maps, or the variable of such a name that one maps.
+    fn names_mapped_data(&self, id: VariableId, maps: &[Map]) -> bool {
+        let is_whole = |map: &Map| map.item.root_variable().filter(|&root| map.is_of(root));
+        let mut mapped =
+            maps.iter().filter_map(is_whole).chain(self.offload.visible.iter().copied());
+        mapped.any(|other| {
+            other != id && (self.selected_by(id) == other || self.selected_by(other) == id)
+        })
     }
 
     /// The variables from outside that the statements use other than through private copies.
@@ -106,7 +128,7 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn compute(
         &mut self,
-        Clauses { place, mut maps, first, device_addresses, finds_loops }: Clauses,
+        Clauses { place, mut maps, first, device_addresses, style, sizes }: Clauses,
         (body, outer): (Vec<Stmt>, usize),
         span: Span,
         rule: impl Fn(&Self, Use) -> Res<Implicit>,
@@ -124,7 +146,7 @@ impl<'a> Analyser<'a> {
             let is_reachable = is_aliased || survey.makes_calls && this.is_global(id);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
             let mapped = match by_value {
-                true => Access::Mirrored,
+                true => Access::SharedScalar,
                 false if this.is_plain_scalar(id) && !is_atomic && !is_aliased => Access::Nameable,
                 false => Access::Mapped,
             };
@@ -145,9 +167,21 @@ impl<'a> Analyser<'a> {
                 mapped
             } else {
                 let is_index = survey.indices.contains(&id);
-                match rule(this, Use { variable: id, is_index, is_reduced, is_atomic, span })? {
+                let usage = Use { variable: id, is_index, is_reduced, is_atomic, span };
+                let implicit = match rule(this, usage)? {
+                    Implicit::Firstprivate if !is_index && this.names_mapped_data(id, &maps) => {
+                        Implicit::Map(TO | FROM | HOLD)
+                    }
+                    implicit => implicit,
+                };
+                match implicit {
                     Implicit::Firstprivate => Access::Copied,
-                    Implicit::Map(flags) if by_value && flags & (FROM | PRESENT) == FROM => mapped,
+                    // Unless it is known to be present, the host's value will usually do.
+                    Implicit::Map(flags)
+                        if by_value && flags & (FROM | PRESENT) == FROM && !this.is_visible(id) =>
+                    {
+                        mapped
+                    }
                     Implicit::Map(flags) => {
                         let may_change = defined.contains(&id) || is_reduced || is_reachable;
                         let map = this.implicit_map(id, flags, may_change, span);
@@ -171,7 +205,8 @@ impl<'a> Analyser<'a> {
             maps,
             variables,
             addressed: [survey.atomic, survey.pointed_to].concat(),
-            finds_loops,
+            style,
+            sizes: Box::new(sizes),
         };
         Ok(construct(Kind::Compute(compute), place, body))
     }

@@ -4,7 +4,7 @@ use super::openacc::flags_of;
 use crate::declare::Attributes;
 use crate::openmp::clauses::{first_expr, keyword};
 use crate::prelude::*;
-use crate::program::offload::{Map, Reach};
+use crate::program::offload::{Map, Reach, RoutineLevel};
 use ast::{Clause, ClauseArg, ClauseKind};
 use ferrotran_abi::offload::flags::*;
 
@@ -28,8 +28,18 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn is_marked_routine(&self) -> bool {
-        let own = self.own_procedure();
-        own.is_some_and(|it| self.program.device_routines.contains(&it.link_name))
+        self.routine_level().is_some()
+    }
+
+    /// That of the procedure being analysed, if it is a device routine.
+    pub(super) fn routine_level(&self) -> Option<RoutineLevel> {
+        self.program.device_routines.get(&self.own_procedure()?.link_name).copied()
+    }
+
+    /// A procedure may have directives of both models, and only OpenACC's name a level.
+    pub(super) fn mark_routine(&mut self, link_name: String, level: RoutineLevel) {
+        let known = self.program.device_routines.entry(link_name).or_insert(level);
+        *known = level.max(*known);
     }
 
     /// OpenACC's `declare`.
@@ -84,7 +94,6 @@ impl<'a> Analyser<'a> {
         done.map(drop)
     }
 
-    /// A routine runs whole on the thread that calls it, which suits every level of parallelism.
     pub(super) fn routine(
         &mut self,
         directive: &'a ast::Directive,
@@ -93,18 +102,24 @@ impl<'a> Analyser<'a> {
         if let Some(clause) = clauses.iter().find(|it| it.kind == ClauseKind::Bind) {
             return Err(self.unsupported(clause.span, "`bind` on a routine is"));
         }
+        let level_of = |clause: &&Clause| match clause.kind {
+            ClauseKind::Gang => RoutineLevel::AllGangs,
+            ClauseKind::Worker | ClauseKind::Vector => RoutineLevel::Gang,
+            _ => RoutineLevel::Thread,
+        };
+        let level = clauses.iter().map(level_of).max().unwrap_or(RoutineLevel::Thread);
         match first_expr(&directive.args).and_then(ast::Expr::as_name) {
-            Some(name) if self.mark_procedure(name)? => Ok(()),
+            Some(name) if self.mark_procedure(name, level)? => Ok(()),
             // Nothing need declare an external procedure.
             Some(name) => {
-                self.program.device_routines.insert(self.external_name(&name.text));
+                self.mark_routine(self.external_name(&name.text), level);
                 Ok(())
             }
-            None => self.mark_own_procedure(directive),
+            None => self.mark_own_procedure(directive, level),
         }
     }
 
-    fn mark_own_procedure(&mut self, directive: &ast::Directive) -> Res<()> {
+    fn mark_own_procedure(&mut self, directive: &ast::Directive, level: RoutineLevel) -> Res<()> {
         let own = self.own_procedure();
         let Some(own) = own.filter(|it| it.class != ProcedureClass::Main) else {
             bail!(
@@ -113,12 +128,12 @@ impl<'a> Analyser<'a> {
                 "outside a function or subroutine, this directive needs a name"
             );
         };
-        self.program.device_routines.insert(own.link_name.clone());
+        self.mark_routine(own.link_name.clone(), level);
         Ok(())
     }
 
     /// Says whether the name is that of a procedure.
-    fn mark_procedure(&mut self, name: &ast::Name) -> Res<bool> {
+    fn mark_procedure(&mut self, name: &ast::Name, level: RoutineLevel) -> Res<bool> {
         let own =
             self.current_procedure().filter(|&id| self.program.procedures[id].name == name.text);
         let id = match (own, self.lookup(name)?.map(Meaning::specific)) {
@@ -126,7 +141,7 @@ impl<'a> Analyser<'a> {
             (_, Some(Meaning::Intrinsic(_))) => return Ok(true),
             _ => return Ok(false),
         };
-        self.program.device_routines.insert(self.program.procedures[id].link_name.clone());
+        self.mark_routine(self.program.procedures[id].link_name.clone(), level);
         Ok(true)
     }
 
@@ -145,12 +160,12 @@ impl<'a> Analyser<'a> {
             .flat_map(|it| it.args.iter().map(|arg| (arg, it.kind == ClauseKind::Link)));
         let listed: Vec<_> = directive.args.iter().map(|arg| (arg, false)).chain(listed).collect();
         if listed.is_empty() && !is_for_host {
-            self.mark_own_procedure(directive)?;
+            self.mark_own_procedure(directive, RoutineLevel::Thread)?;
         }
         for (arg, is_link) in listed.into_iter().filter(|_| !is_for_host) {
             if let ClauseArg::Expr(item) = arg
                 && let Some(name) = item.as_name()
-                && (self.mark_procedure(name)?
+                && (self.mark_procedure(name, RoutineLevel::Thread)?
                     || matches!(self.lookup(name)?, Some(Meaning::Constant(_))))
             {
                 continue;

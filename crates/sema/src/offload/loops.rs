@@ -2,7 +2,7 @@
 
 use super::wrap;
 use crate::prelude::*;
-use crate::program::offload::{Copies, Kind, Level, Loop, Order, Scope};
+use crate::program::offload::{Copies, Kind, Loop, Order};
 use crate::program::openmp::{Operation, Reduced};
 use ast::ClauseKind;
 
@@ -121,14 +121,15 @@ impl<'a> Analyser<'a> {
                     && nest[1..*depth].iter().all(|it| it.intervening().is_none())
             };
             // Sharing fewer of the loops is always right.
-            it.depth = (1..=it.depth).rev().find(is_plain).unwrap_or(1);
+            let asked = it.depth;
+            it.depth = (1..=asked).rev().find(is_plain).unwrap_or(1);
+            it.levels.tile.truncate(it.depth);
             indices.extend(nest.iter().map(|level| level.control.variable));
         }
-        if let Some(why) = self.obstacle(&it.copies) {
-            self.offload.exclusions += 1;
-            if std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential {
-                self.warn_of_one_thread(span, &why);
-            }
+        if let Some(why) = self.obstacle(&it.copies)
+            && std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential
+        {
+            self.warn_of_one_thread(span, &why);
         }
         if it.order == Order::Independent {
             Stmt::walk_all(&body, &mut |node| {
@@ -150,21 +151,5 @@ impl<'a> Analyser<'a> {
             }
         }
         Ok(wrap(Kind::Loop(it), body, span))
-    }
-
-    pub(super) fn scope_of(&self, level: Option<Level>, copies: Copies, body: &[Stmt]) -> Scope {
-        let is_shared = |statement: &Stmt, _| {
-            matches!(&statement.kind, StmtKind::Offload(inner)
-                if matches!((&inner.kind, level), (Kind::Loop(it), Some(level)) if it.is_shared_at(level)))
-        };
-        let outside = self.program.free_variables(body, is_shared);
-        let kept = copies
-            .private
-            .iter()
-            .chain(&copies.first)
-            .copied()
-            .filter(|id| outside.contains(id))
-            .collect();
-        Scope { level, copies, kept, ..Scope::default() }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) use concurrent::CalleeNotes;
 pub(crate) use mappers::DECLARED_MAPPER;
 
 use crate::prelude::*;
-use crate::program::offload::{Construct, Kind, Map, Place};
+use crate::program::offload::{Construct, Kind, Map, Place, Sizes};
 use crate::stmt::ConstructKind;
 use ast::{Leaf, Model};
 
@@ -32,6 +32,10 @@ pub(crate) struct State {
     default: Option<String>,
     /// The OpenACC loops around, each with the finest level that it names: gang 1 to vector 3.
     loops: Vec<u8>,
+    /// What the clauses of the compute construct, and of its loops, ask for.
+    sizes: Sizes,
+    /// The `target` directive around, and those that could have been combined with it.
+    combinable: Vec<Span>,
     /// The OpenMP leaves around, from `target` inwards.
     pub leaves: Vec<Leaf>,
     unshared: tasks::Unshared,
@@ -41,10 +45,6 @@ pub(crate) struct State {
     /// What the associate names around a DO CONCURRENT stand for.
     selectors: FxHashMap<VariableId, Expr>,
     pub callee_notes: FxHashMap<ProcedureId, CalleeNotes>,
-    /// Counts the points at which the threads of a team meet.
-    barriers: usize,
-    /// Counts the blocks that one thread at a time may run.
-    exclusions: usize,
     /// The `declare` directives of the current procedure.
     pub declared: Vec<Map>,
 }
@@ -75,7 +75,7 @@ impl<'a> Analyser<'a> {
                 Err(self.error(directive.span, "a compute construct cannot mix OpenACC and OpenMP"))
             }
             (Model::OpenAcc, _) => self.openacc(directive),
-            _ if around.is_some() => self.within_target(directive),
+            _ if around.is_some() => self.within_target(directive)?,
             (_, Target | TargetData | TargetEnterData | TargetExitData | TargetUpdate) => {
                 self.target(directive)
             }

@@ -5,7 +5,7 @@
 
 use super::compute::has_private_copy;
 use crate::prelude::*;
-use crate::program::offload::{Kind, Order, Race};
+use crate::program::offload::{Kind, Loop, Order, Race};
 
 /// How the statements of a loop use one variable.
 #[derive(Default)]
@@ -51,9 +51,9 @@ impl Analyser<'_> {
                 copies.reductions.iter().map(|it| it.variable).chain(copies.last.iter().copied()),
             );
             let own = || copies.private.iter().chain(&copies.first);
-            if !matches!(&inner.kind, Kind::Loop(it) if it.order == Order::Independent) {
+            let Kind::Loop(it @ Loop { order: Order::Independent, .. }) = &inner.kind else {
                 return private.extend(own().copied());
-            }
+            };
             for id in self.program.free_variables(&inner.body, has_private_copy) {
                 if !self.is_plain_scalar(id) || exempt.contains(&id) || own().any(|&it| it == id) {
                     continue;
@@ -66,9 +66,10 @@ impl Analyser<'_> {
                 // What is private further out may belong to each thread of this loop already.
                 let is_work = is_strict && mentions > assignments && !private.contains(&id);
                 let is_reduced_within = reduces(&inner.body, id);
-                if is_accumulated && !is_reduced_within && !(is_strict && private.contains(&id))
-                    || !is_accumulated && is_work
-                {
+                // What each gang or thread has a copy of may last from one iteration to the next.
+                let is_own =
+                    private.contains(&id) && (is_strict || !it.levels.vector && !it.levels.worker);
+                if is_accumulated && !is_reduced_within && !is_own || !is_accumulated && is_work {
                     races.push(Race { variable: id, span: statement.span, is_accumulated });
                     exempt.insert(id);
                 }

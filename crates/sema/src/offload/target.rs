@@ -4,9 +4,10 @@ use super::compute::{Clauses, Implicit, Use};
 use super::construct;
 use super::mappers::mapper_name;
 use super::tasks::Unshared;
+use super::within_target::combinable;
 use crate::openmp::clauses::{all, argument, find, keyword};
 use crate::prelude::*;
-use crate::program::offload::{Kind, Map, Place};
+use crate::program::offload::{Kind, Map, Place, Style};
 use crate::program::openmp;
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
@@ -228,9 +229,18 @@ impl<'a> Analyser<'a> {
         self.offload.compute = Some((Model::OpenMp, Leaf::Target));
         let mapped = maps.iter().filter_map(|map| map.item.root_variable()).collect();
         self.offload.unshared = Unshared::of_target(mapped, outer);
+        let directives = combinable(directive);
+        self.offload.combinable = directives.iter().map(|inner| inner.span).collect();
+        // The host's constructs around it are nothing to the threads inside.
+        let on_host = std::mem::take(&mut self.open_directives);
         let (_, body) = self
             .in_construct(&None, ConstructKind::Structured, |this| this.nest_of_leaves(directive));
+        self.open_directives = on_host;
         self.offload.compute = None;
+        let body = body?;
+        let sizes = self.target_sizes(directive, &body)?;
+        let has_teams = directives.iter().any(|inner| inner.leaves.contains(&Leaf::Teams));
+        let style = if has_teams { Style::Teams } else { Style::Target };
         let mut listed = |kinds: &[ClauseKind]| {
             let clauses = directive.clauses.iter().filter(|it| kinds.contains(&it.kind));
             self.each(clauses, |this, clause| this.whole_items(clause)).map(|lists| lists.concat())
@@ -239,8 +249,8 @@ impl<'a> Analyser<'a> {
             (listed(&[Firstprivate])?, listed(&[IsDevicePtr, HasDeviceAddr])?);
         let returned = listed(&[Reduction, Lastprivate, Linear])?;
         first.retain(|id| !returned.contains(id) && !maps.iter().any(|map| map.is_of(*id)));
-        let clauses = Clauses { place, maps, first, device_addresses, finds_loops: false };
-        self.compute(clauses, (body?, outer), directive.span, |this, it| {
+        let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
+        self.compute(clauses, (body, outer), directive.span, |this, it| {
             match returned.contains(&it.variable) {
                 true => Ok(Implicit::Map(OPENMP | TO | FROM)),
                 false => this.target_rule(it, directive),

@@ -3,7 +3,7 @@
 //! A task runs where it is met, which satisfies every dependence, and a taskloop is a parallel
 //! loop. A device has one kind of memory, which serves all the predefined allocators.
 
-use crate::openmp::clauses::{all, has};
+use crate::openmp::clauses::all;
 use crate::prelude::*;
 use crate::program::offload::Copies;
 use ast::{ClauseKind, Leaf};
@@ -51,10 +51,6 @@ impl<'a> Analyser<'a> {
             self.condition_of(directive, leaf)?;
             self.logical_clause(directive, ClauseKind::Final)?;
             self.integer_clause(directive, ClauseKind::Priority, 0)?;
-        }
-        // Such tasks update the original, so no two of them may run at once.
-        if directive.leaves[0] == Leaf::Task && has(directive, ClauseKind::InReduction) {
-            self.offload.exclusions += 1;
         }
         for clause in all(directive, ClauseKind::TaskReduction) {
             self.reduction_clause(directive, clause)?;

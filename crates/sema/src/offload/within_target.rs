@@ -1,119 +1,175 @@
 //! Teams, threads and worksharing inside a target region.
 //!
-//! Most regions cannot tell how many teams and threads run them. Those run once, with their loops
-//! spread over the device. One that asks, or names a number, runs once for each member.
+//! A loop that is merely shared out becomes a loop with levels, as in OpenACC. Any other use of a
+//! team's threads is the construct that it is on the host, which a device can run too.
 
 use super::wrap;
 use crate::openmp::clauses::{argument, find, has, is_loop, keyword, name_of};
 use crate::prelude::*;
-use crate::program::offload::{Construct, Copies, Kind, Level, Loop, Members, Order, Query};
+use crate::program::offload::{Construct, Copies, Kind, Levels, Loop, Order, Scope, Sizes};
 use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
 
-/// What the statements of a directive contain.
-#[derive(Clone, Copy)]
-struct Contents {
-    barriers: usize,
-    is_exclusive: bool,
-    /// The number of variables that there were before them.
-    outer: usize,
+/// The routines whose answers show how work has been shared out.
+const QUERIES: [&str; 4] =
+    ["omp_get_team_num", "omp_get_num_teams", "omp_get_thread_num", "omp_get_num_threads"];
+
+/// The directive that is all there is in another's block.
+fn sole_directive(directive: &ast::Directive) -> Option<&ast::Directive> {
+    match &directive.body[..] {
+        [ast::Stmt { kind: ast::StmtKind::Directive(inner), .. }] => Some(inner),
+        _ => None,
+    }
+}
+
+/// A `target` directive, and those inside it that could have been combined with it.
+pub(super) fn combinable(target: &ast::Directive) -> Vec<&ast::Directive> {
+    std::iter::successors(Some(target), |directive| sole_directive(directive)).collect()
+}
+
+/// A `parallel` that holds nothing but a loop for its threads, and so amounts to a `parallel do`.
+fn only_shares_a_loop(parallel: &ast::Directive) -> bool {
+    use ClauseKind::*;
+    let has_simple_clauses = |directive: &ast::Directive| {
+        let needs_threads = |kind| matches!(kind, Schedule | Ordered | Linear | Lastprivate);
+        !directive.clauses.iter().any(|clause| needs_threads(clause.kind))
+    };
+    sole_directive(parallel).is_some_and(|inner| {
+        matches!(inner.leaves[0], Leaf::Do | Leaf::Loop) && has_simple_clauses(inner)
+    })
 }
 
 impl<'a> Analyser<'a> {
-    pub(super) fn within_target(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
+    /// `None` if the directive is to be analysed as on the host.
+    pub(super) fn within_target(&mut self, directive: &'a ast::Directive) -> Option<Res<StmtKind>> {
         use Leaf::*;
+        let first = directive.leaves[0];
+        let is_ours = is_loop(&first)
+            || matches!(first, Teams | Parallel | Task | Taskwait | Taskyield | Taskgroup);
+        let is_unsupported = !is_ours
+            && !matches!(
+                first,
+                Single
+                    | Masked
+                    | Master
+                    | Sections
+                    | Section
+                    | Workshare
+                    | Scope
+                    | Critical
+                    | Ordered
+                    | Barrier
+                    | Flush
+                    | Scan
+                    | Cancel
+                    | CancellationPoint
+            );
+        if !is_unsupported && (!is_ours || !self.open_directives.is_empty()) {
+            return None;
+        }
         let checked = self.check_clauses(directive).and_then(|()| {
-            let (name, around) = (name_of(directive), self.offload.leaves.last().copied());
-            match directive.leaves[0] {
-                Teams if around != Some(Target) => {
+            match (first, self.offload.leaves.last().copied()) {
+                _ if is_unsupported => {
+                    let what = format!("`{}` inside `target` is", name_of(directive));
+                    Err(self.unsupported(directive.span, &what))
+                }
+                (Teams, around) if around != Some(Target) => {
                     bail!(self, directive.span, "`teams` must be directly inside `target`")
                 }
-                Distribute if around != Some(Teams) => {
+                (Distribute, around) if around != Some(Teams) => {
                     bail!(self, directive.span, "`distribute` must be directly inside `teams`")
                 }
-                _ => {}
-            }
-            let is_known = |leaf: &Leaf| {
-                is_loop(leaf)
-                    || matches!(
-                        leaf,
-                        Teams
-                            | Parallel
-                            | Single
-                            | Masked
-                            | Master
-                            | Sections
-                            | Section
-                            | Workshare
-                            | Scope
-                            | Critical
-                            | Ordered
-                            | Barrier
-                            | Flush
-                            | Task
-                            | Taskwait
-                            | Taskyield
-                            | Taskgroup
-                    )
-            };
-            match directive.leaves.iter().all(is_known) {
-                true => Ok(()),
-                false => {
-                    Err(self.unsupported(directive.span, &format!("`{name}` inside `target` is")))
-                }
+                _ => Ok(()),
             }
         });
         if checked.is_err() {
             self.block(&directive.body);
-            return Err(Reported);
+            return Some(Err(Reported));
         }
-        Ok(super::plain(self.nest_of_leaves(directive)?))
+        Some(self.nest_of_leaves(directive).map(super::plain))
+    }
+
+    /// The launch clauses of a `target` directive and of those that are combinable with it.
+    pub(super) fn target_sizes(&mut self, target: &'a ast::Directive, body: &[Stmt]) -> Res<Sizes> {
+        let mut sizes = Sizes::default();
+        let mut is_within_loop = false;
+        for directive in combinable(target) {
+            if is_within_loop {
+                break;
+            }
+            sizes.gangs.extend(self.integer_clause(directive, ClauseKind::NumTeams, 1)?);
+            sizes.thread_limits.extend(self.integer_clause(
+                directive,
+                ClauseKind::ThreadLimit,
+                1,
+            )?);
+            // Only code that makes calls can tell that a condition has kept it to one member.
+            let may_tell = makes_calls(body);
+            if directive.leaves.contains(&Leaf::Teams) && may_tell {
+                sizes.has_teams = self.condition_of(directive, Leaf::Teams)?;
+            }
+            if directive.leaves.contains(&Leaf::Parallel) {
+                sizes.vector_length = self.integer_clause(directive, ClauseKind::NumThreads, 1)?;
+                if may_tell {
+                    sizes.has_threads = self.condition_of(directive, Leaf::Parallel)?;
+                }
+                break;
+            }
+            is_within_loop = directive.leaves.iter().any(is_loop);
+        }
+        Ok(sizes)
     }
 
     /// The clauses on variables go to the innermost construct.
     pub(super) fn nest_of_leaves(&mut self, directive: &'a ast::Directive) -> Res<Vec<Stmt>> {
+        let depth = self.offload.leaves.len();
+        self.offload.leaves.extend(&directive.leaves);
+        let body = self.body_of_leaves(directive);
+        self.offload.leaves.truncate(depth);
+        let body = body?;
+        if !directive.leaves.contains(&Leaf::Teams) || directive.leaves.last() == Some(&Leaf::Teams)
+        {
+            return Ok(body);
+        }
+        let scope = Scope { is_of_gangs: true, copies: Copies::default() };
+        Ok(wrap(Kind::Scope(scope), body, directive.span))
+    }
+
+    fn body_of_leaves(&mut self, directive: &'a ast::Directive) -> Res<Vec<Stmt>> {
         let (leaves, span) = (&directive.leaves, directive.span);
-        let (outer, state) = (self.program.variables.len(), &mut self.offload);
-        let (depth, barriers, exclusions) = (state.leaves.len(), state.barriers, state.exclusions);
-        state.leaves.extend(leaves);
+        let mut host_leaves = self.effective_leaves(directive);
+        host_leaves.retain(|leaf| !matches!(leaf, Leaf::Target | Leaf::Teams));
+        if self.needs_real_threads(directive) {
+            return Ok(vec![Stmt { kind: self.construct(directive, &host_leaves)?, span }]);
+        }
+
+        let outer = self.program.variables.len();
         let clauses: Vec<&ast::Clause> = directive.clauses.iter().collect();
-        let (copies, unshared) = (self.copies(&clauses, directive), self.offload.unshared.clone());
+        let copies = self.copies(&clauses, directive);
+        let unshared = self.offload.unshared.clone();
         copies.iter().for_each(|copies| self.offload.unshared.enter(leaves, copies, outer));
         let body = self.governed(directive, ConstructKind::Structured);
         self.offload.unshared = unshared;
-        let around = self.offload.leaves.clone();
-        self.offload.leaves.truncate(depth);
         let (mut copies, mut body) = (copies?, body?);
+
+        let has_loop = leaves.iter().any(is_loop);
+        let is_shared_out =
+            host_leaves.iter().any(|leaf| matches!(leaf, Leaf::Distribute | Leaf::Parallel));
+        if has_loop && is_shared_out && self.shows_its_schedule(directive, &copies, &body)? {
+            let kind = self.construct_around(directive, &host_leaves, body)?;
+            return Ok(vec![Stmt { kind, span }]);
+        }
         let unlisted = self.check_other_clauses(directive, &mut copies, (&body, outer))?;
-        let contents = |this: &Self| Contents {
-            barriers: this.offload.barriers - barriers,
-            is_exclusive: this.offload.exclusions > exclusions,
-            outer,
-        };
         if leaves[..] == [Leaf::Target] {
             copies.first.clear();
         }
-        let mut copies = Some(copies);
-        if leaves.iter().any(is_loop) {
-            body = self.target_loop(
-                directive,
-                &around,
-                copies.take().unwrap_or_default(),
-                body,
-                contents(self),
-            )?;
-        }
-        for &leaf in leaves.iter().rev().filter(|leaf| !is_loop(leaf)) {
-            body = self.target_block(
-                directive,
-                leaf,
-                copies.take().unwrap_or_default(),
-                body,
-                contents(self),
-            )?;
-        }
-        if leaves.contains(&Leaf::Parallel) {
-            self.offload.barriers = barriers;
+        if has_loop {
+            body = self.target_loop(directive, copies, body, outer)?;
+        } else if let (Some(Leaf::Parallel), Some(inner)) = (leaves.last(), sole_loop(&mut body)) {
+            add_copies(&mut inner.copies, copies);
+        } else {
+            let is_of_gangs = leaves.last() == Some(&Leaf::Teams);
+            body = wrap(Kind::Scope(Scope { is_of_gangs, copies }), body, span);
         }
         let shared = self.shared_variables(&body, outer);
         if let Some(&id) = unlisted.iter().find(|id| shared.contains(id)) {
@@ -121,6 +177,63 @@ impl<'a> Analyser<'a> {
             bail!(self, span, "`{name}` is in no clause, and `default(none)` is in force");
         }
         Ok(body)
+    }
+
+    /// Its threads do more than share a loop, as far as the directives show.
+    fn needs_real_threads(&self, directive: &ast::Directive) -> bool {
+        let leaves = &directive.leaves;
+        if !leaves.contains(&Leaf::Parallel) {
+            return has(directive, ClauseKind::Ordered);
+        }
+        let shares_a_loop = match leaves.last() {
+            Some(Leaf::Parallel) => {
+                only_shares_a_loop(directive) && self.sizes_are_known(directive)
+            }
+            _ => leaves.iter().any(|leaf| matches!(leaf, Leaf::Do | Leaf::Loop)),
+        };
+        let has_steps = directive.clauses.iter().any(|clause| match clause.kind {
+            ClauseKind::Ordered | ClauseKind::Linear => true,
+            ClauseKind::Reduction => {
+                ["inscan", "task"].iter().any(|it| clause.modifier(it).is_some())
+            }
+            _ => false,
+        });
+        !shares_a_loop || has_steps
+    }
+
+    /// Any number of threads that the directive names is one of the launch's sizes.
+    fn sizes_are_known(&self, directive: &ast::Directive) -> bool {
+        let is_sized = has(directive, ClauseKind::NumThreads) || has(directive, ClauseKind::If);
+        let around = &self.offload.leaves[..self.offload.leaves.len() - directive.leaves.len()];
+        !is_sized
+            || self.offload.combinable.contains(&directive.span) && !around.iter().any(is_loop)
+    }
+
+    /// A loop with levels could not do what the clauses of this one say, or its body could tell.
+    fn shows_its_schedule(
+        &mut self,
+        directive: &'a ast::Directive,
+        copies: &Copies,
+        body: &[Stmt],
+    ) -> Res<bool> {
+        let owns_memory = |&id: &VariableId| {
+            let object = &self.program.variables[id].object;
+            object.ty.derived().is_some_and(|ty| self.program.derived_types[ty].owns_memory)
+        };
+        if self.obstacle(copies).is_some() || copies.first.iter().any(owns_memory) {
+            return Ok(true);
+        }
+        let (mut has_schedule, mut has_chunks) = (false, false);
+        for kind in [ClauseKind::Schedule, ClauseKind::DistSchedule] {
+            has_schedule |= has(directive, kind);
+            if let Some(size) = argument(directive, kind) {
+                // Chunks of 1 are a habit of GPU code, and what a GPU takes in any case.
+                has_chunks |=
+                    self.scalar_integer(size, "the size of a chunk")?.as_integer() != Some(1);
+            }
+        }
+        Ok(has_schedule && self.asks_about_team(body)
+            || (has_chunks || !self.sizes_are_known(directive)) && makes_calls(body))
     }
 
     /// Applies `default`, and gives the variables that `default(none)` may object to.
@@ -183,11 +296,11 @@ impl<'a> Analyser<'a> {
     fn target_loop(
         &mut self,
         directive: &'a ast::Directive,
-        around: &[Leaf],
         mut copies: Copies,
         body: Vec<Stmt>,
-        contents: Contents,
+        outer: usize,
     ) -> Res<Vec<Stmt>> {
+        let around = self.offload.leaves.clone();
         // The variable of `loop` keeps its last value, which only the region's own code can see.
         if around == [Leaf::Target, Leaf::Loop]
             && let Some(index) = loop_nest(&body, 1).first().map(|it| it.control.variable)
@@ -199,153 +312,59 @@ impl<'a> Analyser<'a> {
         let is = |leaf| directive.leaves.contains(&leaf);
         let region =
             around.iter().rev().copied().find(|it| matches!(it, Leaf::Teams | Leaf::Parallel));
-        let is_alone = find(directive, ClauseKind::Bind).is_some_and(|it| keyword(it) == "thread")
-            || around[..around.len() - directive.leaves.len()]
-                .iter()
-                .rev()
-                .take_while(|it| Some(**it) != region)
-                .any(is_loop)
-                && !is(Leaf::Parallel);
-        let binds = |leaf| is(Leaf::Loop) && !is_alone && region == Some(leaf);
-        let mut chunk = |kind| {
-            let size = argument(directive, kind);
-            size.map(|it| self.scalar_integer(it, "the size of a chunk")).transpose()
+        let enclosing = around[..around.len() - directive.leaves.len()].iter().rev();
+        let is_nested = enclosing.take_while(|leaf| Some(**leaf) != region).any(is_loop);
+        let binding = match find(directive, ClauseKind::Bind).map(keyword) {
+            _ if !is(Leaf::Loop) => None,
+            Some("teams") => Some(Leaf::Teams),
+            Some("parallel") => Some(Leaf::Parallel),
+            Some(_) => None,
+            None => region.filter(|_| !is_nested || is(Leaf::Parallel)),
         };
-        let (of_teams, of_threads) =
-            (chunk(ClauseKind::DistSchedule)?, chunk(ClauseKind::Schedule)?);
-        let among_teams = (is(Leaf::Distribute) || binds(Leaf::Teams)).then_some(of_teams);
-        let among_threads = (is(Leaf::Do) && region == Some(Leaf::Parallel)
-            || binds(Leaf::Parallel))
-        .then_some(of_threads);
-        let is_shared = among_teams.is_some()
-            || among_threads.is_some()
-            || is(Leaf::Loop)
-            || is(Leaf::Taskloop);
-        let is_stepped = has(directive, ClauseKind::Linear) || has(directive, ClauseKind::Ordered);
+        let levels = Levels {
+            gang: is(Leaf::Distribute) || binding == Some(Leaf::Teams),
+            vector: is(Leaf::Do) && region == Some(Leaf::Parallel)
+                || binding == Some(Leaf::Parallel),
+            ..Levels::default()
+        };
+        let is_shared = levels.gang || levels.vector || is(Leaf::Loop) || is(Leaf::Taskloop);
         let mut order = if is_shared { Order::Independent } else { Order::Sequential };
-        if is_shared && (contents.is_exclusive || is_stepped) {
-            let why = if is_stepped {
-                "its iterations are linear or ordered"
-            } else {
-                "part of it is for one thread at a time"
-            };
-            self.warn_of_one_thread(directive.span, why);
-            self.offload.exclusions += 1;
+        if is_shared && has(directive, ClauseKind::Linear) {
+            self.warn_of_one_thread(directive.span, "its iterations are linear");
             order = Order::Sequential;
         }
-        self.offload.barriers +=
-            usize::from(among_threads.is_some() && !has(directive, ClauseKind::Nowait));
-        self.offload.barriers += 2 * usize::from(is_stepped);
         let depth = self.collapsed_depth(directive)?;
-        self.shared_loop(
-            Loop { depth, order, among_teams, among_threads, copies },
-            (body, contents.outer),
-            directive.span,
-        )
-    }
-
-    fn target_block(
-        &mut self,
-        directive: &'a ast::Directive,
-        leaf: Leaf,
-        copies: Copies,
-        body: Vec<Stmt>,
-        contents: Contents,
-    ) -> Res<Vec<Stmt>> {
-        let (level, size) = match leaf {
-            Leaf::Teams => (Some(Level::Teams), ClauseKind::NumTeams),
-            Leaf::Parallel => (Some(Level::Threads), ClauseKind::NumThreads),
-            _ => (None, ClauseKind::Filter),
-        };
-        let is_exclusive = contents.is_exclusive
-            || self.obstacle(&copies).is_some()
-            || reduces_arrays(self, &body);
-        let mut scope = self.scope_of(level, copies, &body);
-        let asks = self.asks_about_team(&body);
-        match leaf {
-            Leaf::Masked | Leaf::Master => {
-                let filter = self.integer_clause(directive, size, i128::MIN)?;
-                return Ok(wrap(
-                    Kind::Masked(filter),
-                    wrap(Kind::Scope(scope), body, directive.span),
-                    directive.span,
-                ));
-            }
-            Leaf::Critical | Leaf::Ordered => self.offload.exclusions += 1,
-            Leaf::Teams | Leaf::Parallel => {
-                let count = self.integer_clause(directive, size, 1)?;
-                let is_one = count.as_ref().is_some_and(|it| it.as_integer() == Some(1))
-                    && leaf == Leaf::Parallel;
-                let shares = level.is_some_and(|level| has_loop_at(&body, level));
-                // Members that run to their end one by one cannot meet on the way.
-                let meets = leaf == Leaf::Parallel
-                    && contents.barriers > usize::from(ends_in_loop(&body))
-                    || !shares && self.may_share_in_callee(&body);
-                if asks || is_one || count.is_some() && !shares && !meets {
-                    let count = if meets { Some(Expr::index(1, directive.span)) } else { count };
-                    let order = if is_exclusive { Order::Sequential } else { Order::Independent };
-                    scope.members = Some(Members {
-                        count,
-                        condition: self.condition_of(directive, leaf)?,
-                        order,
-                    });
-                }
-            }
-            Leaf::Target
-            | Leaf::Section
-            | Leaf::Task
-            | Leaf::Taskwait
-            | Leaf::Taskyield
-            | Leaf::Taskgroup => {}
-            _ => self.offload.barriers += 2,
-        }
-        if matches!(leaf, Leaf::Target | Leaf::Teams) && (asks || has_members(&body)) {
-            scope.thread_limit = self.integer_clause(directive, ClauseKind::ThreadLimit, 1)?;
-        }
-        Ok(wrap(Kind::Scope(scope), body, directive.span))
-    }
-
-    /// A subroutine may have loops that its caller's team is to share. Alone, it does them whole.
-    fn may_share_in_callee(&self, body: &[Stmt]) -> bool {
-        Stmt::any(body, |node| {
-            matches!(node, Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. })
-                if !self.program.procedures[call.interface].pure)
-        })
+        self.shared_loop(Loop { depth, order, levels, copies }, (body, outer), directive.span)
     }
 
     fn asks_about_team(&self, body: &[Stmt]) -> bool {
         Stmt::any(body, |node| {
-            matches!(node, Node::Expr(Expr { kind: ExprKind::Call(call), .. })
-                if Query::of(&self.program.procedures[call.interface]).is_some_and(|it| it != Query::Device))
+            let callee = node.as_call().map(|call| &self.program.procedures[call.interface]);
+            callee.is_some_and(|callee| QUERIES.contains(&callee.name.as_str()))
         })
     }
 }
 
-fn any_construct(body: &[Stmt], holds: impl Fn(&Construct) -> bool) -> bool {
-    Stmt::any(
-        body,
-        |node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(it), .. }) if holds(it)),
-    )
+fn makes_calls(body: &[Stmt]) -> bool {
+    Stmt::any(body, |node| node.as_call().is_some())
 }
 
-fn has_loop_at(body: &[Stmt], level: Level) -> bool {
-    any_construct(body, |it| matches!(&it.kind, Kind::Loop(it) if it.is_shared_at(level)))
-}
-
-fn has_members(body: &[Stmt]) -> bool {
-    any_construct(body, |it| matches!(&it.kind, Kind::Scope(it) if it.members.is_some()))
-}
-
-fn reduces_arrays(analyser: &Analyser, body: &[Stmt]) -> bool {
-    any_construct(body, |it| {
-        it.copies()
-            .is_some_and(|it| it.reductions.iter().any(|it| !analyser.is_plain_scalar(it.variable)))
-    })
-}
-
-fn ends_in_loop(body: &[Stmt]) -> bool {
-    match body.last().map(|it| &it.kind) {
-        Some(StmtKind::Offload(it)) => matches!(it.kind, Kind::Loop(_)) || ends_in_loop(&it.body),
-        _ => false,
+/// The loop with a directive that is all there is in these statements.
+fn sole_loop(body: &mut [Stmt]) -> Option<&mut Loop> {
+    let [Stmt { kind: StmtKind::Offload(construct), .. }] = body else { return None };
+    match &mut **construct {
+        Construct { kind: Kind::Loop(it), .. } => Some(it),
+        Construct { kind: Kind::Scope(_), body, .. } => sole_loop(body),
+        _ => None,
     }
+}
+
+/// Gives a loop the copies of the `parallel` around it, but for those that it has of its own.
+fn add_copies(of_loop: &mut Copies, of_parallel: Copies) {
+    let mut own = [&of_loop.private[..], &of_loop.first].concat();
+    own.extend(of_loop.reductions.iter().map(|reduced| reduced.variable));
+    of_loop.private.extend(of_parallel.private.into_iter().filter(|id| !own.contains(id)));
+    of_loop.first.extend(of_parallel.first.into_iter().filter(|id| !own.contains(id)));
+    let reductions = of_parallel.reductions.into_iter();
+    of_loop.reductions.extend(reductions.filter(|reduced| !own.contains(&reduced.variable)));
 }

@@ -83,7 +83,7 @@ impl<'a> Analyser<'a> {
     fn worksharing(&mut self, directive: &'a ast::Directive, depth: usize) -> Res<Worksharing> {
         let clause = find(directive, ClauseKind::Schedule);
         let chunk = self.integer_clause(directive, ClauseKind::Schedule, 1)?;
-        let kind = clause.map_or("static", keyword);
+        let kind = clause.map_or("auto", keyword);
         if let Some(chunk) = chunk.as_ref().filter(|_| matches!(kind, "auto" | "runtime")) {
             bail!(self, chunk.span, "the schedule `{kind}` takes no chunk size");
         }
@@ -91,7 +91,8 @@ impl<'a> Analyser<'a> {
             "dynamic" => Schedule::Dynamic,
             "guided" => Schedule::Guided,
             "runtime" => Schedule::Runtime,
-            _ => Schedule::Static,
+            "static" => Schedule::Static,
+            _ => Schedule::Any,
         };
         let modifier = |name| clause.and_then(|clause| clause.modifier(name));
         let is_conditional =
@@ -112,7 +113,14 @@ impl<'a> Analyser<'a> {
         {
             bail!(self, it.name.span, "`nonmonotonic` cannot go with `monotonic` or `ordered`");
         }
-        Ok(Worksharing { schedule, chunk, order, nowait: ends_without_waiting(directive) })
+        let recruits = directive.leaves == [Leaf::Loop] && self.open_directives.is_empty();
+        Ok(Worksharing {
+            schedule,
+            chunk,
+            order,
+            recruits,
+            nowait: ends_without_waiting(directive),
+        })
     }
 
     /// Checks the nest, and gives its variables their sharing.

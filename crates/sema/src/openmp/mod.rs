@@ -86,14 +86,35 @@ impl<'a> Analyser<'a> {
 
     /// The clauses on variables go to the innermost leaf that can take them, and the leaves around
     /// it share those variables. That gives what the rules for combined constructs ask.
-    fn construct(&mut self, directive: &'a ast::Directive, leaves: &[Leaf]) -> Res<StmtKind> {
-        let (errors, span) = (self.error_count(), directive.span);
+    pub fn construct(&mut self, directive: &'a ast::Directive, leaves: &[Leaf]) -> Res<StmtKind> {
+        let errors = self.error_count();
         let (kinds, data) = (self.construct_kinds(directive, leaves), self.data_clauses(directive));
-        let (_, mut body) = self.structured_block(directive, leaves);
-        let (kinds, mut data) = (kinds?, data?);
+        let (_, body) = self.structured_block(directive, leaves);
         if self.error_count() > errors {
             return Err(Reported);
         }
+        self.assemble(directive, kinds?, data?, body)
+    }
+
+    /// As `construct`, for statements that have been analysed already.
+    pub fn construct_around(
+        &mut self,
+        directive: &'a ast::Directive,
+        leaves: &[Leaf],
+        body: Vec<Stmt>,
+    ) -> Res<StmtKind> {
+        let (kinds, data) = (self.construct_kinds(directive, leaves), self.data_clauses(directive));
+        self.assemble(directive, kinds?, data?, body)
+    }
+
+    fn assemble(
+        &mut self,
+        directive: &'a ast::Directive,
+        kinds: Vec<Kind>,
+        mut data: Data,
+        mut body: Vec<Stmt>,
+    ) -> Res<StmtKind> {
+        let span = directive.span;
         match kinds.last() {
             Some(kind @ Kind::Loop { .. }) => {
                 self.finish_loop(kind, &mut data, &body, directive)?

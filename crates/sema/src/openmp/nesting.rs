@@ -14,7 +14,7 @@ pub(crate) struct Open<'a> {
 
 impl<'a> Analyser<'a> {
     /// With a `loop` that is shared out written as the `do` or `distribute` that it amounts to.
-    pub(super) fn effective_leaves(&self, directive: &ast::Directive) -> Vec<Leaf> {
+    pub fn effective_leaves(&self, directive: &ast::Directive) -> Vec<Leaf> {
         let mut leaves = directive.leaves.clone();
         if let [before @ .., last @ Leaf::Loop] = &mut leaves[..] {
             let around = before.last().or(self.open_directives.last().map(|open| &open.leaf));

@@ -51,3 +51,10 @@ pub enum Intrinsic {
     // when it holds nothing yet, and after finalising it.
     Construct, Reconstruct,
 }
+
+impl Intrinsic {
+    /// It is elemental, and takes numbers or bits. Those are listed first.
+    pub fn is_numeric_elemental(self) -> bool {
+        self as usize <= Intrinsic::UnsignedLess as usize
+    }
+}

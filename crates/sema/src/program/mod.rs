@@ -66,7 +66,7 @@ pub struct Program {
     /// The static variables that are on every device from the start, with their mapping flags.
     pub resident: Vec<(VariableId, u64)>,
     /// The link names of the procedures that kernels of other files may call.
-    pub device_routines: rustc_hash::FxHashSet<String>,
+    pub device_routines: rustc_hash::FxHashMap<String, offload::RoutineLevel>,
     /// The link names that have GNU's attributes WEAK and NOINLINE.
     pub weak_symbols: Vec<String>,
     pub never_inlined: Vec<String>,

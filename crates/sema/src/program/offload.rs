@@ -3,8 +3,8 @@
 //! A combined directive is a nest of these. The implicit rules have been applied: a compute
 //! construct lists every variable that it takes from outside. A copy keeps the id of its original.
 
-use super::openmp::{Chunk, Reduced};
-use super::{Expr, Indirection, Node, Object, Procedure, Shape, Stmt, Type, VariableId};
+use super::openmp::Reduced;
+use super::{Expr, Indirection, Node, Object, Shape, Stmt, Type, VariableId};
 
 #[derive(Debug)]
 pub struct Construct {
@@ -56,8 +56,8 @@ pub enum Kind {
     Compute(Compute),
     Scope(Scope),
     Loop(Loop),
-    /// For the thread of this number, by default 0.
-    Masked(Option<Expr>),
+    /// These elements and sections are about to be read.
+    Cache(Vec<Expr>),
     /// A routine of the runtime, with its integer arguments; a missing one is -1.
     Control(Control, Vec<Option<Expr>>),
 }
@@ -119,9 +119,47 @@ pub struct Compute {
     pub variables: Vec<(VariableId, Access)>,
     /// The scalars that threads must be able to share, even where they are copies.
     pub addressed: Vec<VariableId>,
-    /// Loops without a directive run in parallel where that is safe.
-    pub finds_loops: bool,
+    pub style: Style,
+    pub sizes: Box<Sizes>,
     pub races: Vec<Race>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    /// OpenACC's `parallel`.
+    #[default]
+    Parallel,
+    /// Loops without a directive run in parallel where that is safe.
+    Kernels,
+    Serial,
+    /// OpenMP's `target` with no `teams`.
+    Target,
+    Teams,
+}
+
+/// What the launch clauses ask for. The host evaluates them.
+#[derive(Debug, Default)]
+pub struct Sizes {
+    /// The number along each dimension of gangs, or that of teams.
+    pub gangs: Vec<Expr>,
+    pub workers: Option<Expr>,
+    /// Or the threads of a team.
+    pub vector_length: Option<Expr>,
+    /// The least of these holds.
+    pub thread_limits: Vec<Expr>,
+    /// If false, there is one team.
+    pub has_teams: Option<Expr>,
+    /// If false, a team has one thread.
+    pub has_threads: Option<Expr>,
+}
+
+/// Who calls a device routine together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RoutineLevel {
+    Thread,
+    /// The workers or lanes of a gang.
+    Gang,
+    AllGangs,
 }
 
 /// How a compute construct gets at a variable from outside.
@@ -129,10 +167,11 @@ pub struct Compute {
 pub enum Access {
     /// Through the first of its maps that names the variable or a section of it.
     Mapped,
-    /// A scalar that is read at the start and written at the end: on the device if it is there.
-    Mirrored,
+    /// A shared scalar that has no other name in the construct. If no map names it, it is copied
+    /// there and back unless it is present, as far as the program could tell.
+    SharedScalar,
     /// A scalar that is `Mapped` if a procedure that the construct calls uses it by name, and
-    /// otherwise `Mirrored`. Which it is shows only when the whole file has been analysed.
+    /// otherwise a `SharedScalar`. Which it is shows only when the whole file has been analysed.
     Nameable,
     /// A copy of the host's value.
     Copied,
@@ -142,34 +181,12 @@ pub enum Access {
     Shape,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    /// Teams, or gangs.
-    Teams,
-    /// Threads, or workers and vector lanes.
-    Threads,
-}
-
 /// A block that has its own copies of variables.
 #[derive(Debug, Default)]
 pub struct Scope {
-    /// Who has a copy each.
-    pub level: Option<Level>,
-    /// Present if the body can tell how many run it. Otherwise it runs once, and its loops are
-    /// spread over the whole device.
-    pub members: Option<Members>,
-    pub thread_limit: Option<Expr>,
+    /// It is the whole of a compute construct, so each gang or team has the copies.
+    pub is_of_gangs: bool,
     pub copies: Copies,
-    /// Those of the copies that are used outside the loops that are shared at `level`.
-    pub kept: Vec<VariableId>,
-}
-
-#[derive(Debug)]
-pub struct Members {
-    pub count: Option<Expr>,
-    /// If false, there is one.
-    pub condition: Option<Expr>,
-    pub order: Order,
 }
 
 #[derive(Debug, Default)]
@@ -186,9 +203,26 @@ pub struct Copies {
 pub struct Loop {
     pub depth: usize,
     pub order: Order,
-    pub among_teams: Option<Chunk>,
-    pub among_threads: Option<Chunk>,
+    pub levels: Levels,
     pub copies: Copies,
+}
+
+/// What the clauses of a loop say of who shares it.
+#[derive(Debug, Default)]
+pub struct Levels {
+    /// Or teams.
+    pub gang: bool,
+    pub worker: bool,
+    /// Or the threads of a team.
+    pub vector: bool,
+    /// `gang(static:)`.
+    pub is_static: bool,
+    /// The constant arguments of `gang`, `worker` and `vector`, or 0.
+    pub gangs: u32,
+    pub workers: u32,
+    pub vector_length: u32,
+    /// Outermost first.
+    pub tile: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,33 +231,6 @@ pub enum Order {
     /// Parallel if analysis shows that to be safe.
     Auto,
     Independent,
-}
-
-/// The routines of OpenMP that tell code about its team.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Query {
-    Number(Level),
-    Count(Level),
-    MaxThreads,
-    ThreadLimit,
-    InParallel,
-    Device,
-}
-
-impl Query {
-    pub fn of(procedure: &Procedure) -> Option<Query> {
-        Some(match procedure.name.as_str() {
-            "omp_get_team_num" => Query::Number(Level::Teams),
-            "omp_get_num_teams" => Query::Count(Level::Teams),
-            "omp_get_thread_num" => Query::Number(Level::Threads),
-            "omp_get_num_threads" => Query::Count(Level::Threads),
-            "omp_get_max_threads" => Query::MaxThreads,
-            "omp_get_thread_limit" | "omp_get_teams_thread_limit" => Query::ThreadLimit,
-            "omp_get_device_num" => Query::Device,
-            "omp_in_parallel" => Query::InParallel,
-            _ => return None,
-        })
-    }
 }
 
 impl Object {
@@ -260,12 +267,10 @@ impl Map {
     }
 }
 
-impl Loop {
-    pub fn is_shared_at(&self, level: Level) -> bool {
-        match level {
-            Level::Teams => self.among_teams.is_some(),
-            Level::Threads => self.among_threads.is_some(),
-        }
+impl Sizes {
+    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let single = [&self.workers, &self.vector_length, &self.has_teams, &self.has_threads];
+        self.gangs.iter().chain(&self.thread_limits).chain(single.into_iter().flatten())
     }
 }
 
@@ -282,20 +287,14 @@ impl Construct {
         exprs.extend(&self.place.queue);
         exprs.extend(self.place.waits.iter().flat_map(|it| it.device.iter().chain(&it.queue)));
         match &self.kind {
-            Kind::Wait | Kind::InTeam => {}
-            Kind::Data(maps)
-            | Kind::Enter(maps)
-            | Kind::Exit(maps)
-            | Kind::Update(maps)
-            | Kind::Compute(Compute { maps, .. }) => exprs.extend(maps.iter().map(|map| &map.item)),
-            Kind::Scope(Scope { members, thread_limit, .. }) => {
-                let members = members.iter().flat_map(|it| [&it.count, &it.condition]);
-                exprs.extend(members.chain([thread_limit]).flatten())
+            Kind::Wait | Kind::InTeam | Kind::Scope(_) | Kind::Loop(_) => {}
+            Kind::Data(maps) | Kind::Enter(maps) | Kind::Exit(maps) | Kind::Update(maps) => {
+                exprs.extend(maps.iter().map(|map| &map.item))
             }
-            Kind::Loop(it) => {
-                exprs.extend([&it.among_teams, &it.among_threads].into_iter().flatten().flatten())
+            Kind::Compute(Compute { maps, sizes, .. }) => {
+                exprs.extend(maps.iter().map(|map| &map.item).chain(sizes.expressions()))
             }
-            Kind::Masked(filter) => exprs.extend(filter),
+            Kind::Cache(items) => exprs.extend(items),
             Kind::Control(_, arguments) => exprs.extend(arguments.iter().flatten()),
         }
         if let Some(Copies { private, first, last, reductions }) = self.copies() {

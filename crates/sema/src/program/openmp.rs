@@ -117,11 +117,15 @@ pub struct Worksharing {
     pub schedule: Schedule,
     pub chunk: Chunk,
     pub order: Order,
+    /// It is an orphaned `loop`, so threads outside the team may take part as well.
+    pub recruits: bool,
     pub nowait: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schedule {
+    /// The compiler's choice.
+    Any,
     Static,
     Dynamic,
     Guided,

@@ -291,6 +291,11 @@ impl<'a> Analyser<'a> {
         })
     }
 
+    /// The variable that an associate name is a part of, or else the variable itself.
+    pub fn selected_by(&self, id: VariableId) -> VariableId {
+        self.variable_facts[id].selected.unwrap_or(id)
+    }
+
     /// Its bounds are the selector's, so its shape is `Deferred` although it is no pointer.
     pub(super) fn associate_name(&mut self, name: &ast::Name, selector: &Expr) -> VariableId {
         let length = matches!(selector.ty, Type::Character(_)).then(|| {
@@ -303,6 +308,7 @@ impl<'a> Analyser<'a> {
         let cobounds = self.cobounds(selector);
         self.program.variables[id].object.corank = (cobounds.len() / 2) as u8;
         self.variable_facts[id].cobounds = cobounds;
+        self.variable_facts[id].selected = root.map(|root| self.selected_by(root));
         self.program.variables[id].volatile =
             root.is_some_and(|root| self.program.variables[root].volatile);
         if root.is_none() && !is_target || self.has_vector_subscript(selector) {

@@ -6,9 +6,11 @@ use crate::lanes::{self, Mask};
 use crate::memory::{FUNCTION_WINDOW, poison};
 use crate::program::{Call, Callee, Control, Op, Program, Register, Routine};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The most local memory that a GPU gives one thread.
-const STACK_BYTES: u64 = 512 << 10;
+/// As the driver's limit sets it. At first it is the most that a GPU gives a thread.
+pub static STACK_BYTES: AtomicU64 = AtomicU64::new(512 << 10);
 /// What a call takes besides its frame, so that endless recursion always overflows.
 const CALL_BYTES: u64 = 16;
 
@@ -48,11 +50,11 @@ fn same_sizes(a: &[Range<usize>], b: &[Range<usize>]) -> bool {
 impl Warp {
     /// Puts poisoned bytes on a lane's stack, and gives their address.
     fn push(&mut self, step: usize, lane: usize, bytes: u64, alignment: u64) -> Outcome<u64> {
-        let start =
-            self.row(Register::STACK)[lane].min(STACK_BYTES).next_multiple_of(alignment.max(8));
+        let limit = STACK_BYTES.load(Ordering::Relaxed);
+        let start = self.row(Register::STACK)[lane].min(limit).next_multiple_of(alignment.max(8));
         let end = start.saturating_add(bytes);
-        if end > STACK_BYTES {
-            return Err(self.fault(step, 1 << lane, "stack overflow: a thread has 512 KiB"));
+        if end > limit {
+            return Err(self.fault(step, 1 << lane, "stack overflow"));
         }
         let stack = &mut self.stacks[lane].bytes;
         stack.resize(stack.len().max(end as usize), 0);

@@ -8,6 +8,8 @@ mod observe;
 mod progress;
 mod warp;
 
+pub use call::STACK_BYTES;
+
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
 use crate::memory::poison;
 use crate::program::{Barrier, Control, Op, Program, Special};

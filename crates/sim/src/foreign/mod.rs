@@ -160,9 +160,13 @@ extern "C" fn cuCtxSetCurrent(context: usize) -> c_int {
     0
 }
 
-/// Stacks and the heap grow as needed, up to the most that a GPU could be asked for.
+/// The heap grows as needed, up to the most that a GPU could be asked for.
 #[unsafe(no_mangle)]
-extern "C" fn cuCtxSetLimit(_which: c_int, _bytes: usize) -> c_int {
+extern "C" fn cuCtxSetLimit(which: c_int, bytes: usize) -> c_int {
+    const STACK: c_int = 0;
+    if which == STACK {
+        crate::execute::STACK_BYTES.store(bytes as u64, std::sync::atomic::Ordering::Relaxed);
+    }
     0
 }
 

@@ -3,6 +3,7 @@
 use crate::Concurrency;
 use crate::prelude::*;
 use crate::program::offload::Kind;
+use crate::program::offload::RoutineLevel;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,7 @@ impl Callees {
                 _ => {}
             });
         }
-        let routines = program.device_routines.iter().filter_map(|name| this.defined.get(name));
+        let routines = program.device_routines.keys().filter_map(|name| this.defined.get(name));
         from_kernels.extend(routines.flat_map(|needs| &needs.callees));
         let reached = this.reached_from(program, from_kernels).callees;
         this.in_kernels =
@@ -135,7 +136,7 @@ impl Analyser<'_> {
                 && procedure.class == ProcedureClass::Module
                 && self.suits_any_kernel(&needs)
             {
-                self.program.device_routines.insert(procedure.link_name.clone());
+                self.mark_routine(procedure.link_name.clone(), RoutineLevel::Thread);
             }
             let notes = CalleeNotes {
                 has_device_code: self.has_device_code(id),
@@ -167,7 +168,7 @@ impl Analyser<'_> {
         let is_query = self.is_of_intrinsic_module(id)
             && (name.starts_with("omp_") || name.starts_with("acc_"));
         is_query
-            || self.program.device_routines.contains(link_name)
+            || self.program.device_routines.contains_key(link_name)
             || self.offload.callee_notes.get(&id).is_some_and(|notes| notes.has_device_code)
     }
 

@@ -56,6 +56,7 @@ impl Analyser<'_> {
             schedule: Schedule::Static,
             chunk: None,
             order: Order::Free,
+            recruits: false,
             nowait: true,
         };
         let division = Division::Shared { among_teams: None, among_threads: Some(sharing) };

@@ -78,8 +78,11 @@ impl Analyser<'_> {
         let writes = accesses.all.iter().filter(|access| access.how.is_write());
         let mut found = IndexSet::new();
         for write in writes.clone().filter(|write| !is_specified(write.path.root)) {
+            // What an update reads, its own iteration has written, or else no other does.
             let collides = |other: &Access| {
-                other.path.overlaps(&write.path) && !accesses.are_apart(&write.path, &other.path)
+                !matches!(other.how, How::Update)
+                    && other.path.overlaps(&write.path)
+                    && !accesses.are_apart(&write.path, &other.path)
             };
             if self.is_plain_scalar(write.path.root)
                 || !found.contains(&write.path.root)

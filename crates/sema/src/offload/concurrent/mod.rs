@@ -22,7 +22,7 @@ pub(crate) use callees::CalleeNotes;
 use super::plain;
 use crate::Concurrency;
 use crate::prelude::*;
-use crate::program::offload::{self, Copies, Kind, Order};
+use crate::program::offload::{self, Copies, Kind, Levels, Order};
 use crate::program::openmp::{Operation, Reduced, Role};
 use accesses::Accesses;
 use ast::{Leaf, Model};
@@ -175,8 +175,8 @@ impl<'a> Analyser<'a> {
     ) -> Res<Vec<Stmt>> {
         let span = statement.span;
         let outer = self.offload.concurrent_loops[&loop_of(&statement).0.id].outer_variable_count;
-        let (among_teams, copies) = (is_outermost.then_some(None), Copies::default());
-        let shared = offload::Loop { depth: 1, order, among_teams, among_threads: None, copies };
+        let levels = Levels { gang: is_outermost, ..Levels::default() };
+        let shared = offload::Loop { depth: 1, order, levels, copies: Copies::default() };
         self.shared_loop(shared, (vec![statement], outer), span)
     }
 
@@ -221,7 +221,7 @@ impl<'a> Analyser<'a> {
         let procedure = &self.program.procedures[body.procedure];
         let is_called_in_parallel = procedure.pure
             || procedure.elemental
-            || self.program.device_routines.contains(&procedure.link_name)
+            || self.program.device_routines.contains_key(&procedure.link_name)
             || callees.is_called_in_kernel(procedure);
         let has_loop = Stmt::any(
             &body.statements,

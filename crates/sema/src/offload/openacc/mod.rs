@@ -2,6 +2,7 @@
 
 mod clauses;
 mod control;
+mod loops;
 
 pub(super) use clauses::flags_of;
 
@@ -9,7 +10,7 @@ use super::compute::{Clauses, Implicit, Use};
 use super::{construct, plain, wrap};
 use crate::openmp::clauses::keyword;
 use crate::prelude::*;
-use crate::program::offload::{Copies, Kind, Level, Loop, Order, Place};
+use crate::program::offload::{Kind, Place, Scope, Style};
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
 use clauses::{find, for_nvidia, takes};
@@ -41,17 +42,12 @@ impl<'a> Analyser<'a> {
             Leaf::Init | Leaf::Shutdown | Leaf::Set => {
                 return self.control(directive, clauses, place);
             }
-            _ => {
-                match leaf {
-                    Leaf::Declare => self.declare_data(directive)?,
-                    Leaf::Routine => self.routine(directive, clauses)?,
-                    _ => drop(self.each(&directive.args, |this, arg| match arg {
-                        ast::ClauseArg::Expr(item) => this.any_expr(item).map(drop),
-                        _ => bail!(this, directive.span, "`cache` takes elements and sections"),
-                    })?),
-                }
-                return Ok(plain(Vec::new()));
-            }
+            Leaf::Declare => return self.declare_data(directive).map(|()| plain(Vec::new())),
+            Leaf::Routine => return self.routine(directive, clauses).map(|()| plain(Vec::new())),
+            _ => Kind::Cache(self.each(&directive.args, |this, arg| match arg {
+                ast::ClauseArg::Expr(item) => this.any_expr(item),
+                _ => bail!(this, directive.span, "`cache` takes elements and sections"),
+            })?),
         };
         Ok(construct(kind, place, Vec::new()))
     }
@@ -117,6 +113,7 @@ impl<'a> Analyser<'a> {
         let (maps, addresses) =
             (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
         let copies = self.copies(&own, directive);
+        self.offload.sizes = self.launch_sizes(clauses).unwrap_or_default();
         self.offload.compute = Some((Model::OpenAcc, leaf));
         let body = match is_combined {
             true => {
@@ -134,16 +131,17 @@ impl<'a> Analyser<'a> {
             .map(|it| keyword(it).into())
             .or(self.offload.default.clone());
         let first = copies.first.clone();
-        let body = wrap(Kind::Scope(self.scope_of(Some(Level::Teams), copies, &body)), body, span);
-        let clauses =
-            Clauses { place, maps, first, device_addresses, finds_loops: leaf == Leaf::Kernels };
+        let body = wrap(Kind::Scope(Scope { is_of_gangs: true, copies }), body, span);
+        let style = match leaf {
+            Leaf::Kernels => Style::Kernels,
+            Leaf::Serial => Style::Serial,
+            _ => Style::Parallel,
+        };
+        let sizes = std::mem::take(&mut self.offload.sizes);
+        let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
         self.compute(clauses, (body, outer), span, |this, it| {
             this.openacc_rule(it, leaf, default.as_deref())
         })
-    }
-
-    fn is_visible(&self, id: VariableId) -> bool {
-        self.offload.visible.contains(&id) || self.variable_facts[id].on_device
     }
 
     fn openacc_rule(&self, it: Use, leaf: Leaf, default: Option<&str>) -> Res<Implicit> {
@@ -154,6 +152,17 @@ impl<'a> Analyser<'a> {
         Ok(match default {
             _ if self.is_visible(id) => copy,
             _ if it.is_index && self.is_plain_scalar(id) => Implicit::Firstprivate,
+            // Ports for NVIDIA's compiler leave these out.
+            Some("none") if !it.is_reduced && self.is_plain_scalar(id) && !it.is_atomic => {
+                let advice =
+                    format!("`{name}` is in no data clause, and `default(none)` is in force");
+                if leaf == Leaf::Kernels {
+                    self.warn(it.span, format!("{advice}; it is copied"));
+                    return Ok(copy);
+                }
+                self.warn(it.span, format!("{advice}; it is made firstprivate"));
+                Implicit::Firstprivate
+            }
             Some("none") if !it.is_reduced => {
                 bail!(
                     self,
@@ -171,54 +180,5 @@ impl<'a> Analyser<'a> {
             }
             _ => Implicit::Firstprivate,
         })
-    }
-
-    fn openacc_loop(
-        &mut self,
-        directive: &'a ast::Directive,
-        clauses: &[&'a Clause],
-        stands_alone: bool,
-    ) -> Res<Vec<Stmt>> {
-        use ClauseKind::{
-            Auto, Collapse, Firstprivate, Gang, Independent, Seq, Tile, Vector, Worker,
-        };
-        let (outer, has) = (self.program.variables.len(), |kind| find(clauses, kind).is_some());
-        let own: Vec<&Clause> =
-            clauses.iter().copied().filter(|it| stands_alone || it.kind != Firstprivate).collect();
-        let order = match self.offload.compute {
-            _ if has(Seq) => Order::Sequential,
-            // A routine runs on the thread that calls it.
-            None | Some((_, Leaf::Serial)) => Order::Sequential,
-            _ if has(Independent) => Order::Independent,
-            Some((_, Leaf::Kernels)) => Order::Auto,
-            _ if has(Auto) => Order::Auto,
-            _ => Order::Independent,
-        };
-        let checked = self.check_levels(clauses);
-        let copies: Res<Copies> = self.copies(&own, directive);
-        let depth = match (find(clauses, Collapse), find(clauses, Tile)) {
-            (Some(collapse), _) => self.nest_depth(collapse),
-            (None, tile) => Ok(tile.map_or(1, |tile| tile.args.len())),
-        };
-        let finest = [Vector, Worker, Gang].into_iter().position(has).map_or(0, |it| 3 - it as u8);
-        let is_outermost = self.offload.loops.iter().all(|&level| level == 0);
-        self.offload.loops.push(finest);
-        let kind = if order == Order::Independent {
-            ConstructKind::Structured
-        } else {
-            ConstructKind::Scoped
-        };
-        let body = self.governed(directive, kind);
-        self.offload.loops.pop();
-        checked?;
-        let among_teams = (has(Gang) || finest == 0 && is_outermost && !has(Seq)).then_some(None);
-        let it = Loop {
-            depth: depth?,
-            order,
-            among_teams,
-            among_threads: has(Vector).then_some(None),
-            copies: copies?,
-        };
-        self.shared_loop(it, (body?, outer), directive.span)
     }
 }

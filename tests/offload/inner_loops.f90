@@ -1,7 +1,7 @@
 ! flags: -fopenacc
-! ptx: bar.warp.sync .shared
-! Where the inner loops walk through memory, a warp takes each outer iteration.
-program warp_loops
+! ptx: bar.sync .shared
+! Where the inner loops walk through memory, a block takes each outer iteration.
+program inner_loops
   implicit none
   integer, parameter :: n = 77, m = 19
   integer :: a(n, m), b(n, m), sums(m), row(n), grid(3, 2, 5, 4), total, peak, s, i, j, k, l
