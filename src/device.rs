@@ -108,7 +108,9 @@ impl Compiler<'_> {
     fn report_late_remarks(&self, remarks: Remarks, own_code: &Module, places: &Module) {
         let known = self.provisional_notes(own_code);
         let is_new = |note: &&Error| {
-            known.iter().all(|it| (it.location.line, &it.message) != (note.location.line, &note.message))
+            known
+                .iter()
+                .all(|it| (it.location.line, &it.message) != (note.location.line, &note.message))
         };
         for note in remarks.notes.iter().filter(is_new).filter(|_| self.invocation.explains_offload)
         {
