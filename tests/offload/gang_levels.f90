@@ -6,7 +6,7 @@ program gang_levels
   integer, parameter :: n = 70, m = 5, planes = 6
   integer :: a(n, m, planes), sums(m, planes), row(n), visits, total, own, hits, i, j, k
 
-  visits = 0; total = 0
+  visits = 0; total = 0; hits = -1
   !$acc parallel num_gangs(7) copy(visits) reduction(+:total)
   !$acc atomic
   visits = visits + 1
@@ -35,7 +35,7 @@ program gang_levels
     end do
     a(1, 1, k) = hits
   end do
-  if (any(a(1, 1, :) /= 15)) error stop 'a scalar of the gang'
+  if (any(a(1, 1, :) /= 15) .or. hits /= -1) error stop 'a scalar of the gang'
   if (any(a(:, m, planes) /= [(i + m * planes, i = n, 1, -1)])) error stop 'an array of the worker'
   if (any(sums(2, :) /= [(n * (n + 1) / 2 + 2 * k * n, k = 1, planes)])) error stop 'reduction'
 

@@ -53,4 +53,18 @@ program team_barriers
     sums(i) = last
   end do
   if (last /= 126 .or. any(sums /= [(10 * i + 6, i = 1, 12)])) error stop 'lastprivate'
+
+  call broadcast(3)
+contains
+  subroutine broadcast(n)
+    integer :: n, own(n), seen(0:3)
+    !$omp target parallel num_threads(4) private(own)
+    own = 0
+    !$omp single
+    own = 7
+    !$omp end single copyprivate(own)
+    seen(omp_get_thread_num()) = sum(own)
+    !$omp end target parallel
+    if (any(seen /= 21)) error stop 'copyprivate'
+  end subroutine
 end program

@@ -38,6 +38,8 @@ struct Survey {
     indices: FxHashSet<VariableId>,
     reduced: FxHashSet<VariableId>,
     atomic: Vec<VariableId>,
+    /// The variables that an ordinary assignment sets whole.
+    assigned: FxHashSet<VariableId>,
     pointed_to: Vec<VariableId>,
     spans: FxHashMap<VariableId, Span>,
     makes_calls: bool,
@@ -57,6 +59,9 @@ impl Survey {
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::Call { .. } => survey.makes_calls = true,
                 StmtKind::Atomic(atomic) => survey.atomic.extend(atomic.target.root_variable()),
+                StmtKind::Assign { target: Expr { kind: ExprKind::Variable(id), .. }, .. } => {
+                    survey.assigned.insert(*id);
+                }
                 StmtKind::PointerAssign { target, .. } => {
                     survey.pointed_to.extend(target.root_variable())
                 }
@@ -167,6 +172,9 @@ impl<'a> Analyser<'a> {
                 mapped
             } else {
                 let is_index = survey.indices.contains(&id);
+                // A counter is meant for all gangs, but one that they also set is each gang's own.
+                let is_atomic =
+                    is_atomic && !(style == Style::Parallel && survey.assigned.contains(&id));
                 let usage = Use { variable: id, is_index, is_reduced, is_atomic, span };
                 let implicit = match rule(this, usage)? {
                     Implicit::Firstprivate if !is_index && this.names_mapped_data(id, &maps) => {
@@ -200,11 +208,16 @@ impl<'a> Analyser<'a> {
         })?;
         self.separate_components(&mut maps);
         let is_strict = maps.iter().any(|map| map.flags & OPENMP != 0);
+        let is_of_gang = |id: &VariableId| {
+            style == Style::Parallel && variables.contains(&(*id, Access::Copied))
+        };
+        let shared_by_atomics = survey.atomic.iter().copied().filter(|id| !is_of_gang(id));
+        let addressed = shared_by_atomics.chain(survey.pointed_to).collect();
         let compute = Compute {
             races: self.races(&body, &survey.atomic, is_strict),
             maps,
             variables,
-            addressed: [survey.atomic, survey.pointed_to].concat(),
+            addressed,
             style,
             sizes: Box::new(sizes),
         };

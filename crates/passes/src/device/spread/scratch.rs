@@ -107,6 +107,12 @@ fn move_large_allocas(function: &mut Function, must_be_visible: bool, may_move: 
             touches(function, op).into_iter().filter(|touch| !is_access || touch.position > 0);
         escaped.extend(passed.map(|touch| touch.storage));
     }
+    // Outside the forks each thread updates its own copy of a variable, so those must stay apart.
+    for level in levels_of(function).into_iter().filter(|it| it.members != Some(Members::Threads)) {
+        for op in ops_of_level(function, level.region) {
+            function[op].results.iter().for_each(|result| _ = escaped.remove(result));
+        }
+    }
     let mut allocas: Vec<(u64, Op)> = function
         .walk(function.body)
         .into_iter()
@@ -209,7 +215,8 @@ pub fn run(device: &mut Module, summary: &Summary, kernels: &mut [(Symbol, Geome
         columns::stretch(function, own);
         let demand = Demand::new(function, own, &users);
         let stacks = Stacks::new(function, &demand);
-        stacks::lower(module, function, stacks, &demand);
+        let may_use_frame = !(must_be_visible && summary.broadcasts.holds_for_symbol(symbol));
+        stacks::lower(module, function, stacks, &demand, may_use_frame);
     });
 }
 

@@ -213,8 +213,15 @@ fn distance(b: &mut Builder, from: Value, to: Value) -> Value {
     b.binary(Binary::WrappingSub, to, from)
 }
 
-pub fn lower(module: &mut Module, function: &mut Function, stacks: Stacks, demand: &Demand) {
-    let mut small_arrays = 0;
+/// Small arrays may lie in a thread's frame only if no other thread is given their addresses.
+pub fn lower(
+    module: &mut Module,
+    function: &mut Function,
+    stacks: Stacks,
+    demand: &Demand,
+    may_use_frame: bool,
+) {
+    let mut small_arrays = if may_use_frame { 0 } else { MAX_SMALL_ARRAYS };
     // Once a temporary has been replaced, its release no longer shows what it was.
     let mut releases = function.walk(function.body);
     releases.retain(|&op| function[op].kind == Array::Release.into());
