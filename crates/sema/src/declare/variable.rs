@@ -16,6 +16,7 @@ pub(crate) struct VariableFacts {
     /// Of a coarray that is not allocatable: the lower and upper cobound of each codimension in turn.
     pub cobounds: Vec<Expr>,
     /// For an associate name, the variable that it is a part of, which is no associate name.
+    #[serde(skip)]
     pub selected: Option<VariableId>,
     /// The length parameters of its derived type.
     pub lengths: Vec<Length>,
