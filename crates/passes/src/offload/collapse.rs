@@ -102,14 +102,10 @@ pub fn hoist_invariants(
             for op in std::mem::take(&mut function[block].ops) {
                 let (varying, written) = state;
                 let data = &function[op];
-                let is_own_scalar = |address: Value| {
-                    function
-                        .producer(address)
-                        .is_some_and(|it| matches!(it.kind, OpKind::Offload(Offload::Scalar(_))))
-                };
                 let is_safe = match data.kind {
                     OpKind::Low(Low::Load(_)) => {
-                        is_own_scalar(data.operands[0]) && !written.contains(&data.operands[0])
+                        scalars::is_own_scalar(function, data.operands[0])
+                            && !written.contains(&data.operands[0])
                     }
                     _ => is_harmless(function, op),
                 };

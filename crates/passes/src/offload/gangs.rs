@@ -8,7 +8,7 @@ use super::collapse::{
 };
 use super::copies::Copies;
 use super::liveness::{Live, path_to};
-use super::scalars::{self, Surroundings, is_private_storage};
+use super::scalars::{self, Surroundings, is_own_scalar, is_private_storage};
 use crate::nest::Nest;
 use crate::overlap::alike;
 use crate::touches::{scalar_type, storage, touches};
@@ -76,12 +76,12 @@ pub fn top_ops(function: &Function, region: Region) -> Vec<Op> {
     function[region].blocks.iter().flat_map(|&block| &function[block].ops).copied().collect()
 }
 
-fn division(function: &Function, op: Op) -> Division {
+pub fn division_of(function: &Function, op: Op) -> Division {
     Nest::of(function, op).map(|nest| nest.attributes.division).unwrap_or_default()
 }
 
 pub fn is_gang_loop(function: &Function, op: Op) -> bool {
-    is_parallel_loop(function, op) && division(function, op).gang
+    is_parallel_loop(function, op) && division_of(function, op).gang
 }
 
 fn touches_storage(function: &Function, ops: &[Op], storage: Value, only_writes: bool) -> bool {
@@ -146,7 +146,7 @@ pub fn must_stay_whole(
             using.len() > 1 || using.iter().any(|&op| is_repeated(function, compute.body, op));
         let keeps_iterations = has_stated_gangs
             || function.as_constant(compute.sizes.gangs) == Some(1)
-            || using.iter().any(|&op| division(function, op).pinned);
+            || using.iter().any(|&op| division_of(function, op).pinned);
         !users(private.copy, true).is_empty()
             && (used_outside
                 || runs_again && (keeps_iterations || private.copying == Copying::First))
@@ -166,10 +166,9 @@ pub fn must_stay_whole(
         let assigned = surroundings.assigned(function, op);
         let live = surroundings.live_after(function, op, &assigned);
         assigned.iter().any(|(scalar, usage)| {
-            let is_own = function
-                .producer(*scalar)
-                .is_some_and(|it| matches!(it.kind, OpKind::Offload(Offload::Scalar(_))));
-            is_own && usage.is_carried() && live.elsewhere.contains(scalar)
+            is_own_scalar(function, *scalar)
+                && usage.is_carried()
+                && live.elsewhere.contains(scalar)
         })
     };
     privates.iter().any(lasts)
@@ -283,16 +282,11 @@ pub fn can_fuse(function: &Function, within: Region, ops: &[Op]) -> bool {
                 ))
     };
     let shares_scalar = |&op: &Op| {
-        let is_own = |scalar: &Value| {
-            function
-                .producer(*scalar)
-                .is_some_and(|it| matches!(it.kind, OpKind::Offload(Offload::Scalar(_))))
-        };
         let body = function[op].regions[0];
         let defined = function.defined_in(body);
         scalars::written(function, &scalars::iteration_ops(function, body))
             .iter()
-            .any(|it| is_own(it) && !defined.contains(it))
+            .any(|it| is_own_scalar(function, *it) && !defined.contains(it))
     };
     outside.iter().all(is_harmless)
         && results.iter().all(can_wait)
@@ -329,7 +323,7 @@ fn keep_their_iterations(function: &Function, ops: &[Op], loops: &[Op]) -> bool 
             !varying.contains(&own)
                 && alike(function, own, other, MAX_EXPRESSION_DEPTH, &same_memory)
         };
-        division(function, op).pinned
+        division_of(function, op).pinned
             && bounds.len() == first.len()
             && bounds.iter().zip(first).all(is_same)
     })

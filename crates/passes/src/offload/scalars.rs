@@ -424,3 +424,10 @@ pub fn is_private_storage(function: &Function, address: Value) -> bool {
         )
     })
 }
+
+/// The storage is one of the region's own scalars, and no shared one.
+pub fn is_own_scalar(function: &Function, storage: Value) -> bool {
+    function
+        .producer(storage)
+        .is_some_and(|source| matches!(source.kind, OpKind::Offload(Offload::Scalar(_))))
+}

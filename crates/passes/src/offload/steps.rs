@@ -9,6 +9,7 @@ use super::collapse::may_overwrite;
 use super::gangs::{self, can_fuse, deserves_threads};
 use super::liveness::{Live, path_to};
 use super::prepare::{load_scalar, storable, store_scalar};
+use super::scalars::is_own_scalar;
 use super::split::insert_before;
 use crate::touches::{storage, touches};
 use ferrotran_ir::{
@@ -106,12 +107,6 @@ pub fn fuse(function: &mut Function, within: Region, op: Op, on_device: &IndexSe
     let ops = gangs::enclose(function, &[op], on_device);
     gangs::copy_assigned_scalars(function, ops[ops.len() - 1]);
     function[block].ops.splice(position..=position, ops);
-}
-
-fn is_own_scalar(function: &Function, storage: Value) -> bool {
-    function
-        .producer(storage)
-        .is_some_and(|source| matches!(source.kind, OpKind::Offload(Offload::Scalar(_))))
 }
 
 fn has_effect(function: &Function, op: Op) -> bool {

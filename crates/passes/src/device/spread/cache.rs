@@ -3,10 +3,10 @@
 //! A load takes the copy only if its address lies in what was copied, so a directive that names too
 //! little, or more than there is room for, changes no result.
 
-use super::schedule::division_of;
 use crate::nest::Nest;
 use crate::offload::collapse::{is_parallel_loop, may_overwrite, slice_for};
 use crate::offload::gangs::calls_user_code;
+use crate::offload::gangs::division_of;
 use crate::offload::liveness::path_to;
 use crate::offload::scalars::is_private_storage;
 use crate::overlap::alike;

@@ -3,12 +3,13 @@
 
 use super::block::{Exchange, coordinate, lane_of, merge_in_warp, shared_memory, warp_of};
 use super::calls::Summary;
-use super::schedule::{Group, Schedule, Split, division_of};
+use super::schedule::{Group, Schedule, Split};
 use super::team::Team;
 use crate::nest::{Nest, iteration_count, progress};
 use crate::offload::addresses::adjacent_accesses;
 use crate::offload::collapse::is_parallel_loop;
 use crate::offload::copies::{self, Copies, Results, Rows};
+use crate::offload::gangs::division_of;
 use crate::offload::host::{Gang, merging_among_gangs};
 use crate::offload::kernel::Header;
 use crate::offload::records::{Record, aligned};

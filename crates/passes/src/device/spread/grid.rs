@@ -4,10 +4,11 @@
 use super::block::{coordinate, linear, merge_in_first_thread};
 use super::calls::Summary;
 use super::divide::{Divider, Site, by_adjacency};
-use super::schedule::{Group, Schedule, division_of, reduces_arrays};
+use super::schedule::{Group, Schedule, reduces_arrays};
 use super::team::Team;
 use crate::nest::{Nest, indices_at};
 use crate::offload::copies::{self, Copies};
+use crate::offload::gangs::division_of;
 use crate::offload::kernel::{Header, reopen};
 use crate::offload::records::Record;
 use ferrotran_abi::launch::{Executor, Geometry};

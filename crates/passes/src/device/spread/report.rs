@@ -1,8 +1,9 @@
 //! What `-Minfo=accel` says of a kernel's threads.
 
-use super::schedule::{Schedule, Split, division_of};
+use super::schedule::{Schedule, Split};
 use crate::Context;
 use crate::nest::Nest;
+use crate::offload::gangs::division_of;
 use crate::offload::kernel::own_loop;
 use ferrotran_abi::launch::{Executor, Geometry};
 use ferrotran_ir::{Function, Members, Op};

@@ -7,7 +7,7 @@ use crate::nest::Nest;
 use crate::offload::addresses::adjacent_accesses;
 use crate::offload::callees::Callees;
 use crate::offload::collapse::{is_impure_call, is_parallel_loop};
-use crate::offload::gangs::{Survey, deserves_threads, top_ops};
+use crate::offload::gangs::{Survey, deserves_threads, division_of, top_ops};
 use crate::offload::prepare::reduce_into_scalars;
 use crate::offload::scalars::{Surroundings, is_private_storage, iteration_ops, stack_scalars};
 use crate::offload::split::collapse_in_place;
@@ -123,10 +123,6 @@ impl Schedule {
         };
         self.splits.iter().map(of_loop).max().unwrap_or_default()
     }
-}
-
-pub fn division_of(function: &Function, op: Op) -> Division {
-    Nest::of(function, op).map(|nest| nest.attributes.division).unwrap_or_default()
 }
 
 pub fn is_of_gangs(function: &Function, op: Op) -> bool {
