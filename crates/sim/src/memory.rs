@@ -56,6 +56,8 @@ pub struct Memory {
     device: u64,
     /// Whether launches count the sectors that they touch, which takes time.
     pub counts_sectors: bool,
+    /// Varies whatever order CUDA leaves open, in the same way for the same seed.
+    pub seed: Option<u64>,
     pub(crate) is_checked: bool,
     pub(crate) clock: u64,
     /// The first access of each kind in each slot.

@@ -1,6 +1,6 @@
 //! Starting a kernel. A launch never waits, and takes what memory it needs from the pool.
 
-use super::code::RESIDENT_THREADS;
+use super::limits::RESIDENT_THREADS;
 use super::{Gpu, scratch};
 use crate::driver::{self, Handle, call};
 use crate::profile::Timer;

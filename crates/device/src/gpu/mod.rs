@@ -3,6 +3,7 @@
 mod checking;
 mod code;
 mod launch;
+mod limits;
 mod scratch;
 
 pub use launch::Launch;
@@ -13,6 +14,7 @@ use crate::pool::{Block, Pool};
 use crate::queue::{Queue, Queues};
 use crate::{DeviceAddress, Result, lock};
 use code::Code;
+use limits::Limits;
 use scratch::OpenBuffer;
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
@@ -27,6 +29,7 @@ pub struct Gpu {
     idle_limit: usize,
     pub pool: Mutex<Pool>,
     code: Mutex<Code>,
+    limits: Mutex<Limits>,
     scratch_limit: OnceLock<Result<u64>>,
     open_buffer: Mutex<Option<OpenBuffer>>,
     pub queues: Mutex<Queues>,
@@ -60,6 +63,7 @@ impl Gpu {
             idle_limit: total / 4,
             pool: Mutex::default(),
             code: Mutex::default(),
+            limits: Mutex::default(),
             scratch_limit: OnceLock::new(),
             open_buffer: Mutex::default(),
             queues: Mutex::default(),

@@ -7,10 +7,12 @@
 #![allow(non_snake_case)]
 
 mod checking;
+mod limits;
+mod settings;
 mod trace;
 mod transfer;
 
-use crate::{CAPACITY, Error, Grid, Memory, Module};
+use crate::{Error, Grid, Memory, Module};
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::io::Write;
@@ -19,10 +21,6 @@ use std::time::Instant;
 
 const INVALID_VALUE: c_int = 1;
 const OUT_OF_MEMORY: c_int = 2;
-const DEVICE_MULTIPROCESSORS: c_int = 16;
-const RESIDENT_THREADS: c_int = 2048;
-/// Few, so that small tests already have threads that take several iterations.
-const MULTIPROCESSORS: c_int = 1;
 const MAX_DEVICES: usize = 16;
 
 #[derive(Default)]
@@ -93,12 +91,14 @@ extern "C" fn cuInit(_flags: c_uint) -> c_int {
         );
         return status(Err(Error::Request(message)));
     };
+    let settings = match settings::Settings::from_environment() {
+        Ok(settings) => settings,
+        Err(error) => return status(Err(error)),
+    };
     DEVICES.get_or_init(|| {
         trace::report_totals_at_exit();
         (0..count)
-            .map(|index| {
-                Mutex::new(Device { memory: Memory::of_device(index), ..Device::default() })
-            })
+            .map(|index| Mutex::new(Device { memory: settings.memory(index), ..Device::default() }))
             .collect()
     });
     0
@@ -137,14 +137,6 @@ unsafe extern "C" fn cuDeviceGetName(name: *mut u8, room: c_int, _device: c_int)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuDeviceGetAttribute(value: &mut c_int, which: c_int, _device: c_int) -> c_int {
-    match which {
-        DEVICE_MULTIPROCESSORS => answer(value, MULTIPROCESSORS),
-        _ => status(Err(invalid("attribute"))),
-    }
-}
-
-#[unsafe(no_mangle)]
 extern "C" fn cuDevicePrimaryCtxRetain(context: &mut usize, device: c_int) -> c_int {
     answer(context, device as usize + 1)
 }
@@ -158,24 +150,6 @@ extern "C" fn cuCtxGetCurrent(context: &mut usize) -> c_int {
 extern "C" fn cuCtxSetCurrent(context: usize) -> c_int {
     CONTEXT.set(context);
     0
-}
-
-/// The heap grows as needed, up to the most that a GPU could be asked for.
-#[unsafe(no_mangle)]
-extern "C" fn cuCtxSetLimit(which: c_int, bytes: usize) -> c_int {
-    const STACK: c_int = 0;
-    if which == STACK {
-        crate::execute::STACK_BYTES.store(bytes as u64, std::sync::atomic::Ordering::Relaxed);
-    }
-    0
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuMemGetInfo_v2(free: &mut u64, total: &mut u64) -> c_int {
-    on_device(|device| {
-        (*free, *total) = (device.memory.available(), CAPACITY);
-        Ok(())
-    })
 }
 
 #[unsafe(no_mangle)]
@@ -238,16 +212,6 @@ unsafe extern "C" fn cuModuleGetFunction(
         *function = device.functions.len();
         Ok(())
     })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
-    blocks: &mut c_int,
-    _function: usize,
-    threads: c_int,
-    _shared_bytes: usize,
-) -> c_int {
-    answer(blocks, RESIDENT_THREADS / threads.max(1))
 }
 
 /// The `extra` of a launch, in the one order in which the runtime gives it.
