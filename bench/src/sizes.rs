@@ -30,6 +30,17 @@ fn substitution(count: usize, lane: &str) -> String {
     })
 }
 
+/// The program units of a chain of modules, each of which passes on all the names of the last.
+fn chain(count: usize) -> Vec<String> {
+    let modules = (1..=count).map(|n| {
+        let names = format!("real :: v{n} = {n}\ninteger, parameter :: p{n} = {n}");
+        let procedure = format!("subroutine s{n}(x)\nx = v{n}\nend");
+        format!("module m{n}\nuse m{}\n{names}\ncontains\n{procedure}\nend\n", n - 1)
+    });
+    let main = format!("use m{count}\nprint *, v1\nend\n");
+    ["module m0\nend\n".into()].into_iter().chain(modules).chain([main]).collect()
+}
+
 const CASES: &[Case] = &[
     ("procedures in a file", 2000, |count| {
         each(count, |n| {
@@ -126,14 +137,7 @@ const CASES: &[Case] = &[
             "subroutine solve(m, a, x)\nreal(8) a(m,*), x(m,*)\ndo k = 1, m\n{body}end do\nend\n"
         )
     }),
-    ("modules in a chain that re-export", 1000, |count| {
-        let modules = each(count, |n| {
-            let names = format!("real :: v{n} = {n}\ninteger, parameter :: p{n} = {n}");
-            let procedure = format!("subroutine s{n}(x)\nx = v{n}\nend");
-            format!("module m{n}\nuse m{}\n{names}\ncontains\n{procedure}\nend", n - 1)
-        });
-        format!("module m0\nend\n{modules}use m{count}\nprint *, v1\nend\n")
-    }),
+    ("modules in a chain that re-export", 1000, |count| chain(count).concat()),
     ("continuation lines", 2500, |count| {
         let terms = each(count, |n| format!("+ a({n}) * {n} &"));
         format!("function total(a)\nreal a(*)\ntotal = 0 &\n{terms}+ 1\nend\n")
@@ -167,12 +171,16 @@ fn reader(count: usize) -> String {
     )
 }
 
-/// The least cost of giving `source` to the compiler with these arguments before it.
-fn cost(source: &str, arguments: &[&str]) -> Result<Outcome> {
+/// The least cost of giving the compiler these files, with these arguments before them.
+fn cost(sources: &[String], arguments: &[&str]) -> Result<Outcome> {
+    let names: Vec<String> = (0..sources.len()).map(|n| format!("case{n}.f90")).collect();
+    let command = [arguments, &Vec::from_iter(names.iter().map(String::as_str))].concat();
     let once = || -> Result<Outcome> {
         let folder = tempfile::tempdir()?;
-        std::fs::write(folder.path().join("case.f90"), source)?;
-        compile(folder.path(), &[arguments, &["case.f90"]].concat())
+        for (name, source) in names.iter().zip(sources) {
+            std::fs::write(folder.path().join(name), source)?;
+        }
+        compile(folder.path(), &command)
     };
     let mut outcome = once()?;
     for _ in 1..RUNS {
@@ -182,9 +190,14 @@ fn cost(source: &str, arguments: &[&str]) -> Result<Outcome> {
 }
 
 /// Prints a row of the table, and says whether it meets the aim.
-fn compare((name, size, source): Case, level: &str, arguments: &[&str]) -> Result<bool> {
-    let small = cost(&source(size / 10), arguments)?;
-    let large = cost(&source(size), arguments)?;
+fn compare(
+    (name, size): (&str, usize),
+    sources: &dyn Fn(usize) -> Vec<String>,
+    level: &str,
+    arguments: &[&str],
+) -> Result<bool> {
+    let small = cost(&sources(size / 10), arguments)?;
+    let large = cost(&sources(size), arguments)?;
     let ratio = large.seconds / small.seconds;
     println!(
         "| {name} | {size} | `{level}` | {:.2} s, {} MB | {:.2} s, {} MB | {ratio:.1} |",
@@ -204,10 +217,15 @@ pub fn measure(filter: &str) -> Result {
     let mut misses = 0;
     for level in ["-O1", "-O2"] {
         let compiled = CASES.iter().map(|&case| (case, [level, "-c"]));
-        for (case, arguments) in compiled.chain([(reading, ["run", level])]) {
-            if case.0.contains(filter) && !compare(case, level, &arguments)? {
+        for ((name, size, source), arguments) in compiled.chain([(reading, ["run", level])]) {
+            let sources = |size| vec![source(size)];
+            if name.contains(filter) && !compare((name, size), &sources, level, &arguments)? {
                 misses += 1;
             }
+        }
+        let name = "modules in a chain, each in its own file";
+        if name.contains(filter) && !compare((name, 1000), &chain, level, &[level, "-c"])? {
+            misses += 1;
         }
     }
     if misses == 0 { Ok(()) } else { Err(format!("{misses} cases miss the target").into()) }

@@ -27,7 +27,7 @@ END
         }
         print "case default; k = k + 1"
         print "end select"
-        for (n = 1; n <= 90; n++) {
+        for (n = 1; n <= 110; n++) {
             printf "t = k + %d; k = mod(int(t) * 7 + small(%d) + large(%d), 1009)\n", n, n % 3 + 1, n
             printf "if (mod(k, 11) == 0) last = %d\n", n
             print "aim = mod(aim + last, 97); k = k + aimed; call bump(lent)"
@@ -63,5 +63,24 @@ END
 "$FC" -O0 huge.f90 -o plain
 "$FC" -O2 -g huge.f90 -o pieces
 test "$(nm pieces | grep -c 'work_\.part')" -ge 8
+./plain >expected
+./pieces | cmp - expected
+
+# A procedure that is one block is cut too. Of local descriptors, the fields that are read survive.
+{
+    echo 'function total(a); real a(*); total = 0 &'
+    seq 2100 | sed 's/.*/+ a(&) * & \&/'
+    echo '+ 1; end'
+    echo 'subroutine many(m)'
+    seq 150 | sed 's/.*/real, allocatable :: f&(:, :)/'
+    seq 150 | sed 's/.*/allocate(f&(m:&, 2))/'
+    seq 1 7 150 | sed 's/.*/f& = &; print *, lbound(f&, 1), sum(f&(:, 2))/'
+    echo 'end'
+    echo 'call many(-1); print *, total([(real(mod(i, 2)), i = 1, 2100)]); end'
+} >straight.f90
+"$FC" -O0 straight.f90 -o plain
+"$FC" -O1 straight.f90 -o pieces
+nm pieces | grep 'total_\.part'
+nm pieces | grep 'many_\.part'
 ./plain >expected
 ./pieces | cmp - expected

@@ -103,7 +103,8 @@ impl Layout {
         for at in 0..self.nodes.len() {
             self.nodes[at].is_tied = at < tied_until;
             let loop_end = self.nodes[at].last_predecessor + 1;
-            if loop_end > at && self.weight(at..loop_end) <= LARGEST_WHOLE_LOOP {
+            // Nothing leads to the entry block, so it starts no loop.
+            if at > 0 && loop_end > at && self.weight(at..loop_end) <= LARGEST_WHOLE_LOOP {
                 tied_until = tied_until.max(loop_end);
                 in_loop_until = in_loop_until.max(loop_end);
             }

@@ -8,6 +8,7 @@ mod crossing;
 mod extract;
 mod layout;
 mod switches;
+mod unread;
 mod variables;
 
 use crate::clean::remove_dead_ops;
@@ -82,6 +83,7 @@ fn weight(op: &OpData) -> usize {
 }
 
 fn partition(b: &mut Builder, module: &mut Module, symbol: &Symbol, borrowed: &Borrowed) {
+    unread::remove_stores(&mut b.function);
     let end = gather_returns(b);
     divide_blocks(b);
     switches::divide(b, &Layout::new(&b.function));

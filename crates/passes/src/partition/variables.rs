@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Enough for the descriptor of an array of rank 7.
-const LARGEST_GATHERED: u64 = 256;
+pub const LARGEST_GATHERED: u64 = 256;
 const LARGEST_SCALAR: u64 = 16;
 
 /// How a value of the original function gets to a piece.
@@ -74,7 +74,6 @@ impl Borrowed {
 
     fn use_by(&self, function: &Function, op: &OpData, position: usize) -> Use {
         let OpKind::Low(kind) = &op.kind else { return Use::Escapes };
-        let is_plain = |access: &Access| !access.volatile && access.ordering == Ordering::Plain;
         let is_borrowed = |callee: &Symbol| self.0.contains(&(callee.clone(), position - 1));
         match (kind, position) {
             (Low::Offset | Low::Index(_), 0) => Use::Derives,
@@ -90,6 +89,10 @@ impl Borrowed {
             _ => Use::Escapes,
         }
     }
+}
+
+pub fn is_plain(access: &Access) -> bool {
+    !access.volatile && access.ordering == Ordering::Plain
 }
 
 /// For these addresses and all that are computed from them, the one that each comes from.
