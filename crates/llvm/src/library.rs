@@ -2,6 +2,8 @@
 
 use crate::{Error, Processor};
 use libloading::Library;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::path::{Path, PathBuf};
 
@@ -151,25 +153,65 @@ impl Llvm {
     }
 }
 
+/// In order: the archive's library, that of the toolchain that built the compiler, those of rustup's
+/// toolchains, and the system's. Within each group the newest comes first.
+///
 /// Folders are searched at run time, since updating a toolchain renames its library.
 fn candidates() -> impl Iterator<Item = PathBuf> {
-    fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-    }
+    let prefix =
+        std::env::current_exe().ok().and_then(|it| Some(it.parent()?.parent()?.to_owned()));
     let rustup = std::env::var_os("RUSTUP_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".rustup")));
-    let others = rustup.into_iter().flat_map(|home| entries(home.join("toolchains")));
-    let toolchains = std::iter::once(PathBuf::from(env!("RUST_SYSROOT"))).chain(others);
-    let prefix =
-        std::env::current_exe().ok().and_then(|it| Some(it.parent()?.parent()?.to_owned()));
-    let own = prefix.map(|prefix| prefix.join("lib/ferrotran"));
-    let folders = own.into_iter().chain(toolchains.map(|root| root.join("lib")));
-    let bundled = folders.flat_map(entries).filter(|path| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"libLLVM.so."))
-    });
+    let toolchains = rustup.into_iter().flat_map(|home| entries(home.join("toolchains")));
+    let groups = [
+        Vec::from_iter(prefix.map(|prefix| prefix.join("lib/ferrotran"))),
+        vec![Path::new(env!("RUST_SYSROOT")).join("lib")],
+        toolchains.map(|root| root.join("lib")).collect(),
+    ];
     let system = (OLDEST_VERSION..=NEWEST_VERSION)
         .rev()
         .flat_map(|major| [format!("libLLVM.so.{major}.1"), format!("libLLVM-{major}.so")]);
-    bundled.chain(system.map(PathBuf::from))
+    groups.into_iter().flat_map(libraries_in).chain(system.map(PathBuf::from))
+}
+
+fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// Those of stable toolchains before any other, then the newest first, and then by path.
+fn libraries_in(folders: Vec<PathBuf>) -> Vec<PathBuf> {
+    let ranked = folders.into_iter().flat_map(entries).filter_map(|path| {
+        // As in `libLLVM.so.22.1-rust-1.95.0-stable`.
+        let version = path.file_name()?.to_str()?.strip_prefix("libLLVM.so.")?;
+        let numbers: Vec<u32> =
+            version.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
+        Some((Reverse((version.ends_with("-stable"), numbers)), path))
+    });
+    BTreeSet::from_iter(ranked).into_iter().map(|(_, path)| path).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::libraries_in;
+
+    #[test]
+    fn libraries_are_ranked_by_name() {
+        let best_first = [
+            "libLLVM.so.22.1-rust-1.100.0-stable",
+            "libLLVM.so.22.1-rust-1.95.0-stable",
+            "libLLVM.so.19.1-rust-1.82.0-stable",
+            "libLLVM.so.23.1-rust-1.101.0-nightly",
+        ];
+        let root = tempfile::tempdir().unwrap();
+        let folders = ["c", "a", "d", "b"].map(|name| root.path().join(name));
+        let paths: Vec<_> =
+            folders.iter().zip(best_first).map(|(at, name)| at.join(name)).collect();
+        for (folder, path) in folders.iter().zip(&paths) {
+            std::fs::create_dir(folder).unwrap();
+            std::fs::write(path, "").unwrap();
+            std::fs::write(folder.join("librustc_driver.so"), "").unwrap();
+        }
+        assert_eq!(libraries_in(folders.into_iter().rev().collect()), paths);
+    }
 }
