@@ -90,8 +90,13 @@ impl<'a> Compiler<'a> {
         }
 
         let report = |errors| self.report_in_ir(sources, errors);
+        let optimising = passes::Options {
+            waives_exact_floats: self.invocation.floats.algebraic,
+            weak_symbols: analysis.program.weak_symbols.clone(),
+            ..self.invocation.passes.clone()
+        };
         let passes::Compiled { mut host, device, mut remarks } =
-            passes::run(module, &self.invocation.passes).map_err(report)?;
+            passes::run(module, &optimising).map_err(report)?;
         if matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
             let code = self.device_text(device, &report, &mut remarks)?;
             self.report_remarks(sources, &host, remarks)?;

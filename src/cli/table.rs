@@ -137,6 +137,8 @@ pub const FLAGS: &[Flag] = &[
     flag("-ffpe-trap=", "KINDS", "stop at invalid, zero, overflow, underflow or inexact", Parse(checking::traps)),
     minor("-fbacktrace", "", Set(|it| it.lower.omits_backtraces = false)),
     minor("-fno-backtrace", "", Set(|it| it.lower.omits_backtraces = true)),
+    minor("-fopenacc-dim=", "GANGS:WORKERS:LANES", Parse(openacc_sizes)),
+    minor("-foffload=", "TARGETS", Parse(offload_targets)),
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
     flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.kinds.default_integer_8 = true)),
@@ -266,8 +268,8 @@ pub const FLAGS: &[Flag] = &[
            -static-libgfortran -static-libquadmath", "", Accept),
 
     // A valid program runs the same without these.
-    minor("-fprofile- -fvisibility= -ftree-parallelize-loops= -fopenacc-dim=", "...", Warn),
-    minor("-fcheck-array-temporaries -fsignaling-nans -frounding-math -foffload=disable", "", Warn),
+    minor("-fprofile- -fvisibility= -ftree-parallelize-loops=", "...", Warn),
+    minor("-fcheck-array-temporaries -fsignaling-nans -frounding-math", "", Warn),
 
     minor("-fdec -fcoarray= -MG -fpack-struct -fstack-limit -ftrivial-auto-var-init=", "...", Refuse),
     minor("-ff2c -funsigned -m32 -mx32", "", Refuse),
@@ -293,6 +295,23 @@ pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
         let names = choices.iter().map(|(name, _)| *name).filter(|name| !name.is_empty());
         format!("expected one of {}", names.collect::<Vec<_>>().join(", "))
     })
+}
+
+/// A size that is missing, or is `-`, stays the compiler's choice.
+fn openacc_sizes(it: &mut Invocation, text: &str) -> Parsed {
+    let mut words = text.split(':');
+    for size in &mut it.sema.openacc_sizes {
+        *size = words.next().filter(|word| !["", "-"].contains(word)).map(number).transpose()?;
+    }
+    words.next().map_or(Ok(()), |_| Err("expected at most three numbers".into()))
+}
+
+/// GCC's other values name its targets, or options for them.
+fn offload_targets(it: &mut Invocation, word: &str) -> Parsed {
+    if !word.starts_with('-') {
+        it.sema.disables_offload = word == "disable";
+    }
+    Ok(())
 }
 
 /// `-c` and `-S` give way to an earlier stop, wherever they stand.

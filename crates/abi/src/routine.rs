@@ -139,6 +139,17 @@ routines! {
         AwaitTargets = await_targets() -> ();
         /// Gives back a result of `ClosureNew`.
         ClosureFree = closure_free(closure: Ptr) -> ();
+        /// Says whether a procedure that this thread is in may read the IEEE flags, and gives the
+        /// flag that was said before.
+        ObserveFloats = observe_floats(flag: I32) -> I32;
+        /// Non-zero if that flag is set, or the thread's IEEE modes are not the default ones.
+        AreFloatsObserved = are_floats_observed() -> I32;
+        /// As a file is loaded: one of its pure procedures reads a threadprivate variable.
+        NoteThreadPrivateReader = note_thread_private_reader() -> ();
+        /// Whether some file has said so.
+        HasThreadPrivateReader = has_thread_private_reader() -> I32;
+        /// `-foffload=disable`: the host is the only device of this process.
+        DisableOffload = disable_offload() -> ();
 
         /// Fills and returns a descriptor in gfortran's form; returns null if `ours` is null.
         ToGfortran = to_gfortran(theirs: Ptr, ours: Ptr) -> Ptr;

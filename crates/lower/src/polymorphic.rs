@@ -37,6 +37,9 @@ pub enum Record {
 }
 
 const WORD: u64 = 8;
+/// Comes just before the lineage if components depend on length parameters. Other records have an
+/// address there, or null.
+const AUTOMATIC_PARTS_MARK: u64 = 1;
 
 fn word(value: u64) -> ir::Run {
     ir::Run::Bytes(value.to_le_bytes().into())
@@ -76,10 +79,14 @@ impl Lowerer<'_, '_> {
 
     fn record_contents(&mut self, ty: Type) -> Vec<ir::Run> {
         let (ancestry, addresses) = (self.ancestry(ty), self.record_addresses(ty));
-        let lineage = Record::Initial as u64 + addresses.len() as u64;
+        let mut middle: Vec<ir::Run> = addresses.into_iter().map(address).collect();
+        if self.program.has_automatic_parts(ty) {
+            middle.push(word(AUTOMATIC_PARTS_MARK));
+        }
+        let lineage = Record::Initial as u64 + middle.len() as u64;
         let head = [self.identity_of(ty), ancestry.len() as u64 - 1, WORD * lineage].map(word);
         let lineage = ancestry.iter().map(|&each| word(self.identity_of(each)));
-        head.into_iter().chain(addresses.into_iter().map(address)).chain(lineage).collect()
+        head.into_iter().chain(middle).chain(lineage).collect()
     }
 
     /// Device code calls nothing through a record, and its constants cannot hold addresses.
@@ -197,6 +204,30 @@ impl Lowerer<'_, '_> {
             this.choose(is_needed, |this, is_needed| {
                 this.scope(|this| body(this, is_needed.then_some(address)));
                 Vec::new()
+            });
+        });
+    }
+
+    /// The size of polymorphic data is that of its structure, which leaves out the components that
+    /// depend on length parameters. So asking for its size or bytes is an error if it has some.
+    pub fn check_measurable(&mut self, data: Value, ty: Type) {
+        if !ty.is_polymorphic() || self.on_device() {
+            return;
+        }
+        let (record, exists) = (self.dynamic_type(data), self.exists(data));
+        let has_type = self.is_nonzero(record);
+        let is_there = self.and(exists, has_type);
+        self.when(is_there, |this| {
+            let lineage = this.record_word(record, Record::Lineage as u64, ir::Type::I64);
+            let position = this.plus(lineage, -(WORD as i64));
+            let mark = this.offset(record, position);
+            let mark = this.load(mark, ir::Type::I64);
+            let is_marked = this.compare_with(Predicate::Equal, mark, AUTOMATIC_PARTS_MARK as i64);
+            this.when(is_marked, |this| {
+                this.fatal(
+                    "The size or bytes of a polymorphic object whose components depend on length \
+                     parameters are not supported; use SELECT TYPE",
+                );
             });
         });
     }

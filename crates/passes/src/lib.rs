@@ -9,6 +9,7 @@ mod clean;
 mod descriptors;
 pub mod device;
 mod flatten;
+mod float_state;
 mod interchange;
 mod invariants;
 mod maths;
@@ -42,6 +43,10 @@ pub struct Options {
     pub print_after: Option<String>,
     /// `-fcheck=offload`.
     pub watches_accesses: bool,
+    /// `-ffast-math`: only procedures that read IEEE flags or set modes keep exact arithmetic.
+    pub waives_exact_floats: bool,
+    /// The link may take another file's definition of these.
+    pub weak_symbols: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,6 +126,8 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Vec<Error>
     run_each(EARLY_PASSES, &mut module, &mut context, options)?;
     let device = device::extract(&mut module, &mut context);
     context.finish()?;
+    float_state::run(&mut module, options);
+    verified(&module, "float-state", options)?;
     run_each(HOST_PASSES, &mut module, &mut context, options)?;
     openmp::threads::watch(&mut module);
     if options.watches_accesses {

@@ -5,13 +5,13 @@ pub mod signal;
 
 use std::ffi::{CStr, CString, OsStr, c_int};
 use std::fs::File;
-use std::io::{Error, PipeReader, PipeWriter, Read, Result};
+use std::io::{Error, Result};
 use std::mem::zeroed;
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::fd::FromRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::ptr::null_mut;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -80,15 +80,14 @@ pub fn flush_c_output() {
     unsafe { libc::fflush(stdout) };
 }
 
-/// Waits for input on a pipe, and copies it to `bytes` without taking it from there.
-pub fn peek_pipe(pipe: &File, bytes: &mut [u8]) -> Result<usize> {
-    static MIRROR: LazyLock<Result<(PipeReader, PipeWriter)>> = LazyLock::new(std::io::pipe);
-    let (reader, writer) = MIRROR.as_ref().map_err(Error::kind)?;
-    // SAFETY: this takes only descriptors.
-    let count = unsafe { libc::tee(pipe.as_raw_fd(), writer.as_raw_fd(), bytes.len(), 0) };
-    let count = usize::try_from(count).map_err(|_| Error::last_os_error())?;
-    (&*reader).read_exact(&mut bytes[..count])?;
-    Ok(count)
+/// The thread rounds to nearest, underflows gradually, and halts for no exception.
+pub fn has_default_float_modes() -> bool {
+    const DEFAULT_CONTROL: u32 = 0x1f80;
+    const FLAGS: u32 = 0x3f;
+    let mut control = 0_u32;
+    // SAFETY: the instruction only stores SSE's control word, in these four bytes.
+    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut control, options(nostack)) };
+    control & !FLAGS == DEFAULT_CONTROL
 }
 
 /// Writes to standard error without allocating or locking.

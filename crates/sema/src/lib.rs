@@ -87,6 +87,10 @@ pub struct Options {
     pub format_fault: Option<FormatFault>,
     pub openmp: bool,
     pub openacc: bool,
+    /// `-fopenacc-dim=`: the gangs, workers and lanes of a construct that asks for none.
+    pub openacc_sizes: [Option<std::num::NonZeroU32>; 3],
+    /// `-foffload=disable`: compute constructs run on the host, and get no device code.
+    pub disables_offload: bool,
     pub do_concurrent: Concurrency,
     /// The value of `compiler_options()`.
     pub compiler_options: String,

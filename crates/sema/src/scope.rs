@@ -50,6 +50,8 @@ pub(crate) struct Scope<'a> {
     pub implicit_rules: Vec<&'a ast::ImplicitRule>,
     pub private_by_default: bool,
     pub access: FxHashMap<String, (ast::Access, Span)>,
+    /// The names that `!GCC$ ATTRIBUTES DEPRECATED` marks in it.
+    pub deprecated: FxHashSet<&'a str>,
     /// The procedures that its interface bodies and CONTAINS part define.
     pub procedures: Vec<ProcedureId>,
     /// The types that it defines.
@@ -84,6 +86,7 @@ impl<'a> Scope<'a> {
             implicit_rules: Vec::new(),
             private_by_default: false,
             access: FxHashMap::default(),
+            deprecated: FxHashSet::default(),
             procedures: Vec::new(),
             types: Vec::new(),
             storage: ScopeStorage::default(),
@@ -225,6 +228,7 @@ impl<'a> Analyser<'a> {
                     if self.options.optional_warnings && declared_at() != Some(span) {
                         self.mentions.note(&meaning);
                     }
+                    self.warn_if_deprecated(scope, name, &meaning, span);
                     return Ok(Some((scope, meaning)));
                 }
                 None => next = self[scope].host_of(name),

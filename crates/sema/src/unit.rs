@@ -36,6 +36,7 @@ impl<'a> Analyser<'a> {
         self.check_link_names();
         self.check_implicit_calls();
         self.check_file(file);
+        self.announce_thread_private_readers();
         self.settle_concurrent_loops();
     }
 

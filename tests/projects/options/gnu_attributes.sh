@@ -54,3 +54,38 @@ test "$(./a.out | head -1)" = '5.0 ok 2 T'
 printf '!GCC$ ATTRIBUTES FAST :: x\nend\n' > unknown.f90
 "$FC" unknown.f90 2> messages
 grep -q 'read as a comment' messages
+
+# DEPRECATED warns at each use, also through other modules and by other names.
+cat > old.f90 <<'END'
+module old
+  integer :: counter, current
+  integer, parameter :: limit = 3
+  !GCC$ ATTRIBUTES DEPRECATED :: counter, limit
+contains
+  integer function aged()
+    !GCC$ ATTRIBUTES DEPRECATED :: aged
+    aged = current
+  end function
+end module
+END
+echo 'module relay; use old, tally => counter; end' > relay.f90
+cat > user.f90 <<'END'
+use relay
+interface
+  subroutine ancient
+    !GCC$ ATTRIBUTES DEPRECATED :: ancient
+  end subroutine
+end interface
+tally = limit
+current = aged()
+call ancient
+block
+  integer :: limit
+  limit = 1
+end block
+end
+END
+"$FC" -Werror -c old.f90 relay.f90
+"$FC" -c user.f90 2> messages
+test "$(sed -n 's/.*`\(.*\)` is deprecated.*/\1/p' messages | xargs)" = 'tally limit aged ancient'
+"$FC" -Werror -Wno-deprecated-declarations -c user.f90

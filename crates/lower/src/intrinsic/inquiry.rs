@@ -55,6 +55,7 @@ impl Lowerer<'_, '_> {
                     let data = self.stored_value(data, subject.ty);
                     size = self.parameterised_size(data, subject.ty);
                 } else if subject.ty.is_polymorphic() {
+                    self.check_measurable(data, subject.ty);
                     let (exists, declared) =
                         (self.exists(data), self.size_of(subject.ty.declared()));
                     size = self.select(exists, size, declared);

@@ -1,5 +1,6 @@
 //! Intrinsic procedures, all generated inline so that device code has them too.
 
+mod apart;
 mod axis;
 mod bits;
 mod conditional;
@@ -70,6 +71,10 @@ impl Lowerer<'_, '_> {
             Lbound | Ubound | Shape | Size | Rank | Sizeof | StorageSize | Allocated
             | Associated | Present | IsContiguous | Loc | Len => {
                 self.inquiry(intrinsic, arguments, ty)
+            }
+            AreApart => {
+                let holds = self.are_apart(arguments.required(0), arguments.required(1));
+                self.logical(holds, ty)
             }
             SameTypeAs | ExtendsTypeOf => {
                 let holds =

@@ -274,6 +274,7 @@ impl Lowerer<'_, '_> {
             self.parameterised_bytes(source)
         } else {
             let data = self.in_dense_memory(source);
+            self.check_measurable(data, source.ty);
             let (size, count) = (self.size_of_element(data, source.ty), self.element_count(data));
             (data, self.mul(size, count))
         };
@@ -283,6 +284,7 @@ impl Lowerer<'_, '_> {
             (mold, self.parameterised_size(mold, ty))
         } else {
             let mold = if carries_size(ty) { self.evaluate(arguments.required(1)) } else { data };
+            self.check_measurable(mold, ty);
             (mold, self.size_of_element(mold, ty))
         };
         let extents = match arguments.get(2) {

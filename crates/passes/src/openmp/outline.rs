@@ -75,6 +75,10 @@ pub fn outline(b: &mut Builder, module: &mut Module, stem: &str, op: &OpData) ->
     let arguments: Vec<Value> = parameters.iter().map(|it| copier.values[it]).collect();
     copier.inline(&mut inner, region, &arguments);
     inner.ret(&[]);
+    if strict_floats {
+        // Other threads run it, and do not know what its callers observe.
+        crate::float_state::observe_during(&mut inner.function);
+    }
     let symbol = module.fresh_symbol(stem);
     module.functions.insert(symbol.clone(), inner.function);
 

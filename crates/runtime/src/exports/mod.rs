@@ -2,6 +2,7 @@
 //! that [`ferrotran_abi`] states; every `unsafe` block here rests on those.
 
 mod cfi;
+mod circumstances;
 mod coverage;
 mod gfortran;
 mod io;

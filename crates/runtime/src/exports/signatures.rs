@@ -1,5 +1,6 @@
 //! Checks that the entry points are those that the ABI declares.
 
+use super::circumstances::*;
 use super::gfortran::*;
 use super::io::*;
 use super::matmul::*;
@@ -66,6 +67,11 @@ fn routines_match_their_declarations() {
             Routine::ClosureNew => definition!(ferrotran_closure_new(A, B)),
             Routine::AwaitTargets => definition!(ferrotran_await_targets()),
             Routine::ClosureFree => definition!(ferrotran_closure_free(A)),
+            Routine::ObserveFloats => definition!(ferrotran_observe_floats(A)),
+            Routine::AreFloatsObserved => definition!(ferrotran_are_floats_observed()),
+            Routine::NoteThreadPrivateReader => definition!(ferrotran_note_thread_private_reader()),
+            Routine::HasThreadPrivateReader => definition!(ferrotran_has_thread_private_reader()),
+            Routine::DisableOffload => definition!(ferrotran_disable_offload()),
             Routine::ToGfortran => definition!(ferrotran_to_gfortran(A, B)),
             Routine::FromGfortran => definition!(ferrotran_from_gfortran(A, B)),
             Routine::IoBegin => definition!(ferrotran_io_begin(A, B, C)),

@@ -63,6 +63,7 @@ pub fn connected(loan: &mut Loan, formatted: Option<bool>) -> Result<&mut Unit> 
             let swap = SWAP_BY_DEFAULT.load(Ordering::Relaxed);
             let text = Connection::text(&default_name(loan.number), Action::ReadWrite);
             let mut unit = connect(Connection { swap, ..text }, Status::Unknown, None)?;
+            super::sharing::check_unshared(loan.number, &unit.stream)?;
             unit.form_is_undecided = true;
             unit
         }

@@ -146,8 +146,12 @@ impl Stream {
         if self.has_other_reader && self.regular {
             return self.file.read_at(bytes, self.start);
         }
-        let wanted = if self.has_other_reader { self.rest_of_line(bytes) } else { bytes.len() };
-        let bytes = &mut bytes[..wanted];
+        if self.has_other_reader
+            && let Some(count) = super::sharing::read_foreign_line(bytes)
+        {
+            self.system_position += count as u64;
+            return Ok(count);
+        }
         self.seek_system(self.start)?;
         let count = loop {
             match (&*self.file).read(bytes) {
@@ -160,17 +164,6 @@ impl Stream {
             self.length = self.length.max(self.system_position);
         }
         Ok(count)
-    }
-
-    /// How much can be read into `room` without passing the end of a line.
-    fn rest_of_line(&self, room: &mut [u8]) -> usize {
-        const LONG_LINE: usize = 1 << 10;
-        let limit = room.len().min(LONG_LINE);
-        match crate::sys::peek_pipe(&self.file, &mut room[..limit]) {
-            Ok(count) => crate::sys::find_byte(&room[..count], b'\n').map_or(count, |end| end + 1),
-            // A terminal or a socket cannot be looked into.
-            Err(_) => 1,
-        }
     }
 
     /// The buffered bytes from the position on; none only at the end of the file.

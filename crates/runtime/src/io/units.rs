@@ -143,6 +143,7 @@ fn borrow_for(number: i32, purpose: Purpose) -> Result<Loan> {
         .ok_or_else(|| Error::new(iostat::RECURSIVE_IO, "Recursive I/O not allowed"))?;
     if let Some(unit) = &mut loan.unit {
         sharing::take_input(&mut unit.stream)?;
+        sharing::check_unshared(number, &unit.stream)?;
     }
     Ok(loan)
 }
@@ -173,14 +174,14 @@ pub fn find_file(identity: Identity) -> Option<i32> {
 }
 
 /// Applies `action` to each unit that may hold output, and returns the first failure.
-fn for_each_output(patience: Duration, action: fn(&mut Unit) -> Result) -> Result {
+fn for_each_output(patience: Duration, action: fn(i32, &mut Unit) -> Result) -> Result {
     let numbers: Vec<i32> =
         table().slots.iter().filter(|(_, slot)| slot.writable).map(|(&unit, _)| unit).collect();
     let mut outcome = Ok(());
     for number in numbers {
         if let Some(mut loan) = borrow_within(number, Purpose::Other, patience)
             && let Some(unit) = &mut loan.unit
-            && let Err(error) = action(unit)
+            && let Err(error) = action(number, unit)
         {
             let name = unit.connection.display_name();
             outcome =
@@ -192,12 +193,15 @@ fn for_each_output(patience: Duration, action: fn(&mut Unit) -> Result) -> Resul
 
 pub fn flush_all() -> Result {
     sharing::flush_foreign_output();
-    for_each_output(Duration::MAX, |unit| Ok(unit.stream.flush()?))
+    for_each_output(Duration::MAX, |_, unit| Ok(unit.stream.flush()?))
 }
 
 /// Completes and flushes all files, as the program ends.
 pub fn finish_all() -> Result {
-    for_each_output(PATIENCE_AT_EXIT, Unit::finish)
+    for_each_output(PATIENCE_AT_EXIT, |number, unit| {
+        unit.finish()?;
+        sharing::check_unshared(number, &unit.stream)
+    })
 }
 
 /// What to do about units that are in use when a signal arrives.

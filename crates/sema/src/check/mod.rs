@@ -2,6 +2,7 @@
 
 mod attributes;
 mod bits;
+mod deprecated;
 mod generics;
 mod interfaces;
 mod io;

@@ -16,6 +16,7 @@ impl<'a> Analyser<'a> {
                     GnuAttribute::NoArgCheck => {
                         self.declaration(name).attributes |= Attributes::NO_ARG_CHECK
                     }
+                    GnuAttribute::Deprecated => _ = self.current().deprecated.insert(&name.text),
                     _ => self.symbol_attributes.push((self.scope, name, attribute)),
                 }
             }

@@ -124,12 +124,11 @@ impl<'a> Analyser<'a> {
             || !is_reentrant(procedure) && (options.no_automatic || is_large)
     }
 
-    /// Of a variable that `prefers_static`. A preset would be given on each call, not just once.
+    /// Of a variable that `prefers_static`.
     fn is_static_for_size_alone(&self, id: VariableId) -> bool {
         self.own_procedure().is_some_and(|procedure| procedure.class != ProcedureClass::Main)
             && !self.is_saved(id)
             && self.variable_facts[id].binding_label.is_none()
-            && self.preset(id).is_none()
     }
 
     fn place(&mut self, id: VariableId) -> Res<()> {

@@ -1,5 +1,6 @@
 //! USE: finding a module, and the names that a scope takes from it.
 
+use super::staleness::Remarks;
 use super::{Module, Stored, UsedModule, intrinsic};
 use crate::meaning::generic_name;
 use crate::offload::DECLARED_MAPPER;
@@ -119,10 +120,16 @@ impl<'a> Analyser<'a> {
                 "compile its source first, and name the folder of {file_name} with -I"
             ))));
         };
-        let module = Stored::read(&path)
+        let is_beside_output = path.parent() == self.options.module_paths.first().map(|it| &**it);
+        let mut module = Stored::read(&path)
             .and_then(|file| self.modules.module_of_file(known_as, path, file))
             .map_err(|problem| self.error(name.span, problem))?;
         self.check_up_to_date(file_name, name.span)?;
+        let Remarks { deprecated, chain_length } = self.remarks_of(file_name);
+        module.deprecated = deprecated;
+        if is_beside_output {
+            module.chain_length = chain_length;
+        }
         Ok(self.modules.add(module, false))
     }
 
@@ -168,6 +175,21 @@ impl<'a> Analyser<'a> {
                 }
                 _ => false,
             }
+        })
+    }
+
+    pub fn is_deprecated_by_module(&self, scope: ScopeId, name: &str) -> bool {
+        self[scope].uses.iter().any(|used| {
+            let deprecated = &self.modules.all[used.module].deprecated;
+            let is_unlisted = || used.gives_all && !used.renamed.contains(name);
+            !deprecated.is_empty()
+                && (deprecated.contains(name) && is_unlisted()
+                    || used
+                        .listed
+                        .get(name)
+                        .into_iter()
+                        .flatten()
+                        .any(|it| deprecated.contains(it)))
         })
     }
 

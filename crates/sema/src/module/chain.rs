@@ -1,8 +1,9 @@
-//! Long chains of modules in one source file, each of which passes on all the names of the last.
+//! Long chains of modules, each of which passes on all the names of the last.
 //!
 //! A module normally holds a copy of every name that it passes on, so that its file serves alone.
-//! Along a chain that costs the square of its length. So, far down one, a module only links to the
-//! module that it uses. One command writes the files of both, to one folder.
+//! Along a chain that costs the square of its length. So a chain whose files go to one folder is
+//! divided into stretches. A module copies only the names of its own stretch, and links to the last
+//! module of the stretch before. Its users then have few files to read.
 
 use super::file::{Link, ModuleFile};
 use super::{Module, Modules, Stored, UsedModule};
@@ -10,8 +11,14 @@ use crate::openmp::accessible_reduction;
 use crate::prelude::*;
 use std::path::Path;
 
-/// No module is linked to unless so many lie below it.
-const LONGEST_COPIED_CHAIN: usize = 32;
+/// The modules in a stretch.
+const STRETCH: usize = 32;
+
+impl Module {
+    pub(super) fn ends_a_stretch(&self) -> bool {
+        self.chain_length.is_multiple_of(STRETCH)
+    }
+}
 
 impl Modules<'_> {
     /// The names that a module makes public, some of them more than once.
@@ -25,8 +32,11 @@ impl Modules<'_> {
     }
 
     fn note_linked_names(&mut self, links: &[usize]) {
-        let names = links.iter().flat_map(|&module| self.all[module].own_names());
-        self.linked_names.extend(names.map(String::from));
+        for &module in links {
+            if self.linked_modules.insert(module) {
+                self.linked_names.extend(self.all[module].own_names().map(String::from));
+            }
+        }
     }
 
     /// What the file of a module must say of its links.
@@ -69,35 +79,47 @@ impl Modules<'_> {
 }
 
 impl Analyser<'_> {
-    /// The modules of which the current one passes on every name that it does not hide.
-    fn passed_on(&self) -> impl Iterator<Item = &UsedModule> {
-        let scope = &self[self.scope];
+    /// The modules of which one passes on every name that it does not hide.
+    pub(super) fn passed_on_in(&self, scope: ScopeId) -> impl Iterator<Item = &UsedModule> {
+        let scope = &self[scope];
         scope.uses.iter().filter(|used| used.gives_all && !scope.private_by_default)
     }
 
-    /// How many modules of this source file lie below the current one.
+    /// How many modules lie below the current one.
     pub(super) fn chain_length(&self) -> usize {
-        let used = self.passed_on().map(|used| &self.modules.all[used.module]);
+        let used = self.passed_on_in(self.scope).map(|used| &self.modules.all[used.module]);
         used.map(|module| module.chain_length + 1).max().unwrap_or(0)
     }
 
-    /// The modules that the current one links to: it must neither rename nor hide a name of theirs.
-    pub(super) fn choose_links(&mut self) -> Vec<usize> {
+    /// The used modules that lie past the first stretch of a chain. The current one must neither
+    /// rename nor hide a name of theirs.
+    pub(super) fn far_down_modules(&mut self) -> Vec<usize> {
         let is_far_down = |used: &&UsedModule| {
-            self.modules.all[used.module].chain_length >= LONGEST_COPIED_CHAIN
-                && used.renamed.is_empty()
+            self.modules.all[used.module].chain_length >= STRETCH && used.renamed.is_empty()
         };
-        let mut links: Vec<usize> =
-            self.passed_on().filter(is_far_down).map(|used| used.module).collect();
+        let mut far_down: Vec<usize> =
+            self.passed_on_in(self.scope).filter(is_far_down).map(|used| used.module).collect();
         let private_names: Vec<String> = (self[self.scope].access.iter())
             .filter(|(_, access)| access.0 == ast::Access::Private)
             .flat_map(|(name, _)| [name.clone(), accessible_reduction(name)])
             .collect();
-        links.retain(|&module| {
+        far_down.retain(|&module| {
             let is_foreign =
                 |name: &String| matches!(self.exported(module, name, Span::default()), Ok(None));
             private_names.iter().all(is_foreign)
         });
+        far_down
+    }
+
+    pub(super) fn choose_links(&mut self, far_down: &[usize]) -> Vec<usize> {
+        let mut links = indexmap::IndexSet::new();
+        for &used in far_down {
+            match &self.modules.all[used] {
+                module if module.ends_a_stretch() => _ = links.insert(used),
+                module => links.extend(&module.links),
+            }
+        }
+        let links = Vec::from_iter(links);
         self.modules.note_linked_names(&links);
         links
     }

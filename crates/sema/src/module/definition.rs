@@ -1,6 +1,7 @@
 //! Analysing a module, and finding what it makes public.
 
 use super::association::is_declared_by_directive;
+use super::staleness::Remarks;
 use super::{Module, file};
 use crate::openmp::{ACCESSIBLE_REDUCTION, accessible_reduction, reduction_name};
 use crate::prelude::*;
@@ -26,7 +27,10 @@ impl<'a> Analyser<'a> {
             self.note_pure_procedures(earlier_procedures);
             let links = self.modules.stored_links(module);
             let exports = std::mem::take(&mut self.modules.all[module].exports);
-            let checksum = self.write_module_file(format!("{}.mod", name.text), &exports, &links);
+            let Module { deprecated, chain_length, .. } = &self.modules.all[module];
+            let remarks = Remarks { deprecated: deprecated.clone(), chain_length: *chain_length };
+            let file_name = format!("{}.mod", name.text);
+            let checksum = self.write_module_file(file_name, &exports, &links, remarks);
             self.modules.all[module].exports = exports;
             self.modules.all[module].checksum = Some(checksum);
         }
@@ -38,8 +42,9 @@ impl<'a> Analyser<'a> {
         name: String,
         exports: &BTreeMap<String, Res<Meaning>>,
         links: &[file::Link],
+        remarks: Remarks,
     ) -> u32 {
-        let ending = self.file_ending(&name, exports);
+        let ending = self.file_ending(&name, exports, remarks);
         let (bytes, checksum) = file::write(self, exports, links, &ending);
         self.modules.written.push((name, bytes));
         checksum
@@ -56,16 +61,38 @@ impl<'a> Analyser<'a> {
         let scope = self.new_scope(ScopeKind::Module { name: name.clone(), intrinsic }, host);
         let (exports, links, chain_length) = self.within(scope, |this| {
             this.module_contents(unit, intrinsic);
-            let links = this.choose_links();
-            (this.exports(&links), links, this.chain_length())
+            let far_down = this.far_down_modules();
+            (this.exports(&far_down), this.choose_links(&far_down), this.chain_length())
         });
+        let deprecated = self.deprecated_exports(scope, &exports, &links);
         if self[scope].procedures.iter().any(|id| self.definitions[id].is_separate) {
             self.keep_for_submodules(&name, &[scope]);
         }
         let lacks_names = self[scope].has_failed_use;
-        let module =
-            Module { name, exports, lacks_names, links, chain_length, ..Module::default() };
+        let module = Module {
+            name,
+            exports,
+            lacks_names,
+            links,
+            chain_length,
+            deprecated,
+            ..Module::default()
+        };
         self.modules.add(module, intrinsic)
+    }
+
+    fn deprecated_exports(
+        &self,
+        scope: ScopeId,
+        exports: &BTreeMap<String, Res<Meaning>>,
+        links: &[usize],
+    ) -> BTreeSet<String> {
+        let own = exports.iter().filter(|(name, meaning)| {
+            meaning.as_ref().is_ok_and(|meaning| self.is_deprecated(scope, name, meaning))
+        });
+        let used = self.passed_on_in(scope).filter(|_| !links.is_empty());
+        let passed_on = used.flat_map(|used| &self.modules.all[used.module].deprecated);
+        own.map(|(name, _)| name).chain(passed_on).cloned().collect()
     }
 
     pub(super) fn module_contents(&mut self, unit: &'a ast::Unit, intrinsic: bool) {
@@ -100,15 +127,20 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// The public names, but for those that only come from the modules in `links`.
-    pub(super) fn exports(&mut self, links: &[usize]) -> BTreeMap<String, Res<Meaning>> {
+    /// The public names, but for those that links will give of the modules in `far_down`.
+    pub(super) fn exports(&mut self, far_down: &[usize]) -> BTreeMap<String, Res<Meaning>> {
         let scope = &self[self.scope];
         let mut names: BTreeSet<_> =
             scope.symbols.keys().chain(scope.access.keys()).cloned().collect();
         names.extend(scope.access.keys().map(|name| accessible_reduction(name)));
         for used in scope.uses.iter().filter(|_| !scope.private_by_default) {
             names.extend(used.listed.keys().cloned());
-            if used.gives_all && !links.contains(&used.module) {
+            let module = &self.modules.all[used.module];
+            if far_down.contains(&used.module) {
+                if !module.ends_a_stretch() {
+                    names.extend(module.own_names().map(String::from));
+                }
+            } else if used.gives_all {
                 names.extend(self.modules.names(used.module).map(String::from));
             }
         }

@@ -17,7 +17,7 @@ use crate::prelude::*;
 use file::ModuleFile;
 use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -50,8 +50,11 @@ struct Module {
     lacks_names: bool,
     /// The modules whose names it passes on without holding them; see [`chain`].
     links: Vec<usize>,
+    /// How many modules lie below it, of those whose files are in the folder for new ones.
     chain_length: usize,
-    /// That of the file written for it.
+    /// The public names that `!GCC$ ATTRIBUTES DEPRECATED` marks.
+    deprecated: BTreeSet<String>,
+    /// That of its file.
     checksum: Option<u32>,
 }
 
@@ -111,6 +114,7 @@ pub(crate) struct Modules<'a> {
     by_name: FxHashMap<(String, bool), usize>,
     /// The files read because another links to them, by path and checksum.
     linked_files: FxHashMap<(PathBuf, u32), usize>,
+    linked_modules: FxHashSet<usize>,
     /// All that any link can give, which saves searching a whole chain for a new name.
     linked_names: FxHashSet<String>,
     entities: FxHashMap<Key, Entity>,
@@ -131,6 +135,7 @@ impl<'a> Modules<'a> {
             all,
             by_name,
             linked_files: FxHashMap::default(),
+            linked_modules: FxHashSet::default(),
             linked_names: FxHashSet::default(),
             entities,
             keys,
@@ -163,7 +168,9 @@ impl<'a> Modules<'a> {
     ) -> Result<Module, String> {
         let links = self.read_links(&path, &file)?;
         self.read.push(path);
-        Ok(Module { name: name.into(), file: Some(Rc::new(file)), links, ..Module::default() })
+        let checksum = if let Stored::Own(file) = &file { Some(file.checksum) } else { None };
+        let file = Some(Rc::new(file));
+        Ok(Module { name: name.into(), file, links, checksum, ..Module::default() })
     }
 
     fn identify(&mut self, key: Key, entity: Entity) {

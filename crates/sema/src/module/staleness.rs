@@ -24,6 +24,14 @@ struct Fingerprints {
     provided: ByName,
     /// What the module took from others, by the names of their files.
     relied_on: BTreeMap<String, ByName>,
+    remarks: Remarks,
+}
+
+/// What else the ending says of the module, as the entities of a file have no room for it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Remarks {
+    pub deprecated: BTreeSet<String>,
+    pub chain_length: usize,
 }
 
 impl Fingerprints {
@@ -180,8 +188,10 @@ impl Analyser<'_> {
         &mut self,
         own_file: &str,
         exports: &BTreeMap<String, Res<Meaning>>,
+        remarks: Remarks,
     ) -> Vec<u8> {
-        let (staleness, mut own) = (&mut self.modules.staleness, Fingerprints::default());
+        let staleness = &mut self.modules.staleness;
+        let mut own = Fingerprints { remarks, ..Fingerprints::default() };
         for (name, meaning) in exports {
             if let Ok(meaning) = meaning {
                 own.provided.insert(name.clone(), staleness.fingerprints(&self.program, meaning));
@@ -205,6 +215,10 @@ impl Analyser<'_> {
             self.modules.staleness.files.insert(file_name.into(), read.map(Rc::new));
         }
         self.modules.staleness.files[file_name].clone()
+    }
+
+    pub(super) fn remarks_of(&mut self, file_name: &str) -> Remarks {
+        self.fingerprints_of(file_name).map(|ending| ending.remarks.clone()).unwrap_or_default()
     }
 
     /// Compares what a module took from others with what they provide now, if their files are at

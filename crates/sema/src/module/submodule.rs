@@ -37,7 +37,7 @@ impl<'a> Analyser<'a> {
         }
         let name = format!("{stem}.smod");
         if self.error_count() == 0 {
-            self.write_module_file(name.clone(), &exports, &[]);
+            self.write_module_file(name.clone(), &exports, &[], Default::default());
         }
         let lacks_names = scopes.iter().any(|&scope| self[scope].has_failed_use);
         self.modules

@@ -133,7 +133,7 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn compute(
         &mut self,
-        Clauses { place, mut maps, first, device_addresses, style, sizes }: Clauses,
+        Clauses { mut place, mut maps, first, device_addresses, style, sizes }: Clauses,
         (body, outer): (Vec<Stmt>, usize),
         span: Span,
         rule: impl Fn(&Self, Use) -> Res<Implicit>,
@@ -221,6 +221,11 @@ impl<'a> Analyser<'a> {
             style,
             sizes: Box::new(sizes),
         };
+        if self.options.disables_offload {
+            place.condition = Some(self.logical(false, span));
+            // Data directives, of this file and of others, must then leave the data on the host.
+            self.call_at_startup(ferrotran_abi::Routine::DisableOffload, span);
+        }
         Ok(construct(Kind::Compute(compute), place, body))
     }
 

@@ -4,7 +4,7 @@ use super::{Expr, ExprKind, Node, VariableId};
 
 /// Every form comes to this: evaluate the operands, then in one indivisible step read the target
 /// and, if the condition holds, replace it; then assign what is captured.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Atomic {
     /// A scalar number or logical.
     pub target: Expr,
@@ -21,7 +21,7 @@ pub struct Atomic {
 }
 
 /// An assignment whose value mentions only `current` and the operands.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Capture {
     pub target: Expr,
     pub value: Expr,

@@ -50,6 +50,8 @@ pub enum Intrinsic {
     // The subroutines (object, value) that give an object its length parameters and default value:
     // when it holds nothing yet, and after finalising it.
     Construct, Reconstruct,
+    // Two variables certainly share no byte.
+    AreApart,
 }
 
 impl Intrinsic {

@@ -6,7 +6,7 @@
 use super::openmp::Reduced;
 use super::{Expr, Indirection, Node, Object, Shape, Stmt, Type, VariableId};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Construct {
     pub kind: Kind,
     pub place: Place,
@@ -42,7 +42,7 @@ pub struct Race {
     pub is_accumulated: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Kind {
     /// Within the body, an item with the flag `LOOKUP` stands for its device copy.
     Data(Vec<Map>),
@@ -113,7 +113,7 @@ pub enum Reach {
     Pointee,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Compute {
     pub maps: Vec<Map>,
     pub variables: Vec<(VariableId, Access)>,
@@ -138,7 +138,7 @@ pub enum Style {
 }
 
 /// What the launch clauses ask for. The host evaluates them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sizes {
     /// The number along each dimension of gangs, or that of teams.
     pub gangs: Vec<Expr>,
@@ -182,14 +182,14 @@ pub enum Access {
 }
 
 /// A block that has its own copies of variables.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Scope {
     /// It is the whole of a compute construct, so each gang or team has the copies.
     pub is_of_gangs: bool,
     pub copies: Copies,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Copies {
     pub private: Vec<VariableId>,
     pub first: Vec<VariableId>,
@@ -199,7 +199,7 @@ pub struct Copies {
 }
 
 /// The body holds a perfect and rectangular nest of `depth` loops, or a DO CONCURRENT.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub depth: usize,
     pub order: Order,
@@ -208,7 +208,7 @@ pub struct Loop {
 }
 
 /// What the clauses of a loop say of who shares it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Levels {
     /// Or teams.
     pub gang: bool,

@@ -7,7 +7,7 @@
 use super::{Call, Expr, LoopControl, MemoryOrder, Node, Reduction, Stmt, Type, VariableId};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Construct {
     pub kind: Kind,
     pub data: Data,
@@ -15,7 +15,7 @@ pub struct Construct {
     pub body: Vec<Stmt>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Kind {
     Parallel {
         condition: Option<Expr>,
@@ -93,7 +93,7 @@ pub enum Kind {
 }
 
 /// Who runs the iterations of a loop.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Division {
     /// The thread that meets it.
     None,
@@ -112,7 +112,7 @@ pub enum Division {
 /// The number of iterations that are handed out at once.
 pub type Chunk = Option<Expr>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Worksharing {
     pub schedule: Schedule,
     pub chunk: Chunk,
@@ -141,14 +141,14 @@ pub enum Order {
     Doacross(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum TaskSize {
     Default,
     Iterations { count: Expr, strict: bool },
     Tasks(Expr),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Task {
     pub condition: Option<Expr>,
     pub is_final: Option<Expr>,
@@ -157,7 +157,7 @@ pub struct Task {
     pub mergeable: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Dependence {
     pub kind: DependenceKind,
     /// The items count once for each combination of these.
@@ -191,7 +191,7 @@ pub enum Cancellable {
 }
 
 /// A construct's data environment.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Data {
     /// With those of `last` and `linear` that are not among `first`.
     pub private: Vec<VariableId>,

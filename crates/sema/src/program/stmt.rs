@@ -11,13 +11,13 @@ use ferrotran_source::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(pub u32);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum StmtKind {
     /// A place that something branches to; unused labels are dropped. The label of an END DO
     /// stands last in the body, and that of END IF or END SELECT just after the construct.
@@ -106,14 +106,14 @@ pub enum StmtKind {
     OpenMp(Box<super::openmp::Construct>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum PointerBounds {
     OfTarget,
     Lower(Vec<Expr>),
     Remapped(Vec<(Expr, Expr)>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Loop {
     pub id: ConstructId,
     pub kind: LoopKind,
@@ -122,7 +122,7 @@ pub struct Loop {
     pub entered_from_outside: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum LoopKind {
     Forever,
     While(Expr),
@@ -130,7 +130,7 @@ pub enum LoopKind {
     Concurrent(Concurrent),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Concurrent {
     /// The first varies fastest. Sema has put them in the order that suits the arrays.
     pub indices: Vec<LoopControl>,
@@ -168,7 +168,7 @@ impl Reduction {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Case {
     /// Inclusive ranges of constants of the selector's type and kind; a single value is both ends.
     pub ranges: Vec<(Option<Expr>, Option<Expr>)>,
@@ -205,7 +205,7 @@ pub struct Status {
     pub message: Option<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Io {
     pub statement: Statement,
     /// All but ERR=, END=, EOR= and NML=, as the runtime takes them. The label of a FORMAT
@@ -220,7 +220,7 @@ pub struct Io {
 }
 
 /// The procedure that transfers the items and components of one type.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct DefinedIo {
     pub ty: Type,
     pub procedure: ProcedureId,
@@ -228,7 +228,7 @@ pub struct DefinedIo {
     pub slot: Option<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Namelist {
     pub name: String,
     /// Each with its name in the file.

@@ -65,9 +65,10 @@ pub enum Spec {
     },
 }
 
-/// Those that change the code on this target.
+/// Those that have an effect on this target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GnuAttribute {
+    Deprecated,
     NoArgCheck,
     NoInline,
     Weak,

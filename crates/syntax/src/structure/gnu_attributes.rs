@@ -6,9 +6,10 @@ use crate::ast::{GnuAttribute, Spec, Stmt, StmtKind};
 use crate::cursor::{Cursor, Parsed};
 use ferrotran_source::{Diagnostic, Options, Severity, Statement, StatementKind};
 
-/// The calling conventions and DLL attributes mean nothing on this target, and the last two are
-/// only advice.
+/// The calling conventions and DLL attributes mean nothing on this target, and the last is only
+/// advice.
 const ATTRIBUTES: &[(&str, Option<GnuAttribute>)] = &[
+    ("deprecated", Some(GnuAttribute::Deprecated)),
     ("no_arg_check", Some(GnuAttribute::NoArgCheck)),
     ("noinline", Some(GnuAttribute::NoInline)),
     ("weak", Some(GnuAttribute::Weak)),
@@ -17,7 +18,6 @@ const ATTRIBUTES: &[(&str, Option<GnuAttribute>)] = &[
     ("fastcall", None),
     ("dllexport", None),
     ("dllimport", None),
-    ("deprecated", None),
     ("noreturn", None),
 ];
 

@@ -4,6 +4,7 @@ use crate::Concurrency;
 use crate::prelude::*;
 use crate::program::offload::Kind;
 use crate::program::offload::RoutineLevel;
+use ferrotran_abi::Routine;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
@@ -146,6 +147,30 @@ impl Analyser<'_> {
                 self.offload.callee_notes.insert(id, notes);
             }
         }
+    }
+
+    /// Tells the loops of other files, as the program starts, if a pure procedure of this one
+    /// depends on the thread that calls it. Their module files cannot always say so.
+    pub fn announce_thread_private_readers(&mut self) {
+        if !self.options.openmp {
+            return;
+        }
+        let is_reader = |body: &&Body| {
+            self.program.procedures[body.procedure].pure
+                && self.own_needs(body).variables.iter().any(|&id| self.is_thread_private(id))
+        };
+        let hosts = self.program.bodies.iter();
+        let reader =
+            hosts.flat_map(|host| [host].into_iter().chain(&host.internals)).find(is_reader);
+        if let Some(&Body { end, .. }) = reader {
+            self.call_at_startup(Routine::NoteThreadPrivateReader, end);
+        }
+    }
+
+    /// Some procedure whose body is not in this file may be called.
+    pub(super) fn calls_unknown(&self, needs: &Needs) -> bool {
+        needs.calls_through_pointer
+            || needs.unseen.iter().any(|&id| !self.is_of_intrinsic_module(id))
     }
 
     /// A loop in another file, which cannot see what they use, still brings all of it.

@@ -324,7 +324,12 @@ impl Analyser<'_> {
         self.convert(answer, self.default_logical())
     }
 
-    fn only_if(&mut self, test: Intrinsic, subject: Expr, body: Vec<Stmt>) -> Option<Stmt> {
+    pub(super) fn only_if(
+        &mut self,
+        test: Intrinsic,
+        subject: Expr,
+        body: Vec<Stmt>,
+    ) -> Option<Stmt> {
         let span = subject.span;
         let mut arguments = vec![Some(subject)];
         if test == Intrinsic::Associated {

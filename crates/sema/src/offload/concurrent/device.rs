@@ -3,6 +3,7 @@
 use super::callees::Needs;
 use super::data::{Directives, Footprint, Transfer};
 use super::locality::Locality;
+use super::overlap::{Pair, is_among};
 use super::{Site, loop_of, parts_of};
 use crate::offload::compute::{Clauses, Implicit};
 use crate::offload::construct;
@@ -20,11 +21,9 @@ impl Analyser<'_> {
         site: &Site,
     ) -> Res<Vec<Stmt>> {
         let span = statement.span;
-        let (repeated, header) = loop_of(&statement);
+        let (repeated, _) = loop_of(&statement);
         let outer = self.offload.concurrent_loops[&repeated.id].outer_variable_count;
-        let mut private = self.own_variables(repeated);
-        private
-            .extend(header.indices.iter().map(|index| index.variable).chain(header.local.clone()));
+        let mut private = self.declared_local(&statement);
         private.extend(locality.iter().flat_map(|locality| &locality.private));
 
         let ieee_obstacle = "this file uses the IEEE flags or rounding mode";
@@ -33,14 +32,7 @@ impl Analyser<'_> {
             .or_else(|| site.procedure.callees.uses_ieee_state.then(|| ieee_obstacle.into()));
         if let Some(why) = obstacle {
             self.warn(span, format!("this loop runs in order on the host, as {why}"));
-            // In order, only what is declared local has copies.
-            for id in locality.iter().flat_map(|locality| &locality.private) {
-                if self.program.variables[*id].object.indirection != Indirection::Pointer {
-                    private.remove(id);
-                }
-            }
-            let footprint = self.footprint(&statement, &private, &site.needs);
-            return self.with_updates(vec![statement], &footprint, &Place::default(), span);
+            return self.in_order_on_host(statement, locality.as_ref().ok(), site);
         }
 
         let footprint = self.footprint(&statement, &private, &site.needs);
@@ -48,7 +40,8 @@ impl Analyser<'_> {
         let mut before = Vec::new();
         let condition = self.test_of_presence(&footprint, &mut variables, &mut before, span)?;
         let place = Place { condition, ..Place::default() };
-        self.share_inner_loops(parts_of(&mut statement).1, site)?;
+        let apart = locality.as_ref().map_or(&[][..], |locality| &locality.overlaps);
+        self.share_inner_loops(parts_of(&mut statement).1, site, apart)?;
         let (order, originals) = match locality {
             Ok(locality) => {
                 let originals = self.hand_back(&mut statement, &locality.handed_back)?;
@@ -78,8 +71,33 @@ impl Analyser<'_> {
         Ok(vec![self.hidden_block(variables, before, span)])
     }
 
+    fn declared_local(&self, statement: &Stmt) -> FxHashSet<VariableId> {
+        let (repeated, header) = loop_of(statement);
+        let mut local = self.own_variables(repeated);
+        local.extend(header.indices.iter().map(|index| index.variable).chain(header.local.clone()));
+        local
+    }
+
+    pub(super) fn in_order_on_host(
+        &mut self,
+        statement: Stmt,
+        locality: Option<&Locality>,
+        site: &Site,
+    ) -> Res<Vec<Stmt>> {
+        let span = statement.span;
+        let mut private = self.declared_local(&statement);
+        // In order, work space has no copies. But a pointer among it leads to no data of its own.
+        let is_pointer = |id: &&VariableId| {
+            self.program.variables[**id].object.indirection == Indirection::Pointer
+        };
+        private.extend(locality.iter().flat_map(|locality| &locality.private).filter(is_pointer));
+        let footprint = self.footprint(&statement, &private, &site.needs);
+        self.with_updates(vec![statement], &footprint, &Place::default(), span)
+    }
+
     /// The loops within a kernel are parallel too, where that takes nothing but private copies.
-    fn share_inner_loops(&mut self, block: &mut [Stmt], site: &Site) -> Res<()> {
+    /// `apart` has been tested before the kernel.
+    fn share_inner_loops(&mut self, block: &mut [Stmt], site: &Site, apart: &[Pair]) -> Res<()> {
         for statement in block {
             let locality = match &statement.kind {
                 StmtKind::Offload(_) => continue,
@@ -89,11 +107,12 @@ impl Analyser<'_> {
                 _ => None,
             };
             for inner in statement.kind.blocks_mut() {
-                self.share_inner_loops(inner, site)?;
+                self.share_inner_loops(inner, site, apart)?;
             }
             if let Some(locality) = locality
                 && locality.handed_back.is_empty()
                 && locality.initialised.is_empty()
+                && locality.overlaps.iter().all(|pair| is_among(pair, apart))
             {
                 parts_of(statement).0.local.extend(locality.private);
                 let shared =

@@ -1,9 +1,10 @@
 //! A DO CONCURRENT as an OpenMP loop on the host's threads.
 
 use super::locality::Locality;
-use super::{loop_of, parts_of, reductions_of};
+use super::{Site, loop_of, parts_of, reductions_of};
 use crate::prelude::*;
 use crate::program::openmp::{Construct, Data, Division, Kind, Order, Schedule, Worksharing};
+use ferrotran_abi::Routine;
 
 /// Room for the C library's `fenv_t`, in words of 8 bytes.
 const ENVIRONMENT_WORDS: i128 = 8;
@@ -18,6 +19,7 @@ impl Analyser<'_> {
         mut statement: Stmt,
         locality: Result<Locality, String>,
         obstacle: Option<String>,
+        site: &Site,
     ) -> Res<Vec<Stmt>> {
         let span = statement.span;
         let (_, header) = loop_of(&statement);
@@ -62,13 +64,20 @@ impl Analyser<'_> {
         let division = Division::Shared { among_teams: None, among_threads: Some(sharing) };
         let shared =
             directive(Kind::Loop { depth, division, simd: false }, data, vec![statement], span);
-        let region = self.in_team(shared)?;
+        let mut condition = None;
+        if self.calls_unknown(&site.needs) {
+            let has_reader = Routine::HasThreadPrivateReader.symbol();
+            let has_reader = self.c_function(has_reader, Vec::new(), span);
+            let has_reader = self.convert(has_reader, self.default_logical())?;
+            condition = Some(self.logical_not(has_reader, span)?);
+        }
+        let region = self.in_team(shared, condition)?;
         Ok(vec![self.with_names(originals, region)])
     }
 
     /// A parallel region whose threads take the IEEE modes of the one that starts it, and give it
     /// the flags that they raise.
-    fn in_team(&mut self, work: Stmt) -> Res<Stmt> {
+    fn in_team(&mut self, work: Stmt, condition: Option<Expr>) -> Res<Stmt> {
         let span = work.span;
         let [starters, threads] = ["environment", "own_environment"].map(|name| {
             let upper = Some(Expr::index(ENVIRONMENT_WORDS, span));
@@ -106,7 +115,7 @@ impl Analyser<'_> {
         of_thread.push(self.with_environment("fesetenv", threads, span));
 
         let of_thread = self.hidden_block(own_variables, of_thread, span);
-        let parallel = Kind::Parallel { condition: None, threads: None, placement: None };
+        let parallel = Kind::Parallel { condition, threads: None, placement: None };
         body.push(directive(parallel, Data::default(), vec![of_thread], span));
         body.push(self.c_subroutine("fesetexcept", Argument::ByValue(raised), span));
         Ok(self.hidden_block(variables, body, span))

@@ -7,6 +7,7 @@
 use super::accesses::{Access, Accesses};
 use super::events::{self, Destination, How};
 use super::exposure::Exposure;
+use super::overlap::{Pair, may_point_alike};
 use super::{Site, Source};
 use crate::prelude::*;
 use indexmap::IndexSet;
@@ -20,6 +21,8 @@ pub struct Locality {
     /// Those whose copies start with the value that the variable has before the loop.
     pub initialised: Vec<VariableId>,
     pub handed_back: Vec<(VariableId, HandBack)>,
+    /// All that holds only if these are apart.
+    pub overlaps: Vec<Pair>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +60,18 @@ impl Analyser<'_> {
                 format!("its iterations may write and read the same part of `{name}`; {advice}")
             })?;
         }
-        Ok(locality)
+        let own = self.own_variables(repeated);
+        let Source { shared, .. } = &self.offload.concurrent_loops[&repeated.id];
+        let is_exempt = |id: VariableId| {
+            let is_direct = self.program.variables[id].object.indirection != Indirection::Pointer;
+            own.contains(&id) && is_direct
+                || [shared, &locality.private, &locality.initialised]
+                    .iter()
+                    .any(|it| it.contains(&id))
+                || header.reductions.iter().any(|&(_, reduced)| reduced == id)
+        };
+        let overlaps = self.possible_overlaps(&iteration.accesses, &own, is_exempt)?;
+        Ok(Locality { overlaps, ..locality })
     }
 
     /// The scalars that the loop writes, and the other variables of which several iterations may
@@ -155,13 +169,7 @@ impl Analyser<'_> {
 
     /// They have different roots, which may still be one storage.
     fn may_be_aliases(&self, first: &Access, second: &Access) -> bool {
-        let is_target = |access: &Access| {
-            access.path.is_through_pointer || self.program.variables[access.path.root].target
-        };
-        let are_pointed_at = (first.path.is_through_pointer || second.path.is_through_pointer)
-            && is_target(first)
-            && is_target(second)
-            && (first.ty == second.ty || first.ty.derived().or(second.ty.derived()).is_some());
+        let are_pointed_at = may_point_alike(&self.program, first, second);
         first.path.root != second.path.root
             && (are_pointed_at || self.share_storage(first.path.root, second.path.root))
     }

@@ -14,6 +14,7 @@ mod hand_back;
 mod host;
 mod locality;
 mod obstacles;
+mod overlap;
 mod polynomial;
 mod synthesis;
 
@@ -29,6 +30,7 @@ use ast::{Leaf, Model};
 use callees::{Callees, Needs};
 use events::How;
 use exposure::Exposure;
+use locality::Locality;
 
 /// What the typed form of a DO CONCURRENT does not say.
 pub(super) struct Source {
@@ -60,9 +62,8 @@ impl Site<'_> {
     /// Other than as an argument.
     fn callees_may_use(&self, analyser: &Analyser, id: VariableId) -> bool {
         let program = &analyser.program;
-        let Needs { variables, unseen, calls_through_pointer, .. } = &self.needs;
-        let is_unknown = |&id: &ProcedureId| !analyser.is_of_intrinsic_module(id);
-        let calls_unknown = *calls_through_pointer || unseen.iter().any(is_unknown);
+        let variables = &self.needs.variables;
+        let calls_unknown = analyser.calls_unknown(&self.needs);
         let area = analyser.static_area_of(id).map(|area| &program.areas[area]);
         let has_pointer = |&other: &VariableId| {
             let object = &program.variables[other].object;
@@ -319,13 +320,41 @@ impl<'a> Analyser<'a> {
         };
         // Subscripts are compared with the limits as they were written.
         let (repeated, header) = loop_of(&statement);
-        let locality = self.locality(repeated, header, &site_of(self, &statement));
-        let (variables, mut statements) = self.hoist_limits(&mut statement, procedure.callees);
+        let mut locality = self.locality(repeated, header, &site_of(self, &statement));
+        let may_overlap = |locality: &Locality| !locality.overlaps.is_empty();
+        // A label can stand in only one of the two versions of the loop.
+        let is_label =
+            |node: Node| matches!(node, Node::Stmt(Stmt { kind: StmtKind::Label(_), .. }));
+        if locality.as_ref().is_ok_and(may_overlap) && Stmt::any(&repeated.body, is_label) {
+            locality =
+                Err("it has labels, and pointers that may overlap; name them in SHARED".into());
+        }
+        let (mut variables, mut statements) = self.hoist_limits(&mut statement, procedure.callees);
         let site = site_of(self, &statement);
         let obstacle = self.obstacle_to_threads(&mut statement, &site.needs);
-        statements.extend(match self.options.do_concurrent {
+        let mut otherwise = None;
+        if let (Ok(locality), None) = (&locality, &obstacle)
+            && may_overlap(locality)
+        {
+            let are_apart =
+                self.test_of_overlap(&locality.overlaps, &mut variables, &mut statements, span)?;
+            let in_order = match self.options.do_concurrent {
+                Concurrency::Device => {
+                    self.in_order_on_host(statement.clone(), Some(locality), &site)?
+                }
+                _ => vec![statement.clone()],
+            };
+            otherwise = Some((are_apart, in_order));
+        }
+        let in_parallel = match self.options.do_concurrent {
             Concurrency::Device => self.on_device(statement, locality, obstacle, &site)?,
-            _ => self.on_host_threads(statement, locality, obstacle)?,
+            _ => self.on_host_threads(statement, locality, obstacle, &site)?,
+        };
+        statements.extend(match otherwise {
+            Some((are_apart, in_order)) => {
+                vec![Stmt { kind: self.either(are_apart, in_parallel, in_order), span }]
+            }
+            None => in_parallel,
         });
         Ok(self.hidden_block(variables, statements, span))
     }

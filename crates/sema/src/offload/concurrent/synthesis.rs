@@ -1,6 +1,7 @@
 //! Variables, constructs and calls of sema's own making.
 
 use crate::prelude::*;
+use ferrotran_abi::Routine;
 
 impl Analyser<'_> {
     /// Unlike a variable that a construct binds, it counts as outside any loop that uses it.
@@ -50,6 +51,19 @@ impl Analyser<'_> {
     pub(super) fn c_subroutine(&mut self, name: &str, argument: Argument, span: Span) -> Stmt {
         let call = self.c_call(name, None, vec![argument], span);
         Stmt { kind: StmtKind::Call { call, alternate_returns: Vec::new() }, span }
+    }
+
+    /// Has a routine of the runtime called, once, as the file is loaded.
+    pub(in crate::offload) fn call_at_startup(&mut self, routine: Routine, span: Span) {
+        let is_called = self.program.startup.iter().any(|statement| {
+            matches!(&statement.kind, StmtKind::Call { call, .. }
+                if self.program.procedures[call.interface].link_name == routine.symbol())
+        });
+        if !is_called {
+            let call = self.c_call(routine.symbol(), None, Vec::new(), span);
+            let kind = StmtKind::Call { call, alternate_returns: Vec::new() };
+            self.program.startup.push(Stmt { kind, span });
+        }
     }
 
     fn c_call(

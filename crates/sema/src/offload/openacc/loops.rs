@@ -3,7 +3,7 @@
 use super::clauses::find;
 use crate::openmp::clauses::first_expr;
 use crate::prelude::*;
-use crate::program::offload::{Copies, Levels, Loop, Order, RoutineLevel, Sizes};
+use crate::program::offload::{Copies, Kind, Levels, Loop, Order, RoutineLevel, Sizes, Style};
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseArg, ClauseKind, Leaf};
 
@@ -23,6 +23,39 @@ impl<'a> Analyser<'a> {
             vector_length: numbers(ClauseKind::VectorLength)?.pop(),
             ..Sizes::default()
         })
+    }
+
+    /// `-fopenacc-dim=` sizes the levels that a construct uses, and that none of its clauses does.
+    pub(super) fn add_default_sizes(
+        &self,
+        sizes: &mut Sizes,
+        style: Style,
+        body: &[Stmt],
+        span: Span,
+    ) {
+        let has_loop = |test: &dyn Fn(&Levels) -> bool| {
+            Stmt::any(body, |node| {
+                matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(construct), .. })
+                    if matches!(&construct.kind, Kind::Loop(it)
+                        if it.order != Order::Sequential && test(&it.levels)))
+            })
+        };
+        let [gangs, workers, lanes] = self.options.openacc_sizes.map(|size| {
+            size.filter(|_| style != Style::Serial).map(|size| Expr::index(size.get().into(), span))
+        });
+        let is_used = |test| style == Style::Kernels || has_loop(test);
+        if sizes.gangs.is_empty() && is_used(&|it| it.gang) && !has_loop(&|it| it.gangs > 0) {
+            sizes.gangs.extend(gangs);
+        }
+        if sizes.workers.is_none() && has_loop(&|it| it.worker) && !has_loop(&|it| it.workers > 0) {
+            sizes.workers = workers;
+        }
+        if sizes.vector_length.is_none()
+            && is_used(&|_| true)
+            && !has_loop(&|it| it.vector_length > 0)
+        {
+            sizes.vector_length = lanes;
+        }
     }
 
     pub(super) fn openacc_loop(

@@ -137,7 +137,8 @@ impl<'a> Analyser<'a> {
             Leaf::Serial => Style::Serial,
             _ => Style::Parallel,
         };
-        let sizes = std::mem::take(&mut self.offload.sizes);
+        let mut sizes = std::mem::take(&mut self.offload.sizes);
+        self.add_default_sizes(&mut sizes, style, &body, span);
         let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
         self.compute(clauses, (body, outer), span, |this, it| {
             this.openacc_rule(it, leaf, default.as_deref())
