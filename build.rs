@@ -10,6 +10,8 @@ use std::process::Command;
 
 /// Rust's own global symbols. They become local, so that a program may also link Rust libraries.
 const RUST_SYMBOLS: [&str; 5] = ["rust_*", "__rust*", "_R*", "_ZN*", "DW.ref.rust*"];
+/// A link may take routines of these names from libgomp, libgfortran or Clang's coverage library too.
+const WEAK_PREFIXES: [&str; 4] = ["omp_", "acc_", "CFI_", "llvm_gc"];
 
 fn main() {
     let out_dir = PathBuf::from(variable("OUT_DIR"));
@@ -22,6 +24,7 @@ fn main() {
         build_object(&out_dir, "runtime"),
         build_object(&out_dir, "device"),
         build_simulator(&out_dir),
+        build_offload_switch(&out_dir),
     ];
     let archive = out_dir.join("libferrotran.a");
     run(tool("AR", "ar").arg("crsD").arg(archive).args(members).args(build_placeholders(&out_dir)));
@@ -37,30 +40,50 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     let mut objcopy = tool("OBJCOPY", "objcopy");
     objcopy.args(["--strip-debug", "--wildcard"]);
     objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
-    // A static link may take the same routines from libgomp as well.
-    objcopy.args(["--weaken-symbol=omp_*", "--weaken-symbol=acc_*", "--weaken-symbol=CFI_*"]);
-    // So may a link with Clang's coverage library.
-    objcopy.arg("--weaken-symbol=llvm_gc*");
     run(objcopy.arg(&whole));
+    let functions = functions_of(&whole);
+    // Only definitions are weakened: a weak reference would take nothing from a static library.
+    let weak = functions.iter().filter(|name| WEAK_PREFIXES.iter().any(|it| name.starts_with(it)));
+    let weakenings = weak.map(|name| format!("--weaken-symbol={name}"));
+    run(tool("OBJCOPY", "objcopy").args(weakenings).arg(&whole));
     let table = out_dir.join(format!("{name}-entries.s"));
-    std::fs::write(&table, entry_table(&whole)).expect("OUT_DIR is writable");
+    std::fs::write(&table, entry_table(&functions)).expect("OUT_DIR is writable");
     run(tool("CC", "cc").args(["-r", "-nostdlib", "-o"]).args([&object, &whole, &table]));
     object
 }
 
-/// Assembly for a table of an object's functions. The loader binds a unique symbol when it is first
-/// looked up, and this makes the first shared library of a process look up all of them.
-fn entry_table(object: &Path) -> String {
+/// The global functions that an object defines.
+fn functions_of(object: &Path) -> Vec<String> {
     let mut nm = tool("NM", "nm");
     nm.args(["--extern-only", "--defined-only", "--portability"]).arg(object);
     let list = nm.output().ok().filter(|output| output.status.success()).expect("nm runs").stdout;
-    let mut table = String::from(".section .data.rel.ro.entries, \"awR\"\n.balign 8\n");
-    for line in String::from_utf8_lossy(&list).lines() {
-        if let [name, "T" | "W", ..] = line.split(' ').collect::<Vec<_>>()[..] {
-            table += &format!(".quad {name}\n");
-        }
-    }
-    table + ".section .note.GNU-stack, \"\", %progbits\n"
+    let function = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+        [name, "T" | "W", ..] => Some(name.to_owned()),
+        _ => None,
+    };
+    String::from_utf8_lossy(&list).lines().filter_map(function).collect()
+}
+
+/// Assembly for a table of an object's functions. The loader binds a unique symbol when it is first
+/// looked up, and this makes the first shared library of a process look up all of them.
+///
+/// An idle constructor names the table, so that `--gc-sections` keeps it. The section flag for that
+/// purpose needs binutils 2.36.
+fn entry_table(functions: &[String]) -> String {
+    let entries = functions.join(", ");
+    format!(
+        r#".section .data.rel.ro.entries, "aw"
+        .balign 8
+        entries: .quad {entries}
+        .text
+        keep_entries: lea entries(%rip), %rax
+        ret
+        .section .init_array, "aw"
+        .balign 8
+        .quad keep_entries
+        .section .note.GNU-stack, "", %progbits
+        "#
+    )
 }
 
 /// An object that holds the simulator's shared library as data, which the linker only copies.
@@ -71,7 +94,6 @@ fn build_simulator(out_dir: &Path) -> PathBuf {
     let source = format!(
         r#".section .rodata.simulator, "a"
         .globl ferrotran_simulator_start, ferrotran_simulator_end
-        .hidden ferrotran_simulator_start, ferrotran_simulator_end
         ferrotran_simulator_start: .incbin "{library}"
         ferrotran_simulator_end:
         .section .note.GNU-stack, "", %progbits
@@ -96,14 +118,24 @@ fn build_placeholders(out_dir: &Path) -> [PathBuf; 8] {
             }}
             "#
         );
-        let file = out_dir.join(format!("no-{name}.c"));
-        std::fs::write(&file, source).expect("OUT_DIR is writable");
-        run(tool("CC", "cc")
-            .args(["-c", "-fPIC", "-O1"])
-            .arg(file.file_name().unwrap_or_default())
-            .current_dir(out_dir));
-        file.with_extension("o")
+        build_c(out_dir, &format!("no-{name}.c"), &source)
     })
+}
+
+/// The member that a link with `-foffload=disable` asks for.
+fn build_offload_switch(out_dir: &Path) -> PathBuf {
+    let source = "void ferrotran_disable_offload(void);
+        __attribute__((constructor))
+        void ferrotran_start_without_offload(void) { ferrotran_disable_offload(); }
+        ";
+    build_c(out_dir, "no-offload.c", source)
+}
+
+fn build_c(out_dir: &Path, name: &str, source: &str) -> PathBuf {
+    let file = out_dir.join(name);
+    std::fs::write(&file, source).expect("OUT_DIR is writable");
+    run(tool("CC", "cc").args(["-c", "-fPIC", "-O1", name]).current_dir(out_dir));
+    file.with_extension("o")
 }
 
 fn tool(variable: &str, default: &str) -> Command {

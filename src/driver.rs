@@ -57,6 +57,10 @@ pub fn run(invocation: &Invocation) -> Result {
         linker_words.push(object.into());
         linked = link::link(invocation, &scratch, &linker_words)?.unwrap_or(linked);
     }
+    let is_excused = invocation.warnings.are_silenced || invocation.sema.disables_offload;
+    if !is_excused && link::forgoes_gpu(&linker_words, &linked) {
+        eprintln!("ferrotran: warning: a static program cannot use a GPU or the simulator");
+    }
     match &invocation.run {
         Some(arguments) => Err(execute(invocation, scratch, &linked, arguments)),
         None => files::install(&linked, &destination(invocation, Path::new(""))),

@@ -5,13 +5,18 @@ use crate::failure::{Failure, Result};
 use crate::files::Scratch;
 use crate::{auxiliary, outdated, runtime};
 use ferrotran_abi::Routine;
+use object::{Object, ReadCache};
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-const EXPORTED: [&str; 3] = ["ferrotran_*", "acc_*", "omp_*"];
+/// As a list for the linker; `--export-dynamic-symbol` needs binutils 2.35.
+const EXPORTED: &str = "{ ferrotran_*; acc_*; omp_*; };\n";
+/// One name from each member of a static libgfortran that the runtime calls.
+const CALLED_IN_LIBGFORTRAN: [&str; 3] =
+    ["_gfortran_flush_i4", "_gfortran_fnum_i4", "_gfortran_st_read"];
 
 /// Compiles a C file as far as the goal asks. There is no file if it is only to be checked.
 pub fn compile_c(
@@ -72,17 +77,27 @@ pub fn link(
     command.args(invocation.instrumentation.counts_calls.then_some("-pg"));
     // Objects that `cc` compiled count with its own library.
     command.args(invocation.counts_arcs.then_some("--coverage"));
+    if invocation.sema.disables_offload {
+        command.args(["-u", "ferrotran_start_without_offload"]);
+    }
+    let is_static = is_static(words);
+    if words.iter().any(names_libgfortran) {
+        command.args(CALLED_IN_LIBGFORTRAN.iter().flat_map(|name| ["-u", name]));
+    }
     // The runtime is taken at once, so that the output does not lean on a shared library's copy.
     command.args(["-u", Routine::ProgramStart.symbol()]).args(&library);
     // Its device routines must come before libgomp's of the same names.
     command.args(words.iter().filter(|word| *word != "-lgomp")).args(&library);
-    command
-        .arg("-Wl,--push-state,--as-needed")
-        .args(runtime::SYSTEM_LIBRARIES)
-        .arg("-Wl,--pop-state");
-    if !invocation.shared {
+    let mut system_libraries = runtime::SYSTEM_LIBRARIES.to_vec();
+    if is_static {
+        command.args(yielding_libgomp(scratch, words)?);
+        system_libraries.retain(|&library| library != "-lgomp");
+    }
+    command.arg("-Wl,--push-state,--as-needed").args(system_libraries).arg("-Wl,--pop-state");
+    if !invocation.shared && !is_static {
         // The libraries that a program opens as it runs use its units and devices.
-        command.args(EXPORTED.map(|names| format!("-Wl,--export-dynamic-symbol={names}")));
+        command.args(["-Xlinker", "--dynamic-list", "-Xlinker"]);
+        command.arg(scratch.write("exported", EXPORTED)?);
     }
     let outcome = run(invocation, &mut command);
     if outcome.is_err() || !outdated::objects_in(&output).is_empty() {
@@ -95,6 +110,41 @@ pub fn link(
         runtime::share_within_process(&output)?;
     }
     Ok(Some(output))
+}
+
+fn is_static(words: &[OsString]) -> bool {
+    words.iter().any(|word| word == "-static" || word == "-static-pie")
+}
+
+fn names_libgfortran(word: &OsString) -> bool {
+    word == "-lgfortran" || word == "gfortran" || word.as_bytes().ends_with(b"libgfortran.a")
+}
+
+/// The program uses devices, but is static and so cannot load a GPU's driver.
+pub fn forgoes_gpu(words: &[OsString], program: &Path) -> bool {
+    let has_device_runtime = || {
+        let bytes = ReadCache::new(std::fs::File::open(program).ok()?);
+        Some(
+            object::File::parse(&bytes).ok()?.symbol_by_name("ferrotran_simulator_start").is_some(),
+        )
+    };
+    is_static(words) && has_device_runtime() == Some(true)
+}
+
+/// A copy of the static libgomp, if there is one, whose device routines give way to ours.
+fn yielding_libgomp(scratch: &Scratch, words: &[OsString]) -> Result<Option<PathBuf>> {
+    let mut command = cc();
+    let chooses_files = |word: &&OsString| {
+        word.as_bytes().starts_with(b"--sysroot=")
+            || word.len() > 2 && word.as_bytes().starts_with(b"-B")
+    };
+    command.args(words.iter().filter(chooses_files)).arg("-print-file-name=libgomp.a");
+    let answer = command.output().map_err(Failure::io("run", command.get_program().as_ref()))?;
+    let path = Path::new(OsStr::from_bytes(answer.stdout.trim_ascii_end()));
+    if !path.is_absolute() {
+        return Ok(None);
+    }
+    scratch.write("libgomp.a", runtime::yielding_to_ours(path)?).map(Some)
 }
 
 /// Links again, quietly, to learn which files the libraries' names stand for.

@@ -2,7 +2,7 @@
 
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use object::elf::{FileHeader64, SHT_DYNSYM, STB_GNU_UNIQUE, Sym64};
+use object::elf::{FileHeader64, SHT_DYNSYM, SHT_SYMTAB, STB_GNU_UNIQUE, Sym64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian, elf};
@@ -64,7 +64,8 @@ fn stamp(compiler: &Path) -> Vec<u8> {
 /// library of a process to one copy, even those that are opened privately, as Python does.
 pub fn share_within_process(library: &Path) -> Result {
     let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
-    let places = entry_points(&bytes)
+    let places = our_symbols()
+        .and_then(|ours| bindings_of(&ours, &bytes, SHT_DYNSYM))
         .map_err(|error| Failure::User(format!("cannot read the linked library: {error}")))?;
     for place in places {
         bytes[place] = STB_GNU_UNIQUE << 4 | elf::STT_FUNC;
@@ -72,18 +73,48 @@ pub fn share_within_process(library: &Path) -> Result {
     fs::write(library, bytes).map_err(Failure::io("write", library))
 }
 
-/// Where the binding of each of the runtime's exported functions lies in the file.
-fn entry_points(library: &[u8]) -> object::Result<Vec<usize>> {
-    type Symbol = Sym64<LittleEndian>;
-    let mut ours = HashSet::new();
-    for symbol in ArchiveFile::parse(ARCHIVE)?.symbols()?.into_iter().flatten() {
-        ours.insert(symbol?.name());
+/// The bytes of a static library, with the functions that our runtime has too made weak. Both
+/// are then weak, and the linker takes the first.
+pub fn yielding_to_ours(library: &Path) -> Result<Vec<u8>> {
+    let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
+    let of_members = || -> object::Result<Vec<usize>> {
+        let ours = our_symbols()?;
+        let mut places = Vec::new();
+        for member in ArchiveFile::parse(&*bytes)?.members() {
+            let member = member?;
+            let within = bindings_of(&ours, member.data(&*bytes)?, SHT_SYMTAB)?;
+            places.extend(within.into_iter().map(|place| member.file_range().0 as usize + place));
+        }
+        Ok(places)
+    };
+    let unreadable = |error| Failure::User(format!("cannot read {}: {error}", library.display()));
+    for place in of_members().map_err(unreadable)? {
+        bytes[place] = elf::STB_WEAK << 4 | elf::STT_FUNC;
     }
-    let sections = FileHeader64::parse(library)?.sections(LittleEndian, library)?;
-    let table = sections.symbols(LittleEndian, library, SHT_DYNSYM)?;
+    Ok(bytes)
+}
+
+fn our_symbols() -> object::Result<HashSet<&'static [u8]>> {
+    let symbols = ArchiveFile::parse(ARCHIVE)?.symbols()?.into_iter().flatten();
+    symbols.map(|symbol| Ok(symbol?.name())).collect()
+}
+
+/// Where the binding of each function that has one of our names lies in an ELF file.
+fn bindings_of(
+    ours: &HashSet<&[u8]>,
+    file: &[u8],
+    kind_of_table: u32,
+) -> object::Result<Vec<usize>> {
+    type Symbol = Sym64<LittleEndian>;
+    let sections = FileHeader64::parse(file)?.sections(LittleEndian, file)?;
+    let table = sections.symbols(LittleEndian, file, kind_of_table)?;
+    if table.is_empty() {
+        return Ok(Vec::new());
+    }
     let start = sections.section(table.section())?.sh_offset(LittleEndian) as usize;
     let is_ours = |symbol: &Symbol| {
         symbol.st_type() == elf::STT_FUNC
+            && !symbol.is_local()
             && !symbol.is_undefined(LittleEndian)
             && table.symbol_name(LittleEndian, symbol).is_ok_and(|name| ours.contains(name))
     };

@@ -164,6 +164,12 @@ unsafe extern "C" {
     static ferrotran_simulator_end: u8;
 }
 
+/// The C library lets such a program open a library, but that crashes in its thread-local data.
+pub fn is_static_program() -> bool {
+    // SAFETY: the name is NUL-terminated.
+    unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"malloc".as_ptr()) }.is_null()
+}
+
 impl Driver {
     /// NVIDIA's driver, or nothing where it is not installed.
     pub fn nvidia() -> Result<Option<Driver>> {
@@ -175,6 +181,9 @@ impl Driver {
 
     pub fn simulator() -> Result<Driver> {
         let failed = |cause: String| format!("Cannot load the simulator: {cause}");
+        if is_static_program() {
+            return Err(failed("the program was linked with -static".into()));
+        }
         let (start, end) =
             (&raw const ferrotran_simulator_start, &raw const ferrotran_simulator_end);
         // SAFETY: the two symbols bound one read-only block.

@@ -7,7 +7,7 @@ use crate::lock;
 use ferrotran_abi::launch::{Executor, Geometry, Header, Kernel, Request};
 use std::ffi::{c_int, c_uint, c_void};
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 type Body = extern "C" fn(*const c_void);
 
@@ -15,8 +15,6 @@ type Body = extern "C" fn(*const c_void);
 unsafe extern "C" {
     fn GOMP_parallel(body: Body, data: *const c_void, threads: c_uint, flags: c_uint);
     fn GOMP_teams_reg(body: Body, data: *const c_void, teams: c_uint, limit: c_uint, flags: c_uint);
-    /// Makes this thread team 0 of so many, or else the next team.
-    safe fn GOMP_teams4(least: c_uint, most: c_uint, limit: c_uint, is_first: bool) -> bool;
     safe fn GOMP_taskwait();
     safe fn omp_get_max_threads() -> c_int;
     safe fn omp_set_num_threads(threads: c_int);
@@ -27,6 +25,15 @@ unsafe extern "C" {
     safe fn omp_get_active_level() -> c_int;
     safe fn omp_set_max_active_levels(levels: c_int);
 }
+
+/// Makes this thread team 0 of so many, or else the next team.
+type NextTeam = extern "C" fn(least: c_uint, most: c_uint, limit: c_uint, is_first: bool) -> bool;
+
+/// Missing before libgomp 12, and in a static program.
+static NEXT_TEAM: LazyLock<Option<NextTeam>> = LazyLock::new(|| {
+    // SAFETY: the name is NUL-terminated, and the routine has this type.
+    unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"GOMP_teams4".as_ptr())) }
+});
 
 pub fn in_parallel_region() -> bool {
     omp_get_level() > 0
@@ -173,6 +180,17 @@ fn run_teams(job: &Job, request: &Request, iterations: Range<i64>, teams: i64, a
     if (teams == 1 || asks && thread_limit > 0) && !in_parallel_region() {
         return as_teams(teams, thread_limit, &|| run_team(omp_get_team_num().into()));
     }
+    if asks && NEXT_TEAM.is_none() {
+        // An older libgomp has one team number for the whole process.
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = lock(&ONE_AT_A_TIME);
+        return as_teams(teams, thread_limit, &|| run_team(omp_get_team_num().into()));
+    }
+    let number_team = |teams: i64, limit: c_uint, is_first: bool| {
+        if let Some(next_team) = *NEXT_TEAM {
+            next_team(teams as c_uint, teams as c_uint, limit, is_first);
+        }
+    };
     let threads_of_team = if in_parallel_region() { 1 } else { (threads / teams).max(1) };
     on_threads(threads.min(teams), &|| {
         let own = share_of_this_thread(&(0..teams));
@@ -181,12 +199,12 @@ fn run_teams(job: &Job, request: &Request, iterations: Range<i64>, teams: i64, a
             omp_set_max_active_levels(omp_get_active_level() + 1);
             omp_set_num_threads(threads_of_team as c_int);
             for team in 0..own.end {
-                GOMP_teams4(teams as c_uint, teams as c_uint, thread_limit, team == 0);
+                number_team(teams, thread_limit, team == 0);
                 if own.contains(&team) {
                     run_team(team);
                 }
             }
-            GOMP_teams4(1, 1, 0, true);
+            number_team(1, 0, true);
         });
     });
 }

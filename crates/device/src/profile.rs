@@ -85,8 +85,8 @@ impl Timer {
         let (times, mut profile) = (self.0..Instant::now(), lock(self.1));
         count(&mut profile, times.end - times.start);
         if profile.timeline.is_some() && profile.events.len() < MAX_EVENTS {
-            // SAFETY: the call has no preconditions.
-            let thread = unsafe { libc::gettid() };
+            // SAFETY: the call has no preconditions. glibc has a function for it only from 2.30 on.
+            let thread = unsafe { libc::syscall(libc::SYS_gettid) } as libc::pid_t;
             profile.events.push(Event { name, kind, place: place(), thread, times });
         }
     }

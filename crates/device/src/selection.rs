@@ -33,6 +33,11 @@ pub struct Platform {
     shared_choice: AtomicI64,
 }
 
+unsafe extern "C" {
+    /// `-foffload=disable` was given for some file of the program, or for its link.
+    safe fn ferrotran_is_offload_disabled() -> bool;
+}
+
 thread_local! {
     pub static DEFAULT_QUEUE: Cell<i32> = const { Cell::new(queue::UNNAMED) };
     static CHOICE: Cell<Option<i64>> = const { Cell::new(None) };
@@ -50,6 +55,9 @@ pub fn invalid(name: &str, value: &str, expected: &str) -> String {
 
 /// NVIDIA's driver and its number of devices, or why there are none.
 fn find_gpus() -> Result<std::result::Result<(Driver, usize), &'static str>> {
+    if crate::driver::is_static_program() {
+        return Ok(Err("the program was linked with -static"));
+    }
     let Some(driver) = Driver::nvidia()? else {
         return Ok(Err("NVIDIA's driver (libcuda.so.1) is not installed"));
     };
@@ -85,6 +93,7 @@ impl Platform {
                 return Err(invalid("OMP_TARGET_OFFLOAD", other, "default, disabled or mandatory"));
             }
         };
+        let is_disabled = is_disabled || ferrotran_is_offload_disabled();
         let (wants_host, wants_gpu) = match acc_type.as_deref() {
             None | Some("default") => (false, false),
             Some("host" | "multicore") => (true, false),

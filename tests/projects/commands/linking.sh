@@ -22,3 +22,32 @@ if grep __LP64__ macros; then exit 1; fi
 : >empty.f90
 if "$FC" empty.f90 2>message; then exit 1; fi
 grep 'no main program' message
+
+# A static program has our device routines, although libgomp's come into the link too.
+cat >offloaded.f90 <<'END'
+use openacc
+use omp_lib
+integer :: a(100), team(4)
+call acc_create(a)
+!$acc parallel loop present(a)
+do i = 1, 100
+  a(i) = i
+end do
+call acc_copyout(a)
+!$omp target teams num_teams(4) map(from: team)
+team(omp_get_team_num() + 1) = omp_get_num_teams()
+!$omp end target teams
+!$omp task
+print '(3(i0, 1x))', sum(a), sum(team), omp_get_num_devices()
+!$omp end task
+end
+END
+for kind in -static -static-pie; do
+    "$FC" -O2 -fopenacc -fopenmp $kind offloaded.f90 -o static 2>message
+    grep 'cannot use a GPU' message
+    for device in sim cuda; do
+        if FERROTRAN_DEVICE=$device ./static 2>message; then exit 1; fi
+        grep 'linked with -static' message
+    done
+    test "$(FERROTRAN_DEVICE=host OMP_NUM_THREADS=2 ./static | xargs)" = '5050 16 1'
+done

@@ -20,11 +20,18 @@ end do
 end
 END
 gfortran -c theirs.f90
-"$FC" ours.f90 theirs.o -lgfortran -o turns
 seq 3000 > numbers
-./turns otoot < numbers > out
-test "$(xargs < out)" = 'ours 1 theirs 2 ours 3 ours 4 theirs 5'
-./turns toto < numbers > out
-test "$(xargs < out)" = 'theirs 1 ours 2 theirs 3 ours 4'
-seq 9 | ./turns oott > out
-test "$(xargs < out)" = 'ours 1 ours 2 theirs 3 theirs 4'
+for library in -lgfortran '-l:libgfortran.a -lquadmath'; do
+    "$FC" ours.f90 theirs.o $library -o turns
+    ./turns otoot < numbers > out
+    test "$(xargs < out)" = 'ours 1 theirs 2 ours 3 ours 4 theirs 5'
+    ./turns toto < numbers > out
+    test "$(xargs < out)" = 'theirs 1 ours 2 theirs 3 ours 4'
+    seq 9 | ./turns otoott > out
+    test "$(xargs < out)" = 'ours 1 theirs 2 ours 3 ours 4 theirs 5 theirs 6'
+    # A long line, CRLF, an empty line, and a last line with no ending.
+    printf '1\n%1000s\r\n\n3\r\n4' 2 | ./turns tooo > out
+    test "$(xargs < out)" = 'theirs 1 ours 2 ours 3 ours 4'
+    if echo 1 | ./turns to 2> errors; then exit 1; fi
+    grep 'End of file' errors
+done
