@@ -91,7 +91,7 @@ impl<'a> Compiler<'a> {
 
         let report = |errors| self.report_in_ir(sources, errors);
         let optimising = passes::Options {
-            waives_exact_floats: self.invocation.floats.algebraic,
+            keeps_one_version: self.invocation.floats.algebraic || self.invocation.has_coverage(),
             weak_symbols: analysis.program.weak_symbols.clone(),
             ..self.invocation.passes.clone()
         };

@@ -10,9 +10,18 @@ use ferrotran_ir::{
 use ferrotran_sema::program::VariableId;
 
 impl Lowerer<'_, '_> {
-    /// Storage for the variable, which lasts to the end of the scope.
-    pub fn claim_static_storage(&mut self, id: VariableId, size: u64, align: u64) -> Value {
-        let name = format!("{}.{}", self.program.variables[id].name, id.as_u32());
+    fn stem_of(&self, id: VariableId) -> String {
+        format!("{}.{}", self.program.variables[id].name, id.as_u32())
+    }
+
+    /// Storage for the variable, which lasts to the end of the scope, and whether it is the heap's.
+    pub fn claim_static_storage(
+        &mut self,
+        id: VariableId,
+        size: u64,
+        align: u64,
+    ) -> (Value, Value) {
+        let name = self.stem_of(id);
         let home = self.zeroed_global(format!("{name}.home"), size, align);
         let taken = self.zeroed_global(format!("{name}.taken"), 4, 4);
         let (flag, yes) = (self.symbol(taken.clone()), self.i32(1));
@@ -38,7 +47,24 @@ impl Lowerer<'_, '_> {
             None
         });
         self.defer(Cleanup::Call(release, address));
-        address
+        (address, was_taken)
+    }
+
+    /// The static storage gets its `-finit-` value only once, as in gfortran.
+    pub fn preset_large_local(&mut self, id: VariableId, is_on_heap: Value) {
+        let Some(preset) = self.program.large_presets.get(&id) else { return };
+        let was_preset = self.zeroed_global(format!("{}.preset", self.stem_of(id)), 4, 4);
+        let is_fresh = self.choose_one(is_on_heap, |this, is_on_heap| {
+            if is_on_heap {
+                return this.bool(true);
+            }
+            let flag = this.symbol(was_preset.clone());
+            let before = this.load(flag, ir::Type::I32);
+            let yes = this.i32(1);
+            this.store(flag, yes);
+            this.is_zero(before)
+        });
+        self.when(is_fresh, |this| this.statements(std::slice::from_ref(preset)));
     }
 
     /// The copies of a procedure for its ENTRY statements get the same one.

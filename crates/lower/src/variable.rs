@@ -220,9 +220,11 @@ impl Lowerer<'_, '_> {
             Storage::Local => {
                 match self.program.storage_of(&variable.object) {
                     Some((bytes, align)) if self.program.large_locals.contains(&id) => {
-                        let address = self.claim_static_storage(id, bytes, align.max(1));
+                        let (address, is_on_heap) =
+                            self.claim_static_storage(id, bytes, align.max(1));
                         let data = self.shaped(address, &variable.object, None);
                         self.adopt(id, data);
+                        self.preset_large_local(id, is_on_heap);
                     }
                     _ => self.declare_fresh(id),
                 }
@@ -237,7 +239,7 @@ impl Lowerer<'_, '_> {
                 if !self.stack_areas.contains_key(&area_id) {
                     let area = &self.program.areas[area_id];
                     let address = match self.program.large_locals.contains(&id) {
-                        true => self.claim_static_storage(id, area.size, area.align.max(1)),
+                        true => self.claim_static_storage(id, area.size, area.align.max(1)).0,
                         false => self.alloca(area.size, area.align.max(1)),
                     };
                     self.stack_areas.insert(area_id, address);

@@ -18,7 +18,7 @@ const MAIN_PROGRAM: &str = "MAIN__";
 type Versions = FxHashMap<Symbol, Symbol>;
 
 pub fn run(module: &mut Module, options: &Options) {
-    if options.level > 0 && !options.waives_exact_floats {
+    if options.level > 0 && !options.keeps_one_version {
         make_versions(module, options);
     }
     let observers = module.functions.values_mut().filter(|it| it.attributes.uses_float_state);

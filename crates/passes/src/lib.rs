@@ -43,8 +43,9 @@ pub struct Options {
     pub print_after: Option<String>,
     /// `-fcheck=offload`.
     pub watches_accesses: bool,
-    /// `-ffast-math`: only procedures that read IEEE flags or set modes keep exact arithmetic.
-    pub waives_exact_floats: bool,
+    /// No procedure gets a fast version beside its exact one: `-ffast-math` makes them the same,
+    /// and `--coverage` would count both.
+    pub keeps_one_version: bool,
     /// The link may take another file's definition of these.
     pub weak_symbols: Vec<String>,
 }

@@ -21,3 +21,7 @@ scaling 'call ieee_set_rounding_mode(ieee_up)' >rounded.f90
 "$FC" -O2 -S plain.f90 rounded.f90
 grep mulps plain.s
 if grep mulps rounded.s; then exit 1; fi
+
+# Coverage counts each procedure once.
+"$FC" -O2 --coverage -S plain.f90
+if grep '[.]fast' plain.s; then exit 1; fi

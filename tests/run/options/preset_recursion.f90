@@ -1,11 +1,12 @@
 ! flags: -finit-integer=7 -fcheck=no-recursion
-! Each call has its own large variables, and they start with the preset, as in gfortran.
+! A recursive call has its own large variables, which start with the preset. The outermost call's
+! get it only once, as in gfortran.
 module nesting
 contains
-  subroutine descend(depth)
-    integer, intent(in) :: depth
+  subroutine descend(depth, expected)
+    integer, intent(in) :: depth, expected
     integer :: table(50000)
-    if (any(table /= 7)) error stop 1
+    if (any(table /= expected)) error stop 1
     table = depth
     if (depth > 0) call again(depth - 1)
     if (any(table /= depth)) error stop 2
@@ -13,11 +14,11 @@ contains
 
   subroutine again(depth)
     integer, intent(in) :: depth
-    call descend(depth)
+    call descend(depth, 7)
   end subroutine
 end module
 
 use nesting
-call descend(3)
-call descend(1)
+call descend(3, 7)
+call descend(1, 3)
 end

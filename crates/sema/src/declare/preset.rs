@@ -121,8 +121,15 @@ impl Analyser<'_> {
         variables: &[VariableId],
         statements: Vec<Stmt>,
     ) -> Vec<Stmt> {
-        let mut all: Vec<_> =
-            variables.iter().filter_map(|&id| self.preset_statement(id)).collect();
+        let mut all = Vec::new();
+        for &id in variables {
+            let Some(preset) = self.preset_statement(id) else { continue };
+            if self.program.large_locals.contains(&id) {
+                self.program.large_presets.insert(id, preset);
+            } else {
+                all.push(preset);
+            }
+        }
         all.extend(variables.iter().filter_map(|&id| self.construct_on_entry(id)));
         all.extend(statements);
         all
@@ -151,6 +158,7 @@ impl Analyser<'_> {
     pub fn warn_of_missed_presets(&self, variables: &[VariableId], entries: &[Entry]) {
         let is_missed = |&id: &VariableId| {
             matches!(self.program.variables[id].storage, Storage::Local)
+                && !self.program.large_locals.contains(&id)
                 && self.preset(id).is_some()
         };
         for entry in entries.iter().filter(|_| variables.iter().any(is_missed)) {

@@ -63,6 +63,8 @@ pub struct Program {
     pub allocations: rustc_hash::FxHashMap<VariableId, openmp::Allocation>,
     /// The local variables that use static storage, unless another call has it.
     pub large_locals: rustc_hash::FxHashSet<VariableId>,
+    /// What gives one of those its `-finit-` value, in storage that no earlier call has had.
+    pub large_presets: rustc_hash::FxHashMap<VariableId, Stmt>,
     /// The static variables that are on every device from the start, with their mapping flags.
     pub resident: Vec<(VariableId, u64)>,
     /// The link names of the procedures that kernels of other files may call.
