@@ -133,7 +133,7 @@ impl Compiler<'_> {
         let mut complete = self.complete(code, report)?;
         let remarks = std::mem::take(&mut complete.remarks);
         let ptx = self.ptx(&mut complete, report)?;
-        complete.embed(host, &ptx, suffix);
+        complete.embed(host, &ptx, &self.machine_code(&ptx)?, suffix);
         Ok(remarks)
     }
 
@@ -147,6 +147,7 @@ impl Compiler<'_> {
         let mut code = std::mem::take(&mut complete.device);
         if !self.invocation.ptx_from_llvm {
             device::optimise(&mut code, &self.invocation.passes).map_err(report)?;
+            complete.head.shares_functions = device::should_share_functions(&code);
             let Ptx { text, aligned } = ferrotran_ptx::translate(code);
             aligned.iter().for_each(|it| complete.offer_aligned(&it.kernel, &it.name, &it.masks));
             return Ok(text);

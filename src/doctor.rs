@@ -59,8 +59,9 @@ pub fn run(scratch: &Scratch) -> Result {
     let check_settings = "check the FERROTRAN_, OMP_ and ACC_ variables of the environment";
     let is_sound = show("threads", on(&build(THREADS, "-fopenmp"), "host"), check_settings)
         & show("device host", on(&offload, "host"), check_settings)
+        & show("device cpu", on(&offload, "cpu"), check_settings)
         & show("device sim", on(&offload, "sim"), check_settings);
-    let get_driver = "a GPU needs NVIDIA's driver; without one, kernels run on host threads";
+    let get_driver = "a GPU needs NVIDIA's driver; without one, kernels run on the `cpu` device";
     show("device cuda", on(&offload, "cuda"), get_driver);
     if is_sound { Ok(()) } else { Err(Failure::Reported) }
 }

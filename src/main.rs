@@ -1,5 +1,6 @@
 //! The `ferrotran` command: flags, files and linking.
 
+mod assembler;
 mod auxiliary;
 mod cli;
 mod compile;

@@ -87,6 +87,8 @@ pub struct Invocation {
     pub code_model: CodeModel,
     pub position_independent: bool,
     pub ptx_from_llvm: bool,
+    /// The compute capabilities to make machine code for: 90 for 9.0.
+    pub gpu_capabilities: std::collections::BTreeSet<u64>,
     /// A subscript may run on from one member of a COMMON block into the next.
     pub subscripts_may_overrun: bool,
     pub instrumentation: Instrumentation,

@@ -130,6 +130,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
     flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
     minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),
+    flag("-gpu=", "ccNN,...", "also embed machine code for these GPUs, made by ptxas", Parse(gpu)),
     flag("-fopt-info-offload -Minfo=accel", "", "say what becomes of each offloaded loop and variable", Set(|it| it.explains_offload = true)),
     flag("-fcheck=", "KINDS", "check at run time: all, bounds, pointer, do, bits, recursion, offload", Parse(checking::checks)),
     minor("-fbounds-check", "", Set(|it| it.lower.checks.bounds = true)),
@@ -470,6 +471,22 @@ fn contraction(it: &mut Invocation, word: &str) -> Parsed {
     // `on` allows fusing only within one expression, and not fusing keeps to that.
     let settings = [("fast", false), ("on", true), ("off", true)];
     choose(word, &settings).map(|off| it.floats.no_contraction = off)
+}
+
+fn gpu(invocation: &mut Invocation, list: &str) -> Parsed {
+    const OLDEST: u64 = 70;
+    for word in list.split(',') {
+        let digits = word.strip_prefix("cc").or(word.strip_prefix("sm_"));
+        match digits.and_then(|digits| digits.parse().ok()) {
+            Some(capability @ OLDEST..) => invocation.gpu_capabilities.insert(capability),
+            _ => {
+                return Err(format!(
+                    "`{word}` is not a compute capability from cc{OLDEST} on, such as cc90"
+                ));
+            }
+        };
+    }
+    Ok(())
 }
 
 fn do_concurrent(it: &mut Invocation, word: &str) -> Parsed {

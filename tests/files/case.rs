@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 const TIME_LIMIT_SECONDS: &str = "120";
-const DEVICES: [&str; 3] = ["host", "sim", "cuda"];
+const DEVICES: [&str; 4] = ["host", "cpu", "sim", "cuda"];
 
 #[derive(Default)]
 pub struct Case {

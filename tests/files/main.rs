@@ -32,7 +32,7 @@ fn main() {
         }
     }
     for case in offloaded {
-        if case.runs_on("host") || case.runs_on("sim") {
+        if ["host", "cpu", "sim"].into_iter().any(|device| case.runs_on(device)) {
             trials.push(trial(&case, "", None, programs::runs_on_devices));
         }
         if case.runs_on("sim") {

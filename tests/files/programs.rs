@@ -32,17 +32,32 @@ pub fn frees_its_memory(case: &Case) -> Outcome {
     }
 }
 
+/// Those under which an optimised program runs again on the simulator.
+fn seeds() -> Vec<u64> {
+    let count = std::env::var("FERROTRAN_SIM_SEEDS").map_or(1, |count| count.parse().unwrap());
+    (1..=count).collect()
+}
+
 fn runs_on(case: &Case, flags: &[&str], devices: &[&str]) -> Outcome {
     let folder = tempdir()?;
     let program = case.build(folder.path(), flags)?;
     devices.iter().filter(|device| case.runs_on(device)).try_for_each(|device| {
         let how = format!("{} on {device}", flags.join(" "));
-        case.check_run(limited(&program).env("FERROTRAN_DEVICE", device), &how)
+        let mut command = limited(&program);
+        command.env("FERROTRAN_DEVICE", device);
+        case.check_run(&mut command, &how)?;
+        if *device != "sim" || !flags.contains(&"-O3") {
+            return Ok(());
+        }
+        seeds().into_iter().try_for_each(|seed| {
+            command.env("FERROTRAN_SIM_SEED", seed.to_string());
+            case.check_run(&mut command, &format!("{how} with seed {seed}"))
+        })
     })
 }
 
 pub fn runs_on_devices(case: &Case) -> Outcome {
-    LEVELS.into_iter().try_for_each(|level| runs_on(case, &[level], &["host", "sim"]))
+    LEVELS.into_iter().try_for_each(|level| runs_on(case, &[level], &["host", "cpu", "sim"]))
 }
 
 pub fn runs_with_llvm_ptx(case: &Case) -> Outcome {

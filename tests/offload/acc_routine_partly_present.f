@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 ! status: 2
 ! stderr: acc_copyin: 'the argument of an OpenACC routine' is only partly present on the device: of its 8 bytes, the 4 from offset 0
       program partly

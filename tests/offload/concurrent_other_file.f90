@@ -1,6 +1,6 @@
 ! flags: -fopenmp -fdo-concurrent=device
 ! with: concurrent_library.f90
-! devices: sim cuda
+! devices: cpu sim cuda
 ! The pure procedures of another file's module need no directive.
 program concurrent_other_file
   use concurrent_library

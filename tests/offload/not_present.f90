@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 ! status: 2
 ! stderr: 'density' is not present
 ! stderr: line 9 of file tests/offload/not_present.f90

@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 program reference_counts
   use openacc
   implicit none

@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 ! status: 2
 ! stderr: The sections of 'a' lie apart on the device
 program sections_apart

@@ -1,7 +1,7 @@
 ! flags: -fopenacc -fopenmp
 ! Sections of one array and components of one structure are present each for itself, yet a kernel
 ! finds them all.
-! devices: sim cuda
+! devices: cpu sim cuda
 program shared_entries
   use openacc
   implicit none

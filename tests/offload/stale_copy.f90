@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 ! Forgetting to copy out, or to update, leaves the old values, as the memories are separate.
 program stale_copy
   implicit none

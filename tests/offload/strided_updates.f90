@@ -1,7 +1,7 @@
 ! flags: -fopenacc -fopenmp
 ! Each strided section takes one copy, and each directive one wait. The launches are of the kernel
 ! that packs a section which is no box, or has many short rows.
-! devices: sim cuda
+! devices: cpu sim cuda
 ! totals: 7 launches, 19 waits, 20 copies
 program strided_updates
   implicit none

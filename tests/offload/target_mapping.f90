@@ -1,5 +1,5 @@
 ! flags: -fopenmp
-! devices: sim cuda
+! devices: cpu sim cuda
 module shared_state
   implicit none
   integer :: offset = 3

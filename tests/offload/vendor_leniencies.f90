@@ -1,5 +1,5 @@
 ! flags: -fopenacc
-! devices: sim cuda
+! devices: cpu sim cuda
 ! Invalid code that programs written for nvfortran have, and whose meaning is plain.
 program vendor_leniencies
   use openacc

@@ -120,7 +120,7 @@ fn failures_in_one_file(seeds: &[u64]) -> Result<Vec<(u64, String)>, String> {
     let offloaded = Executable::build(&flags, &source)?;
     let expected = Executable::build("-O0", &source)?.run(None, "host")?;
     let mut failures: Vec<(u64, String)> = Vec::new();
-    let devices = env::var("FERROTRAN_DEVICES").unwrap_or("sim host".into());
+    let devices = env::var("FERROTRAN_DEVICES").unwrap_or("sim cpu host".into());
     for device in devices.split(' ') {
         let together = offloaded.run(None, device);
         for seed in seeds {

@@ -2,13 +2,19 @@
 //! log of its output, which the host replays.
 //!
 //! An environment is an i64 count, followed by that many [`Needed`]. The kernel's
-//! [`crate::offload::Header`] leads to a table that holds, at each one's `slot`, its device address.
+//! [`crate::launch::Header`] leads to a table that holds, at each one's `slot`, its device address.
+//!
+//! The host's version of a kernel is told a *side* instead: 0 for the host's own memory, and from 1
+//! for each `cpu` device in use. Beside each variable lies the address of its copy on each side, or
+//! null where it has none.
 
 use crate::numbered::numbered;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
+use std::sync::atomic::AtomicU64;
 
 pub const NAME_BYTES: usize = 64;
+pub const SIDES: usize = 17;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +23,8 @@ pub struct Needed {
     /// The variable's host address, or null for the log.
     pub address: *mut c_void,
     pub bytes: i64,
+    /// The addresses of its copies, by side; null for the log.
+    pub copies: *const [AtomicU64; SIDES],
     /// NUL-terminated.
     pub name: [c_char; NAME_BYTES],
 }

@@ -36,9 +36,10 @@ pub type HostFinish = unsafe extern "C" fn(arguments: *const c_void);
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
-    /// NUL-terminated PTX, shared by the kernels of one file and loaded once for each address.
-    pub ptx: *const c_char,
-    /// The NUL-terminated name of the entry in `ptx`.
+    /// It is shared by the kernels of one file and loaded once for each address; null for a kernel
+    /// that never leaves the host.
+    pub code: *const Code,
+    /// The NUL-terminated name of the entry in `code`.
     pub name: *const c_char,
     /// That of the entry which merges the records, with the same parameters; null if it has none.
     pub finish_name: *const c_char,
@@ -57,6 +58,25 @@ pub struct Kernel {
     pub is_of_one_team: bool,
     /// OpenMP says that the threads of each team share its iterations.
     pub is_of_threads: bool,
+}
+
+/// The head of a file's device code. NUL-terminated PTX follows it, and then [`MachineCode`].
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Code {
+    /// It is to be compiled for linking. NVIDIA's compiler then makes one copy of each function,
+    /// where it otherwise makes one for each kernel that calls it.
+    pub shares_functions: bool,
+}
+
+/// The head of what NVIDIA's assembler has made of the PTX for one kind of GPU. The first follows
+/// the PTX and each other follows the code before it, aligned. The last has no bytes.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MachineCode {
+    /// The compute capability: 90 for 9.0.
+    pub capability: u64,
+    pub bytes: u64,
 }
 
 /// Who runs one iteration of a kernel's gang loops.
@@ -204,8 +224,12 @@ pub struct Header {
     /// How many of a block's threads take part. The others fill its last warp.
     pub threads: u32,
     pub thread_limit: u32,
-    /// OpenMP's number for the device.
+    /// OpenMP's number for the device; for the host's version, its side (see [`crate::environment`]).
     pub device: u32,
     /// Not 0 if arrays are reduced by atomic operations, and so have no place in the records.
     pub reduces_atomically: u32,
+}
+
+impl Header {
+    pub const DEVICE: u64 = offset_of!(Self, device) as u64;
 }

@@ -22,7 +22,8 @@ pub mod queue {
     pub const SYNCHRONOUS: i32 = -2;
     /// `acc_async_default`.
     pub const DEFAULT: i32 = -3;
-    /// OpenMP's `nowait`. One queue for all keeps every dependence among them.
+    /// The queues of OpenMP's `nowait` lie just below this. It comes with no dependences itself, so
+    /// it is synchronous.
     pub const DEFERRED: i32 = -1000;
     pub const SHIFT: u32 = 32;
 
@@ -89,6 +90,13 @@ pub mod flags {
     pub const EMBEDDED: u64 = 0x100_0000;
     /// One of several sections of an array that a kernel reaches from one address.
     pub const TOGETHER: u64 = 0x200_0000;
+    /// The item is a region's, so a `MapEnd` on the same thread follows its `MapBegin`.
+    pub const REGION: u64 = 0x400_0000;
+    /// A new copy would last for one compute construct, start equal to the host's data, and end
+    /// equal to it. So a device that can reach the host's memory needs none.
+    pub const BRIEF: u64 = 0x800_0000;
+    /// Set by `MapBegin` on a brief item that has got no copy.
+    pub const IN_PLACE: u64 = 0x1000_0000;
 }
 
 /// One variable or section of a directive. A region's begin and end share their items.
@@ -156,6 +164,13 @@ routines! {
         /// Makes the queue of `device` wait for another. The synchronous queue waits on the host.
         Wait = wait(place: Ptr, device: I64, queue: I64) -> ();
         WaitAll = wait_all(place: Ptr, device: I64) -> ();
+        /// Gives the `device` argument for a `nowait` directive. `dependences` is null or a list in
+        /// libgomp's form.
+        Defer = defer(place: Ptr, device: I64, dependences: Ptr) -> I64;
+        /// Tells the runtime of device code, so that `DeviceInit` can load it.
+        RegisterCode = register_code(code: Ptr) -> ();
+        /// OpenMP's number for the device on a side; see [`crate::environment`].
+        NumberOfSide = number_of_side(side: I64) -> I32;
         /// Ends a compute construct. Launches may be running until then, or later if queued.
         Finish = finish(place: Ptr, device: I64) -> ();
         /// For the checker: the iterations of the loop at `place` race for a scalar.

@@ -2,7 +2,7 @@
 
 use crate::{DeviceAddress, HostAddress, Result};
 use libloading::Library;
-use std::ffi::{CStr, CString, c_char, c_int, c_uint};
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::ptr::null;
@@ -11,16 +11,22 @@ use std::ptr::null;
 pub type Status = c_int;
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
-pub const NO_DEVICE: Status = 100;
+const STUB_LIBRARY: Status = 34;
+const NO_DEVICE: Status = 100;
 pub const NOT_READY: Status = 600;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
-pub const STREAM_NON_BLOCKING: c_uint = 1;
+/// The major and the minor number.
+pub const DEVICE_CAPABILITY: [c_int; 2] = [75, 76];
+/// The stream and the default stream wait for each other.
+pub const STREAM_BLOCKING: c_uint = 0;
+pub const EVENT_WITH_TIMING: c_uint = 0;
 pub const EVENT_WITHOUT_TIMING: c_uint = 2;
 const MEMORY_HOST: c_uint = 1;
 const MEMORY_DEVICE: c_uint = 2;
 pub const LIMIT_STACK: c_int = 0;
 pub const LIMIT_HEAP: c_int = 2;
+pub const INPUT_PTX: c_int = 1;
 pub const JIT_ERROR_LOG: c_int = 5;
 pub const JIT_ERROR_LOG_BYTES: c_int = 6;
 pub const LAUNCH_END: usize = 0;
@@ -74,7 +80,8 @@ pub struct BoxCopy {
 /// What only the simulator has; `crates/sim/src/foreign` describes each.
 #[derive(Clone, Copy)]
 pub struct Simulator {
-    assign: unsafe extern "C" fn(&mut DeviceAddress, usize, *const c_char) -> Status,
+    assign: unsafe extern "C" fn(&mut DeviceAddress, usize, *const c_char, Handle) -> Status,
+    failed_kernel: unsafe extern "C" fn(&mut Handle) -> Status,
     retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
     pub finding: unsafe extern "C" fn(&mut DeviceAddress) -> u32,
@@ -89,6 +96,7 @@ impl Simulator {
         unsafe {
             Some(Simulator {
                 assign: *library.get(b"ferrotran_sim_assign").ok()?,
+                failed_kernel: *library.get(b"ferrotran_sim_failed_kernel").ok()?,
                 retire: *library.get(b"ferrotran_sim_retire").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
                 finding: *library.get(b"ferrotran_sim_finding").ok()?,
@@ -105,7 +113,7 @@ macro_rules! driver {
         pub struct Driver {
             $(pub $field: unsafe extern "C" fn($($parameter),*) -> Status,)*
             pub simulator: Option<Simulator>,
-            _library: Library,
+            library: Library,
         }
 
         impl Driver {
@@ -115,7 +123,7 @@ macro_rules! driver {
                     Ok(Driver {
                         $($field: *library.get(stringify!($symbol).as_bytes())?,)*
                         simulator: Simulator::bind(&library),
-                        _library: library,
+                        library,
                     })
                 }
             }
@@ -124,14 +132,15 @@ macro_rules! driver {
 }
 
 driver! {
-    initialise = cuInit(c_uint);
     version = cuDriverGetVersion(&mut c_int);
     error_text = cuGetErrorString(Status, &mut *const c_char);
-    device_count = cuDeviceGetCount(&mut c_int);
+    count_devices = cuDeviceGetCount(&mut c_int);
     device = cuDeviceGet(&mut c_int, c_int);
     device_name = cuDeviceGetName(*mut u8, c_int, c_int);
     device_attribute = cuDeviceGetAttribute(&mut c_int, c_int, c_int);
+    total_memory = cuDeviceTotalMem_v2(&mut usize, c_int);
     primary_context = cuDevicePrimaryCtxRetain(&mut Handle, c_int);
+    release_context = cuDevicePrimaryCtxRelease_v2(c_int);
     current_context = cuCtxGetCurrent(&mut Handle);
     enter_context = cuCtxSetCurrent(Handle);
     set_limit = cuCtxSetLimit(c_int, usize);
@@ -141,6 +150,9 @@ driver! {
     create_event = cuEventCreate(&mut Handle, c_uint);
     record_event = cuEventRecord(Handle, Handle);
     wait_for_event = cuStreamWaitEvent(Handle, Handle, c_uint);
+    wait_on_host = cuEventSynchronize(Handle);
+    elapsed_time = cuEventElapsedTime(&mut f32, Handle, Handle);
+    call_in_stream = cuLaunchHostFunc(Handle, unsafe extern "C" fn(*const c_void), *const c_void);
     allocate_pinned = cuMemHostAlloc(&mut HostAddress, usize, c_uint);
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
     allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);
@@ -151,6 +163,12 @@ driver! {
     copy_box = cuMemcpy3DAsync_v2(&BoxCopy, Handle);
     fill = cuMemsetD8Async(DeviceAddress, u8, usize, Handle);
     load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
+    start_link = cuLinkCreate_v2(c_uint, usize, usize, &mut Handle);
+    add_to_link = cuLinkAddData_v2(
+        Handle, c_int, *const c_char, usize, *const c_char, c_uint, usize, usize
+    );
+    complete_link = cuLinkComplete(Handle, &mut *const c_char, &mut usize);
+    end_link = cuLinkDestroy(Handle);
     function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);
     occupancy = cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut c_int, Handle, c_int, usize);
     launch = cuLaunchKernel(
@@ -170,13 +188,66 @@ pub fn is_static_program() -> bool {
     unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"malloc".as_ptr()) }.is_null()
 }
 
+const NVIDIA_LIBRARY: &str = "libcuda.so.1";
+
+/// The C library's `fenv_t`, with room to spare.
+type FloatEnvironment = [u64; 8];
+
+#[link(name = "m")]
+unsafe extern "C" {
+    fn feholdexcept(saved: &mut FloatEnvironment) -> c_int;
+    fn fesetenv(environment: &FloatEnvironment) -> c_int;
+    safe fn fesetround(mode: c_int) -> c_int;
+}
+
+/// For the calls in which the driver may compile code or start threads. Its compiler dies of the
+/// program's traps, and must leave the program's flags alone.
+pub fn with_default_floats<T>(work: impl FnOnce() -> T) -> T {
+    const TO_NEAREST: c_int = 0;
+    let mut saved = FloatEnvironment::default();
+    // SAFETY: `saved` has room.
+    unsafe { feholdexcept(&mut saved) };
+    fesetround(TO_NEAREST);
+    let result = work();
+    // SAFETY: `saved` is what `feholdexcept` gave.
+    unsafe { fesetenv(&saved) };
+    result
+}
+
+/// Starts a driver. That comes first, as one that has no GPU need not have all that we call.
+fn initialise(library: &Library) -> Result<Status> {
+    // SAFETY: the type is that of `cuda.h`, and the flags must be 0.
+    unsafe {
+        let start = library.get::<unsafe extern "C" fn(c_uint) -> Status>(b"cuInit");
+        start.map(|start| with_default_floats(|| start(0))).map_err(|error| error.to_string())
+    }
+}
+
 impl Driver {
-    /// NVIDIA's driver, or nothing where it is not installed.
-    pub fn nvidia() -> Result<Option<Driver>> {
+    /// NVIDIA's driver, started. The inner error says why the machine has no GPU to offer.
+    pub fn nvidia() -> Result<Result<Driver>> {
         // SAFETY: the driver's initialisers have no preconditions.
-        let Ok(library) = (unsafe { Library::new("libcuda.so.1") }) else { return Ok(None) };
-        let driver = Driver::bind(library);
-        driver.map(Some).map_err(|error| format!("NVIDIA's driver is too old: {error}"))
+        let library = match with_default_floats(|| unsafe { Library::new(NVIDIA_LIBRARY) }) {
+            Ok(library) => library,
+            // The loader begins with the name that it was given only if it has found no such file.
+            Err(error) if error.to_string().starts_with(NVIDIA_LIBRARY) => {
+                return Ok(Err(format!("NVIDIA's driver ({NVIDIA_LIBRARY}) is not installed")));
+            }
+            Err(error) => return Err(error.to_string()),
+        };
+        let status = initialise(&library)?;
+        let why = match status {
+            NO_DEVICE => "NVIDIA's driver finds no GPU".into(),
+            STUB_LIBRARY => format!("{NVIDIA_LIBRARY} is the toolkit's stub, and not a driver"),
+            _ => {
+                let driver = Driver::bind(library);
+                let driver = driver.map_err(|error| format!("it is too old: {error}"))?;
+                return driver.check(status).map(|()| Ok(driver));
+            }
+        };
+        // It may have started threads.
+        std::mem::forget(library);
+        Ok(Err(why))
     }
 
     pub fn simulator() -> Result<Driver> {
@@ -199,21 +270,44 @@ impl Driver {
         file.write_all(image).map_err(|error| failed(error.to_string()))?;
         // SAFETY: the library is ours, and has no initialisers.
         let library = unsafe { Library::new(format!("/proc/self/fd/{}", file.as_raw_fd())) };
-        library.and_then(Driver::bind).map_err(|error| failed(error.to_string()))
+        let library = library.map_err(|error| failed(error.to_string()))?;
+        let status = initialise(&library)?;
+        let driver = Driver::bind(library).map_err(|error| failed(error.to_string()))?;
+        driver.check(status).map(|()| driver)
+    }
+
+    /// The address of one of the driver's functions, or null.
+    pub fn symbol(&self, name: &CStr) -> HostAddress {
+        // SAFETY: nothing is done with the address here.
+        unsafe { self.library.get::<HostAddress>(name.to_bytes_with_nul()).map_or(0, |it| *it) }
+    }
+
+    /// The entry that has failed, which only the simulator can tell.
+    pub fn failed_kernel(&self) -> Option<Handle> {
+        let mut entry = Handle::default();
+        // SAFETY: the call has no preconditions.
+        unsafe { (self.simulator?.failed_kernel)(&mut entry) };
+        (entry.0 != 0).then_some(entry)
     }
 
     pub fn is_simulator(&self) -> bool {
         self.simulator.is_some()
     }
 
-    /// The address at which a block of the pool holds new data. The simulator moves and trims the
-    /// block, so that it still sees every stray access.
-    pub fn assign(&self, block: DeviceAddress, bytes: usize, name: &str) -> Result<DeviceAddress> {
+    /// The address at which a block of the pool holds new data for a stream. The simulator moves
+    /// and trims the block, so that it still sees every stray access.
+    pub fn assign(
+        &self,
+        block: DeviceAddress,
+        bytes: usize,
+        name: &str,
+        stream: Handle,
+    ) -> Result<DeviceAddress> {
         let Some(simulator) = self.simulator else { return Ok(block) };
         let name = CString::new(name).unwrap_or_default();
         let mut address = block;
         // SAFETY: the name is NUL-terminated, and the simulator copies it.
-        self.check(unsafe { (simulator.assign)(&mut address, bytes, name.as_ptr()) })?;
+        self.check(unsafe { (simulator.assign)(&mut address, bytes, name.as_ptr(), stream) })?;
         Ok(address)
     }
 
@@ -237,15 +331,9 @@ impl Driver {
         Err(if self.is_simulator() { text.into() } else { format!("{text} (CUDA error {status})") })
     }
 
-    /// Starts the driver, and counts its devices.
-    pub fn start(&self) -> Result<usize> {
+    pub fn device_count(&self) -> Result<usize> {
         let mut count = 0;
-        // SAFETY: the flags must be 0.
-        match unsafe { (self.initialise)(0) } {
-            NO_DEVICE => return Ok(0),
-            status => self.check(status)?,
-        }
-        call!(self.device_count(&mut count))?;
+        call!(self.count_devices(&mut count))?;
         Ok(count as usize)
     }
 }

@@ -1,15 +1,18 @@
 //! Provides a kernel's [`ferrotran_abi::environment`] on a device.
 //!
 //! Its table of addresses is sent once, and serves every queue for as long as it stays right. So a
-//! launch whose variables are present costs nothing more than one that has no environment.
+//! launch whose variables are present costs nothing more than one that has no environment. A `cpu`
+//! has no table: the addresses go beside the variables.
 
+use crate::backend::Backend;
 use crate::mapping::{Item, Mapper};
 use crate::queue::{Queue, SETUP};
 use crate::selection::Device;
 use crate::{DeviceAddress, HostAddress, Result, lock, static_text};
 use ferrotran_abi::environment::Needed;
-use ferrotran_abi::offload::flags::{FROM, HOLD, IMPLICIT, TO};
+use ferrotran_abi::offload::flags::{BRIEF, FROM, HOLD, IMPLICIT, TO};
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 /// An environment as compiled code passes it; null for a kernel that has none.
 #[derive(Clone, Copy)]
@@ -84,11 +87,24 @@ impl Provided {
     pub fn new(device: &'static Device, queue: i32, environment: Environment) -> Result<Provided> {
         let mut provided =
             Provided { device, queue, environment, absent: Vec::new(), may_log: false, table: 0 };
-        if !environment.needed().is_empty() {
-            let addresses = provided.find_addresses()?;
-            let setup = device.gpu.queue(SETUP);
-            provided.table = lock(&device.tables).borrow(setup, environment, addresses)?;
-            device.gpu.queue(queue).follow(SETUP)?;
+        if environment.needed().is_empty() {
+            return Ok(provided);
+        }
+        let addresses = provided.find_addresses()?;
+        match &device.backend {
+            Backend::Gpu(gpu) => {
+                provided.table =
+                    lock(&device.tables).borrow(gpu.queue(SETUP), environment, addresses)?;
+                gpu.queue(queue).follow(SETUP)?;
+            }
+            Backend::Cpu(cpu) => {
+                for Needed { slot, copies, .. } in environment.needed() {
+                    // SAFETY: the list is static, unless it is null.
+                    if let Some(copies) = unsafe { copies.as_ref() } {
+                        copies[cpu.side].store(addresses[*slot as usize], Ordering::Relaxed);
+                    }
+                }
+            }
         }
         Ok(provided)
     }
@@ -100,18 +116,22 @@ impl Provided {
         let mut addresses = vec![0; slots];
         let mut absent_slots = Vec::new();
         let mut mapper = Mapper::on_queue(self.device, self.queue);
-        for Needed { slot, address, bytes, name } in needed {
+        for Needed { slot, address, bytes, name, .. } in needed {
             let (slot, start, bytes) = (*slot as usize, address.addr(), *bytes as usize);
             if start == 0 {
-                addresses[slot] = self.device.gpu.log_address()?;
+                let Some(gpu) = self.device.backend.gpu() else { continue };
+                addresses[slot] = gpu.log_address()?;
                 self.may_log = true;
             } else if let Some(copy) = mapper.translate(&(start..start + bytes)) {
                 addresses[slot] = copy;
             } else {
                 // SAFETY: the name is NUL-terminated and static.
                 let name = unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
-                self.absent.push(Item::new(start, bytes, TO | FROM | HOLD | IMPLICIT, name));
-                absent_slots.push(slot);
+                let item = Item::new(start, bytes, TO | FROM | HOLD | IMPLICIT | BRIEF, name);
+                if !mapper.may_stay_in_place(&item) {
+                    self.absent.push(item);
+                    absent_slots.push(slot);
+                }
             }
         }
         if !self.absent.is_empty() {
@@ -127,8 +147,8 @@ impl Provided {
         if self.table != 0 {
             lock(&self.device.tables).give_back(self.environment, self.table);
         }
-        if self.may_log {
-            self.device.gpu.queue(self.queue).note_logging()?;
+        if let Some(gpu) = self.device.backend.gpu().filter(|_| self.may_log) {
+            gpu.queue(self.queue).note_logging()?;
         }
         if self.absent.is_empty() {
             return Ok(());

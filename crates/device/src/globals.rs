@@ -47,5 +47,8 @@ pub fn map(device: &Device) -> Result {
             mapper.queue.write(copy, initial.as_ptr().expose_provenance(), initial.len())?;
         }
     }
-    if unmapped.is_empty() { Ok(()) } else { device.gpu.queue(SETUP).synchronise() }
+    match device.backend.gpu() {
+        Some(gpu) if !unmapped.is_empty() => gpu.queue(SETUP).synchronise(),
+        _ => Ok(()),
+    }
 }

@@ -82,6 +82,11 @@ fn share_of_this_thread(all: &Range<i64>) -> Range<i64> {
     share_of(all, omp_get_thread_num().into(), omp_get_num_threads().into())
 }
 
+/// Gives each thread of a new team its part of so many iterations.
+pub fn share_among_threads(iterations: i64, body: &dyn Fn(Range<i64>)) {
+    on_threads(omp_get_max_threads().into(), &|| body(share_of_this_thread(&(0..iterations))));
+}
+
 struct Job<'a> {
     kernel: &'a Kernel,
     arguments: *mut Header,
@@ -133,7 +138,7 @@ fn gangs_for(kernel: &Kernel, geometry: &Geometry, request: &Request, threads: i
     }
 }
 
-/// Runs a kernel to its end, and returns the number of threads that it was offered.
+/// Runs a kernel to its end, with the variables of a side, and returns the number of threads that it was offered.
 ///
 /// # Safety
 /// `arguments` must be those of the kernel.
@@ -142,12 +147,14 @@ pub unsafe fn launch(
     geometry: &Geometry,
     request: &Request,
     arguments: *mut Header,
+    side: usize,
 ) -> i64 {
     let threads = i64::from(omp_get_max_threads());
     let gangs = gangs_for(kernel, geometry, request, threads);
     let record_bytes = kernel.record_bytes + request.array_bytes;
+    let header = Header { gangs, record_bytes, device: side as u32, ..Header::default() };
     // SAFETY: the caller's promise.
-    unsafe { arguments.write(Header { gangs, record_bytes, ..Header::default() }) };
+    unsafe { arguments.write(header) };
     let record_words = (record_bytes as usize).div_ceil(size_of::<u128>());
     let job = Job { kernel, arguments, record_words, records: Mutex::default() };
     let iterations = 0..if kernel.is_of_gangs { gangs } else { request.iterations };

@@ -1,14 +1,18 @@
 //! The part of the runtime that maps data and launches kernels. It is an archive member of its
 //! own, so a program that does not offload neither links it nor loads libgomp for it.
 //!
-//! `selection` decides where a request goes. The `host` shares the program's memory and has no
-//! state. A `gpu` is driven through CUDA's `driver` interface, which the simulator offers too, so
-//! that both run the same code here. `mapping` keeps its present `table`.
+//! `platform` finds the devices, and `selection` decides where a request goes. The `host` shares
+//! the program's memory and has no state. A `cpu` has the host's threads and memory of its own. A
+//! `gpu` is driven through CUDA's `driver` interface, which the simulator offers too, so that both
+//! run the same code here. For those two, `mapping` keeps a present `table`.
 //!
 //! Addresses are integers. Those of the host come from compiled code or from the arguments of an
 //! API routine, which promise that they are valid; every `unsafe` block rests on that.
 
+mod backend;
 mod check;
+mod cpu;
+mod deferred;
 mod driver;
 mod environment;
 mod exports;
@@ -17,7 +21,9 @@ mod gpu;
 mod host;
 mod log;
 mod mapping;
+mod nvtx;
 mod place;
+mod platform;
 mod pool;
 mod profile;
 mod queue;

@@ -4,9 +4,6 @@ use crate::DeviceAddress;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-/// Blocks are a multiple of this, which is also the driver's alignment.
-const GRANULE: usize = 256;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Block {
     pub size: usize,
@@ -22,9 +19,12 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// Blocks are a multiple of this, which is also the driver's alignment.
+    pub const GRANULE: usize = 256;
+
     /// The sizes of the blocks that hold `bytes` and waste at most an eighth.
     pub fn fitting_sizes(bytes: usize) -> RangeInclusive<usize> {
-        let size = bytes.checked_next_multiple_of(GRANULE).unwrap_or(bytes);
+        let size = bytes.checked_next_multiple_of(Self::GRANULE).unwrap_or(bytes);
         size..=size.saturating_add(size / 8)
     }
 
@@ -62,6 +62,10 @@ impl Pool {
         let (size, address) = (self.idle_bytes > limit).then(|| self.idle.pop_last())??;
         self.idle_bytes -= size;
         Some(address)
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used.values().map(|&(size, _)| size).sum()
     }
 
     pub fn idle_bytes(&self) -> usize {

@@ -3,8 +3,9 @@
 
 use crate::place::place;
 use crate::section::Section;
+use crate::shape::Shape;
 use crate::span::{Span, contents};
-use crate::{Direction, lock};
+use crate::{Direction, Result, lock};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::hash::{BuildHasher, Hasher, RandomState};
@@ -68,50 +69,76 @@ static PROFILE: LazyLock<Option<Mutex<Profile>>> = LazyLock::new(|| {
     Some(Mutex::new(Profile { start: Instant::now(), timeline, rows, events, crossed, hasher }))
 });
 
-/// Measures one kernel or copy. There is none unless a profile is wanted.
-pub struct Timer(Instant, &'static Mutex<Profile>);
+pub enum Workers {
+    Blocks(Shape),
+    HostThreads(i64),
+}
 
-impl Timer {
-    pub fn start() -> Option<Timer> {
-        PROFILE.as_ref().map(|profile| Timer(Instant::now(), profile))
+pub enum Activity {
+    Kernel(Workers),
+    Copy { name: &'static str, direction: Direction, bytes: usize },
+}
+
+/// An activity, with the directive and the thread that have asked for it.
+pub struct Request {
+    activity: Activity,
+    place: &'static str,
+    thread: i32,
+}
+
+impl From<Activity> for Request {
+    fn from(activity: Activity) -> Request {
+        // SAFETY: the call has no preconditions. glibc has a function for it only from 2.30 on.
+        let thread = unsafe { libc::syscall(libc::SYS_gettid) } as libc::pid_t;
+        Request { activity, place: place(), thread }
     }
+}
 
-    fn finish(
-        self,
-        name: &'static str,
-        kind: &'static str,
-        count: impl FnOnce(&mut Profile, Duration),
-    ) {
-        let (times, mut profile) = (self.0..Instant::now(), lock(self.1));
-        count(&mut profile, times.end - times.start);
-        if profile.timeline.is_some() && profile.events.len() < MAX_EVENTS {
-            // SAFETY: the call has no preconditions. glibc has a function for it only from 2.30 on.
-            let thread = unsafe { libc::syscall(libc::SYS_gettid) } as libc::pid_t;
-            profile.events.push(Event { name, kind, place: place(), thread, times });
-        }
+pub fn is_wanted() -> bool {
+    PROFILE.is_some()
+}
+
+pub fn timed_on_host(work: impl FnOnce() -> Result<Activity>) -> Result {
+    let start = is_wanted().then(Instant::now);
+    let activity = work()?;
+    if let Some(start) = start {
+        record(activity.into(), start..Instant::now());
     }
+    Ok(())
+}
 
-    pub fn kernel(self, shape: String) {
-        self.finish(place(), "kernel", |profile, time| {
-            let row = profile.rows.entry(place()).or_default();
+pub fn record(Request { activity, place, thread }: Request, times: Range<Instant>) {
+    let Some(mut profile) = PROFILE.as_ref().map(lock) else { return };
+    let time = times.end - times.start;
+    let row = profile.rows.entry(place).or_default();
+    let (name, kind) = match activity {
+        Activity::Kernel(workers) => {
             row.kernels.add(0, time);
-            row.shape = shape;
-        });
-    }
-
-    /// `section` now holds the bytes that crossed.
-    pub fn copy(self, name: &'static str, direction: Direction, section: &Section) {
-        self.finish(name, ["copy in", "copy out"][direction as usize], |profile, time| {
-            let mut hasher = profile.hasher.build_hasher();
-            section.runs().for_each(|run| hasher.write(contents(&run)));
-            let hash = hasher.finish();
-            let bytes = section.bytes();
-            let row = profile.rows.entry(place()).or_default();
+            row.shape = match workers {
+                Workers::Blocks(shape) => shape.to_string(),
+                Workers::HostThreads(threads) => format!("{threads} host threads"),
+            };
+            (place, "kernel")
+        }
+        Activity::Copy { name, direction, bytes } => {
             row.copies[direction as usize].add(bytes, time);
-            if profile.crossed.insert(section.span(), hash) == Some(hash) {
-                row.unchanged.entry((name, direction)).or_default().add(bytes, time);
-            }
-        });
+            (name, ["copy in", "copy out"][direction as usize])
+        }
+    };
+    if profile.timeline.is_some() && profile.events.len() < MAX_EVENTS {
+        profile.events.push(Event { name, kind, place, thread, times });
+    }
+}
+
+/// `section` now holds the bytes that have crossed.
+pub fn note_crossing(name: &'static str, direction: Direction, section: &Section) {
+    let Some(mut profile) = PROFILE.as_ref().map(lock) else { return };
+    let mut hasher = profile.hasher.build_hasher();
+    section.runs().for_each(|run| hasher.write(contents(&run)));
+    let hash = hasher.finish();
+    if profile.crossed.insert(section.span(), hash) == Some(hash) {
+        let unchanged = &mut profile.rows.entry(place()).or_default().unchanged;
+        unchanged.entry((name, direction)).or_default().add(section.bytes(), Duration::ZERO);
     }
 }
 

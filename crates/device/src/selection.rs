@@ -1,11 +1,14 @@
-//! Which devices the program has, and which of them each thread uses.
+//! The devices that the program has, and which of them each thread uses.
 //!
 //! All devices of a run are of one kind. OpenACC's current device is OpenMP's default device.
 
+use crate::backend::{Backend, DeviceQueue};
+use crate::cpu::Cpu;
 use crate::driver::Driver;
 use crate::environment::Tables;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, context};
 use crate::mapping::Mapper;
+use crate::platform::{self, Kind};
 use crate::queue::Queue;
 use crate::table::Table;
 use crate::{Result, check, globals, host};
@@ -16,26 +19,18 @@ use std::sync::{Mutex, OnceLock};
 
 /// A device with memory of its own.
 pub struct Device {
-    pub gpu: Gpu,
+    pub backend: Backend,
     pub table: Mutex<Table>,
     pub tables: Mutex<Tables>,
     pub mapped_globals: Mutex<usize>,
 }
 
 pub struct Platform {
-    /// Absent when kernels run on host threads.
-    driver: Option<Driver>,
+    kind: Kind,
     /// Opened on first use, as each takes time and memory. The host counts as one device.
-    devices: Vec<OnceLock<Result<Device>>>,
-    /// Whether a request for a GPU may be met: there is one, or the user has named its stand-in.
-    pub offers_gpu: bool,
+    devices: Vec<OnceLock<Result<Box<Device>>>>,
     /// The current device of threads that have chosen none.
     shared_choice: AtomicI64,
-}
-
-unsafe extern "C" {
-    /// `-foffload=disable` was given for some file of the program, or for its link.
-    safe fn ferrotran_is_offload_disabled() -> bool;
 }
 
 thread_local! {
@@ -53,67 +48,11 @@ pub fn invalid(name: &str, value: &str, expected: &str) -> String {
     format!("{name} is '{value}', but must be {expected}")
 }
 
-/// NVIDIA's driver and its number of devices, or why there are none.
-fn find_gpus() -> Result<std::result::Result<(Driver, usize), &'static str>> {
-    if crate::driver::is_static_program() {
-        return Ok(Err("the program was linked with -static"));
-    }
-    let Some(driver) = Driver::nvidia()? else {
-        return Ok(Err("NVIDIA's driver (libcuda.so.1) is not installed"));
-    };
-    let count = driver.start().map_err(|cause| {
-        format!("Cannot start NVIDIA's driver: {cause}. FERROTRAN_DEVICE=host runs without it")
-    })?;
-    Ok(if count > 0 { Ok((driver, count)) } else { Err("NVIDIA's driver finds no GPU") })
-}
-
 impl Platform {
-    fn new(found: Option<(Driver, usize)>, is_named: bool) -> Platform {
-        let (driver, count) = found.unzip();
-        Platform {
-            offers_gpu: is_named || driver.is_some(),
-            driver,
-            devices: (0..count.unwrap_or(1)).map(|_| OnceLock::new()).collect(),
-            shared_choice: 0.into(),
-        }
-    }
-
-    fn require_gpus(setting: &str) -> Result<Platform> {
-        let found = find_gpus()?.map_err(|why| format!("{setting} asks for a GPU, but {why}"))?;
-        Ok(Platform::new(Some(found), true))
-    }
-
     fn from_environment() -> Result<Platform> {
-        let (offload, acc_type) = (setting("OMP_TARGET_OFFLOAD"), setting("ACC_DEVICE_TYPE"));
-        let (is_disabled, is_mandatory) = match offload.as_deref() {
-            None | Some("default") => (false, false),
-            Some("disabled") => (true, false),
-            Some("mandatory") => (false, true),
-            Some(other) => {
-                return Err(invalid("OMP_TARGET_OFFLOAD", other, "default, disabled or mandatory"));
-            }
-        };
-        let is_disabled = is_disabled || ferrotran_is_offload_disabled();
-        let (wants_host, wants_gpu) = match acc_type.as_deref() {
-            None | Some("default") => (false, false),
-            Some("host" | "multicore") => (true, false),
-            Some("nvidia" | "not_host") => (false, true),
-            Some(other) => return Err(invalid("ACC_DEVICE_TYPE", other, "nvidia or host")),
-        };
-        let platform = match setting("FERROTRAN_DEVICE").as_deref().unwrap_or("auto") {
-            "host" => Platform::new(None, true),
-            "auto" | "cuda" | "sim" if is_disabled || wants_host => Platform::new(None, false),
-            "cuda" => Platform::require_gpus("FERROTRAN_DEVICE=cuda")?,
-            "sim" => {
-                let driver = Driver::simulator()?;
-                let count = driver.start()?;
-                Platform::new(Some((driver, count)), true)
-            }
-            "auto" if is_mandatory => Platform::require_gpus("OMP_TARGET_OFFLOAD=mandatory")?,
-            "auto" if wants_gpu => Platform::require_gpus("ACC_DEVICE_TYPE")?,
-            "auto" => Platform::new(find_gpus()?.ok(), false),
-            other => return Err(invalid("FERROTRAN_DEVICE", other, "auto, cuda, host or sim")),
-        };
+        let (kind, count) = platform::from_environment()?;
+        let devices = (0..count).map(|_| OnceLock::new()).collect();
+        let platform = Platform { kind, devices, shared_choice: 0.into() };
         if check::is_wanted() && !platform.is_simulated() {
             return Err("FERROTRAN_CHECK needs FERROTRAN_DEVICE=sim".into());
         }
@@ -121,7 +60,8 @@ impl Platform {
         let last = platform.count() - 1;
         for (name, last) in [("OMP_DEFAULT_DEVICE", last + 1), ("ACC_DEVICE_NUM", last)] {
             if let Some(value) = setting(name) {
-                let number = value.parse().ok().filter(|number| (0..=last).contains(number));
+                let number = value.parse().ok().map(|number| platform.wrapped(number, last));
+                let number = number.filter(|number| (0..=last).contains(number));
                 let wrong = || invalid(name, &value, &format!("a number from 0 to {last}"));
                 platform.shared_choice.store(number.ok_or_else(wrong)?, Ordering::Relaxed);
             }
@@ -139,58 +79,105 @@ impl Platform {
         self.devices.len() as i64
     }
 
+    pub fn driver(&self) -> Option<&Driver> {
+        match &self.kind {
+            Kind::Gpus(driver) => Some(driver),
+            _ => None,
+        }
+    }
+
     pub fn is_simulated(&self) -> bool {
-        self.driver.as_ref().is_some_and(Driver::is_simulator)
+        self.driver().is_some_and(Driver::is_simulator)
+    }
+
+    /// Whether a request for a GPU may be met, by one or by its stand-in.
+    pub fn offers_gpu(&self) -> bool {
+        !matches!(self.kind, Kind::Host { stands_for_gpu: false })
     }
 
     /// Whether `number` has the host's memory and threads.
     pub fn is_host(&self, number: i64) -> bool {
-        self.driver.is_none() || number == self.count()
+        matches!(self.kind, Kind::Host { .. }) || number == self.count()
+    }
+
+    /// Host threads answer to any number beyond the `last`, as ranks select devices by theirs.
+    pub fn wrapped(&self, number: i64, last: i64) -> i64 {
+        if number > last && self.driver().is_none() { number % self.count() } else { number }
+    }
+
+    /// The number of the device in a `device` argument of the ABI.
+    pub fn number_in(&self, argument: i64) -> i64 {
+        match queue::split(argument).0 {
+            DEFAULT_DEVICE => self.current(),
+            HOST_DEVICE => self.count(),
+            number => self.wrapped(number, self.count()),
+        }
     }
 
     pub fn current(&self) -> i64 {
         CHOICE.get().unwrap_or_else(|| self.shared_choice.load(Ordering::Relaxed))
     }
 
-    /// Sets this thread's device, and outside a parallel region that of the teams it will start.
-    pub fn choose(&self, number: i64) {
+    /// Sets this thread's device, and outside a parallel region that of the teams it will start. A
+    /// GPU's context becomes current, for the libraries that the program sets up next.
+    pub fn choose(&'static self, number: i64) -> Result {
         CHOICE.set(Some(number));
         if !host::in_parallel_region() {
             self.shared_choice.store(number, Ordering::Relaxed);
         }
+        if self.driver().is_some() && (0..self.count()).contains(&number) {
+            device(number)?;
+        }
+        Ok(())
     }
 
     /// A device, ready for the calling thread; or nothing for one that shares the host's memory.
     pub fn open(&'static self, number: i64) -> Result<Option<&'static Device>> {
         if !(0..=self.count()).contains(&number) {
             return Err(no_such_device(number, self.count()));
-        }
-        let (Some(driver), Some(device)) = (&self.driver, self.devices.get(number as usize)) else {
+        } else if self.is_host(number) {
             return Ok(None);
-        };
+        }
         let open = || {
-            let gpu = Gpu::open(driver, number as usize)?;
+            let backend = match self.driver() {
+                Some(driver) => Backend::Gpu(Gpu::open(driver, number as usize)?.into()),
+                None => Backend::Cpu(Cpu::open(number)?),
+            };
             // SAFETY: the runtime only keeps the function, to call it.
             unsafe { ferrotran_on_program_end(finish_devices) };
-            Ok(Device {
-                gpu,
+            Ok(Box::new(Device {
+                backend,
                 tables: Mutex::default(),
                 table: Mutex::default(),
                 mapped_globals: 0.into(),
-            })
+            }))
         };
-        let device = device.get_or_init(open).as_ref();
+        let device = self.devices[number as usize].get_or_init(open).as_ref();
         let device = device.map_err(|cause| format!("Cannot open device {number}: {cause}"))?;
-        device.gpu.select()?;
+        device.backend.gpu().map_or(Ok(()), Gpu::select)?;
         globals::map(device)?;
         Ok(Some(device))
     }
 
+    /// A device that has been used, with no call of the driver.
+    pub fn in_use(&self, number: i64) -> Option<&Device> {
+        self.devices.get(number as usize)?.get()?.as_deref().ok()
+    }
+
     /// Like [`Self::open`], but gives nothing for a device that has never been used.
     pub fn opened(&'static self, number: i64) -> Result<Option<&'static Device>> {
-        let is_open = self.devices.get(number as usize).is_some_and(|each| each.get().is_some());
-        if is_open { self.open(number) } else { Ok(None) }
+        if self.in_use(number).is_some() { self.open(number) } else { Ok(None) }
     }
+}
+
+/// Ends a directive or routine: only one for the thread's own GPU may change CUDA's current context.
+pub fn restore_context() -> Result {
+    if !context::has_changed() {
+        return Ok(());
+    }
+    let platform = Platform::get()?;
+    let own = platform.in_use(platform.current()).and_then(|device| device.backend.gpu());
+    platform.driver().map_or(Ok(()), |driver| context::restore(driver, own))
 }
 
 pub fn no_such_device(number: i64, count: i64) -> String {
@@ -202,18 +189,17 @@ pub fn no_such_device(number: i64, count: i64) -> String {
 
 /// The device that a `device` argument of the ABI names, at no call of the driver as a rule.
 fn selected(argument: i64) -> Result<Option<&'static Device>> {
-    let number = queue::split(argument).0;
-    if number == HOST_DEVICE {
+    if queue::split(argument).0 == HOST_DEVICE {
         return Ok(None);
     }
     let platform = Platform::get()?;
-    platform.open(if number == DEFAULT_DEVICE { platform.current() } else { number })
+    platform.open(platform.number_in(argument))
 }
 
 /// The device that a `device` argument of the ABI names, ready for any call of the driver.
 pub fn device(argument: i64) -> Result<Option<&'static Device>> {
     let device = selected(argument)?;
-    device.map_or(Ok(()), |device| device.gpu.enter())?;
+    device.and_then(|device| device.backend.gpu()).map_or(Ok(()), Gpu::enter)?;
     Ok(device)
 }
 
@@ -222,13 +208,7 @@ pub fn resolve_queue(given: i32) -> i32 {
     match given {
         queue::UNNAMED => DEFAULT_QUEUE.get(),
         queue::DEFAULT => queue::UNNAMED,
-        // A team's own waits are libgomp's, which knows nothing of devices.
-        queue::DEFERRED if host::in_parallel_region() => queue::SYNCHRONOUS,
-        queue::DEFERRED => {
-            // SAFETY: the runtime only keeps the function, to call it.
-            unsafe { ferrotran_on_task_wait(complete_deferred) };
-            given
-        }
+        queue::DEFERRED => queue::SYNCHRONOUS,
         _ => given,
     }
 }
@@ -239,32 +219,27 @@ pub fn queue_id(argument: i64) -> i32 {
 }
 
 unsafe extern "C" {
-    fn ferrotran_on_task_wait(action: extern "C" fn());
     fn ferrotran_on_program_end(finisher: extern "C" fn(bool));
 }
 
 /// The last kernels' output, STOP or fault still counts, unless it would hide another failure.
 extern "C" fn finish_devices(is_failing: bool) {
     crate::exports::routine("At the end of the program", || {
-        let mut opened =
-            Platform::get()?.devices.iter().filter_map(|slot| slot.get()?.as_ref().ok());
-        let outcome = opened.try_for_each(|device| device.gpu.finish());
+        let platform = Platform::get()?;
+        let mut gpus = (0..platform.count()).filter_map(|it| platform.in_use(it)?.backend.gpu());
+        let outcome = gpus.try_for_each(Gpu::finish);
         if is_failing { Ok(()) } else { outcome }
     });
 }
 
-pub extern "C" fn complete_deferred() {
-    crate::exports::routine("taskwait", || {
-        let platform = Platform::get()?;
-        (0..platform.count()).try_for_each(|number| {
-            platform.opened(number)?.map_or(Ok(()), |it| it.gpu.queue(queue::DEFERRED).complete())
-        })
-    });
+/// The queue of a `device` argument, unless the device is the host.
+pub fn queue(argument: i64) -> Result<Option<DeviceQueue<'static>>> {
+    Ok(selected(argument)?.map(|device| device.backend.queue(queue_id(argument))))
 }
 
-/// The queue of a `device` argument, unless the device is the host.
-pub fn queue(argument: i64) -> Result<Option<Queue<'static>>> {
-    Ok(selected(argument)?.map(|device| device.gpu.queue(queue_id(argument))))
+/// Likewise, but only if the device is a GPU. No other has work pending.
+pub fn gpu_queue(argument: i64) -> Result<Option<Queue<'static>>> {
+    Ok(queue(argument)?.and_then(DeviceQueue::on_gpu))
 }
 
 /// Starts a directive on the device and queue of a `device` argument.

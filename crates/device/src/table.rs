@@ -6,6 +6,7 @@
 //! of an array, or two components of a structure, from one address, so those share an entry.
 
 use crate::check::Subject;
+use crate::queue::Mark;
 use crate::section::Section;
 use crate::span::{Span, encloses, hull};
 use crate::{DeviceAddress, HostAddress};
@@ -86,11 +87,21 @@ pub struct Attachment {
     pub target: Option<PartId>,
 }
 
+/// The queued work that relies on the device's copy of a holder. The copy changes in the order of
+/// the directives, on whatever queues they are.
+#[derive(Default)]
+pub struct HolderUse {
+    pub last_write: Option<Mark>,
+    /// The queues whose directives have attached or detached it since.
+    pub queues: BTreeSet<i32>,
+}
+
 #[derive(Default)]
 pub struct Table {
     /// Disjoint and not empty, by their first bytes.
     pub entries: BTreeMap<HostAddress, Entry>,
     pub attachments: BTreeMap<HostAddress, Attachment>,
+    pub holder_uses: BTreeMap<HostAddress, HolderUse>,
     /// How many directives have been executed, and how many parts they have made.
     pub directives: u64,
     parts_made: u64,
@@ -170,10 +181,11 @@ impl Table {
         let mut entry = self.entries.remove(&start).expect("an entry is kept by its start");
         let part = entry.parts.extract_if(.., |part| part.id == id).next();
         let part = part.expect("the part has not ended");
-        let is_gone = |&holder: &HostAddress, _: &mut Attachment| {
+        let is_gone = |&holder: &HostAddress| {
             !entry.parts.iter().any(|other| other.section.holds(&(holder..holder)))
         };
-        self.attachments.extract_if(part.section.span(), is_gone).for_each(drop);
+        self.attachments.extract_if(part.section.span(), |at, _| is_gone(at)).for_each(drop);
+        self.holder_uses.extract_if(part.section.span(), |at, _| is_gone(at)).for_each(drop);
         let rooms = entry.parts.iter().map(|other| other.room.clone());
         let Some(needed) = rooms.reduce(|all, room| hull(&all, &room)) else {
             return (part, Some(entry));

@@ -92,6 +92,8 @@ records! {
         sized: bool,
         /// Of a kernel: no block has more threads than this, unless it is 0.
         max_threads: u32,
+        /// The host's version of a kernel that may be launched for a device.
+        stands_for_kernel: bool,
         /// Kernels of other files may call it.
         device: bool,
         /// The workers or lanes of a gang enter it together.

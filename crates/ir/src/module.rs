@@ -53,7 +53,7 @@ choices! {
         "imported" Imported,
         /// A zero global that the linker merges with others of its name.
         "common" Common,
-        /// A global that gives way to another definition, of any size.
+        /// It gives way to another definition, which for a global may be of any size.
         "weak" Weak,
     }
 

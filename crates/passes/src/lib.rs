@@ -104,6 +104,7 @@ const EARLY_PASSES: &[(&str, PassFn)] = &[
 ];
 
 const HOST_PASSES: &[(&str, PassFn)] = &[
+    ("sides", offload::sides::run),
     ("host-loops", offload::host::run),
     ("temporaries", temporaries::run),
     ("invariants", invariants::run),

@@ -33,6 +33,7 @@ mod lanes;
 mod memory;
 mod module;
 mod program;
+mod schedule;
 mod streams;
 mod syntax;
 

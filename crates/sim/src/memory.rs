@@ -150,14 +150,15 @@ impl Memory {
         Ok(())
     }
 
-    /// Gives a pool's block to new data of `size` poisoned bytes. It moves to a new address, so
-    /// that a pointer to what it held before is still recognised.
+    /// Makes a new allocation of `size` poisoned bytes, in the place that a pool's block takes of
+    /// the device's memory. The block must be freed once the work that uses it is complete.
     pub(crate) fn assign(&mut self, address: u64, size: u64, label: &str) -> Result<u64, Error> {
-        let (_, reserved) = self.allocated(address)?;
+        let (old, reserved) = self.allocated(address)?;
         if size > reserved {
             return Err(Error::Request(format!("{size} bytes do not fit a block of {reserved}")));
         }
-        self.free(address)?;
+        self.slots[old].reserved = Some(0);
+        self.used -= reserved;
         let address = self.allocate(size, label)?;
         let (index, _) = self.locate(address);
         self.slots[index].reserved = Some(reserved);

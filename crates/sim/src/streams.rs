@@ -1,7 +1,7 @@
 //! The order that streams and events put on a device's operations.
 //!
-//! Every operation runs when it is issued. What a GPU would have guaranteed is kept here, so that
-//! the checker can tell when a program relies on more.
+//! Under the checker every operation runs when it is issued. What the program has asked for is kept
+//! here, so that the checker can tell when it relies on more, such as the default stream's waits.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,6 @@ type Known = BTreeMap<usize, u64>;
 pub(crate) struct Streams {
     /// The stream of the running operation. The default stream is 0.
     pub current: usize,
-    created: usize,
     /// What the host has waited for, which every later operation follows.
     of_host: Known,
     /// What each stream follows besides, including its own last operation.
@@ -28,14 +27,9 @@ fn learn(known: &mut Known, other: &Known) {
 }
 
 impl Streams {
-    pub fn create(&mut self) -> usize {
-        self.created += 1;
-        self.created
-    }
-
-    pub fn create_event(&mut self) -> usize {
+    /// Events are numbered from 1.
+    pub fn create_event(&mut self) {
         self.events.push(Known::new());
-        self.events.len()
     }
 
     /// Ends the running operation.
@@ -53,15 +47,11 @@ impl Streams {
         learn(&mut self.of_host, &self.of_stream.remove(&stream).unwrap_or_default());
     }
 
-    pub fn record(&mut self, event: usize, stream: usize) -> Option<()> {
-        let known = self.of_stream.get(&stream).cloned().unwrap_or_default();
-        *self.events.get_mut(event.wrapping_sub(1))? = known;
-        Some(())
+    pub fn record(&mut self, event: usize, stream: usize) {
+        self.events[event - 1] = self.of_stream.get(&stream).cloned().unwrap_or_default();
     }
 
-    pub fn wait(&mut self, stream: usize, event: usize) -> Option<()> {
-        let known = self.events.get(event.wrapping_sub(1))?;
-        learn(self.of_stream.entry(stream).or_default(), known);
-        Some(())
+    pub fn wait(&mut self, stream: usize, event: usize) {
+        learn(self.of_stream.entry(stream).or_default(), &self.events[event - 1]);
     }
 }

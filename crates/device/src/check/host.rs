@@ -48,8 +48,9 @@ fn each_present(span: &Span, mut visit: impl FnMut(&Gpu, &Entry, Span)) -> Resul
     let platform = Platform::get()?;
     for number in 0..platform.count() {
         let Some(device) = platform.opened(number)? else { continue };
+        let Some(gpu) = device.backend.gpu() else { continue };
         for entry in lock(&device.table).overlapping(span) {
-            visit(&device.gpu, entry, common(span, &entry.host));
+            visit(gpu, entry, common(span, &entry.host));
         }
     }
     Ok(())
@@ -59,8 +60,8 @@ fn each_present(span: &Span, mut visit: impl FnMut(&Gpu, &Entry, Span)) -> Resul
 fn is_coming(span: &Span) -> Result<bool> {
     let platform = Platform::get()?;
     for number in 0..platform.count() {
-        if let Some(device) = platform.opened(number)?
-            && lock(&device.gpu.queues).delivering(&span.clone().into()).is_some()
+        if let Some(gpu) = platform.opened(number)?.and_then(|device| device.backend.gpu())
+            && lock(&gpu.queues).delivering(&span.clone().into()).is_some()
         {
             return Ok(true);
         }

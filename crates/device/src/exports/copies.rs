@@ -3,19 +3,16 @@
 
 use super::Place;
 use crate::mapping::Mapper;
-use crate::selection::{device, queue};
-use crate::{DeviceAddress, HostAddress, Result};
+use crate::selection::{device, gpu_queue, queue, queue_id};
+use crate::{DeviceAddress, HostAddress, Result, cpu};
 
 pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
-    if bytes > 0 {
-        // SAFETY: both addresses have that many bytes.
-        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) };
-    }
+    cpu::copy(to, from, bytes);
     Ok(())
 }
 
 fn await_delivery(number: i64, host: HostAddress, bytes: usize) -> Result {
-    queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes).into()))
+    gpu_queue(number)?.map_or(Ok(()), |queue| queue.await_delivery(&(host..host + bytes).into()))
 }
 
 pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
@@ -34,11 +31,12 @@ pub fn write(number: i64, to: DeviceAddress, from: HostAddress, bytes: usize) ->
 
 /// Copies to an address on one device from an address on another, or the same.
 pub fn copy_between(to: (i64, DeviceAddress), from: (i64, DeviceAddress), bytes: usize) -> Result {
-    match (queue(to.0)?, queue(from.0)?) {
+    match (device(to.0)?, device(from.0)?) {
         (None, _) => read(from.0, to.1 as HostAddress, from.1, bytes),
         (_, None) => write(to.0, to.1, from.1 as HostAddress, bytes),
-        (Some(first), Some(second)) if std::ptr::eq(first.gpu, second.gpu) => {
-            first.copy(to.1, from.1, bytes).and_then(|()| first.settle())
+        (Some(first), Some(second)) if std::ptr::eq(first, second) => {
+            let queue = first.backend.queue(queue_id(to.0));
+            queue.copy(to.1, from.1, bytes).and_then(|()| queue.settle())
         }
         _ => {
             let mut stage = vec![0_u8; bytes.min(64 << 20)];
@@ -58,6 +56,12 @@ pub fn present(number: i64, host: HostAddress, bytes: usize) -> Result<Option<De
         Some(device) => Mapper::new(device).translate(&(host..host.saturating_add(bytes))),
         None => Some(host as DeviceAddress),
     })
+}
+
+/// For a routine that gives the program the address, or null.
+pub fn lend_address(number: i64, host: HostAddress) -> Result<DeviceAddress> {
+    device(number)?.inspect(|device| device.backend.note_lent_addresses());
+    Ok(present(number, host, 0)?.unwrap_or(0))
 }
 
 #[unsafe(no_mangle)]

@@ -1,14 +1,36 @@
 //! The entry points of data clauses and of waits.
 
 use super::{Place, slice};
-use crate::mapping::Item;
+use crate::deferred::{self, Dependence};
+use crate::mapping::{Item, Mapper};
 use crate::queue::Queue;
-use crate::selection::{mapper, queue, resolve_queue};
-use crate::{Result, globals};
+use crate::selection::{gpu_queue, mapper, resolve_queue};
+use crate::{HostAddress, Result, globals, nvtx};
 use ferrotran_abi::offload::MapItem;
+use ferrotran_abi::offload::flags::{IN_PLACE, REGION};
 
 fn convert(items: &[MapItem]) -> Vec<Item> {
-    items.iter().map(Item::from_abi).collect()
+    items.iter().filter(|item| item.flags & IN_PLACE == 0).map(Item::from_abi).collect()
+}
+
+fn are_of_region(items: &[MapItem]) -> bool {
+    items.iter().any(|item| item.flags & REGION != 0)
+}
+
+fn begin(mut mapper: Mapper<'_>, items: &mut [MapItem]) -> Result {
+    let mut mapped = convert(items);
+    let stays = mapper.left_in_place(&mapped);
+    if stays.contains(&true) {
+        for (item, _) in items.iter_mut().zip(stays).filter(|&(_, stays)| stays) {
+            item.flags |= IN_PLACE;
+        }
+        mapped = convert(items);
+    }
+    let addresses = mapper.begin(&mapped)?;
+    for (item, address) in items.iter_mut().filter(|it| it.flags & IN_PLACE == 0).zip(addresses) {
+        item.device = address as _;
+    }
+    mapper.settle()
 }
 
 #[unsafe(no_mangle)]
@@ -21,13 +43,11 @@ unsafe extern "C" fn ferrotran_map_begin(
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
     place.run(|| {
-        let Some(mut mapper) = mapper(number)? else {
-            items.iter_mut().for_each(|item| item.device = item.base);
-            return Ok(());
-        };
-        let addresses = mapper.begin(&convert(items))?;
-        items.iter_mut().zip(addresses).for_each(|(item, address)| item.device = address as _);
-        Ok(())
+        if are_of_region(items) {
+            nvtx::begin_region();
+        }
+        items.iter_mut().for_each(|item| item.device = item.base);
+        nvtx::marked("enter data", || mapper(number)?.map_or(Ok(()), |it| begin(it, items)))
     });
 }
 
@@ -35,7 +55,11 @@ unsafe extern "C" fn ferrotran_map_begin(
 unsafe extern "C" fn ferrotran_map_end(place: Place, number: i64, count: i32, items: *mut MapItem) {
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
-    place.run(|| mapper(number)?.map_or(Ok(()), |mut mapper| mapper.end(&convert(items))));
+    let end = || mapper(number)?.map_or(Ok(()), |mapper| mapper.end(&convert(items)));
+    place.run(|| nvtx::marked("exit data", end));
+    if are_of_region(items) {
+        nvtx::end_region();
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -47,7 +71,8 @@ unsafe extern "C" fn ferrotran_map_update(
 ) {
     // SAFETY: the caller passes that many items.
     let items = unsafe { slice(items, count.into()) };
-    place.run(|| mapper(number)?.map_or(Ok(()), |mapper| mapper.update(&convert(items))));
+    let update = || mapper(number)?.map_or(Ok(()), |mapper| mapper.update(&convert(items)));
+    place.run(|| nvtx::marked("update", update));
 }
 
 #[unsafe(no_mangle)]
@@ -58,12 +83,13 @@ unsafe extern "C" fn ferrotran_declare(_place: Place, count: i32, items: *mut Ma
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_finish(place: Place, number: i64) {
-    place.run(|| queue(number)?.map_or(Ok(()), Queue::settle));
+    place.run(|| gpu_queue(number)?.map_or(Ok(()), Queue::settle));
 }
 
 /// Makes the queue of `number` wait for another of its device, or for all.
 pub fn wait(number: i64, other: Option<i32>) -> Result {
-    queue(number)?.map_or(Ok(()), |queue| queue.wait_for(other.map(resolve_queue)))
+    let Some(queue) = gpu_queue(number)? else { return Ok(()) };
+    nvtx::marked("wait", || queue.wait_for(other.map(resolve_queue)))
 }
 
 #[unsafe(no_mangle)]
@@ -74,4 +100,37 @@ extern "C" fn ferrotran_wait(place: Place, number: i64, other: i64) {
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_wait_all(place: Place, number: i64) {
     place.run(|| wait(number, None));
+}
+
+/// Reads a list in libgomp's form: a 0, the number of items, and the numbers of those that write,
+/// that exclude each other and that read; then their addresses, and those of dependence objects.
+///
+/// # Safety
+/// `list` must be null or such a list.
+unsafe fn dependences(list: *mut usize) -> Vec<Dependence> {
+    const HEAD_WORDS: usize = 5;
+    /// The second word of a dependence object that only reads.
+    const IN: usize = 1;
+    if list.is_null() {
+        return Vec::new();
+    }
+    // SAFETY: the caller's promise.
+    let [_, total, writing, excluding, reading] = unsafe { *list.cast::<[usize; HEAD_WORDS]>() };
+    // SAFETY: likewise.
+    let addresses: &[HostAddress] = unsafe { slice(list.add(HEAD_WORDS), total as i64) };
+    let dependence = |(index, &address): (usize, &HostAddress)| {
+        if index < writing + excluding + reading {
+            return Dependence { address, writes: index < writing + excluding };
+        }
+        // SAFETY: a dependence object has two words.
+        let [address, kind] = unsafe { *(address as *const [usize; 2]) };
+        Dependence { address, writes: kind != IN }
+    };
+    addresses.iter().enumerate().map(dependence).collect()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_defer(place: Place, number: i64, list: *mut usize) -> i64 {
+    // SAFETY: compiled code passes such a list.
+    place.run(|| deferred::defer(number, &unsafe { dependences(list) }))
 }

@@ -1,14 +1,14 @@
 //! The entry points of compute regions: launches, and the memory that their kernels share.
 
 use super::{Place, slice};
+use crate::backend::Backend;
 use crate::environment::{Environment, Provided};
-use crate::gpu::Launch;
+use crate::gpu::{self, Gpu, Launch};
 use crate::place::PLACE;
-use crate::profile::Timer;
+use crate::profile::{self, Activity, Workers};
 use crate::selection::{Device, Platform, device, queue, queue_id};
-use crate::{DeviceAddress, Result, check, host};
+use crate::{DeviceAddress, HostAddress, Result, check, cpu, host, nvtx};
 use ferrotran_abi::launch::{Header, Kernel, Request};
-use ferrotran_abi::offload::{self, DEFAULT_DEVICE};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ferrotran_launch_kernel(
@@ -27,46 +27,63 @@ unsafe extern "C" fn ferrotran_launch_kernel(
         let counts = slice(request.counts.cast_mut(), request.depth);
         (&*kernel.geometry, &*counts, slice(arguments, argument_bytes))
     };
-    place.run(|| match device(number)? {
-        Some(device) => {
-            let header = Header { device: device_number(number)?, ..Header::default() };
-            let launch = Launch { kernel, geometry, request, counts, arguments, header };
-            launch_on(device, queue_id(number), launch)
-        }
-        None => {
-            let timer = Timer::start();
-            // SAFETY: the arguments are the kernel's.
-            let threads =
-                unsafe { host::launch(kernel, geometry, request, arguments.as_mut_ptr().cast()) };
-            if let Some(timer) = timer {
-                PLACE.set(place.0);
-                timer.kernel(format!("{threads} host threads"));
+    let mut launch =
+        Launch { kernel, geometry, request, counts, arguments, header: Header::default() };
+    let start = || {
+        let Some(device) = device(number)? else { return launch_on_host(launch, 0) };
+        match &device.backend {
+            Backend::Gpu(gpu) => {
+                launch.header.device = Platform::get()?.number_in(number) as u32;
+                launch_on_gpu(device, gpu, queue_id(number), launch)
             }
-            Ok(())
+            Backend::Cpu(cpu) => {
+                let environment = Environment(kernel.environment);
+                let provided = Provided::new(device, queue_id(number), environment)?;
+                launch_on_host(launch, cpu.side)?;
+                provided.finish()
+            }
         }
+    };
+    place.run(|| nvtx::marked("kernel", start))
+}
+
+fn launch_on_host(launch: Launch, side: usize) -> Result {
+    let Launch { kernel, geometry, request, arguments, .. } = launch;
+    let place = PLACE.get();
+    profile::timed_on_host(|| {
+        // SAFETY: the arguments are the kernel's.
+        let threads =
+            unsafe { host::launch(kernel, geometry, request, arguments.as_mut_ptr().cast(), side) };
+        // The kernel may have called the runtime.
+        PLACE.set(place);
+        Ok(Activity::Kernel(Workers::HostThreads(threads)))
     })
 }
 
-fn device_number(argument: i64) -> Result<u32> {
-    Ok(match offload::queue::split(argument).0 {
-        DEFAULT_DEVICE => Platform::get()?.current(),
-        number => number,
-    } as u32)
-}
-
-fn launch_on(device: &'static Device, queue: i32, mut launch: Launch) -> Result {
+fn launch_on_gpu(device: &'static Device, gpu: &Gpu, queue: i32, mut launch: Launch) -> Result {
     let provided = Provided::new(device, queue, Environment(launch.kernel.environment))?;
     let may_stop_region = provided.may_log && launch.kernel.is_of_gangs;
     launch.header.table = provided.table;
-    let queue = device.gpu.queue(queue);
-    let outcome = device.gpu.launch(queue, launch);
+    let queue = gpu.queue(queue);
+    let outcome = gpu.launch(queue, launch);
     if check::is_wanted() {
-        check::collect(&device.gpu, &crate::lock(&device.table));
+        check::collect(gpu, &crate::lock(&device.table));
     }
     outcome?;
     provided.finish()?;
     // After a STOP, the later kernels of a region might fail, and hide its message.
     if may_stop_region { queue.settle() } else { Ok(()) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_register_code(code: HostAddress) {
+    gpu::register_code(code);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_number_of_side(side: usize) -> i32 {
+    let number = || Ok(cpu::number_on(side).unwrap_or(Platform::get()?.count()) as i32);
+    super::routine("omp_get_device_num", number)
 }
 
 #[unsafe(no_mangle)]

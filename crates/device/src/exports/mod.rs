@@ -7,8 +7,9 @@ mod openacc;
 mod openmp;
 mod watch;
 
+use crate::mapping::Mapper;
 use crate::place::PLACE;
-use crate::selection::device;
+use crate::selection::{device, restore_context};
 use crate::{DeviceAddress, Result};
 use ferrotran_abi::descriptor::{Dim, Header};
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
@@ -29,10 +30,15 @@ impl Place {
     fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
         PLACE.set(self.0);
         // SAFETY: the place is compiled code's or null, and the message is a string.
-        work().unwrap_or_else(|text| unsafe {
-            ferrotran_fatal(self.0.cast(), text.as_ptr(), text.len() as i64)
+        with_context_restored(work).unwrap_or_else(|text| unsafe {
+            ferrotran_fatal(PLACE.get().cast(), text.as_ptr(), text.len() as i64)
         })
     }
+}
+
+fn with_context_restored<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let result = work()?;
+    restore_context().map(|()| result)
 }
 
 /// Defines routines of a standard. Each name is exported as it is, which hides libgomp's routine
@@ -59,11 +65,11 @@ use api;
 
 pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
     PLACE.set(std::ptr::null());
-    body().unwrap_or_else(|cause| {
+    with_context_restored(body).unwrap_or_else(|cause| {
         // Users know a Fortran form by its generic name.
         let forms = ["_whole", "_4", "_8"];
         let name = forms.iter().find_map(|form| name.strip_suffix(form)).unwrap_or(name);
-        Place(std::ptr::null()).run(|| Err(format!("{name}: {cause}")))
+        Place(PLACE.get()).run(|| Err(format!("{name}: {cause}")))
     })
 }
 
@@ -83,11 +89,21 @@ fn dimensions(data: &Header) -> &[Dim] {
     unsafe { Header::dims(data) }
 }
 
+/// Acts on the table of a device, unless that is the host.
+fn with_mapper(number: i64, action: impl FnOnce(&mut Mapper<'_>) -> Result) -> Result {
+    let Some(mut mapper) = device(number)?.map(Mapper::new) else { return Ok(()) };
+    action(&mut mapper)?;
+    mapper.settle()
+}
+
 /// Device memory for the user; null if there is not enough, or none is asked for.
 fn allocate(number: i64, bytes: usize, name: &str) -> Result<DeviceAddress> {
     match device(number)? {
         _ if bytes == 0 => Ok(0),
-        Some(device) => Ok(device.gpu.queue(SYNCHRONOUS).allocate(bytes, name)?.unwrap_or(0)),
+        Some(device) => {
+            device.backend.note_lent_addresses();
+            Ok(device.backend.queue(SYNCHRONOUS).allocate(bytes, name)?.unwrap_or(0))
+        }
         // SAFETY: `malloc` takes any size.
         None => Ok(unsafe { libc::malloc(bytes) }.expose_provenance() as DeviceAddress),
     }
@@ -96,7 +112,9 @@ fn allocate(number: i64, bytes: usize, name: &str) -> Result<DeviceAddress> {
 fn free(number: i64, address: DeviceAddress) -> Result {
     match device(number)? {
         _ if address == 0 => {}
-        Some(device) if device.gpu.owns(address) => device.gpu.queue(SYNCHRONOUS).free(address)?,
+        Some(device) if device.backend.owns(address) => {
+            device.backend.queue(SYNCHRONOUS).free(address)?
+        }
         Some(_) => return Err(format!("{address:#x} is not a device allocation")),
         // SAFETY: the address is a result of `allocate`.
         None => unsafe { libc::free(address as _) },

@@ -1,17 +1,18 @@
 //! OpenACC's routines, as C calls them and in the forms that `modules/openacc_lib.h` adds.
 
-use super::copies::{copy_between, copy_on_host, present, read, write};
+use super::copies::{copy_between, copy_on_host, lend_address, present, read, write};
 use super::directives::wait;
-use super::{Place, allocate, api, free};
-use crate::driver::Handle;
+use super::{Place, allocate, api, free, with_mapper};
+use crate::driver::{Driver, Handle};
+use crate::gpu::Gpu;
 use crate::mapping::{Item, Mapper};
-use crate::selection::{DEFAULT_QUEUE, Platform, device, mapper, queue};
+use crate::selection::{DEFAULT_QUEUE, Platform, device, gpu_queue, mapper, queue};
 use crate::{DeviceAddress, HostAddress, Result};
 use ferrotran_abi::descriptor::Header;
 use ferrotran_abi::offload::flags::{ATTACH, DELETE, FROM, TO};
 use ferrotran_abi::offload::queue::{DEFAULT, SYNCHRONOUS, UNNAMED, join};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, device_type};
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 
 const PROPERTY_MEMORY: c_int = 1;
 const PROPERTY_FREE_MEMORY: c_int = 2;
@@ -28,7 +29,7 @@ fn devices_of(platform: &Platform, kind: c_int) -> std::ops::Range<i64> {
         device_type::HOST => host,
         device_type::CURRENT if platform.is_host(platform.current()) => host,
         device_type::CURRENT | device_type::DEFAULT => 0..count,
-        device_type::NOT_HOST | device_type::NVIDIA if platform.offers_gpu => 0..count,
+        device_type::NOT_HOST | device_type::NVIDIA if platform.offers_gpu() => 0..count,
         _ => 0..0,
     }
 }
@@ -42,6 +43,7 @@ fn find(kind: c_int, number: i64) -> Result<(&'static Platform, i64)> {
         ..0 if all.contains(&platform.current()) => platform.current(),
         ..0 => all.start,
         _ if number < all.end - all.start => all.start + number,
+        _ if platform.driver().is_none() => all.start + number % (all.end - all.start),
         _ => return Err(crate::selection::no_such_device(number, all.end - all.start)),
     };
     Ok((platform, found))
@@ -50,7 +52,7 @@ fn find(kind: c_int, number: i64) -> Result<(&'static Platform, i64)> {
 fn no_device_of(kind: c_int) -> String {
     match kind {
         device_type::NOT_HOST | device_type::NVIDIA => {
-            "There is no GPU. With FERROTRAN_DEVICE=host or sim, the CPU takes its place".into()
+            "There is no GPU, as offloading has been turned off".into()
         }
         _ => format!("There is no device of type {kind}"),
     }
@@ -58,13 +60,13 @@ fn no_device_of(kind: c_int) -> String {
 
 fn set_device(kind: c_int, number: i64) -> Result {
     let kind = if kind == device_type::NONE { device_type::DEFAULT } else { kind };
-    find(kind, number).map(|(platform, number)| platform.choose(number))
+    find(kind, number).and_then(|(platform, number)| platform.choose(number))
 }
 
 fn initialise(kind: c_int, number: i64) -> Result {
     let (platform, number) = find(kind, number)?;
-    platform.choose(number);
-    platform.open(number).map(drop)
+    platform.choose(number)?;
+    platform.open(number)?.and_then(|it| it.backend.gpu()).map_or(Ok(()), Gpu::load_all_code)
 }
 
 /// A negative `number` means all devices of the type.
@@ -104,28 +106,38 @@ extern "C" fn ferrotran_set_default_queue(queue: i64) {
     set_default_queue(queue as c_int);
 }
 
+/// The driver, unless the device has the host's threads.
+fn driver_of(platform: &Platform, number: i64) -> Option<&Driver> {
+    platform.driver().filter(|_| !platform.is_host(number))
+}
+
+/// Asking opens no device, as programs ask about those of other ranks too.
 fn numeric_property(number: c_int, kind: c_int, property: c_int) -> Result<usize> {
     let Ok((platform, number)) = find(kind, number.into()) else { return Ok(0) };
-    let device = platform.open(number)?;
-    let (free, total) = device.map_or_else(|| Ok(crate::host::memory()), |it| it.gpu.memory())?;
-    Ok(match property {
-        PROPERTY_MEMORY => total,
-        PROPERTY_FREE_MEMORY => free,
-        PROPERTY_SHARED_MEMORY => device.is_none().into(),
+    let identity =
+        driver_of(platform, number).map(|it| it.identify(number as usize)).transpose()?;
+    let (free_on_host, total_on_host) = crate::host::memory();
+    Ok(match (property, identity) {
+        (PROPERTY_MEMORY, identity) => identity.map_or(total_on_host, |it| it.total_bytes),
+        (PROPERTY_FREE_MEMORY, _) if let Some(device) = platform.in_use(number) => {
+            device.backend.memory()?.0
+        }
+        (PROPERTY_FREE_MEMORY, Some(identity)) => identity.free_bytes()?,
+        (PROPERTY_FREE_MEMORY, None) if platform.is_host(number) => free_on_host,
+        (PROPERTY_FREE_MEMORY, None) => total_on_host,
+        (PROPERTY_SHARED_MEMORY, _) => platform.is_host(number).into(),
         _ => 0,
     })
 }
 
 fn text_property(number: c_int, kind: c_int, property: c_int) -> Result<Option<String>> {
     let Ok((platform, number)) = find(kind, number.into()) else { return Ok(None) };
-    Ok(Some(match (property, platform.open(number)?) {
-        (PROPERTY_NAME, Some(device)) => device.gpu.name()?,
+    Ok(Some(match (property, driver_of(platform, number)) {
+        (PROPERTY_NAME, Some(driver)) => driver.identify(number as usize)?.name,
         (PROPERTY_NAME, None) => "host threads".into(),
-        (PROPERTY_VENDOR, Some(_)) if !platform.is_simulated() => "NVIDIA".into(),
+        (PROPERTY_VENDOR, Some(driver)) if !driver.is_simulator() => "NVIDIA".into(),
         (PROPERTY_VENDOR, _) => "ferrotran".into(),
-        (PROPERTY_DRIVER, Some(device)) if !platform.is_simulated() => {
-            device.gpu.driver_version()?
-        }
+        (PROPERTY_DRIVER, Some(driver)) if !driver.is_simulator() => driver.version_text()?,
         (PROPERTY_DRIVER, _) => concat!("ferrotran ", env!("CARGO_PKG_VERSION")).into(),
         _ => return Ok(None),
     }))
@@ -152,10 +164,6 @@ fn length(bytes: impl Into<i64>) -> usize {
     bytes.into().max(0) as usize
 }
 
-fn with_mapper(action: impl FnOnce(&mut Mapper<'_>) -> Result) -> Result {
-    device(DEFAULT_DEVICE)?.map_or(Ok(()), |device| action(&mut Mapper::new(device)))
-}
-
 fn item(start: HostAddress, bytes: usize, flags: u64) -> Item {
     Item::new(start, bytes, flags, "the argument of an OpenACC routine")
 }
@@ -173,11 +181,12 @@ fn on_device(number: c_int, queue: c_int) -> Result<i64> {
 fn enter(item: Item, queue: c_int) -> Result<DeviceAddress> {
     let Some(mut mapper) = mapper(on(queue))? else { return Ok(item.base as DeviceAddress) };
     let is_empty = item.span.is_empty();
-    mapper.begin(&[item]).map(|addresses| if is_empty { 0 } else { addresses[0] })
+    let addresses = mapper.begin(&[item])?;
+    mapper.settle().map(|()| if is_empty { 0 } else { addresses[0] })
 }
 
 fn exit(item: Item, queue: c_int) -> Result<DeviceAddress> {
-    mapper(on(queue))?.map_or(Ok(()), |mut mapper| mapper.end(&[item])).map(|()| 0)
+    mapper(on(queue))?.map_or(Ok(()), |mapper| mapper.end(&[item])).map(|()| 0)
 }
 
 fn update(item: Item, queue: c_int) -> Result<DeviceAddress> {
@@ -185,11 +194,11 @@ fn update(item: Item, queue: c_int) -> Result<DeviceAddress> {
 }
 
 fn has_caught_up(device: i64) -> Result<c_int> {
-    Ok(queue(device)?.map_or(Ok(true), |queue| queue.poll())?.into())
+    Ok(gpu_queue(device)?.map_or(Ok(true), |queue| queue.poll())?.into())
 }
 
 fn all_have_caught_up(device: i64) -> Result<c_int> {
-    Ok(queue(device)?.map_or(Ok(true), |queue| queue.poll_all())?.into())
+    Ok(gpu_queue(device)?.map_or(Ok(true), |queue| queue.poll_all())?.into())
 }
 
 /// The position of a queue that has caught up, counted from `first`; -1 if none is listed.
@@ -228,6 +237,19 @@ fn copy_mapped(
     };
     let own = if numbers[0] == numbers[1] { queue } else { SYNCHRONOUS };
     copy_between(locate(to, numbers[0], own)?, locate(from, numbers[1], queue)?, bytes)
+}
+
+fn current_gpu() -> Result<Option<&'static Gpu>> {
+    Ok(device(DEFAULT_DEVICE)?.and_then(|device| device.backend.gpu()))
+}
+
+/// The address of a function of the driver in use, which may be the simulator; or null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferrotran_cuda_function(name: *const c_char) -> HostAddress {
+    // SAFETY: the name is NUL-terminated.
+    let name = unsafe { CStr::from_ptr(name) };
+    let find = || Ok(Platform::get()?.driver().map_or(0, |driver| driver.symbol(name)));
+    super::routine("ferrotran_cuda_function", find)
 }
 
 /// Defines a data routine for C, for a Fortran variable, and for one with a length of either
@@ -342,13 +364,11 @@ api! {
     ["acc_malloc"](bytes: usize) -> u64 { allocate(DEFAULT_DEVICE, bytes, "the result of acc_malloc") }
     ["acc_free"](address: u64) { free(DEFAULT_DEVICE, address) }
     ["acc_map_data"](start: usize, copy: u64, bytes: usize) {
-        with_mapper(|mapper| mapper.associate(&item(start, bytes, 0), copy))
+        with_mapper(DEFAULT_DEVICE, |mapper| mapper.associate(&item(start, bytes, 0), copy))
     }
-    ["acc_unmap_data"](start: usize) { with_mapper(|mapper| mapper.disassociate(start)) }
-    ["acc_deviceptr"](start: usize) -> u64 { Ok(present(DEFAULT_DEVICE, start, 0)?.unwrap_or(0)) }
-    ["acc_deviceptr_whole"](data: &Header) -> u64 {
-        Ok(present(DEFAULT_DEVICE, address(data), 0)?.unwrap_or(0))
-    }
+    ["acc_unmap_data"](start: usize) { with_mapper(DEFAULT_DEVICE, |mapper| mapper.disassociate(start)) }
+    ["acc_deviceptr"](start: usize) -> u64 { lend_address(DEFAULT_DEVICE, start) }
+    ["acc_deviceptr_whole"](data: &Header) -> u64 { lend_address(DEFAULT_DEVICE, address(data)) }
     ["acc_hostptr"](copy: u64) -> usize {
         let Some(device) = device(DEFAULT_DEVICE)? else { return Ok(copy as usize) };
         Ok(Mapper::new(device).table.host_address(copy).unwrap_or(0))
@@ -393,20 +413,13 @@ api! {
     }
 
     ["acc_get_cuda_stream"](given: c_int) -> usize {
-        queue(on(given))?.map_or(Ok(0), |queue| queue.lend().map(|stream| stream.0))
+        gpu_queue(on(given))?.map_or(Ok(0), |queue| queue.lend().map(|stream| stream.0))
     }
     ["acc_set_cuda_stream"](given: c_int, stream: usize) -> c_int {
-        if Platform::get()?.is_simulated() {
-            return Err("The simulator cannot use the streams of NVIDIA's driver".into());
-        }
-        queue(on(given))?.map_or(Ok(0), |queue| queue.set_handle(Handle(stream)).map(|()| 1))
+        gpu_queue(on(given))?.map_or(Ok(0), |queue| queue.set_handle(Handle(stream)).map(|()| 1))
     }
-    ["acc_get_current_cuda_context"]() -> usize {
-        Ok(device(DEFAULT_DEVICE)?.map_or(0, |device| device.gpu.handles().1))
-    }
-    ["acc_get_current_cuda_device"]() -> usize {
-        Ok(device(DEFAULT_DEVICE)?.map_or(0, |device| device.gpu.handles().0))
-    }
+    ["acc_get_current_cuda_context"]() -> usize { Ok(current_gpu()?.map_or(0, |gpu| gpu.handles().1)) }
+    ["acc_get_current_cuda_device"]() -> usize { Ok(current_gpu()?.map_or(0, |gpu| gpu.handles().0)) }
     ["acc_prof_register", "acc_prof_unregister", "acc_prof_lookup", "acc_register_library"]() {
         Err("OpenACC's profiling interface is not supported".into())
     }

@@ -2,11 +2,11 @@
 //!
 //! Those that return a status report a failure that way, and do not end the program.
 
-use super::copies::{copy_between, present};
+use super::copies::{copy_between, lend_address, present};
 use super::{allocate, api, free};
 use crate::mapping::{Item, Mapper};
-use crate::selection::{Platform, device};
-use crate::{Result, host};
+use crate::selection::Platform;
+use crate::{Result, cpu, deferred, host};
 use std::ffi::{CStr, CString, c_char, c_int};
 
 /// `omp_initial_device` and `omp_invalid_device`.
@@ -32,13 +32,16 @@ fn status(outcome: Result) -> Result<c_int> {
 /// A number that names no device is an error only once a directive uses it.
 fn set_default(given: i64) -> Result {
     let platform = Platform::get()?;
-    platform.choose(if given == i64::from(INITIAL_DEVICE) { platform.count() } else { given });
-    Ok(())
+    let host = platform.count();
+    platform.choose(if given == i64::from(INITIAL_DEVICE) {
+        host
+    } else {
+        platform.wrapped(given, host)
+    })
 }
 
 fn with_mapper(given: c_int, action: impl FnOnce(&mut Mapper<'_>) -> Result) -> Result<c_int> {
-    let device = number(given).and_then(device);
-    status(device.and_then(|it| it.map_or(Ok(()), |device| action(&mut Mapper::new(device)))))
+    status(number(given).and_then(|number| super::with_mapper(number, action)))
 }
 
 /// Addresses and devices are pairs: the destination's, then the source's.
@@ -86,18 +89,18 @@ fn fill(address: u64, value: c_int, bytes: usize, given: c_int) -> Result<u64> {
     match crate::selection::queue(number(given)?)? {
         _ if bytes == 0 => {}
         Some(queue) => queue.fill(address, value as u8, bytes).and_then(|()| queue.settle())?,
-        // SAFETY: the address has that many bytes.
-        None => unsafe { (address as *mut u8).write_bytes(value as u8, bytes) },
+        None => cpu::fill(address as usize, value as u8, bytes),
     }
     Ok(address)
 }
 
 /// An `_async` routine runs at once, after all tasks that it could depend on.
-fn await_dependences(count: c_int) {
-    if count > 0 {
-        host::wait_for_tasks();
-        crate::selection::complete_deferred();
+fn await_dependences(count: c_int) -> Result {
+    if count <= 0 {
+        return Ok(());
     }
+    host::wait_for_tasks();
+    deferred::complete_all()
 }
 
 fn identifier(number: i64) -> String {
@@ -140,7 +143,7 @@ api! {
         Ok(number(given).is_ok_and(|number| platform.is_host(number)).into())
     }
     ["omp_get_mapped_ptr"](start: usize, given: c_int) -> u64 {
-        number(given).map_or(Ok(0), |number| Ok(present(number, start, 0)?.unwrap_or(0)))
+        number(given).map_or(Ok(0), |number| lend_address(number, start))
     }
     ["omp_target_associate_ptr"](start: usize, copy: u64, bytes: usize, offset: u64, given: c_int) -> c_int {
         let item = Item::new(start, bytes, 0, "the argument of omp_target_associate_ptr");
@@ -154,7 +157,7 @@ api! {
         fill(address, value, bytes, given)
     }
     ["omp_target_memset_async"](address: u64, value: c_int, bytes: usize, given: c_int, dependences: c_int) -> u64 {
-        await_dependences(dependences);
+        await_dependences(dependences)?;
         fill(address, value, bytes, given)
     }
     ["omp_target_memcpy"](
@@ -167,7 +170,7 @@ api! {
         to: u64, from: u64, bytes: usize, to_offset: usize, from_offset: usize,
         to_device: c_int, from_device: c_int, dependences: c_int
     ) -> c_int {
-        await_dependences(dependences);
+        await_dependences(dependences)?;
         status(copy([to, from], bytes, [to_offset, from_offset], [to_device, from_device]))
     }
     ["omp_target_memcpy_rect"](
@@ -185,7 +188,7 @@ api! {
         to_extents: *const usize, from_extents: *const usize, to_device: c_int, from_device: c_int,
         dependences: c_int
     ) -> c_int {
-        await_dependences(dependences);
+        await_dependences(dependences)?;
         let (offsets, extents) = ([to_offsets, from_offsets], [to_extents, from_extents]);
         let (addresses, devices) = ([to, from], [to_device, from_device]);
         Rectangle { addresses, element_bytes, rank, volume, offsets, extents, devices }.copy()

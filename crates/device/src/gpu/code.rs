@@ -1,35 +1,126 @@
 //! Loading device code.
 
 use super::{Gpu, until_nul};
-use crate::driver::{self, Handle, call};
+use crate::driver::{self, Handle, call, with_default_floats};
+use crate::place::PLACE;
 use crate::{HostAddress, Result, lock};
-use ferrotran_abi::launch::{Geometry, Kernel};
+use ferrotran_abi::launch::{self, ALIGNMENT, Geometry, Kernel, MachineCode};
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::Mutex;
 
-/// What has been loaded, by the address of its PTX or of its kernel's name.
+/// The address of all the device code that the program has.
+static REGISTERED: Mutex<Vec<HostAddress>> = Mutex::new(Vec::new());
+
+pub fn register_code(code: HostAddress) {
+    lock(&REGISTERED).push(code);
+}
+
+/// The capability and the address of each piece of machine code that follows some PTX.
+fn machine_code_after(ptx: &CStr) -> Vec<(u64, *const c_char)> {
+    let mut pieces = Vec::new();
+    let mut end = ptx.to_bytes_with_nul().as_ptr_range().end.expose_provenance();
+    loop {
+        let head = end.next_multiple_of(ALIGNMENT as usize);
+        // SAFETY: compiled code lays the pieces out as the ABI says.
+        let MachineCode { capability, bytes } = unsafe { *(head as *const MachineCode) };
+        if bytes == 0 {
+            return pieces;
+        }
+        let start = head + size_of::<MachineCode>();
+        pieces.push((capability, start as *const c_char));
+        end = start + bytes as usize;
+    }
+}
+
+/// What has been loaded, by the address of its code or of its kernel's name.
 #[derive(Default)]
 pub(super) struct Code {
     modules: BTreeMap<HostAddress, Handle>,
     functions: BTreeMap<(HostAddress, HostAddress), Handle>,
+    /// By entry: the address of its directive's place.
+    places: BTreeMap<usize, HostAddress>,
     /// By entry and size of block: how many blocks a multiprocessor holds.
     occupancies: BTreeMap<(usize, u64), u64>,
 }
 
 impl Gpu {
-    fn load(&self, ptx: &CStr) -> Result<Handle> {
+    /// Makes the directive of the kernel that has failed the current one, if that is known.
+    pub fn blame_kernel(&self) -> bool {
+        let entry = self.driver.failed_kernel();
+        let place = entry.and_then(|entry| lock(&self.code).places.get(&entry.0).copied());
+        place.inspect(|&place| PLACE.set(place as *const c_char)).is_some()
+    }
+
+    /// Loads all of the program's code, so that no launch has to.
+    pub fn load_all_code(&self) -> Result {
+        let (registered, mut code) = (lock(&REGISTERED), lock(&self.code));
+        registered.iter().try_for_each(|&address| self.module(&mut code, address).map(drop))
+    }
+
+    fn module(&self, code: &mut Code, address: HostAddress) -> Result<Handle> {
+        if let Some(&module) = code.modules.get(&address) {
+            return Ok(module);
+        }
+        let head = address as *const launch::Code;
+        // SAFETY: compiled code lays it out as the ABI says.
+        let (head, ptx) = unsafe { (*head, CStr::from_ptr(head.add(1).cast())) };
+        let [major, minor] = self.capability.map(|part| part as u64);
+        let runs_here =
+            |&(capability, _): &(u64, _)| (10 * major..=10 * major + minor).contains(&capability);
+        let best = machine_code_after(ptx).into_iter().filter(runs_here).max();
+        // A driver that is older than the assembler refuses its code, but can still take the PTX.
+        // That also serves if the linker fails, as it does for a callee with too many registers.
+        let module = best
+            .and_then(|(_, image)| self.load(image).ok())
+            .or_else(|| head.shares_functions.then(|| self.link(ptx).ok())?)
+            .map_or_else(|| self.load(ptx.as_ptr()), Ok)?;
+        code.modules.insert(address, module);
+        Ok(module)
+    }
+
+    fn link(&self, ptx: &CStr) -> Result<Handle> {
+        let driver = self.driver;
+        let mut linker = Handle::default();
+        call!(driver.start_link(0, 0, 0, &mut linker))?;
+        let module = with_default_floats(|| {
+            let (text, bytes) = (ptx.as_ptr(), ptx.count_bytes() + 1);
+            call!(driver.add_to_link(
+                linker,
+                driver::INPUT_PTX,
+                text,
+                bytes,
+                c"kernels".as_ptr(),
+                0,
+                0,
+                0
+            ))?;
+            let (mut image, mut image_bytes) = (std::ptr::null(), 0);
+            call!(driver.complete_link(linker, &mut image, &mut image_bytes))?;
+            self.load(image)
+        });
+        call!(driver.end_link(linker)).and(module)
+    }
+
+    /// `image` is PTX or machine code.
+    pub fn load(&self, image: *const c_char) -> Result<Handle> {
         let (mut handle, mut log) = (Handle::default(), vec![0_u8; 16 << 10]);
         let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
         let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-        call!(self.driver.load_module(&mut handle, ptx.as_ptr(), 2, options, values)).map_err(
-            |cause| {
-                format!("Cannot load the device code: {cause}\n{}", until_nul(&log))
-                    .trim()
-                    .to_owned()
-            },
-        )?;
+        let load = || call!(self.driver.load_module(&mut handle, image, 2, options, values));
+        with_default_floats(load).map_err(|cause| {
+            format!("Cannot load the device code: {cause}\n{}", until_nul(&log)).trim().to_owned()
+        })?;
         Ok(handle)
+    }
+
+    /// The driver may have put off compiling it until now.
+    pub fn function(&self, module: Handle, name: *const c_char) -> Result<Handle> {
+        let mut function = Handle::default();
+        with_default_floats(|| call!(self.driver.function(&mut function, module, name)))
+            .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
+        Ok(function)
     }
 
     /// One of the entries of a kernel.
@@ -40,20 +131,13 @@ impl Gpu {
         name: *const c_char,
     ) -> Result<Handle> {
         let mut code = lock(&self.code);
-        let key = (kernel.ptx.addr(), name.addr());
+        let key = (kernel.code.expose_provenance(), name.addr());
         if let Some(&function) = code.functions.get(&key) {
             return Ok(function);
         }
         self.raise_limits(geometry)?;
-        let module = match code.modules.get(&key.0) {
-            Some(&module) => module,
-            // SAFETY: a kernel's PTX is NUL-terminated.
-            None => self.load(unsafe { CStr::from_ptr(kernel.ptx) })?,
-        };
-        code.modules.insert(key.0, module);
-        let mut function = Handle::default();
-        call!(self.driver.function(&mut function, module, name))
-            .map_err(|cause| format!("Cannot find the kernel in the device code: {cause}"))?;
+        let function = self.function(self.module(&mut code, key.0)?, name)?;
+        code.places.insert(function.0, PLACE.get().expose_provenance());
         code.functions.insert(key, function);
         Ok(function)
     }

@@ -3,7 +3,7 @@
 use super::limits::RESIDENT_THREADS;
 use super::{Gpu, scratch};
 use crate::driver::{self, Handle, call};
-use crate::profile::Timer;
+use crate::profile::{Activity, Workers};
 use crate::queue::Queue;
 use crate::shape::{self, Shape};
 use crate::{Result, lock};
@@ -170,17 +170,15 @@ impl Gpu {
             borrowed.push(launch.header.arguments);
         }
 
-        let timer = Timer::start();
-        shapes.iter().try_for_each(|&shape| self.start(queue, entry, shape, &mut launch))?;
-        drop(open_buffer);
-        if launch.header.record_bytes > 0 {
-            launch.header.gangs = blocks as i64;
-            self.merge_records(queue, &mut launch)?;
-        }
-        if let Some(timer) = timer {
-            queue.complete()?;
-            timer.kernel(shapes[0].to_string());
-        }
+        queue.timed(|| {
+            shapes.iter().try_for_each(|&shape| self.start(queue, entry, shape, &mut launch))?;
+            drop(open_buffer);
+            if launch.header.record_bytes > 0 {
+                launch.header.gangs = blocks as i64;
+                self.merge_records(queue, &mut launch)?;
+            }
+            Ok(Activity::Kernel(Workers::Blocks(shapes[0])))
+        })?;
         borrowed.into_iter().try_for_each(|address| queue.free(address))
     }
 
@@ -211,9 +209,10 @@ impl Gpu {
             driver::LAUNCH_END,
         ];
         let extra = extra.as_mut_ptr();
-        queue.launch(|stream| {
-            call!(self.driver.launch(entry, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
-                .map_err(|cause| format!("The kernel failed: {cause}{}", self.advice_on_failure()))
-        })
+        queue
+            .launch(|stream| {
+                call!(self.driver.launch(entry, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
+            })
+            .map_err(|cause| format!("The kernel failed: {cause}{}", self.advice_on_failure()))
     }
 }

@@ -2,21 +2,24 @@
 
 mod checking;
 mod code;
+pub mod context;
+mod identity;
 mod launch;
 mod limits;
 mod scratch;
 
+pub use code::register_code;
 pub use launch::Launch;
 
+use crate::backend::out_of_memory;
 use crate::driver::{self, Driver, Handle, call};
 use crate::log::DeviceLog;
 use crate::pool::{Block, Pool};
-use crate::queue::{Queue, Queues};
+use crate::queue::{Queue, Queues, Timings};
 use crate::{DeviceAddress, Result, lock};
 use code::Code;
 use limits::Limits;
 use scratch::OpenBuffer;
-use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::sync::{Mutex, OnceLock};
 
@@ -24,6 +27,8 @@ pub struct Gpu {
     pub driver: &'static Driver,
     device: c_int,
     context: Handle,
+    /// Its compute capability, as major and minor.
+    capability: [c_int; 2],
     multiprocessors: u32,
     /// How much freed memory is kept.
     idle_limit: usize,
@@ -33,11 +38,8 @@ pub struct Gpu {
     scratch_limit: OnceLock<Result<u64>>,
     open_buffer: Mutex<Option<OpenBuffer>>,
     pub queues: Mutex<Queues>,
+    pub timings: Mutex<Timings>,
     pub log: DeviceLog,
-}
-
-thread_local! {
-    static ENTERED: Cell<usize> = const { Cell::new(0) };
 }
 
 fn until_nul(buffer: &[u8]) -> String {
@@ -46,63 +48,32 @@ fn until_nul(buffer: &[u8]) -> String {
 }
 
 impl Gpu {
-    /// Uses the primary context, so that device addresses are good in CUDA libraries and MPI.
     pub fn open(driver: &'static Driver, number: usize) -> Result<Gpu> {
-        let (mut device, mut count, mut context) = (0, 0, Handle::default());
-        let (mut free, mut total) = (0, 0);
-        call!(driver.device(&mut device, number as c_int))?;
+        let identity = driver.identify(number)?;
+        identity.check_age()?;
+        let (device, context) = (identity.device, identity.retain_context()?);
+        let mut count = 0;
         call!(driver.device_attribute(&mut count, driver::DEVICE_MULTIPROCESSORS, device))?;
-        call!(driver.primary_context(&mut context, device))?;
-        call!(driver.enter_context(context))?;
-        call!(driver.memory_info(&mut free, &mut total))?;
         Ok(Gpu {
             driver,
             device,
             context,
+            capability: identity.capability,
             multiprocessors: count as u32,
-            idle_limit: total / 4,
+            idle_limit: identity.total_bytes / 4,
             pool: Mutex::default(),
             code: Mutex::default(),
             limits: Mutex::default(),
             scratch_limit: OnceLock::new(),
             open_buffer: Mutex::default(),
             queues: Mutex::default(),
+            timings: Mutex::default(),
             log: DeviceLog::default(),
         })
     }
 
-    /// Makes this the device of the calling thread's driver calls. It asks the driver, as a CUDA
-    /// library may have changed that.
-    pub fn enter(&self) -> Result {
-        ENTERED.set(self.context.0);
-        let mut current = Handle::default();
-        call!(self.driver.current_context(&mut current))?;
-        if current.0 == self.context.0 {
-            return Ok(());
-        }
-        call!(self.driver.enter_context(self.context))
-    }
-
-    /// Enters the device unless it is the last that this thread entered. That is enough for the
-    /// table, and for queues and memory, which enter it themselves when they need the driver.
-    pub fn select(&self) -> Result {
-        if ENTERED.get() == self.context.0 { Ok(()) } else { self.enter() }
-    }
-
     pub fn queue(&self, id: i32) -> Queue<'_> {
         Queue { gpu: self, id }
-    }
-
-    pub fn name(&self) -> Result<String> {
-        let mut name = [0; 256];
-        call!(self.driver.device_name(name.as_mut_ptr(), name.len() as c_int, self.device))?;
-        Ok(until_nul(&name))
-    }
-
-    pub fn driver_version(&self) -> Result<String> {
-        let mut version = 0;
-        call!(self.driver.version(&mut version))?;
-        Ok(format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
     }
 
     /// The free and the total bytes.
@@ -144,10 +115,7 @@ impl Gpu {
     }
 
     pub fn out_of_memory(&self, bytes: usize, name: &str) -> Result<DeviceAddress> {
-        let (free, total) = self.memory()?;
-        Err(format!(
-            "Out of device memory: '{name}' needs {bytes} bytes, and {free} of {total} are free"
-        ))
+        Err(out_of_memory(name, bytes, self.memory()?))
     }
 
     /// Nothing may be using the block; see [`Queue::free`].

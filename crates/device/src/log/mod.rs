@@ -44,8 +44,7 @@ fn write_empty_head(queue: Queue<'_>, log: DeviceAddress, capacity: u64) -> Resu
 
 fn read_head(queue: Queue<'_>, log: DeviceAddress) -> Result<Log> {
     let mut head = Log::default();
-    queue.start_read((&raw mut head).expose_provenance(), log, size_of::<Log>())?;
-    queue.synchronise().map(|()| head)
+    queue.read((&raw mut head).expose_provenance(), log, size_of::<Log>()).map(|()| head)
 }
 
 impl Gpu {
@@ -76,7 +75,8 @@ impl Gpu {
         self.select()?;
         // The variables may be gone.
         lock(&self.queues).cancel_deliveries();
-        self.queue(SETUP).complete_all()
+        self.queue(SETUP).complete_all()?;
+        lock(&self.timings).read(self)
     }
 
     fn replay(&self) -> Result {
@@ -86,8 +86,7 @@ impl Gpu {
         let head = read_head(queue, log)?;
         let bytes = head.bytes.min(head.capacity + Entry::SIZE) as usize;
         let mut words = vec![0_u64; bytes / size_of::<u64>()];
-        queue.start_read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, bytes)?;
-        queue.synchronise()?;
+        queue.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, bytes)?;
         let statements = Statements::read(&words, head.capacity);
         let has_overflowed = head.bytes > head.capacity;
         // A statement goes on in a later kernel if an item of its list takes a parallel loop.

@@ -1,20 +1,41 @@
 //! Points the device's copy of a pointer or descriptor at the copy of its data, and back again.
 
 use super::{Item, Mapper};
+use crate::queue::Queue;
 use crate::span::contents;
-use crate::table::{Attachment, Part, PartId};
+use crate::table::{Attachment, HolderUse, Part, PartId};
 use crate::{DeviceAddress, HostAddress, Result};
 use ferrotran_abi::offload::flags::{DELETE, LOOKUP, OPENMP};
+use ferrotran_abi::offload::queue::SYNCHRONOUS;
 
-impl Mapper<'_> {
-    fn write_holder(&self, holder: HostAddress, image: &[u8]) -> Result {
-        let Some(entry) = self.table.containing(&(holder..holder + image.len())) else {
-            return Ok(());
-        };
-        let copy = entry.translate(holder);
+impl<'a> Mapper<'a> {
+    /// The queue, if others can overtake it. None overtakes the synchronous queue, nor it them.
+    fn unordered_queue(&self) -> Option<Queue<'a>> {
+        self.queue.on_gpu().filter(|queue| queue.id != SYNCHRONOUS)
+    }
+
+    /// Makes the queue's later work see the holder as it is now, and the next change wait for that.
+    fn rely_on_holder(&mut self, holder: HostAddress) -> Result {
+        let Some(queue) = self.unordered_queue() else { return Ok(()) };
+        let uses = self.table.holder_uses.entry(holder).or_default();
+        uses.queues.insert(queue.id);
+        uses.last_write.map_or(Ok(()), |write| queue.follow_mark(write))
+    }
+
+    fn write_holder(&mut self, holder: HostAddress, image: &[u8]) -> Result {
+        let Some(copy) = self.translate(&(holder..holder + image.len())) else { return Ok(()) };
+        let uses = self.table.holder_uses.remove(&holder).unwrap_or_default();
+        let queue = self.unordered_queue();
+        if let Some(queue) = queue {
+            uses.queues.into_iter().try_for_each(|other| queue.follow(other))?;
+        }
         self.queue.write(copy, image.as_ptr().expose_provenance(), image.len())?;
+        if let Some(queue) = queue {
+            let uses = HolderUse { last_write: Some(queue.end()), queues: [queue.id].into() };
+            self.table.holder_uses.insert(holder, uses);
+        }
         // The two sides are meant to differ.
-        self.gpu.note_overwritten(copy, image.len());
+        self.backend.checked().inspect(|gpu| gpu.note_overwritten(copy, image.len()));
         Ok(())
     }
 
@@ -28,13 +49,15 @@ impl Mapper<'_> {
         let is_possible = !item.has(LOOKUP) && (target.is_some() || item.span.is_empty());
         let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
         let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
-        self.queue.await_delivery(&holder.clone().into())?;
+        if let Some(queue) = self.queue.on_gpu() {
+            queue.await_delivery(&holder.clone().into())?;
+        }
         let image = contents(holder).to_vec();
         if let Some(attachment) = self.table.attachments.get_mut(&holder.start)
             && (attachment.address, &attachment.image) == (address, &image)
         {
             attachment.count += 1;
-            return Ok(());
+            return self.rely_on_holder(holder.start);
         }
         self.write_holder(holder.start, &[&address.to_ne_bytes(), &image[8..]].concat())?;
         self.table

@@ -3,12 +3,12 @@
 mod attach;
 mod item;
 mod room;
+mod sharing;
 
 pub use item::Item;
 
-use crate::gpu::Gpu;
-use crate::profile::Timer;
-use crate::queue::Queue;
+use crate::backend::{Backend, DeviceQueue};
+use crate::profile::{self, Activity};
 use crate::section::Section;
 use crate::selection::Device;
 use crate::span::{Span, common, encloses};
@@ -18,11 +18,20 @@ use ferrotran_abi::offload::{flags::*, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
 use std::sync::MutexGuard;
 
-/// A device's table, locked for the length of one directive.
+/// A device's table, locked while one directive gives its queue work. The directive ends with
+/// [`Mapper::settle`], so that other threads can use the table while this one waits.
 pub struct Mapper<'a> {
-    pub gpu: &'a Gpu,
-    pub queue: Queue<'a>,
+    backend: &'a Backend,
+    pub queue: DeviceQueue<'a>,
     pub table: MutexGuard<'a, Table>,
+}
+
+/// What a directive must wait for once it has unlocked the table, even if it is queued.
+#[derive(Default)]
+struct Awaited {
+    own_queue: bool,
+    /// Whatever is on its way to these.
+    deliveries: Vec<Section>,
 }
 
 impl<'a> Mapper<'a> {
@@ -33,12 +42,17 @@ impl<'a> Mapper<'a> {
     pub fn on_queue(device: &'a Device, queue: i32) -> Self {
         let mut table = lock(&device.table);
         table.directives += 1;
-        Mapper { gpu: &device.gpu, queue: device.gpu.queue(queue), table }
+        Mapper { backend: &device.backend, queue: device.backend.queue(queue), table }
+    }
+
+    pub fn settle(self) -> Result {
+        drop(self.table);
+        self.queue.settle()
     }
 
     /// It is at an address that `use_device` or an allocation routine gave.
     fn is_on_device(&self, item: &Item) -> bool {
-        self.gpu.owns(item.span.start as DeviceAddress)
+        self.backend.owns(item.span.start as DeviceAddress)
     }
 
     fn covering(&self, item: &Item) -> Option<PartId> {
@@ -104,19 +118,23 @@ impl<'a> Mapper<'a> {
         direction: Direction,
         section: &Section,
     ) -> Result {
-        let timer = Timer::start();
-        self.queue.transfer(direction, section, entry.translate(section.start)).map_err(
-            |cause| {
-                let way = if direction == Direction::In { "to" } else { "from" };
-                format!("Cannot copy '{}' {way} the device: {cause}", item.name)
-            },
-        )?;
-        if check::is_wanted() {
-            check::collect(self.gpu, &self.table);
+        let name = item.name;
+        let start_copy = || {
+            self.queue.transfer(direction, section, entry.translate(section.start))?;
+            Ok(Activity::Copy { name, direction, bytes: section.bytes() })
+        };
+        self.queue.timed(start_copy).map_err(|cause| {
+            let way = if direction == Direction::In { "to" } else { "from" };
+            format!("Cannot copy '{name}' {way} the device: {cause}")
+        })?;
+        if let Some(gpu) = self.backend.checked() {
+            check::collect(gpu, &self.table);
         }
-        if let Some(timer) = timer {
-            self.queue.complete()?;
-            timer.copy(item.name, direction, section);
+        if profile::is_wanted() {
+            if direction == Direction::Out {
+                self.queue.complete()?;
+            }
+            profile::note_crossing(name, direction, section);
         }
         Ok(())
     }
@@ -204,6 +222,9 @@ impl<'a> Mapper<'a> {
 
     /// Maps the items, and gives the translation of each one's base.
     pub fn begin(&mut self, items: &[Item]) -> Result<Vec<DeviceAddress>> {
+        if items.iter().any(|item| item.has(LOOKUP)) {
+            self.backend.note_lent_addresses();
+        }
         self.make_room(items)?;
         // Wholes go before their parts, and items that make data before those that only use it.
         let mut ordered: Vec<&Item> = items.iter().collect();
@@ -227,8 +248,7 @@ impl<'a> Mapper<'a> {
             };
             Ok(translation.unwrap_or(item.base as DeviceAddress))
         });
-        let addresses = addresses.collect::<Result<_>>()?;
-        self.queue.settle().map(|()| addresses)
+        addresses.collect()
     }
 
     /// Lowers an item's count, and gives its part.
@@ -247,7 +267,7 @@ impl<'a> Mapper<'a> {
     }
 
     /// All counts fall before anything is copied, as several items may share a part.
-    pub fn end(&mut self, items: &[Item]) -> Result {
+    pub fn end(mut self, items: &[Item]) -> Result {
         let mut present = Vec::with_capacity(items.len());
         for item in items {
             if let Some(id) = self.leave(item)? {
@@ -255,41 +275,46 @@ impl<'a> Mapper<'a> {
             }
         }
         items.iter().try_for_each(|item| self.detach(item))?;
-        self.copy_back(&present)?;
+        let mut awaited = Awaited { own_queue: self.copy_back(&present)?, ..Awaited::default() };
+        // The checker must know what has arrived before it hears what is dropped.
+        if awaited.own_queue && check::is_wanted() {
+            self.queue.complete()?;
+        }
+        let queue = self.queue.on_gpu();
         for &(_, id) in &present {
             let Some(part) = self.table.get(id).filter(|part| part.is_unused()) else { continue };
             // The variable may be freed next.
-            if self.queue.id == SYNCHRONOUS {
-                self.queue.await_delivery(&part.section)?;
+            if let Some(queue) = queue.filter(|queue| queue.id == SYNCHRONOUS) {
+                awaited.deliveries.push(part.section.clone());
+                if check::is_wanted() {
+                    queue.await_delivery(&part.section)?;
+                }
             }
-            if check::is_wanted() {
-                check::host::drop_copy(self.gpu, self.table.entry(id), part);
+            if let Some(gpu) = self.backend.checked() {
+                check::host::drop_copy(gpu, self.table.entry(id), part);
             }
             self.remove(id)?;
         }
-        self.queue.settle()
+        drop(self.table);
+        let Some(queue) = queue else { return Ok(()) };
+        if awaited.own_queue { queue.complete() } else { queue.settle() }?;
+        awaited.deliveries.iter().try_for_each(|section| queue.await_delivery(section))
     }
 
-    fn copy_back(&self, present: &[(&Item, PartId)]) -> Result {
+    /// Says whether the host must wait for the copies.
+    fn copy_back(&self, present: &[(&Item, PartId)]) -> Result<bool> {
         let is_last = |id| self.table.part(id).is_unused();
         let returning = present.iter().filter(|(item, _)| item.has(FROM));
-        let ending = returning.clone().filter(|&&(_, id)| is_last(id));
-        let is_synchronous = self.queue.id == SYNCHRONOUS;
-        // Programs that forget a `wait` here get their results, unless they are being checked.
-        if is_synchronous && !check::is_wanted() && ending.clone().next().is_some() {
-            self.queue.complete_all()?;
-        }
+        let mut ending = returning.clone().filter(|&&(_, id)| is_last(id));
         for &(item, id) in returning.filter(|&&(item, id)| item.has(ALWAYS) || is_last(id)) {
             self.copy(item, id, Direction::Out, |other| {
                 !other.is_unused() && !item.has(ALWAYS) || rules_over(other, item)
             })?;
         }
+        let is_synchronous = self.queue.on_gpu().is_some_and(|queue| queue.id == SYNCHRONOUS);
         // A program cannot be expected to wait for a copy that it has not asked for: it may use the
         // variable for something else, or return from the procedure that has it.
-        if ending.into_iter().any(|(item, _)| is_synchronous || item.has(IMPLICIT)) {
-            self.queue.complete()?;
-        }
-        Ok(())
+        Ok(ending.any(|(item, _)| is_synchronous || item.has(IMPLICIT)))
     }
 
     /// Ends a part's life, and with the last that of its entry.
@@ -303,13 +328,15 @@ impl<'a> Mapper<'a> {
     pub fn reset(&mut self) -> Result {
         let parts = self.table.parts().filter(|part| part.lifetime != Lifetime::Permanent);
         let ids: Vec<PartId> = parts.map(|part| part.id).collect();
-        self.queue.complete_all()?;
+        if let Some(queue) = self.queue.on_gpu() {
+            queue.complete_all()?;
+        }
         ids.into_iter().try_for_each(|id| self.remove(id))?;
-        self.gpu.release_idle_memory()
+        self.backend.release_idle_memory()
     }
 
     /// All the copies are started before the host waits for any.
-    pub fn update(&self, items: &[Item]) -> Result {
+    pub fn update(self, items: &[Item]) -> Result {
         for item in items.iter().filter(|item| !item.span.is_empty()) {
             let is_optional = item.has(IF_PRESENT | OPENMP) && !item.has(PRESENT);
             let met: Vec<PartId> = match self.covering(item) {
@@ -323,7 +350,7 @@ impl<'a> Mapper<'a> {
                 }
             }
         }
-        self.queue.settle()
+        self.settle()
     }
 
     pub fn translate(&self, span: &Span) -> Option<DeviceAddress> {
@@ -357,7 +384,7 @@ impl<'a> Mapper<'a> {
         match part.filter(|part| part.lifetime == Lifetime::Associated) {
             None => Err("The data was not mapped to the program's own device memory".into()),
             Some(part) if part.structured > 0 => Err("A data region still uses the data".into()),
-            Some(part) => self.remove(part.id).and_then(|()| self.queue.settle()),
+            Some(part) => self.remove(part.id),
         }
     }
 }

@@ -6,7 +6,7 @@
 use super::{Item, Mapper};
 use crate::span::{Span, hull};
 use crate::table::Entry;
-use crate::{DeviceAddress, Result, check};
+use crate::{DeviceAddress, Result};
 
 /// The room for some items, and the largest of them, which gives it a name.
 struct Room<'i> {
@@ -31,7 +31,7 @@ fn joined<'i>(mut rooms: Vec<Room<'i>>) -> Vec<Room<'i>> {
 }
 
 impl Mapper<'_> {
-    fn is_vacant(&self, span: &Span) -> bool {
+    pub(super) fn is_vacant(&self, span: &Span) -> bool {
         self.table.overlapping(span).next().is_none()
     }
 
@@ -61,8 +61,8 @@ impl Mapper<'_> {
     }
 
     fn add_entry(&mut self, span: Span, device: DeviceAddress) {
-        if check::is_wanted() {
-            self.gpu.watch(device, &span);
+        if let Some(gpu) = self.backend.checked() {
+            gpu.watch(device, &span);
         }
         let start = span.start;
         let entry = Entry { host: span, device, allocation: Some(device), parts: Vec::new() };

@@ -3,6 +3,7 @@
 
 use super::streams::Mark;
 use super::{MAX_PENDING, Queue, Queues};
+use crate::backend::not_an_allocation;
 use crate::gpu::Gpu;
 use crate::pool::{Block, Pool};
 use crate::{DeviceAddress, Result, lock};
@@ -58,7 +59,8 @@ impl Queue<'_> {
                 None => return Ok(None),
             },
         };
-        let address = self.gpu.driver.assign(block.address, bytes, name)?;
+        let stream = streams.active.get(&self.id).map(|stream| stream.handle).unwrap_or_default();
+        let address = self.gpu.driver.assign(block.address, bytes, name, stream)?;
         lock(&self.gpu.pool).note_in_use(Block { address, ..block }, now);
         Ok(Some(address))
     }
@@ -70,7 +72,7 @@ impl Queue<'_> {
         }
         let mut queues = self.state();
         let Some((block, allocated_at)) = lock(&self.gpu.pool).end_use(address) else {
-            return Err(format!("{address:#x} is not the start of a device allocation"));
+            return Err(not_an_allocation(address));
         };
         let users = queues.streams.running_since(allocated_at);
         if users.is_empty() {

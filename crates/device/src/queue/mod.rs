@@ -1,24 +1,30 @@
-//! A device's activity queues, which are CUDA streams. The synchronous queue is the default stream.
+//! A GPU's activity queues, which are CUDA streams. The synchronous queue is the default stream,
+//! where CUDA's libraries work too. It and the others wait for each other's earlier work.
 //!
-//! The host learns what is complete only by waiting. That is when copies from the device reach
-//! their variables, and when freed memory becomes free for all queues.
+//! The host learns what is complete only by waiting. That is when freed memory becomes free for all
+//! queues.
 
+mod delivery;
 mod memory;
 mod packing;
 mod staging;
 mod streams;
+mod timing;
 mod transfer;
+
+pub use streams::Mark;
+pub use timing::Timings;
 
 use crate::driver::{self, Handle, call};
 use crate::gpu::Gpu;
 use crate::place::place;
 use crate::{DeviceAddress, Result, lock};
+use delivery::Delivery;
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use memory::FreedBlock;
 use staging::Staging;
 use std::sync::MutexGuard;
-use streams::{Mark, Streams};
-use transfer::Delivery;
+use streams::Streams;
 
 /// With this many deliveries or freed blocks pending, the host waits for the device.
 const MAX_PENDING: usize = 4096;
@@ -36,6 +42,8 @@ pub struct Queues {
     event: Handle,
     /// The kernel that packs and unpacks sections, once it has been loaded.
     packer: Option<Handle>,
+    /// The program has had device addresses, so a library may be working on the default stream.
+    pub has_lent_addresses: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -69,9 +77,7 @@ impl<'a> Queue<'a> {
         if self.id != SYNCHRONOUS {
             match streams.spare.pop() {
                 Some(spare) => handle = spare,
-                None => {
-                    call!(self.gpu.driver.create_stream(&mut handle, driver::STREAM_NON_BLOCKING))?
-                }
+                None => call!(self.gpu.driver.create_stream(&mut handle, driver::STREAM_BLOCKING))?,
             }
         }
         streams.add(self.id, handle);
@@ -155,16 +161,7 @@ impl<'a> Queue<'a> {
         // Other threads may go on using the device meanwhile.
         drop(queues);
         self.gpu.enter()?;
-        call!(self.gpu.driver.synchronise(handle)).map_err(|cause| match kernel {
-            Some(at) if at == place() => {
-                format!("The kernel failed: {cause}{}", self.gpu.advice_on_failure())
-            }
-            Some(at) => format!(
-                "The kernel at {at}, or earlier work, failed: {cause}{}",
-                self.gpu.advice_on_failure()
-            ),
-            None => format!("The device failed: {cause}"),
-        })?;
+        call!(self.gpu.driver.synchronise(handle)).map_err(|cause| self.failure(kernel, &cause))?;
         let queues = &mut *self.state();
         queues.streams.note_complete(mark);
         queues.deliver(self.gpu);
@@ -172,7 +169,24 @@ impl<'a> Queue<'a> {
         queues.release_freed(self.gpu)
     }
 
+    /// The message for a wait that has failed. A GPU does not say which work was at fault.
+    fn failure(self, last_kernel: Option<&str>, cause: &str) -> String {
+        let subject = match last_kernel {
+            _ if self.gpu.blame_kernel() => "The kernel".into(),
+            Some(at) if at == place() => "The kernel".into(),
+            Some(at) => format!("The kernel at {at}, or earlier work,"),
+            None => return format!("The device failed: {cause}"),
+        };
+        format!("{subject} failed: {cause}{}", self.gpu.advice_on_failure())
+    }
+
     pub fn complete_all(self) -> Result {
+        let mut queues = self.state();
+        if queues.has_lent_addresses {
+            // This stands for the work that we know nothing of.
+            self.other(SYNCHRONOUS).issue(&mut queues.streams, |_| Ok(()))?;
+        }
+        drop(queues);
         self.busy().into_iter().try_for_each(Queue::complete)
     }
 
@@ -203,11 +217,26 @@ impl<'a> Queue<'a> {
 
     /// Makes this queue wait for another, or for all. The synchronous one waits on the host.
     pub fn wait_for(self, other: Option<i32>) -> Result {
+        if (self.id, other) == (SYNCHRONOUS, None) {
+            return self.complete_all();
+        }
         let others = other.map_or_else(|| self.busy(), |id| vec![self.other(id)]);
         others.into_iter().filter(|other| other.id != self.id).try_for_each(|other| match self.id {
             SYNCHRONOUS => other.complete(),
             _ => self.follow(other.id),
         })
+    }
+
+    /// All that the queue has been given so far.
+    pub fn end(self) -> Mark {
+        let issued = self.state().streams.active.get(&self.id).map(|stream| stream.issued);
+        Mark { queue: self.id, operation: issued.unwrap_or(0) }
+    }
+
+    /// Makes later work on this queue wait for some of another's, unless it is sure to anyway.
+    pub fn follow_mark(self, mark: Mark) -> Result {
+        let is_ordered = self.state().streams.precedes(mark, self.id);
+        if is_ordered { Ok(()) } else { self.follow(mark.queue) }
     }
 
     /// Makes later work on this queue wait for what another has now. The host does not wait.

@@ -6,7 +6,6 @@ use crate::driver::{self, BoxCopy, BoxSide, Driver, Handle, call};
 use crate::section::{Axis, Section};
 use crate::{DeviceAddress, Direction, HostAddress, Result, check};
 use std::ffi::CStr;
-use std::ptr::null_mut;
 
 const PACKER: &CStr =
     match CStr::from_bytes_with_nul(concat!(include_str!("packer.ptx"), "\0").as_bytes()) {
@@ -83,11 +82,8 @@ fn load_packer(queue: Queue<'_>) -> Result<Handle> {
         return Ok(packer);
     }
     queue.gpu.enter()?;
-    let driver = queue.gpu.driver;
-    let mut module = Handle::default();
-    call!(driver.load_module(&mut module, PACKER.as_ptr(), 0, null_mut(), null_mut()))?;
-    let mut packer = Handle::default();
-    call!(driver.function(&mut packer, module, c"ferrotran_pack".as_ptr()))?;
+    let packer =
+        queue.gpu.function(queue.gpu.load(PACKER.as_ptr())?, c"ferrotran_pack".as_ptr())?;
     Ok(*queues.packer.insert(packer))
 }
 

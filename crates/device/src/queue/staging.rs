@@ -1,5 +1,5 @@
-//! The pinned memory that copies pass through. It is slow to get, so it comes in large chunks,
-//! each of which is filled from its start, and used again once all its copies are complete.
+//! The pinned memory that copies pass through. It is slow to get, so it doubles when it grows.
+//! Each chunk of it is filled from its start, and used again once all its copies are complete.
 
 use super::streams::{Mark, Streams};
 use crate::driver::{Driver, call};
@@ -40,8 +40,10 @@ impl Staging {
             return Ok(None);
         } else if position == self.chunks.len() {
             let mut start = 0;
-            call!(driver.allocate_pinned(&mut start, CHUNK_BYTES, 0))?;
-            self.chunks.push(Chunk { start, used_bytes: 0, users: BTreeMap::new() });
+            let bytes = position.max(1) * CHUNK_BYTES;
+            call!(driver.allocate_pinned(&mut start, bytes, 0))?;
+            let new_chunk = |start| Chunk { start, used_bytes: 0, users: BTreeMap::new() };
+            self.chunks.extend((start..start + bytes).step_by(CHUNK_BYTES).map(new_chunk));
         }
         let chunk = &mut self.chunks[position];
         let address = chunk.start + chunk.used_bytes;

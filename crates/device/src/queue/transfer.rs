@@ -1,74 +1,18 @@
-//! Copies between the host and a device. One to the device takes the host's bytes at once. One
-//! from it is a delivery, which reaches the host's variable when its queue is waited for.
+//! Copies between the host and a GPU. One to the device takes the host's bytes at once. One from it
+//! ends in a delivery, which has reached the host's variable once its queue has been waited for.
 //!
 //! A section has the same gaps on both sides, and none in the pinned memory between them.
 
+use super::delivery::{Delivery, deliver_in_stream, move_staged};
 use super::packing::{self, Route};
 use super::staging::{CHUNK_BYTES, Stage};
 use super::streams::Mark;
 use super::{MAX_PENDING, Queue, Queues};
-use crate::gpu::Gpu;
+use crate::driver::{Handle, call};
 use crate::section::Section;
 use crate::{DeviceAddress, Direction, HostAddress, Result, check};
+use ferrotran_abi::offload::queue::SYNCHRONOUS;
 use std::sync::MutexGuard;
-
-pub struct Delivery {
-    copy: Mark,
-    stage: Stage,
-    to: Section,
-    from: DeviceAddress,
-}
-
-/// Moves the bytes between a section and its stage.
-fn move_staged(direction: Direction, section: &Section, stage: Stage) {
-    for (index, run) in section.runs().enumerate() {
-        let staged = stage.address + index * section.width;
-        let (from, to) = match direction {
-            Direction::In => (run.start, staged),
-            Direction::Out => (staged, run.start),
-        };
-        // SAFETY: one side is in the stage, and the other is the host's side of a copy.
-        unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, run.len()) };
-    }
-}
-
-impl Queues {
-    /// Makes the deliveries whose copies are complete.
-    pub(super) fn deliver(&mut self, gpu: &Gpu) {
-        let has_arrived = |delivery: &mut Delivery| self.streams.is_complete(delivery.copy);
-        for Delivery { stage, to, from, .. } in self.deliveries.extract_if(.., has_arrived) {
-            move_staged(Direction::Out, &to, stage);
-            if check::is_wanted() {
-                for run in to.runs() {
-                    gpu.note_delivered(from + (run.start - to.start) as u64, &run);
-                    check::host::note_overwritten(&run);
-                }
-            }
-        }
-    }
-
-    pub fn cancel_deliveries(&mut self) {
-        self.deliveries.clear();
-    }
-
-    /// The position of the last delivery to any of these bytes.
-    fn last_delivery(&self, section: &Section) -> Option<usize> {
-        self.deliveries.iter().rposition(|delivery| delivery.to.meets(section))
-    }
-
-    /// Likewise, but only if it is one of `queue` to exactly these bytes. Later work on that queue
-    /// may then use its stage.
-    fn own_delivery(&self, section: &Section, queue: i32) -> Option<usize> {
-        let position = self.last_delivery(section)?;
-        let Delivery { copy, to, .. } = &self.deliveries[position];
-        (copy.queue == queue && to == section).then_some(position)
-    }
-
-    /// A queue that has yet to deliver some of these bytes to the host.
-    pub fn delivering(&self, section: &Section) -> Option<i32> {
-        self.last_delivery(section).map(|position| self.deliveries[position].copy.queue)
-    }
-}
 
 impl<'a> Queue<'a> {
     /// Call before the host uses these bytes on behalf of a directive.
@@ -83,9 +27,10 @@ impl<'a> Queue<'a> {
         self.transfer(Direction::In, &(from..from + bytes).into(), to)
     }
 
-    /// The host has the bytes once the queue is complete.
-    pub fn start_read(self, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
-        self.transfer(Direction::Out, &(to..to + bytes).into(), from)
+    /// Waits for the bytes, but leaves the log alone.
+    pub fn read(self, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
+        self.transfer_staged(Direction::Out, &(to..to + bytes).into(), from, false)?;
+        self.synchronise()
     }
 
     /// Starts a copy of a section, whose first byte is at `device` on the other side.
@@ -95,12 +40,45 @@ impl<'a> Queue<'a> {
         section: &Section,
         device: DeviceAddress,
     ) -> Result {
+        let is_long = !section.has_gaps() && section.width > CHUNK_BYTES;
+        match self.id {
+            // The checker must see the bytes land.
+            _ if check::is_wanted() => self.transfer_staged(direction, section, device, false),
+            SYNCHRONOUS if is_long => self.transfer_directly(direction, section, device),
+            _ => self.transfer_staged(direction, section, device, self.id != SYNCHRONOUS),
+        }
+    }
+
+    /// The driver stages the bytes itself, and overlaps the two halves, but may make the host wait.
+    fn transfer_directly(
+        self,
+        direction: Direction,
+        section: &Section,
+        device: DeviceAddress,
+    ) -> Result {
+        self.await_delivery(section)?;
+        self.gpu.enter()?;
+        let (driver, stream) = (self.gpu.driver, Handle::default());
+        match direction {
+            Direction::In => call!(driver.write(device, section.start, section.width, stream))?,
+            Direction::Out => call!(driver.read(section.start, device, section.width, stream))?,
+        }
+        self.issue(&mut self.state().streams, |_| Ok(())).map(drop)
+    }
+
+    fn transfer_staged(
+        self,
+        direction: Direction,
+        section: &Section,
+        device: DeviceAddress,
+        is_by_stream: bool,
+    ) -> Result {
         for piece in section.pieces(CHUNK_BYTES) {
             let device = device + (piece.start - section.start) as u64;
             let route = Route::new(self, piece, device)?;
             match direction {
                 Direction::In => self.send(&route)?,
-                Direction::Out => self.fetch(&route)?,
+                Direction::Out => self.fetch(&route, is_by_stream)?,
             }
             route.finish(self)?;
         }
@@ -126,7 +104,7 @@ impl<'a> Queue<'a> {
         self.issue_copy(&mut queues, Direction::In, route, stage).map(drop)
     }
 
-    fn fetch(self, route: &Route) -> Result {
+    fn fetch(self, route: &Route, is_by_stream: bool) -> Result {
         let mut queues = self.state();
         // A copy takes the place of the one before, which it would overwrite.
         let (mut queues, stage) = match queues.own_delivery(&route.section, self.id) {
@@ -139,9 +117,14 @@ impl<'a> Queue<'a> {
                 self.new_stage(route.section.bytes())?
             }
         };
-        let copy = self.issue_copy(&mut queues, Direction::Out, route, stage)?;
+        let mut copy = self.issue_copy(&mut queues, Direction::Out, route, stage)?;
         let to = route.section.clone();
-        queues.deliveries.push(Delivery { copy, stage, to, from: route.device });
+        if is_by_stream {
+            let deliver = |stream| deliver_in_stream(self.gpu.driver, stream, &to, stage);
+            copy = self.issue(&mut queues.streams, deliver)?;
+            queues.staging.note_use(stage, copy);
+        }
+        queues.deliveries.push(Delivery { copy, stage, to, from: route.device, is_by_stream });
         Ok(())
     }
 

@@ -245,6 +245,18 @@ impl<'p> Lowerer<'_, 'p> {
         (items, operands)
     }
 
+    pub(super) fn items_of_region(
+        &mut self,
+        device: Value,
+        mapped: &[Mapped],
+    ) -> (Vec<Item>, Vec<Value>) {
+        let (mut items, operands) = self.items_of(device, mapped, true);
+        for item in items.iter_mut().filter(|item| item.flags & LOOKUP == 0) {
+            item.flags |= REGION;
+        }
+        (items, operands)
+    }
+
     pub(super) fn data_directive(&mut self, action: Action, place: &Place, maps: &'p [Map]) {
         let device = self.device_of(place);
         let mapped: Vec<Mapped> = maps.iter().map(|map| self.evaluate_map(map)).collect();
@@ -366,7 +378,7 @@ impl<'p> Lowerer<'_, 'p> {
         mapped: &[Mapped<'p>],
         body: impl FnOnce(&mut Self, &[Value]),
     ) {
-        let (items, operands) = self.items_of(device, mapped, true);
+        let (items, operands) = self.items_of_region(device, mapped);
         let span = self.span;
         let (region, _) = self.region(&vec![ir::Type::Ptr; items.len()], |this, addresses| {
             this.act_on_components(Action::Enter, device, mapped);

@@ -17,6 +17,7 @@ use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE, OffloadRoutine, queue}
 use ferrotran_ir::{Binary, Build, Predicate, Type, Value};
 use ferrotran_sema::program::Expr;
 use ferrotran_sema::program::offload::{Construct, Control, Kind, Place};
+use ferrotran_sema::program::openmp::Dependence;
 use maps::Action;
 
 /// OpenMP's `omp_initial_device`.
@@ -91,7 +92,22 @@ impl<'p> Lowerer<'_, 'p> {
     fn device_of(&mut self, place: &Place) -> Value {
         let (device, host) = (self.queue_of(place), self.i64(HOST_DEVICE));
         let condition = self.place_condition(place);
-        self.select(condition, device, host)
+        let device = self.select(condition, device, host);
+        let Some(dependences) = &place.deferred else { return device };
+        let queued = self.deferred_queue(device, dependences);
+        // A construct that is known to stay on the host needs no device code.
+        if self.known(device) == Some(HOST_DEVICE.into()) { device } else { queued }
+    }
+
+    fn deferred_queue(&mut self, device: Value, dependences: &[Dependence]) -> Value {
+        self.scope(|this| {
+            let list = match dependences {
+                [] => this.null(),
+                _ => this.dependence_list(dependences),
+            };
+            let arguments = [this.place(), device, list];
+            this.call_for(OffloadRoutine::Defer.symbol(), &arguments, Type::I64)
+        })
     }
 
     fn control(&mut self, control: Control, place: &Place, arguments: &[Option<Expr>]) {

@@ -53,7 +53,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub(super) fn map_until_scope_ends(&mut self, device: Value, mapped: &[Mapped]) {
-        let (items, operands) = self.items_of(device, mapped, true);
+        let (items, operands) = self.items_of_region(device, mapped);
         self.op(Offload::Enter(items.clone()), &operands, &[]);
         self.defer(Cleanup::Op(Offload::Exit(items).into(), operands));
     }

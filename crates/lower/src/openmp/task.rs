@@ -198,7 +198,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// In a temporary; null if the iterators leave none.
-    fn dependence_list(&mut self, dependences: &[Dependence]) -> Value {
+    pub fn dependence_list(&mut self, dependences: &[Dependence]) -> Value {
         let (mut counts, mut total, mut parts) = ([self.i64(0); 3], self.i64(0), Vec::new());
         for dependence in dependences {
             let ranges: Vec<_> =

@@ -1,7 +1,10 @@
 //! The device code that an object file carries, as IR text: routines that other files' kernels
 //! may call, and kernels that call other files' routines and so get their PTX at link time.
 
-use super::{PTX_SYMBOL, aligned_symbol, environment_symbol, geometry_symbol};
+use super::{
+    PTX_SYMBOL, aligned_symbol, code_record, copies_symbol, environment_symbol, geometry_symbol,
+};
+use ferrotran_abi::launch::{ALIGNMENT, Code};
 use ferrotran_ir::{Global, Linkage, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
@@ -9,7 +12,7 @@ use std::hash::{Hash, Hasher};
 /// The section of the object file. The linker joins the texts, each of which ends in a NUL.
 pub const SECTION: &str = ".ferrotran.device";
 /// The format's number rises whenever the IR, or what device code expects of the runtime, changes.
-const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 3 device code ");
+const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 4 device code ");
 
 pub struct Carried {
     /// Sets this file's symbols apart from those of others.
@@ -30,11 +33,14 @@ pub fn carry(host: &mut Module, device: &Module, kernels: bool) -> Option<String
     let suffix = format!(".{:016x}", hasher.finish());
 
     let mut shared: Vec<Symbol> = Vec::new();
-    for (symbol, global) in device.globals.iter_mut().filter(|(_, it)| !it.read_only) {
-        if let (Linkage::Internal, Some(original)) = (global.linkage, host.globals.get_mut(symbol))
-        {
-            original.linkage = Linkage::Exported;
-            shared.push(symbol.clone());
+    for (symbol, global) in device.globals.iter().filter(|(_, it)| !it.read_only) {
+        for symbol in [symbol.clone(), copies_symbol(symbol)] {
+            if let (Linkage::Internal, Some(original)) =
+                (global.linkage, host.globals.get_mut(&symbol))
+            {
+                original.linkage = Linkage::Exported;
+                shared.push(symbol);
+            }
         }
     }
     if kernels {
@@ -50,8 +56,12 @@ pub fn carry(host: &mut Module, device: &Module, kernels: bool) -> Option<String
             .flat_map(|(name, _)| [environment_symbol(name), aligned_symbol(name)])
             .chain([PTX_SYMBOL.into()])
         {
-            let align = if &*symbol == PTX_SYMBOL { 1 } else { 8 };
-            let blank = Global { linkage: Linkage::Weak, size: align, align, ..Global::default() };
+            let size = match &*symbol {
+                PTX_SYMBOL => code_record(Code::default(), "", &[]).size,
+                _ => 8,
+            };
+            let blank =
+                Global { linkage: Linkage::Weak, size, align: ALIGNMENT, ..Global::default() };
             host.globals.insert(symbol.clone(), blank);
             shared.push(symbol);
         }

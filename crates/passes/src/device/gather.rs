@@ -1,10 +1,19 @@
 //! Collecting what device code uses.
 
+use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_ir::{Linkage, Location, Module, Symbol};
 use indexmap::IndexMap;
 
 /// The C functions that a device has.
 pub const HEAP: [&str; 2] = ["malloc", "free"];
+
+/// It is no procedure of the user's, but one that the runtime or the device pipeline supplies.
+pub fn is_provided(symbol: &str) -> bool {
+    symbol.starts_with(SYMBOL_PREFIX)
+        || HEAP.contains(&symbol)
+        || super::spread::is_query(symbol)
+        || super::queries::asks_where(symbol)
+}
 
 pub fn device_code(host: &mut Module) -> Option<Module> {
     let kernels = host.functions.extract_if(.., |_, function| function.attributes.kernel);

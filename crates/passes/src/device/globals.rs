@@ -4,11 +4,27 @@
 use super::environment_symbol;
 use super::gather::source_name;
 use super::services::LOG_SYMBOL;
-use ferrotran_abi::environment::NAME_BYTES;
+use ferrotran_abi::environment::{NAME_BYTES, SIDES};
 use ferrotran_ir::{
-    Address, Build, Function, Global, Low, Module, OpKind, Rewrite, Run, Symbol, Type, rewrite,
+    Address, Build, Function, Global, Linkage, Low, Module, OpKind, Rewrite, Run, Symbol, Type,
+    rewrite,
 };
 use indexmap::{IndexMap, IndexSet};
+
+const COPIES_PREFIX: &str = "copies.of.";
+
+/// The global that holds the addresses of a variable's copies on the `cpu` devices.
+pub fn copies_symbol(variable: &str) -> Symbol {
+    format!("{COPIES_PREFIX}{variable}").into()
+}
+
+pub fn is_copies_symbol(symbol: &str) -> bool {
+    symbol.starts_with(COPIES_PREFIX)
+}
+
+pub fn copies_global(linkage: Linkage) -> Global {
+    Global { linkage, size: 8 * SIDES as u64, align: 8, ..Global::default() }
+}
 
 /// Gives each kernel's `Environment`.
 pub fn pass_by_table(device: &mut Module) -> Vec<(Symbol, Global)> {
@@ -55,13 +71,20 @@ fn environment(variables: &IndexMap<Symbol, Global>, slots: &[usize]) -> Global 
     for (slot, (symbol, global)) in
         slots.iter().filter_map(|&it| Some((it, variables.get_index(it)?)))
     {
-        let address = match &**symbol {
-            LOG_SYMBOL => word(0),
-            _ => Run::Address(Address { symbol: symbol.clone(), offset: 0 }),
-        };
+        let [address, copies] =
+            [symbol.clone(), copies_symbol(symbol)].map(|named| match &**symbol {
+                LOG_SYMBOL => word(0),
+                _ => Run::Address(Address { symbol: named, offset: 0 }),
+            });
         let mut name: Vec<u8> = source_name(symbol).bytes().take(NAME_BYTES - 1).collect();
         name.resize(NAME_BYTES, 0);
-        runs.extend([word(slot as u64), address, word(global.size), Run::Bytes(name.into())]);
+        runs.extend([
+            word(slot as u64),
+            address,
+            word(global.size),
+            copies,
+            Run::Bytes(name.into()),
+        ]);
     }
     Global::constant(runs, 8)
 }

@@ -7,6 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A function of more ops than this is inlined only if it has one call.
 const MAX_OPS: usize = 300;
 
+/// A mathematical function is inlined only if all its copies have no more ops than this, or if it
+/// is tiny. The driver compiles each copy when the program starts.
+const MAX_OPS_OF_MATHS_COPIES: usize = 2000;
+const MAX_OPS_OF_TINY: usize = 24;
+
 /// `simplify` sees each function once its callees are in it, and before its callers do.
 pub fn run(device: &mut Module, simplify: impl Fn(&mut Function)) {
     let mut calls: FxHashMap<Symbol, usize> = FxHashMap::default();
@@ -50,11 +55,13 @@ impl Inliner {
         hoist_allocas(&mut function);
         simplify(&mut function);
         let is_recursive = function.symbols().iter().any(|(used, _)| *used == symbol);
-        let is_small = function.walk(function.body).len() <= MAX_OPS;
-        if !function.attributes.kernel
-            && !is_recursive
-            && (is_small || self.calls.get(symbol) == Some(&1))
-        {
+        let ops = function.walk(function.body).len();
+        let calls = self.calls.get(symbol).copied().unwrap_or(0);
+        let would_bloat = super::maths::is_library_function(symbol)
+            && ops > MAX_OPS_OF_TINY
+            && ops * calls > MAX_OPS_OF_MATHS_COPIES;
+        let is_worthwhile = calls == 1 || ops <= MAX_OPS && !would_bloat;
+        if !function.attributes.kernel && !is_recursive && is_worthwhile {
             forget_classes(&mut function);
             self.chosen.insert(symbol.clone());
         }

@@ -4,9 +4,35 @@ use super::gather::import;
 use crate::Context;
 use crate::clean::{count_uses, remove_dead_ops};
 use ferrotran_ir::{
-    Binary, Build, Builder, Float, Function, Low, Math, Module, OpData, OpKind, Rewrite, Type,
-    Unary, Value, rewrite,
+    Binary, Build, Builder, Float, Function, Low, Math, Module, OpData, OpKind, Rewrite, Symbol,
+    Type, Unary, Value, rewrite,
 };
+use rustc_hash::FxHashSet;
+
+const LIBRARY_PREFIX: &str = "ferrotran_device_";
+
+pub fn is_library_function(symbol: &str) -> bool {
+    symbol.starts_with(LIBRARY_PREFIX)
+}
+
+/// Whether kernels should share the library's functions. That makes the calls slower, so it is only
+/// for when a copy for each kernel would take the driver seconds to compile. It is not for code
+/// with other callees, which would lose the limits on their kernels' registers.
+pub fn should_share_functions(device: &Module) -> bool {
+    const MAX_COPIED_OPS: usize = 20_000;
+    let mut copied_ops = 0;
+    for kernel in device.functions.values().filter(|function| function.attributes.kernel) {
+        let used: FxHashSet<&Symbol> = kernel.symbols().into_iter().map(|(it, _)| it).collect();
+        for (symbol, callee) in used.into_iter().filter_map(|it| device.functions.get_key_value(it))
+        {
+            if !is_library_function(symbol) {
+                return false;
+            }
+            copied_ops += callee.walk(callee.body).len();
+        }
+    }
+    copied_ops > MAX_COPIED_OPS
+}
 
 /// The library's name for what an op computes, unless a device has an instruction for it.
 fn library_function(function: &Function, op: &OpData) -> Option<String> {
@@ -19,7 +45,7 @@ fn library_function(function: &Function, op: &OpData) -> Option<String> {
         _ => return None,
     };
     let suffix = if format == Float::F32 { "f" } else { "" };
-    Some(format!("ferrotran_device_{prefix}{math}{suffix}"))
+    Some(format!("{LIBRARY_PREFIX}{prefix}{math}{suffix}"))
 }
 
 pub fn needs_library(device: &Module) -> bool {

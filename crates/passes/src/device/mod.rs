@@ -13,17 +13,21 @@ mod globals;
 mod inline;
 mod maths;
 mod promote;
-mod queries;
+pub(crate) mod queries;
 mod services;
 mod spread;
 
 use crate::{Context, Error, Options, Remarks, flatten, invariants, unroll, verified};
-use ferrotran_abi::launch::{Aligned, Geometry};
-use ferrotran_ir::{Global, Linkage, Module, Run, Symbol};
+use ferrotran_abi::launch::{ALIGNMENT, Aligned, Code, Geometry, MachineCode};
+use ferrotran_abi::offload::OffloadRoutine;
+use ferrotran_ir::{Attributes, Build, Builder, Function, Global, Linkage, Module, Run, Symbol};
 use indexmap::IndexMap;
 
+pub(crate) use gather::is_provided;
 pub use gather::{import, source_name, undefined};
-pub use maths::needs_library;
+pub(crate) use globals::{copies_global, copies_symbol};
+pub use maths::{needs_library, should_share_functions};
+pub(crate) use spread::routine_name;
 
 /// The global that kernel records name as their PTX text.
 pub(crate) const PTX_SYMBOL: &str = "offload.ptx";
@@ -58,7 +62,7 @@ pub(crate) fn finish_name(kernel: &str) -> String {
 /// Takes the kernels out of a module, with copies of its device routines and of all they use.
 pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Option<Module> {
     let mut device = gather::device_code(host)?;
-    device.functions.values_mut().for_each(queries::answer);
+    device.functions.values_mut().for_each(queries::answer_on_device);
     services::provide(&mut device, context);
     capability::check(&device, context);
     Some(device)
@@ -73,6 +77,7 @@ pub struct Complete {
     pub device: Module,
     globals: IndexMap<Symbol, Global>,
     pub remarks: Remarks,
+    pub head: Code,
 }
 
 /// What [`complete`] would remark, if the callees that are not at hand had no loops to share.
@@ -118,7 +123,7 @@ pub fn complete(
     }
     context.finish()?;
     verified(&device, "device", options)?;
-    Ok(Complete { device, globals, remarks: context.into_remarks() })
+    Ok(Complete { device, globals, remarks: context.into_remarks(), head: Code::default() })
 }
 
 /// What the PTX assembler cannot do for itself.
@@ -144,12 +149,43 @@ impl Complete {
         self.globals.insert(aligned_symbol(kernel), aligned_record(name, masks));
     }
 
-    /// Defines what launches refer to, under names that end in `suffix`.
-    pub fn embed(self, host: &mut Module, ptx: &str, suffix: &str) {
-        let text = Global::constant(vec![Run::Bytes(ptx.as_bytes().into()), Run::Zeros(1)], 1);
+    /// Defines what launches refer to, under names that end in `suffix`. Each piece of
+    /// `machine_code` comes with its compute capability.
+    pub fn embed(
+        self,
+        host: &mut Module,
+        ptx: &str,
+        machine_code: &[(u64, Vec<u8>)],
+        suffix: &str,
+    ) {
+        let text = code_record(self.head, ptx, machine_code);
+        let variables = self.globals.values().flat_map(Global::symbols);
+        for copies in variables.filter(|symbol| globals::is_copies_symbol(symbol)) {
+            host.globals.entry(copies).or_insert_with(|| copies_global(Linkage::Common));
+        }
         let linkage = if suffix.is_empty() { Linkage::Internal } else { Linkage::Exported };
         for (symbol, global) in self.globals.into_iter().chain([(PTX_SYMBOL.into(), text)]) {
             host.globals.insert(format!("{symbol}{suffix}").into(), Global { linkage, ..global });
         }
+        let attributes = Attributes { constructor: true, ..Attributes::default() };
+        let mut b = Builder::new(Function::new(attributes, &[]));
+        let code = b.symbol(format!("{PTX_SYMBOL}{suffix}"));
+        b.call(OffloadRoutine::RegisterCode.symbol(), &[code]);
+        b.ret(&[]);
+        host.functions.insert(format!("offload.register{suffix}").into(), b.function);
     }
+}
+
+/// The ABI's `Code`, with all that follows it.
+fn code_record(head: Code, ptx: &str, machine_code: &[(u64, Vec<u8>)]) -> Global {
+    let mut bytes = vec![head.shares_functions.into()];
+    bytes.resize(size_of::<Code>(), 0);
+    bytes.extend(ptx.bytes().chain([0]));
+    let last = (MachineCode::default().capability, Vec::new());
+    for (capability, code) in machine_code.iter().chain([&last]) {
+        bytes.resize(bytes.len().next_multiple_of(ALIGNMENT as usize), 0);
+        bytes.extend([*capability, code.len() as u64].iter().flat_map(|word| word.to_le_bytes()));
+        bytes.extend(code);
+    }
+    Global::constant(vec![Run::Bytes(bytes.into())], ALIGNMENT)
 }

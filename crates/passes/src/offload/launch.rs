@@ -238,7 +238,9 @@ fn define(
     let record = Record::new(&PrivateOp::all_of(source, source[op].regions[0]));
     let division = Nest::of(source, op).map(|nest| nest.attributes.division).unwrap_or_default();
     let address = |symbol| Run::Address(Address { symbol, offset: 0 });
-    let add_function = |module: &mut Module, function: Function| {
+    let stands_for_kernel = on_device.is_some();
+    let add_function = |module: &mut Module, mut function: Function| {
+        function.attributes.stands_for_kernel = stands_for_kernel;
         let symbol = module.fresh_symbol(&name);
         module.functions.insert(symbol.clone(), function);
         address(symbol)

@@ -24,6 +24,7 @@ pub mod records;
 mod report;
 pub mod scalars;
 mod shared;
+pub mod sides;
 pub mod split;
 mod steps;
 

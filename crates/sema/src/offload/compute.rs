@@ -101,6 +101,16 @@ impl<'a> Analyser<'a> {
         self.offload.visible.contains(&id) || self.variable_facts[id].on_device
     }
 
+    fn has_other_names(&self, id: VariableId) -> bool {
+        let variable = &self.program.variables[id];
+        variable.target || variable.volatile || self.is_equivalenced(id)
+    }
+
+    /// The construct may use it without naming it: by another name, or in a routine that it calls.
+    fn is_reachable(&self, id: VariableId, survey: &Survey) -> bool {
+        self.has_other_names(id) || survey.makes_calls && self.is_global(id)
+    }
+
     /// It is an associate name for what a clause maps, or the variable of such a name that one maps.
     fn names_mapped_data(&self, id: VariableId, maps: &[Map]) -> bool {
         let is_whole = |map: &Map| map.item.root_variable().filter(|&root| map.is_of(root));
@@ -146,9 +156,8 @@ impl<'a> Analyser<'a> {
                 (&this.program.variables[id], *survey.spans.get(&id).unwrap_or(&span));
             let (is_reduced, is_atomic) =
                 (survey.reduced.contains(&id), survey.atomic.contains(&id));
-            // A routine that the construct calls may use such a variable by name.
-            let is_aliased = variable.target || variable.volatile || this.is_equivalenced(id);
-            let is_reachable = is_aliased || survey.makes_calls && this.is_global(id);
+            let is_aliased = this.has_other_names(id);
+            let is_reachable = this.is_reachable(id, &survey);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
             let mapped = match by_value {
                 true => Access::SharedScalar,
@@ -207,6 +216,19 @@ impl<'a> Analyser<'a> {
             Ok((id, access))
         })?;
         self.separate_components(&mut maps);
+        // Components that are mapped on the way may be other names for any of the items.
+        if maps.iter().all(|map| matches!(map.reach, Reach::Shallow)) {
+            let is_unchanged = |id: VariableId| {
+                !defined.contains(&id)
+                    && !survey.reduced.contains(&id)
+                    && !self.is_reachable(id, &survey)
+            };
+            for map in maps.iter_mut().filter(|map| map.flags & TO != 0) {
+                if map.flags & FROM != 0 || map.item.root_variable().is_some_and(is_unchanged) {
+                    map.flags |= BRIEF;
+                }
+            }
+        }
         let is_strict = maps.iter().any(|map| map.flags & OPENMP != 0);
         let is_of_gang = |id: &VariableId| {
             style == Style::Parallel && variables.contains(&(*id, Access::Copied))

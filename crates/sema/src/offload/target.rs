@@ -12,7 +12,6 @@ use crate::program::openmp;
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
 use ferrotran_abi::offload::flags::*;
-use ferrotran_abi::offload::queue::DEFERRED;
 
 /// A clause's iterators and its items.
 type Iterated = (Vec<LoopControl>, Vec<Map>);
@@ -50,12 +49,19 @@ impl<'a> Analyser<'a> {
                 self.iterated_maps(directive)?,
             ))
         });
-        let Ok((place, maps, dependences, iterated)) = head else {
+        let Ok((mut place, maps, dependences, iterated)) = head else {
             self.offload.compute = (leaf == Leaf::Target).then_some((Model::OpenMp, leaf));
             self.block(&directive.body);
             self.offload.compute = None;
             return Err(Reported);
         };
+        // Otherwise it runs at once, as it may.
+        let is_deferred = find(directive, ClauseKind::Nowait).is_some()
+            && iterated.is_empty()
+            && dependences.iter().all(|it| it.kind != openmp::DependenceKind::AllMemory);
+        if is_deferred {
+            place.deferred = Some(dependences.clone());
+        }
         let (outer_place, outer_maps) = (place.clone(), maps.clone());
         let mut kind = match leaf {
             Leaf::Target => self.target_region(directive, place, maps)?,
@@ -87,8 +93,8 @@ impl<'a> Analyser<'a> {
             body: Vec::new(),
         };
         let mut body = vec![Stmt { kind: StmtKind::OpenMp(Box::new(wait)), span }];
-        // Outside a team the host's tasks are complete, and deferred directives share one queue.
-        if find(directive, ClauseKind::Nowait).is_some() {
+        // Outside a team the host's tasks are complete, and queues keep the other dependences.
+        if is_deferred {
             body = super::wrap(Kind::InTeam, body, span);
         }
         body.push(Stmt { kind, span });
@@ -105,10 +111,8 @@ impl<'a> Analyser<'a> {
             .map(|it| self.scalar_integer(it, "a device number"));
         Ok(Place {
             device: device.transpose()?,
-            queue: find(directive, ClauseKind::Nowait)
-                .map(|it| Expr::index(DEFERRED.into(), it.span)),
-            waits: Vec::new(),
             condition: self.condition_of(directive, directive.leaves[0])?,
+            ..Place::default()
         })
     }
 

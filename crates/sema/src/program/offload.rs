@@ -3,7 +3,7 @@
 //! A combined directive is a nest of these. The implicit rules have been applied: a compute
 //! construct lists every variable that it takes from outside. A copy keeps the id of its original.
 
-use super::openmp::Reduced;
+use super::openmp::{Dependence, Reduced};
 use super::{Expr, Indirection, Node, Object, Shape, Stmt, Type, VariableId};
 
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Place {
     pub queue: Option<Expr>,
     /// What comes first.
     pub waits: Vec<Wait>,
+    /// For OpenMP's `nowait`: what decides its queue.
+    pub deferred: Option<Vec<Dependence>>,
 }
 
 #[derive(Clone, Debug)]

@@ -34,6 +34,8 @@ impl Counter {
     }
 }
 
+pub static MODULES: Counter = Counter::new();
+pub static LINKS: Counter = Counter::new();
 static LAUNCHES: Counter = Counter::new();
 /// The times that the host has waited for a stream.
 pub static WAITS: Counter = Counter::new();
@@ -50,12 +52,12 @@ unsafe extern "C" {
 
 pub fn report_totals_at_exit() {
     extern "C" fn report() {
-        let [launches, waits, copies, allocations, mallocs] =
-            [&LAUNCHES, &WAITS, &COPIES, &ALLOCATIONS, &MALLOCS]
+        let [launches, waits, copies, allocations, mallocs, modules, links] =
+            [&LAUNCHES, &WAITS, &COPIES, &ALLOCATIONS, &MALLOCS, &MODULES, &LINKS]
                 .map(|counter| counter.0.load(Ordering::Relaxed));
         print(format!(
             "total: {launches} launches, {waits} waits, {copies} copies, \
-             {allocations} allocations, {mallocs} mallocs"
+             {allocations} allocations, {mallocs} mallocs, {modules} modules, {links} links"
         ));
     }
     if *LEVEL != Level::Off {

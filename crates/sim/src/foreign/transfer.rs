@@ -1,104 +1,98 @@
-//! Streams, events, pinned memory and copies. A stream or event is its index; stream 0 is the default.
+//! Pinned memory and copies.
+//!
+//! A copy uses pinned memory when it runs. It takes other memory of the host's at once, and makes
+//! the host wait until it has filled such memory.
 
-use super::{Device, answer, invalid, on_device, trace};
+use super::context::{Handle, on_device};
+use super::device::Device;
+use super::ordering::synchronise;
+use super::{invalid, trace};
 use crate::Error;
+use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint, c_void};
+use std::sync::{Mutex, PoisonError};
 
 unsafe extern "C" {
     fn malloc(bytes: usize) -> *mut c_void;
 }
 
-/// Runs an operation as part of a stream.
-pub fn in_stream(stream: usize, work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
-    on_device(|device| {
-        device.memory.streams.current = stream;
-        let outcome = work(device);
-        // Only the checker needs the order, and with no operation noted there is none to keep.
-        if device.memory.is_checked {
-            device.memory.streams.end(device.memory.clock);
-        }
-        outcome
-    })
-}
+/// The size of each block of pinned memory, by its address.
+static PINNED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
-fn copy_in_stream(stream: usize, work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
-    trace::COPIES.add(1);
-    in_stream(stream, work)
+fn is_pinned(address: usize) -> bool {
+    let pinned = PINNED.lock().unwrap_or_else(PoisonError::into_inner);
+    pinned.range(..=address).next_back().is_some_and(|(start, bytes)| address < start + bytes)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuStreamCreate(stream: &mut usize, _flags: c_uint) -> c_int {
-    on_device(|device| {
-        *stream = device.memory.streams.create();
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuStreamSynchronize(stream: usize) -> c_int {
-    trace::WAITS.add(1);
-    cuStreamQuery(stream)
-}
-
-/// A stream has always caught up, and the host now knows it.
-#[unsafe(no_mangle)]
-extern "C" fn cuStreamQuery(stream: usize) -> c_int {
-    on_device(|device| {
-        device.memory.streams.synchronise(stream);
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuEventCreate(event: &mut usize, _flags: c_uint) -> c_int {
-    on_device(|device| {
-        *event = device.memory.streams.create_event();
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuEventRecord(event: usize, stream: usize) -> c_int {
-    on_device(|device| device.memory.streams.record(event, stream).ok_or_else(|| invalid("event")))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuStreamWaitEvent(stream: usize, event: usize, _flags: c_uint) -> c_int {
-    on_device(|device| device.memory.streams.wait(stream, event).ok_or_else(|| invalid("event")))
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuMemHostAlloc(block: &mut *mut c_void, bytes: usize, _flags: c_uint) -> c_int {
+extern "C" fn cuMemHostAlloc(block: &mut usize, bytes: usize, _flags: c_uint) -> c_int {
     trace::ALLOCATIONS.add(1);
-    // SAFETY: `malloc` takes any size.
-    answer(block, unsafe { malloc(bytes) });
-    super::status(if block.is_null() { Err(Error::OutOfMemory) } else { Ok(()) })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyHtoDAsync_v2(
-    to: u64,
-    from: *const u8,
-    bytes: usize,
-    stream: usize,
-) -> c_int {
-    // SAFETY: the host's side has that many bytes.
-    let from = unsafe { std::slice::from_raw_parts(from, bytes) };
-    copy_in_stream(stream, |device| device.memory.copy_in(to, from))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpyDtoHAsync_v2(
-    to: *mut u8,
-    from: u64,
-    bytes: usize,
-    stream: usize,
-) -> c_int {
-    // SAFETY: the host's side has that many bytes.
-    let to = unsafe { std::slice::from_raw_parts_mut(to, bytes) };
-    copy_in_stream(stream, |device| {
-        device.memory.copy_out(from, bytes).map(|from| to.copy_from_slice(from))
+    on_device(|_| {
+        // SAFETY: `malloc` takes any size.
+        *block = unsafe { malloc(bytes) }.expose_provenance();
+        if *block == 0 {
+            return Err(Error::OutOfMemory);
+        }
+        PINNED.lock().unwrap_or_else(PoisonError::into_inner).insert(*block, bytes);
+        Ok(())
     })
+}
+
+/// The rows of a copy: their length, and the host's and the device's address of each.
+struct Rows {
+    bytes: usize,
+    addresses: Vec<(usize, u64)>,
+}
+
+impl Rows {
+    fn single(host: usize, device: u64, bytes: usize) -> Rows {
+        Rows { bytes, addresses: vec![(host, device)] }
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.addresses.iter().take(1).all(|&(host, _)| is_pinned(host))
+    }
+
+    fn on_host(&self, host: usize) -> &[u8] {
+        // SAFETY: the host's side has these rows, for as long as the copy may use them.
+        unsafe { std::slice::from_raw_parts(host as *const u8, self.bytes) }
+    }
+
+    fn send(self, device: &mut Device, stream: Handle) -> Result<(), Error> {
+        trace::COPIES.add(1);
+        let take = || self.addresses.iter().map(|&(host, _)| self.on_host(host).to_vec()).collect();
+        let taken: Option<Vec<Vec<u8>>> = (!self.is_pinned()).then(take);
+        let copy = move |device: &mut Device| {
+            self.addresses.iter().enumerate().try_for_each(|(index, &(host, address))| {
+                let row = taken.as_ref().map_or_else(|| self.on_host(host), |rows| &rows[index]);
+                device.memory.copy_in(address, row)
+            })
+        };
+        device.issue(device.stream(stream)?, copy).map(drop)
+    }
+
+    fn fetch(self, device: &mut Device, stream: Handle) -> Result<(), Error> {
+        trace::COPIES.add(1);
+        let (stream, is_pinned) = (device.stream(stream)?, self.is_pinned());
+        device.issue(stream, move |device| {
+            self.addresses.iter().try_for_each(|&(host, address)| {
+                // SAFETY: the host's side has these rows, for as long as the copy may use them.
+                let row = unsafe { std::slice::from_raw_parts_mut(host as *mut u8, self.bytes) };
+                device.memory.copy_out(address, self.bytes).map(|from| row.copy_from_slice(from))
+            })
+        })?;
+        if is_pinned { Ok(()) } else { synchronise(device, stream) }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemcpyHtoDAsync_v2(to: u64, from: usize, bytes: usize, stream: Handle) -> c_int {
+    on_device(|device| Rows::single(from, to, bytes).send(device, stream))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuMemcpyDtoHAsync_v2(to: usize, from: u64, bytes: usize, stream: Handle) -> c_int {
+    on_device(|device| Rows::single(to, from, bytes).fetch(device, stream))
 }
 
 const MEMORY_HOST: c_uint = 1;
@@ -112,7 +106,7 @@ struct Side {
     z: usize,
     level_of_detail: usize,
     memory_type: c_uint,
-    host: *mut u8,
+    host: usize,
     device: u64,
     array: usize,
     reserved: usize,
@@ -144,8 +138,8 @@ struct Copy3d {
 
 /// Only between the host and the device.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuMemcpy3DAsync_v2(copy: &Copy3d, stream: usize) -> c_int {
-    copy_in_stream(stream, |device| {
+extern "C" fn cuMemcpy3DAsync_v2(copy: &Copy3d, stream: Handle) -> c_int {
+    on_device(|device| {
         let (on_host, on_device) = match (copy.from.memory_type, copy.to.memory_type) {
             (MEMORY_HOST, MEMORY_DEVICE) => (&copy.from, &copy.to),
             (MEMORY_DEVICE, MEMORY_HOST) => (&copy.to, &copy.from),
@@ -154,32 +148,32 @@ unsafe extern "C" fn cuMemcpy3DAsync_v2(copy: &Copy3d, stream: usize) -> c_int {
         if !on_host.has_room_for(copy) || !on_device.has_room_for(copy) {
             return Err(Error::Request("the rows of a copy do not fit its pitch or height".into()));
         }
-        for (y, z) in (0..copy.depth).flat_map(|z| (0..copy.height).map(move |y| (y, z))) {
-            let address = on_device.device + on_device.row_offset(y, z) as u64;
-            // SAFETY: the host's side has these rows.
-            let row = unsafe {
-                let start = on_host.host.add(on_host.row_offset(y, z));
-                std::slice::from_raw_parts_mut(start, copy.width_bytes)
-            };
-            if copy.from.memory_type == MEMORY_HOST {
-                device.memory.copy_in(address, row)?;
-            } else {
-                row.copy_from_slice(device.memory.copy_out(address, copy.width_bytes)?);
-            }
+        let positions = (0..copy.depth).flat_map(|z| (0..copy.height).map(move |y| (y, z)));
+        let addresses = positions.map(|(y, z)| {
+            let host = on_host.host + on_host.row_offset(y, z);
+            (host, on_device.device + on_device.row_offset(y, z) as u64)
+        });
+        let rows = Rows { bytes: copy.width_bytes, addresses: addresses.collect() };
+        match copy.from.memory_type {
+            MEMORY_HOST => rows.send(device, stream),
+            _ => rows.fetch(device, stream),
         }
-        Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: usize) -> c_int {
-    copy_in_stream(stream, |device| {
-        let copy = device.memory.copy_out(from, bytes)?.to_vec();
-        device.memory.copy_in(to, &copy)
-    })
+extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: Handle) -> c_int {
+    trace::COPIES.add(1);
+    let copy = move |device: &mut Device| {
+        let contents = device.memory.copy_out(from, bytes)?.to_vec();
+        device.memory.copy_in(to, &contents)
+    };
+    on_device(|device| device.issue(device.stream(stream)?, copy).map(drop))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: usize) -> c_int {
-    copy_in_stream(stream, |device| device.memory.copy_in(address, &vec![value; bytes]))
+extern "C" fn cuMemsetD8Async(address: u64, value: u8, bytes: usize, stream: Handle) -> c_int {
+    trace::COPIES.add(1);
+    let fill = move |device: &mut Device| device.memory.copy_in(address, &vec![value; bytes]);
+    on_device(|device| device.issue(device.stream(stream)?, fill).map(drop))
 }

@@ -199,7 +199,7 @@ impl<'a> Analyser<'a> {
         let listed = listed.map(|it| (&it.modifiers, &it.args)).chain(own);
         let waits =
             self.each(listed, |this, (modifiers, queues)| this.waits(modifiers, queues))?.concat();
-        Ok(Place { condition, device: None, queue, waits })
+        Ok(Place { condition, queue, waits, ..Place::default() })
     }
 
     pub(super) fn data_clauses_of(&mut self, clauses: &[&'a Clause], extra: u64) -> Res<Vec<Map>> {
