@@ -1,8 +1,8 @@
 //! The run-time checks of `-fcheck=`.
 
+use crate::call::convention::passing;
+use crate::context::types::is_string;
 use crate::context::{Cleanup, Lowerer};
-use crate::convention::passing;
-use crate::types::is_string;
 use ferrotran_abi::{CHECK_NUMBERS, Routine};
 use ferrotran_ir::{self as ir, Binary, Build, CallKind, Predicate, Range, Value};
 use ferrotran_sema::program::{

@@ -4,10 +4,10 @@
 //! which holds its address, or a descriptor if its shape or length is not constant.
 
 use crate::context::Lowerer;
-use crate::holder::is_bare;
-use crate::types::is_string;
-use crate::unit::Unit;
+use crate::context::types::is_string;
+use crate::context::unit::Unit;
 use crate::variable::Binding;
+use crate::variable::descriptor::is_bare;
 use ferrotran_ir::debug::{self, Class, Form, Owner, ScopeId, TypeId};
 use ferrotran_ir::{Build, Definition, Descriptor, Low, OpKind, Symbol, Value};
 use ferrotran_sema::program::{

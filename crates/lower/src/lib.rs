@@ -11,49 +11,17 @@
 //! Whatever reserves storage registers its release with the current scope, which runs it on
 //! every way out.
 
-mod alias;
-mod allocate;
-mod argument;
-mod arithmetic;
-mod array;
-mod assign;
-mod assigned_string;
-mod assumed_rank;
-mod atomic;
-mod buffer;
 mod call;
 mod checks;
-mod constructor;
 mod context;
-mod convention;
 mod debug;
 mod derived;
-mod designator;
-mod dummy;
-mod elemental_call;
 mod expr;
-mod finalise;
-mod forall;
-mod frame;
-mod gfortran;
-mod holder;
 mod intrinsic;
-mod io;
-mod large_locals;
-mod library_call;
-mod loops;
-mod masked;
 mod offload;
 mod openmp;
-mod packing;
-mod polymorphic;
-mod private;
 mod procedure;
-mod replace;
 mod stmt;
-mod string;
-mod types;
-mod unit;
 mod variable;
 
 pub use checks::{Checks, Overflow};
@@ -102,7 +70,7 @@ pub fn lower(
     sources: &SourceMap,
     options: &Options,
 ) -> (Module, Vec<Diagnostic>) {
-    let mut unit = unit::Unit::new(program, sources, options);
+    let mut unit = context::unit::Unit::new(program, sources, options);
     unit.define_areas();
     if options.debug >= Detail::Free {
         unit.describe_module_variables();
@@ -112,7 +80,7 @@ pub fn lower(
     }
     procedure::define_startup(&mut unit);
     offload::declare_resident(&mut unit);
-    polymorphic::define_static_records(&mut unit);
+    derived::polymorphic::define_static_records(&mut unit);
     for symbol in &program.never_inlined {
         if let Some(function) = unit.module.functions.get_mut(symbol.as_str()) {
             function.attributes.out_of_line = true;

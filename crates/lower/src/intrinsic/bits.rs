@@ -1,7 +1,7 @@
 //! Functions on bits. Fortran allows a shift by the whole width, which the IR does not.
 
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use ferrotran_ir::Binary::{ShiftLeft, ShiftRight, ShiftRightSigned};
 use ferrotran_ir::{self as ir, Binary, Build, Predicate, Unary, Value};
 use ferrotran_sema::program::{Intrinsic, Type};

@@ -1,8 +1,8 @@
 //! Conditional expressions.
 
 use super::Arguments;
+use crate::context::types::{carries_size, register};
 use crate::context::{Cleanup, Lowerer};
-use crate::types::{carries_size, register};
 use ferrotran_ir::{Build, Value};
 use ferrotran_sema::program::Expr;
 

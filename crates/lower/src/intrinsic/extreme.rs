@@ -2,9 +2,9 @@
 
 use super::Arguments;
 use super::reduce::Line;
-use crate::array::Operand;
 use crate::context::Lowerer;
-use crate::types::{carrier, is_string};
+use crate::context::types::{carrier, is_string};
+use crate::expr::array::Operand;
 use ferrotran_ir::{Binary, Build, Combiner, Predicate, Unary, Value};
 use ferrotran_sema::constant::Float;
 use ferrotran_sema::program::Type;

@@ -2,7 +2,7 @@
 
 use super::Arguments;
 use crate::context::Lowerer;
-use crate::masked::MASK;
+use crate::stmt::masked::MASK;
 use crate::variable::Binding;
 use ferrotran_ir::{self as ir, Build, Loop, Value};
 use ferrotran_sema::program::{Expr, ExprKind};
@@ -29,7 +29,7 @@ impl Lowerer<'_, '_> {
 
         self.each_element(Loop::default(), &extents, |this, subscripts| {
             let chosen = mask.map_or(one, |mask| {
-                let yes = this.int(crate::types::carrier(mask.ty), 1);
+                let yes = this.int(crate::context::types::carrier(mask.ty), 1);
                 this.optional_element(mask, subscripts, yes)
             });
             let chosen = this.is_nonzero(chosen);

@@ -2,7 +2,7 @@
 
 use super::Arguments;
 use crate::context::Lowerer;
-use crate::types::{carrier, is_string};
+use crate::context::types::{carrier, is_string};
 use ferrotran_ir::{self as ir, Build, Predicate, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};
 

@@ -3,7 +3,7 @@
 use super::Arguments;
 use super::reduce::Line;
 use crate::context::Lowerer;
-use crate::types::{carrier, is_string, register};
+use crate::context::types::{carrier, is_string, register};
 use ferrotran_ir::{Build, Predicate, Value};
 use ferrotran_sema::program::{Intrinsic, Type};
 

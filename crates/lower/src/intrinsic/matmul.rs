@@ -2,7 +2,7 @@
 
 use super::Arguments;
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Build, Combiner, Loop, Predicate, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};

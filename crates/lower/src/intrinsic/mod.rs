@@ -18,10 +18,10 @@ mod subroutine;
 mod text;
 mod transform;
 
-use crate::array::Operand;
+use crate::call::convention::passing;
 use crate::context::Lowerer;
-use crate::convention::passing;
-use crate::types::{carrier, carries_size, is_string};
+use crate::context::types::{carrier, carries_size, is_string};
+use crate::expr::array::Operand;
 use ferrotran_ir::{Build, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};
 

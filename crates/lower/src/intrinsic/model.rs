@@ -1,7 +1,7 @@
 //! Functions of the floating-point model.
 
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use ferrotran_ir::{self as ir, Build, Math, Predicate, Unary, Value};
 use ferrotran_sema::constant::Float;
 use ferrotran_sema::program::{Intrinsic, Kind, Type};

@@ -2,7 +2,7 @@
 
 use super::reduce::Line;
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use ferrotran_ir::{self as ir, Build, Combiner, Math, Predicate, Unary, Value};
 use ferrotran_sema::program::Type;
 

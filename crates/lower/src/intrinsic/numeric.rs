@@ -1,7 +1,7 @@
 //! Elemental numeric and mathematical functions.
 
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use ferrotran_ir::{self as ir, Binary, Build, Float, Math, Predicate, Unary, Value};
 use ferrotran_sema::constant::Float as Constant;
 use ferrotran_sema::program::{Intrinsic, Type};

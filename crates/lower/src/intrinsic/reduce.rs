@@ -1,9 +1,9 @@
 //! Reductions, over a whole array or along a dimension that need not be constant.
 
 use super::{Arguments, Optional};
-use crate::array::Operand;
 use crate::context::Lowerer;
-use crate::types::{carrier, register};
+use crate::context::types::{carrier, register};
+use crate::expr::array::Operand;
 use ferrotran_ir::{Build, Combiner, Loop, Value};
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 

@@ -1,8 +1,8 @@
 //! The intrinsic subroutines that are generated inline.
 
 use super::Arguments;
-use crate::array::Operand;
 use crate::context::Lowerer;
+use crate::expr::array::Operand;
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Build};
 use ferrotran_sema::program::{Expr, Intrinsic};

@@ -1,8 +1,8 @@
 //! Functions on strings.
 
 use crate::context::Lowerer;
-use crate::string::Text;
-use crate::types::{carrier, integer};
+use crate::context::types::{carrier, integer};
+use crate::expr::string::Text;
 use ferrotran_ir::{self as ir, Build, Predicate, Value};
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 

@@ -1,9 +1,9 @@
 //! Functions that rearrange arrays.
 
 use super::{Arguments, Optional};
-use crate::array::Operand;
 use crate::context::Lowerer;
-use crate::types::{carrier, carries_size, is_string, register};
+use crate::context::types::{carrier, carries_size, is_string, register};
+use crate::expr::array::Operand;
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Unary, Value};
 use ferrotran_sema::program::{Expr, Intrinsic, Type};
 

@@ -5,9 +5,9 @@
 //! tell the shape. If it cannot, and the shape is wrong, the program ends with an error.
 
 use crate::context::Lowerer;
-use crate::holder::Holder;
-use crate::types::register;
+use crate::context::types::register;
 use crate::variable::Binding;
+use crate::variable::descriptor::Holder;
 use ferrotran_ir::{self as ir, Build, Predicate, Symbol, Value};
 use ferrotran_sema::program::offload::{self, Access, Compute, Kind, Style};
 use ferrotran_sema::program::{

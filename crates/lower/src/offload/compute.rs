@@ -3,7 +3,7 @@
 use super::copies::ActiveReduction;
 use super::maps::Mapped;
 use crate::context::Lowerer;
-use crate::types::carrier;
+use crate::context::types::carrier;
 use crate::variable::Binding;
 use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_abi::offload::flags::{FROM, HOLD, LOOKUP, TO};
@@ -78,7 +78,7 @@ impl<'p> Lowerer<'_, 'p> {
                 other => other,
             };
             let stays_in_memory =
-                crate::convention::passing(variable).optional || aliased.contains(&id);
+                crate::call::convention::passing(variable).optional || aliased.contains(&id);
             match (access, source) {
                 (Access::Shape, _) => self.keep_shape(id),
                 (Access::SharedScalar, Some(position)) if !stays_in_memory => {
@@ -225,7 +225,8 @@ impl<'p> Lowerer<'_, 'p> {
         if let Some(holder) = self.variable_holder(id) {
             let address = self.declare(id, holder.address);
             let object = &self.program.variables[id].object;
-            let size = holder.size.filter(|_| !crate::holder::has_deferred_length(object));
+            let size =
+                holder.size.filter(|_| !crate::variable::descriptor::has_deferred_length(object));
             self.bind(id, Binding::Indirect { address, size });
         }
     }

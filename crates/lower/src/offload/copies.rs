@@ -1,10 +1,10 @@
 //! Private copies and reductions in device code.
 
+use crate::context::types::carrier;
 use crate::context::{Cleanup, Lowerer};
 use crate::openmp::combiner;
-use crate::private::FirstValue;
-use crate::types::carrier;
 use crate::variable::Binding;
+use crate::variable::private::FirstValue;
 use ferrotran_ir::{self as ir, Build, Copying, Predicate, Private, PrivateOp, Value};
 use ferrotran_sema::program::offload::Scope;
 use ferrotran_sema::program::openmp::{Operation, Reduced};
@@ -50,7 +50,7 @@ impl<'p> Lowerer<'_, 'p> {
         let object = &self.program.variables[id].object;
         object.indirection != Indirection::Pointer
             && !self.owns_memory(object.ty)
-            && !crate::holder::has_deferred_length(object)
+            && !crate::variable::descriptor::has_deferred_length(object)
             && !self.offload.reassociated.contains(&id)
     }
 

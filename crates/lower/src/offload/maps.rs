@@ -1,8 +1,8 @@
 //! Data clauses: the bytes that each item spans, and the ops that map them.
 
 use crate::context::Lowerer;
-use crate::holder::Holder;
 use crate::variable::Binding;
+use crate::variable::descriptor::Holder;
 use ferrotran_abi::offload::flags::*;
 use ferrotran_ir::{self as ir, Build, Item, Offload, Predicate, Value};
 use ferrotran_sema::program::offload::{Brought, Map, Place, Reach};
@@ -116,7 +116,7 @@ impl<'p> Lowerer<'_, 'p> {
             };
             let may_be_missing = holder.is_some()
                 || item.root_variable().is_some_and(|id| {
-                    crate::convention::passing(&this.program.variables[id]).optional
+                    crate::call::convention::passing(&this.program.variables[id]).optional
                 });
             if may_be_missing {
                 let (exists, first, null) =

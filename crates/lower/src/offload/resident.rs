@@ -1,9 +1,9 @@
 //! Variables that a declarative directive keeps on the device for as long as they exist.
 
 use super::maps::{Action, Mapped};
+use crate::context::unit::Unit;
 use crate::context::{Cleanup, Lowerer};
-use crate::holder::Holder;
-use crate::unit::Unit;
+use crate::variable::descriptor::Holder;
 use ferrotran_abi::offload::flags::{DELETE, HOLD, IF_PRESENT, TO};
 use ferrotran_ir::{Attributes, Build, Offload, Value};
 use ferrotran_sema::program::offload::Map;

@@ -1,7 +1,7 @@
 //! Storage from OpenMP's allocators.
 
 use crate::context::Lowerer;
-use crate::private::Room;
+use crate::variable::private::Room;
 use ferrotran_ir::{self as ir, Build, OpenMp, Unary, Value};
 use ferrotran_sema::program::VariableId;
 use ferrotran_sema::program::openmp::Allocation;

@@ -2,8 +2,8 @@
 //! and otherwise intrinsic assignment, which calls those of the components.
 
 use crate::context::Lowerer;
-use crate::holder::Holder;
-use crate::polymorphic::Record;
+use crate::derived::polymorphic::Record;
+use crate::variable::descriptor::Holder;
 use ferrotran_ir::{Build, Predicate, Value};
 use ferrotran_sema::program::{ProcedureId, Type};
 

@@ -2,8 +2,8 @@
 
 use super::reduction::Partial;
 use crate::context::Lowerer;
-use crate::private::{FirstValue, Room};
 use crate::variable::Binding;
+use crate::variable::private::{FirstValue, Room};
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Build, Lock, OpenMp, Predicate, Range, Value};
 use ferrotran_sema::program::openmp::{Conditional, Data, Role};

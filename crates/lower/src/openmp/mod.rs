@@ -13,8 +13,8 @@ mod workshare;
 
 pub use reduction::combiner;
 
-use crate::atomic::ordering;
 use crate::context::{Landing, Lowerer};
+use crate::stmt::atomic::ordering;
 use data::Merging;
 use ferrotran_ir::{self as ir, Build, Lock, Low, OpenMp, Predicate, Sharing, Value};
 use ferrotran_sema::program::openmp::{Cancellable, Construct, Kind, Placement};

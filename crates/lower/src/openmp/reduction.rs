@@ -1,10 +1,10 @@
 //! Reductions among threads and among tasks.
 
 use super::data::Merging;
+use crate::context::types::{carrier, register};
 use crate::context::{Cleanup, Lowerer};
-use crate::private::{FirstValue, Room};
-use crate::types::{carrier, register};
 use crate::variable::Binding;
+use crate::variable::private::{FirstValue, Room};
 use ferrotran_ir::{self as ir, Build, Combiner, Loop, OpenMp, Ordering, Unary, Value};
 use ferrotran_sema::program::openmp::{Action, Operation, Reduced, Step};
 use ferrotran_sema::program::{BinaryOp, ExprKind, Indirection, Intrinsic, Reduction};

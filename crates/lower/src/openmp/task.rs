@@ -2,11 +2,11 @@
 
 use super::data::Environment;
 use super::space::Space;
+use crate::call::convention::passing;
+use crate::context::types::register;
 use crate::context::{Cleanup, Lowerer};
-use crate::convention::passing;
-use crate::private::{FirstValue, Room};
-use crate::types::register;
 use crate::variable::Binding;
+use crate::variable::private::{FirstValue, Room};
 use ferrotran_ir::{self as ir, Binary, Build, Loop, OpenMp, Value};
 use ferrotran_sema::program::openmp::{
     Construct, Data, Dependence, DependenceKind, Role, Task, TaskSize,

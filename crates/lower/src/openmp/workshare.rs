@@ -2,7 +2,7 @@
 //! scalar. One thread runs any other statement.
 
 use crate::context::Lowerer;
-use crate::types::{carrier, register};
+use crate::context::types::{carrier, register};
 use ferrotran_ir::{Build, Combiner, Loop, OpenMp, Ordering, Predicate, Range, Sharing, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Node, Stmt, StmtKind, Type};
 
@@ -58,7 +58,9 @@ impl<'p> Lowerer<'_, 'p> {
     /// Storing one element of `target` could change another element of `expr`.
     fn is_disturbed(&self, expr: &Expr, target: &Expr) -> bool {
         match &expr.kind {
-            _ if expr.is_same_as(target) && !crate::designator::has_vector_subscript(target) => {
+            _ if expr.is_same_as(target)
+                && !crate::expr::designator::has_vector_subscript(target) =>
+            {
                 false
             }
             ExprKind::Parenthesised(it) | ExprKind::Unary(_, it) | ExprKind::Convert(it) => {

@@ -1,0 +1,161 @@
+//! Dummy arguments: binding them to what was passed, and what INTENT(OUT) does on entry.
+
+use crate::call::convention::{self, Actual, Mode};
+use crate::context::Lowerer;
+use crate::variable::Binding;
+use ferrotran_abi::descriptor;
+use ferrotran_ir::{self as ir, Build, Value};
+use ferrotran_sema::program::{
+    Convention, Image, Indirection, Intent, Object, Run, Shape, Type, VariableId,
+};
+
+impl Lowerer<'_, '_> {
+    pub fn receive_in_caller(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
+        let outer = std::mem::replace(&mut self.in_caller, true);
+        self.receive(id, actual, convention);
+        self.in_caller = outer;
+    }
+
+    /// Binds a dummy to what was passed for it.
+    pub fn receive(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
+        let variable = &self.program.variables[id];
+        let object = &variable.object;
+        let binding = match convention::mode(self.program, variable, convention) {
+            Mode::Descriptor
+                if convention == Convention::C
+                    && (object.contiguous || matches!(object.shape, Shape::Explicit(_))) =>
+            {
+                self.receive_packed(id, actual.values[0])
+            }
+            _ if matches!(object.shape, Shape::AssumedRank) => {
+                Binding::Indirect { address: actual.values[0], size: None }
+            }
+            Mode::Address | Mode::Holder => self.binding_at(id, actual.values[0], actual.length),
+            Mode::Registers(pieces) => {
+                let mut address =
+                    self.alloca(pieces.iter().map(|piece| piece.size()).sum(), pieces[0].align());
+                for (position, &piece) in actual.values.iter().enumerate() {
+                    self.store_at(address, 8 * position as u64, piece);
+                }
+                if let Some(present) = actual.present {
+                    let (present, null) = (self.is_nonzero(present), self.null());
+                    address = self.select(present, address, null);
+                }
+                self.binding_at(id, address, actual.length)
+            }
+            Mode::Descriptor => {
+                let address = self.descriptor_or_blank(id, actual.values[0]);
+                if object.ty.is_polymorphic() && matches!(object.shape, Shape::Explicit(_)) {
+                    let first = self.load_descriptor(
+                        address,
+                        &Object { shape: Shape::Scalar, ..object.clone() },
+                    );
+                    let (base, size) = (self.base(first), self.element_size(first));
+                    let binding = self.binding_at(id, base, Some(size));
+                    return self.bind(id, binding);
+                }
+                let view = self.load_descriptor(address, object);
+                self.assumed_shape(id, view)
+            }
+        };
+        self.bind(id, binding);
+    }
+
+    fn descriptor_or_blank(&mut self, id: VariableId, address: Value) -> Value {
+        if !convention::passing(&self.program.variables[id]).optional {
+            return address;
+        }
+        let blank = self
+            .static_image(Image(vec![Run::Zeros(descriptor::size(descriptor::MAX_RANK, true))]), 8);
+        let absent = self.is_zero(address);
+        self.select(absent, blank, address)
+    }
+
+    fn assumed_shape(&mut self, id: VariableId, mut view: Value) -> Binding {
+        if let Shape::Assumed(lower) = &self.program.variables[id].object.shape {
+            let lower: Vec<Value> =
+                self.scope(|this| lower.iter().map(|bound| this.index_value(bound)).collect());
+            view = self.rebound(view, &lower);
+        }
+        Binding::Direct(self.declare(id, view))
+    }
+
+    /// C may pass elements with gaps to a dummy that needs them adjacent (F2018 18.3.6).
+    fn receive_packed(&mut self, id: VariableId, given: Value) -> Binding {
+        let variable = &self.program.variables[id];
+        let (object, address) = (&variable.object, self.descriptor_or_blank(id, given));
+        let holder = self.holder_at(address, object, None, 0);
+        let data = self.held_at_any_rank(&holder);
+        // An assumed size has no gaps, and no number of elements.
+        let count = self.element_count(data);
+        let is_counted = self.compare_with(ir::Predicate::Greater, count, 0);
+        let dimensions = self.dimensions(data);
+        let (base, size, null) = (self.base(data), self.element_size(data), self.null());
+        let start = self.select(is_counted, base, null);
+        let data = self.view(start, size, &dimensions);
+        let packed =
+            self.pack_argument(data, true, convention::passing(variable).intent != Intent::In);
+        let (start, extents) = (self.base(packed), self.extents(packed));
+        let start = self.select(is_counted, start, base);
+        match object.shape {
+            Shape::Explicit(_) => {
+                let length = self.length_of(packed, object.ty);
+                self.binding_at(id, start, Some(length))
+            }
+            Shape::AssumedRank => {
+                let view = self.dense_view(start, size, &[], &extents);
+                let (described, present) = (self.describe(view, object.ty), self.is_nonzero(given));
+                self.narrow_descriptor(described, &holder);
+                Binding::Indirect { address: self.select(present, described, null), size: None }
+            }
+            _ => {
+                let view =
+                    self.dense_view(start, size, &[], &extents[..object.shape.rank().into()]);
+                self.assumed_shape(id, view)
+            }
+        }
+    }
+
+    /// What INTENT(OUT) does to a dummy as its procedure starts.
+    pub fn enter_dummy(&mut self, id: VariableId) {
+        let variable = &self.program.variables[id];
+        let object = &variable.object;
+        let has_default = matches!(object.ty, Type::Derived(id) if self.program.derived_types[id].initial.is_some());
+        let resets = match object.indirection {
+            Indirection::Allocatable => true,
+            Indirection::Direct => {
+                (has_default || self.program.is_finalised(object.ty))
+                    && !object.shape.is_assumed_size()
+                    && !self.program.is_constructed(object.ty)
+            }
+            Indirection::Pointer => false,
+        };
+        if !resets || convention::passing(variable).intent != Intent::Out {
+            return;
+        }
+        let present = self.is_present(id);
+        self.when(present, |this| match this.variable_holder(id) {
+            Some(holder) if matches!(object.shape, Shape::AssumedRank) => {
+                this.reset_at_any_rank(&holder)
+            }
+            Some(holder) => this.deallocate_if_allocated(&holder),
+            None => {
+                let data = this.whole_variable(id);
+                this.finalise(data, object.ty);
+                this.initialise(data, object.ty);
+            }
+        });
+    }
+
+    pub fn is_present(&mut self, id: VariableId) -> Value {
+        if !convention::passing(&self.program.variables[id]).optional {
+            return self.bool(true);
+        }
+        // In a compute construct an allocatable stands for its data, which says nothing of this.
+        if let Some(&is_present) = self.presence_of_holders.get(&id).filter(|_| !self.in_caller) {
+            return is_present;
+        }
+        let storage = self.binding(id).storage();
+        self.exists(storage)
+    }
+}

@@ -1,0 +1,234 @@
+//! Host association. A host puts what its internal procedures need in a frame, whose address
+//! they get in the static-chain register. One that is passed as an argument becomes a closure.
+
+use crate::context::{Cleanup, Lowerer};
+use crate::variable::Binding;
+use ferrotran_abi::{Routine, descriptor};
+use ferrotran_ir::{self as ir, Build, Value};
+use ferrotran_sema::program::{
+    AreaClass, Body, ExprKind, Indirection, Node, ProcedureId, Program, Shape, Stmt, StmtKind,
+    Storage, Type, VariableId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Frame<'p> {
+    pub host: &'p Body,
+    /// Offsets in the frame.
+    variables: BTreeMap<VariableId, u64>,
+    closures: BTreeMap<ProcedureId, u64>,
+    size: u64,
+    /// The internal procedures that take the frame, and the variables that each reads from it.
+    users: FxHashMap<ProcedureId, BTreeSet<VariableId>>,
+}
+
+#[derive(Default)]
+struct Mentions {
+    variables: BTreeSet<VariableId>,
+    called: BTreeSet<ProcedureId>,
+    passed: BTreeSet<ProcedureId>,
+}
+
+impl Mentions {
+    fn of(program: &Program, body: &Body) -> Mentions {
+        let mut mentions = Mentions::default();
+        Stmt::walk_all(&body.statements, &mut |node| mentions.note(program, node));
+        for &variable in &body.variables {
+            program.variables[variable].object.walk(&mut |node| mentions.note(program, node));
+        }
+        let allocations = body.variables.iter().filter_map(|id| program.allocations.get(id));
+        let allocators = allocations.filter_map(|it| it.allocator.as_ref());
+        for named in allocators.chain(body.declared.iter().map(|map| &map.item)) {
+            named.walk(&mut |node| mentions.note(program, node));
+        }
+        // A caller evaluates the bounds and length of a function's result.
+        for result in mentions
+            .called
+            .clone()
+            .into_iter()
+            .filter_map(|callee| program.procedures[callee].result)
+        {
+            program.variables[result].object.walk(&mut |node| mentions.note(program, node));
+        }
+        mentions
+    }
+
+    fn note(&mut self, program: &Program, node: Node) {
+        match node {
+            Node::Variable(id) => {
+                let variable = &program.variables[id];
+                if let (true, &Storage::Pointee { pointer }) =
+                    (self.variables.insert(id), &variable.storage)
+                {
+                    self.variables.insert(pointer);
+                    variable.object.walk(&mut |node| self.note(program, node));
+                }
+            }
+            Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) => {
+                self.called.extend([call.interface])
+            }
+            Node::Stmt(Stmt { kind: StmtKind::Io(io), .. }) => {
+                self.passed.extend(io.defined.iter().map(|it| it.procedure))
+            }
+            Node::Expr(expr) => match &expr.kind {
+                ExprKind::Call(call) => self.called.extend([call.interface]),
+                ExprKind::Procedure(procedure) => self.passed.extend([*procedure]),
+                _ => {}
+            },
+            Node::Stmt(_) => {}
+        }
+    }
+}
+
+impl<'p> Frame<'p> {
+    pub fn new(program: &Program, host: &'p Body) -> Frame<'p> {
+        let mut frame = Frame {
+            host,
+            variables: BTreeMap::new(),
+            closures: BTreeMap::new(),
+            size: 0,
+            users: FxHashMap::default(),
+        };
+        if host.internals.is_empty() {
+            return frame;
+        }
+        let on_stack = |&id: &VariableId| match program.variables[id].storage {
+            Storage::InArea { area, .. } => program.areas[area].class == AreaClass::Stack,
+            Storage::Pointee { .. } => false,
+            _ => true,
+        };
+        let hosted: FxHashSet<VariableId> =
+            host.variables.iter().copied().filter(on_stack).collect();
+        let mentions: Vec<Mentions> =
+            host.internals.iter().map(|internal| Mentions::of(program, internal)).collect();
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            for (internal, mentions) in host.internals.iter().zip(&mentions) {
+                let variables: BTreeSet<VariableId> =
+                    mentions.variables.iter().copied().filter(|id| hosted.contains(id)).collect();
+                if !variables.is_empty()
+                    || mentions
+                        .called
+                        .union(&mentions.passed)
+                        .any(|&sibling| frame.is_needed_by(sibling))
+                {
+                    grew |= frame.users.insert(internal.procedure, variables).is_none();
+                }
+            }
+        }
+        for id in frame.users.values().flatten().copied().collect::<BTreeSet<_>>() {
+            frame.variables.insert(id, frame.size);
+            frame.size += descriptor::size(program.variables[id].object.shape.rank().into(), true);
+        }
+        for &procedure in mentions
+            .iter()
+            .chain([&Mentions::of(program, host)])
+            .flat_map(|mentions| &mentions.passed)
+        {
+            if frame.is_needed_by(procedure) && !frame.closures.contains_key(&procedure) {
+                frame.closures.insert(procedure, frame.size);
+                frame.size += 8;
+            }
+        }
+        frame
+    }
+
+    pub fn is_needed_by(&self, procedure: ProcedureId) -> bool {
+        self.users.contains_key(&procedure)
+    }
+}
+
+impl<'u, 'p> Lowerer<'u, 'p> {
+    /// In the host, once its variables exist.
+    pub fn make_frame(&mut self, frame: &'u Frame<'p>) {
+        if frame.users.is_empty() {
+            return;
+        }
+        let address = self.alloca(frame.size, 8);
+        self.frame = Some((frame, address));
+        for (&id, &offset) in &frame.variables {
+            let slot = self.offset_by(address, offset);
+            match self.binding(id) {
+                Binding::Indirect { address, size } => {
+                    self.store(slot, address);
+                    size.inspect(|&size| self.store_at(slot, 8, size));
+                }
+                Binding::Direct(data)
+                | Binding::Index { address: data, .. }
+                | Binding::Resolved(data) => {
+                    if self.has_own_shape(id) {
+                        let base = self.address_of(data);
+                        self.store(slot, base);
+                    } else {
+                        let ty = self.program.variables[id].object.ty;
+                        let view = self.as_view(data, ty);
+                        self.store_descriptor(slot, view, ty, descriptor::Attribute::Other);
+                    }
+                }
+            }
+        }
+        for (&procedure, &offset) in &frame.closures {
+            let code = self.symbol(self.program.procedures[procedure].link_name.as_str());
+            let closure = self.runtime_value(Routine::ClosureNew, &[code, address]);
+            self.store_at(address, offset, closure);
+            self.defer(Cleanup::Call(Routine::ClosureFree.symbol().into(), closure));
+        }
+    }
+
+    /// In an internal procedure.
+    pub fn open_frame(&mut self, frame: &'u Frame<'p>, address: Value, procedure: ProcedureId) {
+        self.frame = Some((frame, address));
+        self.host_associated.extend(&frame.users[&procedure]);
+        for &id in &frame.users[&procedure] {
+            let object = &self.program.variables[id].object;
+            let slot = self.offset_by(address, frame.variables[&id]);
+            let binding = if matches!(object.shape, Shape::AssumedRank) {
+                Binding::Indirect { address: self.load(slot, ir::Type::Ptr), size: None }
+            } else if object.indirection != Indirection::Direct {
+                let holder = self.load(slot, ir::Type::Ptr);
+                let size = match self.program.element_size(object) {
+                    Some(size) => Some(self.bytes(size)),
+                    None => (!crate::variable::descriptor::has_deferred_length(object))
+                        .then(|| self.load_at(slot, 8, ir::Type::I64)),
+                };
+                Binding::Indirect { address: self.declare(id, holder), size }
+            } else if self.has_own_shape(id) {
+                let base = self.load(slot, ir::Type::Ptr);
+                self.binding_at(id, base, None)
+            } else {
+                let view = self.load_descriptor(slot, object);
+                Binding::Direct(self.declare(id, view))
+            };
+            self.bind(id, binding);
+        }
+    }
+
+    /// Its declaration says all but where it is.
+    fn has_own_shape(&self, id: VariableId) -> bool {
+        let object = &self.program.variables[id].object;
+        match object.ty {
+            Type::Procedure(_) => !self.carries_result_length(object),
+            Type::Assumed => matches!(object.shape, Shape::Scalar),
+            _ => {
+                self.program.storage_of(object).is_some()
+                    && !matches!(object.shape, Shape::Assumed(_))
+            }
+        }
+    }
+
+    /// The frame, if a call of this procedure must pass it.
+    pub fn chain_for(&self, procedure: ProcedureId) -> Option<Value> {
+        self.frame.filter(|(frame, _)| frame.is_needed_by(procedure)).map(|(_, address)| address)
+    }
+
+    /// An address at which anyone can call the procedure.
+    pub fn procedure_address(&mut self, procedure: ProcedureId) -> Value {
+        match self
+            .frame
+            .and_then(|(frame, address)| Some((address, *frame.closures.get(&procedure)?)))
+        {
+            Some((address, offset)) => self.load_at(address, offset, ir::Type::Ptr),
+            None => self.symbol(self.program.procedures[procedure].link_name.as_str()),
+        }
+    }
+}

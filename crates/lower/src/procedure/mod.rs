@@ -1,0 +1,331 @@
+//! Procedure definitions: parameters, entry, exit and the program's `main`.
+
+mod dummy;
+pub(crate) mod frame;
+
+use crate::call::convention::{self, Actual, Mode, Returned};
+use crate::context::types::{is_string, register};
+use crate::context::unit::Unit;
+use crate::context::{Cleanup, Lowerer};
+use crate::procedure::frame::Frame;
+use crate::variable::Binding;
+use ferrotran_abi::{Routine, descriptor};
+use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
+use ferrotran_sema::program::offload::RoutineLevel;
+use ferrotran_sema::program::{
+    Body, IeeeUse, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
+    VariableId,
+};
+use rustc_hash::FxHashMap;
+
+/// Room for a result of any intrinsic type, since the results of ENTRY statements share it.
+const RESULT_SIZE: u64 = 32;
+
+pub fn define<'p>(unit: &mut Unit<'p>, body: &'p Body) {
+    let frame = Frame::new(unit.program, body);
+    define_entry(unit, body, body.procedure, None, &frame);
+    // Each ENTRY gets a copy of the whole body, which keeps its convention its own.
+    for entry in &body.entries {
+        define_entry(unit, body, entry.procedure, Some(entry.label), &frame);
+    }
+    for internal in &body.internals {
+        define_entry(unit, internal, internal.procedure, None, &frame);
+    }
+    let procedure = &unit.program.procedures[body.procedure];
+    if procedure.class == ProcedureClass::Main {
+        define_main(unit, procedure);
+    }
+}
+
+pub fn define_startup(unit: &mut Unit) {
+    let statements = &unit.program.startup;
+    let Some(first) = statements.first() else { return };
+    let attributes = Attributes { constructor: true, ..Attributes::default() };
+    let (mut this, _) = Lowerer::new(unit, attributes, &[], first.span);
+    this.statements(statements);
+    this.finish("statics.construct".into(), &[]);
+}
+
+fn define_main(unit: &mut Unit, program: &Procedure) {
+    let attributes = Attributes {
+        linkage: Linkage::Exported,
+        results: vec![ir::Type::I32],
+        ..Attributes::default()
+    };
+    let settings = [unit.options.convert as i32, unit.options.legacy.into()];
+    let (mut main, arguments) =
+        Lowerer::new(unit, attributes, &[ir::Type::I32, ir::Type::Ptr], program.span);
+    let (settings, success) = (settings.map(|setting| main.i32(setting)), main.i32(0));
+    main.runtime(Routine::ProgramStart, &[&arguments[..], &settings].concat());
+    if main.unit.options.omits_backtraces {
+        main.runtime(Routine::OmitBacktraces, &[]);
+    }
+    let options = main.unit.options;
+    if options.zero_has_no_sign {
+        main.runtime(Routine::OmitZeroSigns, &[]);
+    }
+    if options.wide_record_markers || options.longest_subrecord.is_some() {
+        let marker_size = main.i64(if options.wide_record_markers { 8 } else { 4 });
+        let longest = main.bytes(options.longest_subrecord.unwrap_or(0));
+        main.runtime(Routine::SetRecordFormat, &[marker_size, longest]);
+    }
+    if main.unit.options.traps != 0 {
+        let traps = main.i32(main.unit.options.traps);
+        main.call("feenableexcept", &[traps]);
+    }
+    main.call(program.link_name.as_str(), &[]);
+    main.runtime(Routine::ProgramFinish, &[]);
+    main.finish("main".into(), &[success]);
+}
+
+fn define_entry<'p>(
+    unit: &mut Unit<'p>,
+    body: &'p Body,
+    id: ProcedureId,
+    start: Option<Label>,
+    frame: &Frame<'p>,
+) {
+    let program = unit.program;
+    let procedure = &program.procedures[id];
+    let returned = convention::returned(program, procedure);
+    let local =
+        matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
+    let attributes = Attributes {
+        linkage: if local { Linkage::Internal } else { Linkage::Exported },
+        device: program.device_routines.contains_key(&procedure.link_name),
+        cooperative: program.device_routines.get(&procedure.link_name)
+            > Some(&RoutineLevel::Thread),
+        static_chain: frame.is_needed_by(id),
+        strict_floats: body.ieee >= IeeeUse::Exact,
+        uses_float_state: body.ieee == IeeeUse::State,
+        results: match returned {
+            Returned::Nothing | Returned::Memory => Vec::new(),
+            Returned::Code => vec![ir::Type::I32],
+            Returned::Register(ty) => vec![ty],
+            Returned::Mixed(_) => vec![ir::Type::I128],
+        },
+        mixed_result: matches!(returned, Returned::Mixed(_)),
+        ..Attributes::default()
+    };
+    let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
+    // The IEEE modules' own procedures are written with quiet comparisons.
+    this.signals_unordered =
+        body.ieee >= IeeeUse::Exact && procedure.class != ProcedureClass::Generated;
+    this.check_convention(procedure);
+    let (result, actuals) = this.add_parameters(procedure, returned);
+    if frame.is_needed_by(id) {
+        let address = this.add_parameter(ir::Type::Ptr);
+        this.open_frame(frame, address, id);
+    }
+    if std::ptr::eq(body, frame.host) {
+        this.host_associated.extend(&body.captured);
+    }
+    let code = this.scope(|this| {
+        if body.ieee == IeeeUse::State && procedure.class != ProcedureClass::Main {
+            this.keep_ieee_state();
+        }
+        this.check_recursion(procedure);
+        this.declare_all(body, procedure, &result, &actuals);
+        if std::ptr::eq(body, frame.host) {
+            this.make_frame(frame);
+        }
+        this.map_declared(&body.declared);
+        this.describe_procedure(procedure, body);
+        this.run_body(body, start)
+    });
+    let results = match returned {
+        Returned::Nothing | Returned::Memory => Vec::new(),
+        Returned::Code => vec![code],
+        Returned::Register(ty) => vec![this.load(result.values[0], ty)],
+        Returned::Mixed(offset) => {
+            this.reorder_mixed(result.values[0], offset);
+            vec![this.load(result.values[0], ir::Type::I128)]
+        }
+    };
+    this.finish(procedure.link_name.as_str().into(), &results);
+}
+
+impl<'p> Lowerer<'_, 'p> {
+    pub fn check_convention(&mut self, procedure: &Procedure) {
+        if let Some(obstacle) = convention::c_obstacle(self.program, procedure) {
+            self.error(
+                self.span,
+                format!(
+                    "{obstacle} is not supported yet in the BIND(C) procedure `{}`",
+                    procedure.name
+                ),
+            );
+        }
+    }
+
+    /// F2018 17.3 to 17.6, by way of glibc's <fenv.h> for x86-64.
+    fn keep_ieee_state(&mut self) {
+        const ENVIRONMENT_SIZE: u64 = 32;
+        const ALL_FLAGS: i32 = 0x3d;
+        let (environment, flags) = (self.alloca(ENVIRONMENT_SIZE, 4), self.i32(ALL_FLAGS));
+        self.call("fegetenv", &[environment]);
+        self.call("feclearexcept", &[flags]);
+        self.defer(Cleanup::Call("feupdateenv".into(), environment));
+    }
+
+    fn add_parameter(&mut self, ty: ir::Type) -> Value {
+        let function = &mut self.builder.function;
+        function.add_parameter(function.entry(function.body), ty)
+    }
+
+    /// Gives the result's storage, and what arrives for each dummy.
+    fn add_parameters(
+        &mut self,
+        procedure: &Procedure,
+        returned: Returned,
+    ) -> (Actual, FxHashMap<VariableId, Actual>) {
+        let program = self.program;
+        let mut result = Actual::default();
+        if let Some(variable) = procedure.result {
+            let in_memory = returned == Returned::Memory;
+            result.values.push(if in_memory {
+                self.add_parameter(ir::Type::Ptr)
+            } else {
+                self.alloca(RESULT_SIZE, 16)
+            });
+            result.length = (in_memory && is_string(program.variables[variable].object.ty))
+                .then(|| self.add_parameter(ir::Type::I64));
+        }
+        let (mut actuals, stacking) = (Vec::new(), convention::stacking(program, procedure));
+        let dummies = convention::dummies(procedure);
+        let is_stacked =
+            |position: usize| stacking.as_ref().is_some_and(|it| it.is_stacked[position]);
+        let mut dummies: Vec<_> =
+            dummies.enumerate().map(|(position, id)| (is_stacked(position), id)).collect();
+        dummies.sort_by_key(|it| it.0);
+        let mut padding = stacking.map_or(0, |it| it.padding);
+        for (is_stacked, id) in dummies {
+            if is_stacked {
+                (0..std::mem::take(&mut padding)).for_each(|_| {
+                    self.add_parameter(ir::Type::I64);
+                });
+            }
+            let variable = &program.variables[id];
+            let mode = convention::mode(program, variable, procedure.convention);
+            let exclusive = !variable.target && !variable.volatile && !self.unit.options.openmp;
+            if exclusive
+                && variable.object.indirection != Indirection::Pointer
+                && !matches!(mode, Mode::Registers(_))
+            {
+                let function = &mut self.builder.function;
+                function.attributes.no_alias.push(function.parameters(function.body).len() as u32);
+            }
+            let values = match &mode {
+                Mode::Registers(pieces) if is_stacked && pieces.len() > 1 => {
+                    pieces.iter().map(|_| self.add_parameter(ir::Type::I64)).collect()
+                }
+                Mode::Registers(pieces) => {
+                    pieces.iter().map(|&piece| self.add_parameter(piece)).collect()
+                }
+                _ => vec![self.add_parameter(ir::Type::Ptr)],
+            };
+            actuals.push((id, mode, Actual { values, ..Actual::default() }));
+        }
+        for (id, mode, actual) in &mut actuals {
+            let variable = &program.variables[*id];
+            actual.present = convention::has_presence_flag(variable, mode)
+                .then(|| self.add_parameter(ir::Type::I8));
+            actual.length =
+                convention::hidden_length(program, &variable.object, procedure.convention)
+                    .map(|_| self.add_parameter(ir::Type::I64));
+        }
+        (result, actuals.into_iter().map(|(id, _, actual)| (id, actual)).collect())
+    }
+
+    fn declare_all(
+        &mut self,
+        body: &'p Body,
+        procedure: &Procedure,
+        result: &Actual,
+        actuals: &FxHashMap<VariableId, Actual>,
+    ) {
+        let program = self.program;
+        for &id in &body.variables {
+            let variable = &program.variables[id];
+            self.at(variable.span);
+            match (&variable.storage, actuals.get(&id)) {
+                (Storage::Dummy(_), Some(actual)) => {
+                    self.receive(id, actual, procedure.convention);
+                    self.describe_dummy(procedure, id);
+                    self.check_dummy_length(id, actual.length);
+                    self.enter_dummy(id);
+                }
+                (Storage::Dummy(_), None) => self.receive_nothing(id),
+                (Storage::Result, _) if procedure.result == Some(id) => {
+                    self.declare_result(id, result)
+                }
+                (Storage::Result, _) => self.declare_other_result(id, procedure, result),
+                (Storage::Local, _) => {
+                    self.declare_local(id);
+                    self.zero_scalar(id);
+                }
+                _ => self.declare_local(id),
+            }
+        }
+    }
+
+    /// Real programs sum into variables that they never set, and get away with it elsewhere.
+    /// LLVM would make anything of such a value; a zero that is not needed costs next to nothing.
+    fn zero_scalar(&mut self, id: VariableId) {
+        let object = &self.program.variables[id].object;
+        if let (Some(ty), Shape::Scalar, Indirection::Direct) =
+            (register(object.ty), &object.shape, object.indirection)
+        {
+            let (address, zero) = (self.whole_variable(id), self.number(ty, 0.0));
+            self.store(address, zero);
+        }
+    }
+
+    /// A dummy of another ENTRY. Bounds may mention it, so it gets harmless storage.
+    fn receive_nothing(&mut self, id: VariableId) {
+        let size = descriptor::size(descriptor::MAX_RANK, true);
+        let (address, size) = (self.alloca(size, 16), self.bytes(size));
+        self.fill(address, 0, size);
+        let (zero, object) = (self.i64(0), &self.program.variables[id].object);
+        let length = Some(self.size_of_nothing(zero, object.ty));
+        let binding = match object.shape {
+            Shape::Assumed(_) => Binding::Direct(self.load_descriptor(address, object)),
+            Shape::AssumedRank => Binding::Indirect { address, size: None },
+            _ => self.binding_at(id, address, length),
+        };
+        self.bind(id, binding);
+    }
+
+    /// The result of another ENTRY.
+    fn declare_other_result(&mut self, id: VariableId, procedure: &Procedure, result: &Actual) {
+        let objects =
+            [Some(id), procedure.result].map(|id| id.map(|id| &self.program.variables[id].object));
+        let small = objects.map(|object| {
+            object.is_some_and(|object| {
+                register(object.ty).is_some()
+                    && object.shape.rank() == 0
+                    && object.indirection == Indirection::Direct
+            })
+        });
+        if procedure.result.is_none() || small[0] != small[1] {
+            return self.receive_nothing(id);
+        }
+        let binding = self.binding_at(id, result.values[0], result.length);
+        self.bind(id, binding);
+    }
+
+    /// Gives the number of the alternate return.
+    fn run_body(&mut self, body: &'p Body, start: Option<Label>) -> Value {
+        let exit = self.landing(&[ir::Type::I32]);
+        self.return_to = Some(exit);
+        self.place_labels(&body.statements);
+        if let Some(label) = start {
+            self.go_to_label(label);
+        }
+        self.statements(&body.statements);
+        self.at(body.end);
+        let normal = self.i32(0);
+        self.jump(exit.block, &[normal]);
+        self.switch_to(exit.block)[0]
+    }
+}

@@ -1,0 +1,276 @@
+//! The heap: ALLOCATE, DEALLOCATE and what does the like implicitly.
+
+use crate::context::types::{carrier, carries_size, is_string};
+use crate::context::{Landing, Lowerer};
+use crate::variable::descriptor::Holder;
+use ferrotran_abi::Routine;
+use ferrotran_ir::{self as ir, Binary, Build, Predicate, Value};
+use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Status, Type};
+
+/// The values of STAT=, which are gfortran's.
+const STAT_NOT_ALLOCATED: i32 = 1;
+const STAT_ALLOCATED: i32 = 5014;
+const STAT_NO_MEMORY: i32 = 5020;
+
+impl<'p> Lowerer<'_, 'p> {
+    /// Null if there is no room; never null for want of size, since null means unallocated.
+    pub fn try_heap(&mut self, bytes: Value) -> Value {
+        let bytes = self.at_least(bytes, 1);
+        self.call_for("malloc", &[bytes], ir::Type::Ptr)
+    }
+
+    pub fn heap(&mut self, bytes: Value) -> Value {
+        let address = self.try_heap(bytes);
+        self.require_heap(address, bytes);
+        address
+    }
+
+    pub fn require_heap(&mut self, address: Value, bytes: Value) {
+        self.require_heap_for(address, bytes, None);
+    }
+
+    fn require_heap_for(&mut self, address: Value, bytes: Value, name: Option<&str>) {
+        let failed = self.is_zero(address);
+        self.when(failed, |this| {
+            let place = this.place();
+            let name = name.map(|name| this.static_text(name)[0]).unwrap_or_else(|| this.null());
+            this.runtime(Routine::AllocationFailed, &[place, bytes, name]);
+        });
+    }
+
+    pub fn free(&mut self, address: Value) {
+        self.call("free", &[address]);
+    }
+
+    /// Allocates storage that holds nothing yet, and gives it.
+    pub fn allocate(
+        &mut self,
+        holder: &Holder,
+        size: Value,
+        lower: &[Value],
+        extents: &[Value],
+    ) -> Value {
+        let bytes = self.dense_bytes(size, extents);
+        let address = self.heap(bytes);
+        let data = self.laid_out(address, holder.object.ty, size, lower, extents);
+        self.hold(holder, data);
+        self.mirror_allocation(holder, data);
+        data
+    }
+
+    /// With the bounds and length of a variable.
+    pub fn allocate_like(&mut self, holder: &Holder, model: Value) -> Value {
+        let (lower, extents) = (self.lower_bounds(model), self.extents(model));
+        let size = self.size_of_element(model, holder.object.ty);
+        self.allocate(holder, size, &lower, &extents)
+    }
+
+    /// Frees data on the heap, with what it owns.
+    pub fn dispose(&mut self, data: Value, ty: Type) {
+        self.finalise(data, ty);
+        let address = self.address_of(data);
+        self.free_allocation(address);
+    }
+
+    pub fn deallocate_if_allocated(&mut self, holder: &Holder) {
+        self.free_if_allocated(holder, Self::finalise);
+    }
+
+    /// `end` is what happens to the elements first.
+    pub fn free_if_allocated(&mut self, holder: &Holder, end: fn(&mut Self, Value, Type)) {
+        let data = self.held(holder);
+        let allocated = self.exists(data);
+        self.when(allocated, |this| {
+            this.mirror_deallocation(holder, data);
+            end(this, data, holder.object.ty);
+            let address = this.address_of(data);
+            this.free_allocation(address);
+            this.nullify(holder);
+            this.mirror_nullification(holder);
+        });
+    }
+
+    /// Runs a statement that has STAT= and ERRMSG=; `body` is given where a failure goes.
+    fn with_status(&mut self, status: &Status, body: impl FnOnce(&mut Self, Landing)) {
+        let done = self.landing(&[]);
+        self.scope(|this| body(this, done));
+        self.set_status(status, 0);
+        self.enter(done.block);
+    }
+
+    fn set_status(&mut self, status: &Status, code: i32) {
+        if let Some(variable) = &status.code {
+            self.scope(|this| {
+                let (address, code) =
+                    (this.variable(variable), this.int(carrier(variable.ty), code.into()));
+                this.store(address, code);
+            });
+        }
+    }
+
+    /// `fatal` is the message with which the program ends if there is no STAT=.
+    fn fail_if(&mut self, failed: Value, status: &Status, done: Landing, code: i32, fatal: &str) {
+        let message = match code {
+            STAT_NOT_ALLOCATED => "Attempt to deallocate an unallocated object",
+            STAT_ALLOCATED => "Attempt to allocate an allocated object",
+            _ => "Insufficient virtual memory",
+        };
+        self.when(failed, |this| {
+            if status.code.is_none() {
+                return this.fatal(fatal);
+            }
+            this.set_status(status, code);
+            if let Some(variable) = &status.message {
+                this.scope(|this| {
+                    let [address, length] = this.static_text(message);
+                    let text = this.view(address, length, &[]);
+                    this.assign_message(variable, text);
+                });
+            }
+            this.go_to(done, &[]);
+        });
+    }
+
+    pub fn allocate_statement(&mut self, statement: &Allocate) {
+        self.with_status(&statement.status, |this, done| {
+            let length = statement.length.as_ref().map(|length| this.index_value(length));
+            let model = statement.model.as_ref().map(|model| {
+                let value = if statement.copies_model || model.rank > 0 || carries_size(model.ty) {
+                    this.evaluate(model)
+                } else {
+                    this.null()
+                };
+                (model, this.addressable_string(value, model.ty))
+            });
+            for (object, bounds) in &statement.objects {
+                let Some(holder) = this.holder(object) else { continue };
+                let (bounds, cobounds) =
+                    bounds.split_at(bounds.len() - usize::from(holder.object.corank));
+                let cobounds: Vec<Value> = cobounds
+                    .iter()
+                    .flat_map(|(lower, upper)| [lower, upper])
+                    .map(|it| this.index_value(it))
+                    .collect();
+                let (mut lower, mut extents) = (Vec::new(), Vec::new());
+                for (first, last) in bounds {
+                    let (first, last) = (this.index_value(first), this.index_value(last));
+                    lower.push(first);
+                    extents.push(this.extent_between(first, last));
+                }
+                if let (true, Some((expr, value))) = (bounds.is_empty(), model) {
+                    (lower, extents) =
+                        (this.visible_lower_bounds(expr, value), this.extents(value));
+                }
+                let value = model.map(|(expr, value)| this.retyped(value, expr.ty, object.ty));
+                let size = holder.size.unwrap_or_else(|| match value {
+                    Some(value) => this.element_size(value),
+                    None => this.stated_size(object.ty, statement.ty, length),
+                });
+                let address = this.checked_heap(
+                    object,
+                    &holder,
+                    &[&extents[..], &[size]].concat(),
+                    &statement.status,
+                    done,
+                );
+                let data = this.laid_out(address, object.ty, size, &lower, &extents);
+                match value.filter(|_| statement.copies_model) {
+                    Some(value) => this.initialise_with(data, value, object.ty),
+                    None => this.initialise(data, object.ty),
+                }
+                this.hold(&holder, data);
+                for (cobound, position) in cobounds.into_iter().zip(0..) {
+                    let address = this.cobound_address(&holder, position);
+                    this.store(address, cobound);
+                }
+                this.mirror_allocation(&holder, data);
+            }
+        });
+    }
+
+    /// The size of an element that is allocated with this type-spec, or with none.
+    fn stated_size(
+        &mut self,
+        declared: Type,
+        stated: Option<Type>,
+        length: Option<Value>,
+    ) -> Value {
+        let ty = stated.unwrap_or(declared.declared());
+        let mut size = self.size_of(ty);
+        if is_string(ty) {
+            let length = length.map(|it| self.at_least(it, 0)).unwrap_or_else(|| self.i64(0));
+            size = self.mul(length, size);
+        }
+        if declared.is_polymorphic() { self.size_as(size, ty) } else { size }
+    }
+
+    /// Storage for the product of `factors` bytes, for an object that must not be allocated yet.
+    fn checked_heap(
+        &mut self,
+        object: &Expr,
+        holder: &Holder,
+        factors: &[Value],
+        status: &Status,
+        done: Landing,
+    ) -> Value {
+        if holder.object.indirection == Indirection::Allocatable {
+            let data = self.held(holder);
+            let allocated = self.exists(data);
+            let message = format!(
+                "Attempting to allocate already allocated variable '{}'",
+                self.name_of(object)
+            );
+            self.fail_if(allocated, status, done, STAT_ALLOCATED, &message);
+        }
+        // A product that overflows becomes a request that cannot be met.
+        let (mut bytes, mut estimate) = (self.i64(1), self.number(ir::Type::F64, 1.0));
+        for &factor in factors {
+            let approximate = self.convert(factor, ir::Type::F64);
+            (bytes, estimate) =
+                (self.binary(Binary::WrappingMul, bytes, factor), self.mul(estimate, approximate));
+        }
+        let (fits, too_many) =
+            (self.compare_with(Predicate::Less, estimate, i64::MAX / 2), self.i64(i64::MAX));
+        let bytes = self.select(fits, bytes, too_many);
+        if status.code.is_none() {
+            let address = self.try_heap(bytes);
+            self.require_heap_for(address, bytes, Some(&self.name_of(object)));
+            return address;
+        }
+        let address = self
+            .choose_one(fits, |this, fits| if fits { this.try_heap(bytes) } else { this.null() });
+        let failed = self.is_zero(address);
+        self.fail_if(failed, status, done, STAT_NO_MEMORY, "Allocation would exceed memory limit");
+        address
+    }
+
+    pub fn deallocate_statement(&mut self, objects: &[Expr], status: &Status) {
+        self.with_status(status, |this, done| {
+            for object in objects {
+                let Some(holder) = this.holder(object) else { continue };
+                let data = this.held(&holder);
+                let allocated = this.exists(data);
+                let missing = this.not(allocated);
+                let message =
+                    format!("Attempt to DEALLOCATE unallocated '{}'", this.name_of(object));
+                this.fail_if(missing, status, done, STAT_NOT_ALLOCATED, &message);
+                // The pointer may lie within its own target.
+                this.nullify(&holder);
+                this.mirror_deallocation(&holder, data);
+                this.mirror_nullification(&holder);
+                this.dispose(data, object.ty);
+            }
+        });
+    }
+
+    /// A designator without its subscripts, for messages.
+    pub fn name_of(&self, expr: &Expr) -> String {
+        match (&expr.kind, expr.base()) {
+            (ExprKind::Variable(id), _) => self.program.variables[*id].name.clone(),
+            (ExprKind::Component { base, index }, _) => {
+                format!("{}%{}", self.name_of(base), self.component(base.ty, *index).name)
+            }
+            (_, parent) => parent.map(|parent| self.name_of(parent)).unwrap_or_default(),
+        }
+    }
+}

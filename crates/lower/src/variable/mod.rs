@@ -1,0 +1,315 @@
+//! Variables: giving them storage, and finding it again.
+
+mod assumed_rank;
+pub(crate) mod descriptor;
+mod large_locals;
+pub(crate) mod private;
+
+use crate::call::convention::{self, Actual};
+use crate::context::types::carries_size;
+use crate::context::{Cleanup, Lowerer};
+use cranelift_entity::EntityRef;
+use ferrotran_ir::{self as ir, Build, Descriptor, Value};
+use ferrotran_sema::program::{
+    AreaClass, Convention, Indirection, Length, Object, Shape, Storage, Type, VariableId,
+};
+
+/// Half of a thread's usual stack. Threads and recursion keep such a variable from being static.
+const TOO_LARGE_FOR_STACK: u64 = 4 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Binding {
+    /// Its address, or a view of it. The address is null for an absent argument.
+    Direct(Value),
+    /// The address of an allocatable or pointer, and its element size unless that is deferred; or
+    /// the descriptor of an assumed-rank dummy.
+    Indirect { address: Value, size: Option<Value> },
+    /// The data of an allocatable or pointer that cannot change here, as in a kernel.
+    Resolved(Value),
+    /// The variable of an active DO loop, with its value.
+    Index { address: Value, value: Value },
+}
+
+impl Binding {
+    /// The variable's own storage: for an `Indirect` one its descriptor, not its data.
+    pub fn storage(self) -> Value {
+        let (Binding::Direct(it)
+        | Binding::Resolved(it)
+        | Binding::Indirect { address: it, .. }
+        | Binding::Index { address: it, .. }) = self;
+        it
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub fn binding(&mut self, id: VariableId) -> Binding {
+        if let Some(&binding) = self.bindings.get(&id) {
+            return binding;
+        }
+        let variable = &self.program.variables[id];
+        let address = match variable.storage {
+            Storage::InArea { area, offset } => {
+                let start = self.stack_areas.get(&area).copied().unwrap_or_else(|| {
+                    let symbol = self.unit.area_symbol(&self.program.areas[area]);
+                    self.symbol(symbol)
+                });
+                self.offset_by(start, offset)
+            }
+            Storage::Pointee { pointer } => {
+                let address = self.whole_variable(pointer);
+                self.load(address, ir::Type::Ptr)
+            }
+            _ => {
+                self.error(self.span, format!("`{}` has no storage here", variable.name));
+                self.null()
+            }
+        };
+        self.binding_at(id, address, None)
+    }
+
+    /// Marks an address or view as being that of a variable.
+    pub fn declare(&mut self, id: VariableId, storage: Value) -> Value {
+        self.declare_as(id, storage, false)
+    }
+
+    /// For the data that a pointer leads to.
+    pub fn declare_pointee(&mut self, id: VariableId, storage: Value) -> Value {
+        self.declare_as(id, storage, true)
+    }
+
+    fn declare_as(&mut self, id: VariableId, storage: Value, is_pointee: bool) -> Value {
+        let program = self.program;
+        let variable = &program.variables[id];
+        if self.in_caller && matches!(variable.storage, Storage::Dummy(_)) {
+            return storage;
+        }
+        let (first_area, results) =
+            (program.variables.len(), program.variables.len() + program.areas.len());
+        let (group, is_static) = match variable.storage {
+            Storage::InArea { area: area_id, .. } => {
+                let area = &program.areas[area_id];
+                let shared = area.overlaid || area.class == AreaClass::Common;
+                let group = match self.unit.common_groups.get(&id) {
+                    Some(first) => first.index(),
+                    None if shared => first_area + area_id.index(),
+                    None => id.index(),
+                };
+                (group, area.class != AreaClass::Stack)
+            }
+            Storage::Result => (results, false),
+            _ => (id.index(), false),
+        };
+        let in_target_area = matches!(variable.storage, Storage::InArea { area, .. } if self.unit.target_areas.contains(&area));
+        let facts = ir::Variable {
+            name: variable.name.clone(),
+            group: group as u32,
+            target: variable.target
+                || is_pointee
+                || self.names_a_target(id)
+                || in_target_area
+                || matches!(variable.storage, Storage::Pointee { .. }),
+            global: is_static || self.host_associated.contains(&id),
+            volatile: variable.volatile,
+        };
+        self.value(Descriptor::Declare(facts), &[storage], self.ty(storage))
+    }
+
+    /// The variable as declared, lying at this address. `length` is that of an assumed length.
+    pub fn binding_at(&mut self, id: VariableId, address: Value, length: Option<Value>) -> Binding {
+        let object = &self.program.variables[id].object;
+        if object.indirection != Indirection::Direct {
+            return Binding::Indirect {
+                address: self.declare(id, address),
+                size: self.declared_size(object, length),
+            };
+        }
+        if let Type::Procedure(_) = object.ty {
+            let length = length.filter(|_| self.carries_result_length(object));
+            return Binding::Direct(
+                length.map_or(address, |length| self.view(address, length, &[])),
+            );
+        }
+        let data = self.shaped(address, object, length);
+        Binding::Direct(self.declare(id, data))
+    }
+
+    /// A dummy function of assumed length is bound as a view of its code, with that length.
+    pub fn carries_result_length(&self, object: &Object) -> bool {
+        let result = convention::hidden_length(self.program, object, Convention::Fortran);
+        result.is_some_and(|result| matches!(result.length, Some(Length::Assumed)))
+    }
+
+    /// The bytes in one element, unless the length is deferred. For a polymorphic object they are
+    /// `assumed` itself.
+    pub fn declared_size(&mut self, object: &Object, assumed: Option<Value>) -> Option<Value> {
+        let unit = self.size_of(object.ty);
+        let length = match &object.length {
+            None if object.ty.is_polymorphic() => return assumed,
+            None => return Some(unit),
+            Some(Length::Deferred) => return None,
+            Some(Length::Constant(length)) => self.bytes(*length),
+            Some(Length::Assumed) => assumed?,
+            Some(Length::Explicit(length)) => {
+                let length = self.scope(|this| this.index_value(length));
+                self.at_least(length, 0)
+            }
+        };
+        Some(self.mul(length, unit))
+    }
+
+    /// The lower bounds and extents of an explicit shape; an assumed size has extent -1.
+    pub fn declared_bounds(&mut self, shape: &Shape) -> (Vec<Value>, Vec<Value>) {
+        let Shape::Explicit(bounds) = shape else { return Default::default() };
+        self.scope(|this| {
+            let dimensions = bounds.iter().map(|bounds| {
+                let lower = this.index_value(&bounds.lower);
+                let upper = bounds.upper.as_ref().map(|upper| this.index_value(upper));
+                (
+                    lower,
+                    upper
+                        .map(|upper| this.extent_between(lower, upper))
+                        .unwrap_or_else(|| this.i64(-1)),
+                )
+            });
+            dimensions.unzip()
+        })
+    }
+
+    pub fn extent_between(&mut self, lower: Value, upper: Value) -> Value {
+        let span = self.sub(upper, lower);
+        let extent = self.plus(span, 1);
+        self.at_least(extent, 0)
+    }
+
+    /// An object of explicit shape at this address.
+    pub fn shaped(&mut self, address: Value, object: &Object, length: Option<Value>) -> Value {
+        let size = self.declared_size(object, length).unwrap_or_else(|| self.i64(0));
+        let (lower, extents) = self.declared_bounds(&object.shape);
+        self.laid_out(address, object.ty, size, &lower, &extents)
+    }
+
+    /// Contiguous storage, in the form that a variable of this type and rank takes.
+    pub fn laid_out(
+        &mut self,
+        address: Value,
+        ty: Type,
+        size: Value,
+        lower: &[Value],
+        extents: &[Value],
+    ) -> Value {
+        if extents.is_empty() && !carries_size(ty) {
+            address
+        } else {
+            self.dense_view(address, size, lower, extents)
+        }
+    }
+
+    /// Storage for an object of explicit shape, which lasts to the end of the scope.
+    pub fn reserve(&mut self, object: &Object, length: Option<Value>) -> Value {
+        let size = self.declared_size(object, length).unwrap_or_else(|| self.i64(0));
+        let (lower, extents) = self.declared_bounds(&object.shape);
+        let address = match self.program.storage_of(object) {
+            Some((bytes, align)) if bytes < TOO_LARGE_FOR_STACK => self.alloca(bytes, align.max(1)),
+            _ => {
+                let bytes = self.dense_bytes(size, &extents);
+                self.temporary(bytes)
+            }
+        };
+        self.laid_out(address, object.ty, size, &lower, &extents)
+    }
+
+    /// Brings a variable of a procedure or BLOCK into being.
+    pub fn declare_local(&mut self, id: VariableId) {
+        let variable = &self.program.variables[id];
+        match variable.storage {
+            Storage::Local => {
+                match self.program.storage_of(&variable.object) {
+                    Some((bytes, align)) if self.program.large_locals.contains(&id) => {
+                        let (address, is_on_heap) =
+                            self.claim_static_storage(id, bytes, align.max(1));
+                        let data = self.shaped(address, &variable.object, None);
+                        self.adopt(id, data);
+                        self.preset_large_local(id, is_on_heap);
+                    }
+                    _ => self.declare_fresh(id),
+                }
+                if let Some(allocation) = self.program.allocations.get(&id) {
+                    let room = self.room_of(allocation);
+                    self.privatise_in(id, crate::variable::private::FirstValue::Default, room);
+                }
+            }
+            Storage::InArea { area: area_id, .. }
+                if self.program.areas[area_id].class == AreaClass::Stack =>
+            {
+                if !self.stack_areas.contains_key(&area_id) {
+                    let area = &self.program.areas[area_id];
+                    let address = match self.program.large_locals.contains(&id) {
+                        true => self.claim_static_storage(id, area.size, area.align.max(1)).0,
+                        false => self.alloca(area.size, area.align.max(1)),
+                    };
+                    self.stack_areas.insert(area_id, address);
+                }
+                let data = self.whole_variable(id);
+                self.initialise(data, variable.object.ty);
+            }
+            _ => {}
+        }
+    }
+
+    /// Binds a variable to new storage, as its declaration describes it, until the scope ends.
+    pub fn declare_fresh(&mut self, id: VariableId) {
+        let object = &self.program.variables[id].object;
+        if self.is_region_scalar(id) {
+            self.bind_region_scalar(id);
+            return;
+        } else if object.indirection == Indirection::Direct {
+            let data = self.reserve(object, None);
+            return self.adopt(id, data);
+        }
+        let size = self.declared_size(object, None);
+        self.declare_fresh_holder(id, size);
+    }
+
+    /// Binds an allocatable or pointer to a new one that holds nothing.
+    fn declare_fresh_holder(&mut self, id: VariableId, size: Option<Value>) {
+        let object = &self.program.variables[id].object;
+        let address = self.empty_holder(object);
+        let address = self.declare(id, address);
+        self.bind(id, Binding::Indirect { address, size });
+        if let (Indirection::Allocatable, Some(holder)) =
+            (object.indirection, self.variable_holder(id))
+        {
+            self.defer(Cleanup::Deallocate(holder));
+        }
+    }
+
+    /// Binds a variable to uninitialised storage, which gets its default value.
+    fn adopt(&mut self, id: VariableId, data: Value) {
+        let ty = self.program.variables[id].object.ty;
+        let data = self.declare(id, data);
+        self.bind(id, Binding::Direct(data));
+        self.initialise(data, ty);
+        self.defer_finalise(data, ty);
+    }
+
+    pub fn declare_result(&mut self, id: VariableId, result: &Actual) {
+        let binding = self.binding_at(id, result.values[0], result.length);
+        self.bind(id, binding);
+        if let Binding::Direct(data) = binding {
+            self.initialise(data, self.program.variables[id].object.ty);
+        }
+    }
+
+    /// The data of a variable, through its descriptor if it is allocatable or a pointer.
+    pub fn whole_variable(&mut self, id: VariableId) -> Value {
+        match self.binding(id) {
+            Binding::Direct(data)
+            | Binding::Resolved(data)
+            | Binding::Index { address: data, .. } => data,
+            Binding::Indirect { address, size } => {
+                let holder = self.holder_at(address, &self.program.variables[id].object, size, 0);
+                self.held(&holder)
+            }
+        }
+    }
+}
