@@ -135,6 +135,8 @@ routines! {
         /// Returns a function that jumps to `code` with `frame` in the static chain register
         /// (r10, LLVM's `nest` parameter) and all other arguments untouched.
         ClosureNew = closure_new(code: Ptr, frame: Ptr) -> Ptr;
+        /// The address to give MPI for a buffer: another only if it is the simulator's.
+        MpiBuffer = mpi_buffer(place: Ptr, address: Ptr, is_sent: I32) -> Ptr;
         /// Comes before each wait for OpenMP's tasks, to complete the deferred `target` ones.
         AwaitTargets = await_targets() -> ();
         /// Gives back a result of `ClosureNew`.

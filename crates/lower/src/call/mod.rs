@@ -5,6 +5,7 @@ pub(crate) mod convention;
 mod elemental;
 mod gfortran;
 mod library;
+mod mpi;
 mod packing;
 
 use crate::call::convention::{Actual, Returned, dummies};
@@ -29,6 +30,7 @@ pub struct Prepared<'p> {
     actuals: Vec<Actual>,
     /// A procedure that gfortran compiled, called by its name.
     is_gfortrans: bool,
+    is_direct: bool,
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -70,6 +72,7 @@ impl<'p> Lowerer<'_, 'p> {
             chain,
             actuals,
             is_gfortrans,
+            is_direct: call.through.is_none(),
         }
     }
 
@@ -89,6 +92,9 @@ impl<'p> Lowerer<'_, 'p> {
     ) -> Option<Value> {
         let mut arguments = leading.to_vec();
         let (mut actuals, mut translated) = (call.actuals.clone(), Vec::new());
+        if call.is_direct {
+            self.lend_mpi_buffers(call.procedure, &mut actuals);
+        }
         if call.is_gfortrans {
             self.translate_descriptors(call.procedure, &mut actuals, &mut translated);
         }

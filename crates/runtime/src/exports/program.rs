@@ -170,6 +170,25 @@ pub extern "C" fn ferrotran_on_program_end(finisher: termination::DeviceFinisher
     termination::set_device_finisher(finisher);
 }
 
+type Lender = extern "C" fn(*const c_char, *mut u8, bool) -> *mut u8;
+
+/// Set by the device runtime once it has opened a simulated device.
+static ON_MPI_BUFFER: std::sync::OnceLock<Lender> = std::sync::OnceLock::new();
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_on_mpi_buffer(lender: Lender) {
+    ON_MPI_BUFFER.get_or_init(|| lender);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_mpi_buffer(
+    place: *const c_char,
+    address: *mut u8,
+    is_sent: i32,
+) -> *mut u8 {
+    ON_MPI_BUFFER.get().map_or(address, |lender| lender(place, address, is_sent != 0))
+}
+
 /// Set by the device runtime once it has deferred anything.
 static ON_TASK_WAIT: std::sync::OnceLock<extern "C" fn()> = std::sync::OnceLock::new();
 

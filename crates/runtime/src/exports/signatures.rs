@@ -65,6 +65,7 @@ fn routines_match_their_declarations() {
             Routine::Matmul => definition!(ferrotran_matmul(A)),
             Routine::MoveBytes => definition!(ferrotran_move_bytes(A, B, C)),
             Routine::ClosureNew => definition!(ferrotran_closure_new(A, B)),
+            Routine::MpiBuffer => definition!(ferrotran_mpi_buffer(A, B, C)),
             Routine::AwaitTargets => definition!(ferrotran_await_targets()),
             Routine::ClosureFree => definition!(ferrotran_closure_free(A)),
             Routine::ObserveFloats => definition!(ferrotran_observe_floats(A)),
