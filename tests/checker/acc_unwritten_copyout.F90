@@ -11,4 +11,5 @@ do i = 1, 25
   a(i) = a(i) + 1
 end do
 !$acc end data
+print *, a(1)
 end

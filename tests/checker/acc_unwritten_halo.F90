@@ -14,4 +14,5 @@ do i = 1, 30
   change(i) = flux(i) - flux(i-1)
 end do
 !$acc end data
+print *, sum(change)
 end

@@ -9,4 +9,5 @@ weights = 0.5
 do i = 1, 20
   y(i) = weights(i) * i
 end do
+print *, y
 end

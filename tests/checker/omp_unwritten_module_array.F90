@@ -15,4 +15,5 @@ length = 0
 do i = 0, 9
   length = length + spacing(i)
 end do
+print *, length
 end

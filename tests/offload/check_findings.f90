@@ -31,5 +31,5 @@ program check_findings
   total = sum(newer)
   !$acc end data
 
-  print *, total, dropped(3:4)
+  print *, total, dropped(3:4), newer(1)
 end program

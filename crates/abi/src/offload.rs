@@ -181,6 +181,10 @@ routines! {
         HostReadArray = host_read_array(place: Ptr, descriptor: Ptr) -> ();
         /// Likewise for a write.
         HostWrite = host_write(place: Ptr, address: Ptr, bytes: I64) -> ();
+        /// Likewise for a read whose value is only copied.
+        HostCarry = host_carry(place: Ptr, address: Ptr, bytes: I64) -> ();
+        /// Likewise for the write of such a value.
+        HostCopy = host_copy(place: Ptr, to: Ptr, from: Ptr, bytes: I64) -> ();
         /// Likewise for freeing a block of the heap.
         HostFree = host_free(place: Ptr, block: Ptr) -> ();
         /// Copies from a device address to the host.

@@ -1,5 +1,6 @@
 //! CUDA's driver interface, as `cuda.h` declares it, loaded from NVIDIA's library or the simulator.
 
+use crate::check::{Finding, Origin};
 use crate::{DeviceAddress, HostAddress, Result};
 use libloading::Library;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
@@ -84,10 +85,14 @@ pub struct Simulator {
     failed_kernel: unsafe extern "C" fn(&mut Handle) -> Status,
     retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
-    pub finding: unsafe extern "C" fn(&mut DeviceAddress) -> u32,
-    pub delivered: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
+    pub finding: unsafe extern "C" fn(&mut Finding) -> bool,
+    pub delivered: unsafe extern "C" fn(DeviceAddress, HostAddress, usize) -> Origin,
     pub overwritten: unsafe extern "C" fn(DeviceAddress, usize),
     pub is_newer: unsafe extern "C" fn(DeviceAddress, usize, *mut u8),
+    pub host_write: unsafe extern "C" fn(HostAddress, HostAddress, usize),
+    pub is_unwritten: unsafe extern "C" fn(HostAddress, usize, &mut Origin) -> bool,
+    pub lend: unsafe extern "C" fn(DeviceAddress, bool) -> u64,
+    pub explain_faults: unsafe extern "C" fn(),
 }
 
 impl Simulator {
@@ -103,6 +108,10 @@ impl Simulator {
                 delivered: *library.get(b"ferrotran_sim_delivered").ok()?,
                 overwritten: *library.get(b"ferrotran_sim_overwritten").ok()?,
                 is_newer: *library.get(b"ferrotran_sim_is_newer").ok()?,
+                host_write: *library.get(b"ferrotran_sim_host_write").ok()?,
+                is_unwritten: *library.get(b"ferrotran_sim_is_unwritten").ok()?,
+                lend: *library.get(b"ferrotran_sim_lend").ok()?,
+                explain_faults: *library.get(b"ferrotran_sim_explain_faults").ok()?,
             })
         }
     }

@@ -1,7 +1,7 @@
 //! A simulator that executes PTX text in an address space of its own.
 //!
 //! Text is parsed (`syntax`), decoded once for each kernel (`decode`, `program`) and run a warp
-//! at a time (`execute`). Blocks run in order on the calling thread, so results never vary.
+//! at a time (`execute`). Results are those of running the blocks in order, so they never vary.
 //!
 //! ```
 //! use ferrotran_sim::{Grid, Memory, Module};
@@ -30,6 +30,7 @@ mod execute;
 #[allow(unsafe_code)]
 mod foreign;
 mod lanes;
+mod loops;
 mod memory;
 mod module;
 mod program;
@@ -37,8 +38,9 @@ mod schedule;
 mod streams;
 mod syntax;
 
-pub use check::{Finding, Original};
+pub use check::Original;
 pub use error::Error;
 pub use execute::{Grid, Statistics};
-pub use memory::{CAPACITY, Memory};
+pub use memory::Memory;
+pub use memory::limits::CAPACITY;
 pub use module::Module;

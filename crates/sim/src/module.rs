@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::decode::{self, Symbol, Symbols};
 use crate::memory::FUNCTION_WINDOW;
+use crate::memory::limits::resident_blocks;
 use crate::program::Program;
 use crate::syntax::{self, File, Initial, Space, Variable};
 use crate::{Error, Grid, Memory, Statistics, execute};
@@ -46,6 +47,12 @@ impl Module {
     /// The most threads that a block of a kernel may have.
     pub fn thread_limit(&self, kernel: &str) -> Result<u64, Error> {
         self.kernel(kernel).map(Program::thread_limit)
+    }
+
+    /// How many blocks of a kernel one multiprocessor holds at once.
+    pub fn occupancy(&self, kernel: &str, threads: u64, shared_bytes: u64) -> Result<u64, Error> {
+        let own = self.kernel(kernel)?.dynamic_shared() as u64;
+        Ok(resident_blocks(threads, own.saturating_add(shared_bytes)))
     }
 
     fn kernel(&self, name: &str) -> Result<&Program, Error> {

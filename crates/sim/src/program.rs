@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use crate::lanes::Compute;
 use crate::syntax::{Space, Type, Variable};
@@ -62,6 +63,8 @@ pub struct Access {
     pub width: u64,
     /// Whether a thread may be using it to wait for another.
     pub is_volatile: bool,
+    /// `.nc`: the launch must not write these bytes.
+    pub is_read_only: bool,
 }
 
 /// The new value of an atomic's location, from the old one and two operands.
@@ -119,6 +122,8 @@ pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Range<usize>>,
     pub results: Vec<Range<usize>>,
+    /// What a GPU would put on the stack besides the callee's variables.
+    pub saved_bytes: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -170,12 +175,24 @@ pub enum Control {
     Collective { action: Collective, members: Register, to: Register, flag: Register },
 }
 
+/// How a computed result depends on its operands, for the checker.
+#[derive(Clone, Copy, Debug)]
+pub enum Flow {
+    Computes,
+    Moves,
+    /// The third operand picks the first or the second.
+    Selects,
+    /// If either of two operands has this value, the other does not matter.
+    FixedBy(u8),
+}
+
 /// An instruction, or part of one.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub op: Op,
     /// The predicate, and the value that it must have.
     pub guard: Option<(Register, bool)>,
+    pub flow: Flow,
     pub line: u32,
     /// Whether this is its instruction's last step, which counts it as executed.
     pub is_counted: bool,
@@ -203,9 +220,19 @@ pub struct Routine {
     pub entry: usize,
     pub registers: Vec<Register>,
     pub frame: Layout,
+    /// Its `.local` variables, which are all of the frame that a GPU keeps in memory.
+    pub locals: Layout,
+    /// The stack that it and its callees need on a GPU, if that has a bound.
+    pub stack_bytes: Option<u64>,
     /// Ranges of its frame; for a kernel, of the launch's arguments.
     pub parameters: Vec<Range<usize>>,
     pub results: Vec<Range<usize>>,
+}
+
+impl Routine {
+    pub fn local_bytes(&self) -> u64 {
+        self.locals.bytes.next_multiple_of(8) as u64
+    }
 }
 
 #[derive(Debug, Default)]
@@ -220,6 +247,11 @@ pub struct Program {
     pub specials: Vec<(Register, Special)>,
     pub shared: Layout,
     pub max_threads: Option<u64>,
+    pub uses_heap: bool,
+    /// It has `.nc` loads.
+    pub reads_without_coherence: bool,
+    /// The instructions that a block took in the last launch, as a guess for the next.
+    pub block_cost: AtomicU64,
 }
 
 impl Program {

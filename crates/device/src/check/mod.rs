@@ -2,11 +2,13 @@
 //!
 //! Each finding appears once for its line and variable. Any makes the exit status non-zero.
 
+mod findings;
 pub mod host;
+mod unwritten;
 
-use crate::gpu::Gpu;
+pub use findings::{Finding, Origin, collect};
+
 use crate::place::place;
-use crate::table::Table;
 use crate::{HostAddress, lock};
 use ferrotran_abi::descriptor::Dim;
 use std::collections::BTreeSet;
@@ -19,34 +21,6 @@ const FOUND: c_int = 3;
 /// What happened to a variable, and the likely fix.
 type Kind = (&'static str, &'static str);
 
-/// The simulator's findings, from 1.
-const KINDS: [Kind; 6] = [
-    (
-        "is read by a kernel, but the host has changed it since it was sent",
-        "add `update device` or `target update to` after the host's change",
-    ),
-    (
-        "is read by a kernel, but nothing has written it on the device",
-        "map it with `copyin`, `copy` or `to`, or set it on the device first",
-    ),
-    (
-        "is written by one iteration of a parallel loop and used by another",
-        "make it `private`, a `reduction` or `atomic`, or run the loop in order",
-    ),
-    (
-        "is used here while work on another queue may still be using it",
-        "add a `wait` or `depend` for that work, or use one queue for both",
-    ),
-    (
-        "is used by a kernel, but lies outside the section that is mapped",
-        "map a section that holds it, or mend the subscripts",
-    ),
-    (
-        "holds a host address that a kernel follows",
-        "map what its pointer or allocatable component points to, after the structure itself",
-    ),
-];
-
 /// The compiler's findings, by whether the scalar is accumulated.
 pub const SHARED_SCALARS: [Kind; 2] = [
     ("is a work variable that the iterations of a parallel loop share", "make it `private`"),
@@ -56,7 +30,7 @@ pub const SHARED_SCALARS: [Kind; 2] = [
     ),
 ];
 
-static REPORTED: Mutex<BTreeSet<(&str, &str, &str)>> = Mutex::new(BTreeSet::new());
+static REPORTED: Mutex<BTreeSet<(&str, String, &str)>> = Mutex::new(BTreeSet::new());
 
 unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, usize), argument: usize) -> c_int;
@@ -73,6 +47,7 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// In quotes.
     fn element(&self, address: HostAddress) -> String {
         // With a negative stride, the last subscript has the lowest address.
         let below = self.dims.iter().map(|dim| (dim.stride * (dim.extent - 1)).min(0)).sum::<i64>();
@@ -88,9 +63,9 @@ impl Subject {
         }
         let name = self.name;
         if subscripts.is_empty() {
-            name.into()
+            format!("'{name}'")
         } else {
-            format!("{name}({})", subscripts.join(","))
+            format!("'{name}({})'", subscripts.join(","))
         }
     }
 }
@@ -103,29 +78,21 @@ pub fn is_wanted() -> bool {
 }
 
 /// `address` is the host's, of the first element concerned.
-pub fn report(subject: &Subject, address: HostAddress, (what, fix): Kind) {
+pub fn report(subject: &Subject, address: HostAddress, kind: Kind) {
+    announce(place(), subject.name, &subject.element(address), kind, "");
+}
+
+/// Prints a finding about `shown`, unless the variable has had one of this kind at this place.
+fn announce(place: &'static str, variable: &str, shown: &str, (what, fix): Kind, detail: &str) {
     let mut reported = lock(&REPORTED);
     if reported.is_empty() {
         // SAFETY: the handler is a plain function.
         unsafe { on_exit(summarise, 0) };
     }
-    if reported.insert((place(), subject.name, what)) {
-        let text =
-            format!("{}: check: '{}' {what}\n  fix: {fix}\n", place(), subject.element(address));
+    if reported.insert((place, variable.into(), what)) {
+        let text = format!("{place}: check: {shown} {what}{detail}\n  fix: {fix}\n");
         // One write keeps the findings of MPI's ranks apart.
         eprint!("{text}");
-    }
-}
-
-/// Reports what the device's last operations did.
-pub fn collect(gpu: &Gpu, table: &Table) {
-    while let Some((kind, address)) = gpu.finding() {
-        // The simulator's allocations lie far apart.
-        let entries = table.entries.values().filter(|entry| !entry.parts.is_empty());
-        if let Some(entry) = entries.min_by_key(|it| it.device.abs_diff(address)) {
-            let host = entry.host.start.wrapping_add(address.wrapping_sub(entry.device) as usize);
-            report(entry.subject_at(host), host, KINDS[kind - 1]);
-        }
     }
 }
 

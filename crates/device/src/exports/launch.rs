@@ -65,9 +65,10 @@ fn launch_on_gpu(device: &'static Device, gpu: &Gpu, queue: i32, mut launch: Lau
     let may_stop_region = provided.may_log && launch.kernel.is_of_gangs;
     launch.header.table = provided.table;
     let queue = gpu.queue(queue);
+    let geometry = launch.geometry;
     let outcome = gpu.launch(queue, launch);
     if check::is_wanted() {
-        check::collect(gpu, &crate::lock(&device.table));
+        check::collect(gpu, &crate::lock(&device.table), Some(geometry));
     }
     outcome?;
     provided.finish()?;

@@ -3,9 +3,12 @@
 mod copies;
 mod directives;
 mod launch;
+mod mpi;
 mod openacc;
 mod openmp;
 mod watch;
+
+pub use mpi::lend_buffers_to_mpi;
 
 use crate::mapping::Mapper;
 use crate::place::PLACE;

@@ -2,15 +2,26 @@
 
 use super::Place;
 use crate::check::{self, Subject, host};
-use crate::{HostAddress, static_text};
+use crate::span::Span;
+use crate::{HostAddress, Result, static_text};
 use ferrotran_abi::descriptor::{Header, each_offset};
 use std::ffi::c_char;
 
+fn watch(place: Place, start: HostAddress, bytes: i64, check: impl FnOnce(&Span) -> Result) {
+    if check::is_wanted() && bytes > 0 {
+        host::note_watched();
+        place.run(|| check(&(start..start + bytes as usize)));
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_host_read(place: Place, start: HostAddress, bytes: i64) {
-    if check::is_wanted() && bytes > 0 {
-        place.run(|| host::read(&(start..start + bytes as usize)));
-    }
+    watch(place, start, bytes, host::read);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_carry(place: Place, start: HostAddress, bytes: i64) {
+    watch(place, start, bytes, host::carry);
 }
 
 #[unsafe(no_mangle)]
@@ -25,9 +36,12 @@ extern "C" fn ferrotran_host_read_array(place: Place, array: &Header) {
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_host_write(place: Place, start: HostAddress, bytes: i64) {
-    if check::is_wanted() && bytes > 0 {
-        place.run(|| host::write(&(start..start + bytes as usize)));
-    }
+    watch(place, start, bytes, |span| host::write(span, None));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_host_copy(place: Place, to: HostAddress, from: HostAddress, bytes: i64) {
+    watch(place, to, bytes, |span| host::write(span, Some(from)));
 }
 
 #[unsafe(no_mangle)]

@@ -2,7 +2,27 @@
 
 use super::Gpu;
 use crate::DeviceAddress;
+use crate::check::{self, Finding};
+use crate::driver::{Driver, Simulator};
 use crate::span::Span;
+use std::sync::OnceLock;
+
+static SIMULATOR: OnceLock<Simulator> = OnceLock::new();
+
+/// Nothing until a simulated device has been opened.
+pub fn simulator() -> Option<&'static Simulator> {
+    SIMULATOR.get()
+}
+
+/// Lets the simulator look after the device addresses that the host gets.
+pub(super) fn start_simulator(driver: &Driver) {
+    if let Some(simulator) = driver.simulator {
+        SIMULATOR.get_or_init(|| simulator);
+        // SAFETY: the call has no preconditions.
+        unsafe { (simulator.explain_faults)() };
+        crate::exports::lend_buffers_to_mpi();
+    }
+}
 
 impl Gpu {
     /// Has the simulator check the use of an allocation as the copy of `span`.
@@ -11,20 +31,21 @@ impl Gpu {
         self.driver.simulator.inspect(|it| unsafe { (it.watch)(address, span.start, span.len()) });
     }
 
-    /// Takes one of the simulator's findings: its kind, from 1, and its address.
-    pub fn finding(&self) -> Option<(usize, DeviceAddress)> {
-        let mut address = 0;
-        // SAFETY: the call has no preconditions.
-        let kind = unsafe { (self.driver.simulator?.finding)(&mut address) };
-        (kind > 0).then_some((kind as usize, address))
+    /// Takes one of the simulator's findings.
+    pub fn finding(&self) -> Option<Finding> {
+        let mut finding = Finding::BLANK;
+        // SAFETY: the record is the simulator's.
+        unsafe { (self.driver.simulator?.finding)(&mut finding) }.then_some(finding)
     }
 
     /// Tells the simulator that the bytes from `address` on have reached the host.
     pub fn note_delivered(&self, address: DeviceAddress, span: &Span) {
-        // SAFETY: the call has no preconditions.
-        self.driver
-            .simulator
-            .inspect(|it| unsafe { (it.delivered)(address, span.start, span.len()) });
+        if let Some(simulator) = self.driver.simulator {
+            // SAFETY: the span has just been written.
+            check::host::note_result(unsafe {
+                (simulator.delivered)(address, span.start, span.len())
+            });
+        }
     }
 
     /// Sets a flag for each byte from `address` on that the device has changed and the host not.

@@ -142,7 +142,7 @@ impl Gpu {
         Ok(function)
     }
 
-    /// How many blocks of this size the device holds at once; none if one has too few registers.
+    /// How many blocks of this size a multiprocessor holds at once; none if one has too few registers.
     pub(super) fn resident_blocks(&self, entry: Handle, threads: u64) -> Result<u64> {
         let mut code = lock(&self.code);
         let key = (entry.0, threads);
@@ -151,6 +151,6 @@ impl Gpu {
             call!(self.driver.occupancy(&mut blocks, entry, threads as c_int, 0))?;
             unknown.insert(blocks as u64);
         }
-        Ok(code.occupancies[&key] * u64::from(self.multiprocessors))
+        Ok(code.occupancies[&key])
     }
 }

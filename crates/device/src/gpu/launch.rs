@@ -61,10 +61,26 @@ impl Launch<'_> {
     }
 }
 
+fn volume(extents: [u32; 3]) -> u64 {
+    extents.into_iter().map(u64::from).product()
+}
+
 impl Gpu {
+    /// The multiprocessors that launches are shaped for. Were the simulator's all used, only a very
+    /// large test would have threads that take several iterations.
+    fn multiprocessors_to_fill(&self) -> u64 {
+        if self.driver.is_simulator() { 1 } else { self.multiprocessors.into() }
+    }
+
     /// The most blocks of this size that are worth starting, and that memory allows.
-    fn room_for_blocks(&self, launch: &Launch, entry: Handle, threads: u64) -> Result<u64> {
-        let mut room = self.resident_blocks(entry, threads)?.max(1);
+    fn room_for_blocks(
+        &self,
+        launch: &Launch,
+        entry: Handle,
+        threads: u64,
+        multiprocessors: u64,
+    ) -> Result<u64> {
+        let mut room = (self.resident_blocks(entry, threads)? * multiprocessors).max(1);
         if launch.geometry.uses_scratch {
             let known = scratch::known_bytes(launch.geometry, launch.request, threads);
             room = room.min(self.blocks_with_scratch(launch.geometry, known)?);
@@ -72,24 +88,50 @@ impl Gpu {
         if launch.header.record_bytes > launch.kernel.record_bytes {
             // One thread merges each element of an array from all the records.
             let fitting = self.scratch_limit()? / launch.header.record_bytes.unsigned_abs();
-            room = room.min(4 * u64::from(self.multiprocessors).max(4)).min(fitting.max(1));
+            room = room.min(4 * multiprocessors.max(4)).min(fitting.max(1));
         }
         Ok(room)
     }
 
-    fn grid_shapes(&self, launch: &mut Launch, entry: Handle) -> Result<Vec<Shape>> {
+    /// Also fills in the header's account of them.
+    fn shapes(
+        &self,
+        launch: &mut Launch,
+        entry: Handle,
+        multiprocessors: u64,
+    ) -> Result<Vec<Shape>> {
+        match launch.geometry.executor {
+            Executor::GridPoint | Executor::GridStride => {
+                self.grid_shapes(launch, entry, multiprocessors)
+            }
+            _ => Ok(vec![self.gang_shape(launch, entry, multiprocessors)?]),
+        }
+    }
+
+    fn grid_shapes(
+        &self,
+        launch: &mut Launch,
+        entry: Handle,
+        multiprocessors: u64,
+    ) -> Result<Vec<Shape>> {
         let extents = launch.grid_extents()?;
         launch.header.extents = extents.map(|extent| extent as i64);
         if launch.geometry.executor == Executor::GridPoint {
             return Ok(shape::covering(extents).collect());
         }
-        let room = self.room_for_blocks(launch, entry, GRID_BLOCK_THREADS.into())?;
+        let room =
+            self.room_for_blocks(launch, entry, GRID_BLOCK_THREADS.into(), multiprocessors)?;
         Ok(vec![shape::striding(extents, room)])
     }
 
-    fn gang_shape(&self, launch: &mut Launch, entry: Handle) -> Result<Shape> {
+    fn gang_shape(
+        &self,
+        launch: &mut Launch,
+        entry: Handle,
+        multiprocessors: u64,
+    ) -> Result<Shape> {
         let Launch { kernel, geometry, request, .. } = *launch;
-        let capacity = u64::from(self.multiprocessors * RESIDENT_THREADS);
+        let capacity = multiprocessors * u64::from(RESIDENT_THREADS);
         let mut threads = shape::threads_of_gang(geometry, request, capacity);
         let block_for = |threads: u64| match geometry.has_threads {
             true => threads.next_multiple_of(WARP.into()),
@@ -106,7 +148,12 @@ impl Gpu {
             // A program that can count its gangs gets all that it asks for.
             Some(gangs) if request.gangs > 0 && (kernel.is_of_gangs || geometry.asks) => gangs,
             Some(gangs) if gangs == 1 || !launch.wants_few_blocks() => gangs,
-            _ => wanted.unwrap_or(u64::MAX).min(self.room_for_blocks(launch, entry, block)?),
+            _ => wanted.unwrap_or(u64::MAX).min(self.room_for_blocks(
+                launch,
+                entry,
+                block,
+                multiprocessors,
+            )?),
         };
         launch.header.gangs = gangs as i64;
         launch.header.threads = threads as u32;
@@ -138,12 +185,14 @@ impl Gpu {
             limit @ 1.. => limit.min(MAX_BLOCK_THREADS.into()) as u32,
             _ => MAX_BLOCK_THREADS,
         };
-        let shapes = match geometry.executor {
-            Executor::GridPoint | Executor::GridStride => self.grid_shapes(&mut launch, entry)?,
-            _ => vec![self.gang_shape(&mut launch, entry)?],
-        };
-        let [blocks, threads] = [shapes[0].blocks, shapes[0].threads]
-            .map(|extents| extents.into_iter().map(u64::from).product::<u64>());
+        // The simulator's blocks, though fewer, get no more of the open buffer than a GPU's would.
+        let mut blocks_of_gpu = 0;
+        if geometry.has_open_scratch && self.driver.is_simulator() {
+            let on_gpu = self.shapes(&mut launch, entry, self.multiprocessors.into())?;
+            blocks_of_gpu = volume(on_gpu[0].blocks);
+        }
+        let shapes = self.shapes(&mut launch, entry, self.multiprocessors_to_fill())?;
+        let [blocks, threads] = [shapes[0].blocks, shapes[0].threads].map(volume);
 
         let mut borrowed = Vec::new();
         // The lock is held until the kernel is on its queue, so that the next user can follow it.
@@ -151,7 +200,8 @@ impl Gpu {
         if let Some(open_buffer) = &mut open_buffer {
             let (address, bytes) = self.take_open_buffer(queue, open_buffer)?;
             launch.header.scratch = address;
-            launch.header.scratch_bytes = (bytes / blocks / ALIGNMENT * ALIGNMENT) as i64;
+            launch.header.scratch_bytes =
+                (bytes / blocks.max(blocks_of_gpu) / ALIGNMENT * ALIGNMENT) as i64;
         } else if geometry.uses_scratch {
             let bytes = scratch::known_bytes(geometry, launch.request, threads);
             launch.header.scratch = scratch::allocate(queue, bytes.saturating_mul(blocks))?;
@@ -188,7 +238,7 @@ impl Gpu {
         let threads = u64::from(GRID_BLOCK_THREADS);
         let array_words =
             (launch.header.record_bytes - launch.kernel.record_bytes).unsigned_abs() / 8;
-        let blocks = array_words.div_ceil(threads).clamp(1, 8 * u64::from(self.multiprocessors));
+        let blocks = array_words.div_ceil(threads).clamp(1, 8 * self.multiprocessors_to_fill());
         self.start(queue, entry, shape::linear(blocks, threads), launch)
     }
 

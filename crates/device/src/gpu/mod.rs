@@ -8,8 +8,10 @@ mod launch;
 mod limits;
 mod scratch;
 
+pub use checking::simulator;
 pub use code::register_code;
 pub use launch::Launch;
+pub use scratch::NAME as SCRATCH_NAME;
 
 use crate::backend::out_of_memory;
 use crate::driver::{self, Driver, Handle, call};
@@ -54,6 +56,7 @@ impl Gpu {
         let (device, context) = (identity.device, identity.retain_context()?);
         let mut count = 0;
         call!(driver.device_attribute(&mut count, driver::DEVICE_MULTIPROCESSORS, device))?;
+        checking::start_simulator(driver);
         Ok(Gpu {
             driver,
             device,
@@ -63,7 +66,7 @@ impl Gpu {
             idle_limit: identity.total_bytes / 4,
             pool: Mutex::default(),
             code: Mutex::default(),
-            limits: Mutex::default(),
+            limits: Mutex::new(Limits::new(count as u32)),
             scratch_limit: OnceLock::new(),
             open_buffer: Mutex::default(),
             queues: Mutex::default(),
@@ -78,10 +81,16 @@ impl Gpu {
 
     /// The free and the total bytes.
     pub fn memory(&self) -> Result<(usize, usize)> {
+        let (free, total) = self.driver_memory()?;
+        Ok((free + lock(&self.pool).idle_bytes(), total))
+    }
+
+    /// The same, with the pool's idle blocks counted as used.
+    fn driver_memory(&self) -> Result<(usize, usize)> {
         self.enter()?;
         let (mut free, mut total) = (0, 0);
         call!(self.driver.memory_info(&mut free, &mut total))?;
-        Ok((free + lock(&self.pool).idle_bytes(), total))
+        Ok((free, total))
     }
 
     /// A block that nothing uses, or none if the device's memory is exhausted.
@@ -101,8 +110,9 @@ impl Gpu {
         loop {
             // SAFETY: the call takes any size.
             match unsafe { (self.driver.allocate)(&mut address, bytes) } {
-                driver::OUT_OF_MEMORY if pool.idle_bytes() == 0 => return Ok(None),
-                driver::OUT_OF_MEMORY => self.trim(pool, 0)?,
+                driver::OUT_OF_MEMORY if pool.idle_bytes() > 0 => self.trim(pool, 0)?,
+                driver::OUT_OF_MEMORY if self.shrink_stacks_for(bytes)? => {}
+                driver::OUT_OF_MEMORY => return Ok(None),
                 status => return self.driver.check(status).map(|()| Some(address)),
             }
         }

@@ -9,7 +9,7 @@ use crate::{DeviceAddress, Result};
 use ferrotran_abi::launch::{ALIGNMENT, Executor, Geometry, Request, WARP};
 
 const SIZE_SETTING: &str = "FERROTRAN_SCRATCH_MB";
-const NAME: &str = "private and automatic arrays";
+pub const NAME: &str = "private and automatic arrays";
 /// The least that a block gets for the arrays whose size only the device knows.
 const OPEN_SLICE_BYTES: u64 = 8 << 20;
 

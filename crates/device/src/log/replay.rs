@@ -105,7 +105,9 @@ fn execute(begin: &Logged, rest: &[Logged]) {
                     ferrotran_check_failed(place, data, number, first, second, third)
                 }
                 Event::HeapExhausted => {
-                    let text = format!("Cannot allocate {number} bytes on the device's heap");
+                    let text = format!(
+                        "Cannot allocate {number} bytes on the device's heap; FERROTRAN_HEAP_MB raises its size"
+                    );
                     ferrotran_fatal(place, text.as_ptr(), text.len() as i64)
                 }
             }

@@ -128,7 +128,7 @@ impl<'a> Mapper<'a> {
             format!("Cannot copy '{name}' {way} the device: {cause}")
         })?;
         if let Some(gpu) = self.backend.checked() {
-            check::collect(gpu, &self.table);
+            check::collect(gpu, &self.table, None);
         }
         if profile::is_wanted() {
             if direction == Direction::Out {

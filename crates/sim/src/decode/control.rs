@@ -74,7 +74,7 @@ impl<'a> Decoder<'a> {
             _ if name == "free" && sizes(&arguments) == [8] && results.is_empty() => Callee::Free,
             _ => return Err(format!("the function '{name}' is not defined")),
         };
-        self.control(Control::Call(Box::new(Call { callee, arguments, results })))
+        self.control(Control::Call(Box::new(Call { callee, arguments, results, saved_bytes: 0 })))
     }
 
     pub(super) fn barrier(&mut self, parts: &mut Parts<'a>) -> Decoded {

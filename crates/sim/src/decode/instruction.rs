@@ -3,7 +3,7 @@
 use super::{Decoded, Decoder, Local, Symbol};
 use crate::lanes::{Compute, WARP_SIZE, lanes};
 use crate::memory::FUNCTION_WINDOW;
-use crate::program::{Op, Register, Special, Step};
+use crate::program::{Flow, Op, Register, Special, Step};
 use crate::syntax::{Class, Instruction, Operand, Space, Type};
 
 /// An instruction being taken apart. Every modifier must be taken, or it is not supported.
@@ -139,6 +139,16 @@ impl<'a> Decoder<'a> {
         if !parts.modifiers.is_empty() {
             return Err(parts.unsupported());
         }
+        let flow = match parts.opcode {
+            "mov" | "ld" | "ldu" | "st" | "cvta" => Flow::Moves,
+            // A change of an integer's width is how small values are moved.
+            "cvt" if parts.types.iter().all(|ty| ty.class != Class::Float) => Flow::Moves,
+            "selp" => Flow::Selects,
+            "and" => Flow::FixedBy(0),
+            "mul" if !is_float => Flow::FixedBy(0),
+            "or" if parts.types == [Type::PREDICATE] => Flow::FixedBy(1),
+            _ => Flow::Computes,
+        };
         let mut guard = None;
         if let Some((name, wanted)) = instruction.guard {
             let predicate = self.register(name)?;
@@ -146,7 +156,13 @@ impl<'a> Decoder<'a> {
             // An early step might overwrite the predicate.
             if self.ops.len() > 1 {
                 let op = Op::Compute { compute: COPY, to: Register::GUARD, from: [predicate; 4] };
-                self.program.steps.push(Step { op, guard: None, line, is_counted: false });
+                self.program.steps.push(Step {
+                    op,
+                    guard: None,
+                    flow: Flow::Moves,
+                    line,
+                    is_counted: false,
+                });
                 guard = Some((Register::GUARD, wanted));
             }
         }
@@ -155,6 +171,7 @@ impl<'a> Decoder<'a> {
         self.program.steps.extend(steps.map(|(op, n)| Step {
             op,
             guard,
+            flow,
             line,
             is_counted: n == last,
         }));

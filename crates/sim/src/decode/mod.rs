@@ -8,13 +8,15 @@ mod float;
 mod half;
 mod instruction;
 mod integer;
+mod stack;
 mod transfer;
 
+use rustc_hash::FxHashMap;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::Error;
-use crate::program::{Control, Layout, Op, Program, Register, Routine, Special, Step};
+use crate::program::{Control, Flow, Layout, Op, Program, Register, Routine, Special, Step};
 use crate::syntax::{File, Function, Initial, Operand, Space, Statement, Variable};
 
 /// What a name at file scope stands for.
@@ -59,6 +61,8 @@ struct Decoder<'a> {
     scopes: Vec<HashMap<&'a str, Local<'a>>>,
     /// Until a function is complete, its branches hold these numbers instead of steps.
     labels: HashMap<&'a str, usize>,
+    /// For each of the function's registers, the steps from its first mention to its last.
+    mentions: FxHashMap<u32, Range<usize>>,
 }
 
 /// Decodes the kernel that is function `index` of the file.
@@ -81,6 +85,7 @@ pub fn kernel<'a>(
         is_kernel: false,
         scopes: Vec::new(),
         labels: HashMap::new(),
+        mentions: FxHashMap::default(),
     };
     for callee in reached(file, symbols, index).into_iter().filter(|&callee| callee != index) {
         let routine = decoder.function(&file.functions[callee])?;
@@ -164,7 +169,13 @@ impl<'a> Decoder<'a> {
         }
         let line = function.body.last().map_or(function.line, |&(line, _)| line);
         let op = Op::Control(self.leave());
-        self.program.steps.push(Step { op, guard: None, line, is_counted: false });
+        self.program.steps.push(Step {
+            op,
+            guard: None,
+            flow: Flow::Moves,
+            line,
+            is_counted: false,
+        });
         for step in &mut self.program.steps[entry..] {
             let targets = match &mut step.op {
                 Op::Control(Control::Branch(target)) => std::slice::from_mut(target),
@@ -173,6 +184,7 @@ impl<'a> Decoder<'a> {
             };
             targets.iter_mut().for_each(|target| *target = positions[*target]);
         }
+        self.measure_stack();
         Ok(std::mem::take(&mut self.routine))
     }
 
@@ -192,6 +204,9 @@ impl<'a> Decoder<'a> {
                 self.declare(name, Local::Register(register));
             }
             Statement::Variable(variable) => {
+                if variable.space == Space::Local {
+                    self.routine.locals.add(variable);
+                }
                 let local = match variable.space {
                     Space::Shared => {
                         Local::Variable(Space::Shared, self.program.shared.add(variable))
@@ -247,6 +262,15 @@ impl<'a> Decoder<'a> {
     }
 
     fn local(&mut self, name: &'a str) -> Option<Local<'a>> {
+        let local = self.look_up(name)?;
+        if let Local::Register(register) = local {
+            let here = self.program.steps.len();
+            self.mentions.entry(register.0).or_insert(here..here).end = here;
+        }
+        Some(local)
+    }
+
+    fn look_up(&mut self, name: &'a str) -> Option<Local<'a>> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         for depth in (0..self.scopes.len()).rev() {
             let scope = &self.scopes[depth];

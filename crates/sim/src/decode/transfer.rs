@@ -9,8 +9,7 @@ use crate::program::{Access, Op, Register, Update};
 use crate::syntax::{Class, Operand, Space, Type};
 
 const ORDERS: [&str; 5] = ["volatile", "relaxed", "acquire", "release", "acq_rel"];
-const HINTS: [&str; 12] =
-    ["weak", "cta", "gpu", "sys", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"];
+const HINTS: [&str; 11] = ["weak", "cta", "gpu", "sys", "ca", "cg", "cs", "lu", "cv", "wb", "wt"];
 
 /// Makes an [`Update`] from an expression on values of one type.
 macro_rules! update {
@@ -117,6 +116,8 @@ impl<'a> Decoder<'a> {
             return Err(parts.unsupported());
         }
         parts.ignore(&HINTS);
+        let is_read_only = parts.opcode == "ld" && space == Space::Global && parts.take("nc");
+        self.program.reads_without_coherence |= is_read_only;
         let (offset, is_volatile) = (offset.wrapping_add(extra), parts.ignore(&ORDERS));
         Ok(Access {
             space,
@@ -126,6 +127,7 @@ impl<'a> Decoder<'a> {
             alignment: ty.bytes(),
             width: ty.bytes(),
             is_volatile,
+            is_read_only,
         })
     }
 
@@ -144,8 +146,10 @@ impl<'a> Decoder<'a> {
         access.alignment *= values.len() as u64;
         access.width = access.alignment;
         if !is_store && values.len() > 1 {
-            // An early element might overwrite the address.
-            access.base = self.value(COPY, &[access.base]);
+            // An early element might overwrite the address. That of a `.nc` load is asked for later.
+            let copy = if access.is_read_only { self.own_register() } else { self.scratch() };
+            self.emit(COPY, copy, &[access.base]);
+            access.base = copy;
         }
         for value in values {
             let op = match is_store {

@@ -2,6 +2,7 @@
 
 use super::Outcome;
 use super::warp::{Group, Warp};
+use crate::check::Origin;
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
 use crate::memory::POISON;
 use crate::program::{Collective, Control, Op, Program, Register, Shuffle, Vote};
@@ -48,6 +49,7 @@ struct Arrival {
     members: Mask,
     /// The operand that the others see.
     offered: u64,
+    origin: Option<Origin>,
     to: Register,
     flag: Register,
 }
@@ -72,8 +74,9 @@ impl Warp {
                     let message = "a thread is not in its own member mask";
                     return Err(self.fault(step, 1 << lane, message));
                 }
+                let origin = self.tracer.get(offered, lane);
                 let offered = self.row(offered)[lane];
-                arrivals[lane] = Some(Arrival { step, action, members, offered, to, flag });
+                arrivals[lane] = Some(Arrival { step, action, members, offered, origin, to, flag });
             }
         }
         Ok(arrivals)
@@ -103,6 +106,12 @@ impl Warp {
         (result, false)
     }
 
+    /// The lanes whose offers a lane's result depends on.
+    fn givers(&self, action: Collective, own: usize, met: Mask) -> Mask {
+        let Collective::Shuffle { mode, lane, bounds, .. } = action else { return met };
+        1 << source_lane(mode, own, self.row(lane)[own], self.row(bounds)[own]).unwrap_or(own)
+    }
+
     /// Lets each set of members go on that have all arrived with the same mask.
     pub fn complete_collectives(&mut self, program: &Program) -> Outcome {
         if self.waiting.is_empty() {
@@ -125,6 +134,11 @@ impl Warp {
                 continue;
             };
             let (result, is_set) = self.exchange(action, lane, members, &offered);
+            if !self.tracer.is_idle() {
+                let mut givers = lanes::each(self.givers(action, lane, members));
+                self.tracer.set(to, lane, givers.find_map(|giver| arrivals[giver]?.origin));
+                self.tracer.clear(flag, 1 << lane);
+            }
             self.row_mut(to)[lane] = result;
             self.row_mut(flag)[lane] = is_set.into();
             self.resume(Group { step, lanes: 1 << lane });

@@ -1,20 +1,30 @@
-//! Runs a kernel: its blocks one after another, and in each block one warp at a time, for as long
-//! as that warp can go on.
+//! Runs a kernel: its blocks as if one after another, and in each block one warp at a time, for as
+//! long as that warp can go on.
 
 mod access;
 mod call;
 mod collective;
+mod global;
+mod heap;
+mod lines;
 mod observe;
 mod progress;
+mod read_only;
+mod schedule;
+mod tracing;
 mod warp;
 
-pub use call::STACK_BYTES;
-
+use crate::check::{SparseCells, Traces};
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
+use crate::memory::limits::{MAX_SHARED_BYTES, MULTIPROCESSORS, resident_blocks};
 use crate::memory::poison;
-use crate::program::{Barrier, Control, Op, Program, Special};
+use crate::program::{Access, Barrier, Control, Op, Program, Special};
 use crate::{Error, Memory};
+use global::{Footprint, Global};
+use heap::Heap;
 use progress::Progress;
+use rustc_hash::FxHashMap;
+use schedule::Order;
 use warp::{Group, Warp};
 
 /// The shape of a launch.
@@ -36,15 +46,27 @@ impl Grid {
 pub struct Statistics {
     /// Each instruction counts once for each thread that reaches it.
     pub thread_instructions: u64,
+    /// Likewise for each warp, which is what takes the simulator time.
+    pub warp_instructions: u64,
     /// If the memory counts them: the 32-byte sectors that each warp's accesses of global memory
     /// touched, and how many they would have with their bytes side by side from the same start.
     pub sectors: u64,
     pub fewest_sectors: u64,
     /// The calls of the device's `malloc`.
     pub mallocs: u64,
+    /// The blocks that ran side by side on the host's threads.
+    pub drafted_blocks: u64,
 }
 
-const MAX_SHARED_BYTES: usize = 48 << 10;
+impl Statistics {
+    fn add(&mut self, other: &Statistics) {
+        self.thread_instructions += other.thread_instructions;
+        self.warp_instructions += other.warp_instructions;
+        self.sectors += other.sectors;
+        self.fewest_sectors += other.fewest_sectors;
+        self.mallocs += other.mallocs;
+    }
+}
 
 /// Something without a defined result, done by a thread of the running block.
 struct Fault {
@@ -55,20 +77,45 @@ struct Fault {
 
 type Outcome<T = ()> = Result<T, Box<Fault>>;
 
-/// What the warps of the running block share.
+/// What is the same for all blocks.
+struct Launch<'a> {
+    program: &'a Program,
+    grid: Grid,
+    arguments: &'a [u8],
+    shared_bytes: usize,
+    /// Each thread's, if the code may need any amount.
+    stack_limit: Option<u64>,
+    order: Order,
+    seed: Option<u64>,
+}
+
+/// What the warps of the running block share. It goes on to serve the next block.
 struct Block<'a> {
+    launch: &'a Launch<'a>,
     program: &'a Program,
     grid: Grid,
     position: [u32; 3],
     number: u64,
-    /// The memory's clock at the launch, and at the block's last barrier.
-    launched: u64,
-    met: u64,
-    memory: &'a mut Memory,
+    global: Global<'a>,
+    footprint: Footprint,
+    /// For some stores, by step: the `.nc` loads that they wait for.
+    awaited_loads: FxHashMap<usize, Vec<Access>>,
+    heap: Heap,
     arguments: Vec<u8>,
     shared: Vec<u8>,
     statistics: Statistics,
+    /// The instructions after which a draft is given up.
+    budget: u64,
     progress: Progress,
+
+    is_checked: bool,
+    /// The memory's clock at the launch, and at the block's last barrier.
+    launched: u64,
+    met: u64,
+    /// The launch's accesses of global memory that has no shadow, such as scratch memory.
+    cells: SparseCells,
+    shared_cells: SparseCells,
+    shared_traces: Traces,
 }
 
 fn volume(extents: [u32; 3]) -> u64 {
@@ -97,42 +144,90 @@ pub(crate) fn launch(
     } else if shared_bytes > MAX_SHARED_BYTES {
         return refuse("has more than 48 KiB of shared memory".into());
     }
-    let (arguments, shared) = (arguments.to_vec(), vec![0; shared_bytes]);
-    let statistics = Statistics::default();
-    let mut block = Block {
+    let kernel = &program.kernel;
+    if let Err(why) = memory.provide_stacks(kernel.stack_bytes.unwrap_or(kernel.local_bytes())) {
+        return refuse(why);
+    }
+    if program.uses_heap {
+        memory.fix_heap();
+    }
+    memory.tick();
+    memory.launches += 1;
+    let seed = memory.seed.map(|seed| derived_seed(seed, memory.launches));
+    let launch = Launch {
         program,
         grid,
-        position: [0; 3],
-        number: 0,
-        launched: memory.tick(),
-        met: 0,
-        memory,
         arguments,
-        shared,
-        statistics,
-        progress: Progress::default(),
+        shared_bytes,
+        stack_limit: kernel.stack_bytes.is_none().then(|| memory.stack_limit()),
+        order: Order::new(volume(grid.blocks), seed),
+        seed,
     };
-    let mut idle = Vec::new();
-    for index in 0..volume(grid.blocks) {
-        (block.position, block.number, block.met) = (position(index, grid.blocks), index, 0);
-        block.run(&mut idle).map_err(|fault| Error::Fault {
-            kernel: program.kernel.name.clone(),
-            line: program.steps[fault.step].line,
-            block: block.position,
-            thread: fault.thread as u32,
-            message: fault.message,
-        })?;
-    }
+    let mut block = Block::new(&launch, Global::Direct(memory));
+    schedule::run_all(&mut block)?;
+    block.check_read_only()?;
     Ok(block.statistics)
 }
 
+/// A seed for one of several things, which does not depend on when that runs.
+fn derived_seed(seed: u64, number: u64) -> u64 {
+    fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ number).u64(..)
+}
+
 impl<'a> Block<'a> {
-    /// `idle` keeps the storage of finished warps. A kernel without barriers needs only one.
-    fn run(&mut self, idle: &mut Vec<Warp>) -> Outcome {
-        poison(&mut self.shared);
+    fn new(launch: &'a Launch<'a>, global: Global<'a>) -> Self {
+        let resident = resident_blocks(volume(launch.grid.threads), launch.shared_bytes as u64);
+        Block {
+            launch,
+            program: launch.program,
+            grid: launch.grid,
+            position: [0; 3],
+            number: 0,
+            footprint: Footprint::default(),
+            awaited_loads: FxHashMap::default(),
+            heap: Heap::new(MULTIPROCESSORS * resident),
+            arguments: launch.arguments.to_vec(),
+            shared: vec![0; launch.shared_bytes],
+            statistics: Statistics::default(),
+            budget: u64::MAX,
+            progress: Progress::default(),
+            is_checked: global.memory().is_checked,
+            launched: global.memory().clock,
+            met: 0,
+            cells: SparseCells::default(),
+            shared_cells: SparseCells::default(),
+            shared_traces: Traces::NONE,
+            global,
+        }
+    }
+
+    fn error(&self, fault: Fault) -> Error {
+        Error::Fault {
+            kernel: self.program.kernel.name.clone(),
+            line: self.program.steps[fault.step].line,
+            block: self.position,
+            thread: fault.thread as u32,
+            message: fault.message,
+        }
+    }
+
+    /// Runs the block whose turn it is. `idle` keeps the storage of finished warps; a kernel
+    /// without barriers needs only one.
+    fn run(&mut self, turn: u64, idle: &mut Vec<Warp>) -> Outcome {
+        self.number = self.launch.order.block(turn);
+        self.position = position(self.number, self.grid.blocks);
+        self.met = 0;
         self.progress = Progress::default();
+        poison(&mut self.shared);
+        self.shared_cells.clear();
+        self.shared_traces = Traces::NONE;
         let (threads, mut waiting) = (volume(self.grid.threads) as usize, Vec::new());
-        for first in (0..threads).step_by(WARP_SIZE) {
+        let mut firsts: [usize; 32] = std::array::from_fn(|warp| warp * WARP_SIZE);
+        let firsts = &mut firsts[..threads.div_ceil(WARP_SIZE)];
+        if let Some(seed) = self.launch.seed {
+            fastrand::Rng::with_seed(derived_seed(seed, self.number)).shuffle(firsts);
+        }
+        for &mut first in firsts {
             let mut warp = idle.pop().unwrap_or_else(|| Warp::new(self.program));
             warp.start(self, first, (threads - first).min(WARP_SIZE))?;
             warp.run(self)?;
@@ -155,6 +250,9 @@ impl<'a> Block<'a> {
                 return Err(warp.fault(group.step, group.lanes, message));
             }
         }
+        if self.program.uses_heap {
+            self.heap.end_block();
+        }
         Ok(())
     }
 
@@ -167,8 +265,18 @@ impl<'a> Block<'a> {
                 return by_lane(|lane| (first_thread + lane) as u64);
             }
             Special::Thread(axis) => {
-                let position = |lane| position((first_thread + lane) as u64, self.grid.threads);
-                return by_lane(|lane| position(lane)[axis].into());
+                // Counting is much quicker than dividing for each lane.
+                let [width, height, _] = self.grid.threads;
+                let mut next = position(first_thread as u64, self.grid.threads);
+                return std::array::from_fn(|_| {
+                    let own @ [x, y, z] = next;
+                    next = match (x + 1 < width, y + 1 < height) {
+                        (true, _) => [x + 1, y, z],
+                        (false, true) => [0, y + 1, z],
+                        (false, false) => [0, 0, z + 1],
+                    };
+                    own[axis].into()
+                });
             }
             Special::Lane => return by_lane(|lane| lane as u64),
             Special::LaneMask { lower, equal, higher } => {
@@ -225,7 +333,7 @@ impl<'a> Block<'a> {
             if complete.count() < wanted {
                 continue;
             }
-            self.met = self.memory.tick();
+            self.met = self.global.tick();
             // What one thread has acquired by a fence, the barrier hands to the others.
             let fenced = arrived.iter().map(|&(_, index, ..)| warps[index].fenced).max();
             let (mut voters, mut ayes) = (0, 0);
@@ -238,6 +346,7 @@ impl<'a> Block<'a> {
                 if let Some((mode, _, to)) = barrier.reduction {
                     let result = collective::tally(mode, ayes, voters);
                     warps[index].set(to, group.lanes, &[result; WARP_SIZE]);
+                    warps[index].tracer.clear(to, group.lanes);
                 }
                 warps[index].fenced = fenced.unwrap_or(0);
                 warps[index].resume(group);

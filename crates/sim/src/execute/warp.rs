@@ -4,9 +4,11 @@
 //! structured code back together without an analysis of its control flow.
 
 use super::call::Stack;
+use super::tracing::Tracer;
 use super::{Block, Fault, Outcome};
 use crate::lanes::{self, CHUNK, Mask, Row, WARP_SIZE};
 use crate::memory::POISON;
+use crate::memory::limits::MAX_STACK_BYTES;
 use crate::program::{Control, Op, Program, Register};
 use std::hash::{Hash, Hasher};
 
@@ -38,6 +40,10 @@ pub struct Warp {
     pub met: u64,
     /// The memory's clock at its last fence.
     pub fenced: u64,
+    pub tracer: Tracer,
+    pub stack_limit: u64,
+    /// What it has freed on the heap, and may take again.
+    pub kept_on_heap: u64,
 }
 
 fn join(groups: &mut Vec<Group>, step: usize, lanes: Mask) {
@@ -77,6 +83,9 @@ impl Warp {
             polls: 0,
             met: 0,
             fenced: 0,
+            tracer: Tracer::default(),
+            stack_limit: 0,
+            kept_on_heap: 0,
         }
     }
 
@@ -88,6 +97,11 @@ impl Warp {
         }
         self.met = 0;
         self.fenced = 0;
+        if !self.tracer.is_idle() {
+            self.tracer = Tracer::default();
+        }
+        self.stack_limit = block.launch.stack_limit.unwrap_or(MAX_STACK_BYTES);
+        self.kept_on_heap = 0;
         self.enter_kernel(&block.program.kernel)?;
         self.go(block.program.kernel.entry, self.live);
         Ok(())
@@ -120,6 +134,12 @@ impl Warp {
         Box::new(Fault { step, thread, message: message.into() })
     }
 
+    /// No one sees this fault, as the block runs again.
+    #[cold]
+    pub fn give_up_draft(&self, group: Group) -> Box<Fault> {
+        self.fault(group.step, group.lanes, "the block may depend on earlier ones")
+    }
+
     pub fn go(&mut self, step: usize, lanes: Mask) {
         join(&mut self.ready, step, lanes);
     }
@@ -150,6 +170,9 @@ impl Warp {
         let mut results = [0; WARP_SIZE];
         while let Some(group) = self.ready.pop() {
             self.run_group(block, group, &mut results)?;
+            if block.statistics.warp_instructions > block.budget {
+                return Err(self.give_up_draft(group));
+            }
         }
         Ok(())
     }
@@ -169,6 +192,9 @@ impl Warp {
                 Some((predicate, false)) => lanes & !lanes::true_lanes(self.row(predicate)),
             };
             let here = Group { step: at, lanes: active };
+            if !self.tracer.is_idle() {
+                self.trace_step(block, step, lanes, active);
+            }
             match step.op {
                 _ if active == 0 => {}
                 Op::Compute { compute, to, from: [a, b, c, d] } => {
@@ -178,19 +204,30 @@ impl Warp {
                 Op::Load { to, ref access } => {
                     self.polls += u32::from(access.is_volatile);
                     self.load(block, here, access, results)?;
+                    if block.is_checked {
+                        self.trace_load(block, here, access, to, results);
+                    }
                     self.set(to, active, results);
                 }
-                Op::Store { from, ref access } => self.store(block, here, access, from)?,
+                Op::Store { from, ref access } => {
+                    self.store(block, here, access, from)?;
+                    if block.is_checked {
+                        self.trace_store(block, here, access, from);
+                    }
+                }
                 Op::Atomic { update, to, operands, ref access } => {
                     self.polls += 1;
                     self.atomic(block, here, access, update, operands, results)?;
+                    if block.is_checked {
+                        self.trace_atomic(block, here, access, (update, to, operands), results);
+                    }
                     self.set(to, active, results);
                 }
                 Op::Allocate { to, bytes, alignment } => {
                     self.allocate(here, to, bytes, alignment)?
                 }
                 Op::ActiveMask { to } => self.set(to, active, &[active.into(); WARP_SIZE]),
-                Op::Fence => self.fenced = block.memory.tick(),
+                Op::Fence => self.fenced = block.global.tick(),
                 Op::Nothing => {}
                 Op::Control(ref control) => {
                     self.go(at + 1, lanes & !active);
@@ -204,6 +241,7 @@ impl Warp {
                 break;
             }
         }
+        block.statistics.warp_instructions += executed;
         block.statistics.thread_instructions += executed * u64::from(lanes.count_ones());
         Ok(())
     }
@@ -242,7 +280,7 @@ impl Warp {
                 self.complete_collectives(block.program)?;
             }
             Control::Collective { .. } => {
-                self.met = block.memory.tick();
+                self.met = block.global.tick();
                 join(&mut self.waiting, step, lanes);
                 self.complete_collectives(block.program)?;
             }

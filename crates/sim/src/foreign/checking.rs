@@ -1,9 +1,9 @@
 //! What the runtime's checker needs beyond CUDA's interface. Bytes that are not watched are ignored.
 
 use super::on_device;
-use crate::Original;
-use crate::check::Shadow;
-use std::ops::Range;
+use crate::check::{Finding, Origin, Traces, is_poison};
+use crate::{Memory, Original};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct HostBytes {
     start: usize,
@@ -17,58 +17,96 @@ impl Original for HostBytes {
     }
 }
 
-fn with_shadow(address: u64, bytes: usize, work: impl FnOnce(&mut Shadow, Range<usize>, &[u8])) {
+fn with_memory(work: impl FnOnce(&mut Memory)) {
     on_device(|device| {
-        device.memory.check(address, bytes, |shadow, range, copy, _| {
-            work(shadow, range, copy);
-            None
-        });
+        work(&mut device.memory);
         Ok(())
     });
+}
+
+/// The values in the host's memory that stem from device memory that nothing wrote.
+fn host_traces() -> MutexGuard<'static, Traces> {
+    static TRACES: Mutex<Traces> = Mutex::new(Traces::NONE);
+    TRACES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Checks the use of a new allocation as the copy of the host's bytes.
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_sim_watch(address: u64, start: usize, size: usize) {
-    on_device(|device| {
-        device.memory.watch(address, Box::new(HostBytes { start, size }));
-        Ok(())
-    });
+    with_memory(|memory| memory.watch(address, Box::new(HostBytes { start, size })));
 }
 
-/// Takes a [`crate::Finding`], or gives 0.
+/// Takes a finding, and says whether there was one.
 #[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_finding(address: &mut u64) -> u32 {
-    let mut kind = 0;
-    on_device(|device| {
-        if let Some((finding, first)) = device.memory.take_finding() {
-            (kind, *address) = (finding as u32, first);
+extern "C" fn ferrotran_sim_finding(finding: &mut Finding) -> bool {
+    let mut taken = None;
+    with_memory(|memory| taken = memory.findings.take());
+    taken.map(|taken| *finding = taken).is_some()
+}
+
+/// Notes that these bytes have reached the host's at `start`. Gives the origin of the first among
+/// them that was computed from memory that nothing wrote; its source is 0 if there is none.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_delivered(address: u64, start: usize, size: usize) -> Origin {
+    let mut traces = Vec::new();
+    with_memory(|memory| {
+        if let Some(watched) = memory.watched(address, size) {
+            watched.shadow.delivered(watched.range, start);
         }
-        Ok(())
+        traces = memory.traces.within(address, size);
     });
-    kind
-}
-
-/// Notes that these bytes have reached the host's at `start`.
-#[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_delivered(address: u64, start: usize, bytes: usize) {
-    with_shadow(address, bytes, |shadow, range, _| shadow.delivered(range, start));
+    let arrived = HostBytes { start, size };
+    traces.retain(|(offset, trace)| arrived.bytes()[*offset..].starts_with(trace.bytes()));
+    let computed = traces.iter().map(|(_, trace)| trace.origin).find(|origin| origin.is_computed);
+    let mut on_host = host_traces();
+    on_host.put(start as u64, size, traces);
+    // The host's own memory may hold the pattern by chance, so what arrives with it is marked.
+    for (word, at) in arrived.bytes().chunks(4).zip((start as u64..).step_by(4)) {
+        if is_poison(word) && on_host.find(at, word).is_none() {
+            let bits = word.first_chunk().map_or(0, |&word| u32::from_le_bytes(word));
+            on_host.store(at, word.len(), bits.into(), Some(Origin::default()));
+        }
+    }
+    computed.unwrap_or_default()
 }
 
 /// Notes that the host does not want the device's value of these bytes.
 #[unsafe(no_mangle)]
-extern "C" fn ferrotran_sim_overwritten(address: u64, bytes: usize) {
-    with_shadow(address, bytes, |shadow, range, _| shadow.supersede(range));
+extern "C" fn ferrotran_sim_overwritten(address: u64, size: usize) {
+    with_memory(|memory| {
+        if let Some(watched) = memory.watched(address, size) {
+            watched.shadow.supersede(watched.range);
+        }
+    });
 }
 
 /// Sets a flag for each byte that the device has changed and the host not.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn ferrotran_sim_is_newer(address: u64, bytes: usize, flags: *mut u8) {
+unsafe extern "C" fn ferrotran_sim_is_newer(address: u64, size: usize, flags: *mut u8) {
     // SAFETY: the caller has that many flags.
-    let flags = unsafe { std::slice::from_raw_parts_mut(flags, bytes) };
-    with_shadow(address, bytes, |shadow, range, copy| {
-        for ((flag, &byte), offset) in flags.iter_mut().zip(copy).zip(range) {
-            *flag = shadow.is_newer(offset, byte).into();
+    let flags = unsafe { std::slice::from_raw_parts_mut(flags, size) };
+    with_memory(|memory| {
+        let Some(watched) = memory.watched(address, size) else { return };
+        for ((flag, &byte), offset) in flags.iter_mut().zip(watched.bytes).zip(watched.range) {
+            *flag = watched.shadow.is_newer(offset, byte).into();
         }
     });
+}
+
+/// Notes that the host copies its own bytes, or if `from` is null that it writes new ones.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_host_write(to: u64, from: u64, size: usize) {
+    let mut traces = host_traces();
+    let copied = if from == 0 { Vec::new() } else { traces.within(from, size) };
+    traces.put(to, size, copied);
+}
+
+/// Says whether a value of the host's stems from device memory that nothing wrote. If no kernel
+/// has read it, its origin's source is 0.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_is_unwritten(start: usize, size: usize, origin: &mut Origin) -> bool {
+    let value = HostBytes { start, size };
+    let traced = host_traces().find(start as u64, value.bytes());
+    *origin = traced.unwrap_or_default();
+    traced.is_some()
 }

@@ -52,6 +52,11 @@ fn context_of(device: usize) -> Result<&'static Context, Error> {
     CONTEXTS.get().and_then(|all| all.get(device)).ok_or_else(|| invalid("device"))
 }
 
+/// A device, whichever context is current.
+pub fn device_at(number: usize) -> Option<&'static Mutex<Device>> {
+    Some(&CONTEXTS.get()?.get(number)?.device)
+}
+
 fn current() -> Result<usize, Error> {
     let missing = || Error::Request("the calling thread has no current context".into());
     CURRENT.get().checked_sub(1).ok_or_else(missing)

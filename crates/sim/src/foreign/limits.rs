@@ -1,34 +1,38 @@
 //! What a device has room for.
 
+use super::context::Handle;
 use super::{answer, invalid, on_device, status};
 use crate::CAPACITY;
+use crate::memory::limits::MULTIPROCESSORS;
 use std::ffi::c_int;
 
 const DEVICE_CAPABILITY_MAJOR: c_int = 75;
 const DEVICE_CAPABILITY_MINOR: c_int = 76;
 const DEVICE_MULTIPROCESSORS: c_int = 16;
-const RESIDENT_THREADS: c_int = 2048;
-/// Few, so that small tests already have threads that take several iterations.
-const MULTIPROCESSORS: c_int = 1;
+const LIMIT_STACK: c_int = 0;
+const LIMIT_HEAP: c_int = 2;
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetAttribute(value: &mut c_int, which: c_int, _device: c_int) -> c_int {
     match which {
-        DEVICE_MULTIPROCESSORS => answer(value, MULTIPROCESSORS),
+        DEVICE_MULTIPROCESSORS => answer(value, MULTIPROCESSORS as c_int),
         DEVICE_CAPABILITY_MAJOR => answer(value, 9),
         DEVICE_CAPABILITY_MINOR => answer(value, 0),
         _ => status(Err(invalid("attribute"))),
     }
 }
 
-/// The heap grows as needed, up to the most that a GPU could be asked for.
+/// As in CUDA, earlier work keeps the old limits.
 #[unsafe(no_mangle)]
-extern "C" fn cuCtxSetLimit(which: c_int, bytes: usize) -> c_int {
-    const STACK: c_int = 0;
-    if which == STACK {
-        crate::execute::STACK_BYTES.store(bytes as u64, std::sync::atomic::Ordering::Relaxed);
-    }
-    0
+extern "C" fn cuCtxSetLimit(which: c_int, bytes: u64) -> c_int {
+    on_device(|device| {
+        device.wait_for_all()?;
+        match which {
+            LIMIT_STACK => device.memory.set_stack_limit(bytes),
+            LIMIT_HEAP => device.memory.set_heap_limit(bytes),
+            _ => Err(invalid("limit")),
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -42,9 +46,15 @@ extern "C" fn cuMemGetInfo_v2(free: &mut u64, total: &mut u64) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
     blocks: &mut c_int,
-    _function: usize,
+    function: Handle,
     threads: c_int,
-    _shared_bytes: usize,
+    shared_bytes: u64,
 ) -> c_int {
-    answer(blocks, RESIDENT_THREADS / threads.max(1))
+    on_device(|device| {
+        let index = device.resolve(function, device.functions.len(), "function")? - 1;
+        let (module, name) = &device.functions[index];
+        let threads = threads.unsigned_abs().into();
+        *blocks = device.modules[*module].occupancy(name, threads, shared_bytes)? as c_int;
+        Ok(())
+    })
 }

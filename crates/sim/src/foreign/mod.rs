@@ -8,6 +8,7 @@ mod checking;
 mod code;
 mod context;
 mod device;
+mod host;
 mod limits;
 mod ordering;
 mod settings;

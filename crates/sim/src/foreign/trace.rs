@@ -67,7 +67,7 @@ pub fn report_totals_at_exit() {
 }
 
 pub fn launched(kernel: &str, grid: Grid, statistics: Statistics, time: Duration) {
-    let Statistics { thread_instructions, sectors, fewest_sectors, mallocs } = statistics;
+    let Statistics { thread_instructions, sectors, fewest_sectors, mallocs, .. } = statistics;
     LAUNCHES.add(1);
     MALLOCS.add(mallocs);
     let cost = match *LEVEL {

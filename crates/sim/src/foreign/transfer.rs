@@ -164,10 +164,7 @@ extern "C" fn cuMemcpy3DAsync_v2(copy: &Copy3d, stream: Handle) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: Handle) -> c_int {
     trace::COPIES.add(1);
-    let copy = move |device: &mut Device| {
-        let contents = device.memory.copy_out(from, bytes)?.to_vec();
-        device.memory.copy_in(to, &contents)
-    };
+    let copy = move |device: &mut Device| device.memory.copy_within(to, from, bytes);
     on_device(|device| device.issue(device.stream(stream)?, copy).map(drop))
 }
 
