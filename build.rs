@@ -71,13 +71,12 @@ fn functions_of(object: &Path) -> Vec<String> {
 /// purpose needs binutils 2.36.
 fn entry_table(functions: &[String]) -> String {
     let entries = functions.join(", ");
+    let architecture = variable("CARGO_CFG_TARGET_ARCH");
     format!(
         r#".section .data.rel.ro.entries, "aw"
         .balign 8
         entries: .quad {entries}
-        .text
-        keep_entries: lea entries(%rip), %rax
-        ret
+        .include "crates/runtime/src/arch/{architecture}.s"
         .section .init_array, "aw"
         .balign 8
         .quad keep_entries

@@ -6,7 +6,7 @@ use crate::files::Scratch;
 use crate::report::Reporter;
 use crate::{link, macros};
 use ferrotran_ir::Module;
-use ferrotran_llvm::{self as llvm, Llvm, Output, Processor, Target};
+use ferrotran_llvm::{self as llvm, Llvm, Output, Target};
 use ferrotran_lower::Detail;
 use ferrotran_passes::{self as passes, Remarks};
 use ferrotran_source::{Diagnostic, Form, SourceMap};
@@ -154,7 +154,7 @@ impl<'a> Compiler<'a> {
         if let Some(llvm) = self.llvm.get() {
             return Ok(llvm);
         }
-        let llvm = Llvm::load()?;
+        let llvm = Llvm::load(self.invocation.host)?;
         if self.invocation.verbose {
             eprintln!("using LLVM {} from {}", llvm.version()[0], llvm.path.display());
         }
@@ -199,6 +199,7 @@ impl<'a> Compiler<'a> {
         let module_paths = first.map(PathBuf::from).chain(included).collect();
         ferrotran_sema::Options {
             module_paths,
+            host: self.invocation.host,
             optional_warnings: self.invocation.warnings.wants_optional(),
             format_fault: Some(ferrotran_runtime::io::fault_in_format),
             ..self.invocation.sema.clone()
@@ -207,9 +208,12 @@ impl<'a> Compiler<'a> {
 
     pub fn host_options(&self) -> Result<llvm::Options> {
         let invocation = self.invocation;
+        let host = invocation.host;
         let mut processor = match invocation.processor.as_deref() {
             Some("native") => self.llvm()?.native_processor(),
-            name => name.and_then(Processor::named).unwrap_or_default(),
+            name => name
+                .and_then(|name| host.processor(name))
+                .unwrap_or_else(|| host.baseline_processor()),
         };
         processor.features.extend_from_slice(&invocation.features);
         processor.tune = match invocation.tune.as_deref() {

@@ -41,10 +41,11 @@ pub fn run(scratch: &Scratch) -> Result {
         first_line(Command::new(program).env("FERROTRAN_DEVICE", device))
     };
 
-    let llvm = Llvm::load().map_err(|error| error.to_string()).map(|llvm| {
-        let [major, minor, patch] = llvm.version();
-        format!("{major}.{minor}.{patch} at {}", llvm.path.display())
-    });
+    let llvm =
+        Llvm::load(&ferrotran_abi::target::NATIVE).map_err(|error| error.to_string()).map(|llvm| {
+            let [major, minor, patch] = llvm.version();
+            format!("{major}.{minor}.{patch} at {}", llvm.path.display())
+        });
     let get_llvm = "install libllvm19 or later, or set FERROTRAN_LLVM to such a library";
     let get_gcc = "install gcc, binutils and libc6-dev, or set FERROTRAN_CC to a C compiler";
     let has_tools = show("LLVM", llvm, get_llvm)

@@ -8,7 +8,7 @@ use ferrotran_source::MacroOption;
 pub const GFORTRAN_VERSION: &str = "15.2.0";
 
 /// Code that tests for gfortran also tests its version, to work round the bugs of old ones.
-const ALWAYS: [&str; 20] = [
+const ALWAYS: [&str; 9] = [
     "__FERROTRAN__=1",
     concat!("__FERROTRAN_MAJOR__=", env!("CARGO_PKG_VERSION_MAJOR")),
     concat!("__FERROTRAN_MINOR__=", env!("CARGO_PKG_VERSION_MINOR")),
@@ -18,17 +18,6 @@ const ALWAYS: [&str; 20] = [
     "__GNUC_MINOR__=2",
     "__GNUC_PATCHLEVEL__=0",
     "_LANGUAGE_FORTRAN=1",
-    "__GFC_INT_16__=1",
-    "__GFC_REAL_10__=1",
-    "__GFC_REAL_16__=1",
-    "_LP64=1",
-    "__LP64__=1",
-    "__SIZEOF_POINTER__=8",
-    "__SIZEOF_INT__=4",
-    "__SIZEOF_LONG__=8",
-    "__ORDER_LITTLE_ENDIAN__=1234",
-    "__ORDER_BIG_ENDIAN__=4321",
-    "__BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__",
 ];
 
 pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> {
@@ -39,7 +28,8 @@ pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> 
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),
     ];
     let conditional = conditional.into_iter().filter_map(|(holds, text)| holds.then_some(text));
-    let texts = ALWAYS.into_iter().chain(conditional).map(String::from);
+    let of_host = invocation.host.macros.iter().copied();
+    let texts = ALWAYS.into_iter().chain(of_host).chain(conditional).map(String::from);
     texts.chain(date_and_time()).map(MacroOption::Define)
 }
 

@@ -3,6 +3,7 @@
 use crate::compile::Compiler;
 use crate::failure::Result;
 use crate::files::{self, STANDARD_OUTPUT};
+use ferrotran_abi::mangling;
 use ferrotran_sema::program::{
     AreaClass, Convention, DerivedId, Dummy, Indirection, Intent, Length, Object, Procedure,
     ProcedureClass, Program, Shape, Storage, Type, Variable,
@@ -125,7 +126,7 @@ impl Header<'_> {
             if let Storage::InArea { area, .. } = *storage
                 && let area = &program.areas[area]
                 && area.class == AreaClass::Exported
-                && !area.link_name.contains("_MOD_")
+                && mangling::module_of(&area.link_name).is_none()
             {
                 let declaration = self.data(object, &area.link_name);
                 self.text += &format!("extern {declaration};\n");

@@ -29,14 +29,14 @@ pub fn checks(it: &mut Invocation, list: &str) -> Parsed {
 }
 
 pub fn traps(it: &mut Invocation, list: &str) -> Parsed {
-    // The bits of <fenv.h>.
+    let exceptions = &it.host.float_environment;
     let kinds = [
-        ("invalid", 0x01),
-        ("zero", 0x04),
-        ("overflow", 0x08),
-        ("underflow", 0x10),
-        ("inexact", 0x20),
-        ("precision", 0x20),
+        ("invalid", exceptions.invalid),
+        ("zero", exceptions.divide_by_zero),
+        ("overflow", exceptions.overflow),
+        ("underflow", exceptions.underflow),
+        ("inexact", exceptions.inexact),
+        ("precision", exceptions.inexact),
         ("denormal", 0),
         ("none", 0),
     ];

@@ -6,6 +6,7 @@ mod tuning;
 mod warnings;
 
 use crate::failure::{Failure, Result};
+use ferrotran_abi::target::Host;
 use ferrotran_llvm::{CodeModel, FloatMode, Instrumentation};
 use ferrotran_source::Form;
 use std::ffi::{OsStr, OsString};
@@ -57,6 +58,8 @@ pub enum Input {
 
 #[derive(Debug, Default)]
 pub struct Invocation {
+    /// The machine that the program is for.
+    pub host: &'static Host,
     pub goal: Goal,
     /// For `ferrotran run`, the program's arguments.
     pub run: Option<Vec<OsString>>,

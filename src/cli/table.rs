@@ -3,11 +3,12 @@
 //! An option that changes what a program means is implemented or refused, and one that asks for
 //! checks that we do not make draws a warning. [`super::tuning`] knows those that only tune GCC.
 
-use super::{Goal, Invocation, Language, checking, suggestion, tuning};
+use super::{Goal, Invocation, Language, checking, suggestion};
 use crate::auxiliary::Folder;
 use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
-use ferrotran_llvm::{CodeModel, Processor, StackProtector};
+use ferrotran_abi::target::{Host, Processor};
+use ferrotran_llvm::{CodeModel, StackProtector};
 use ferrotran_lower::{Detail, Overflow};
 use ferrotran_sema::RealPreset;
 use ferrotran_source::{Form, MacroOption};
@@ -196,7 +197,7 @@ pub const FLAGS: &[Flag] = &[
 
     // The generated code.
     flag("-O", "LEVEL", "optimise at 0, 1, 2, 3, s, g or fast", Parse(optimise)).for_c(),
-    flag("-march=", "CPU", "use the instructions of CPU, or of native", Parse(|it, name| processor(name).map(|name| it.processor = Some(name)))).for_c(),
+    flag("-march=", "CPU", "use the instructions of CPU, or of native", Parse(|it, name| processor(it.host, name).map(|name| it.processor = Some(name)))).for_c(),
     flag("-mtune= -mcpu=", "CPU", "schedule for CPU", Parse(tune)),
     minor("-m", "FEATURE", Parse(feature)).for_c(),
     flag("-ffast-math", "", "reorder arithmetic; assume no NaN or infinity", Set(|it| fast_math(it, true))).for_c(),
@@ -495,32 +496,25 @@ fn do_concurrent(it: &mut Invocation, word: &str) -> Parsed {
     choose(word, &places).map(|place| it.sema.do_concurrent = place)
 }
 
-fn processor(name: &str) -> Parsed<String> {
-    if name == "native" || Processor::named(name).is_some() {
+fn processor(host: &'static Host, name: &str) -> Parsed<String> {
+    if name == "native" || host.processor(name).is_some() {
         return Ok(name.into());
     }
-    Err(format!("unknown processor{}", suggestion(name, Processor::names().chain(["native"]))))
+    let known = host.processor_names().into_iter().chain(["native"]);
+    Err(format!("unknown processor{}", suggestion(name, known)))
 }
 
-fn tune(it: &mut Invocation, name: &str) -> Parsed {
-    it.tune =
-        Some(if matches!(name, "generic" | "intel") { "generic".into() } else { processor(name)? });
+fn tune(invocation: &mut Invocation, name: &str) -> Parsed {
+    invocation.tune = Some(match invocation.host.is_generic_tuning(name) {
+        true => Processor::GENERIC.into(),
+        false => processor(invocation.host, name)?,
+    });
     Ok(())
 }
 
-fn feature(it: &mut Invocation, word: &str) -> Parsed {
-    const FEATURES: &str = "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 popcnt lzcnt \
-                            avx512f avx512cd avx512bw avx512dq avx512vl avx512ifma avx512vbmi \
-                            avx512vbmi2 avx512vnni avx512bitalg avx512vpopcntdq avx512bf16 avxvnni \
-                            sse4a fma4 xop aes pclmul movbe adx sha gfni vaes cx16 sahf mmx";
-    let (sign, name) = word.strip_prefix("no-").map_or(('+', word), |name| ('-', name));
-    if FEATURES.split(' ').any(|known| known == name) {
-        it.features.push(format!("{sign}{name}"));
-    } else if word == "sse4" {
-        it.features.push("+sse4.2".into());
-    } else if !matches!(word, "sse" | "sse2") && !tuning::tunes_machine(name) {
-        return Err("unknown machine option".into());
-    }
+fn feature(invocation: &mut Invocation, word: &str) -> Parsed {
+    let features = invocation.host.features_of_option(word).ok_or("unknown machine option")?;
+    invocation.features.extend(features);
     Ok(())
 }
 

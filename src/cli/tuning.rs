@@ -28,11 +28,6 @@ const BEGINNINGS: &str = "allow-store-data-races avoid-store-forwarding bit-test
 const DEBUG_BEGINNINGS: &str = "as- btf codeview column ctf describe dwarf gdb gnu- in prune pubnames \
     record split stabs statement strict toggle variable z";
 
-/// The words of the options that start with `-m`.
-const MACHINE_WORDS: &str = "accumulate align aligned branch fentry frame gather ieee inline memcpy \
-    memset move prefer preferred push recip red relax return scatter split stack stackrealign store \
-    stringop stv tls tune veclibabi vzeroupper";
-
 fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
@@ -51,9 +46,4 @@ pub fn tunes(option: &str) -> bool {
     words(name).next().is_some_and(|first| is_among(first, FIRST_WORDS))
         || words(name).any(|word| is_among(word, ANY_WORDS))
         || BEGINNINGS.split_whitespace().any(|start| name.starts_with(start))
-}
-
-/// `name` is what follows `-m` or `-mno-`.
-pub fn tunes_machine(name: &str) -> bool {
-    words(name).any(|word| is_among(word, MACHINE_WORDS))
 }

@@ -1,6 +1,7 @@
 //! Layouts and runtime signatures shared by the compiler and its runtime.
 //!
-//! - [`target`]: sizes and alignments of the intrinsic types.
+//! - [`target`]: the machines that programs run on, and the sizes of the intrinsic types.
+//! - [`mangling`]: the names of entities in object files.
 //! - [`descriptor`]: the one array descriptor, `CFI_cdesc_t`.
 //! - [`routine`]: the entry points that generated code calls.
 //! - [`io`]: the protocol of I/O statements and the table of their specifiers.
@@ -14,6 +15,7 @@ pub mod gcov;
 pub mod io;
 pub mod launch;
 pub mod library;
+pub mod mangling;
 mod numbered;
 pub mod offload;
 pub mod routine;

@@ -1,5 +1,6 @@
 //! The types of values. Memory has no type: addresses count bytes.
 
+use ferrotran_abi::target::convention::Scalar;
 use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert};
 
@@ -137,5 +138,18 @@ impl Type {
     pub fn unsigned(self, value: i128) -> u128 {
         let unused = 128 - self.bits().min(128);
         (value as u128) << unused >> unused
+    }
+}
+
+/// A scalar type, as a calling convention sees it.
+impl From<Type> for Scalar {
+    fn from(ty: Type) -> Scalar {
+        let kind = |format| (Type::Float(format).bits() / 8) as u8;
+        match ty {
+            Type::I1 => Scalar::Boolean,
+            Type::Float(format) => Scalar::Real(kind(format)),
+            Type::Complex(format) => Scalar::Complex(kind(format)),
+            _ => Scalar::Integer(ty.size() as u8),
+        }
     }
 }

@@ -110,8 +110,8 @@ impl Llvm {
 
     fn machine(&self, options: &Options) -> Result<Owned, Error> {
         let (triple, processor, features) = match &options.target {
-            Target::Host(host) => {
-                (ferrotran_abi::target::TRIPLE, host.name.as_str(), host.feature_list())
+            Target::Host(processor) => {
+                (processor.host.triple, processor.name.as_str(), processor.feature_list())
             }
             Target::Device => (DEVICE_TRIPLE, "sm_70", "+ptx73".into()),
         };

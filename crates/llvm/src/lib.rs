@@ -4,15 +4,17 @@ mod compile;
 mod crash;
 mod instrumentation;
 mod library;
-mod processor;
+
 mod text;
 
 pub use compile::Output;
 pub use crash::reporting_crashes;
 pub use instrumentation::{Coverage, Instrumentation, StackProtector};
 pub use library::Llvm;
-pub use processor::Processor;
+
 pub use text::translate;
+
+use ferrotran_abi::target::Processor;
 
 #[derive(Clone, Debug)]
 pub enum Target {

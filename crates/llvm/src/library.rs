@@ -1,6 +1,7 @@
 //! Finding libLLVM, and the part of its C interface that we call.
 
-use crate::{Error, Processor};
+use crate::Error;
+use ferrotran_abi::target::{Host, Processor};
 use libloading::Library;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -16,23 +17,42 @@ pub(crate) type Handle = *mut c_void;
 pub(crate) type Message = *mut c_char;
 type Text = *const c_char;
 
+/// The functions that set up LLVM's back ends for the host and for GPUs.
+fn initialiser_names(host: &Host) -> Vec<String> {
+    let mut names = Vec::new();
+    for backend in [host.llvm_backend, "NVPTX"] {
+        let parts = ["TargetInfo", "Target", "TargetMC", "AsmPrinter"];
+        names.extend(parts.map(|part| format!("LLVMInitialize{backend}{part}")));
+    }
+    names.push(format!("LLVMInitialize{}AsmParser", host.llvm_backend));
+    names
+}
+
 macro_rules! interface {
     ($(fn $name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
         /// The loaded library.
         #[allow(non_snake_case)]
         pub struct Llvm {
             pub path: PathBuf,
+            host: &'static Host,
+            initialisers: Vec<unsafe extern "C" fn()>,
             $(pub(crate) $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
         }
 
         impl Llvm {
-            fn open(path: &Path) -> Result<Llvm, libloading::Error> {
+            fn open(path: &Path, host: &'static Host) -> Result<Llvm, libloading::Error> {
                 // SAFETY: libLLVM's initialisers only set up its own state. The types below are
                 // those of llvm-c, and the library is never unloaded, so the pointers stay valid.
                 unsafe {
                     let library = std::mem::ManuallyDrop::new(Library::new(path)?);
+                    let mut initialisers = Vec::new();
+                    for name in initialiser_names(host) {
+                        initialisers.push(*library.get(name.as_bytes())?);
+                    }
                     Ok(Llvm {
                         path: path.into(),
+                        host,
+                        initialisers,
                         $($name: *library.get(stringify!($name).as_bytes())?,)*
                     })
                 }
@@ -43,15 +63,7 @@ macro_rules! interface {
 
 interface! {
     fn LLVMGetVersion(*mut c_uint, *mut c_uint, *mut c_uint);
-    fn LLVMInitializeX86TargetInfo();
-    fn LLVMInitializeX86Target();
-    fn LLVMInitializeX86TargetMC();
-    fn LLVMInitializeX86AsmPrinter();
-    fn LLVMInitializeX86AsmParser();
-    fn LLVMInitializeNVPTXTargetInfo();
-    fn LLVMInitializeNVPTXTarget();
-    fn LLVMInitializeNVPTXTargetMC();
-    fn LLVMInitializeNVPTXAsmPrinter();
+
     fn LLVMParseCommandLineOptions(c_int, *const Text, Text);
     fn LLVMGetHostCPUName() -> Message;
     fn LLVMGetHostCPUFeatures() -> Message;
@@ -85,38 +97,28 @@ interface! {
 impl Llvm {
     /// Loads the library that `FERROTRAN_LLVM` names, or else one that was installed with the
     /// compiler, the Rust toolchain's or the system's.
-    pub fn load() -> Result<Llvm, Error> {
+    pub fn load(host: &'static Host) -> Result<Llvm, Error> {
         let llvm = match std::env::var_os("FERROTRAN_LLVM") {
-            Some(path) => Llvm::open_recent(Path::new(&path))
+            Some(path) => Llvm::open_recent(Path::new(&path), host)
                 .map_err(|reason| Error::Load(format!("FERROTRAN_LLVM: {reason}")))?,
-            None => {
-                candidates().find_map(|path| Llvm::open_recent(&path).ok()).ok_or_else(|| {
+            None => candidates().find_map(|path| Llvm::open_recent(&path, host).ok()).ok_or_else(
+                || {
                     Error::Load(format!(
                         "neither a Rust toolchain nor the system has libLLVM {OLDEST_VERSION} or \
                      later; install it, or set FERROTRAN_LLVM to the library's path"
                     ))
-                })?
-            }
+                },
+            )?,
         };
-        for initialise in [
-            llvm.LLVMInitializeX86TargetInfo,
-            llvm.LLVMInitializeX86Target,
-            llvm.LLVMInitializeX86TargetMC,
-            llvm.LLVMInitializeX86AsmPrinter,
-            llvm.LLVMInitializeX86AsmParser,
-            llvm.LLVMInitializeNVPTXTargetInfo,
-            llvm.LLVMInitializeNVPTXTarget,
-            llvm.LLVMInitializeNVPTXTargetMC,
-            llvm.LLVMInitializeNVPTXAsmPrinter,
-        ] {
+        for initialise in &llvm.initialisers {
             // SAFETY: these take nothing and may be called more than once.
             unsafe { initialise() };
         }
         Ok(llvm)
     }
 
-    fn open_recent(path: &Path) -> Result<Llvm, String> {
-        let llvm = Llvm::open(path).map_err(|error| error.to_string())?;
+    fn open_recent(path: &Path, host: &'static Host) -> Result<Llvm, String> {
+        let llvm = Llvm::open(path, host).map_err(|error| error.to_string())?;
         match llvm.version() {
             [major, ..] if major < OLDEST_VERSION => {
                 Err(format!("version {major} is older than {OLDEST_VERSION}"))
@@ -138,7 +140,8 @@ impl Llvm {
         let (name, features) = unsafe {
             (self.take((self.LLVMGetHostCPUName)()), self.take((self.LLVMGetHostCPUFeatures)()))
         };
-        Processor { name, features: features.split(',').map(String::from).collect(), tune: None }
+        let features = features.split(',').map(String::from).collect();
+        Processor { host: self.host, name, features, tune: None }
     }
 
     /// # Safety

@@ -272,7 +272,7 @@ impl Lowerer<'_, '_> {
             Indirection::Direct => return,
         };
         // What maps nothing, such as an array of no elements, has no address on a device.
-        if self.on_device() && expr.base().is_none() && expr.rank > 0 {
+        if self.is_in_compute_region() && expr.base().is_none() && expr.rank > 0 {
             return;
         }
         let (exists, name) = (self.exists(data), self.quoted_name(expr, "result"));
@@ -289,7 +289,7 @@ impl Lowerer<'_, '_> {
 
     /// At the end of an iteration, for a change made by a procedure or through an alias.
     pub fn check_index_kept(&mut self, variable: VariableId, address: Value, index: Value) {
-        if self.checks().loops && !self.on_device() {
+        if self.checks().loops && !self.is_in_compute_region() {
             let now = self.load(address, self.ty(index));
             let changed = self.compare(Predicate::NotEqual, now, index);
             let name = &self.program.variables[variable].name;

@@ -8,6 +8,7 @@ use crate::context::types::is_string;
 use crate::context::unit::Unit;
 use crate::variable::Binding;
 use crate::variable::descriptor::is_bare;
+use ferrotran_abi::mangling::module_of;
 use ferrotran_ir::debug::{self, Class, Form, Owner, ScopeId, TypeId};
 use ferrotran_ir::{Build, Definition, Descriptor, Low, OpKind, Symbol, Value};
 use ferrotran_sema::program::{
@@ -36,12 +37,7 @@ pub struct State {
     /// How many of the function's bindings have been described.
     described: usize,
     /// The statements to come may move to a function of their own.
-    pub is_outlined: bool,
-}
-
-/// The module that a link name such as `__shapes_MOD_area` belongs to.
-fn module_of(link_name: &str) -> Option<String> {
-    Some(link_name.strip_prefix("__")?.split_once("_MOD_")?.0.into())
+    is_outlined: bool,
 }
 
 fn mentioned_in(statements: &[Stmt]) -> IndexSet<VariableId> {
@@ -59,8 +55,8 @@ impl Unit<'_> {
             if let Storage::InArea { area, .. } = variable.storage
                 && let Some(module) = module_of(&program.areas[area].link_name)
             {
-                self.module.debug.modules.insert(module.clone());
-                self.describe_static(id, Owner::Module(module));
+                self.module.debug.modules.insert(module.into());
+                self.describe_static(id, Owner::Module(module.into()));
             }
         }
     }
@@ -215,7 +211,9 @@ impl<'p> Lowerer<'_, 'p> {
         let result = procedure.result.filter(|_| !self.function().attributes.results.is_empty());
         let described = debug::Procedure {
             name: procedure.name.clone(),
-            module: module_of(&symbol).filter(|_| procedure.class == ProcedureClass::Module),
+            module: module_of(&symbol)
+                .filter(|_| procedure.class == ProcedureClass::Module)
+                .map(String::from),
             is_main: procedure.class == ProcedureClass::Main,
             result: result.map(|id| self.unit.stored_type(&program.variables[id].object, false)),
             preamble,
@@ -226,7 +224,7 @@ impl<'p> Lowerer<'_, 'p> {
             return;
         }
         self.debug.procedure = Some(symbol.clone());
-        self.debug.described = self.shadowed.len();
+        self.debug.described = self.bindings.count();
 
         let variables: FxHashSet<VariableId> = body.variables.iter().copied().collect();
         for &id in &body.variables {
@@ -246,27 +244,50 @@ impl<'p> Lowerer<'_, 'p> {
     fn is_outer(&self, id: VariableId) -> bool {
         let is_static = matches!(self.program.variables[id].storage,
             Storage::InArea { area, .. } if self.program.areas[area].class != AreaClass::Stack);
-        self.unit.options.debug == Detail::Everything
-            && (is_static || self.bindings.contains_key(&id))
+        self.unit.options.debug == Detail::Everything && (is_static || self.bindings.contains(id))
     }
 
     /// Lowers the statements of a construct, with the variables that it has bound described.
     pub fn with_described(&mut self, statements: &'p [Stmt], lower: impl FnOnce(&mut Self)) {
-        if self.debug.procedure.is_none() || self.on_device() || statements.is_empty() {
+        if self.debug.procedure.is_none()
+            || !self.capabilities().has_debugger
+            || statements.is_empty()
+        {
             return lower(self);
         }
-        let outer = self.debug.clone();
+        self.with(
+            |this| &mut this.debug,
+            self.debug.clone(),
+            |this| {
+                this.describe_new_bindings(statements);
+                lower(this);
+            },
+        )
+    }
+
+    /// Lowers a construct whose statements may move to a function of their own.
+    pub fn as_outlined(&mut self, lower: impl FnOnce(&mut Self)) {
+        self.with(|this| &mut this.debug.is_outlined, true, lower)
+    }
+
+    /// Describes, in a scope of these statements, the variables bound since the last such scope.
+    fn describe_new_bindings(&mut self, statements: &[Stmt]) {
         let mut variables = IndexSet::new();
-        for &(id, old) in self.shadowed.get(outer.described..).unwrap_or_default() {
-            let is_same_storage = match (old, self.bindings[&id]) {
-                (Some(Binding::Direct(old)), Binding::Index { address, .. }) => old == address,
-                (None, Binding::Index { .. }) => {
+        for &(id, old) in self.bindings.made_since(self.debug.described) {
+            let is_same_storage = match (old, self.bindings.get(id)) {
+                (Some(Binding::Direct(old)), Some(Binding::Index { address, .. })) => {
+                    old == address
+                }
+                (None, Some(Binding::Index { .. })) => {
                     matches!(self.program.variables[id].storage, Storage::InArea { .. })
                 }
                 _ => false,
             };
-            variables.extend((!is_same_storage).then_some(id));
+            if !is_same_storage {
+                variables.insert(id);
+            }
         }
+        // An outlined function cannot see the variables of the one that it came from.
         if std::mem::take(&mut self.debug.is_outlined) {
             variables.extend(mentioned_in(statements).into_iter().filter(|&id| self.is_outer(id)));
         }
@@ -274,9 +295,7 @@ impl<'p> Lowerer<'_, 'p> {
             self.open_scope(statements);
             variables.into_iter().for_each(|id| self.describe_variable(id, None));
         }
-        self.debug.described = self.shadowed.len();
-        lower(self);
-        self.debug = outer;
+        self.debug.described = self.bindings.count();
     }
 
     fn open_scope(&mut self, statements: &[Stmt]) {

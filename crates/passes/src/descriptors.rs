@@ -38,7 +38,7 @@ pub fn run(module: &mut Module, _: &mut Context) {
                     store(b, header, access, subject, rest[0]);
                     return Rewrite::remove();
                 }
-                Descriptor::Declare(_) => subject,
+                Descriptor::Declare(_) | Descriptor::TypedSize => subject,
                 Descriptor::Load(stored) => {
                     let rank = b.rank(b.function[op].results[0]);
                     load(b, stored, access, subject, rank)

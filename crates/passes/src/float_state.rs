@@ -6,13 +6,12 @@
 
 use crate::Options;
 use ferrotran_abi::Routine;
+use ferrotran_abi::mangling::MAIN_PROGRAM;
 use ferrotran_ir::{
     Attributes, Build, Builder, CallKind, Function, Linkage, Low, Module, OpKind, Rewrite,
     Structured, Symbol, Type, rewrite,
 };
 use rustc_hash::FxHashMap;
-
-const MAIN_PROGRAM: &str = "MAIN__";
 
 /// The name of one version of each procedure that has two.
 type Versions = FxHashMap<Symbol, Symbol>;

@@ -1,23 +1,22 @@
 //! Internal procedures as plain function pointers, with no executable data.
 //!
-//! Stub `n` of a fixed pool loads the frame in slot `n` into r10 and jumps to the code in that
-//! slot. It changes no other register but r11, which no call passes anything in.
+//! Stub `n` of a fixed pool puts the frame in slot `n` into the static-chain register, and jumps to
+//! the code in that slot.
 
+use crate::arch::{STUB_SIZE, stubs};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 /// How many closures can exist at once, over all threads.
 pub const LIMIT: usize = 16384;
-/// A `mov` of 6 bytes and a `jmp` of 5.
-const STUB_SIZE: usize = 11;
 
 #[repr(C)]
-struct Slot {
+pub struct Slot {
     code: AtomicUsize,
     frame: AtomicUsize,
 }
 
-static SLOTS: [Slot; LIMIT] =
+pub static SLOTS: [Slot; LIMIT] =
     [const { Slot { code: AtomicUsize::new(0), frame: AtomicUsize::new(0) } }; LIMIT];
 
 struct Pool {
@@ -27,29 +26,6 @@ struct Pool {
 }
 
 static POOL: Mutex<Pool> = Mutex::new(Pool { fresh: 0, freed: Vec::new() });
-
-// SAFETY: this is never called as such; each stub keeps the convention of the code it jumps to.
-#[unsafe(naked)]
-unsafe extern "C" fn stubs() {
-    std::arch::naked_asm!(
-        ".set .Lslot_offset, 0",
-        ".rept {limit}",
-        // mov r11d, slot_offset; jmp 2f. Spelled out, so that all stubs have one size.
-        ".byte 0x41, 0xBB",
-        ".long .Lslot_offset",
-        ".byte 0xE9",
-        ".long 2f - . - 4",
-        ".set .Lslot_offset, .Lslot_offset + {slot_size}",
-        ".endr",
-        "2:",
-        "add r11, qword ptr [rip + {slots}@GOTPCREL]",
-        "mov r10, qword ptr [r11 + 8]",
-        "jmp qword ptr [r11]",
-        limit = const LIMIT,
-        slot_size = const size_of::<Slot>(),
-        slots = sym SLOTS,
-    )
-}
 
 fn first_stub() -> *const u8 {
     stubs as *const u8
@@ -76,12 +52,7 @@ pub fn free(closure: *const u8) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    // SAFETY: the body is a whole function of this signature.
-    #[unsafe(naked)]
-    extern "C" fn add_frame(_argument: usize) -> usize {
-        std::arch::naked_asm!("lea rax, [rdi + r10]", "ret")
-    }
+    use crate::arch::add_frame;
 
     #[test]
     fn every_stub_passes_its_own_frame_and_is_reused() {

@@ -2,6 +2,7 @@
 
 use crate::io::units;
 use crate::sys::signal::{self, Fault};
+use ferrotran_abi::mangling;
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -136,12 +137,11 @@ fn calls(fault: Option<usize>) -> Vec<Call> {
 /// Nothing for the runtime's own functions.
 fn users_name(symbol: &str) -> Option<String> {
     let is_ours = ["ferrotran_", "_ZN", "_R"].iter().any(|start| symbol.starts_with(start));
-    Some(match symbol.strip_prefix("__").and_then(|rest| rest.split_once("_MOD_")) {
-        _ if is_ours || symbol == "_start" => return None,
-        _ if symbol == "MAIN__" => "the main program".into(),
-        Some((_, name)) => name.into(),
-        None => symbol.strip_suffix('_').unwrap_or(symbol).into(),
-    })
+    match symbol {
+        _ if is_ours || symbol == "_start" => None,
+        mangling::MAIN_PROGRAM => Some("the main program".into()),
+        _ => Some(mangling::demangled(symbol).into()),
+    }
 }
 
 fn print(calls: &[Call]) {

@@ -2,7 +2,9 @@
 //!
 //! `exports` is the `extern "C"` layer that [`ferrotran_abi`] describes. It turns pointers into
 //! slices and `Variable`s and calls the safe modules. `sys` wraps the C library.
+//! `arch` holds all that depends on the processor.
 
+mod arch;
 mod closure;
 mod coverage;
 mod crash;

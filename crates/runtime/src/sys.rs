@@ -80,16 +80,6 @@ pub fn flush_c_output() {
     unsafe { libc::fflush(stdout) };
 }
 
-/// The thread rounds to nearest, underflows gradually, and halts for no exception.
-pub fn has_default_float_modes() -> bool {
-    const DEFAULT_CONTROL: u32 = 0x1f80;
-    const FLAGS: u32 = 0x3f;
-    let mut control = 0_u32;
-    // SAFETY: the instruction only stores SSE's control word, in these four bytes.
-    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut control, options(nostack)) };
-    control & !FLAGS == DEFAULT_CONTROL
-}
-
 /// Writes to standard error without allocating or locking.
 pub fn write_error(text: &[u8]) {
     // SAFETY: the pointer and length are those of a slice.

@@ -1,7 +1,6 @@
 //! The state of one file's analysis, and how it reports errors.
 
-use crate::declare::{Definition, Instances, PendingType, Statics, TypeFacts, VariableFacts};
-use crate::expr::ImplicitCall;
+use crate::declare::{Definition, TypeFacts, VariableFacts};
 use crate::module::{IntrinsicTrees, Modules};
 use crate::prelude::*;
 use crate::scope::Scope;
@@ -25,6 +24,8 @@ macro_rules! bail {
 }
 pub(crate) use bail;
 
+/// The tables of facts about entities are for all to read. The rest of the state is in parts, each
+/// private to the module that defines its type.
 pub(crate) struct Analyser<'a> {
     pub options: &'a Options,
     pub sources: &'a mut SourceMap,
@@ -36,36 +37,22 @@ pub(crate) struct Analyser<'a> {
     pub scope: ScopeId,
     pub variable_facts: SecondaryMap<VariableId, VariableFacts>,
     pub type_facts: SecondaryMap<DerivedId, TypeFacts>,
-    pub pending_types: FxHashMap<DerivedId, PendingType<'a>>,
-    pub type_definitions: FxHashMap<DerivedId, (&'a ast::TypeDef, ScopeId)>,
-    pub instances: Instances,
     pub definitions: FxHashMap<ProcedureId, Definition<'a>>,
+
+    pub declaring: crate::declare::State<'a>,
+    pub statics: crate::declare::Statics,
     pub modules: Modules<'a>,
-    pub statics: Statics,
+    pub expressions: crate::expr::State,
+    pub wrappers: crate::intrinsics::Wrappers,
     /// The labels and open constructs of the procedure being analysed.
     pub flow: Flow<'a>,
-    /// The expression being analysed must be constant, so folding does not give up on size.
-    pub needs_constant: bool,
-    /// For each implied DO being read, outermost first.
-    pub invariants: Vec<crate::expr::Invariants>,
-    pub implicit_calls: Vec<ImplicitCall>,
-    /// The procedures that are external only because a name is called.
-    pub undeclared_externals: FxHashSet<ProcedureId>,
-    /// The GNU attributes that belong to symbols of the object file, with their scopes.
-    pub symbol_attributes: Vec<(ScopeId, &'a ast::Name, ast::GnuAttribute)>,
+    pub construct_ids: crate::stmt::ConstructIds,
     pub mentions: crate::check::Mentions,
-    /// The procedure that stands for each specific intrinsic name used as an argument.
-    pub wrappers: FxHashMap<String, ProcedureId>,
-    pub construct_count: u32,
     pub offload: crate::offload::State,
-    /// Of an ATOMIC construct that names none; `requires` sets it.
-    pub default_memory_order: MemoryOrder,
-    /// The host OpenMP constructs around the statement being analysed, outermost first.
-    pub open_directives: Vec<crate::openmp::Open<'a>>,
-    pub variants: FxHashMap<ProcedureId, Vec<crate::openmp::Variant>>,
-    /// Within `dispatch novariants(...)`.
-    pub suppresses_variants: bool,
+    pub openmp: crate::openmp::State<'a>,
 }
+
+impl Scoped for Analyser<'_> {}
 
 impl<'a> Analyser<'a> {
     pub fn new(
@@ -76,32 +63,23 @@ impl<'a> Analyser<'a> {
         Analyser {
             options,
             sources,
-            program: Program::default(),
+            program: Program { host: options.host, ..Program::default() },
             diagnostics: RefCell::default(),
             scopes: vec![Scope::new(ScopeKind::File, None)],
             scope: ScopeId::FILE,
             variable_facts: SecondaryMap::new(),
             type_facts: SecondaryMap::new(),
-            pending_types: FxHashMap::default(),
-            type_definitions: FxHashMap::default(),
-            instances: Instances::default(),
             definitions: FxHashMap::default(),
+            declaring: Default::default(),
+            statics: Default::default(),
             modules: Modules::new(trees),
-            statics: Statics::default(),
-            flow: Flow::default(),
-            needs_constant: false,
-            invariants: Vec::new(),
-            implicit_calls: Vec::new(),
-            undeclared_externals: FxHashSet::default(),
-            symbol_attributes: Vec::new(),
+            expressions: Default::default(),
+            wrappers: Default::default(),
+            flow: Default::default(),
+            construct_ids: Default::default(),
             mentions: Default::default(),
-            wrappers: FxHashMap::default(),
-            construct_count: 0,
             offload: Default::default(),
-            open_directives: Vec::new(),
-            variants: FxHashMap::default(),
-            suppresses_variants: false,
-            default_memory_order: MemoryOrder::default(),
+            openmp: Default::default(),
         }
     }
 

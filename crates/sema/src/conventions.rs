@@ -2,6 +2,7 @@
 //! that is already compiled, so their declarations are taken as they are written.
 
 use crate::prelude::*;
+use ferrotran_abi::mangling::{self, Underscores};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Kinds {
@@ -14,14 +15,6 @@ pub struct Kinds {
     pub for_real_8: Option<Kind>,
     /// Likewise, integers of kind 4 get kind 8.
     pub widens_integer_4: bool,
-}
-
-/// What follows the name of an external procedure or a COMMON block.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Underscores {
-    pub are_omitted: bool,
-    /// A name that has an underscore in it gets two.
-    pub may_be_doubled: bool,
 }
 
 impl Analyser<'_> {
@@ -64,12 +57,10 @@ impl Analyser<'_> {
 
     /// The symbol of an external procedure or a COMMON block that has no binding label.
     pub fn external_name(&self, name: &str) -> String {
-        let suffix = match self.options.underscores {
-            _ if self.in_intrinsic_module() => "_",
-            Underscores { are_omitted: true, .. } => "",
-            Underscores { may_be_doubled: true, .. } if name.contains('_') => "__",
-            _ => "_",
+        let underscores = match self.in_intrinsic_module() {
+            true => Underscores::default(),
+            false => self.options.underscores,
         };
-        format!("{name}{suffix}")
+        mangling::external(name, underscores)
     }
 }

@@ -21,11 +21,12 @@ mod module;
 mod offload;
 mod openmp;
 mod scope;
+mod scoped;
 mod stmt;
 mod unit;
 
 pub use check::Standard;
-pub use conventions::{Kinds, Underscores};
+pub use conventions::Kinds;
 pub use declare::{Presets, RealPreset};
 pub use module::BUILTIN_INCLUDES;
 
@@ -37,11 +38,14 @@ mod prelude {
     pub(crate) use crate::meaning::Meaning;
     pub(crate) use crate::program::*;
     pub(crate) use crate::scope::{ScopeId, ScopeKind};
+    pub(crate) use crate::scoped::Scoped;
     pub(crate) use ferrotran_source::{Diagnostic, Span};
     pub(crate) use ferrotran_syntax::ast;
     pub(crate) use rustc_hash::{FxHashMap, FxHashSet};
 }
 
+use ferrotran_abi::mangling::Underscores;
+use ferrotran_abi::target::Host;
 use ferrotran_source::{Diagnostic, SourceMap};
 use ferrotran_syntax::ast;
 use program::Program;
@@ -52,6 +56,7 @@ pub type FormatFault = fn(&[u8]) -> Option<String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    pub host: &'static Host,
     /// The folders searched for module files, in order.
     pub module_paths: Vec<PathBuf>,
     pub implicit_none: bool,

@@ -136,20 +136,13 @@ impl<'a> Analyser<'a> {
 
     /// Turns to another scope for a while, whatever was being analysed.
     pub fn within<T>(&mut self, scope: ScopeId, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.scope, self.needs_constant);
-        (self.scope, self.needs_constant) = (scope, false);
-        let result = work(self);
-        (self.scope, self.needs_constant) = outer;
-        result
+        self.with(|this| &mut this.scope, scope, |this| this.with_needs_constant(false, work))
     }
 
     /// Runs `work` in a new scope for the names that a construct binds.
     pub fn in_construct_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.scope;
-        let inner = self.new_scope(ScopeKind::Construct, outer);
-        self.scope = inner;
-        let result = work(self);
-        self.scope = outer;
+        let inner = self.new_scope(ScopeKind::Construct, self.scope);
+        let result = self.with(|this| &mut this.scope, inner, work);
         if inner.0 + 1 == self.scopes.len() {
             self.scopes.pop();
         }

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use ast::UnitKind;
+use ferrotran_abi::mangling;
 
 impl<'a> Analyser<'a> {
     pub fn file(&mut self, file: &'a ast::File) {
@@ -43,7 +44,7 @@ impl<'a> Analyser<'a> {
     fn main_program(&mut self, unit: &'a ast::Unit) {
         let name = unit.name.as_ref().map_or("main", |name| &name.text);
         let id = self.program.procedures.push(Procedure {
-            link_name: "MAIN__".into(),
+            link_name: mangling::MAIN_PROGRAM.into(),
             class: ProcedureClass::Main,
             dummies: Some(Vec::new()),
             ..Procedure::external(name, unit.span)
@@ -103,9 +104,11 @@ impl<'a> Analyser<'a> {
     ) -> Body {
         self.resolve_all();
 
-        let outer = std::mem::take(&mut self.flow);
-        let (statements, entries) = self.execution_part(&unit.body, entries);
-        self.flow = outer;
+        let (statements, entries) = self.with(
+            |this| &mut this.flow,
+            Default::default(),
+            |this| this.execution_part(&unit.body, entries),
+        );
         let declared = std::mem::take(&mut self.offload.declared);
         let internals: Vec<_> =
             self.contained().into_iter().map(|id| self.subprogram(id)).collect();

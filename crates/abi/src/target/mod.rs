@@ -1,10 +1,19 @@
-//! Facts about the machine that compiled programs run on: x86-64 Linux.
+//! The machines that compiled programs run on, as data.
+//!
+//! A [`Host`] describes a processor family with its operating system, and the compiler passes one
+//! down. [`Capabilities`] says what code can do on the host or on a GPU. The sizes of the intrinsic
+//! types are constants, as every host has the same ones.
 
-/// LLVM's name for the target.
-pub const TRIPLE: &str = "x86_64-unknown-linux-gnu";
-/// LLVM's data layout for [`TRIPLE`].
-pub const DATA_LAYOUT: &str =
-    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+mod capabilities;
+pub mod convention;
+mod host;
+mod x86_64;
+
+pub use capabilities::Capabilities;
+pub use host::{FloatEnvironment, Host, Processor};
+#[cfg(target_arch = "x86_64")]
+pub use x86_64::{LINUX as NATIVE, QuadRegister};
+
 /// Size and alignment of an address, in bytes.
 pub const POINTER_SIZE: u64 = 8;
 

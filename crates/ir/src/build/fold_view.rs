@@ -5,6 +5,9 @@ use crate::{Array, Descriptor, Field, OpKind, Value};
 
 impl Builder {
     pub(super) fn fold_view(&mut self, op: &Descriptor, operands: &[Value]) -> Option<Value> {
+        if let (Descriptor::TypedSize, &[size, _]) = (op, operands) {
+            return Some(size);
+        }
         let (Descriptor::Field(field), &[array]) = (op, operands) else { return None };
         let producer = self.function.producer(array)?;
         let (kind, from) = (producer.kind.clone(), producer.operands.clone());

@@ -627,6 +627,22 @@ pub trait Build: Sized {
         self.value(Descriptor::Part, &[view, offset, element_size], self.ty(view))
     }
 
+    /// An element size that gives the views that have it the dynamic type of this record.
+    fn typed_size(&mut self, size: Value, record: Value) -> Value {
+        let op = self.op(Descriptor::TypedSize, &[size, record], &[Type::I64]);
+        self.function()[op].results[0]
+    }
+
+    /// The record of the dynamic type of a view or array value, if it has one.
+    fn dynamic_type_field(&mut self, array: Value) -> Option<Value> {
+        let size = self.element_size(array);
+        let producer = self.function().producer(size)?;
+        match (&producer.kind, &producer.operands[..]) {
+            (OpKind::Descriptor(Descriptor::TypedSize), &[_, record]) => Some(record),
+            _ => None,
+        }
+    }
+
     fn rebound(&mut self, view: Value, lower: &[Value]) -> Value {
         self.value(Descriptor::Rebound, &[&[view], lower].concat(), self.ty(view))
     }

@@ -22,6 +22,9 @@ choices! {
         "view.rebound" Rebound,
         /// view, subscripts -> ptr.
         "view.element" Element,
+        /// element size, address of a type's record -> that size, for a view of polymorphic data.
+        /// It is how the view has a dynamic type. Only lowering reads the type, so it folds away.
+        "view.typed_size" TypedSize,
     }
 
     #[derive(Copy, Eq, Hash)]

@@ -197,6 +197,7 @@ fn descriptor(op: &Descriptor, shape: &Shape) -> bool {
                 && all_i64(selections, axes.len() + 2 * usize::from(kept))
         }
         (Descriptor::Part, [View(rank), I64, I64], [View(result)]) => rank == result,
+        (Descriptor::TypedSize, [I64, Ptr], [I64]) => true,
         (Descriptor::Rebound, [View(rank), lower @ ..], [View(result)]) => {
             rank == result && all_i64(lower, usize::from(*rank))
         }

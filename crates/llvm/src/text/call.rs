@@ -1,10 +1,11 @@
-//! Calls and parameters, by the System V convention for x86-64. Device code passes values whole.
+//! Calls and parameters, by the host's convention. Device code passes values whole.
 
 use super::function::{Operand, Writer};
 use super::spelling::{Name, type_name};
+use ferrotran_abi::target::Host;
+use ferrotran_abi::target::convention::{Passing, Scalar};
 use ferrotran_ir::{CallKind, Float, Function, Linkage, OpData, Slot, Symbol, Type};
 
-const VECTOR_REGISTERS: usize = 8;
 const PACKED: &str = "<2 x float>";
 const MIXED: &str = "{ i64, double }";
 
@@ -16,18 +17,14 @@ pub struct Signature {
     pub mixed_result: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Passing {
-    /// As it is, with these attributes.
-    Direct(&'static str),
-    /// A single-precision complex, in one vector register.
-    Packed,
-    /// A double-precision complex, in two.
-    Split,
-    /// On the stack, or for a result, in storage that the caller provides.
-    Memory,
-    /// A result in one register of each class.
-    Mixed,
+/// LLVM's attribute for a value that keeps its type, after a space.
+fn attribute(passing: Passing) -> &'static str {
+    match passing {
+        Passing::ZeroExtended => " zeroext",
+        Passing::SignExtended => " signext",
+        Passing::StaticChain => " nest",
+        _ => "",
+    }
 }
 
 /// A signature, with the way in which each value travels.
@@ -46,34 +43,26 @@ impl Signature {
         }
     }
 
-    pub fn lower(&self, on_device: bool) -> Lowered {
-        let direct = |ty: Type| match ty {
-            Type::I1 if !on_device => Passing::Direct(" zeroext"),
-            Type::I8 | Type::I16 if !on_device => Passing::Direct(" signext"),
-            _ => Passing::Direct(""),
-        };
-        let mut free = VECTOR_REGISTERS;
-        let pass = |&ty: &Type| {
-            let (passing, registers) = match ty {
-                _ if on_device => (direct(ty), 0),
-                Type::Complex(Float::F32) => (Passing::Packed, 1),
-                Type::Complex(Float::F64) if free >= 2 => (Passing::Split, 2),
-                Type::Complex(_) => (Passing::Memory, 0),
-                Type::Float(Float::F16 | Float::F32 | Float::F64 | Float::F128) => (direct(ty), 1),
-                _ => (direct(ty), 0),
-            };
-            free = free.saturating_sub(registers);
-            (ty, passing)
-        };
-        let mut parameters: Vec<_> = self.parameters.iter().map(pass).collect();
-        if let Some(chain) = parameters.last_mut().filter(|_| self.static_chain && !on_device) {
-            chain.1 = Passing::Direct(" nest");
+    /// `host` is missing for device code.
+    pub fn lower(&self, host: Option<&Host>) -> Lowered {
+        let Some(host) = host else { return self.lower_for_device() };
+        let scalars: Vec<Scalar> = self.parameters.iter().map(|&ty| ty.into()).collect();
+        let arguments: Vec<&[Scalar]> = scalars.chunks(1).collect();
+        let call = host.convention.classify(&arguments, self.result.map(Scalar::from));
+        let passings = call.arguments.iter().map(|argument| argument.passing);
+        let mut parameters: Vec<_> = self.parameters.iter().copied().zip(passings).collect();
+        if let Some((_, passing)) = parameters.last_mut().filter(|_| self.static_chain) {
+            *passing = Passing::StaticChain;
         }
+        let result = if self.mixed_result { Some(Passing::Mixed) } else { call.result };
+        Lowered { parameters, result: self.result.zip(result) }
+    }
+
+    fn lower_for_device(&self) -> Lowered {
+        let parameters = self.parameters.iter().map(|&ty| (ty, Passing::Direct)).collect();
         let result = self.result.map(|ty| match ty {
-            Type::Complex(Float::F32) if !on_device => (ty, Passing::Packed),
             Type::Complex(Float::F128) => (ty, Passing::Memory),
-            Type::I128 if self.mixed_result && !on_device => (ty, Passing::Mixed),
-            _ => (ty, direct(ty)),
+            _ => (ty, Passing::Direct),
         });
         Lowered { parameters, result }
     }
@@ -91,12 +80,8 @@ impl Lowered {
 
     /// The result's attributes and type.
     pub fn result(&self) -> String {
-        match self.result {
-            Some((ty, Passing::Direct(attributes))) => {
-                format!("{attributes} {}", type_name(ty)).trim_start().into()
-            }
-            _ => self.result_type().into(),
-        }
+        let attribute = self.result.map_or("", |(_, passing)| attribute(passing));
+        format!("{attribute} {}", self.result_type()).trim_start().into()
     }
 
     fn result_in_memory(&self) -> Option<Type> {
@@ -111,10 +96,11 @@ impl Lowered {
         for &(ty, passing) in &self.parameters {
             match passing {
                 Passing::Mixed => unreachable!("only a result is mixed"),
-                Passing::Direct(attributes) => types.push(format!("{}{attributes}", type_name(ty))),
+
                 Passing::Packed => types.push(PACKED.into()),
                 Passing::Split => types.extend(["double".into(), "double".into()]),
                 Passing::Memory => types.push(by_address("byval", ty)),
+                _ => types.push(format!("{}{}", type_name(ty), attribute(passing))),
             }
         }
         types
@@ -131,7 +117,7 @@ impl Writer<'_, '_> {
     /// Binds the function's parameters, and gives its head, from the linkage to the parameters.
     pub fn receive_parameters(&mut self) -> String {
         let (function, attributes) = (self.function, &self.function.attributes);
-        let lowered = Signature::of(function).lower(self.unit.on_device());
+        let lowered = Signature::of(function).lower(self.unit.host());
         let mut names = Vec::from_iter(lowered.result_in_memory().map(|_| "%result".to_string()));
         let parameters = function.parameters(function.body).iter().zip(&lowered.parameters);
         for ((&parameter, &(ty, passing)), position) in parameters.zip(0..) {
@@ -139,7 +125,6 @@ impl Writer<'_, '_> {
             let no_alias = ty == Type::Ptr && attributes.no_alias.contains(&position);
             names.push(if no_alias { format!("noalias {name}") } else { name.clone() });
             let value = match passing {
-                Passing::Direct(_) | Passing::Mixed => Operand::new(type_name(ty), name),
                 Passing::Packed => self.unpack(&Operand::new(PACKED, name)),
                 Passing::Split => {
                     let parts = [name, self.fresh_name()].map(|name| Operand::new("double", name));
@@ -147,6 +132,7 @@ impl Writer<'_, '_> {
                     self.complex(ty, parts.each_ref())
                 }
                 Passing::Memory => self.load_whole(ty, &name),
+                _ => Operand::new(type_name(ty), name),
             };
             self.bind(parameter, value);
         }
@@ -159,7 +145,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn give_back(&mut self, result: Option<&Operand>) {
-        let lowered = Signature::of(self.function).lower(self.unit.on_device());
+        let lowered = Signature::of(self.function).lower(self.unit.host());
         match result.zip(lowered.result) {
             None => self.perform("ret void"),
             Some((value, (ty, Passing::Memory))) => {
@@ -220,11 +206,10 @@ impl Writer<'_, '_> {
         flags: &str,
         attributes: &str,
     ) -> Option<Operand> {
-        let lowered = signature.lower(self.unit.on_device());
+        let lowered = signature.lower(self.unit.host());
         let mut names = Vec::from_iter(lowered.result_in_memory().map(|ty| self.room_for(ty)));
         for (argument, &(ty, passing)) in arguments.iter().zip(&lowered.parameters) {
             match passing {
-                Passing::Direct(_) | Passing::Mixed => names.push(argument.name.clone()),
                 Passing::Packed => names.push(self.pack(argument).name),
                 Passing::Split => {
                     names.extend([0, 1].map(|part| self.field(argument, part, "double").name))
@@ -237,6 +222,7 @@ impl Writer<'_, '_> {
                     ));
                     names.push(room);
                 }
+                _ => names.push(argument.name.clone()),
             }
         }
         let call = format!(

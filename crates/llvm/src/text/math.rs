@@ -84,10 +84,9 @@ impl Writer<'_, '_> {
         if !is_allowed || !matches!(ty, Type::F32 | Type::F64) || !in_libmvec(math) {
             return String::new();
         }
-        let instruction_sets = [('b', 16), ('d', 32), ('e', 64)];
+        let instruction_sets = processor.host.vector_library.iter();
         let mut variants = Vec::new();
-        for (set, bytes) in
-            instruction_sets.into_iter().filter(|it| it.1 <= processor.vector_bytes())
+        for (set, bytes) in instruction_sets.filter(|(_, bytes)| *bytes <= processor.vector_bytes())
         {
             let lanes = bytes / ty.size();
             let shape = format!("N{lanes}{}", "v".repeat(arity));

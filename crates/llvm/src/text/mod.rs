@@ -22,7 +22,7 @@ mod spelling;
 
 use crate::{Options, Target};
 use call::Signature;
-use ferrotran_abi::target;
+use ferrotran_abi::target::Host;
 use ferrotran_ir::{Linkage, Module, Symbol};
 use indexmap::{IndexMap, IndexSet};
 use metadata::Metadata;
@@ -82,14 +82,22 @@ impl Unit<'_> {
         matches!(self.options.target, Target::Device)
     }
 
+    /// `None` for device code.
+    fn host(&self) -> Option<&'static Host> {
+        match &self.options.target {
+            Target::Host(processor) => Some(processor.host),
+            Target::Device => None,
+        }
+    }
+
     fn header(&mut self) {
         let source = self.module.files.first().map_or("", String::as_str);
         put!(self.text, "source_filename = {}", Quoted(source.as_bytes()));
-        if self.on_device() {
-            put!(self.text, "target triple = \"{DEVICE_TRIPLE}\"\n");
+        if let Some(host) = self.host() {
+            put!(self.text, "target datalayout = \"{}\"", host.data_layout);
+            put!(self.text, "target triple = \"{}\"\n", host.triple);
         } else {
-            put!(self.text, "target datalayout = \"{}\"", target::DATA_LAYOUT);
-            put!(self.text, "target triple = \"{}\"\n", target::TRIPLE);
+            put!(self.text, "target triple = \"{DEVICE_TRIPLE}\"\n");
         }
     }
 
@@ -137,7 +145,7 @@ impl Unit<'_> {
         }
         put!(self.text, "");
         for (symbol, signature) in std::mem::take(&mut self.externals) {
-            let lowered = signature.unwrap_or_default().lower(self.on_device());
+            let lowered = signature.unwrap_or_default().lower(self.host());
             let builtin = if BUILTINS.contains(&&*symbol) { "" } else { " nobuiltin" };
             let (result, parameters) = (lowered.result(), lowered.parameter_types().join(", "));
             let weak = if self.is_weak(&symbol) { "extern_weak " } else { "" };

@@ -45,6 +45,7 @@ impl Writer<'_, '_> {
     }
 
     fn pinned(&mut self, value: &Operand, ty: Type) -> Operand {
+        let host = self.unit.host().expect("device code is never pinned");
         let register = match ty {
             Type::Complex(format) => {
                 let part = Type::Float(format);
@@ -64,8 +65,8 @@ impl Writer<'_, '_> {
                 let bits = self.pinned(&bits, Type::I16);
                 return self.bitcast(&bits, Type::I16, ty);
             }
-            Type::Float(Float::F80) => "{st}",
-            Type::Float(_) => "x",
+            Type::Float(Float::F80) => host.extended_register,
+            Type::Float(_) => host.float_register,
             _ => "r",
         };
         let assembly = format!("asm sideeffect \"\", \"={register},0\"");

@@ -1,13 +1,15 @@
 //! How arguments and results travel: gfortran's convention, and C's for BIND(C).
 
-use crate::context::types::{is_string, register};
-use ferrotran_ir::{self as ir, Float, Value};
+use crate::context::types::{integer, is_string, register, scalar_type};
+use ferrotran_abi::target::convention::{JoinedResult, PIECE_SIZE, Scalar, StructurePassing};
+use ferrotran_ir::{self as ir, Value};
 use ferrotran_sema::program::{
     Convention, Dummy, Indirection, Length, Object, Passing, Procedure, Program, Shape, Storage,
     Type, Variable, VariableId,
 };
+use std::ops::Range;
 
-/// The bytes in a VALUE structure of a BIND(C) procedure.
+/// The most bytes that a VALUE structure of a BIND(C) procedure may have.
 const LARGEST_C_VALUE: u64 = 4096;
 
 #[derive(Clone, PartialEq)]
@@ -119,37 +121,39 @@ pub fn returned(program: &Program, procedure: &Procedure) -> Returned {
     {
         return Returned::Memory;
     }
-    match pieces(program, object).as_deref() {
-        Some(&[only]) => Returned::Register(only),
-        Some([ir::Type::I64, ir::Type::I64]) => Returned::Register(ir::Type::I128),
-        Some([ir::Type::Float(_), ir::Type::Float(_)]) => {
-            Returned::Register(ir::Type::Complex(Float::F64))
-        }
-        Some([ir::Type::I64, _]) => Returned::Mixed(0),
-        Some([_, ir::Type::I64]) => Returned::Mixed(8),
-        _ => Returned::Memory,
+    let Some(pieces) = pieces(program, object) else { return Returned::Memory };
+    if let [only] = pieces[..] {
+        return Returned::Register(only);
+    }
+    match program.host.convention.join_result(&scalars(&pieces)) {
+        Some(JoinedResult::Scalar(joined)) => Returned::Register(scalar_type(joined)),
+        Some(JoinedResult::Mixed { integer_offset }) => Returned::Mixed(integer_offset),
+        None => Returned::Memory,
     }
 }
 
-/// The registers that hold a scalar, by the System V rules: a structure of up to 16 bytes goes in
-/// 8-byte pieces, each an integer unless it holds only floats.
+fn scalars(pieces: &[ir::Type]) -> Vec<Scalar> {
+    pieces.iter().map(|&piece| piece.into()).collect()
+}
+
+/// The scalars that stand for a value that may travel in registers.
 fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
     if let Some(scalar) = register(object.ty) {
         return Some(vec![scalar]);
     }
+    let convention = program.host.convention;
     let size = program.element_size(object)?;
     match object.ty {
-        Type::Character(kind) if size == kind.into() => {
-            Some(vec![crate::context::types::integer(kind)])
-        }
-        Type::Derived(id)
-            if (1..=16).contains(&size)
-                && program.align_of(object.ty) <= 8
-                && !program.derived_types[id].owns_memory =>
-        {
-            let mut pieces = vec![ir::Type::F64; size.div_ceil(8) as usize];
-            mark_integers(program, object, 0, &mut pieces);
-            Some(pieces)
+        Type::Character(kind) if size == kind.into() => Some(vec![integer(kind)]),
+        Type::Derived(id) if !program.derived_types[id].owns_memory => {
+            if convention.structure_passing(size, program.align_of(object.ty))
+                != StructurePassing::Pieces
+            {
+                return None;
+            }
+            let mut integers = Vec::new();
+            find_integer_bytes(program, object, 0, &mut integers);
+            Some(convention.pieces(size, &integers).into_iter().map(scalar_type).collect())
         }
         _ => None,
     }
@@ -157,9 +161,11 @@ fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
 
 /// The pieces of a structure that C passes on the stack.
 fn stack_words(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
-    let size = program.element_size(object).filter(|size| (17..=LARGEST_C_VALUE).contains(size))?;
-    (object.ty.derived().is_some() && program.align_of(object.ty) <= 8)
-        .then(|| vec![ir::Type::I64; size.div_ceil(8) as usize])
+    object.ty.derived()?;
+    let size = program.element_size(object).filter(|&size| size <= LARGEST_C_VALUE)?;
+    let passing = program.host.convention.structure_passing(size, program.align_of(object.ty));
+    (passing == StructurePassing::StackWords)
+        .then(|| vec![ir::Type::I64; size.div_ceil(PIECE_SIZE) as usize])
 }
 
 /// A structure that does not fit the registers goes on the stack whole. To put it there, whatever
@@ -175,34 +181,40 @@ pub fn stacking(program: &Program, procedure: &Procedure) -> Option<Stacking> {
     if procedure.convention != Convention::C {
         return None;
     }
-    let (mut integers, mut floats) =
-        (6 - usize::from(returned(program, procedure) == Returned::Memory), 8);
-    let (mut is_stacked, mut is_needed) = (Vec::new(), false);
-    for id in dummies(procedure) {
-        let variable = &program.variables[id];
-        let Mode::Registers(pieces) = mode(program, variable, Convention::C) else {
-            is_stacked.push(integers == 0);
-            integers = integers.saturating_sub(1);
-            continue;
-        };
-        let registers = |piece: &ir::Type| match piece {
-            ir::Type::Float(Float::F80) | ir::Type::Complex(Float::F80 | Float::F128) => (0, 9),
-            ir::Type::Complex(Float::F64) => (0, 2),
-            ir::Type::Float(_) | ir::Type::Complex(_) => (0, 1),
-            _ => (piece.size().div_ceil(8) as usize, 0),
-        };
-        let wanted = pieces.iter().map(registers).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-        let fits = pieces.len() <= 2 && wanted.0 <= integers && wanted.1 <= floats;
-        if fits {
-            (integers, floats) = (integers - wanted.0, floats - wanted.1);
-        }
-        is_needed |= !fits && pieces.len() > 1;
-        is_stacked.push(!fits);
+    let address = || scalars(&[ir::Type::Ptr]);
+    let returned = returned(program, procedure);
+    let mut arguments = Vec::new();
+    if returned == Returned::Memory {
+        arguments.push(address());
     }
-    is_needed.then_some(Stacking { is_stacked, padding: integers })
+    let first_dummy = arguments.len();
+    for id in dummies(procedure) {
+        arguments.push(match mode(program, &program.variables[id], Convention::C) {
+            Mode::Registers(pieces) => scalars(&pieces),
+            _ => address(),
+        });
+    }
+    let arguments: Vec<&[Scalar]> = arguments.iter().map(Vec::as_slice).collect();
+    let call = program.host.convention.classify(&arguments, returned.register().map(Scalar::from));
+    let mut placed = arguments.iter().zip(&call.arguments);
+    let has_stacked_structure =
+        placed.any(|(pieces, argument)| pieces.len() > 1 && argument.is_on_stack);
+    has_stacked_structure.then(|| Stacking {
+        is_stacked: call.arguments[first_dummy..]
+            .iter()
+            .map(|argument| argument.is_on_stack)
+            .collect(),
+        padding: call.spare_integer_registers,
+    })
 }
 
-fn mark_integers(program: &Program, object: &Object, offset: u64, pieces: &mut [ir::Type]) {
+/// Adds the bytes of an object at this offset that hold anything but reals.
+fn find_integer_bytes(
+    program: &Program,
+    object: &Object,
+    offset: u64,
+    found: &mut Vec<Range<u64>>,
+) {
     let size = program.storage_of(object).map_or(0, |(size, _)| size);
     match (object.indirection, object.ty) {
         (Indirection::Direct, Type::Real(_) | Type::Complex(_)) => {}
@@ -210,11 +222,11 @@ fn mark_integers(program: &Program, object: &Object, offset: u64, pieces: &mut [
             let derived = &program.derived_types[id];
             for start in (offset..offset + size).step_by(derived.size.max(1) as usize) {
                 for component in &derived.components {
-                    mark_integers(program, &component.object, start + component.offset, pieces);
+                    find_integer_bytes(program, &component.object, start + component.offset, found);
                 }
             }
         }
-        _ => (offset..offset + size).for_each(|byte| pieces[byte as usize / 8] = ir::Type::I64),
+        _ => found.push(offset..offset + size),
     }
 }
 

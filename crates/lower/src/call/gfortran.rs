@@ -44,7 +44,7 @@ impl Lowerer<'_, '_> {
             let name = &procedure.name;
             let message =
                 format!("`{name}` was compiled by gfortran and cannot be called, as {why}");
-            self.error(self.span, message);
+            self.error(message);
         }
     }
 

@@ -171,7 +171,7 @@ impl<'p> Lowerer<'_, 'p> {
             if let Some(position) = unbound.iter().position(|&(dummy, _)| dummy == id) {
                 let (_, actual) = unbound.swap_remove(position);
                 self.bind_mentioned(&self.program.variables[id].object, unbound, procedure);
-                self.receive_in_caller(id, actual, procedure.convention);
+                self.binding_callees_dummies(|this| this.receive(id, actual, procedure.convention));
             } else if let Variable { storage: Storage::Local, object, .. } =
                 &self.program.variables[id]
             {
@@ -179,7 +179,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let left = unbound.len();
                 self.bind_mentioned(object, unbound, procedure);
                 if object.indirection == Indirection::Direct
-                    && (unbound.len() < left || !self.bindings.contains_key(&id))
+                    && (unbound.len() < left || !self.bindings.contains(id))
                 {
                     let nowhere = self.null();
                     let data = self.shaped(nowhere, object, None);

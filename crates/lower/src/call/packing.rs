@@ -68,7 +68,8 @@ impl<'p> Lowerer<'_, 'p> {
         step: impl FnOnce(&mut Lowerer<'_, 'p>, Value, Value),
     ) {
         let size = self.element_size(data);
-        let is_inline = self.on_device() || self.unit.options.watches_accesses;
+        let is_inline =
+            self.capabilities().divides_array_loops || self.unit.options.watches_accesses;
         let Some(bytes) = self.known(size).filter(|_| !is_inline) else {
             return step(self, data, address);
         };

@@ -1,80 +1,34 @@
-//! The state of lowering one function, and the scopes that own its temporaries.
+//! The state of lowering one function.
 
+mod scope;
 pub(crate) mod types;
 pub(crate) mod unit;
 
-use crate::context::unit::Unit;
-use crate::procedure::frame::Frame;
-use crate::stmt::alias::Home;
-use crate::variable::Binding;
-use crate::variable::descriptor::Holder;
-use ferrotran_abi::{Routine, ValueType};
-use ferrotran_ir::{self as ir, Array, Attributes, Block, Build, Builder, Function, Symbol, Value};
-use ferrotran_sema::program::{AreaId, ConstructId, Image, Label, Program, Run, Type, VariableId};
-use ferrotran_source::{Diagnostic, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+pub use scope::{Cleanup, Landing};
 
+use crate::context::unit::Unit;
+use ferrotran_abi::target::Capabilities;
+use ferrotran_abi::{Routine, ValueType};
+use ferrotran_ir::{self as ir, Attributes, Build, Builder, Function, Symbol, Value};
+use ferrotran_sema::program::{Image, Program, Run};
+use ferrotran_source::{Diagnostic, Span};
+
+/// Builds one function. Each part of the state is private to the module that defines its type.
 pub struct Lowerer<'u, 'p> {
     pub unit: &'u mut Unit<'p>,
     pub program: &'p Program,
     pub builder: Builder,
     /// The statement being lowered.
-    pub span: Span,
+    span: Span,
     statement_count: u32,
-    pub bindings: FxHashMap<VariableId, Binding>,
-    /// What `bind` has replaced, for `rebinding` to put back.
-    pub shadowed: Vec<(VariableId, Option<Binding>)>,
-    /// Whether each optional allocatable or pointer is present.
-    pub presence_of_holders: FxHashMap<VariableId, Value>,
-    pub stack_areas: FxHashMap<AreaId, Value>,
-    /// The variables that internal procedures reach.
-    pub host_associated: FxHashSet<VariableId>,
-    /// For each associate name of a variable.
-    pub selector_homes: FxHashMap<VariableId, Home>,
-    pub selector_paths: FxHashMap<VariableId, crate::offload::Path>,
-    pub frame: Option<(&'u Frame<'p>, Value)>,
-    cleanups: Vec<Cleanup<'p>>,
-    pub labels: FxHashMap<Label, Landing>,
-    pub exits: FxHashMap<ConstructId, Landing>,
-    pub cycles: FxHashMap<ConstructId, Landing>,
-    /// Takes the number of an alternate return.
-    pub return_to: Option<Landing>,
+    cleanups: scope::Cleanups<'p>,
+    pub bindings: crate::variable::Bindings,
+    pub aliasing: crate::variable::Aliasing,
+    pub branches: crate::stmt::Branches,
+    pub procedure: crate::procedure::State<'u, 'p>,
     pub offload: crate::offload::State<'p>,
-    /// What is known of the iterations of a DO loop that has no directive.
-    pub loop_order: ir::Order,
-    /// Dummies are being bound for a caller's sake, so they are not variables of this function.
-    pub in_caller: bool,
-    /// `<` and its kin raise the invalid flag for a NaN.
-    pub signals_unordered: bool,
     pub openmp: crate::openmp::State,
     pub debug: crate::debug::State,
-    /// The type record that each element size of polymorphic data stands for.
-    pub dynamic_types: FxHashMap<Value, Value>,
-}
-
-/// A block to branch to, and how many cleanups are pending there.
-#[derive(Clone, Copy)]
-pub struct Landing {
-    pub block: Block,
-    depth: usize,
-}
-
-#[derive(Clone)]
-pub enum Cleanup<'p> {
-    /// Of a temporary.
-    Release(Value),
-    /// Frees what the elements of an object own.
-    Destroy(Value, Type),
-    /// The same for an object of the user's, with its FINAL procedures.
-    Finalise(Value, Type),
-    /// Of an allocatable, if it is allocated.
-    Deallocate(Holder<'p>),
-    /// Of an actual argument that was packed, if `packed` holds at run time.
-    Unpack { packed: Value, copy: Value, original: Option<Value> },
-    /// A routine of one argument.
-    Call(Symbol, Value),
-    /// An op with no results or regions.
-    Op(ir::OpKind, Vec<Value>),
 }
 
 impl Build for Lowerer<'_, '_> {
@@ -104,26 +58,14 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             builder: Builder::new(function),
             span,
             statement_count: 0,
-            bindings: FxHashMap::default(),
-            shadowed: Vec::new(),
-            presence_of_holders: FxHashMap::default(),
-            stack_areas: FxHashMap::default(),
-            host_associated: FxHashSet::default(),
-            selector_homes: FxHashMap::default(),
-            selector_paths: FxHashMap::default(),
-            frame: None,
-            cleanups: Vec::new(),
-            labels: FxHashMap::default(),
-            exits: FxHashMap::default(),
-            cycles: FxHashMap::default(),
-            return_to: None,
+            cleanups: Default::default(),
+            bindings: Default::default(),
+            aliasing: Default::default(),
+            branches: Default::default(),
+            procedure: Default::default(),
             offload: Default::default(),
-            loop_order: ir::Order::Sequential,
-            in_caller: false,
-            signals_unordered: false,
             openmp: Default::default(),
             debug: Default::default(),
-            dynamic_types: FxHashMap::default(),
         };
         (lowerer, parameters)
     }
@@ -173,11 +115,25 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         )
     }
 
-    /// Within a compute construct.
-    pub fn on_device(&self) -> bool {
-        self.offload.is_in_region()
+    /// What the code being built can do. A compute region is built once, and must suit a GPU.
+    pub fn capabilities(&self) -> &'static Capabilities {
+        if self.is_in_compute_region() { &Capabilities::GPU } else { &Capabilities::HOST }
     }
 
+    /// Runs `body` while a part of the state has this value, then puts the old value back.
+    pub fn with<S, T>(
+        &mut self,
+        part: fn(&mut Self) -> &mut S,
+        value: S,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(part(self), value);
+        let result = body(self);
+        *part(self) = outer;
+        result
+    }
+
+    /// Starts a statement: the ops that follow have this place in the source.
     pub fn at(&mut self, span: Span) {
         if !span.is_unknown() {
             self.span = span;
@@ -188,114 +144,13 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         self.builder.location.statement = self.statement_count;
     }
 
-    pub fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.unit
-            .diagnostics
-            .push(Diagnostic::error(if span.is_unknown() { self.span } else { span }, message));
+    /// The statement being lowered.
+    pub fn span(&self) -> Span {
+        self.span
     }
 
-    pub fn bind(&mut self, variable: VariableId, binding: Binding) {
-        let old = self.bindings.insert(variable, binding);
-        if let (None, Binding::Indirect { address, .. }) = (old, binding)
-            && crate::call::convention::passing(&self.program.variables[variable]).optional
-        {
-            let is_present = self.exists(address);
-            self.presence_of_holders.insert(variable, is_present);
-        }
-        self.shadowed.push((variable, old));
-    }
-
-    /// Undoes the bindings that `body` makes.
-    pub fn rebinding<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        let depth = self.shadowed.len();
-        let result = body(self);
-        for (variable, old) in self.shadowed.drain(depth..).rev() {
-            match old {
-                Some(binding) => self.bindings.insert(variable, binding),
-                None => self.bindings.remove(&variable),
-            };
-        }
-        result
-    }
-
-    /// Ends the bindings and temporaries that `body` makes.
-    pub fn scope<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
-        let depth = self.cleanups.len();
-        let result = self.rebinding(body);
-        self.run_cleanups(depth);
-        self.cleanups.truncate(depth);
-        result
-    }
-
-    pub fn defer(&mut self, cleanup: Cleanup<'p>) {
-        self.cleanups.push(cleanup);
-    }
-
-    /// Takes over the cleanups that `body` defers, for a task to run.
-    pub fn deferred_by(&mut self, body: impl FnOnce(&mut Self)) -> Vec<Cleanup<'p>> {
-        let depth = self.cleanups.len();
-        body(self);
-        self.cleanups.split_off(depth)
-    }
-
-    fn run_cleanups(&mut self, depth: usize) {
-        for position in (depth..self.cleanups.len()).rev() {
-            match self.cleanups[position].clone() {
-                Cleanup::Release(address) => drop(self.op(Array::Release, &[address], &[])),
-                Cleanup::Destroy(object, ty) => self.destroy(object, ty),
-                Cleanup::Finalise(object, ty) => self.finalise(object, ty),
-                Cleanup::Deallocate(holder) => self.deallocate_if_allocated(&holder),
-                Cleanup::Unpack { packed, copy, original } => {
-                    self.unpack_argument(packed, copy, original)
-                }
-                Cleanup::Call(routine, argument) => self.call(routine, &[argument]),
-                Cleanup::Op(kind, operands) => drop(self.op(kind, &operands, &[])),
-            }
-        }
-    }
-
-    /// A new block in the current region and scope.
-    pub fn landing(&mut self, parameters: &[ir::Type]) -> Landing {
-        Landing { block: self.new_block(parameters), depth: self.cleanups.len() }
-    }
-
-    /// Leaves every scope on the way to the landing.
-    pub fn go_to(&mut self, landing: Landing, arguments: &[Value]) {
-        self.run_cleanups(landing.depth);
-        self.jump(landing.block, arguments);
-        self.go_on_unreached();
-    }
-
-    pub fn go_to_if(&mut self, condition: Value, landing: Landing) {
-        let (target, next) = (self.way_to(landing), self.new_block(&[]));
-        self.branch(condition, target, next);
-        self.switch_to(next);
-    }
-
-    /// A block from which the landing is reached, with the cleanups run.
-    pub fn way_to(&mut self, landing: Landing) -> Block {
-        if landing.depth == self.cleanups.len() {
-            return landing.block;
-        }
-        let (here, way) = (self.current_block(), self.new_block(&[]));
-        self.switch_to(way);
-        self.run_cleanups(landing.depth);
-        self.jump(landing.block, &[]);
-        self.switch_to(here);
-        way
-    }
-
-    /// Falls into a block.
-    pub fn enter(&mut self, block: Block) {
-        self.jump(block, &[]);
-        self.switch_to(block);
-    }
-
-    /// Storage that lasts to the end of the scope.
-    pub fn temporary(&mut self, bytes: Value) -> Value {
-        let address = self.value(Array::Temporary, &[bytes], ir::Type::Ptr);
-        self.defer(Cleanup::Release(address));
-        address
+    pub fn error(&mut self, message: impl Into<String>) {
+        self.unit.diagnostics.push(Diagnostic::error(self.span, message));
     }
 
     pub fn static_image(&mut self, image: Image, align: u64) -> Value {
@@ -304,7 +159,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             let message = format!(
                 "this needs a constant of {size} bytes in the object file: the limit is {limit}"
             );
-            self.error(self.span, message);
+            self.error(message);
         }
         let symbol = self.unit.constant(image, align);
         self.symbol(symbol)

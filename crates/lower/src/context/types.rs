@@ -1,7 +1,8 @@
 //! Fortran types as the IR and descriptors see them.
 
 use crate::context::Lowerer;
-use ferrotran_abi::{ValueType, descriptor};
+use ferrotran_abi::target::convention::Scalar;
+use ferrotran_abi::{ValueType, descriptor, mangling};
 use ferrotran_ir::{self as ir, Build, Element, Float, Value};
 use ferrotran_sema::program::{Kind, Type};
 
@@ -17,6 +18,15 @@ fn float(kind: Kind) -> Float {
 
 pub fn integer(kind: Kind) -> ir::Type {
     ir::Type::integer(kind.into()).unwrap_or(ir::Type::I64)
+}
+
+pub fn scalar_type(scalar: Scalar) -> ir::Type {
+    match scalar {
+        Scalar::Boolean => ir::Type::I1,
+        Scalar::Integer(bytes) => integer(bytes),
+        Scalar::Real(kind) => ir::Type::Float(float(kind)),
+        Scalar::Complex(kind) => ir::Type::Complex(float(kind)),
+    }
 }
 
 /// How a value of the type is held in registers, if it is. A logical is 0 or 1.
@@ -73,9 +83,10 @@ impl Lowerer<'_, '_> {
 
     /// As `type_code`, with the codes that C has for its pointers.
     pub fn described_type(&self, ty: Type) -> i16 {
-        match ty.derived().map(|id| self.program.derived_types[id].link_name.as_str()) {
-            Some("__iso_c_binding_TYPE_c_ptr") => descriptor::TYPE_C_PTR,
-            Some("__iso_c_binding_TYPE_c_funptr") => descriptor::TYPE_C_FUNPTR,
+        let link_name = ty.derived().map(|id| &self.program.derived_types[id].link_name);
+        match link_name.and_then(|name| mangling::split_type(name)) {
+            Some(("iso_c_binding", "c_ptr")) => descriptor::TYPE_C_PTR,
+            Some(("iso_c_binding", "c_funptr")) => descriptor::TYPE_C_FUNPTR,
             _ => type_code(ty),
         }
     }

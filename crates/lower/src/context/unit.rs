@@ -1,6 +1,7 @@
 //! What the procedures of one file share: the module, its static data and its helper routines.
 
 use crate::Options;
+use ferrotran_abi::mangling;
 use ferrotran_ir::{self as ir, Global, Linkage, Location, Module, Symbol};
 use ferrotran_sema::program::{Area, AreaClass, AreaId, Image, Program, Run, Storage, VariableId};
 use ferrotran_source::{Diagnostic, SourceMap, Span};
@@ -88,7 +89,7 @@ impl<'p> Unit<'p> {
             AreaClass::Exported
                 if area.initial.is_none()
                     && !area.thread_private
-                    && !area.link_name.contains("_MOD_") =>
+                    && mangling::module_of(&area.link_name).is_none() =>
             {
                 Linkage::Common
             }

@@ -1,7 +1,7 @@
 //! Polymorphic data, and the records that describe types at run time.
 //!
-//! Polymorphic data is a view whose element size varies, like a string. That size is a value of its
-//! own, which stands for the dynamic type, so whatever keeps the size keeps the type.
+//! Polymorphic data is a view whose element size varies, like a string. The IR's `TypedSize` op joins
+//! that size with the dynamic type, so a section or an element of the view has the type too.
 //!
 //! Each file makes the records that it needs. A type's identity is a hash of its link name, so
 //! records of different files and libraries agree without sharing a symbol.
@@ -11,7 +11,7 @@ use crate::context::types::register;
 use crate::context::unit::Unit;
 use ferrotran_abi::Category;
 use ferrotran_abi::descriptor;
-use ferrotran_ir::{self as ir, Binary, Build, CallKind, Global, Low, Predicate, Symbol, Value};
+use ferrotran_ir::{self as ir, Build, CallKind, Global, Predicate, Symbol, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, Type};
 
 /// The words of a type's record, which the addresses of its bindings follow. An address is null
@@ -66,7 +66,7 @@ impl Lowerer<'_, '_> {
 
     /// The record of a type that is not polymorphic.
     fn record_of(&mut self, ty: Type) -> Value {
-        let suffix = if self.on_device() { ".device" } else { "" };
+        let suffix = if self.capabilities().has_dynamic_types { "" } else { ".device" };
         let symbol = Symbol::from(self.program.record_name(ty) + suffix);
         if !self.unit.module.globals.contains_key(&symbol) {
             // Stands in while the type's routines are built, as they may need the record.
@@ -91,7 +91,7 @@ impl Lowerer<'_, '_> {
 
     /// Device code calls nothing through a record, and its constants cannot hold addresses.
     fn record_addresses(&mut self, ty: Type) -> Vec<Option<Symbol>> {
-        let (Type::Derived(id), false) = (ty, self.on_device()) else {
+        let (Type::Derived(id), true) = (ty, self.capabilities().has_dynamic_types) else {
             return vec![None; Record::Bindings as usize - Record::Initial as usize];
         };
         let derived = &self.program.derived_types[id];
@@ -109,15 +109,6 @@ impl Lowerer<'_, '_> {
         routines.into_iter().chain(bindings).collect()
     }
 
-    /// An element size that stands for the type with this record.
-    pub fn typed_size(&mut self, size: Value, record: Value) -> Value {
-        let zero = self.i64(0);
-        let op = self.op(Low::Binary(Binary::Add), &[size, zero], &[ir::Type::I64]);
-        let size = self.function()[op].results[0];
-        self.dynamic_types.insert(size, record);
-        size
-    }
-
     /// The element size of polymorphic data whose dynamic type is `ty`.
     pub fn size_as(&mut self, size: Value, ty: Type) -> Value {
         let record = self.record_of(ty);
@@ -132,9 +123,10 @@ impl Lowerer<'_, '_> {
 
     /// The record of polymorphic data. It is not to be read unless the data exists.
     pub fn dynamic_type(&mut self, data: Value) -> Value {
-        let size = (self.ty(data) != ir::Type::Ptr).then(|| self.element_size(data));
-        size.and_then(|size| self.dynamic_types.get(&size).copied()).unwrap_or_else(|| {
-            self.error(self.span, "this use of a polymorphic value is not supported yet");
+        let record =
+            if self.ty(data) == ir::Type::Ptr { None } else { self.dynamic_type_field(data) };
+        record.unwrap_or_else(|| {
+            self.error("this use of a polymorphic value is not supported yet");
             self.null()
         })
     }
@@ -178,8 +170,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn record_word(&mut self, record: Value, position: u64, ty: ir::Type) -> Value {
-        if self.on_device() {
-            self.error(self.span, "needing a dynamic type on a device is not supported yet");
+        if !self.capabilities().has_dynamic_types {
+            self.error("needing a dynamic type on a device is not supported yet");
         }
         self.load_at(record, WORD * position, ty)
     }
@@ -211,7 +203,7 @@ impl Lowerer<'_, '_> {
     /// The size of polymorphic data is that of its structure, which leaves out the components that
     /// depend on length parameters. So asking for its size or bytes is an error if it has some.
     pub fn check_measurable(&mut self, data: Value, ty: Type) {
-        if !ty.is_polymorphic() || self.on_device() {
+        if !ty.is_polymorphic() || !self.capabilities().has_dynamic_types {
             return;
         }
         let (record, exists) = (self.dynamic_type(data), self.exists(data));

@@ -150,21 +150,23 @@ impl<'p> Lowerer<'_, 'p> {
         &mut self,
         procedure: ProcedureId,
         slot: u32,
-        operands: [Value; 2],
+        [target, source]: [Value; 2],
         ty: Type,
     ) {
         let (program, procedure) = (self.program, &self.program.procedures[procedure]);
         let code = if ty.is_polymorphic() {
-            let record = self.dynamic_type(operands[0]);
+            let record = self.dynamic_type(target);
             self.bound_code(record, slot)
         } else {
             self.symbol(procedure.link_name.as_str())
         };
-        let extents = self.extents(operands[0]);
+        let extents = self.extents(target);
         self.each_element(Loop::default(), &extents, |this, subscripts| {
             this.scope(|this| {
                 let mut arguments = Vec::new();
-                for (data, dummy) in operands.into_iter().zip(procedure.dummies.iter().flatten()) {
+                for (data, dummy) in
+                    [target, source].into_iter().zip(procedure.dummies.iter().flatten())
+                {
                     let dummy = dummy.variable().map(|id| &program.variables[id]);
                     let element = this.element_variable(data, ty, subscripts);
                     arguments.extend(

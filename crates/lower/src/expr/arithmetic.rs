@@ -110,9 +110,9 @@ impl Lowerer<'_, '_> {
                 let mut truth = self.compare_values(predicate(comparison), a, b, ty);
                 let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
                 if is_ordering
-                    && self.signals_unordered
+                    && self.procedure.signals_unordered()
                     && self.ty(a).is_float()
-                    && !self.on_device()
+                    && self.capabilities().has_float_flags
                 {
                     let is_ordered = self.signal_if_unordered(a, b);
                     truth = self.and(truth, is_ordered);

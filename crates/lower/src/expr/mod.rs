@@ -23,7 +23,7 @@ impl Lowerer<'_, '_> {
         match &expr.kind {
             ExprKind::Constant(constant) => self.constant(constant, expr.ty),
             ExprKind::Variable(id)
-                if let Some(&Binding::Index { value, .. }) = self.bindings.get(id) =>
+                if let Some(Binding::Index { value, .. }) = self.bindings.get(*id) =>
             {
                 value
             }

@@ -18,7 +18,9 @@ impl Lowerer<'_, '_> {
             (Combiner::Min, Predicate::Less)
         };
         self.each_line(source, ty, |this, line| match ty {
-            Type::Real(4 | 8) if !this.on_device() => this.extreme_by_bits(line, combiner),
+            Type::Real(4 | 8) if !this.capabilities().divides_array_loops => {
+                this.extreme_by_bits(line, combiner)
+            }
             Type::Real(_) => this.extreme_real(line, combiner, better),
             _ if is_string(ty) => this.extreme_string(line, better),
             _ => this.combine_line(line, combiner, ty),

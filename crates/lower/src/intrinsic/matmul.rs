@@ -25,7 +25,7 @@ impl Lowerer<'_, '_> {
             this.elemental(size, &extents, |this, at| this.sum_of_terms([a, b], inner, at, ty))
         };
         let is_short = self.known(inner).is_some_and(|terms| terms <= MAX_SHORT_SUM);
-        if is_short && !self.on_device() {
+        if is_short && !self.capabilities().divides_array_loops {
             return by_sums(self);
         }
         let result = self.temporary_array(ty, size, &extents);
@@ -33,7 +33,7 @@ impl Lowerer<'_, '_> {
         let is_left = self.not(done);
         self.when(is_left, |this| {
             // Either way, the innermost loop goes down a column.
-            if (is_transposed || rows.is_empty()) && !this.on_device() {
+            if (is_transposed || rows.is_empty()) && !this.capabilities().divides_array_loops {
                 let product = by_sums(this);
                 return this.initialise_with(result, product, ty);
             }
@@ -93,7 +93,7 @@ impl Lowerer<'_, '_> {
     /// Gives whether the runtime has made the product.
     fn blocked_product(&mut self, result: Value, [a, b]: [Value; 2], ty: Type) -> Value {
         let is_supported = matches!(ty, Type::Real(4 | 8) | Type::Complex(4 | 8));
-        if !is_supported || self.rank(result) < 2 || self.on_device() {
+        if !is_supported || self.rank(result) < 2 || !self.capabilities().has_runtime_library {
             return self.bool(false);
         }
         let extents = [self.extents(result), self.extents(b)[..1].into()].concat();

@@ -116,7 +116,7 @@ impl Lowerer<'_, '_> {
             Intrinsic::Product => Combiner::Mul,
             Intrinsic::All => Combiner::All,
             Intrinsic::Iall => Combiner::And,
-            Intrinsic::Any if !self.on_device() => {
+            Intrinsic::Any if !self.capabilities().divides_array_loops => {
                 return self.each_line(source, ty, |this, line| this.any(line, ty));
             }
             Intrinsic::Any | Intrinsic::Iany => Combiner::Or,

@@ -130,7 +130,7 @@ impl Lowerer<'_, '_> {
         let (value, count) = (self.evaluate(string), self.index_value(copies));
         let (size, negative) =
             (self.element_size(value), self.compare_with(Predicate::Less, count, 0));
-        if !self.on_device() {
+        if self.capabilities().has_runtime_library {
             self.when(negative, |this| {
                 this.fatal("Argument NCOPIES of REPEAT intrinsic is negative")
             });

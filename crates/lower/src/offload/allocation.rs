@@ -76,7 +76,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// A routine that assigns a structure, and keeps the storage of each allocatable component that
     /// has the right shape already: the host may have mapped it, and expects the values there.
     pub fn assign_in_place_routine(&mut self, id: DerivedId) -> Option<Symbol> {
-        let is_wanted = self.on_device() || self.offload.assigns_in_place;
+        let is_wanted = self.is_in_compute_region() || self.offload.assigns_in_place;
         if !is_wanted || !self.can_assign_in_place(id, &mut Vec::new()) {
             return None;
         }

@@ -22,7 +22,7 @@ use rustc_hash::FxHashSet;
 pub struct State<'p> {
     pub(super) region: Option<Region<'p>>,
     /// Within a loop or an OpenMP construct whose threads each have their own variables.
-    pub is_in_parallel_loop: bool,
+    pub(super) is_in_parallel_loop: bool,
     pub(super) reductions: Vec<ActiveReduction<'p>>,
     /// The plain scalars from outside that have other names, although no atomic names them.
     pub(super) aliased_scalars: Vec<VariableId>,
@@ -31,9 +31,11 @@ pub struct State<'p> {
     /// The allocatables to which an assignment may give another shape.
     pub(super) reshaped: FxHashSet<VariableId>,
     /// The scoped storage in which private allocatables start. It is not the heap's to free.
-    pub borrowed: Vec<Value>,
+    pub(super) borrowed: Vec<Value>,
     /// Within a routine that assigns structures for a compute region.
-    pub assigns_in_place: bool,
+    pub(super) assigns_in_place: bool,
+    /// The addresses that stand for the region's scalars, whose uses the passes can follow.
+    scalar_addresses: FxHashSet<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,12 +43,6 @@ pub(super) struct Region<'p> {
     entry: Block,
     pub style: Style,
     addressed: &'p [VariableId],
-}
-
-impl State<'_> {
-    pub fn is_in_region(&self) -> bool {
-        self.region.is_some()
-    }
 }
 
 /// A scalar from outside that has no other name in the region.
@@ -60,6 +56,18 @@ enum Scalar {
 }
 
 impl<'p> Lowerer<'_, 'p> {
+    pub fn is_in_compute_region(&self) -> bool {
+        self.offload.region.is_some()
+    }
+
+    /// What is known of the iterations of a DO loop that has no directive.
+    pub fn loop_order(&self) -> Order {
+        match self.offload.region {
+            Some(Region { style: Style::Kernels, .. }) => Order::Auto,
+            _ => Order::Sequential,
+        }
+    }
+
     pub(super) fn compute_region(&mut self, place: &Place, it: &'p Compute, body: &'p [Stmt]) {
         let device = self.device_of(place);
         let sizes = self.launch_sizes(&it.sizes);
@@ -113,7 +121,7 @@ impl<'p> Lowerer<'_, 'p> {
         let aliased_scalars = sources.iter().map(|&(id, _)| id).filter(is_aliased).collect();
         self.while_mapped(device, &mapped, |this, addresses| {
             for &(id, position) in &sources {
-                match aliased.contains(&id) && this.selector_paths.contains_key(&id) {
+                match aliased.contains(&id) && this.aliasing.is_other_name(id) {
                     true => this.rebind_alias(id, addresses[position]),
                     false => this.rebind_at(id, addresses[position]),
                 }
@@ -122,18 +130,16 @@ impl<'p> Lowerer<'_, 'p> {
                 .iter()
                 .map(|(id, scalar)| this.scalar_input(*id, scalar, addresses))
                 .collect();
-            let order = if it.style == Style::Kernels { Order::Auto } else { Order::Sequential };
-            let outer_order = std::mem::replace(&mut this.loop_order, order);
-            let (outer_state, span) = (std::mem::take(&mut this.offload), this.span);
+            let span = this.span();
             let (region, _) = this.region(&[], |this, _| {
                 let region = Region {
                     entry: this.current_block(),
                     style: it.style,
                     addressed: &it.addressed,
                 };
-                this.offload = State { region: Some(region), aliased_scalars, ..State::default() };
-                this.note_allocations(body);
-                this.scope(|this| {
+                let state = State { region: Some(region), aliased_scalars, ..State::default() };
+                this.with_offload_state(state, |this| {
+                    this.note_allocations(body);
                     for ((id, scalar), input) in scalars.iter().zip(inputs) {
                         this.receive_scalar(*id, scalar, input, body);
                     }
@@ -147,7 +153,6 @@ impl<'p> Lowerer<'_, 'p> {
                 });
                 Vec::new()
             });
-            (this.offload, this.loop_order) = (outer_state, outer_order);
             let construct = match it.style {
                 Style::Parallel => Construct::Parallel,
                 Style::Kernels => Construct::Kernels,
@@ -184,7 +189,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn report_race(&mut self, &Race { variable, span, is_accumulated }: &Race) {
         let (outer, name) =
-            (self.span, self.unit.module.add_c_string(&self.program.variables[variable].name));
+            (self.span(), self.unit.module.add_c_string(&self.program.variables[variable].name));
         self.at(span);
         let arguments = [self.place(), self.symbol(name), self.i32(is_accumulated.into())];
         self.call(OffloadRoutine::SharedScalar.symbol(), &arguments);
@@ -261,7 +266,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let slot = self.bind_region_scalar(id);
                 self.store(slot, input);
                 let address = self.select(present, slot, null);
-                return self.bind(id, Binding::Direct(address));
+                return self.bind_scalar_address(id, address);
             }
             Scalar::Unmapped { .. } => {
                 let flags = if self.may_change(id, body) { TO | FROM | HOLD } else { TO | HOLD };
@@ -271,7 +276,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let address = self.value(Offload::SharedScalar(shared), &[input], ir::Type::Ptr);
         let address = self.declare(id, address);
-        self.bind(id, Binding::Direct(address));
+        self.bind_scalar_address(id, address);
     }
 
     /// A new variable here would be one of the region's scalars, whose uses the passes can follow.
@@ -288,32 +293,18 @@ impl<'p> Lowerer<'_, 'p> {
         self.offload.region.inspect(|region| function[region.entry].ops.insert(0, op));
         let slot = function[op].results[0];
         let slot = self.declare(id, slot);
-        self.bind(id, Binding::Direct(slot));
+        self.bind_scalar_address(id, slot);
         slot
     }
 
-    /// The address of the region's scalar that a variable stands for, if it stands for one.
-    pub(super) fn region_scalar(&mut self, id: VariableId) -> Option<Value> {
-        let (Binding::Direct(address) | Binding::Index { address, .. }) = self.binding(id) else {
-            return None;
-        };
-        let mut source = address;
-        loop {
-            let op = self.function().producer(source)?;
-            source = match op.kind {
-                ir::OpKind::Offload(Offload::Scalar(_) | Offload::SharedScalar(_)) => {
-                    return Some(address);
-                }
-                ir::OpKind::Descriptor(ir::Descriptor::Declare(_)) => op.operands[0],
-                ir::OpKind::Low(ir::Low::Select) => op.operands[1],
-                _ => return None,
-            };
-        }
+    fn bind_scalar_address(&mut self, id: VariableId, address: Value) {
+        self.offload.scalar_addresses.insert(address);
+        self.bind(id, Binding::Direct(address));
     }
 
     /// The statement has branches of its own, and stands outside the region's parallel loops.
     pub fn should_enclose(&self, statement: &Stmt) -> bool {
-        if !self.on_device() || self.offload.is_in_parallel_loop {
+        if !self.is_in_compute_region() || self.offload.is_in_parallel_loop {
             return false;
         }
         let own = std::slice::from_ref(statement);
@@ -350,13 +341,10 @@ impl<'p> Lowerer<'_, 'p> {
     /// A copy of one of the region's scalars for a callee that only reads it, so that the passes
     /// need not fear for the scalar.
     pub fn input_argument(&mut self, expr: &Expr, dummy: &Variable, data: Value) -> Value {
-        let ExprKind::Variable(id) = expr.kind else { return data };
         let is_input = dummy.is_constant_argument() && !dummy.target && !dummy.volatile;
-        if !is_input
-            || !self.on_device()
-            || self.may_be_absent(expr)
-            || self.region_scalar(id).is_none()
-        {
+        let is_scalar = matches!(expr.kind, ExprKind::Variable(_))
+            && self.offload.scalar_addresses.contains(&data);
+        if !is_input || !is_scalar || self.may_be_absent(expr) {
             return data;
         }
         let value = self.load(data, carrier(expr.ty));
@@ -364,9 +352,20 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// Runs `body`, and then undoes what it has changed in the state.
-    pub fn nested_in_region(&mut self, body: impl FnOnce(&mut Self)) {
-        let outer = self.offload.clone();
-        self.scope(body);
-        self.offload = outer;
+    pub(super) fn nested_in_region(&mut self, body: impl FnOnce(&mut Self)) {
+        self.with_offload_state(self.offload.clone(), body)
+    }
+
+    fn with_offload_state(&mut self, state: State<'p>, body: impl FnOnce(&mut Self)) {
+        self.with(|this| &mut this.offload, state, |this| this.scope(body))
+    }
+
+    /// Runs the body of an OpenMP construct. In a compute region, the variables that it declares are
+    /// each thread's own, and not scalars of the region.
+    pub fn for_each_thread(&mut self, body: impl FnOnce(&mut Self)) {
+        if !self.is_in_compute_region() {
+            return body(self);
+        }
+        self.with_offload_state(State { is_in_parallel_loop: true, ..self.offload.clone() }, body)
     }
 }

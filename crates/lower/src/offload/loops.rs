@@ -155,7 +155,7 @@ impl<'p> Lowerer<'_, 'p> {
         let Some((id, why)) = obstacle else { return order };
         let name = &self.program.variables[id].name;
         let message = format!("this loop runs on one thread of the device, as `{name}` {why}");
-        self.unit.diagnostics.push(Diagnostic::warning(self.span, message));
+        self.unit.diagnostics.push(Diagnostic::warning(self.span(), message));
         ir::Order::Sequential
     }
 

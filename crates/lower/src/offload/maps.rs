@@ -69,7 +69,7 @@ impl<'p> Lowerer<'_, 'p> {
         data: Value,
     ) -> Mapped<'m> {
         if ty.is_polymorphic() {
-            self.error(self.span, "polymorphic data on a device is not supported yet");
+            self.error("polymorphic data on a device is not supported yet");
         }
         self.mapped_whole(name, flags, ty, data)
     }
@@ -379,7 +379,7 @@ impl<'p> Lowerer<'_, 'p> {
         body: impl FnOnce(&mut Self, &[Value]),
     ) {
         let (items, operands) = self.items_of_region(device, mapped);
-        let span = self.span;
+        let span = self.span();
         let (region, _) = self.region(&vec![ir::Type::Ptr; items.len()], |this, addresses| {
             this.act_on_components(Action::Enter, device, mapped);
             this.scope(|this| body(this, addresses));
@@ -395,7 +395,7 @@ impl<'p> Lowerer<'_, 'p> {
         let mapped: Vec<Mapped> = maps.iter().map(|map| self.evaluate_map(map)).collect();
         // A branch may leave OpenACC's `data`, so that is a scope and not a region of the IR.
         if maps.iter().all(|map| map.flags & (LOOKUP | OPENMP) == 0) {
-            let directive = self.span;
+            let directive = self.span();
             self.map_until_scope_ends(device, &mapped);
             self.scope(|this| this.closed_statements(body));
             return self.at(directive);
@@ -420,6 +420,13 @@ impl<'p> Lowerer<'_, 'p> {
             this.closed_statements(body);
             redirected.iter().for_each(|(holder, _, base)| this.hold_base(holder, *base));
         });
+    }
+
+    /// Makes an associate name stand for a device address, and promises nothing of what is there.
+    pub(super) fn rebind_alias(&mut self, id: VariableId, address: Value) {
+        let data = self.whole_variable(id);
+        let data = self.moved(data, address);
+        self.bind(id, Binding::Direct(data));
     }
 
     /// Makes a variable stand for its copy at this address.

@@ -1,6 +1,5 @@
 //! Offload constructs: data directives on the host, and compute regions.
 
-mod aliases;
 mod allocation;
 mod compute;
 mod copies;
@@ -8,7 +7,6 @@ mod loops;
 mod maps;
 mod resident;
 
-pub use aliases::Path;
 pub use compute::State;
 pub use resident::declare_resident;
 

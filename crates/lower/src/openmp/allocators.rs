@@ -15,7 +15,7 @@ impl Lowerer<'_, '_> {
 
     pub fn room_of(&mut self, allocation: &Allocation) -> Room {
         // A device has one kind of memory, which serves every allocator.
-        if self.on_device() && allocation.align <= 16 {
+        if !self.capabilities().has_allocators && allocation.align <= 16 {
             return Room::Stack;
         }
         Room::Allocator { handle: self.allocator_of(allocation), align: allocation.align }
@@ -58,10 +58,12 @@ impl Lowerer<'_, '_> {
 
     /// The runtime tells an allocator's traits only by what it allocates.
     fn alignment_of(&mut self, allocation: &Allocation) -> Value {
-        let operands = [self.bytes(allocation.align), self.i64(1), self.allocator_of(allocation)];
-        let sample = self.value(OpenMp::Allocate, &operands, ir::Type::Ptr);
+        let align = self.bytes(allocation.align);
+        let size = self.i64(1);
+        let allocator = self.allocator_of(allocation);
+        let sample = self.value(OpenMp::Allocate, &[align, size, allocator], ir::Type::Ptr);
         let bits = self.bitcast(sample, ir::Type::I64);
-        self.perform(OpenMp::Free, &[sample, operands[2]]);
+        self.perform(OpenMp::Free, &[sample, allocator]);
         let negated = self.unary(Unary::Negate, bits);
         self.and(bits, negated)
     }

@@ -14,7 +14,7 @@ impl<'p> Lowerer<'_, 'p> {
         let slot = derived.assignment?;
         let procedure = derived.bindings[slot as usize].procedure;
         let has_rank = self.rank(data) == 0 || self.program.procedures[procedure].elemental;
-        (has_rank && !self.on_device()).then_some((slot, procedure))
+        (has_rank && self.capabilities().copies_by_defined_assignment).then_some((slot, procedure))
     }
 
     /// Gives a first value to a copy that holds nothing.
@@ -32,7 +32,8 @@ impl<'p> Lowerer<'_, 'p> {
             }
         };
         // The default value of a parameterised type lacks the components that depend on lengths.
-        let is_plain = self.on_device() || self.program.is_constructed(ty);
+        let is_plain =
+            !self.capabilities().copies_by_defined_assignment || self.program.is_constructed(ty);
         match (self.own_assignment(copy, ty), ty) {
             (Some((slot, procedure)), _) if !is_plain => {
                 self.initialise(copy, ty);
@@ -42,7 +43,7 @@ impl<'p> Lowerer<'_, 'p> {
                 by_parts(self, None);
                 self.call_assignment(procedure, slot, [copy, original], ty);
             }
-            _ if self.on_device() => by_parts(self, None),
+            _ if !self.capabilities().copies_by_defined_assignment => by_parts(self, None),
             (None, Type::Derived(id)) if self.program.has_assigned_parts(ty) => {
                 let routine = self.parts_assigner(id);
                 let assigner = self.symbol(routine);
@@ -59,7 +60,7 @@ impl<'p> Lowerer<'_, 'p> {
             return self.call_assignment(procedure, slot, [target, source], ty);
         }
         let value = self.read(source, ty);
-        if self.needs_replacing(ty) && !self.on_device() {
+        if self.needs_replacing(ty) && self.capabilities().copies_by_defined_assignment {
             self.replace(target, value, ty, None);
         } else {
             self.overwrite(target, value, ty);

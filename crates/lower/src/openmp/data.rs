@@ -52,7 +52,7 @@ impl<'p> Lowerer<'_, 'p> {
             if merging == Merging::Team && written.any(is_read) {
                 this.barrier();
             }
-            let has_tasks = !this.on_device();
+            let has_tasks = this.capabilities().has_tasks;
             let with_tasks =
                 data.reductions.iter().filter(|it| has_tasks && it.role == Role::ThreadsAndTasks);
             match Vec::from_iter(with_tasks)[..] {

@@ -13,15 +13,21 @@ pub struct Nest {
     collapsed: usize,
 }
 
+impl Nest {
+    /// The counts of the loops inside the collapsed ones.
+    pub fn inner_counts(&self) -> impl Iterator<Item = Value> {
+        self.ranges[self.collapsed..].iter().map(|range| range.count)
+    }
+}
+
 impl Lowerer<'_, '_> {
-    /// Gives the counts of the loops inside the collapsed ones.
-    pub(super) fn start_doacross(&mut self, space: &Space, nest: Vec<NestLevel>) -> Vec<Value> {
-        let (mut ranges, collapsed) = (space.fixed_ranges().unwrap_or_default(), space.nest.len());
+    /// `nest` has the loops of `space`, then those inside them that `ordered` counts too.
+    pub(super) fn doacross_nest(&mut self, space: &Space, nest: Vec<NestLevel>) -> Nest {
+        let collapsed = space.nest.len();
+        let mut ranges = space.fixed_ranges().unwrap_or_default();
         ranges.extend(nest[collapsed..].iter().map(|level| self.clamped_range(level)));
-        let counts = ranges[collapsed..].iter().map(|range| range.count).collect();
         let variables = nest.iter().map(|level| level.control.variable).collect();
-        self.openmp.doacross = Some(Nest { variables, ranges, collapsed });
-        counts
+        Nest { variables, ranges, collapsed }
     }
 
     /// How far each loop has come when its variable has that value, and whether it ever has.

@@ -45,7 +45,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let space = self.space(loop_nest(&it.body, depth), simd);
         let division = match division {
-            Division::Tasks { .. } if self.on_device() => &Division::None,
+            Division::Tasks { .. } if !self.capabilities().has_tasks => &Division::None,
             division => division,
         };
         let scans = it.data.reductions.iter().any(|it| it.role == Role::Scan);
@@ -93,14 +93,16 @@ impl<'p> Lowerer<'_, 'p> {
             among_teams.map(&mut size),
             among_threads.map(|it| (sharing_of(it), vec![size(&it.chunk)])),
         );
-        let outer = self.openmp.doacross.take();
+        let mut doacross = None;
         if let (Some(&Worksharing { order: Order::Doacross(loops), .. }), Some((_, operands))) =
             (among_threads, &mut threads)
         {
-            operands.extend(self.start_doacross(space, loop_nest(&it.body, loops)));
+            let nest = self.doacross_nest(space, loop_nest(&it.body, loops));
+            operands.extend(nest.inner_counts());
+            doacross = Some(nest);
         }
         let merging = if threads.is_some() { Merging::Team } else { Merging::League };
-        self.with_data(&it.data, merging, |this, environment| {
+        let divide = |this: &mut Self, environment: &Environment| {
             let in_team = |this: &mut Self, first: Value, end: Value| {
                 let Some((sharing, operands)) = threads else {
                     return this.run_chunk(space, environment, first, end);
@@ -117,7 +119,11 @@ impl<'p> Lowerer<'_, 'p> {
                 Some(chunk) => this.share(sharing, &[space.total, chunk], in_team),
                 None => in_team(this, zero, space.total),
             }
-        });
-        self.openmp.doacross = outer;
+        };
+        self.with(
+            |this| &mut this.openmp.doacross,
+            doacross,
+            |this| this.with_data(&it.data, merging, divide),
+        );
     }
 }

@@ -39,13 +39,7 @@ fn cancels_team(body: &[Stmt]) -> bool {
 
 impl<'p> Lowerer<'_, 'p> {
     pub fn openmp(&mut self, it: &'p Construct) {
-        if !self.on_device() {
-            return self.openmp_construct(it);
-        }
-        self.nested_in_region(|this| {
-            this.offload.is_in_parallel_loop = true;
-            this.openmp_construct(it)
-        })
+        self.as_outlined(|this| this.for_each_thread(|this| this.openmp_construct(it)))
     }
 
     fn openmp_construct(&mut self, it: &'p Construct) {
@@ -83,19 +77,16 @@ impl<'p> Lowerer<'_, 'p> {
             }
             Kind::Critical { name } => self.critical(name.as_deref(), body),
             Kind::Ordered => self.enclose(OpenMp::Ordered, &[], body),
-            // On a device a task runs where it is met, so it can reduce into the original.
-            Kind::Task { event: None, .. } if self.on_device() => self.scope(|this| {
-                it.data.first.iter().for_each(|&id| this.privatise(id, true));
-                it.data.private.iter().for_each(|&id| this.privatise(id, false));
-                let outer = this.openmp.cancelled;
-                this.cancellable(|this, end| {
-                    this.openmp.cancelled = Some(end);
-                    body(this)
-                });
-                this.openmp.cancelled = outer;
-            }),
-            Kind::Taskgroup if self.on_device() => body(self),
-            Kind::Taskwait { .. } | Kind::Taskyield if self.on_device() => {}
+            // A task that runs where it is met can reduce into the original.
+            Kind::Task { event: None, .. } if !self.capabilities().has_tasks => {
+                self.scope(|this| {
+                    it.data.first.iter().for_each(|&id| this.privatise(id, true));
+                    it.data.private.iter().for_each(|&id| this.privatise(id, false));
+                    this.cancellable_work(body);
+                })
+            }
+            Kind::Taskgroup if !self.capabilities().has_tasks => body(self),
+            Kind::Taskwait { .. } | Kind::Taskyield if !self.capabilities().has_tasks => {}
             Kind::Task { task, dependences, event } => self.task(it, task, dependences, *event),
             Kind::Taskgroup => self.taskgroup(&Vec::from_iter(&it.data.reductions), body),
             Kind::Taskwait { dependences } => self.taskwait(dependences),
@@ -120,7 +111,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.align_allocations(&it.data.allocations);
             }
             Kind::Section => body(self),
-            Kind::Scan { .. } => self.error(self.span, "`scan` must stand directly in its loop"),
+            Kind::Scan { .. } => self.error("`scan` must stand directly in its loop"),
         }
     }
 
@@ -142,11 +133,15 @@ impl<'p> Lowerer<'_, 'p> {
         parameters: &[ir::Type],
         body: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        let outer = self.openmp.clone();
-        self.openmp.team_cancelled = None;
-        let (region, mut results) =
-            self.region(parameters, |this, arguments| this.scope(|this| body(this, arguments)));
-        self.openmp = outer;
+        // A branch cannot leave the region, so a cancelled team is noticed only after it.
+        let inner = State { team_cancelled: None, ..self.openmp.clone() };
+        let (region, mut results) = self.with(
+            |this| &mut this.openmp,
+            inner,
+            |this| {
+                this.region(parameters, |this, arguments| this.scope(|this| body(this, arguments)))
+            },
+        );
         if let OpenMp::Loop(_) = kind {
             results.clear();
         }
@@ -168,6 +163,11 @@ impl<'p> Lowerer<'_, 'p> {
         self.switch_to(end.block)[0]
     }
 
+    /// Runs a task, or a thread's part of a loop; gives whether it was cancelled.
+    fn cancellable_work(&mut self, body: impl FnOnce(&mut Self)) -> Value {
+        self.cancellable(|this, end| this.with(|this| &mut this.openmp.cancelled, Some(end), body))
+    }
+
     fn leave_if(&mut self, cancelled: Value, end: Landing) {
         self.when(cancelled, |this| this.go_to(end, &[cancelled]));
     }
@@ -178,7 +178,7 @@ impl<'p> Lowerer<'_, 'p> {
             Cancellable::Taskgroup => (ir::Cancellable::Taskgroup, self.openmp.cancelled),
             _ => (ir::Cancellable::Loop, self.openmp.cancelled),
         };
-        let Some(end) = end else { return self.error(self.span, "nothing here can be cancelled") };
+        let Some(end) = end else { return self.error("nothing here can be cancelled") };
         let condition = self.condition(condition);
         let cancelled = self.value(OpenMp::Cancel(construct), &[condition], ir::Type::I1);
         self.leave_if(cancelled, end);
@@ -238,10 +238,7 @@ impl<'p> Lowerer<'_, 'p> {
         body: impl FnOnce(&mut Self, Value, Value),
     ) {
         self.enclose_with(OpenMp::Loop(sharing), operands, &[ir::Type::I64; 2], |this, limits| {
-            let cancelled = this.cancellable(|this, end| {
-                this.openmp.cancelled = Some(end);
-                body(this, limits[0], limits[1]);
-            });
+            let cancelled = this.cancellable_work(|this| body(this, limits[0], limits[1]));
             vec![this.not(cancelled)]
         });
     }
@@ -249,7 +246,8 @@ impl<'p> Lowerer<'_, 'p> {
     fn sections(&mut self, it: &'p Construct) {
         let sharing =
             Sharing { schedule: ir::Schedule::Dynamic, sequencing: ir::Sequencing::Monotonic };
-        let operands = [self.bytes(it.body.len() as u64), self.i64(1)];
+        let count = self.bytes(it.body.len() as u64);
+        let operands = [count, self.i64(1)];
         self.with_data(&it.data, Merging::Team, |this, environment| {
             this.share(sharing, &operands, |this, number, end| {
                 for (section, position) in it.body.chunks(1).zip(0..) {
@@ -257,7 +255,7 @@ impl<'p> Lowerer<'_, 'p> {
                     this.when(is_chosen, |this| this.closed_statements(section));
                 }
                 this.end_iteration(environment, number);
-                this.end_chunk(environment, end, operands[0]);
+                this.end_chunk(environment, end, count);
             });
         });
     }

@@ -27,10 +27,7 @@ fn phases(body: &[Stmt]) -> Option<Phases<'_>> {
 
 impl<'p> Lowerer<'_, 'p> {
     fn phase(&mut self, space: &Space<'p>, statements: &'p [Stmt]) {
-        let next = self.landing(&[]);
-        self.cycles.insert(space.innermost().id, next);
-        self.closed_statements(statements);
-        self.enter(next.block);
+        self.cycled_statements(space.innermost().id, statements);
     }
 
     fn copy_item(&mut self, item: &Item, to: Value, from: Value) {

@@ -116,10 +116,7 @@ impl<'p> Lowerer<'_, 'p> {
                             rooms.get(&id).copied().unwrap_or(Room::Stack),
                         );
                     }
-                    this.cancellable(|this, end| {
-                        this.openmp.cancelled = Some(end);
-                        body(this, &environment);
-                    });
+                    this.cancellable_work(|this| body(this, &environment));
                     Vec::new()
                 },
             );

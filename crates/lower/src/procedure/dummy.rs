@@ -10,12 +10,6 @@ use ferrotran_sema::program::{
 };
 
 impl Lowerer<'_, '_> {
-    pub fn receive_in_caller(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
-        let outer = std::mem::replace(&mut self.in_caller, true);
-        self.receive(id, actual, convention);
-        self.in_caller = outer;
-    }
-
     /// Binds a dummy to what was passed for it.
     pub fn receive(&mut self, id: VariableId, actual: &Actual, convention: Convention) {
         let variable = &self.program.variables[id];
@@ -145,17 +139,5 @@ impl Lowerer<'_, '_> {
                 this.initialise(data, object.ty);
             }
         });
-    }
-
-    pub fn is_present(&mut self, id: VariableId) -> Value {
-        if !convention::passing(&self.program.variables[id]).optional {
-            return self.bool(true);
-        }
-        // In a compute construct an allocatable stands for its data, which says nothing of this.
-        if let Some(&is_present) = self.presence_of_holders.get(&id).filter(|_| !self.in_caller) {
-            return is_present;
-        }
-        let storage = self.binding(id).storage();
-        self.exists(storage)
     }
 }

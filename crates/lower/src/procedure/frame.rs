@@ -145,7 +145,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             return;
         }
         let address = self.alloca(frame.size, 8);
-        self.frame = Some((frame, address));
+        self.procedure.frame = Some((frame, address));
         for (&id, &offset) in &frame.variables {
             let slot = self.offset_by(address, offset);
             match self.binding(id) {
@@ -177,8 +177,8 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     /// In an internal procedure.
     pub fn open_frame(&mut self, frame: &'u Frame<'p>, address: Value, procedure: ProcedureId) {
-        self.frame = Some((frame, address));
-        self.host_associated.extend(&frame.users[&procedure]);
+        self.procedure.frame = Some((frame, address));
+        self.aliasing.add_host_associated(frame.users[&procedure].iter().copied());
         for &id in &frame.users[&procedure] {
             let object = &self.program.variables[id].object;
             let slot = self.offset_by(address, frame.variables[&id]);
@@ -218,12 +218,16 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     /// The frame, if a call of this procedure must pass it.
     pub fn chain_for(&self, procedure: ProcedureId) -> Option<Value> {
-        self.frame.filter(|(frame, _)| frame.is_needed_by(procedure)).map(|(_, address)| address)
+        self.procedure
+            .frame
+            .filter(|(frame, _)| frame.is_needed_by(procedure))
+            .map(|(_, address)| address)
     }
 
     /// An address at which anyone can call the procedure.
     pub fn procedure_address(&mut self, procedure: ProcedureId) -> Value {
         match self
+            .procedure
             .frame
             .and_then(|(frame, address)| Some((address, *frame.closures.get(&procedure)?)))
         {

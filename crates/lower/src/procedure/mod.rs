@@ -1,7 +1,7 @@
 //! Procedure definitions: parameters, entry, exit and the program's `main`.
 
 mod dummy;
-pub(crate) mod frame;
+mod frame;
 
 use crate::call::convention::{self, Actual, Mode, Returned};
 use crate::context::types::{is_string, register};
@@ -20,6 +20,21 @@ use rustc_hash::FxHashMap;
 
 /// Room for a result of any intrinsic type, since the results of ENTRY statements share it.
 const RESULT_SIZE: u64 = 32;
+
+/// What holds for the whole of the procedure being lowered.
+#[derive(Default)]
+pub struct State<'u, 'p> {
+    /// Its own frame or its host's, with the address.
+    frame: Option<(&'u Frame<'p>, Value)>,
+    signals_unordered: bool,
+}
+
+impl State<'_, '_> {
+    /// `<` and its kin raise the invalid flag for a NaN.
+    pub fn signals_unordered(&self) -> bool {
+        self.signals_unordered
+    }
+}
 
 pub fn define<'p>(unit: &mut Unit<'p>, body: &'p Body) {
     let frame = Frame::new(unit.program, body);
@@ -109,7 +124,7 @@ fn define_entry<'p>(
     };
     let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
     // The IEEE modules' own procedures are written with quiet comparisons.
-    this.signals_unordered =
+    this.procedure.signals_unordered =
         body.ieee >= IeeeUse::Exact && procedure.class != ProcedureClass::Generated;
     this.check_convention(procedure);
     let (result, actuals) = this.add_parameters(procedure, returned);
@@ -118,7 +133,7 @@ fn define_entry<'p>(
         this.open_frame(frame, address, id);
     }
     if std::ptr::eq(body, frame.host) {
-        this.host_associated.extend(&body.captured);
+        this.aliasing.add_host_associated(body.captured.iter().copied());
     }
     let code = this.scope(|this| {
         if body.ieee == IeeeUse::State && procedure.class != ProcedureClass::Main {
@@ -148,21 +163,18 @@ fn define_entry<'p>(
 impl<'p> Lowerer<'_, 'p> {
     pub fn check_convention(&mut self, procedure: &Procedure) {
         if let Some(obstacle) = convention::c_obstacle(self.program, procedure) {
-            self.error(
-                self.span,
-                format!(
-                    "{obstacle} is not supported yet in the BIND(C) procedure `{}`",
-                    procedure.name
-                ),
-            );
+            self.error(format!(
+                "{obstacle} is not supported yet in the BIND(C) procedure `{}`",
+                procedure.name
+            ));
         }
     }
 
-    /// F2018 17.3 to 17.6, by way of glibc's <fenv.h> for x86-64.
+    /// F2018 17.3 to 17.6, by way of the C library's <fenv.h>.
     fn keep_ieee_state(&mut self) {
-        const ENVIRONMENT_SIZE: u64 = 32;
-        const ALL_FLAGS: i32 = 0x3d;
-        let (environment, flags) = (self.alloca(ENVIRONMENT_SIZE, 4), self.i32(ALL_FLAGS));
+        let fenv = &self.program.host.float_environment;
+        let environment = self.alloca(fenv.size, fenv.align);
+        let flags = self.i32(fenv.all_exceptions());
         self.call("fegetenv", &[environment]);
         self.call("feclearexcept", &[flags]);
         self.defer(Cleanup::Call("feupdateenv".into(), environment));
@@ -312,20 +324,5 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let binding = self.binding_at(id, result.values[0], result.length);
         self.bind(id, binding);
-    }
-
-    /// Gives the number of the alternate return.
-    fn run_body(&mut self, body: &'p Body, start: Option<Label>) -> Value {
-        let exit = self.landing(&[ir::Type::I32]);
-        self.return_to = Some(exit);
-        self.place_labels(&body.statements);
-        if let Some(label) = start {
-            self.go_to_label(label);
-        }
-        self.statements(&body.statements);
-        self.at(body.end);
-        let normal = self.i32(0);
-        self.jump(exit.block, &[normal]);
-        self.switch_to(exit.block)[0]
     }
 }

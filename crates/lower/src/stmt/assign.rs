@@ -136,7 +136,7 @@ impl<'p> Lowerer<'_, 'p> {
         let variable = &self.program.variables[id];
         let private = !matches!(variable.storage, Storage::InArea { .. })
             && !variable.target
-            && !self.host_associated.contains(&id);
+            && !self.aliasing.is_host_associated(id);
         value.any(|node| match node {
             Node::Expr(Expr { kind: ExprKind::Array { .. }, .. }) => true,
             Node::Expr(Expr { kind: ExprKind::Call(_), rank: 1.., .. }) => !private,

@@ -19,7 +19,7 @@ impl<'p> Lowerer<'_, 'p> {
         if !is_deferred || variable.rank > 0 || self.program.is_assumed_rank(variable) {
             return None;
         }
-        let holder = self.holder(variable).filter(|_| !self.on_device())?;
+        let holder = self.holder(variable).filter(|_| self.capabilities().has_runtime_library)?;
         let is_present = self.exists(holder.address);
         let is_fitted = self.choose_one(is_present, |this, is_present| {
             if !is_present || this.unit.options.fits_assigned_strings {

@@ -142,8 +142,8 @@ impl Lowerer<'_, '_> {
         ty: ir::Type,
         change: impl FnOnce(&mut Self, Value) -> (Value, Value),
     ) -> Value {
-        if self.on_device() {
-            self.error(self.span, "an atomic variable on a device can have at most 8 bytes");
+        if !self.capabilities().has_atomic_lock {
+            self.error("an atomic variable on a device can have at most 8 bytes");
         }
         let (region, _) = self.region(&[], |this, _| {
             let old = this.load(address, ty);

@@ -323,8 +323,7 @@ impl Lowerer<'_, '_> {
     fn listed_defined_assignment(&mut self, tuples: &Tuples, call: &Call) {
         let [Argument::Given(target), Argument::Given(value)] = &call.arguments[..] else { return };
         if !self.program.procedures[call.interface].elemental && target.rank.max(value.rank) > 0 {
-            return self
-                .error(self.span, "a defined assignment of arrays in a FORALL must be elemental");
+            return self.error("a defined assignment of arrays in a FORALL must be elemental");
         }
         let postponed = self.postpone_elements(tuples, target, value);
         self.each_postponed(postponed, |this, to, from| {

@@ -199,7 +199,7 @@ impl<'p> Lowerer<'_, 'p> {
                 && !component.object.automatic
             {
                 let name = &component.name;
-                return self.error(self.span, format!("a structure cannot be read or written whole, as its component `{name}` is allocatable or a pointer"));
+                return self.error(format!("a structure cannot be read or written whole, as its component `{name}` is allocatable or a pointer"));
             }
             let data = self.select_component(address, ty, index);
             visit(self, &component.name, data, component.object.ty);

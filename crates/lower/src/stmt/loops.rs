@@ -17,7 +17,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.reenterable_loop(it, control)
             }
             LoopKind::Counted(control) => {
-                let mut attributes = ir::Loop { order: self.loop_order, ..ir::Loop::default() };
+                let mut attributes = ir::Loop { order: self.loop_order(), ..ir::Loop::default() };
                 if attributes.order == Order::Auto {
                     attributes
                         .division
@@ -32,10 +32,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// The body of a loop that has a region of its own.
     pub fn iteration(&mut self, it: &'p Loop) {
-        let next = self.landing(&[]);
-        self.cycles.insert(it.id, next);
-        self.closed_statements(&it.body);
-        self.enter(next.block);
+        self.cycled_statements(it.id, &it.body);
     }
 
     /// A loop made of branches, in the current region.
@@ -46,10 +43,10 @@ impl<'p> Lowerer<'_, 'p> {
         advance: impl FnOnce(&mut Self),
     ) {
         let (test, body, next) = (self.new_block(&[]), self.new_block(&[]), self.landing(&[]));
-        self.cycles.insert(it.id, next);
+        self.branches.cycles.insert(it.id, next);
         self.enter(test);
         let condition = goes_on(self);
-        self.branch(condition, body, self.exits[&it.id].block);
+        self.branch(condition, body, self.branches.exits[&it.id].block);
         self.switch_to(body);
         self.statements(&it.body);
         self.enter(next.block);
@@ -142,7 +139,7 @@ impl<'p> Lowerer<'_, 'p> {
             });
         }
         if matches!(self.program.variables[variable].storage, Storage::Construct)
-            && !self.bindings.contains_key(&variable)
+            && !self.bindings.contains(variable)
         {
             return self.private_nest(attributes, &[variable], &[range], body);
         }
@@ -151,11 +148,13 @@ impl<'p> Lowerer<'_, 'p> {
             this.scope(|this| {
                 this.store(address, index[0]);
                 this.bind_index(variable, address, index[0]);
-                let location = this.builder.location;
+                let do_statement = this.builder.location;
                 body(this);
-                let end = std::mem::replace(&mut this.builder.location, location);
-                this.check_index_kept(variable, address, index[0]);
-                this.builder.location = end;
+                this.with(
+                    |this| &mut this.builder.location,
+                    do_statement,
+                    |this| this.check_index_kept(variable, address, index[0]),
+                );
             });
             Vec::new()
         });
@@ -237,7 +236,7 @@ impl<'p> Lowerer<'_, 'p> {
     fn concurrent_loop(&mut self, it: &'p Loop, header: &Concurrent) {
         // A variable of unspecified locality may be written and then read by each iteration, so
         // the iterations are independent only if analysis says so.
-        self.index_space(self.loop_order, &header.indices, None, |this| {
+        self.index_space(self.loop_order(), &header.indices, None, |this| {
             this.concurrent_iteration(it, Some(header))
         });
     }

@@ -99,7 +99,7 @@ impl Lowerer<'_, '_> {
             StmtKind::Call { call, .. } => self.subroutine_call(call, mask),
             StmtKind::Where(arms) => self.where_construct(arms, mask),
             StmtKind::Forall { indices, mask, body } => self.forall(indices, mask.as_ref(), body),
-            _ => self.error(self.span, "this statement cannot be part of a WHERE or FORALL"),
+            _ => self.error("this statement cannot be part of a WHERE or FORALL"),
         }
     }
 }

@@ -1,61 +1,29 @@
 //! Statements and branching constructs.
 
-pub(crate) mod alias;
 mod allocate;
 mod assign;
 mod assigned_string;
 pub(crate) mod atomic;
+mod branches;
 mod forall;
 mod io;
 mod loops;
 pub(crate) mod masked;
+
+pub use branches::Branches;
 
 use crate::context::types::is_string;
 use crate::context::{Landing, Lowerer};
 use crate::expr::designator::has_vector_subscript;
 use crate::variable::Binding;
 use ferrotran_abi::Routine;
-use ferrotran_ir::{self as ir, Block, Build, Low, Predicate, Target, Value};
-use ferrotran_sema::program::{
-    Case, ConstructId, Expr, Halt, Label, LoopKind, Stmt, StmtKind, VariableId,
-};
+use ferrotran_ir::{self as ir, Block, Build, Predicate};
+use ferrotran_sema::program::{Case, ConstructId, Expr, Halt, Stmt, StmtKind, VariableId};
 
 /// A longer range of a CASE is tested by comparison.
 const MAX_ENUMERATED_RANGE: i128 = 64;
 
 impl<'p> Lowerer<'_, 'p> {
-    /// Makes blocks for the labels that lie in the current region and scope.
-    pub fn place_labels(&mut self, statements: &[Stmt]) {
-        for statement in statements {
-            match &statement.kind {
-                StmtKind::Label(label) => {
-                    let landing = self.landing(&[]);
-                    self.labels.insert(*label, landing);
-                }
-                StmtKind::If { arms, otherwise, .. } => {
-                    arms.iter()
-                        .map(|(_, body)| body)
-                        .chain([otherwise])
-                        .for_each(|body| self.place_labels(body));
-                }
-                StmtKind::Select { cases, default, .. } => {
-                    cases
-                        .iter()
-                        .map(|case| &case.body)
-                        .chain([default])
-                        .for_each(|body| self.place_labels(body));
-                }
-                StmtKind::Do(it)
-                    if it.entered_from_outside
-                        || matches!(it.kind, LoopKind::Forever | LoopKind::While(_)) =>
-                {
-                    self.place_labels(&it.body);
-                }
-                _ => {}
-            }
-        }
-    }
-
     /// Statements whose labels have been placed.
     pub fn statements(&mut self, statements: &'p [Stmt]) {
         for statement in statements {
@@ -80,7 +48,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn statement(&mut self, statement: &'p StmtKind) {
         match statement {
-            StmtKind::Label(label) => self.enter(self.labels[label].block),
+            StmtKind::Label(label) => self.enter(self.branches.labels[label].block),
             StmtKind::Assign { target, value } => self.scope(|this| this.assignment(target, value)),
             StmtKind::PointerAssign { pointer, bounds, target } => {
                 self.scope(|this| this.pointer_assignment(pointer, bounds, target))
@@ -122,8 +90,8 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::Forall { indices, mask, body } => {
                 self.scope(|this| this.forall(indices, mask.as_ref(), body))
             }
-            StmtKind::Exit(id) => self.go_to(self.exits[id], &[]),
-            StmtKind::Cycle(id) => self.go_to(self.cycles[id], &[]),
+            StmtKind::Exit(id) => self.go_to(self.branches.exits[id], &[]),
+            StmtKind::Cycle(id) => self.go_to(self.branches.cycles[id], &[]),
             StmtKind::Goto(label) => self.go_to_label(*label),
             StmtKind::Switch { selector, targets } => {
                 let selector = self.scope(|this| this.index_value(selector));
@@ -140,9 +108,9 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::Return { alternate } => {
                 let code = self.scope(|this| this.index_or(alternate.as_ref(), 0));
                 let code = self.convert(code, ir::Type::I32);
-                match self.return_to {
+                match self.branches.return_to {
                     Some(exit) => self.go_to(exit, &[code]),
-                    None => self.error(self.span, "RETURN cannot leave this construct"),
+                    None => self.error("RETURN cannot leave this construct"),
                 }
             }
             StmtKind::Stop { how, code, quiet } => {
@@ -152,21 +120,9 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::Deallocate { objects, status } => self.deallocate_statement(objects, status),
             StmtKind::Atomic(atomic) => self.atomic(atomic),
             StmtKind::Offload(construct) => self.offload(construct),
-            StmtKind::OpenMp(construct) => {
-                self.debug.is_outlined = true;
-                self.openmp(construct);
-                self.debug.is_outlined = false;
-            }
+            StmtKind::OpenMp(construct) => self.openmp(construct),
             StmtKind::Io(io) => self.io_statement(io),
         }
-    }
-
-    /// A construct that EXIT can leave; `body` is given its end.
-    pub fn construct(&mut self, id: ConstructId, body: impl FnOnce(&mut Self, Block)) {
-        let end = self.landing(&[]);
-        self.exits.insert(id, end);
-        body(self, end.block);
-        self.enter(end.block);
     }
 
     fn scoping_construct(
@@ -192,8 +148,7 @@ impl<'p> Lowerer<'_, 'p> {
     fn associate(&mut self, name: VariableId, selector: &Expr) {
         let is_variable = self.is_variable(selector) && !has_vector_subscript(selector);
         if is_variable {
-            self.selector_homes.insert(name, self.home_of(selector));
-            self.selector_paths.extend(self.path_of(selector).map(|path| (name, path)));
+            self.note_selector(name, selector);
         }
         if let Some(holder) = self.assumed_rank(selector) {
             return self.bind_at_rank(name, &holder);
@@ -211,50 +166,6 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let data = self.retyped(data, selector.ty, self.program.variables[name].object.ty);
         self.bind(name, Binding::Direct(data));
-    }
-
-    fn label(&mut self, label: Label) -> Option<Landing> {
-        let landing = self.labels.get(&label).copied();
-        if landing.is_none() {
-            self.error(
-                self.span,
-                format!("label {} is inside a construct that cannot be entered from here", label.0),
-            );
-        }
-        landing
-    }
-
-    pub fn go_to_label(&mut self, label: Label) {
-        self.label(label).inspect(|&landing| self.go_to(landing, &[]));
-    }
-
-    pub fn go_to_label_if(&mut self, condition: Value, label: Label) {
-        self.label(label).inspect(|&landing| self.go_to_if(condition, landing));
-    }
-
-    /// Falls through if no value matches.
-    pub fn switch_to_labels(&mut self, selector: Value, labels: &[(i64, Label)]) {
-        let arms = labels
-            .iter()
-            .filter_map(|&(value, label)| {
-                self.label(label).map(|landing| (value.into(), self.way_to(landing)))
-            })
-            .collect();
-        self.switch(selector, arms);
-    }
-
-    fn switch(&mut self, selector: Value, mut arms: Vec<(i128, Block)>) {
-        arms.sort_by_key(|&(value, _)| value);
-        arms.dedup_by_key(|&mut (value, _)| value);
-        let otherwise = self.new_block(&[]);
-        let targets =
-            arms.iter().map(|&(_, block)| block).chain([otherwise]).map(Target::from).collect();
-        self.terminate(
-            Low::Switch(arms.iter().map(|&(value, _)| value).collect()),
-            &[selector],
-            targets,
-        );
-        self.switch_to(otherwise);
     }
 
     fn select_case(&mut self, selector: &Expr, cases: &'p [Case], default: &'p [Stmt], end: Block) {

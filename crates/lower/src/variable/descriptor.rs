@@ -60,7 +60,7 @@ impl<'p> Lowerer<'_, 'p> {
         let Variable { name, object, mirrored, .. } = &self.program.variables[id];
         match self.binding(id) {
             Binding::Indirect { address, size } => {
-                let mirrored = (*mirrored && !self.on_device()).then_some(name.as_str());
+                let mirrored = (*mirrored && !self.is_in_compute_region()).then_some(name.as_str());
                 Some(Holder { mirrored, ..self.holder_at(address, object, size, 0) })
             }
             Binding::Resolved(data) => {

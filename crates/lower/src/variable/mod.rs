@@ -1,9 +1,14 @@
 //! Variables: giving them storage, and finding it again.
 
+mod alias;
 mod assumed_rank;
+mod binding;
 pub(crate) mod descriptor;
 mod large_locals;
 pub(crate) mod private;
+
+pub use alias::Aliasing;
+pub use binding::{Binding, Bindings};
 
 use crate::call::convention::{self, Actual};
 use crate::context::types::carries_size;
@@ -17,39 +22,15 @@ use ferrotran_sema::program::{
 /// Half of a thread's usual stack. Threads and recursion keep such a variable from being static.
 const TOO_LARGE_FOR_STACK: u64 = 4 << 20;
 
-#[derive(Clone, Copy)]
-pub enum Binding {
-    /// Its address, or a view of it. The address is null for an absent argument.
-    Direct(Value),
-    /// The address of an allocatable or pointer, and its element size unless that is deferred; or
-    /// the descriptor of an assumed-rank dummy.
-    Indirect { address: Value, size: Option<Value> },
-    /// The data of an allocatable or pointer that cannot change here, as in a kernel.
-    Resolved(Value),
-    /// The variable of an active DO loop, with its value.
-    Index { address: Value, value: Value },
-}
-
-impl Binding {
-    /// The variable's own storage: for an `Indirect` one its descriptor, not its data.
-    pub fn storage(self) -> Value {
-        let (Binding::Direct(it)
-        | Binding::Resolved(it)
-        | Binding::Indirect { address: it, .. }
-        | Binding::Index { address: it, .. }) = self;
-        it
-    }
-}
-
 impl Lowerer<'_, '_> {
     pub fn binding(&mut self, id: VariableId) -> Binding {
-        if let Some(&binding) = self.bindings.get(&id) {
+        if let Some(binding) = self.bindings.get(id) {
             return binding;
         }
         let variable = &self.program.variables[id];
         let address = match variable.storage {
             Storage::InArea { area, offset } => {
-                let start = self.stack_areas.get(&area).copied().unwrap_or_else(|| {
+                let start = self.bindings.stack_areas.get(&area).copied().unwrap_or_else(|| {
                     let symbol = self.unit.area_symbol(&self.program.areas[area]);
                     self.symbol(symbol)
                 });
@@ -60,7 +41,7 @@ impl Lowerer<'_, '_> {
                 self.load(address, ir::Type::Ptr)
             }
             _ => {
-                self.error(self.span, format!("`{}` has no storage here", variable.name));
+                self.error(format!("`{}` has no storage here", variable.name));
                 self.null()
             }
         };
@@ -80,7 +61,7 @@ impl Lowerer<'_, '_> {
     fn declare_as(&mut self, id: VariableId, storage: Value, is_pointee: bool) -> Value {
         let program = self.program;
         let variable = &program.variables[id];
-        if self.in_caller && matches!(variable.storage, Storage::Dummy(_)) {
+        if self.bindings.are_callees && matches!(variable.storage, Storage::Dummy(_)) {
             return storage;
         }
         let (first_area, results) =
@@ -108,7 +89,7 @@ impl Lowerer<'_, '_> {
                 || self.names_a_target(id)
                 || in_target_area
                 || matches!(variable.storage, Storage::Pointee { .. }),
-            global: is_static || self.host_associated.contains(&id),
+            global: is_static || self.aliasing.is_host_associated(id),
             volatile: variable.volatile,
         };
         self.value(Descriptor::Declare(facts), &[storage], self.ty(storage))
@@ -241,13 +222,13 @@ impl Lowerer<'_, '_> {
             Storage::InArea { area: area_id, .. }
                 if self.program.areas[area_id].class == AreaClass::Stack =>
             {
-                if !self.stack_areas.contains_key(&area_id) {
+                if !self.bindings.stack_areas.contains_key(&area_id) {
                     let area = &self.program.areas[area_id];
                     let address = match self.program.large_locals.contains(&id) {
                         true => self.claim_static_storage(id, area.size, area.align.max(1)).0,
                         false => self.alloca(area.size, area.align.max(1)),
                     };
-                    self.stack_areas.insert(area_id, address);
+                    self.bindings.stack_areas.insert(area_id, address);
                 }
                 let data = self.whole_variable(id);
                 self.initialise(data, variable.object.ty);

@@ -1,8 +1,9 @@
 //! What a device cannot do. Code that passes these checks can be written as PTX.
 
-use super::gather::{source_name, undefined};
+use super::gather::undefined;
 use crate::Context;
 use ferrotran_abi::SYMBOL_PREFIX;
+use ferrotran_abi::mangling::source_name;
 use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, OpenMp, Type, Value};
 
 pub fn check(device: &Module, context: &mut Context) {

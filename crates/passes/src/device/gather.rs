@@ -89,12 +89,3 @@ pub fn undefined(device: &Module) -> IndexMap<Symbol, Location> {
     }
     found
 }
-
-/// A symbol as the user wrote it.
-pub fn source_name(symbol: &str) -> &str {
-    let name = symbol.split('.').next().unwrap_or(symbol);
-    match name.split_once("_MOD_") {
-        Some((_, name)) => name,
-        None => name.strip_suffix('_').unwrap_or(name),
-    }
-}

@@ -2,7 +2,8 @@
 //! log, in a table that each kernel takes as its second argument and hands on to its callees.
 
 use super::environment_symbol;
-use super::gather::source_name;
+use ferrotran_abi::mangling::source_name;
+
 use super::services::LOG_SYMBOL;
 use ferrotran_abi::environment::{NAME_BYTES, SIDES};
 use ferrotran_ir::{

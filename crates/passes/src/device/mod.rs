@@ -24,7 +24,7 @@ use ferrotran_ir::{Attributes, Build, Builder, Function, Global, Linkage, Module
 use indexmap::IndexMap;
 
 pub(crate) use gather::is_provided;
-pub use gather::{import, source_name, undefined};
+pub use gather::{import, undefined};
 pub(crate) use globals::{copies_global, copies_symbol};
 pub use maths::{needs_library, should_share_functions};
 pub(crate) use spread::routine_name;

@@ -7,11 +7,11 @@ use super::records::{Record, aligned};
 use super::{collapse::is_parallel_loop, host};
 use crate::device::{
     PTX_SYMBOL, aligned_symbol, environment_symbol, finish_name, geometry_record, geometry_symbol,
-    source_name,
 };
 use crate::nest::{Nest, iteration_count};
 use crate::{Context, place};
 use ferrotran_abi::launch::{self as abi, Executor, Geometry, MAX_BLOCK_THREADS, UNKNOWN, WARP};
+use ferrotran_abi::mangling::source_name;
 use ferrotran_abi::offload::{HOST_DEVICE, OffloadRoutine};
 use ferrotran_ir::{
     Address, Array, Attributes, Build, Builder, ComputeOp, Construct, Division, Function, Linkage,

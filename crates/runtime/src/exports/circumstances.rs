@@ -16,7 +16,7 @@ pub extern "C" fn ferrotran_observe_floats(flag: i32) -> i32 {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrotran_are_floats_observed() -> i32 {
-    (OBSERVES_FLOATS.get() || !crate::sys::has_default_float_modes()).into()
+    (OBSERVES_FLOATS.get() || !crate::arch::has_default_float_modes()).into()
 }
 
 #[unsafe(no_mangle)]

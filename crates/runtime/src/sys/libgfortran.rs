@@ -53,13 +53,7 @@ const END_OF_RECORD: i32 = -2;
 /// by a weak reference, and a shared one that the link did not name only by the loader.
 macro_rules! routine {
     ($name:literal as $type:ty) => {{
-        let linked: *mut c_void;
-        std::arch::asm!(
-            concat!(".weak ", $name),
-            concat!("mov {}, qword ptr [rip + ", $name, "@GOTPCREL]"),
-            out(reg) linked,
-            options(nostack, pure, readonly),
-        );
+        let linked = crate::arch::weak_address!($name);
         let name = CStr::from_bytes_with_nul(concat!($name, "\0").as_bytes()).ok()?;
         let address =
             if linked.is_null() { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } else { linked };

@@ -21,14 +21,16 @@ pub fn before_default_action(signals: &[c_int], report: fn(&Fault)) {
     static REPORT: OnceLock<fn(&Fault)> = OnceLock::new();
     extern "C" fn handler(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
         // SAFETY: with SA_SIGINFO the kernel passes these two records.
-        let (code, address, registers) = unsafe {
-            let context = &*context.cast::<libc::ucontext_t>();
-            ((*info).si_code, (*info).si_addr().addr(), &context.uc_mcontext.gregs)
-        };
-        let [instruction, stack_pointer] =
-            [libc::REG_RIP, libc::REG_RSP].map(|register| registers[register as usize] as usize);
+        let (info, context) = unsafe { (&*info, &*context.cast::<libc::ucontext_t>()) };
         if let Some(report) = REPORT.get() {
-            report(&Fault { signal, code, address, instruction, stack_pointer });
+            report(&Fault {
+                signal,
+                code: info.si_code,
+                // SAFETY: the field is only read as a number, whatever the signal.
+                address: unsafe { info.si_addr() }.addr(),
+                instruction: crate::arch::instruction_address(context),
+                stack_pointer: crate::arch::stack_pointer(context),
+            });
         }
         // SAFETY: sending a signal to oneself touches no memory.
         unsafe { libc::raise(signal) };

@@ -6,6 +6,7 @@ use super::{Attributes as A, Declaration};
 use crate::module::Entity;
 use crate::prelude::*;
 use ast::{AttrKind, Typing};
+use ferrotran_abi::mangling;
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 
@@ -50,7 +51,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn declare_type(&mut self, definition: &'a ast::TypeDef) -> DerivedId {
         let name = definition.name.text.clone();
         let link_name = match &self[self.scope].kind {
-            ScopeKind::Module { name: module, .. } => format!("__{module}_TYPE_{name}"),
+            ScopeKind::Module { name: module, .. } => mangling::module_type(module, &name),
             _ => {
                 let host = self.own_procedure().map_or("", |own| &own.link_name);
                 format!("{host}.{name}.type{}", self.program.derived_types.len())
@@ -61,9 +62,9 @@ impl<'a> Analyser<'a> {
             link_name,
             ..DerivedType::empty()
         });
-        self.pending_types.insert(id, PendingType::Declared(definition, self.scope));
+        self.declaring.pending_types.insert(id, PendingType::Declared(definition, self.scope));
         self.current().types.push((id, definition));
-        self.type_definitions.insert(id, (definition, self.scope));
+        self.declaring.type_definitions.insert(id, (definition, self.scope));
         self.register(&definition.name.text, Entity::Derived(id));
         id
     }
@@ -71,14 +72,16 @@ impl<'a> Analyser<'a> {
     /// Gives a derived type its components, unless that is done or under way.
     pub fn complete_type(&mut self, ty: Type) {
         let Some(id) = ty.derived() else { return };
-        if let Some(&PendingType::Declared(definition, scope)) = self.pending_types.get(&id) {
+        if let Some(&PendingType::Declared(definition, scope)) =
+            self.declaring.pending_types.get(&id)
+        {
             if self.is_template(id) {
-                self.pending_types.remove(&id);
+                self.declaring.pending_types.remove(&id);
                 return;
             }
-            self.pending_types.insert(id, PendingType::BeingLaidOut);
+            self.declaring.pending_types.insert(id, PendingType::BeingLaidOut);
             self.within(scope, |this| this.define_type(id, definition));
-            self.pending_types.remove(&id);
+            self.declaring.pending_types.remove(&id);
             if !self.type_facts[id].is_invalid {
                 self.type_facts[id].is_invalid =
                     self.within(scope, |this| this.add_bindings(id, definition)).is_err();
@@ -215,7 +218,7 @@ impl<'a> Analyser<'a> {
         let mut owns_memory = object.indirection == Indirection::Allocatable;
         if let (Type::Derived(inner), Indirection::Direct) = (object.ty, object.indirection) {
             self.complete_type(object.ty);
-            if self.pending_types.contains_key(&inner) {
+            if self.declaring.pending_types.contains_key(&inner) {
                 bail!(
                     self,
                     name.span,

@@ -17,7 +17,7 @@ impl<'a> Analyser<'a> {
                         self.declaration(name).attributes |= Attributes::NO_ARG_CHECK
                     }
                     GnuAttribute::Deprecated => _ = self.current().deprecated.insert(&name.text),
-                    _ => self.symbol_attributes.push((self.scope, name, attribute)),
+                    _ => self.declaring.symbol_attributes.push((self.scope, name, attribute)),
                 }
             }
         }
@@ -31,7 +31,7 @@ impl<'a> Analyser<'a> {
 
     /// At the end of the file, when binding labels and storage are known.
     pub fn apply_symbol_attributes(&mut self) {
-        for (scope, name, attribute) in std::mem::take(&mut self.symbol_attributes) {
+        for (scope, name, attribute) in std::mem::take(&mut self.declaring.symbol_attributes) {
             match (self.within(scope, |this| this.symbol_named(name)), attribute) {
                 (Some(symbol), GnuAttribute::Weak) => self.program.weak_symbols.push(symbol),
                 (Some(symbol), _) => self.program.never_inlined.push(symbol),

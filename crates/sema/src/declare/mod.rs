@@ -19,15 +19,34 @@ mod type_spec;
 mod union;
 mod variable;
 
-pub(crate) use derived::{ComponentFacts, PendingType, TypeFacts};
+pub(crate) use binding::BoundGeneric;
+pub(crate) use derived::{ComponentFacts, TypeFacts};
 pub(crate) use initial::Statics;
-pub(crate) use parameterised::Instances;
+
 pub use preset::{Presets, RealPreset};
 pub(crate) use procedure::Definition;
 pub(crate) use storage::ScopeStorage;
 pub(crate) use variable::VariableFacts;
 
 use crate::prelude::*;
+use derived::PendingType;
+
+/// What has been gathered from specification statements, and waits until it is needed.
+#[derive(Default)]
+pub(crate) struct State<'a> {
+    pending_types: FxHashMap<DerivedId, PendingType<'a>>,
+    type_definitions: FxHashMap<DerivedId, (&'a ast::TypeDef, ScopeId)>,
+    instances: parameterised::Instances,
+    /// The GNU attributes that belong to symbols of the object file, with their scopes.
+    symbol_attributes: Vec<(ScopeId, &'a ast::Name, ast::GnuAttribute)>,
+}
+
+impl State<'_> {
+    /// The definition of the type has not been analysed to its end.
+    pub fn is_pending(&self, id: DerivedId) -> bool {
+        self.pending_types.contains_key(&id)
+    }
+}
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 
 use super::{ComponentFacts, PendingType};
 use crate::expr::{Actual, associate};
+use crate::module::renumber;
 use crate::prelude::*;
 use ast::{ArgValue, AttrKind, Typing};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,12 @@ pub(crate) struct Instance {
     pub lengths: Vec<(String, VariableId)>,
 }
 
+renumber::without_ids!(ast::TypeDef);
+renumber::structures! {
+    Template { definition, mentions }
+    Instance { kinds, lengths }
+}
+
 #[derive(Default)]
 pub(crate) struct Instances {
     made: FxHashMap<(DerivedId, String), DerivedId>,
@@ -44,7 +51,7 @@ struct Parameter<'a> {
 impl<'a> Analyser<'a> {
     /// With the scope in which its names have their meanings.
     fn definition_of(&mut self, id: DerivedId) -> Option<(&'a ast::TypeDef, ScopeId)> {
-        if !self.type_definitions.contains_key(&id) {
+        if !self.declaring.type_definitions.contains_key(&id) {
             let Template { definition, mentions } = self.type_facts[id].template.clone()?;
             let name = self.type_facts[id].module.clone()?;
             let scope = self.new_scope(ScopeKind::Module { name, intrinsic: false }, ScopeId::FILE);
@@ -52,9 +59,9 @@ impl<'a> Analyser<'a> {
                 self[scope].define(&ast::Name { text, span: Span::default() }, Ok(meaning));
             }
             // It must last as long as the file's own tree.
-            self.type_definitions.insert(id, (Box::leak(Box::new(definition)), scope));
+            self.declaring.type_definitions.insert(id, (Box::leak(Box::new(definition)), scope));
         }
-        self.type_definitions.get(&id).copied()
+        self.declaring.type_definitions.get(&id).copied()
     }
 
     fn parent_template(&mut self, id: DerivedId) -> Option<DerivedId> {
@@ -67,14 +74,14 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn is_template(&mut self, id: DerivedId) -> bool {
-        if let Some(&known) = self.instances.is_template.get(&id) {
+        if let Some(&known) = self.declaring.instances.is_template.get(&id) {
             return known;
         }
         // The answer stays no for types that extend each other, which is reported later.
-        self.instances.is_template.insert(id, false);
+        self.declaring.instances.is_template.insert(id, false);
         let has_own = self.definition_of(id).is_some_and(|(it, _)| !it.params.is_empty());
         let answer = self.parent_template(id).is_some() || has_own;
-        self.instances.is_template.insert(id, answer);
+        self.declaring.instances.is_template.insert(id, answer);
         answer
     }
 
@@ -242,9 +249,9 @@ impl<'a> Analyser<'a> {
         let values: Vec<_> =
             kinds.iter().filter_map(|it| Some(it.1.as_integer()?.to_string())).collect();
         let suffix = format!("({})", values.join(","));
-        if let Some(&known) = self.instances.made.get(&(template, suffix.clone())) {
+        if let Some(&known) = self.declaring.instances.made.get(&(template, suffix.clone())) {
             return Ok(known);
-        } else if self.instances.made.len() == MOST_INSTANCES {
+        } else if self.declaring.instances.made.len() == MOST_INSTANCES {
             bail!(
                 self,
                 span,
@@ -260,7 +267,7 @@ impl<'a> Analyser<'a> {
             is_new = true;
             this.program.derived_types.push(DerivedType { name, link_name, ..DerivedType::empty() })
         });
-        self.instances.made.insert((template, suffix), id);
+        self.declaring.instances.made.insert((template, suffix), id);
         if !is_new {
             return Ok(id);
         }
@@ -285,8 +292,8 @@ impl<'a> Analyser<'a> {
         }
         let scope = self.scope_with(scope, &[], &lengths);
         self.type_facts[id].instance = Some(Instance { kinds, lengths });
-        self.pending_types.insert(id, PendingType::Declared(definition, scope));
-        self.instances.incomplete.push(id);
+        self.declaring.pending_types.insert(id, PendingType::Declared(definition, scope));
+        self.declaring.instances.incomplete.push(id);
         self.blaming(span, |this| this.complete_type(Type::Derived(id)));
         Ok(id)
     }
@@ -361,7 +368,7 @@ impl<'a> Analyser<'a> {
 
     /// A FINAL procedure or an assignment serves only the instance that its dummies name.
     pub fn complete_instances(&mut self) {
-        while let Some(id) = self.instances.incomplete.pop() {
+        while let Some(id) = self.declaring.instances.incomplete.pop() {
             let DerivedType { bindings, mut finals, .. } = self.program.derived_types[id].clone();
             for &procedure in bindings.iter().map(|it| &it.procedure).chain(&finals) {
                 let _ = self.complete_procedure(procedure);

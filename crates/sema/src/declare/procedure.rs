@@ -5,6 +5,7 @@ use super::{Attributes as A, Declaration};
 use crate::module::Entity;
 use crate::prelude::*;
 use ast::{Prefix, UnitKind};
+use ferrotran_abi::mangling;
 
 /// The text that defines a procedure or its interface.
 #[derive(Clone, Copy)]
@@ -39,7 +40,7 @@ impl Procedure {
     pub(crate) fn external(name: &str, span: Span) -> Procedure {
         Procedure {
             name: name.into(),
-            link_name: format!("{name}_"),
+            link_name: mangling::external(name, Default::default()),
             span,
             class: ProcedureClass::External,
             convention: Convention::Fortran,
@@ -134,7 +135,7 @@ impl<'a> Analyser<'a> {
             if is_separate { self.current_module() } else { self.current_module_or_submodule() };
         match (class, module) {
             (ProcedureClass::Module | ProcedureClass::Generated, Some(module)) => {
-                format!("__{module}_MOD_{name}")
+                mangling::module_member(&module, name)
             }
             (ProcedureClass::Internal { host }, _) => {
                 format!("{}.{name}", self.program.procedures[host].link_name)

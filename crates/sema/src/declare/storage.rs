@@ -2,6 +2,7 @@
 
 use super::Attributes as A;
 use crate::prelude::*;
+use ferrotran_abi::mangling;
 use indexmap::IndexMap;
 
 /// A larger local variable leaves the stack, unless its procedure is meant to be re-entered.
@@ -183,7 +184,7 @@ impl<'a> Analyser<'a> {
             match (&self.variable_facts[id].binding_label, &self[self.scope].kind) {
                 (Some(label), _) => (label.clone(), AreaClass::Exported),
                 (None, ScopeKind::Module { name: module, intrinsic: false }) => {
-                    (format!("__{module}_MOD_{name}"), AreaClass::Exported)
+                    (mangling::module_member(module, name), AreaClass::Exported)
                 }
                 _ => (format!("{name}.{}", self.program.areas.len()), AreaClass::Private),
             };
@@ -241,7 +242,7 @@ impl<'a> Analyser<'a> {
         ends: &mut FxHashMap<AreaId, u64>,
     ) -> Res<()> {
         let link_name = match &group.name {
-            None => "__BLNK__".into(),
+            None => mangling::BLANK_COMMON.into(),
             Some(name) => {
                 let bound = self
                     .current()

@@ -1,6 +1,5 @@
 //! Array constructors, and unrolling implied DOs.
 
-use super::Invariants;
 use crate::fold::{self, Failure};
 use crate::prelude::*;
 
@@ -49,10 +48,7 @@ impl<'a> Analyser<'a> {
         for item in items {
             match &item.kind {
                 ast::ExprKind::ImpliedDo(implied) => {
-                    self.invariants.push(Invariants::default());
-                    let values = self.array_loop(implied, state);
-                    self.invariants.pop();
-                    list.extend(values?);
+                    list.extend(self.with_own_invariants(|this| this.array_loop(implied, state))?);
                 }
                 _ => list.push(ListItem::Value(self.array_value(item, state)?)),
             }
@@ -95,24 +91,29 @@ impl<'a> Analyser<'a> {
         self.convert(value, ty)
     }
 
+    fn implied_loop(
+        &mut self,
+        implied: &'a ast::ImpliedDo,
+        state: &mut Items,
+    ) -> Res<(LoopControl, Vec<ListItem>)> {
+        let (object, limits) = self.index_control(implied.type_spec.as_ref(), &implied.control)?;
+        self.in_construct_scope(|this| {
+            let control = limits.of(this.bind_index(&implied.control.variable, object));
+            this.seek_invariants(Some(control.variable));
+            let items = this.array_items(&implied.items, state);
+            this.seek_invariants(None);
+            Ok((control, items?))
+        })
+    }
+
     /// An implied DO; or its values, if they are constant and not too many.
     fn array_loop(&mut self, implied: &'a ast::ImpliedDo, state: &mut Items) -> Res<Vec<ListItem>> {
-        // As a loop, it is not yet a constant of any size.
-        let needs_constant = std::mem::replace(&mut self.needs_constant, false);
+        // As a loop, it is not yet a constant of any size, and nothing in it is unrolled.
         let budget = std::mem::replace(&mut state.budget, 0);
-        let as_loop = self.index_control(implied.type_spec.as_ref(), &implied.control).and_then(
-            |(object, limits)| {
-                self.in_construct_scope(|this| {
-                    let control = limits.of(this.bind_index(&implied.control.variable, object));
-                    this.seek_invariants(Some(control.variable));
-                    let items = this.array_items(&implied.items, state);
-                    this.seek_invariants(None);
-                    Ok((control, items?))
-                })
-            },
-        );
-        (self.needs_constant, state.budget) = (needs_constant, budget);
+        let as_loop = self.with_needs_constant(false, |this| this.implied_loop(implied, state));
+        state.budget = budget;
         let (control, items) = as_loop?;
+        let needs_constant = self.needs_constant();
         let step = control.step.as_ref().map_or(Some(1), Expr::as_integer);
         let trips = control
             .start

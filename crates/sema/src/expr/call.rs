@@ -113,7 +113,7 @@ impl<'a> Analyser<'a> {
             Some((_, meaning)) => meaning,
         };
         if let (Meaning::Procedure(id), true) = (&meaning, is_undeclared) {
-            self.undeclared_externals.insert(*id);
+            self.expressions.undeclared_externals.insert(*id);
         }
         match meaning {
             Meaning::Intrinsic(intrinsic) => Ok(Resolved::Intrinsic(intrinsic)),

@@ -15,8 +15,8 @@ impl<'a> Analyser<'a> {
                 self.in_range(value, ty, span)
             }
             Err(Failure::NotConstant) => Ok(expr),
-            Err(Failure::TooLarge) if !self.needs_constant => Ok(expr),
-            Err(Failure::OutOfBounds(message)) if !self.needs_constant => {
+            Err(Failure::TooLarge) if !self.needs_constant() => Ok(expr),
+            Err(Failure::OutOfBounds(message)) if !self.needs_constant() => {
                 self.warn(span, message);
                 Ok(expr)
             }
@@ -25,7 +25,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn fold_limit(&self) -> u64 {
-        if self.needs_constant { fold::LARGEST_ARRAY } else { fold::LARGEST_OPTIONAL_ARRAY }
+        if self.needs_constant() { fold::LARGEST_ARRAY } else { fold::LARGEST_OPTIONAL_ARRAY }
     }
 
     pub fn fold_error(&self, failure: Failure, span: Span) -> Reported {
@@ -82,10 +82,19 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn requiring_constant<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.needs_constant, true);
-        let result = work(self);
-        self.needs_constant = outer;
-        result
+        self.with_needs_constant(true, work)
+    }
+
+    pub fn with_needs_constant<T>(
+        &mut self,
+        is_needed: bool,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.with(|this| &mut this.expressions.needs_constant, is_needed, work)
+    }
+
+    pub fn needs_constant(&self) -> bool {
+        self.expressions.needs_constant
     }
 
     pub fn check_constant(&self, expr: &Expr) -> Res<()> {

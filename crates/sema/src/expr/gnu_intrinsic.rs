@@ -7,6 +7,7 @@ use crate::prelude::*;
 use ferrotran_abi::library::{
     IS_PLACEHOLDER, PROCEDURES, YIELDING, find_function, find_subroutine,
 };
+use ferrotran_abi::mangling;
 
 impl<'a> Analyser<'a> {
     /// `has_type` says that the name is declared with one.
@@ -30,7 +31,8 @@ impl<'a> Analyser<'a> {
         let could_be_external = !self.enclosing().any(|scope| self[scope].needs_externals_declared)
             && (!is_function || has_type || self.implicit_type(&name.text)?.is_some());
         // Placeholders have the usual symbols only.
-        let has_placeholder = self.external_name(&name.text) == format!("{}_", name.text);
+        let has_placeholder =
+            self.external_name(&name.text) == mangling::external(&name.text, Default::default());
         Ok(!(YIELDING.contains(&name.text.as_str()) && could_be_external && has_placeholder))
     }
 
@@ -39,7 +41,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn may_be_intrinsic(&self, callee: &Callee) -> bool {
-        self.undeclared_externals.contains(&callee.interface)
+        self.expressions.undeclared_externals.contains(&callee.interface)
             && YIELDING.contains(&self.program.procedures[callee.interface].name.as_str())
             && self.has_gnu_intrinsics()
     }
@@ -110,9 +112,10 @@ impl<'a> Analyser<'a> {
 
     /// Calls of an intrinsic need not agree with each other, and may have keywords.
     fn without_comparing<T>(&mut self, call: impl FnOnce(&mut Self) -> Res<T>) -> Option<T> {
-        let known = self.implicit_calls.len();
-        let call = self.tentatively(call);
-        self.implicit_calls.truncate(known);
-        call
+        self.with_pushed(
+            |this| &mut this.expressions.implicit_calls,
+            [],
+            |this| this.tentatively(call),
+        )
     }
 }

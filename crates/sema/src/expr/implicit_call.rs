@@ -25,7 +25,7 @@ impl Analyser<'_> {
             };
             let scalars =
                 call.arguments.iter().map(|it| it.expr().is_some_and(is_scalar)).collect();
-            self.implicit_calls.push(ImplicitCall {
+            self.expressions.implicit_calls.push(ImplicitCall {
                 procedure: call.interface,
                 span,
                 arguments,
@@ -45,7 +45,7 @@ impl Analyser<'_> {
             .collect();
         self.check_interface_bodies(&defined);
         let mut first_calls = FxHashMap::default();
-        for call in &self.implicit_calls {
+        for call in &self.expressions.implicit_calls {
             let link_name = &self.program.procedures[call.procedure].link_name;
             let Some(definition) = defined.get(link_name) else {
                 self.compare_calls(first_calls.entry(link_name).or_insert(call), call);

@@ -12,8 +12,13 @@ pub(crate) struct Invariants {
 }
 
 impl<'a> Analyser<'a> {
+    /// Analyses an implied DO.
+    pub(super) fn with_own_invariants<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.with_pushed(|this| &mut this.expressions.invariants, [Invariants::default()], work)
+    }
+
     pub(super) fn seek_invariants(&mut self, index: Option<VariableId>) {
-        if let Some(innermost) = self.invariants.last_mut() {
+        if let Some(innermost) = self.expressions.invariants.last_mut() {
             innermost.sought_in = index.map(|index| (self.scope, index));
         }
     }
@@ -21,13 +26,14 @@ impl<'a> Analyser<'a> {
     /// An expression, or anything else that can be an actual argument or a pointer's target.
     pub fn any_expr(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
         let key = std::ptr::from_ref(expr);
-        let known = self.invariants.last().and_then(|innermost| innermost.values.get(&key));
+        let known =
+            self.expressions.invariants.last().and_then(|innermost| innermost.values.get(&key));
         if let Some(Some(value)) = known {
             return Ok(value.clone());
         }
         let is_known = known.is_some();
         let value = self.fresh_expr(expr)?;
-        let Some(innermost) = self.invariants.last_mut() else { return Ok(value) };
+        let Some(innermost) = self.expressions.invariants.last_mut() else { return Ok(value) };
         let is_invariant = match innermost.sought_in {
             Some((scope, index)) if scope == self.scope => !value.mentions(index),
             _ => is_known,

@@ -19,11 +19,22 @@ mod structure;
 
 pub(crate) use argument::{Actual, Form, associate};
 pub(crate) use call::Callee;
-pub(crate) use implicit_call::ImplicitCall;
-pub(crate) use invariants::Invariants;
+
 pub(crate) use operator::common_type;
 
 use crate::prelude::*;
+
+/// What the analysis of expressions keeps from one to the next.
+#[derive(Default)]
+pub(crate) struct State {
+    /// The expression being analysed must be constant, so folding does not give up on size.
+    needs_constant: bool,
+    /// For each implied DO being read, outermost first.
+    invariants: Vec<invariants::Invariants>,
+    implicit_calls: Vec<implicit_call::ImplicitCall>,
+    /// The procedures that are external only because a name is called.
+    undeclared_externals: FxHashSet<ProcedureId>,
+}
 
 impl<'a> Analyser<'a> {
     pub fn integer(&self, value: i128, span: Span) -> Expr {

@@ -17,7 +17,7 @@ impl<'a> Analyser<'a> {
         let name = self.program.derived_types[id].name.clone();
         if self.type_facts[id].is_invalid {
             return Err(Reported);
-        } else if self.type_facts[id].is_abstract || self.pending_types.contains_key(&id) {
+        } else if self.type_facts[id].is_abstract || self.declaring.is_pending(id) {
             bail!(
                 self,
                 span,
@@ -188,7 +188,7 @@ impl<'a> Analyser<'a> {
                 (Some(Expr { kind: ExprKind::Constant(constant), .. }), Indirection::Direct) => {
                     Some(constant.clone())
                 }
-                (Some(target), Indirection::Pointer) if self.needs_constant => {
+                (Some(target), Indirection::Pointer) if self.needs_constant() => {
                     self.static_value(target)?
                 }
                 _ => {

@@ -1,12 +1,12 @@
 //! Transcendental functions: glibc computes them in binary128, and the result is rounded once.
 
 use crate::prelude::*;
-use std::arch::x86_64::__m128i;
+use ferrotran_abi::target::QuadRegister;
 
 /// `_Float128`, which travels in one vector register.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Quad(__m128i);
+struct Quad(QuadRegister);
 
 /// `_Complex _Float128`, which travels in memory.
 #[derive(Clone, Copy)]

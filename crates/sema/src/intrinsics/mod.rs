@@ -7,6 +7,8 @@ mod special;
 mod specific;
 mod table;
 
+pub(crate) use specific::Wrappers;
+
 use crate::analyser::describe_rank;
 use crate::expr::{Actual, Callee, Form, associate, common_type};
 use crate::prelude::*;

@@ -5,6 +5,12 @@ use crate::expr::Actual;
 use crate::prelude::*;
 use std::sync::LazyLock;
 
+/// The procedure that stands for each specific intrinsic name that is used as an argument.
+#[derive(Default)]
+pub(crate) struct Wrappers {
+    by_name: FxHashMap<String, ProcedureId>,
+}
+
 /// The type of a specific function's arguments.
 #[derive(Clone, Copy)]
 pub(super) enum Takes {
@@ -61,7 +67,7 @@ pub(super) fn find(name: &str) -> Option<(Takes, &'static str)> {
 impl Analyser<'_> {
     /// A procedure that computes a specific intrinsic function.
     pub fn intrinsic_wrapper(&mut self, name: &str, span: Span) -> Res<ProcedureId> {
-        if let Some(&id) = self.wrappers.get(name) {
+        if let Some(&id) = self.wrappers.by_name.get(name) {
             return Ok(id);
         }
         let (Some((takes, _)), Some((rows, _))) = (find(name), rows_of(name)) else {
@@ -118,7 +124,7 @@ impl Analyser<'_> {
             ieee: IeeeUse::None,
             end: span,
         });
-        self.wrappers.insert(name.into(), procedure);
+        self.wrappers.by_name.insert(name.into(), procedure);
         Ok(procedure)
     }
 }

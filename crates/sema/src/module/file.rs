@@ -9,7 +9,7 @@
 //! The exception is a module far down a [chain](super::chain). Its file has a version of its own,
 //! and a list of `Link`s before the index.
 
-use super::renumber::Renumber;
+use super::renumber::{Renumber, enumerations};
 use super::{Entity, Key};
 use crate::declare::{TypeFacts, VariableFacts};
 use crate::offload::CalleeNotes;
@@ -62,24 +62,14 @@ enum Content {
     NotedProcedure(Procedure, Vec<crate::openmp::Variant>, CalleeNotes),
 }
 
-impl Renumber for Content {
-    fn renumber(&mut self, map: super::renumber::Map) {
-        match self {
-            Content::Variable(variable, facts) => {
-                variable.renumber(map);
-                facts.renumber(map);
-            }
-            Content::Procedure(procedure, variants)
-            | Content::NotedProcedure(procedure, variants, _) => {
-                procedure.renumber(map);
-                variants.iter_mut().for_each(|variant| variant.procedure.renumber(map));
-            }
-            Content::Derived(derived, facts) => {
-                derived.renumber(map);
-                facts.renumber(map);
-            }
-            Content::Area(_) | Content::Intrinsic => {}
-        }
+enumerations! {
+    Content {
+        Variable(variable, facts),
+        Procedure(procedure, variants),
+        Derived(derived, facts),
+        Area(area),
+        Intrinsic,
+        NotedProcedure(procedure, variants, notes),
     }
 }
 
@@ -153,7 +143,7 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
             Content::Variable(program.variables[id].clone(), analyser.variable_facts[id].clone())
         }
         Entity::Procedure(id) => {
-            let variants = analyser.variants.get(&id).cloned().unwrap_or_default();
+            let variants = analyser.openmp.variants.get(&id).cloned().unwrap_or_default();
             let procedure = program.procedures[id].clone();
             match analyser.offload.callee_notes.get(&id) {
                 Some(&notes) => Content::NotedProcedure(procedure, variants, notes),
@@ -318,11 +308,11 @@ impl ModuleFile {
             }
             (Entity::Procedure(id), Content::Procedure(procedure, variants)) => {
                 analyser.program.procedures[id] = procedure;
-                analyser.variants.insert(id, variants);
+                analyser.openmp.variants.insert(id, variants);
             }
             (Entity::Procedure(id), Content::NotedProcedure(procedure, variants, notes)) => {
                 analyser.program.procedures[id] = procedure;
-                analyser.variants.insert(id, variants);
+                analyser.openmp.variants.insert(id, variants);
                 analyser.offload.callee_notes.insert(id, notes);
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {

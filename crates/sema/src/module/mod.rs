@@ -6,7 +6,7 @@ mod definition;
 mod file;
 mod gfortran;
 mod intrinsic;
-mod renumber;
+pub(crate) mod renumber;
 mod staleness;
 mod submodule;
 

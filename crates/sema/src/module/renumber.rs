@@ -1,14 +1,22 @@
 //! Rewrites the ids in an entity, between a program's numbering and a module file's.
+//!
+//! The macros take a type apart with patterns that name every field and every variant, and they
+//! renumber all that they name. So a type that gains a field does not compile until it is listed
+//! here. The order of the fields decides the order of the records in a file.
 
 use super::Entity;
-use crate::declare::{TypeFacts, VariableFacts};
+use crate::declare::{BoundGeneric, ComponentFacts, TypeFacts, VariableFacts};
+use crate::meaning::Generic;
+use crate::offload::CalleeNotes;
 use crate::prelude::*;
+use crate::program::offload::Mapper;
 use crate::program::openmp::{Action, DeclaredReduction, Step};
+use std::rc::Rc;
 
 /// Gives the new id of an entity, which is of the same class.
-pub(super) type Map<'m> = &'m mut dyn FnMut(Entity) -> Entity;
+pub(crate) type Map<'m> = &'m mut dyn FnMut(Entity) -> Entity;
 
-pub(super) trait Renumber {
+pub(crate) trait Renumber {
     fn renumber(&mut self, map: Map);
 }
 
@@ -26,149 +34,143 @@ macro_rules! ids {
 
 ids!(VariableId Variable, ProcedureId Procedure, DerivedId Derived, AreaId Area);
 
-impl Renumber for (String, VariableId) {
-    fn renumber(&mut self, map: Map) {
-        self.1.renumber(map);
-    }
+/// For types that cannot hold an id.
+macro_rules! without_ids {
+    ($($name:ty),*) => {$(
+        impl $crate::module::renumber::Renumber for $name {
+            fn renumber(&mut self, _: $crate::module::renumber::Map) {}
+        }
+    )*};
 }
 
-/// Renumbers the named fields of a structure.
-macro_rules! fields {
-    ($($name:ident { $($field:ident),* })*) => {$(
-        impl Renumber for $name {
-            fn renumber(&mut self, map: Map) {
-                $(self.$field.renumber(map);)*
+/// Those after `unsaved` are the fields that module files leave out.
+macro_rules! structures {
+    ($($name:ident { $($field:ident),* $(; unsaved $($unsaved:ident),*)? })*) => {$(
+        impl $crate::module::renumber::Renumber for $name {
+            fn renumber(&mut self, map: $crate::module::renumber::Map) {
+                let $name { $($field,)* $($($unsaved: _,)*)? } = self;
+                $($crate::module::renumber::Renumber::renumber($field, map);)*
             }
         }
     )*};
 }
 
-/// Renumbers the listed bindings of each pattern of an enumeration.
-macro_rules! variants {
-    ($($name:ident { $($pattern:pat => [$($part:ident),*],)* })*) => {$(
-        impl Renumber for $name {
-            fn renumber(&mut self, map: Map) {
-                use $name::*;
-                match self {
-                    $($pattern => { $($part.renumber(map);)* })*
-                }
+macro_rules! enumerations {
+    ($($name:ident { $($variant:ident $(($($item:ident),*))? $({ $($field:ident),* })?,)* })*) => {$(
+        impl $crate::module::renumber::Renumber for $name {
+            fn renumber(&mut self, map: $crate::module::renumber::Map) {
+                match self {$(
+                    $name::$variant $(($($item),*))? $({ $($field),* })? => {
+                        $($($crate::module::renumber::Renumber::renumber($item, map);)*)?
+                        $($($crate::module::renumber::Renumber::renumber($field, map);)*)?
+                    }
+                )*}
             }
         }
     )*};
 }
 
-fields! {
-    Expr { kind, ty }
+pub(crate) use {enumerations, structures, without_ids};
+
+without_ids!(bool, u8, u16, u32, u64, usize, String, Rc<str>);
+// Constants name what they point to by its symbol.
+without_ids!(Constant, Image);
+without_ids!(AreaClass, BinaryOp, Convention, Indirection, Intent, Intrinsic, Pass, UnaryOp);
+
+structures! {
+    Expr { kind, ty, rank; unsaved span }
     Call { interface, through, arguments }
-    LibraryCall { arguments }
+    LibraryCall { row, arguments }
     LoopControl { variable, start, end, step }
     DeclaredReduction { ty, combiner, initialiser }
     Step { changed, other, action }
+    Mapper { ty, variable, items, flags }
+    Generic { specifics, namesake }
+
     Bounds { lower, upper }
-    VariableFacts { cobounds, lengths }
-    Object { ty, length, shape }
-    Variable { object, storage }
-    Component { object }
-    DerivedType { components, parent, bindings, finals }
-    TypeBound { procedure }
-    Procedure { class, dummies, result }
+    Object { ty, length, shape, indirection, contiguous, corank, automatic }
+    Passing { intent, optional, value }
+    Variable { name, object, storage, target, volatile, mirrored; unsaved span }
+    VariableFacts {
+        protected_by, on_device, cobounds, lengths;
+        unsaved selected, undecided, untyped, read_only, thread_private, attributes, scope,
+        binding_label
+    }
+    Area { link_name, class, size, align, overlaid, thread_private; unsaved initial }
+
+    DerivedType {
+        name, link_name, components, size, align, initial, owns_memory, parent, bindings, finals,
+        assignment, is_constructed
+    }
+    TypeFacts {
+        module, is_structural, is_abstract, generics, components, default, template, instance;
+        unsaved is_invalid
+    }
+    Component { name, object, offset, is_length }
+    ComponentFacts { is_private, pass, default, lengths, model }
+    TypeBound { name, procedure, pass, is_deferred, is_overridable, private_to }
+    BoundGeneric { name, slots, private_to }
+
+    Procedure {
+        name, link_name, class, convention, dummies, result, elemental, pure, recursive,
+        from_gfortran;
+        unsaved span
+    }
+    FromGfortran { obstacle }
+    CalleeNotes { has_device_code, uses_thread_private }
 }
 
-variants! {
+enumerations! {
     Type {
-        Derived(id) | Class(id) => [id],
-        Procedure(id) => [id],
-        Integer(_) | Real(_) | Complex(_) | Logical(_) | Character(_) | Assumed | Unlimited => [],
-    }
-    Dispatch {
-        Passed(_) => [],
-        Object(object) => [object],
+        Integer(kind), Real(kind), Complex(kind), Logical(kind), Character(kind),
+        Derived(id), Class(id), Procedure(id), Unlimited, Assumed,
     }
     ExprKind {
-        Binding { owner, .. } => [owner],
-        Constant(_) | Null => [],
-        Variable(id) => [id],
-        Procedure(id) => [id],
-        Component { base, .. } | ComplexPart { base, .. } | Parenthesised(base) | Unary(_, base) | Convert(base) => [base],
-        Subscript { base, subscripts } => [base, subscripts],
-        Substring { base, start, end } => [base, start, end],
-        Binary(_, left, right) => [left, right],
-        Call(call) => [call],
-        Library(call) => [call],
-        Intrinsic(_, values) | Structure(values) => [values],
-        Array { items, length } => [items, length],
-        Let { bindings, body } => [bindings, body],
+        Constant(value),
+        Variable(id),
+        Component { base, index },
+        Subscript { base, subscripts },
+        Substring { base, start, end },
+        ComplexPart { base, imaginary },
+        Parenthesised(inner),
+        Unary(op, operand),
+        Binary(op, left, right),
+        Convert(operand),
+        Call(call),
+        Intrinsic(intrinsic, arguments),
+        Library(call),
+        Array { items, length },
+        Structure(values),
+        Null,
+        Procedure(id),
+        Binding { slot, owner },
+        Let { bindings, body },
     }
-    Subscript {
-        Index(index) | Vector(index) => [index],
-        Triplet { lower, upper, stride } => [lower, upper, stride],
-    }
-    ListItem {
-        Value(value) => [value],
-        ImpliedDo(control, items) => [control, items],
-    }
-    Argument {
-        Absent => [],
-        Given(value) | ByValue(value) | ByAddress(value) => [value],
-    }
-    Length {
-        Explicit(length) => [length],
-        Constant(_) | Assumed | Deferred => [],
-    }
-    Shape {
-        Explicit(bounds) => [bounds],
-        Assumed(lower) => [lower],
-        Scalar | Deferred(_) | AssumedRank => [],
-    }
+    Dispatch { Passed(position), Object(object), }
+    Subscript { Index(index), Triplet { lower, upper, stride }, Vector(indices), }
+    ListItem { Value(value), ImpliedDo(control, items), }
+    Argument { Absent, Given(value), ByValue(value), ByAddress(value), }
+    Length { Constant(length), Explicit(length), Assumed, Deferred, }
+    Shape { Scalar, Explicit(bounds), Assumed(lower), Deferred(rank), AssumedRank, }
     Storage {
-        InArea { area, .. } => [area],
-        Pointee { pointer } => [pointer],
-        Local | Dummy(_) | Result | Construct => [],
+        Local, Dummy(passing), Result, InArea { area, offset }, Pointee { pointer }, Construct,
     }
-    ProcedureClass {
-        Internal { host } => [host],
-        Main | External | Module | Generated | Interface => [],
-    }
-    Action {
-        Assign(target, value) => [target, value],
-        Call(call) => [call],
-    }
-    Dummy {
-        Variable(id) => [id],
-        AlternateReturn => [],
-    }
+    ProcedureClass { Main, External, Module, Internal { host }, Generated, Interface, }
+    Action { Assign(target, value), Call(call), }
+    Dummy { Variable(id), AlternateReturn, }
     Meaning {
-        Variable(id) => [id],
-        Constant(value) => [value],
-        Procedure(id) => [id],
-        Derived(id) => [id],
-        Generic(crate::meaning::Generic { specifics, namesake }) => [specifics, namesake],
-        Reductions(declared) => [declared],
-        Mappers(declared) => [declared],
-        Namelist { variables, .. } => [variables],
-        Intrinsic(_) | StatementFunction | Ambiguous(..) | Unusable(_) => [],
-    }
-}
-
-impl Renumber for crate::program::offload::Mapper {
-    fn renumber(&mut self, map: Map) {
-        self.ty.renumber(map);
-        self.variable.renumber(map);
-        self.items.renumber(map);
-    }
-}
-
-impl Renumber for TypeFacts {
-    fn renumber(&mut self, map: Map) {
-        for component in &mut self.components {
-            component.default.renumber(map);
-            component.lengths.renumber(map);
-            component.model.renumber(map);
-        }
-        for (_, meaning) in self.template.iter_mut().flat_map(|it| &mut it.mentions) {
-            meaning.renumber(map);
-        }
-        self.instance.iter_mut().for_each(|instance| instance.lengths.renumber(map));
+        Variable(id),
+        Constant(value),
+        Procedure(id),
+        Intrinsic(name),
+        Generic(generic),
+        Derived(id),
+        Namelist { name, variables },
+        StatementFunction,
+        Reductions(declared),
+        Mappers(declared),
+        Ambiguous(first, second),
+        Unusable(why),
     }
 }
 

@@ -189,7 +189,7 @@ impl<'a> Analyser<'a> {
         for clause in &directive.clauses {
             match clause.kind {
                 ClauseKind::AtomicDefaultMemOrder => {
-                    self.default_memory_order =
+                    self.openmp.default_memory_order =
                         crate::stmt::memory_order(keyword(clause)).unwrap_or_default()
                 }
                 ClauseKind::UnifiedSharedMemory => {

@@ -86,6 +86,11 @@ impl<'a> Analyser<'a> {
         })
     }
 
+    /// Analyses the statements of a compute construct.
+    fn in_compute<T>(&mut self, model: Model, leaf: Leaf, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|this| &mut this.offload.compute, Some((model, leaf)), work)
+    }
+
     /// Fails if any of the statements does, as what is left of them would mislead.
     fn governed(&mut self, directive: &'a ast::Directive, kind: ConstructKind) -> Res<Vec<Stmt>> {
         let errors = self.error_count();

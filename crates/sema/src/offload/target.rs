@@ -50,9 +50,13 @@ impl<'a> Analyser<'a> {
             ))
         });
         let Ok((mut place, maps, dependences, iterated)) = head else {
-            self.offload.compute = (leaf == Leaf::Target).then_some((Model::OpenMp, leaf));
-            self.block(&directive.body);
-            self.offload.compute = None;
+            // The statements may have errors of their own to report.
+            match leaf {
+                Leaf::Target => {
+                    self.in_compute(Model::OpenMp, leaf, |this| this.block(&directive.body))
+                }
+                _ => self.block(&directive.body),
+            };
             return Err(Reported);
         };
         // Otherwise it runs at once, as it may.
@@ -230,17 +234,18 @@ impl<'a> Analyser<'a> {
     ) -> Res<StmtKind> {
         use ClauseKind::*;
         let outer = self.program.variables.len();
-        self.offload.compute = Some((Model::OpenMp, Leaf::Target));
+
         let mapped = maps.iter().filter_map(|map| map.item.root_variable()).collect();
         self.offload.unshared = Unshared::of_target(mapped, outer);
         let directives = combinable(directive);
         self.offload.combinable = directives.iter().map(|inner| inner.span).collect();
-        // The host's constructs around it are nothing to the threads inside.
-        let on_host = std::mem::take(&mut self.open_directives);
-        let (_, body) = self
-            .in_construct(&None, ConstructKind::Structured, |this| this.nest_of_leaves(directive));
-        self.open_directives = on_host;
-        self.offload.compute = None;
+        let (_, body) = self.in_compute(Model::OpenMp, Leaf::Target, |this| {
+            this.apart_from_open_directives(|this| {
+                this.in_construct(&None, ConstructKind::Structured, |this| {
+                    this.nest_of_leaves(directive)
+                })
+            })
+        });
         let body = body?;
         let sizes = self.target_sizes(directive, &body)?;
         let has_teams = directives.iter().any(|inner| inner.leaves.contains(&Leaf::Teams));

@@ -64,7 +64,7 @@ impl<'a> Analyser<'a> {
                     | Cancel
                     | CancellationPoint
             );
-        if !is_unsupported && (!is_ours || !self.open_directives.is_empty()) {
+        if !is_unsupported && (!is_ours || self.openmp.is_in_construct()) {
             return None;
         }
         let checked = self.check_clauses(directive).and_then(|()| {
@@ -122,11 +122,12 @@ impl<'a> Analyser<'a> {
 
     /// The clauses on variables go to the innermost construct.
     pub(super) fn nest_of_leaves(&mut self, directive: &'a ast::Directive) -> Res<Vec<Stmt>> {
-        let depth = self.offload.leaves.len();
-        self.offload.leaves.extend(&directive.leaves);
-        let body = self.body_of_leaves(directive);
-        self.offload.leaves.truncate(depth);
-        let body = body?;
+        let leaves = directive.leaves.iter().copied();
+        let body = self.with_pushed(
+            |this| &mut this.offload.leaves,
+            leaves,
+            |this| this.body_of_leaves(directive),
+        )?;
         if !directive.leaves.contains(&Leaf::Teams) || directive.leaves.last() == Some(&Leaf::Teams)
         {
             return Ok(body);
@@ -146,10 +147,15 @@ impl<'a> Analyser<'a> {
         let outer = self.program.variables.len();
         let clauses: Vec<&ast::Clause> = directive.clauses.iter().collect();
         let copies = self.copies(&clauses, directive);
-        let unshared = self.offload.unshared.clone();
-        copies.iter().for_each(|copies| self.offload.unshared.enter(leaves, copies, outer));
-        let body = self.governed(directive, ConstructKind::Structured);
-        self.offload.unshared = unshared;
+        let mut unshared = self.offload.unshared.clone();
+        if let Ok(copies) = &copies {
+            unshared.enter(leaves, copies, outer);
+        }
+        let body = self.with(
+            |this| &mut this.offload.unshared,
+            unshared,
+            |this| this.governed(directive, ConstructKind::Structured),
+        );
         let (mut copies, mut body) = (copies?, body?);
 
         let has_loop = leaves.iter().any(is_loop);

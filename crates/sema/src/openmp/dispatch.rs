@@ -29,9 +29,12 @@ impl<'a> Analyser<'a> {
         let mut arms = Vec::new();
         for kind in [ClauseKind::Novariants, ClauseKind::Nocontext] {
             let Some(condition) = self.logical_clause(directive, kind)? else { continue };
-            self.suppresses_variants = kind == ClauseKind::Novariants;
-            let call = self.dispatched_call(directive, &[]);
-            self.suppresses_variants = false;
+            let suppresses = kind == ClauseKind::Novariants;
+            let call = self.with(
+                |this| &mut this.openmp.suppresses_variants,
+                suppresses,
+                |this| this.dispatched_call(directive, &[]),
+            );
             arms.push((condition, call?));
         }
         let otherwise = self.dispatched_call(directive, &[Leaf::Dispatch])?;
@@ -74,7 +77,8 @@ impl<'a> Analyser<'a> {
         let clauses = all(directive, ClauseKind::IsDevicePtr)
             .chain(all(directive, ClauseKind::HasDeviceAddr));
         let on_device = self.each(clauses, Self::listed_designators)?.concat();
-        let variant = self.variants.values().flatten().find(|it| it.procedure == call.interface);
+        let variant =
+            self.openmp.variants.values().flatten().find(|it| it.procedure == call.interface);
         let positions =
             variant.filter(|_| !context.is_empty()).map(|it| it.device_pointers.clone());
         for position in positions.unwrap_or_default() {

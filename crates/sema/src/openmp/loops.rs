@@ -113,7 +113,7 @@ impl<'a> Analyser<'a> {
         {
             bail!(self, it.name.span, "`nonmonotonic` cannot go with `monotonic` or `ordered`");
         }
-        let recruits = directive.leaves == [Leaf::Loop] && self.open_directives.is_empty();
+        let recruits = directive.leaves == [Leaf::Loop] && self.openmp.open_directives.is_empty();
         Ok(Worksharing {
             schedule,
             chunk,
@@ -212,7 +212,7 @@ impl<'a> Analyser<'a> {
         let Some(clause) = directive.clauses.first() else {
             bail!(self, directive.span, "`scan` needs `inclusive` or `exclusive`");
         };
-        let around = self.open_directives.last().map(|open| open.directive);
+        let around = self.openmp.open_directives.last().map(|open| open.directive);
         let reductions = around.into_iter().flat_map(|it| all(it, ClauseKind::Reduction));
         let mut scanned = Vec::new();
         for reduction in reductions.filter(|it| it.modifier("inscan").is_some()) {

@@ -16,7 +16,7 @@ mod task;
 mod transform;
 mod variant;
 
-pub(crate) use nesting::Open;
+use nesting::Open;
 pub(crate) use reduction::{
     ACCESSIBLE_REDUCTION, DECLARED_REDUCTION, accessible_reduction, reduction_name,
 };
@@ -27,6 +27,25 @@ use crate::program::openmp::{Construct, Data, Kind, Placement};
 use crate::stmt::ConstructKind;
 use ast::{ClauseKind, Leaf};
 use clauses::{find, first_expr, has, is_loop, keyword, modifier_argument};
+
+/// What OpenMP's directives have established so far.
+#[derive(Default)]
+pub(crate) struct State<'a> {
+    /// The host's constructs around the statement being analysed, outermost first.
+    open_directives: Vec<Open<'a>>,
+    /// Within `dispatch novariants(...)`.
+    suppresses_variants: bool,
+    /// From `declare variant`. Module files carry them.
+    pub variants: FxHashMap<ProcedureId, Vec<Variant>>,
+    /// Of an ATOMIC construct that names none; `requires` sets it.
+    pub default_memory_order: MemoryOrder,
+}
+
+impl State<'_> {
+    pub fn is_in_construct(&self) -> bool {
+        !self.open_directives.is_empty()
+    }
+}
 
 fn statement_of(kind: Kind, data: Data, body: Vec<Stmt>) -> StmtKind {
     StmtKind::OpenMp(Box::new(Construct { kind, data, body }))
@@ -76,12 +95,21 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         leaves: &[Leaf],
     ) -> (ConstructId, Vec<Stmt>) {
-        let depth = self.open_directives.len();
-        self.open_directives.extend(leaves.iter().map(|&leaf| Open { leaf, directive }));
-        let block =
-            self.in_construct(&None, ConstructKind::Structured, |this| this.block(&directive.body));
-        self.open_directives.truncate(depth);
-        block
+        let opened = leaves.iter().map(|&leaf| Open { leaf, directive });
+        self.with_pushed(
+            |this| &mut this.openmp.open_directives,
+            opened,
+            |this| {
+                this.in_construct(&None, ConstructKind::Structured, |this| {
+                    this.block(&directive.body)
+                })
+            },
+        )
+    }
+
+    /// The host's constructs around a target region mean nothing to the threads inside it.
+    pub fn apart_from_open_directives<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.with(|this| &mut this.openmp.open_directives, Vec::new(), work)
     }
 
     /// The clauses on variables go to the innermost leaf that can take them, and the leaves around

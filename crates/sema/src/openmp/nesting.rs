@@ -17,7 +17,8 @@ impl<'a> Analyser<'a> {
     pub fn effective_leaves(&self, directive: &ast::Directive) -> Vec<Leaf> {
         let mut leaves = directive.leaves.clone();
         if let [before @ .., last @ Leaf::Loop] = &mut leaves[..] {
-            let around = before.last().or(self.open_directives.last().map(|open| &open.leaf));
+            let around =
+                before.last().or(self.openmp.open_directives.last().map(|open| &open.leaf));
             *last = match (find(directive, ClauseKind::Bind).map(keyword), around) {
                 (Some("parallel"), _) | (None, Some(Leaf::Parallel)) => Leaf::Do,
                 (Some("teams"), _) | (None, Some(Leaf::Teams)) => Leaf::Distribute,
@@ -29,13 +30,13 @@ impl<'a> Analyser<'a> {
 
     /// The open leaves inside the innermost `parallel`, innermost first.
     pub(super) fn closely_enclosing(&self) -> impl Iterator<Item = &Open<'a>> {
-        self.open_directives.iter().rev().take_while(|open| open.leaf != Leaf::Parallel)
+        self.openmp.open_directives.iter().rev().take_while(|open| open.leaf != Leaf::Parallel)
     }
 
     pub(super) fn check_nesting(&self, leaf: Leaf, directive: &ast::Directive) -> Res<()> {
         use Leaf::*;
         const UNSHARED: &[Leaf] = &[Do, Loop, Sections, Single, Workshare, Task, Taskloop];
-        let innermost = self.open_directives.last();
+        let innermost = self.openmp.open_directives.last();
         let closely =
             |test: &dyn Fn(Leaf) -> bool| self.closely_enclosing().find(|it| test(it.leaf));
         let obstacle = match (leaf, innermost.map(|open| open.leaf)) {
@@ -49,7 +50,7 @@ impl<'a> Analyser<'a> {
             }),
             (Masked | Master, _) => closely(&|open| UNSHARED.contains(&open)),
             (Ordered, _) => closely(&|open| matches!(open, Critical | Ordered | Task | Taskloop)),
-            (Critical, _) => self.open_directives.iter().find(|open| {
+            (Critical, _) => self.openmp.open_directives.iter().find(|open| {
                 open.leaf == Critical && critical_name(open.directive) == critical_name(directive)
             }),
             _ => None,

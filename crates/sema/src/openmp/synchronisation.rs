@@ -8,7 +8,7 @@ use ast::{ClauseArg, ClauseKind, Leaf};
 
 impl<'a> Analyser<'a> {
     pub(super) fn ordered(&mut self, directive: &'a ast::Directive) -> Res<Kind> {
-        let (span, is_orphan) = (directive.span, self.open_directives.is_empty());
+        let (span, is_orphan) = (directive.span, self.openmp.open_directives.is_empty());
         let shared_loop = self.closely_enclosing().find(|open| open.leaf == Leaf::Do);
         let promise = shared_loop.and_then(|open| find(open.directive, ClauseKind::Ordered));
         let is_dependence =
@@ -67,12 +67,12 @@ impl<'a> Analyser<'a> {
             ClauseKind::Sections => (Cancellable::Sections, &[Leaf::Section], "sections"),
             _ => (Cancellable::Taskgroup, &[Leaf::Task, Leaf::Taskloop], "task"),
         };
-        if !self.open_directives.last().is_some_and(|open| leaves.contains(&open.leaf)) {
+        if !self.openmp.open_directives.last().is_some_and(|open| leaves.contains(&open.leaf)) {
             bail!(self, span, "this must be closely nested in `{name}`");
         } else if directive.leaves == [Leaf::CancellationPoint] {
             return Ok(Kind::Cancel { construct, condition: self.logical(false, span) });
         }
-        let cancelled = self.open_directives.iter().rfind(|open| open.leaf != Leaf::Section);
+        let cancelled = self.openmp.open_directives.iter().rfind(|open| open.leaf != Leaf::Section);
         for kind in [ClauseKind::Nowait, ClauseKind::Ordered] {
             if cancelled.is_some_and(|open| has(open.directive, kind)) {
                 bail!(self, span, "a construct with `{}` cannot be cancelled", kind.name());

@@ -1,17 +1,22 @@
 //! Context selectors, and what they choose: the variants of a metadirective or of a procedure.
 
 use super::clauses::{all, find, is_name};
+use crate::module::renumber;
 use crate::prelude::*;
 use crate::stmt::memory_order;
 use ast::{ClauseArg, ClauseKind, Leaf};
+use ferrotran_abi::target::Host;
 use serde::{Deserialize, Serialize};
 
-/// What `kind` and `arch` match on the host, and on a device.
-const DEVICE_TRAITS: [(&str, [&[&str]; 2]); 3] = [
-    ("kind", [&["any", "host", "cpu"], &["any", "nohost", "gpu"]]),
-    ("arch", [&["x86_64", "x86"], &["nvptx", "nvptx64"]]),
-    ("isa", [&[], &[]]),
-];
+/// The traits of a device, each with what it matches on the host and on a GPU.
+fn device_traits(host: &Host) -> [(&'static str, [&'static [&'static str]; 2]); 3] {
+    [
+        ("kind", [&["any", "host", "cpu"], &["any", "nohost", "gpu"]]),
+        ("arch", [host.openmp_architectures, &["nvptx", "nvptx64"]]),
+        ("isa", [&[], &[]]),
+    ]
+}
+
 /// The command line and the predefined macros are those of GNU's compiler.
 const VENDORS: [&str; 2] = ["ferrotran", "gnu"];
 /// `omp_initial_device`, which always names the host.
@@ -21,7 +26,7 @@ const INITIAL_DEVICE: i128 = -1;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Selector {
     constructs: Vec<String>,
-    /// Positions in `DEVICE_TRAITS`.
+    /// Positions in `device_traits`.
     device_traits: Vec<u32>,
     /// It cannot match on the host, and on a device.
     excluded: [bool; 2],
@@ -37,6 +42,12 @@ pub(crate) struct Variant {
     selector: Selector,
     /// The positions of the arguments that `dispatch` turns into device pointers.
     pub device_pointers: Vec<usize>,
+}
+
+renumber::without_ids!([bool; 2]);
+renumber::structures! {
+    Variant { procedure, selector, device_pointers }
+    Selector { constructs, device_traits, excluded, score, size }
 }
 
 impl Selector {
@@ -72,7 +83,8 @@ impl<'a> Analyser<'a> {
             let properties: Vec<String> = it.properties.iter().map(property_name).collect();
             let are_among =
                 |known: &[&str]| properties.iter().all(|it| known.contains(&it.as_str()));
-            let device_trait = DEVICE_TRAITS.iter().position(|it| it.0 == name);
+            let traits = device_traits(self.options.host);
+            let device_trait = traits.iter().position(|&(known, _)| known == name);
             let holds = match (set, name, &it.properties[..]) {
                 // It asks for a version that takes vectors, and no such call is ever made.
                 ("construct", "simd", [_, ..]) => [false; 2],
@@ -82,11 +94,11 @@ impl<'a> Analyser<'a> {
                 }
                 ("device", _, [_, ..]) if let Some(position) = device_trait => {
                     selector.device_traits.push(position as u32);
-                    DEVICE_TRAITS[position].1.map(are_among)
+                    traits[position].1.map(are_among)
                 }
                 ("target_device", _, [_, ..]) if let Some(position) = device_trait => {
                     selector.device_traits.push(position as u32);
-                    let holds = DEVICE_TRAITS[position].1.map(are_among);
+                    let holds = traits[position].1.map(are_among);
                     target_fits = [0, 1].map(|side| target_fits[side] && holds[side]);
                     [true; 2]
                 }
@@ -96,7 +108,7 @@ impl<'a> Analyser<'a> {
                 }
                 ("implementation", "vendor", _) => [are_among(&VENDORS); 2],
                 ("implementation", "atomic_default_mem_order", [_]) => {
-                    [memory_order(&properties[0]) == Some(self.default_memory_order); 2]
+                    [memory_order(&properties[0]) == Some(self.openmp.default_memory_order); 2]
                 }
                 ("implementation", ..) => [false; 2],
                 ("user", "condition", [condition]) => {
@@ -146,7 +158,7 @@ impl<'a> Analyser<'a> {
     /// The leaves around the current statement, from the innermost `target` if there is one.
     fn construct_context(&self) -> Vec<Leaf> {
         match &self.offload.leaves[..] {
-            [] => self.open_directives.iter().map(|open| open.leaf).collect(),
+            [] => self.openmp.open_directives.iter().map(|open| open.leaf).collect(),
             leaves => leaves.to_vec(),
         }
     }
@@ -268,7 +280,7 @@ impl<'a> Analyser<'a> {
         {
             bail!(self, span, "`{}` does not have the interface of `{}`", second.name, first.name);
         }
-        self.variants.entry(base).or_default().push(Variant {
+        self.openmp.variants.entry(base).or_default().push(Variant {
             procedure,
             selector,
             device_pointers,
@@ -296,7 +308,7 @@ impl<'a> Analyser<'a> {
 
     /// What a call of this procedure calls here.
     pub fn variant_of(&self, base: ProcedureId) -> ProcedureId {
-        let variants = self.variants.get(&base).filter(|_| !self.suppresses_variants);
+        let variants = self.openmp.variants.get(&base).filter(|_| !self.openmp.suppresses_variants);
         let ranked = variants.into_iter().flatten().rev().filter_map(|variant| {
             Some((variant.selector.rank(&self.construct_context())?, variant.procedure))
         });

@@ -53,6 +53,8 @@ ids! {
 /// One source file, with the entities it imports from modules.
 #[derive(Debug, Default)]
 pub struct Program {
+    /// The machine that it has been analysed for.
+    pub host: &'static ferrotran_abi::target::Host,
     pub variables: PrimaryMap<VariableId, Variable>,
     pub procedures: PrimaryMap<ProcedureId, Procedure>,
     pub derived_types: PrimaryMap<DerivedId, DerivedType>,

@@ -29,7 +29,8 @@ impl<'a> Analyser<'a> {
                     && !dummy.target
                 {
                     let Expr { ty, rank, span, .. } = value.value;
-                    operands[1].value = Expr {
+                    let source = operands.last_mut().expect("an assignment has two operands");
+                    source.value = Expr {
                         kind: ExprKind::Parenthesised(Box::new(value.value)),
                         ty,
                         rank,
@@ -194,7 +195,7 @@ return Err(self.report(match meaning {
                 return Ok(Expr { ty: pointer.ty, rank, ..target });
             }
             // While a type is being defined, its procedures' interfaces cannot be resolved yet.
-            (Type::Procedure(_), Type::Procedure(_)) if self.needs_constant => return Ok(target),
+            (Type::Procedure(_), Type::Procedure(_)) if self.needs_constant() => return Ok(target),
             (Type::Procedure(own), Type::Procedure(other)) => {
                 self.complete_procedure(own)?;
                 self.complete_procedure(other)?;

@@ -147,7 +147,7 @@ impl<'a> Analyser<'a> {
         }
         let mut order = order
             .and_then(|clause| memory_order(clause.kind.name()))
-            .unwrap_or(self.default_memory_order);
+            .unwrap_or(self.openmp.default_memory_order);
         // A failed comparison gets the order of a successful one, which must then be as strong.
         let failure = directive.clauses.iter().find(|clause| clause.kind == Clause::Fail);
         for modifier in failure.iter().flat_map(|clause| &clause.modifiers) {

@@ -44,6 +44,12 @@ pub(crate) struct Flow<'a> {
     pub last_failed_loop: Option<Span>,
 }
 
+/// Gives each construct of the file an id of its own.
+#[derive(Default)]
+pub(crate) struct ConstructIds {
+    count: u32,
+}
+
 impl<'a> Flow<'a> {
     /// Finds what a statement may need before it is reached.
     pub(super) fn survey(&mut self, body: &'a [ast::Stmt]) {
@@ -82,8 +88,8 @@ impl<'a> Flow<'a> {
 
 impl<'a> Analyser<'a> {
     pub fn new_construct_id(&mut self) -> ConstructId {
-        self.construct_count += 1;
-        ConstructId::from_u32(self.construct_count - 1)
+        self.construct_ids.count += 1;
+        ConstructId::from_u32(self.construct_ids.count - 1)
     }
 
     /// Runs `work` inside a new construct.

@@ -16,7 +16,7 @@ mod select_rank;
 mod select_type;
 
 pub(crate) use atomic::memory_order;
-pub(crate) use flow::{ConstructKind, Flow};
+pub(crate) use flow::{ConstructIds, ConstructKind, Flow};
 
 use crate::prelude::*;
 use ast::StmtKind as Syntax;
@@ -72,13 +72,21 @@ impl<'a> Analyser<'a> {
             Syntax::Format(_) | Syntax::Continue => return,
             _ => {}
         }
-        let outer = std::mem::take(&mut self.flow.before);
-        let kinds = match &statement.kind {
-            Syntax::Nullify(pointers) => self.each(pointers, Self::nullify),
-            Syntax::AssignedGoto { variable, labels } => self.assigned_goto(variable, labels, span),
-            _ => self.statement(statement).map(|kind| vec![kind]),
-        };
-        statements.extend(std::mem::replace(&mut self.flow.before, outer));
+        let kinds = self.with(
+            |this| &mut this.flow.before,
+            Vec::new(),
+            |this| {
+                let kinds = match &statement.kind {
+                    Syntax::Nullify(pointers) => this.each(pointers, Self::nullify),
+                    Syntax::AssignedGoto { variable, labels } => {
+                        this.assigned_goto(variable, labels, span)
+                    }
+                    _ => this.statement(statement).map(|kind| vec![kind]),
+                };
+                statements.append(&mut this.flow.before);
+                kinds
+            },
+        );
         if kinds.is_err() && matches!(statement.kind, Syntax::Do(_) | Syntax::Directive(_)) {
             self.flow.last_failed_loop = Some(span);
         }

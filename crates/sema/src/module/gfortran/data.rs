@@ -5,6 +5,7 @@ use super::text::{Node, Read, unknown_form};
 use super::{Entity, Importer, unplaced};
 use crate::declare::{ComponentFacts, TypeFacts};
 use crate::prelude::*;
+use ferrotran_abi::mangling;
 use ferrotran_abi::{Category, descriptor};
 
 fn indirection(attributes: &Node) -> Indirection {
@@ -100,7 +101,7 @@ impl Importer<'_, '_> {
             return Ok(id);
         }
         let name = symbol.name.to_ascii_lowercase();
-        let link_name = format!("__{}_TYPE_{name}", symbol.module);
+        let link_name = mangling::module_type(&symbol.module, &name);
         let derived = DerivedType { name, link_name, ..DerivedType::empty() };
         let id = self.analyser.program.derived_types.push(derived);
         self.remember(number, &symbol, Entity::Derived(id));
@@ -299,7 +300,7 @@ impl Importer<'_, '_> {
                 area.align = area.align.max(align);
             }
             area.link_name = match (block.at(0)?.text()?, block.at(4)?.text()?) {
-                (blank @ "__BLNK__", _) => blank.into(),
+                (blank @ mangling::BLANK_COMMON, _) => blank.into(),
                 (name, "") => self.analyser.external_name(name),
                 (_, label) => label.into(),
             };

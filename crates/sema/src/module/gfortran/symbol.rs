@@ -8,6 +8,7 @@
 //! | component | number, name, type, shape, two fields of type parameters, attributes, access, initialiser, perhaps a binding |
 
 use super::text::{Node, Read, Reader, unknown_form};
+use ferrotran_abi::mangling;
 
 /// A symbol's number in its file; zero stands for none.
 pub type Number = i64;
@@ -102,7 +103,7 @@ impl Symbol {
         } else if self.is("EXTERNAL") && !self.is("MODULE_PROCEDURE") && !self.is("PROC_POINTER") {
             analyser.external_name(name)
         } else {
-            format!("__{module}_MOD_{name}")
+            mangling::module_member(module, name)
         }
     }
 }

@@ -137,15 +137,22 @@ struct Recorder<'p> {
     is_masked: bool,
 }
 
+impl Scoped for Recorder<'_> {}
+
 impl<'p> Recorder<'p> {
     fn new(program: &'p Program) -> Self {
         Recorder { program, events: Vec::new(), hidden: Vec::new(), is_masked: false }
     }
 
     fn recorded(&mut self, record: impl FnOnce(&mut Self)) -> Vec<Event<'p>> {
-        let outer = std::mem::take(&mut self.events);
-        record(self);
-        std::mem::replace(&mut self.events, outer)
+        self.with(
+            |this| &mut this.events,
+            Vec::new(),
+            |this| {
+                record(this);
+                std::mem::take(&mut this.events)
+            },
+        )
     }
 
     fn maybe(&mut self, record: impl FnOnce(&mut Self)) {
@@ -326,9 +333,11 @@ impl<'p> Recorder<'p> {
     }
 
     fn masked(&mut self, body: &'p [Stmt]) {
-        let was_masked = std::mem::replace(&mut self.is_masked, true);
-        self.maybe(|this| this.statements(body));
-        self.is_masked = was_masked;
+        self.with(
+            |this| &mut this.is_masked,
+            true,
+            |this| this.maybe(|this| this.statements(body)),
+        );
     }
 
     fn choose(&mut self, id: ConstructId, arms: impl Iterator<Item = &'p Vec<Stmt>>) {

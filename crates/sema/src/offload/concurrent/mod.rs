@@ -136,11 +136,13 @@ impl<'a> Analyser<'a> {
             );
         let (errors, outer_variable_count) = (self.error_count(), self.program.variables.len());
         let depth = self.offload.loops.len();
-        if is_shared {
-            self.offload.loops.push(0);
-        }
-        let kind = self.do_construct(construct);
-        self.offload.loops.truncate(depth);
+        // A shared loop counts as one of OpenACC's that names no level.
+        let levels = if is_shared { vec![0] } else { Vec::new() };
+        let kind = self.with_pushed(
+            |this| &mut this.offload.loops,
+            levels,
+            |this| this.do_construct(construct),
+        );
         let statement = Stmt { kind: kind?, span };
         let shared = locality.iter().flat_map(|spec| match spec {
             ast::Locality::Shared(names) => &names[..],

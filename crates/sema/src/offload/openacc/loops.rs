@@ -77,14 +77,17 @@ impl<'a> Analyser<'a> {
             (None, tile) => Ok(tile.map_or(1, |tile| tile.args.len())),
         };
         let finest = [Vector, Worker, Gang].into_iter().position(has).map_or(0, |it| 3 - it as u8);
-        self.offload.loops.push(finest);
+
         // Branches leave the loops of real routines, which then run in order.
         let kind = match order == Order::Independent && self.offload.compute.is_some() {
             true => ConstructKind::Structured,
             false => ConstructKind::Scoped,
         };
-        let body = self.governed(directive, kind);
-        self.offload.loops.pop();
+        let body = self.with_pushed(
+            |this| &mut this.offload.loops,
+            [finest],
+            |this| this.governed(directive, kind),
+        );
         let it = Loop { depth: depth?, order, levels: levels?, copies: copies? };
         self.shared_loop(it, (body?, outer), directive.span)
     }

@@ -60,29 +60,34 @@ impl<'a> Analyser<'a> {
     ) -> Res<StmtKind> {
         let (maps, addresses) =
             (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
-        let state = &mut self.offload;
-        let outer = (state.visible.len(), state.device_addresses.len(), state.default.clone());
+        let mut visible = Vec::new();
+        let mut on_device = Vec::new();
         for map in maps.iter().flatten() {
-            let list = if map.flags & LOOKUP == 0 {
-                &mut state.visible
-            } else {
-                &mut state.device_addresses
-            };
-            list.extend(
-                map.item.root_variable().filter(|&id| map.flags & LOOKUP == 0 || map.is_of(id)),
-            );
+            let Some(id) = map.item.root_variable() else { continue };
+            if map.flags & LOOKUP == 0 {
+                visible.push(id);
+            } else if map.is_of(id) {
+                on_device.push(id);
+            }
         }
-        state.device_addresses.extend(addresses.iter().flatten());
-        state.default =
-            find(clauses, ClauseKind::Default).map(|it| keyword(it).into()).or(outer.2.clone());
+        on_device.extend(addresses.iter().flatten());
+        let default = self.default_clause(clauses);
         let kind = match directive.leaves[0] {
             Leaf::Data => ConstructKind::DataRegion,
             _ => ConstructKind::Structured,
         };
-        let body = self.governed(directive, kind);
-        self.offload.visible.truncate(outer.0);
-        self.offload.device_addresses.truncate(outer.1);
-        self.offload.default = outer.2;
+        let governed = |this: &mut Self| {
+            this.with(
+                |this| &mut this.offload.default,
+                default,
+                |this| this.governed(directive, kind),
+            )
+        };
+        let body = self.with_pushed(
+            |this| &mut this.offload.visible,
+            visible,
+            |this| this.with_pushed(|this| &mut this.offload.device_addresses, on_device, governed),
+        );
         let mut maps = addresses.and(maps)?;
         if find(clauses, ClauseKind::IfPresent).is_some() {
             maps.iter_mut().for_each(|map| map.flags &= !PRESENT);
@@ -94,6 +99,12 @@ impl<'a> Analyser<'a> {
             return Ok(plain(body?));
         }
         Ok(construct(Kind::Data(maps), place, body?))
+    }
+
+    /// The keyword of the `default` clause among these, or else of the nearest one around.
+    fn default_clause(&self, clauses: &[&'a Clause]) -> Option<String> {
+        let own = find(clauses, ClauseKind::Default).map(|clause| keyword(clause).into());
+        own.or_else(|| self.offload.default.clone())
     }
 
     fn openacc_compute(
@@ -114,22 +125,18 @@ impl<'a> Analyser<'a> {
             (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
         let copies = self.copies(&own, directive);
         self.offload.sizes = self.launch_sizes(clauses).unwrap_or_default();
-        self.offload.compute = Some((Model::OpenAcc, leaf));
-        let body = match is_combined {
-            true => {
-                self.in_construct(&None, ConstructKind::Structured, |this| {
-                    this.openacc_loop(directive, clauses, false)
-                })
-                .1
+        let body = self.in_compute(Model::OpenAcc, leaf, |this| {
+            if !is_combined {
+                return this.governed(directive, ConstructKind::Structured);
             }
-            false => self.governed(directive, ConstructKind::Structured),
-        };
-        self.offload.compute = None;
+            let (_, body) = this.in_construct(&None, ConstructKind::Structured, |this| {
+                this.openacc_loop(directive, clauses, false)
+            });
+            body
+        });
         let (maps, mut device_addresses, copies, body) = (maps?, addresses?, copies?, body?);
         device_addresses.extend(&self.offload.device_addresses);
-        let default = find(clauses, ClauseKind::Default)
-            .map(|it| keyword(it).into())
-            .or(self.offload.default.clone());
+        let default = self.default_clause(clauses);
         let first = copies.first.clone();
         let body = wrap(Kind::Scope(Scope { is_of_gangs: true, copies }), body, span);
         let style = match leaf {

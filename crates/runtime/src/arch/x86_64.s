@@ -1,0 +1,5 @@
+# A function that does nothing but name the table `entries`, which the build script writes.
+.text
+keep_entries:
+    lea entries(%rip), %rax
+    ret
