@@ -64,7 +64,8 @@ impl Lowerer<'_, '_> {
 
     /// One of the program's own integer operations, if an option says how it overflows.
     pub fn careful_arithmetic(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
-        let (overflow, ty) = (self.unit.options.overflow, self.ty(a));
+        let overflow = self.unit.options.overflow;
+        let ty = self.ty(a);
         if overflow == Overflow::Undefined || !ty.is_integer() {
             return None;
         }
@@ -111,11 +112,12 @@ impl Lowerer<'_, '_> {
     /// Found by dividing, as a device has no wider integer to multiply in.
     fn product_wrapped(&mut self, a: Value, b: Value, product: Value) -> Value {
         // Dividing by 0 or -1 could fault, so those take `b` back as it is.
-        let (is_zero, is_negation) = (self.is_zero(a), self.compare_with(Predicate::Equal, a, -1));
+        let is_zero = self.is_zero(a);
+        let is_negation = self.compare_with(Predicate::Equal, a, -1);
         let is_special = self.or(is_zero, is_negation);
         let one = self.int(self.ty(a), 1);
-        let (dividend, divisor) =
-            (self.select(is_special, b, product), self.select(is_special, one, a));
+        let dividend = self.select(is_special, b, product);
+        let divisor = self.select(is_special, one, a);
         let quotient = self.div(dividend, divisor);
         let differs = self.compare(Predicate::NotEqual, quotient, b);
         // Only the most negative number is still negative when it is negated.
@@ -136,10 +138,11 @@ impl Lowerer<'_, '_> {
         let Subscripted { array, axis, lower, extent } = of;
         let name = self.quoted_name(array, "constant");
         let subject = format!("Index {{}} of dimension {} of array {name}", axis + 1);
-        let (index, end) = (self.add(lower, offset), self.add(lower, extent));
+        let index = self.add(lower, offset);
+        let end = self.add(lower, extent);
         let upper = self.plus(end, -1);
         let is_open = axis + 1 == usize::from(array.rank)
-            && self.object_of(array).is_some_and(|it| it.shape.is_assumed_size());
+            && self.object_of(array).is_some_and(|object| object.shape.is_assumed_size());
         let (outside, message) = if is_open {
             (self.compare_with(Predicate::Less, offset, 0), "is below its lower bound of {}")
         } else {
@@ -152,7 +155,8 @@ impl Lowerer<'_, '_> {
 
     pub fn check_index(&mut self, of: Subscripted, index: Value) {
         if self.checks().bounds {
-            let (offset, always) = (self.sub(index, of.lower), self.bool(true));
+            let offset = self.sub(index, of.lower);
+            let always = self.bool(true);
             self.check_offset(of, offset, always);
         }
     }
@@ -166,7 +170,8 @@ impl Lowerer<'_, '_> {
 
     pub fn check_section(&mut self, of: Subscripted, range: Range) {
         if self.checks().bounds {
-            let (has_elements, steps) = (self.is_nonzero(range.count), self.plus(range.count, -1));
+            let has_elements = self.is_nonzero(range.count);
+            let steps = self.plus(range.count, -1);
             let last = self.index_at(range, steps);
             self.check_offset(of, range.start, has_elements);
             self.check_offset(of, last, has_elements);
@@ -191,9 +196,10 @@ impl Lowerer<'_, '_> {
         let length = self.length_of(string, expr.ty);
         let early = self.compare_with(Predicate::Less, first, 1);
         let late = self.compare(Predicate::Greater, last, length);
-        let (outside, is_used) =
-            (self.or(early, late), self.compare(Predicate::LessOrEqual, first, last));
-        let (failed, name) = (self.and(outside, is_used), self.quoted_name(expr, "a constant"));
+        let outside = self.or(early, late);
+        let is_used = self.compare(Predicate::LessOrEqual, first, last);
+        let failed = self.and(outside, is_used);
+        let name = self.quoted_name(expr, "a constant");
         let message = format!("Substring {{}}:{{}} of {name} is outside its length of {{}}");
         self.fail_when(failed, &message, &[first, last, length]);
     }
@@ -216,7 +222,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub fn check_operands(&mut self, values: &[Value]) {
-        let arrays: Vec<Value> = values.iter().copied().filter(|&it| self.rank(it) > 0).collect();
+        let arrays: Vec<Value> =
+            values.iter().copied().filter(|&value| self.rank(value) > 0).collect();
         for pair in arrays.windows(2) {
             self.check_shapes(pair[0], pair[1], |_| ["one operand".into(), "another".into()]);
         }
@@ -275,7 +282,8 @@ impl Lowerer<'_, '_> {
         if self.is_in_compute_region() && expr.base().is_none() && expr.rank > 0 {
             return;
         }
-        let (exists, name) = (self.exists(data), self.quoted_name(expr, "result"));
+        let exists = self.exists(data);
+        let name = self.quoted_name(expr, "result");
         let missing = self.not(exists);
         self.fail_when(missing, &format!("{kind} {name} is not {state}"), &[]);
     }
@@ -313,10 +321,12 @@ impl Lowerer<'_, '_> {
             Ishft | Ishftc => ("shift", -width(), width()),
             _ => return,
         };
-        let (count, start) = (self.convert(x[1], ir::Type::I64), self.i64(least));
+        let count = self.convert(x[1], ir::Type::I64);
+        let start = self.i64(least);
         let offset = self.binary(Binary::WrappingSub, count, start);
         let inside = self.compare_with(Predicate::UnsignedLess, offset, most - least + 1);
-        let (outside, name) = (self.not(inside), format!("{intrinsic:?}").to_uppercase());
+        let outside = self.not(inside);
+        let name = format!("{intrinsic:?}").to_uppercase();
         let message = format!("The {what} {{}} given to {name} is outside {least}:{most}");
         self.fail_when(outside, &message, &[count]);
     }
@@ -332,9 +342,11 @@ impl Lowerer<'_, '_> {
         module
             .globals
             .insert(symbol.clone(), ir::Global { size: 1, align: 1, ..Default::default() });
-        let (flag, [no, yes]) = (self.symbol(symbol), [0, 1].map(|it| self.int(ir::Type::I8, it)));
+        let flag = self.symbol(symbol);
+        let [no, yes] = [0, 1].map(|byte| self.int(ir::Type::I8, byte));
         let state = self.load(flag, ir::Type::I8);
-        let (is_active, name) = (self.is_nonzero(state), &procedure.name);
+        let is_active = self.is_nonzero(state);
+        let name = &procedure.name;
         let message = format!("'{name}' is called while it is running, but is not RECURSIVE");
         self.fail_when(is_active, &message, &[]);
         self.store(flag, yes);

@@ -43,7 +43,9 @@ pub struct State {
 fn mentioned_in(statements: &[Stmt]) -> IndexSet<VariableId> {
     let mut mentioned = IndexSet::new();
     Stmt::walk_all(statements, &mut |node| {
-        mentioned.extend(if let Node::Variable(id) = node { Some(id) } else { None })
+        if let Node::Variable(id) = node {
+            mentioned.insert(id);
+        }
     });
     mentioned
 }
@@ -61,6 +63,7 @@ impl Unit<'_> {
         }
     }
 
+    /// Gives whether the variable has static storage in this file.
     fn describe_static(&mut self, id: VariableId, owner: Owner) -> bool {
         let variable = &self.program.variables[id];
         let Storage::InArea { area, offset } = variable.storage else { return false };
@@ -114,7 +117,8 @@ impl Unit<'_> {
         if !self.module.debug.structures.contains_key(&key) {
             // Stands in while the components are described, as they may point to this type.
             self.module.debug.structures.insert(key.clone(), debug::Structure::default());
-            let parent = derived.parent.map(|it| self.element_type(Type::Derived(it), None));
+            let parent =
+                derived.parent.map(|parent| self.element_type(Type::Derived(parent), None));
             let own = derived.components.iter().skip(parent.iter().len());
             let members = own.map(|component| debug::Member {
                 name: component.name.clone(),
@@ -122,7 +126,8 @@ impl Unit<'_> {
                 offset: component.offset,
                 size: self.program.storage_of(&component.object).map_or(0, |(size, _)| size),
             });
-            let (name, members) = (derived.name.clone(), members.collect());
+            let name = derived.name.clone();
+            let members = members.collect();
             let structure = debug::Structure { name, size: derived.size, parent, members };
             self.module.debug.structures.insert(key.clone(), structure);
         }
@@ -180,7 +185,8 @@ impl Unit<'_> {
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    /// As soon as it is bound, since a debugger stops at the first branch of a procedure.
+    /// Describes a dummy. This must follow its binding at once, as a debugger stops at the first
+    /// branch of a procedure.
     pub fn describe_dummy(&mut self, procedure: &Procedure, id: VariableId) {
         if self.unit.options.debug >= Detail::Free {
             let mut dummies = procedure.dummies.iter().flatten();
@@ -190,12 +196,13 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// Once its variables exist.
+    /// Describes a procedure and its variables, which must all be bound by now.
     pub fn describe_procedure(&mut self, procedure: &Procedure, body: &Body) {
         if self.unit.options.debug == Detail::Nothing {
             return;
         }
-        let (program, symbol) = (self.program, Symbol::from(procedure.link_name.as_str()));
+        let program = self.program;
+        let symbol = Symbol::from(procedure.link_name.as_str());
         self.at(procedure.span);
         let spans = body.variables.iter().map(|&id| program.variables[id].span);
         let mut preamble: FxHashSet<_> =
@@ -203,8 +210,8 @@ impl<'p> Lowerer<'_, 'p> {
         // A variable with an implicit type has the place of its first use.
         for statement in &body.statements {
             statement.walk(&mut |node| {
-                if let Node::Stmt(it) = node {
-                    preamble.remove(&self.unit.location(it.span));
+                if let Node::Stmt(inner) = node {
+                    preamble.remove(&self.unit.location(inner.span));
                 }
             });
         }
@@ -233,7 +240,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.describe_variable(id, None);
             }
         }
-        // Those of hosts and modules get the meaning that their names have here.
+        // Variables of hosts and modules are described here too, so that a debugger finds them by name.
         for id in mentioned_in(&body.statements) {
             if !variables.contains(&id) && self.is_outer(id) {
                 self.describe_variable(id, None);
@@ -309,13 +316,16 @@ impl<'p> Lowerer<'_, 'p> {
                 last_line = last_line.max(location.line);
             }
         });
-        let (parent, file, first_line) = (self.debug.scope, first.file, first.line);
+        let parent = self.debug.scope;
+        let file = first.file;
+        let first_line = first.line;
         let scope = debug::Scope { parent, file, first_line, last_line };
         self.debug.scope = Some(self.unit.module.debug.scopes.insert_full(scope).0);
     }
 
     fn describe_variable(&mut self, id: VariableId, argument: Option<(Symbol, usize)>) {
-        let (variable, detail) = (&self.program.variables[id], self.unit.options.debug);
+        let variable = &self.program.variables[id];
+        let detail = self.unit.options.debug;
         let object = &variable.object;
         let is_users = variable.name.starts_with(|first: char| first.is_ascii_alphabetic());
         if detail < Detail::Free || !is_users || matches!(variable.storage, Storage::Pointee { .. })
@@ -338,7 +348,8 @@ impl<'p> Lowerer<'_, 'p> {
                 } else if detail == Detail::Everything {
                     let is_open = object.shape.is_assumed_size();
                     let form = if is_open { Form::AssumedSize } else { Form::Shaped };
-                    let (size, rank) = (self.program.element_size(object), self.rank(data) as u8);
+                    let size = self.program.element_size(object);
+                    let rank = self.rank(data) as u8;
                     let ty = self.unit.descriptor_type(object.ty, size, Some(rank), form, true);
                     (self.describe(data, object.ty), ty)
                 } else {
@@ -355,13 +366,15 @@ impl<'p> Lowerer<'_, 'p> {
             let slot = self.spill(address);
             self.mark_slot(slot, number);
         }
-        let (name, location) = (variable.name.clone(), self.unit.location(variable.span));
+        let name = variable.name.clone();
+        let location = self.unit.location(variable.span);
         let local =
             debug::Local { name, ty, location, scope: self.debug.scope, argument, is_indirect };
         self.unit.module.debug.locals.push(local);
     }
 
-    /// Fails unless the address is that of a stack slot that no other variable has taken.
+    /// Marks the stack slot at this address as the local variable's of this number. Gives false if
+    /// it is no slot, or another variable has it.
     fn mark_slot(&mut self, mut address: Value, number: u32) -> bool {
         let function = &mut self.builder.function;
         while let Definition::Result(op) = function[address].definition {

@@ -88,7 +88,8 @@ impl<'a> Analyser<'a> {
         let mut diagnostics = self.diagnostics.into_inner();
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
-        let (module_files, modules_read) = (self.modules.written, self.modules.read);
+        let module_files = self.modules.written;
+        let modules_read = self.modules.read;
         Analysis { program: self.program, module_files, modules_read, diagnostics }
     }
 
@@ -114,8 +115,9 @@ impl<'a> Analyser<'a> {
     pub fn blaming<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> T) -> T {
         let known = self.diagnostics.borrow().len();
         let result = work(self);
-        for diagnostic in
-            self.diagnostics.get_mut()[known..].iter_mut().filter(|it| it.span.is_unknown())
+        for diagnostic in self.diagnostics.get_mut()[known..]
+            .iter_mut()
+            .filter(|diagnostic| diagnostic.span.is_unknown())
         {
             diagnostic.span = span;
         }

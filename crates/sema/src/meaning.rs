@@ -93,7 +93,7 @@ impl Meaning {
                 generic.namesake = Some(Box::new(other));
                 allowed.then_some(Meaning::Generic(generic))
             }
-            // Programs had their own before the standard did.
+            // Programs defined these names before Fortran 2023 did, so their own versions win.
             (Meaning::Intrinsic(name), own) | (own, Meaning::Intrinsic(name))
                 if matches!(name.as_str(), "f_c_string" | "c_f_strpointer") =>
             {

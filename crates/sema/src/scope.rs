@@ -49,7 +49,7 @@ pub(crate) struct Scope<'a> {
     pub needs_externals_declared: bool,
     pub implicit_rules: Vec<&'a ast::ImplicitRule>,
     pub private_by_default: bool,
-    pub access: FxHashMap<String, (ast::Access, Span)>,
+    pub access: FxHashMap<String, (ast::Accessibility, Span)>,
     /// The names that `!GCC$ ATTRIBUTES DEPRECATED` marks in it.
     pub deprecated: FxHashSet<&'a str>,
     /// The procedures that its interface bodies and CONTAINS part define.
@@ -217,7 +217,7 @@ impl<'a> Analyser<'a> {
                 Some(Meaning::Unusable(why)) => bail!(self, span, "`{name}` {why}"),
                 Some(meaning) => {
                     // A procedure looks up its own arguments and result where it names them.
-                    let declared_at = || self[scope].symbols.get(name).map(|it| it.span);
+                    let declared_at = || self[scope].symbols.get(name).map(|symbol| symbol.span);
                     if self.options.optional_warnings && declared_at() != Some(span) {
                         self.mentions.note(&meaning);
                     }
@@ -249,7 +249,8 @@ impl<'a> Analyser<'a> {
 
     /// The generic interfaces of this name in the current scope and its hosts, innermost first.
     pub fn visible_generics(&mut self, name: &str, span: Span) -> Res<Vec<Generic>> {
-        let (mut generics, mut start) = (Vec::new(), Some(self.scope));
+        let mut generics = Vec::new();
+        let mut start = Some(self.scope);
         while let Some((scope, meaning)) = self.lookup_from(start, name, span)? {
             match meaning {
                 Meaning::Generic(generic) => generics.push(generic),

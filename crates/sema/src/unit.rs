@@ -65,10 +65,12 @@ impl<'a> Analyser<'a> {
             match &statement.kind {
                 ast::StmtKind::Spec(spec) => self.specification(spec, statement.span),
                 ast::StmtKind::Continue => {}
-                _ => drop(self.error(
-                    statement.span,
-                    "this statement belongs in a procedure or main program",
-                )),
+                _ => {
+                    self.error(
+                        statement.span,
+                        "this statement belongs in a procedure or main program",
+                    );
+                }
             }
         }
         self.assign_storage();
@@ -88,7 +90,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn subprogram(&mut self, id: ProcedureId) -> Body {
-        let (scope, procedures) = (self.procedure_scope(id), self.with_entries(id));
+        let scope = self.procedure_scope(id);
+        let procedures = self.with_entries(id);
         for &procedure in &procedures {
             let _ = self.complete_procedure(procedure);
         }
@@ -165,7 +168,8 @@ impl<'a> Analyser<'a> {
             }
             _ => {}
         };
-        let (mut mentioned, mut pending) = (FxHashSet::default(), Vec::new());
+        let mut mentioned = FxHashSet::default();
+        let mut pending = Vec::new();
         for body in bodies {
             pending.extend(&body.variables);
             Stmt::walk_all(&body.statements, &mut |node| note(&mut pending, node));
@@ -185,8 +189,11 @@ impl<'a> Analyser<'a> {
                 || matches!(variable.storage, Storage::Pointee { .. })
             {
                 variable.object.walk(&mut |node| note(&mut pending, node));
-                if let Some(allocator) =
-                    self.program.allocations.get(&id).and_then(|it| it.allocator.as_ref())
+                if let Some(allocator) = self
+                    .program
+                    .allocations
+                    .get(&id)
+                    .and_then(|allocation| allocation.allocator.as_ref())
                 {
                     allocator.walk(&mut |node| note(&mut pending, node));
                 }

@@ -4,7 +4,7 @@ use crate::call::convention::{self, Actual, Mode};
 use crate::context::Lowerer;
 use crate::context::types::{is_string, register};
 use crate::expr::designator::is_designator;
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_ir::{self as ir, Build, Value};
 use ferrotran_sema::program::{
     Argument, Convention, Expr, ExprKind, Indirection, Intent, Length, PointerBounds, Shape, Type,
@@ -63,11 +63,12 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn argument_data(&mut self, expr: &Expr) -> Value {
         if let ExprKind::Variable(id) = expr.kind
             && convention::passing(&self.program.variables[id]).optional
-            && let Some(mut holder) = self.variable_holder(id)
+            && let Some(mut descriptor) = self.variable_descriptor(id)
         {
-            let (present, empty) = (self.is_present(id), self.empty_holder(holder.object));
-            holder.address = self.select(present, holder.address, empty);
-            return self.held(&holder);
+            let present = self.is_present(id);
+            let empty = self.empty_descriptor(descriptor.object);
+            descriptor.address = self.select(present, descriptor.address, empty);
+            return self.data_of(&descriptor);
         }
         match expr.kind {
             ExprKind::Null => self.evaluate(expr),
@@ -85,7 +86,9 @@ impl<'p> Lowerer<'_, 'p> {
             dummy.map_or(Mode::Address, |dummy| convention::mode(self.program, dummy, convention));
         let passing = dummy.map(convention::passing).unwrap_or_default();
         match (dummy, &mode) {
-            (Some(dummy), Mode::Holder) => return self.holder_argument(expr, dummy, convention),
+            (Some(dummy), Mode::AllocatableOrPointer) => {
+                return self.allocatable_or_pointer_argument(expr, dummy, convention);
+            }
             (Some(dummy), Mode::Registers(_))
                 if !passing.optional && register(dummy.object.ty).is_some() =>
             {
@@ -105,10 +108,11 @@ impl<'p> Lowerer<'_, 'p> {
         let (mut data, ty) = self.as_dummy_sees(data, expr.ty, dummy);
         let may_be_absent = self.may_be_absent(expr) && dummy.is_none_or(|_| passing.optional);
         let needs_dense = mode != Mode::Descriptor
-            || dummy.is_some_and(|it| {
-                it.object.contiguous || matches!(it.object.shape, Shape::Explicit(_))
+            || dummy.is_some_and(|dummy| {
+                dummy.object.contiguous || matches!(dummy.object.shape, Shape::Explicit(_))
             });
-        let is_assumed_size = self.object_of(expr).is_some_and(|it| it.shape.is_assumed_size());
+        let is_assumed_size =
+            self.object_of(expr).is_some_and(|object| object.shape.is_assumed_size());
         let is_narrowed = self.rank(data) > 0
             && !is_assumed_size
             && expr.ty.is_polymorphic()
@@ -125,13 +129,13 @@ impl<'p> Lowerer<'_, 'p> {
             );
         }
         let actual = self.pass_data(data, ty, dummy, may_be_absent, convention);
-        if let Some(holder) = self.assumed_rank(expr) {
-            self.narrow_descriptor(actual.values[0], &holder);
+        if let Some(descriptor) = self.assumed_rank(expr) {
+            self.narrow_descriptor(actual.values[0], &descriptor);
         }
         actual
     }
 
-    /// Polymorphic only if the dummy is.
+    /// The data and its type as the dummy takes them: they are polymorphic only if the dummy is.
     fn as_dummy_sees(&mut self, data: Value, ty: Type, dummy: Option<&Variable>) -> (Value, Type) {
         let seen = dummy.map_or(ty.declared(), |dummy| dummy.object.ty);
         if seen == Type::Assumed || seen.is_polymorphic() == ty.is_polymorphic() {
@@ -176,9 +180,10 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let address = if mode == Mode::Descriptor {
             if ty.is_polymorphic()
-                && dummy.is_some_and(|it| matches!(it.object.shape, Shape::Explicit(_)))
+                && dummy.is_some_and(|dummy| matches!(dummy.object.shape, Shape::Explicit(_)))
             {
-                let (base, size) = (self.base(data), self.element_size(data));
+                let base = self.base(data);
+                let size = self.element_size(data);
                 data = self.view(base, size, &[]);
             } else if convention == Convention::C && self.rank(data) > 0 {
                 let zeros = vec![self.i64(0); self.rank(data)];
@@ -194,8 +199,9 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// A copy of the data for a VALUE dummy that travels by address.
     fn copy_if(&mut self, present: Value, data: Value, ty: Type) -> Value {
-        let (size, extents, zero) =
-            (self.size_of_element(data, ty), self.extents(data), self.i64(0));
+        let size = self.size_of_element(data, ty);
+        let extents = self.extents(data);
+        let zero = self.i64(0);
         let extents: Vec<Value> =
             extents.into_iter().map(|extent| self.select(present, extent, zero)).collect();
         let copy = self.temporary_array(ty, size, &extents);
@@ -225,7 +231,8 @@ impl<'p> Lowerer<'_, 'p> {
             let mut address = this.address_of(data);
             if let Type::Derived(_) = ty {
                 // The last piece may reach past the structure's end.
-                let (padded, size) = (this.alloca(8 * pieces.len() as u64, 8), this.size_of(ty));
+                let padded = this.alloca(8 * pieces.len() as u64, 8);
+                let size = this.size_of(ty);
                 this.copy_bytes(padded, address, size);
                 address = padded;
             }
@@ -237,7 +244,7 @@ impl<'p> Lowerer<'_, 'p> {
         })
     }
 
-    fn holder_argument(
+    fn allocatable_or_pointer_argument(
         &mut self,
         expr: &Expr,
         dummy: &'p Variable,
@@ -247,60 +254,66 @@ impl<'p> Lowerer<'_, 'p> {
         let may_change = convention::passing(dummy).intent != Intent::In;
         let passed_as_it_is = self.indirection_of(expr) == object.indirection
             && expr.ty.is_polymorphic() == object.ty.is_polymorphic();
-        let holder = passed_as_it_is.then(|| self.holder(expr)).flatten().unwrap_or_else(|| {
-            // NULL(), or a target for an INTENT(IN) pointer.
-            let (address, target) = match expr.kind {
-                ExprKind::Variable(_) if self.is_optional(expr) => {
-                    (self.empty_holder(object), Some(self.argument_data(expr)))
+        let descriptor =
+            passed_as_it_is.then(|| self.descriptor_of(expr)).flatten().unwrap_or_else(|| {
+                // NULL(), or a target for an INTENT(IN) pointer.
+                let (address, target) = match expr.kind {
+                    ExprKind::Variable(_) if self.is_optional(expr) => {
+                        (self.empty_descriptor(object), Some(self.argument_data(expr)))
+                    }
+                    _ => (
+                        self.empty_descriptor(object),
+                        self.pointer_target(&PointerBounds::OfTarget, expr),
+                    ),
+                };
+                let target = target.map(|target| self.retyped(target, expr.ty, object.ty));
+                let size = target.map(|target| self.size_of_element(target, object.ty));
+                let descriptor = self.descriptor_at(address, object, size, 0);
+                self.point(&descriptor, target);
+                match self.assumed_rank(expr) {
+                    Some(model) => self.narrow_descriptor(address, &model),
+                    None if matches!(object.shape, Shape::AssumedRank) => {
+                        let rank = self.i64(expr.rank.into());
+                        self.set_rank(address, rank);
+                    }
+                    None => {}
                 }
-                _ => {
-                    (self.empty_holder(object), self.pointer_target(&PointerBounds::OfTarget, expr))
-                }
-            };
-            let target = target.map(|target| self.retyped(target, expr.ty, object.ty));
-            let size = target.map(|target| self.size_of_element(target, object.ty));
-            let holder = self.holder_at(address, object, size, 0);
-            self.point(&holder, target);
-            match self.assumed_rank(expr) {
-                Some(model) => self.narrow_descriptor(address, &model),
-                None if matches!(object.shape, Shape::AssumedRank) => {
-                    let rank = self.i64(expr.rank.into());
-                    self.set_rank(address, rank);
-                }
-                None => {}
-            }
-            let ExprKind::Variable(id) = expr.kind else { return holder };
-            let (mut holder, present, null) = (holder, self.is_present(id), self.null());
-            holder.address = self.select(present, address, null);
-            holder
-        });
-        // C sees a whole descriptor, whose first word serves a Fortran callee as a scalar's holder.
+                let ExprKind::Variable(id) = expr.kind else { return descriptor };
+                let mut descriptor = descriptor;
+                let present = self.is_present(id);
+                let null = self.null();
+                descriptor.address = self.select(present, address, null);
+                descriptor
+            });
+        // C needs a whole descriptor even for a scalar. A Fortran callee reads only its first word,
+        // the address, so the same descriptor serves both.
         let is_for_c = convention == Convention::C && !matches!(object.ty, Type::Procedure(_));
         let is_described = is_for_c || matches!(object.shape, Shape::AssumedRank);
         let is_released = is_for_c
             && object.indirection == Indirection::Allocatable
             && convention::passing(dummy).intent == Intent::Out;
-        let describe = |this: &mut Self, holder: &Holder| {
+        let describe = |this: &mut Self, descriptor: &DescriptorRef| {
             if is_released {
-                this.deallocate_if_allocated(holder);
+                this.deallocate_if_allocated(descriptor);
             }
-            this.describe_holder(holder, may_change)
+            this.whole_descriptor(descriptor, may_change)
         };
         let address = match is_described {
             true if self.is_optional(expr) => {
-                let present = self.is_nonzero(holder.address);
-                let stand_in = self.empty_holder(holder.object);
-                let mut holder = holder;
-                holder.address = self.select(present, holder.address, stand_in);
-                let (described, null) = (describe(self, &holder), self.null());
+                let present = self.is_nonzero(descriptor.address);
+                let stand_in = self.empty_descriptor(descriptor.object);
+                let mut descriptor = descriptor;
+                descriptor.address = self.select(present, descriptor.address, stand_in);
+                let described = describe(self, &descriptor);
+                let null = self.null();
                 self.select(present, described, null)
             }
-            true => describe(self, &holder),
-            false => holder.address,
+            true => describe(self, &descriptor),
+            false => descriptor.address,
         };
         let length = convention::hidden_length(self.program, object, convention).map(|_| {
-            let (size, unit) =
-                (holder.size.unwrap_or_else(|| self.i64(0)), self.size_of(object.ty));
+            let size = descriptor.size.unwrap_or_else(|| self.i64(0));
+            let unit = self.size_of(object.ty);
             self.div(size, unit)
         });
         Actual { length, ..address.into() }

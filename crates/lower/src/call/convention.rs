@@ -12,18 +12,21 @@ use std::ops::Range;
 /// The most bytes that a VALUE structure of a BIND(C) procedure may have.
 const LARGEST_C_VALUE: u64 = 4096;
 
+/// What is passed for a dummy.
 #[derive(Clone, PartialEq)]
 pub enum Mode {
     /// The address of the first element, or of the code.
     Address,
-    /// Of rank 0, for the first element, if the dummy is polymorphic and has an explicit shape.
+    /// The address of a descriptor. For a polymorphic dummy of explicit shape it has rank 0, and
+    /// describes the first element.
     Descriptor,
     /// The address of an allocatable or pointer itself.
-    Holder,
+    AllocatableOrPointer,
     /// The value, in these pieces.
     Registers(Vec<ir::Type>),
 }
 
+/// How a procedure gives its result.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Returned {
     Nothing,
@@ -50,7 +53,8 @@ impl Returned {
 #[derive(Clone, Default)]
 pub struct Actual {
     pub values: Vec<Value>,
-    /// These follow all the arguments. The length counts characters.
+    /// Hidden arguments, which follow all the others: whether an optional VALUE argument is
+    /// present, and the characters in a string.
     pub present: Option<Value>,
     pub length: Option<Value>,
 }
@@ -77,7 +81,7 @@ pub fn mode(program: &Program, variable: &Variable, convention: Convention) -> M
     let object = &variable.object;
     let c_string = convention == Convention::C && matches!(object.length, Some(Length::Assumed));
     match object.shape {
-        _ if object.indirection != Indirection::Direct => Mode::Holder,
+        _ if object.indirection != Indirection::Direct => Mode::AllocatableOrPointer,
         Shape::Assumed(_) | Shape::AssumedRank => Mode::Descriptor,
         _ if c_string || object.ty.is_polymorphic() => Mode::Descriptor,
         Shape::Scalar if passing(variable).value => {

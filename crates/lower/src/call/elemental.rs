@@ -9,7 +9,7 @@ use ferrotran_ir::{self as ir, Build, Loop, Value};
 use ferrotran_sema::program::{Argument, Call, Expr, Type};
 
 /// An argument of an elemental call.
-enum Spread {
+enum ElementalArgument {
     /// The same for every element.
     Whole(Actual),
     /// An array, or a scalar that goes with each element.
@@ -19,17 +19,25 @@ enum Spread {
 impl<'p> Lowerer<'_, 'p> {
     /// The procedure is elemental, and is given an array.
     pub fn is_on_arrays(&self, call: &Call) -> bool {
-        let is_array = |it: &Argument| matches!(it, Argument::Given(Expr { rank: 1.., .. }));
+        let is_array =
+            |argument: &Argument| matches!(argument, Argument::Given(Expr { rank: 1.., .. }));
         self.program.procedures[call.interface].elemental && call.arguments.iter().any(is_array)
     }
 
     /// Evaluates the arguments of an elemental call; also gives the extents of the arrays.
-    fn spread_arguments(&mut self, call: &Call, is_function: bool) -> (Vec<Spread>, Vec<Value>) {
+    fn elemental_arguments(
+        &mut self,
+        call: &Call,
+        is_function: bool,
+    ) -> (Vec<ElementalArgument>, Vec<Value>) {
         let convention = self.program.procedures[call.interface].convention;
-        let (mut arguments, mut sure, mut unsure) = (Vec::new(), Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut present = Vec::new();
+        let mut optional = Vec::new();
         for (argument, dummy) in call.arguments.iter().zip(self.dummy_variables(call)) {
             let Argument::Given(expr) = argument else {
-                arguments.push(Spread::Whole(self.argument(argument, dummy, convention)));
+                arguments
+                    .push(ElementalArgument::Whole(self.argument(argument, dummy, convention)));
                 continue;
             };
             let may_be_absent = self.may_be_absent(expr)
@@ -42,29 +50,29 @@ impl<'p> Lowerer<'_, 'p> {
                 false => self.argument_data(expr),
             };
             if may_be_absent {
-                unsure.push(data)
+                optional.push(data)
             } else {
-                sure.push(data)
+                present.push(data)
             }
-            arguments.push(Spread::Data { data, ty: expr.ty, may_be_absent, is_value });
+            arguments.push(ElementalArgument::Data { data, ty: expr.ty, may_be_absent, is_value });
         }
-        self.check_operands(&sure);
-        let extents = self.common_extents(sure);
-        (arguments, if extents.is_empty() { self.common_extents(unsure) } else { extents })
+        self.check_operands(&present);
+        let extents = self.common_extents(present);
+        (arguments, if extents.is_empty() { self.common_extents(optional) } else { extents })
     }
 
     /// The call on one element; without subscripts, on stand-ins that have only their lengths.
     fn call_at(
         &mut self,
         call: &Call,
-        arguments: &[Spread],
+        arguments: &[ElementalArgument],
         subscripts: Option<&[Value]>,
     ) -> Prepared<'p> {
         let convention = self.program.procedures[call.interface].convention;
         let actuals = arguments.iter().zip(self.dummy_variables(call)).map(|(argument, dummy)| {
             let (data, ty, may_be_absent, is_value) = match argument {
-                Spread::Whole(actual) => return actual.clone(),
-                &Spread::Data { data, ty, may_be_absent, is_value } => {
+                ElementalArgument::Whole(actual) => return actual.clone(),
+                &ElementalArgument::Data { data, ty, may_be_absent, is_value } => {
                     (data, ty, may_be_absent, is_value)
                 }
             };
@@ -83,10 +91,11 @@ impl<'p> Lowerer<'_, 'p> {
                     self.stored_value(value, ty)
                 }
                 Some(subscripts) if may_be_absent => {
-                    let (present, address, null) =
-                        (self.exists(data), self.element(data, subscripts), self.null());
-                    let (address, size) =
-                        (self.select(present, address, null), self.element_size(data));
+                    let present = self.exists(data);
+                    let address = self.element(data, subscripts);
+                    let null = self.null();
+                    let address = self.select(present, address, null);
+                    let size = self.element_size(data);
                     self.laid_out(address, ty, size, &[], &[])
                 }
                 Some(subscripts) => self.element_variable(data, ty, subscripts),
@@ -99,7 +108,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn elemental_function(&mut self, call: &Call, ty: Type) -> Value {
         let procedure = &self.program.procedures[call.interface];
-        let (arguments, extents) = self.spread_arguments(call, true);
+        let (arguments, extents) = self.elemental_arguments(call, true);
         let object = self.result_object(procedure);
         let size =
             self.program.element_size(object).map(|size| self.bytes(size)).unwrap_or_else(|| {
@@ -121,7 +130,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn elemental_subroutine(&mut self, call: &Call, mask: Option<Value>) {
-        let (arguments, extents) = self.spread_arguments(call, false);
+        let (arguments, extents) = self.elemental_arguments(call, false);
         let mask = mask.map(|mask| self.stored_value(mask, crate::stmt::masked::MASK));
         self.each_element(Loop::default(), &extents, |this, subscripts| {
             let selected = this.is_selected(mask, subscripts);
@@ -136,13 +145,13 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Calls a subroutine on scalars in memory, in place of its written arguments.
     pub fn call_on_variables(&mut self, call: &Call, variables: &[Operand]) {
-        let spread = |variable: &Operand| Spread::Data {
+        let argument_of = |variable: &Operand| ElementalArgument::Data {
             data: variable.value,
             ty: variable.ty,
             may_be_absent: false,
             is_value: false,
         };
-        let arguments: Vec<Spread> = variables.iter().map(spread).collect();
+        let arguments: Vec<ElementalArgument> = variables.iter().map(argument_of).collect();
         let call = self.call_at(call, &arguments, Some(&[]));
         self.emit_call(&call, &[], None);
     }

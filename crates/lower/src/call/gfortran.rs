@@ -8,7 +8,10 @@ use ferrotran_ir::{self as ir, Build, Value};
 use ferrotran_sema::program::{Procedure, Program, Variable};
 
 /// A descriptor of gfortran's, and the one of ours that it was made from.
-pub type Translated = [Value; 2];
+pub struct Translated {
+    theirs: Value,
+    ours: Value,
+}
 
 fn dummies<'p>(
     program: &'p Program,
@@ -62,16 +65,18 @@ impl Lowerer<'_, '_> {
                     0 => descriptor::MAX_RANK,
                     rank => rank.into(),
                 };
-                let (ours, theirs) = (actual.values[0], self.room_for_descriptor(rank));
+                let ours = actual.values[0];
+                let theirs = self.room_for_descriptor(rank);
                 actual.values[0] = self.translate(theirs, ours);
-                translated.push([theirs, ours]);
+                translated.push(Translated { theirs, ours });
             }
         }
     }
 
     /// gfortran's descriptor of the storage for an array result.
     pub fn result_descriptor(&mut self, data: Value, ty: ferrotran_sema::program::Type) -> Value {
-        let (ours, theirs) = (self.describe(data, ty), self.room_for_descriptor(self.rank(data)));
+        let ours = self.describe(data, ty);
+        let theirs = self.room_for_descriptor(self.rank(data));
         self.translate(theirs, ours)
     }
 
@@ -84,6 +89,8 @@ impl Lowerer<'_, '_> {
     }
 
     pub fn release_descriptors(&mut self, translated: &[Translated]) {
-        translated.iter().for_each(|pair| self.call(Routine::FromGfortran.symbol(), pair));
+        for &Translated { theirs, ours } in translated {
+            self.call(Routine::FromGfortran.symbol(), &[theirs, ours]);
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::call::convention::{Actual, Returned, dummies};
 use crate::context::types::{is_string, register};
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::Binding;
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Build, CallKind, Value};
 use ferrotran_sema::program::{
@@ -45,6 +45,7 @@ impl<'p> Lowerer<'_, 'p> {
             .chain(std::iter::repeat(None))
     }
 
+    /// Finds the code that a call with these arguments goes to.
     pub fn callee(&mut self, call: &Call, actuals: Vec<Actual>) -> Prepared<'p> {
         let procedure = &self.program.procedures[call.interface];
         self.check_convention(procedure);
@@ -84,6 +85,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.callee(call, actuals)
     }
 
+    /// `leading` are the hidden arguments of a result that goes through memory.
     pub fn emit_call(
         &mut self,
         call: &Prepared,
@@ -91,7 +93,8 @@ impl<'p> Lowerer<'_, 'p> {
         result: Option<ir::Type>,
     ) -> Option<Value> {
         let mut arguments = leading.to_vec();
-        let (mut actuals, mut translated) = (call.actuals.clone(), Vec::new());
+        let mut actuals = call.actuals.clone();
+        let mut translated = Vec::new();
         if call.is_direct {
             self.lend_mpi_buffers(call.procedure, &mut actuals);
         }
@@ -120,12 +123,18 @@ impl<'p> Lowerer<'_, 'p> {
         result
     }
 
+    /// The arguments in the order that [`convention::Stacking`] describes.
     fn stacked_last(&mut self, actuals: &[Actual], stacking: &convention::Stacking) -> Vec<Value> {
-        let (mut first, mut last) = (Vec::new(), vec![self.i64(0); stacking.padding]);
+        let mut first = Vec::new();
+        let mut last = vec![self.i64(0); stacking.padding];
         for (Actual { values, .. }, &is_stacked) in actuals.iter().zip(&stacking.is_stacked) {
             match is_stacked {
-                true if values.len() > 1 => last.extend(values.iter().map(|&it| {
-                    if self.ty(it) == ir::Type::I64 { it } else { self.bitcast(it, ir::Type::I64) }
+                true if values.len() > 1 => last.extend(values.iter().map(|&piece| {
+                    if self.ty(piece) == ir::Type::I64 {
+                        piece
+                    } else {
+                        self.bitcast(piece, ir::Type::I64)
+                    }
                 })),
                 true => last.extend(values),
                 false => first.extend(values),
@@ -147,7 +156,8 @@ impl<'p> Lowerer<'_, 'p> {
         &self.program.variables[result].object
     }
 
-    /// Evaluates the result's specification, which may mention the dummies.
+    /// Runs `body` with the callee's dummies bound to the arguments, so that it can evaluate the
+    /// bounds and length of the result.
     pub fn with_dummies<T>(&mut self, call: &Prepared, body: impl FnOnce(&mut Self) -> T) -> T {
         self.rebinding(|this| {
             let mut unbound: Vec<(VariableId, &Actual)> =
@@ -157,6 +167,7 @@ impl<'p> Lowerer<'_, 'p> {
         })
     }
 
+    /// Binds the callee's variables that the bounds and length of `object` depend on.
     fn bind_mentioned(
         &mut self,
         object: &Object,
@@ -165,7 +176,9 @@ impl<'p> Lowerer<'_, 'p> {
     ) {
         let mut mentioned = Vec::new();
         object.walk(&mut |node| {
-            mentioned.extend(if let Node::Variable(id) = node { Some(id) } else { None })
+            if let Node::Variable(id) = node {
+                mentioned.push(id);
+            }
         });
         for id in mentioned {
             if let Some(position) = unbound.iter().position(|&(dummy, _)| dummy == id) {
@@ -190,8 +203,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn function_call(&mut self, call: &Call, expr: &Expr) -> Value {
-        if let Some(holder) = self.holder(expr) {
-            let mut data = self.held(&holder);
+        if let Some(descriptor) = self.descriptor_of(expr) {
+            let mut data = self.data_of(&descriptor);
             if expr.rank > 0 {
                 let ones = vec![self.i64(1); expr.rank.into()];
                 data = self.rebound(data, &ones);
@@ -233,29 +246,32 @@ impl<'p> Lowerer<'_, 'p> {
         if call.is_gfortrans && object.shape.rank() > 0 {
             leading[0] = self.result_descriptor(data, object.ty);
         }
-        leading.extend(is_string(object.ty).then(|| self.length_of(data, object.ty)));
+        if is_string(object.ty) {
+            leading.push(self.length_of(data, object.ty));
+        }
         self.emit_call(call, &leading, None);
         self.defer_finalise(data, object.ty);
         data
     }
 
     /// Calls a function whose result is allocatable or a pointer.
-    pub fn call_for_holder(&mut self, call: &Call) -> Option<Holder<'p>> {
+    pub fn call_for_descriptor(&mut self, call: &Call) -> Option<DescriptorRef<'p>> {
         let call = self.prepare(call);
         let object = self.result_object(call.procedure);
         let size = self.with_dummies(&call, |this| this.declared_size(object, call.assumed_length));
-        let address = self.empty_holder(object);
+        let address = self.empty_descriptor(object);
         let mut leading = vec![address];
         if is_string(object.ty) {
-            let (size, unit) = (size.unwrap_or_else(|| self.i64(0)), self.size_of(object.ty));
+            let size = size.unwrap_or_else(|| self.i64(0));
+            let unit = self.size_of(object.ty);
             leading.push(self.div(size, unit));
         }
         self.emit_call(&call, &leading, None);
-        let holder = self.holder_at(address, object, size, 0);
+        let descriptor = self.descriptor_at(address, object, size, 0);
         if object.indirection == Indirection::Allocatable {
-            self.defer(Cleanup::Deallocate(holder));
+            self.defer(Cleanup::Deallocate(descriptor));
         }
-        Some(holder)
+        Some(descriptor)
     }
 
     /// `mask` is that of an enclosing WHERE.

@@ -39,7 +39,7 @@ fn buffers_of(operation: &str) -> Option<(&'static [usize], bool)> {
 fn buffers(symbol: &str) -> Option<(&'static [usize], bool)> {
     let prefixes = ["mpi_", "pmpi_", "mpix_"];
     let has = |prefix: &&str| {
-        symbol.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix))
+        symbol.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     };
     let name = symbol[prefixes.into_iter().find(has)?.len()..].to_ascii_lowercase();
     let suffixes = ["_large", "_f08ts", "_f08", "_fts", "_f", "_c", "_init"];

@@ -3,6 +3,7 @@
 use crate::context::{Cleanup, Lowerer};
 use ferrotran_ir::{Array, Assignment, Build, CallKind, Dimension, Element, Low, Type, Value};
 
+/// A `malloc` or `free` of storage that ends with its scope, so the passes may move it to the stack.
 fn scoped() -> CallKind {
     CallKind { scoped: true, ..CallKind::default() }
 }
@@ -11,7 +12,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// A dense view of the same elements: of the data itself if it proves dense, and otherwise of
     /// a copy that lasts to the end of the scope.
     pub fn pack_argument(&mut self, data: Value, copy_in: bool, copy_out: bool) -> Value {
-        let (dense, exists) = (self.is_dense(data), self.exists(data));
+        let dense = self.is_dense(data);
+        let exists = self.exists(data);
         if self.known(dense) == Some(1) {
             return data;
         }
@@ -21,9 +23,11 @@ impl<'p> Lowerer<'_, 'p> {
             if !packed {
                 return this.base(data);
             }
-            let (size, count) = (this.element_size(data), this.element_count(data));
+            let size = this.element_size(data);
+            let count = this.element_count(data);
             let bytes = this.mul(size, count);
-            let (malloc, room) = (this.symbol("malloc"), this.at_least(bytes, 1));
+            let malloc = this.symbol("malloc");
+            let room = this.at_least(bytes, 1);
             let address = this.value(Low::Call(scoped()), &[malloc, room], Type::Ptr);
             this.require_heap(address, bytes);
             if copy_in {
@@ -54,7 +58,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn packed_view(&mut self, address: Value, model: Value) -> Value {
-        let (size, extents) = (self.element_size(model), self.extents(model));
+        let size = self.element_size(model);
+        let extents = self.extents(model);
         self.dense_view(address, size, &[], &extents)
     }
 
@@ -74,16 +79,22 @@ impl<'p> Lowerer<'_, 'p> {
             return step(self, data, address);
         };
         let mut arguments = vec![address, self.base(data)];
-        arguments.extend(self.dimensions(data).iter().flat_map(|it| [it.extent, it.stride]));
+        arguments.extend(
+            self.dimensions(data).iter().flat_map(|dimension| [dimension.extent, dimension.stride]),
+        );
         let name = format!("{name}.{}.{bytes}", self.rank(data));
         let parameters = self.function().types(&arguments);
         let routine = self.helper(name, &parameters, |this, given| {
+            let &[address, base, ref dimensions @ ..] = given else {
+                unreachable!("the parameters are those of the arguments above")
+            };
             this.builder.function.attributes.out_of_line = true;
-            let (lower, size) = (this.i64(1), this.bytes(bytes as u64));
-            let dimension = |it: &[Value]| Dimension { lower, extent: it[0], stride: it[1] };
-            let data =
-                this.view(given[1], size, &Vec::from_iter(given[2..].chunks(2).map(dimension)));
-            step(this, data, given[0]);
+            let lower = this.i64(1);
+            let size = this.bytes(bytes as u64);
+            let dimension = |pair: &[Value]| Dimension { lower, extent: pair[0], stride: pair[1] };
+            let dimensions: Vec<Dimension> = dimensions.chunks(2).map(dimension).collect();
+            let data = this.view(base, size, &dimensions);
+            step(this, data, address);
             None
         });
         self.call(routine, &arguments)

@@ -4,7 +4,7 @@ mod scope;
 pub(crate) mod types;
 pub(crate) mod unit;
 
-pub use scope::{Cleanup, Landing};
+pub use scope::{Cleanup, Destination};
 
 use crate::context::unit::Unit;
 use ferrotran_abi::target::Capabilities;
@@ -155,7 +155,8 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     pub fn static_image(&mut self, image: Image, align: u64) -> Value {
         if image.size() > Image::LARGEST_STORED {
-            let (size, limit) = (image.size(), Image::LARGEST_STORED);
+            let size = image.size();
+            let limit = Image::LARGEST_STORED;
             let message = format!(
                 "this needs a constant of {size} bytes in the object file: the limit is {limit}"
             );
@@ -191,7 +192,8 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     /// Ends the program with a run-time error.
     pub fn fatal(&mut self, message: &str) {
-        let (place, [text, length]) = (self.place(), self.static_text(message));
+        let place = self.place();
+        let [text, length] = self.static_text(message);
         self.runtime(Routine::Fatal, &[place, text, length]);
     }
 }

@@ -1,7 +1,7 @@
 //! Scopes, which own temporaries and end them on every way out.
 
 use super::Lowerer;
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_ir::{self as ir, Array, Block, Build, Symbol, Value};
 use ferrotran_sema::program::Type;
 
@@ -13,7 +13,7 @@ pub struct Cleanups<'p> {
 
 /// A block to branch to, and how many cleanups are pending there.
 #[derive(Clone, Copy)]
-pub struct Landing {
+pub struct Destination {
     pub block: Block,
     depth: usize,
 }
@@ -21,19 +21,19 @@ pub struct Landing {
 /// What must be done when a scope is left.
 #[derive(Clone)]
 pub enum Cleanup<'p> {
-    /// Of a temporary.
+    /// Frees a temporary.
     Release(Value),
     /// Frees what the elements of an object own.
     Destroy(Value, Type),
     /// The same for an object of the user's, with its FINAL procedures.
     Finalise(Value, Type),
-    /// Of an allocatable, if it is allocated.
-    Deallocate(Holder<'p>),
-    /// Of an actual argument that was packed, if `packed` holds at run time.
+    /// Deallocates an allocatable, if it is allocated.
+    Deallocate(DescriptorRef<'p>),
+    /// Copies an actual argument back and frees the copy, if `packed` holds at run time.
     Unpack { packed: Value, copy: Value, original: Option<Value> },
-    /// A routine of one argument.
+    /// Calls a routine of one argument.
     Call(Symbol, Value),
-    /// An op with no results or regions.
+    /// Builds an op that has no results or regions.
     Op(ir::OpKind, Vec<Value>),
 }
 
@@ -47,6 +47,7 @@ impl<'p> Lowerer<'_, 'p> {
         result
     }
 
+    /// Adds a cleanup to the current scope.
     pub fn defer(&mut self, cleanup: Cleanup<'p>) {
         self.cleanups.pending.push(cleanup);
     }
@@ -58,6 +59,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.cleanups.pending.split_off(depth)
     }
 
+    /// Builds the code of all the cleanups but the first `depth`, which stay pending for other exits.
     fn run_cleanups(&mut self, depth: usize) {
         for position in (depth..self.cleanups.pending.len()).rev() {
             match self.cleanups.pending[position].clone() {
@@ -66,7 +68,7 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 Cleanup::Destroy(object, ty) => self.destroy(object, ty),
                 Cleanup::Finalise(object, ty) => self.finalise(object, ty),
-                Cleanup::Deallocate(holder) => self.deallocate_if_allocated(&holder),
+                Cleanup::Deallocate(descriptor) => self.deallocate_if_allocated(&descriptor),
                 Cleanup::Unpack { packed, copy, original } => {
                     self.unpack_argument(packed, copy, original)
                 }
@@ -79,32 +81,34 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// A new block in the current region and scope.
-    pub fn landing(&mut self, parameters: &[ir::Type]) -> Landing {
-        Landing { block: self.new_block(parameters), depth: self.cleanups.pending.len() }
+    pub fn new_destination(&mut self, parameters: &[ir::Type]) -> Destination {
+        Destination { block: self.new_block(parameters), depth: self.cleanups.pending.len() }
     }
 
-    /// Leaves every scope on the way to the landing.
-    pub fn go_to(&mut self, landing: Landing, arguments: &[Value]) {
-        self.run_cleanups(landing.depth);
-        self.jump(landing.block, arguments);
+    /// Leaves every scope on the way to the destination.
+    pub fn go_to(&mut self, destination: Destination, arguments: &[Value]) {
+        self.run_cleanups(destination.depth);
+        self.jump(destination.block, arguments);
         self.go_on_unreached();
     }
 
-    pub fn go_to_if(&mut self, condition: Value, landing: Landing) {
-        let (target, next) = (self.way_to(landing), self.new_block(&[]));
+    pub fn go_to_if(&mut self, condition: Value, destination: Destination) {
+        let target = self.way_to(destination);
+        let next = self.new_block(&[]);
         self.branch(condition, target, next);
         self.switch_to(next);
     }
 
-    /// A block from which the landing is reached, with the cleanups run.
-    pub fn way_to(&mut self, landing: Landing) -> Block {
-        if landing.depth == self.cleanups.pending.len() {
-            return landing.block;
+    /// A block from which the destination is reached, with the cleanups run.
+    pub fn way_to(&mut self, destination: Destination) -> Block {
+        if destination.depth == self.cleanups.pending.len() {
+            return destination.block;
         }
-        let (here, way) = (self.current_block(), self.new_block(&[]));
+        let here = self.current_block();
+        let way = self.new_block(&[]);
         self.switch_to(way);
-        self.run_cleanups(landing.depth);
-        self.jump(landing.block, &[]);
+        self.run_cleanups(destination.depth);
+        self.jump(destination.block, &[]);
         self.switch_to(here);
         way
     }

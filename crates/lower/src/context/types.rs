@@ -39,7 +39,8 @@ pub fn register(ty: Type) -> Option<ir::Type> {
     }
 }
 
-/// What stands for an element of an array value: itself, or its address.
+/// The IR type of an element of an array value: the element itself if it fits in registers, and
+/// otherwise its address.
 pub fn carrier(ty: Type) -> ir::Type {
     register(ty).unwrap_or(ir::Type::Ptr)
 }
@@ -91,7 +92,7 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// Or may, if it is polymorphic.
+    /// The type has allocatable components, or may have some because it is polymorphic.
     pub fn owns_memory(&self, ty: Type) -> bool {
         ty.is_polymorphic()
             || matches!(ty, Type::Derived(id) if self.program.derived_types[id].owns_memory)

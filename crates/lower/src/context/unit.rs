@@ -13,7 +13,7 @@ pub struct Unit<'p> {
     pub options: &'p Options,
     pub module: Module,
     pub diagnostics: Vec<Diagnostic>,
-    /// Those that hold a variable to which a pointer may lead.
+    /// The areas that hold a variable to which a pointer may lead.
     pub target_areas: FxHashSet<AreaId>,
     /// For a member of a COMMON block, the first of the variables that it may overlap.
     pub common_groups: FxHashMap<VariableId, VariableId>,
@@ -115,24 +115,42 @@ impl<'p> Unit<'p> {
     }
 }
 
-/// Procedures may lay a block out differently. One with EQUIVALENCE, or with an array of one
-/// element, which old code uses to reach past, has no groups.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct CommonMember {
+    offset: u64,
+    bytes: u64,
+    id: VariableId,
+    /// It may reach other members: through EQUIVALENCE, or as an array of one element, which old
+    /// code subscripts past its end.
+    is_open: bool,
+}
+
+/// Groups the members of COMMON blocks whose bytes overlap, as procedures may lay one block out
+/// differently. A block with an open member has no groups, so all of it counts as one variable.
 fn common_groups(program: &Program) -> FxHashMap<VariableId, VariableId> {
-    let mut blocks = FxHashMap::<&str, Vec<_>>::default();
+    let mut blocks = FxHashMap::<&str, Vec<CommonMember>>::default();
     for (id, variable) in &program.variables {
         if let Storage::InArea { area, offset } = variable.storage
             && let area @ Area { class: AreaClass::Common, .. } = &program.areas[area]
         {
             let (bytes, align) = program.storage_of(&variable.object).unwrap_or_default();
             let is_open = area.overlaid || variable.object.shape.rank() > 0 && bytes <= align;
-            blocks.entry(&area.link_name).or_default().push((offset, bytes, id, is_open));
+            blocks.entry(&area.link_name).or_default().push(CommonMember {
+                offset,
+                bytes,
+                id,
+                is_open,
+            });
         }
     }
     let mut groups = FxHashMap::default();
-    for mut members in blocks.into_values().filter(|it| it.iter().all(|&(.., is_open)| !is_open)) {
+    for mut members in
+        blocks.into_values().filter(|members| members.iter().all(|member| !member.is_open))
+    {
         members.sort_unstable();
-        let (mut first, mut end) = (members[0].2, 0);
-        for (offset, bytes, id, _) in members {
+        let mut first = members[0].id;
+        let mut end = 0;
+        for CommonMember { offset, bytes, id, .. } in members {
             first = if offset < end { first } else { id };
             end = end.max(offset + bytes);
             groups.insert(id, first);

@@ -1,7 +1,7 @@
 //! The end of an object's life (F2018 7.5.6). What the compiler copies for itself is only destroyed.
 
 use crate::context::Lowerer;
-use crate::derived::polymorphic::Record;
+use crate::derived::polymorphic::RecordEntry;
 
 use ferrotran_abi::descriptor::MAX_RANK;
 use ferrotran_ir::{self as ir, Build, Descriptor, Predicate, Stored, Symbol, Value};
@@ -29,11 +29,11 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn finalise_polymorphic(&mut self, data: Value, rank: Value) {
-        self.with_entry(data, Record::Finalise, |this, routine| {
+        self.with_entry(data, RecordEntry::Finalise, |this, routine| {
             let Some(routine) = routine else { return this.destroy(data, Type::Unlimited) };
             let dense = this.pack_argument(data, true, true);
-            let (described, count) =
-                (this.describe(dense, Type::Assumed), this.element_count(dense));
+            let described = this.describe(dense, Type::Assumed);
+            let count = this.element_count(dense);
             this.set_rank(described, rank);
             this.call_address(routine, &[described, count]);
         });
@@ -50,25 +50,28 @@ impl<'p> Lowerer<'_, 'p> {
         (!matches!(shape, Shape::AssumedRank)).then(|| shape.rank())
     }
 
-    /// Without a rank, the data has one for which no FINAL procedure is written.
+    /// Finalises data as being of this type. `rank` is `None` if no FINAL procedure is for its rank.
     fn finalise_as(&mut self, data: Value, id: DerivedId, rank: Option<u8>) {
-        let (program, ty) = (self.program, Type::Derived(id));
+        let program = self.program;
+        let ty = Type::Derived(id);
         let derived = &program.derived_types[id];
         let finals = || derived.finals.iter().copied();
-        if let Some(procedure) =
-            finals().find(|&it| self.final_rank(it).is_none_or(|own| Some(own) == rank))
+        if let Some(procedure) = finals()
+            .find(|&candidate| self.final_rank(candidate).is_none_or(|own| Some(own) == rank))
         {
             self.call_final(procedure, data, ty);
-        } else if let Some(procedure) = finals().find(|&it| program.procedures[it].elemental) {
+        } else if let Some(procedure) =
+            finals().find(|&candidate| program.procedures[candidate].elemental)
+        {
             self.each_address(data, |this, element| this.call_final(procedure, element, ty));
         }
         let own = || (0..).zip(&derived.components).skip(derived.parent.is_some().into());
         let name = format!("{}.finalise_components", derived.link_name);
         let routine = self.helper(name, &[ir::Type::Ptr], |this, object| {
             for (index, component) in own() {
-                match this.component_holder(object[0], ty, index) {
-                    Some(holder) if holder.is_pointer() => {}
-                    Some(holder) => this.deallocate_if_allocated(&holder),
+                match this.component_descriptor(object[0], ty, index) {
+                    Some(descriptor) if descriptor.is_pointer() => {}
+                    Some(descriptor) => this.deallocate_if_allocated(&descriptor),
                     None => {
                         let part = this.select_component(object[0], ty, index);
                         this.finalise(part, component.object.ty);
@@ -85,7 +88,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn call_final(&mut self, procedure: ProcedureId, data: Value, ty: Type) {
-        let (dummy, procedure) = (self.final_dummy(procedure), &self.program.procedures[procedure]);
+        let dummy = self.final_dummy(procedure);
+        let procedure = &self.program.procedures[procedure];
         self.scope(|this| {
             let data =
                 if this.rank(data) > 0 { this.pack_argument(data, true, true) } else { data };
@@ -94,19 +98,23 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
-    /// For the type's record.
+    /// The routine in the type's record, which finalises data of a rank that is known only at run time.
     pub fn any_rank_finaliser(&mut self, id: DerivedId) -> Symbol {
-        let (program, derived) = (self.program, &self.program.derived_types[id]);
+        let program = self.program;
+        let derived = &self.program.derived_types[id];
         let finals = program.lineage(id).flat_map(|id| &program.derived_types[id].finals);
-        let served = |&it| self.final_rank(it).map_or(0..=MAX_RANK as u8, |rank| rank..=rank);
+        let served =
+            |&procedure| self.final_rank(procedure).map_or(0..=MAX_RANK as u8, |rank| rank..=rank);
         let mut ranks: Vec<u8> = finals.flat_map(served).collect();
         ranks.sort_unstable();
         ranks.dedup();
         let name = format!("{}.finalise_any_rank", derived.link_name);
         self.helper(name, &[ir::Type::Ptr, ir::Type::I64], |this, arguments| {
-            let (described, count) = (arguments[0], arguments[1]);
+            let described = arguments[0];
+            let count = arguments[1];
             let actual = this.rank_in(described);
-            let (base, mut is_other) = (this.load(described, ir::Type::Ptr), this.bool(true));
+            let base = this.load(described, ir::Type::Ptr);
+            let mut is_other = this.bool(true);
             for rank in ranks {
                 let matches = this.compare_with(Predicate::Equal, actual, rank.into());
                 this.when(matches, |this| {

@@ -5,7 +5,7 @@ pub(crate) mod polymorphic;
 mod replace;
 
 use crate::context::Lowerer;
-use crate::derived::polymorphic::Record;
+use crate::derived::polymorphic::RecordEntry;
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Routines, Symbol, Value};
 use ferrotran_sema::program::{DerivedId, Indirection, Type};
 
@@ -39,7 +39,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// `initialise_with` for polymorphic data of one dynamic type.
     pub fn copy_polymorphic(&mut self, target: Value, source: Value) {
-        self.with_entry(target, Record::Copy, |this, routine| match routine {
+        self.with_entry(target, RecordEntry::Copy, |this, routine| match routine {
             Some(routine) => this.each_pair(target, source, |this, to, from| {
                 this.call_address(routine, &[to, from])
             }),
@@ -51,7 +51,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn initialise(&mut self, data: Value, ty: Type) {
         if ty.is_polymorphic() {
             let size = self.element_size(data);
-            return self.with_entry(data, Record::Initial, |this, model| {
+            return self.with_entry(data, RecordEntry::Initial, |this, model| {
                 if let Some(model) = model {
                     this.each_address(data, |this, address| this.copy_bytes(address, model, size));
                 }
@@ -74,19 +74,22 @@ impl<'p> Lowerer<'_, 'p> {
     /// Frees what the elements own, and calls no FINAL procedure.
     pub fn destroy(&mut self, data: Value, ty: Type) {
         if ty.is_polymorphic() {
-            self.with_entry(data, Record::Destroy, |this, routine| {
+            self.with_entry(data, RecordEntry::Destroy, |this, routine| {
                 if let Some(routine) = routine {
                     this.each_address(data, |this, address| this.call_address(routine, &[address]));
                 }
             });
-        } else if let (Type::Derived(id), true) = (ty, self.owns_memory(ty)) {
+        } else if let Type::Derived(id) = ty
+            && self.owns_memory(ty)
+        {
             let routine = self.destroy_routine(id);
             self.each_address(data, |this, address| this.call(routine, &[address]));
         }
     }
 
     pub fn routines(&mut self, id: DerivedId) -> Routines {
-        let (copy, destroy) = (self.copy_routine(id), self.destroy_routine(id));
+        let copy = self.copy_routine(id);
+        let destroy = self.destroy_routine(id);
         if let Some(assign) = self.assign_in_place_routine(id) {
             return Routines { copy, assign, destroy };
         }
@@ -95,7 +98,8 @@ impl<'p> Lowerer<'_, 'p> {
             format!("{}.assign", derived.link_name),
             &[ir::Type::Ptr; 2],
             |this, objects| {
-                let (to, from) = (objects[0], objects[1]);
+                let to = objects[0];
+                let from = objects[1];
                 let distinct = this.compare(Predicate::NotEqual, to, from);
                 this.when(distinct, |this| {
                     this.scope(|this| {
@@ -127,8 +131,8 @@ impl<'p> Lowerer<'_, 'p> {
         let name = format!("{}.destroy", self.program.derived_types[id].link_name);
         self.helper(name, &[ir::Type::Ptr], |this, object| {
             for (index, ty) in this.owning_components(id) {
-                match this.component_holder(object[0], Type::Derived(id), index) {
-                    Some(holder) => this.free_if_allocated(&holder, Lowerer::destroy),
+                match this.component_descriptor(object[0], Type::Derived(id), index) {
+                    Some(descriptor) => this.free_if_allocated(&descriptor, Lowerer::destroy),
                     None => {
                         let data = this.select_component(object[0], Type::Derived(id), index);
                         this.destroy(data, ty);
@@ -142,15 +146,17 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn copy_routine(&mut self, id: DerivedId) -> Symbol {
         let derived = &self.program.derived_types[id];
         self.helper(format!("{}.copy", derived.link_name), &[ir::Type::Ptr; 2], |this, objects| {
-            let (to, from, size) = (objects[0], objects[1], this.bytes(derived.size));
+            let to = objects[0];
+            let from = objects[1];
+            let size = this.bytes(derived.size);
             this.copy_bytes(to, from, size);
             for (index, ty) in this.owning_components(id) {
                 let source = this.select_component(from, Type::Derived(id), index);
-                match this.component_holder(to, Type::Derived(id), index) {
-                    Some(holder) => {
+                match this.component_descriptor(to, Type::Derived(id), index) {
+                    Some(descriptor) => {
                         let allocated = this.exists(source);
                         this.when(allocated, |this| {
-                            let copy = this.allocate_like(&holder, source);
+                            let copy = this.allocate_like(&descriptor, source);
                             let value = this.read(source, ty);
                             this.initialise_with(copy, value, ty);
                         });

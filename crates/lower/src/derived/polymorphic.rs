@@ -17,7 +17,7 @@ use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, T
 /// The words of a type's record, which the addresses of its bindings follow. An address is null
 /// where the type has nothing to do.
 #[derive(Clone, Copy)]
-pub enum Record {
+pub enum RecordEntry {
     Identity,
     /// The number of ancestors.
     Depth,
@@ -51,7 +51,7 @@ fn address(symbol: Option<Symbol>) -> ir::Run {
 }
 
 impl Lowerer<'_, '_> {
-    /// FNV-1a.
+    /// The FNV-1a hash of the type's name.
     fn identity_of(&self, ty: Type) -> u64 {
         let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         self.program.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
@@ -78,12 +78,13 @@ impl Lowerer<'_, '_> {
     }
 
     fn record_contents(&mut self, ty: Type) -> Vec<ir::Run> {
-        let (ancestry, addresses) = (self.ancestry(ty), self.record_addresses(ty));
+        let ancestry = self.ancestry(ty);
+        let addresses = self.record_addresses(ty);
         let mut middle: Vec<ir::Run> = addresses.into_iter().map(address).collect();
         if self.program.has_automatic_parts(ty) {
             middle.push(word(AUTOMATIC_PARTS_MARK));
         }
-        let lineage = Record::Initial as u64 + middle.len() as u64;
+        let lineage = RecordEntry::Initial as u64 + middle.len() as u64;
         let head = [self.identity_of(ty), ancestry.len() as u64 - 1, WORD * lineage].map(word);
         let lineage = ancestry.iter().map(|&each| word(self.identity_of(each)));
         head.into_iter().chain(middle).chain(lineage).collect()
@@ -91,8 +92,8 @@ impl Lowerer<'_, '_> {
 
     /// Device code calls nothing through a record, and its constants cannot hold addresses.
     fn record_addresses(&mut self, ty: Type) -> Vec<Option<Symbol>> {
-        let (Type::Derived(id), true) = (ty, self.capabilities().has_dynamic_types) else {
-            return vec![None; Record::Bindings as usize - Record::Initial as usize];
+        let Some(id) = ty.derived().filter(|_| self.capabilities().has_dynamic_types) else {
+            return vec![None; RecordEntry::Bindings as usize - RecordEntry::Initial as usize];
         };
         let derived = &self.program.derived_types[id];
         let routines = [
@@ -134,9 +135,10 @@ impl Lowerer<'_, '_> {
     /// Gives a view that was read from a descriptor the type in its addendum.
     pub fn with_addendum(&mut self, view: Value, descriptor: Value) -> Value {
         let offset = descriptor::addendum_offset(self.rank(view));
-        let (size, record) =
-            (self.element_size(view), self.load_at(descriptor, offset, ir::Type::Ptr));
-        let (zero, size) = (self.i64(0), self.typed_size(size, record));
+        let size = self.element_size(view);
+        let record = self.load_at(descriptor, offset, ir::Type::Ptr);
+        let zero = self.i64(0);
+        let size = self.typed_size(size, record);
         self.part(view, zero, size)
     }
 
@@ -177,14 +179,14 @@ impl Lowerer<'_, '_> {
     }
 
     pub fn bound_code(&mut self, record: Value, slot: u32) -> Value {
-        self.record_word(record, Record::Bindings as u64 + u64::from(slot), ir::Type::Ptr)
+        self.record_word(record, RecordEntry::Bindings as u64 + u64::from(slot), ir::Type::Ptr)
     }
 
     /// Runs `body` with an address from the record of polymorphic data, or with none if it is null.
     pub fn with_entry(
         &mut self,
         data: Value,
-        entry: Record,
+        entry: RecordEntry,
         mut body: impl FnMut(&mut Self, Option<Value>),
     ) {
         let record = self.dynamic_type(data);
@@ -206,11 +208,12 @@ impl Lowerer<'_, '_> {
         if !ty.is_polymorphic() || !self.capabilities().has_dynamic_types {
             return;
         }
-        let (record, exists) = (self.dynamic_type(data), self.exists(data));
+        let record = self.dynamic_type(data);
+        let exists = self.exists(data);
         let has_type = self.is_nonzero(record);
         let is_there = self.and(exists, has_type);
         self.when(is_there, |this| {
-            let lineage = this.record_word(record, Record::Lineage as u64, ir::Type::I64);
+            let lineage = this.record_word(record, RecordEntry::Lineage as u64, ir::Type::I64);
             let position = this.plus(lineage, -(WORD as i64));
             let mark = this.offset(record, position);
             let mark = this.load(mark, ir::Type::I64);
@@ -241,17 +244,19 @@ impl Lowerer<'_, '_> {
         {
             return record;
         }
-        let (exists, declared) = (self.exists(data), self.record_of(expr.ty.declared()));
+        let exists = self.exists(data);
+        let declared = self.record_of(expr.ty.declared());
         self.select(exists, record, declared)
     }
 
-    /// Real programs give SELECT TYPE a selector that holds nothing.
+    /// An associate name may have no data, as real programs give SELECT TYPE a selector that is not
+    /// allocated.
     fn is_construct_name(&self, expr: &Expr) -> bool {
         matches!(expr.kind, ExprKind::Variable(id) if matches!(self.program.variables[id].storage, Storage::Construct))
     }
 
     pub fn identity_in(&mut self, record: Value) -> Value {
-        self.record_word(record, Record::Identity as u64, ir::Type::I64)
+        self.record_word(record, RecordEntry::Identity as u64, ir::Type::I64)
     }
 
     /// The identity and depth of an expression's dynamic type.
@@ -261,7 +266,10 @@ impl Lowerer<'_, '_> {
             return (self.i64(self.identity_of(expr.ty) as i64), self.i64(depth));
         }
         let record = self.type_of(expr);
-        (self.identity_in(record), self.record_word(record, Record::Depth as u64, ir::Type::I64))
+        (
+            self.identity_in(record),
+            self.record_word(record, RecordEntry::Depth as u64, ir::Type::I64),
+        )
     }
 
     /// SAME_TYPE_AS or EXTENDS_TYPE_OF, as i1.
@@ -275,10 +283,11 @@ impl Lowerer<'_, '_> {
             return self.and(same, is_typed);
         }
         let record = self.type_of(subject);
-        let own_depth = self.record_word(record, Record::Depth as u64, ir::Type::I64);
-        let start = self.record_word(record, Record::Lineage as u64, ir::Type::I64);
+        let own_depth = self.record_word(record, RecordEntry::Depth as u64, ir::Type::I64);
+        let start = self.record_word(record, RecordEntry::Lineage as u64, ir::Type::I64);
         let lineage = self.offset(record, start);
-        let (position, step) = (self.min(depth, own_depth), self.bytes(WORD));
+        let position = self.min(depth, own_depth);
+        let step = self.bytes(WORD);
         let ancestor = self.index(lineage, position, step);
         let found = self.load(ancestor, ir::Type::I64);
         let extends = self.compare(Predicate::Equal, found, wanted);

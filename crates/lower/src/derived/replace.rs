@@ -2,12 +2,13 @@
 //! type, or calls the defined assignments of components (F2018 10.2.1.3).
 
 use crate::context::Lowerer;
-use crate::derived::polymorphic::Record;
-use crate::variable::descriptor::Holder;
+use crate::derived::polymorphic::RecordEntry;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Symbol, Value};
 use ferrotran_sema::program::{DerivedId, ProcedureId, Type};
 
 impl<'p> Lowerer<'_, 'p> {
+    /// Assignment of the type must run code of the user.
     pub fn needs_replacing(&self, ty: Type) -> bool {
         self.program.is_finalised(ty) || self.program.has_assigned_parts(ty)
     }
@@ -23,7 +24,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn replace(&mut self, target: Value, source: Value, ty: Type, mask: Option<Value>) {
-        let (extents, is_raw) = (self.extents(target), self.bool(false));
+        let extents = self.extents(target);
+        let is_raw = self.bool(false);
         let copy = self.set_aside(source, ty, &extents);
         if mask.is_none() && !matches!(self.ty(target), ir::Type::Value(_)) {
             self.finalise(target, ty);
@@ -31,8 +33,8 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let mask = mask.map(|mask| self.stored_value(mask, crate::stmt::masked::MASK));
         self.each_element(Loop::default(), &extents, |this, subscripts| {
-            let (selected, from) =
-                (this.is_selected(mask, subscripts), this.element_variable(copy, ty, subscripts));
+            let selected = this.is_selected(mask, subscripts);
+            let from = this.element_variable(copy, ty, subscripts);
             this.choose(selected, |this, selected| {
                 if selected {
                     let to = this.element_variable(target, ty, subscripts);
@@ -49,12 +51,13 @@ impl<'p> Lowerer<'_, 'p> {
     /// `fits` says that the allocation has these extents and the source's element size.
     pub fn replace_allocation(
         &mut self,
-        holder: &Holder<'p>,
+        descriptor: &DescriptorRef<'p>,
         source: Value,
         (lower, extents): (&[Value], &[Value]),
         mut fits: Value,
     ) {
-        let (ty, old) = (holder.object.ty, self.held(holder));
+        let ty = descriptor.object.ty;
+        let old = self.data_of(descriptor);
         let copy = self.set_aside(source, ty, extents);
         if ty.is_polymorphic() {
             fits = self.choose_one(fits, |this, may_fit| {
@@ -70,17 +73,19 @@ impl<'p> Lowerer<'_, 'p> {
             if fits {
                 this.finalise(old, ty);
             } else {
-                this.deallocate_if_allocated(holder);
+                this.deallocate_if_allocated(descriptor);
                 let size = this.size_of_element(copy, ty);
-                this.allocate(holder, size, lower, extents);
+                this.allocate(descriptor, size, lower, extents);
             }
             Vec::new()
         });
-        let (target, is_raw) = (self.held(holder), self.not(fits));
+        let target = self.data_of(descriptor);
+        let is_raw = self.not(fits);
         self.take_over(target, copy, ty, is_raw);
     }
 
-    /// The target has been finalised, or `is_raw` and holds nothing yet.
+    /// Gives the target the value that was set aside, and ends that copy. The target has been
+    /// finalised or, if `is_raw` holds, is new storage.
     fn take_over(&mut self, target: Value, copy: Value, ty: Type, is_raw: Value) {
         let finish = |this: &mut Self, assigner: Option<Value>| {
             let Some(assigner) = assigner else {
@@ -92,7 +97,7 @@ impl<'p> Lowerer<'_, 'p> {
             this.destroy(copy, ty);
         };
         let Type::Derived(id) = ty else {
-            return self.with_entry(copy, Record::AssignParts, finish);
+            return self.with_entry(copy, RecordEntry::AssignParts, finish);
         };
         let assigner = self.program.has_assigned_parts(ty).then(|| self.parts_assigner(id));
         let assigner = assigner.map(|routine| self.symbol(routine));
@@ -113,14 +118,17 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn assign_part(&mut self, to: Value, from: Value, whole: Type, index: u32) {
-        let (program, object) = (self.program, &self.component(whole, index).object);
-        let (ty, source) = (object.ty, self.select_component(from, whole, index));
+        let program = self.program;
+        let object = &self.component(whole, index).object;
+        let ty = object.ty;
+        let source = self.select_component(from, whole, index);
         let defined = whole.derived().and_then(|id| program.component_assignment(id, index));
         let assign = |this: &mut Self, target: Value| match defined {
             Some((slot, procedure)) => this.call_assignment(procedure, slot, [target, source], ty),
             None => {
-                let (value, extents, is_raw) =
-                    (this.read(source, ty), this.extents(target), this.bool(false));
+                let value = this.read(source, ty);
+                let extents = this.extents(target);
+                let is_raw = this.bool(false);
                 if !this.needs_replacing(ty) {
                     return this.assign_value(target, value, ty, None);
                 }
@@ -128,13 +136,13 @@ impl<'p> Lowerer<'_, 'p> {
                 this.take_over(target, copy, ty, is_raw);
             }
         };
-        match self.component_holder(to, whole, index) {
-            Some(holder) if holder.is_pointer() => self.hold(&holder, source),
-            Some(holder) => {
-                self.deallocate_if_allocated(&holder);
+        match self.component_descriptor(to, whole, index) {
+            Some(descriptor) if descriptor.is_pointer() => self.set_data(&descriptor, source),
+            Some(descriptor) => {
+                self.deallocate_if_allocated(&descriptor);
                 let allocated = self.exists(source);
                 self.when(allocated, |this| {
-                    let target = this.allocate_like(&holder, source);
+                    let target = this.allocate_like(&descriptor, source);
                     this.initialise(target, ty);
                     this.scope(|this| assign(this, target));
                 });
@@ -153,7 +161,8 @@ impl<'p> Lowerer<'_, 'p> {
         [target, source]: [Value; 2],
         ty: Type,
     ) {
-        let (program, procedure) = (self.program, &self.program.procedures[procedure]);
+        let program = self.program;
+        let procedure = &self.program.procedures[procedure];
         let code = if ty.is_polymorphic() {
             let record = self.dynamic_type(target);
             self.bound_code(record, slot)

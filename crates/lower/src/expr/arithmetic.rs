@@ -34,13 +34,15 @@ impl Lowerer<'_, '_> {
             return operation(self, value);
         }
         let (real, imaginary) = self.parts(value);
-        let (real, imaginary) = (operation(self, real), operation(self, imaginary));
+        let real = operation(self, real);
+        let imaginary = operation(self, imaginary);
         self.complex(real, imaginary)
     }
 
     /// Raises the invalid flag if either is a NaN, and gives whether neither is.
     fn signal_if_unordered(&mut self, a: Value, b: Value) -> Value {
-        let [a_is_number, b_is_number] = [a, b].map(|it| self.compare(Predicate::Equal, it, it));
+        let [a_is_number, b_is_number] =
+            [a, b].map(|operand| self.compare(Predicate::Equal, operand, operand));
         let is_ordered = self.and(a_is_number, b_is_number);
         self.choose_one(is_ordered, |this, is_ordered| {
             if is_ordered {
@@ -98,8 +100,10 @@ impl Lowerer<'_, '_> {
         let logical_op = match op {
             BinaryOp::Add => return self.combine(Combiner::Add, a, b),
             BinaryOp::Subtract if self.is_complex(a) => {
-                let ((ar, ai), (br, bi)) = (self.parts(a), self.parts(b));
-                let (real, imaginary) = (self.sub(ar, br), self.sub(ai, bi));
+                let (ar, ai) = self.parts(a);
+                let (br, bi) = self.parts(b);
+                let real = self.sub(ar, br);
+                let imaginary = self.sub(ai, bi);
                 return self.complex(real, imaginary);
             }
             BinaryOp::Subtract => return self.sub(a, b),
@@ -125,7 +129,8 @@ impl Lowerer<'_, '_> {
             BinaryOp::Equivalent => Combiner::Equivalent,
             BinaryOp::NotEquivalent => Combiner::Xor,
         };
-        let (a, b) = (self.is_nonzero(a), self.is_nonzero(b));
+        let a = self.is_nonzero(a);
+        let b = self.is_nonzero(b);
         let truth = self.combine(logical_op, a, b);
         self.logical(truth, result)
     }
@@ -138,8 +143,10 @@ impl Lowerer<'_, '_> {
         if !self.is_complex(a) {
             return self.compare(predicate, a, b);
         }
-        let ((ar, ai), (br, bi)) = (self.parts(a), self.parts(b));
-        let (real, imaginary) = (self.compare(predicate, ar, br), self.compare(predicate, ai, bi));
+        let (ar, ai) = self.parts(a);
+        let (br, bi) = self.parts(b);
+        let real = self.compare(predicate, ar, br);
+        let imaginary = self.compare(predicate, ai, bi);
         if predicate == Predicate::Equal {
             self.and(real, imaginary)
         } else {
@@ -150,8 +157,11 @@ impl Lowerer<'_, '_> {
     /// The real number that a complex one was made from. Scaling by it is cheaper than complex
     /// arithmetic, and makes no NaN from an infinity times zero.
     fn as_real(&mut self, value: Value) -> Option<Value> {
-        let parts = self.is_complex(value).then(|| self.parts(value))?;
-        (self.known(parts.1) == Some(0)).then_some(parts.0)
+        if !self.is_complex(value) {
+            return None;
+        }
+        let (real, imaginary) = self.parts(value);
+        (self.known(imaginary) == Some(0)).then_some(real)
     }
 
     pub fn multiply(&mut self, a: Value, b: Value) -> Value {
@@ -170,18 +180,24 @@ impl Lowerer<'_, '_> {
             return self.on_parts(a, |this, part| this.div(part, divisor));
         }
         // Smith's method, which does not overflow where the quotient does not.
-        let ((ar, ai), (br, bi)) = (self.parts(a), self.parts(b));
-        let (size_r, size_i) = (self.unary(Unary::Abs, br), self.unary(Unary::Abs, bi));
+        let (ar, ai) = self.parts(a);
+        let (br, bi) = self.parts(b);
+        let size_r = self.unary(Unary::Abs, br);
+        let size_i = self.unary(Unary::Abs, bi);
         let swap = self.compare(Predicate::Less, size_r, size_i);
-        let (large, small) = (self.select(swap, bi, br), self.select(swap, br, bi));
-        let (x, y) = (self.select(swap, ai, ar), self.select(swap, ar, ai));
+        let large = self.select(swap, bi, br);
+        let small = self.select(swap, br, bi);
+        let x = self.select(swap, ai, ar);
+        let y = self.select(swap, ar, ai);
         let ratio = self.div(small, large);
         let [small_part, x_part, y_part] = [small, x, y].map(|value| self.mul(value, ratio));
         let denominator = self.add(large, small_part);
-        let (real, straight, swapped) =
-            (self.add(x, y_part), self.sub(y, x_part), self.sub(x_part, y));
+        let real = self.add(x, y_part);
+        let straight = self.sub(y, x_part);
+        let swapped = self.sub(x_part, y);
         let imaginary = self.select(swap, swapped, straight);
-        let (real, imaginary) = (self.div(real, denominator), self.div(imaginary, denominator));
+        let real = self.div(real, denominator);
+        let imaginary = self.div(imaginary, denominator);
         self.complex(real, imaginary)
     }
 
@@ -194,8 +210,8 @@ impl Lowerer<'_, '_> {
             Some(known)
                 if known.unsigned_abs() <= MAX_INLINE_POWER && (known >= 0 || !ty.is_integer()) =>
             {
-                let (power, one) =
-                    (self.constant_power(base, known.unsigned_abs()), self.like(base, 1.0));
+                let power = self.constant_power(base, known.unsigned_abs());
+                let one = self.like(base, 1.0);
                 if known < 0 { self.divide(one, power) } else { power }
             }
             _ => {
@@ -228,24 +244,35 @@ impl Lowerer<'_, '_> {
     }
 
     fn power_by_squaring(&mut self, base: Value, exponent: Value) -> Value {
-        let (ty, one) = (self.ty(base), self.like(base, 1.0));
-        let (next, done) = (self.new_block(&[ty, ty, self.ty(exponent)]), self.new_block(&[]));
-        let (negative, magnitude) =
-            (self.compare_with(Predicate::Less, exponent, 0), self.unary(Unary::Abs, exponent));
+        let ty = self.ty(base);
+        let one = self.like(base, 1.0);
+        let next = self.new_block(&[ty, ty, self.ty(exponent)]);
+        let done = self.new_block(&[]);
+        let negative = self.compare_with(Predicate::Less, exponent, 0);
+        let magnitude = self.unary(Unary::Abs, exponent);
         self.jump(next, &[one, base, magnitude]);
-        let state = self.switch_to(next);
-        let (odd, rest) = (
-            self.binary_with(Binary::And, state[2], 1),
-            self.binary_with(Binary::ShiftRight, state[2], 1),
-        );
-        let (odd, more) = (self.is_nonzero(odd), self.is_nonzero(rest));
-        let power = self.choose_one(odd, |this, odd| {
-            if odd { this.wrapping_multiply(state[0], state[1]) } else { state[0] }
-        });
+        let &[so_far, factor, bits] = &self.switch_to(next)[..] else {
+            unreachable!("the block has three parameters")
+        };
+        let odd = self.binary_with(Binary::And, bits, 1);
+        let rest = self.binary_with(Binary::ShiftRight, bits, 1);
+        let odd = self.is_nonzero(odd);
+        let more = self.is_nonzero(rest);
+        let power =
+            self.choose_one(
+                odd,
+                |this, odd| {
+                    if odd { this.wrapping_multiply(so_far, factor) } else { so_far }
+                },
+            );
         // The last square is skipped, as it could overflow when the result does not.
-        let square = self.choose_one(more, |this, more| {
-            if more { this.wrapping_multiply(state[1], state[1]) } else { one }
-        });
+        let square =
+            self.choose_one(
+                more,
+                |this, more| {
+                    if more { this.wrapping_multiply(factor, factor) } else { one }
+                },
+            );
         self.branch(
             more,
             Target { block: next, arguments: [power, square, rest].into_iter().collect() },
@@ -256,7 +283,8 @@ impl Lowerer<'_, '_> {
             false => power,
             true if !ty.is_integer() => this.divide(one, power),
             true => {
-                let (size, zero) = (this.unary(Unary::Abs, base), this.like(base, 0.0));
+                let size = this.unary(Unary::Abs, base);
+                let zero = this.like(base, 0.0);
                 let is_unit = this.compare(Predicate::Equal, size, one);
                 this.select(is_unit, power, zero)
             }

@@ -107,8 +107,8 @@ impl Lowerer<'_, '_> {
         let array = self.temporary_array(ty, size, extents);
         self.each_element(Loop::default(), extents, |this, subscripts| {
             this.scope(|this| {
-                let (value, target) =
-                    (element(this, subscripts), this.element_variable(array, ty, subscripts));
+                let value = element(this, subscripts);
+                let target = this.element_variable(array, ty, subscripts);
                 this.initialise_with(target, value, ty);
             });
         });
@@ -126,13 +126,15 @@ impl Lowerer<'_, '_> {
 
     /// A rank-one array of these scalars.
     pub fn array_of(&mut self, elements: &[Value], ty: Type) -> Value {
-        let (size, count) = (self.program.size_of(ty), elements.len() as u64);
+        let size = self.program.size_of(ty);
+        let count = elements.len() as u64;
         let address = self.alloca(size * count, self.program.align_of(ty));
         for (&element, position) in elements.iter().zip(0..) {
             let element = self.convert(element, carrier(ty));
             self.store_at(address, position * size, element);
         }
-        let (size, count) = (self.bytes(size), self.bytes(count));
+        let size = self.bytes(size);
+        let count = self.bytes(count);
         self.dense_view(address, size, &[], &[count])
     }
 
@@ -159,7 +161,8 @@ impl Lowerer<'_, '_> {
         if register(ty).is_some() && self.ty(value).is_scalar() {
             return self.spill(value);
         }
-        let (size, extents) = (self.size_of_element(value, ty), self.extents(value));
+        let size = self.size_of_element(value, ty);
+        let extents = self.extents(value);
         let copy = self.temporary_array(ty, size, &extents);
         self.initialise_with(copy, value, ty);
         copy
@@ -208,7 +211,7 @@ impl Lowerer<'_, '_> {
         self.made_dense(expr, data)
     }
 
-    /// `data` is the expression's storage.
+    /// `data`, which is the expression's storage, or a copy of it if its elements may have gaps.
     pub fn made_dense(&mut self, expr: &Expr, data: Value) -> Value {
         if self.is_simply_contiguous(expr)
             || !crate::expr::designator::is_designator(expr) && !self.is_variable(expr)
@@ -220,13 +223,16 @@ impl Lowerer<'_, '_> {
 
     /// Whether a view's elements are adjacent.
     pub fn is_dense(&mut self, view: Value) -> Value {
-        let (mut dense, mut empty) = (self.bool(true), self.bool(false));
+        let mut dense = self.bool(true);
+        let mut empty = self.bool(false);
         let mut expected = self.element_size(view);
         for dimension in self.dimensions(view) {
             let fits = self.compare(Predicate::Equal, dimension.stride, expected);
             let single = self.compare_with(Predicate::Equal, dimension.extent, 1);
-            let (fits, none) = (self.or(fits, single), self.is_zero(dimension.extent));
-            (dense, empty) = (self.and(dense, fits), self.or(empty, none));
+            let fits = self.or(fits, single);
+            let none = self.is_zero(dimension.extent);
+            dense = self.and(dense, fits);
+            empty = self.or(empty, none);
             expected = self.mul(expected, dimension.extent);
         }
         self.or(dense, empty)

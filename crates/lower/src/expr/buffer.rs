@@ -13,7 +13,8 @@ pub struct Buffer(Value);
 impl Lowerer<'_, '_> {
     /// An empty buffer that lasts to the end of the scope.
     pub fn buffer(&mut self) -> Buffer {
-        let (state, size) = (self.alloca(24, 8), self.i64(24));
+        let state = self.alloca(24, 8);
+        let size = self.i64(24);
         self.fill(state, 0, size);
         let free = self.helper("buffer.free".into(), &[ir::Type::Ptr], |this, state| {
             let data = this.load(state[0], ir::Type::Ptr);
@@ -33,9 +34,10 @@ impl Lowerer<'_, '_> {
             "buffer.extend".into(),
             &[ir::Type::Ptr, ir::Type::I64],
             |this, arguments| {
-                let (buffer, bytes) = (Buffer(arguments[0]), arguments[1]);
-                let ((data, used), capacity) =
-                    (this.contents(buffer), this.load_at(buffer.0, CAPACITY, ir::Type::I64));
+                let buffer = Buffer(arguments[0]);
+                let bytes = arguments[1];
+                let (data, used) = this.contents(buffer);
+                let capacity = this.load_at(buffer.0, CAPACITY, ir::Type::I64);
                 let needed = this.add(used, bytes);
                 this.store_at(buffer.0, USED, needed);
                 let full = this.compare(Predicate::GreaterOrEqual, needed, capacity);
@@ -46,7 +48,8 @@ impl Lowerer<'_, '_> {
                     let doubled = this.times(needed, 2);
                     let capacity = this.at_least(doubled, 256);
                     // A device has no `realloc`.
-                    let (old, data) = (data, this.heap(capacity));
+                    let old = data;
+                    let data = this.heap(capacity);
                     this.copy_bytes(data, old, used);
                     this.free(old);
                     this.store(buffer.0, data);

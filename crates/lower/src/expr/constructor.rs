@@ -74,7 +74,8 @@ impl Lowerer<'_, '_> {
         let size = size
             .or_else(|| values.first().map(|&first| self.element_size(first)))
             .unwrap_or_else(|| self.i64(0));
-        let (mut starts, mut count) = (Vec::new(), self.i64(0));
+        let mut starts = Vec::new();
+        let mut count = self.i64(0);
         for &value in &values {
             starts.push(count);
             let elements = self.element_count(value);
@@ -96,7 +97,8 @@ impl Lowerer<'_, '_> {
 
     /// `[(element, i = ...)]`, which needs no storage.
     fn formula_array(&mut self, control: &LoopControl, element: &Expr) -> Value {
-        let (range, size) = (self.loop_range(control), self.size_of(element.ty));
+        let range = self.loop_range(control);
+        let size = self.size_of(element.ty);
         let count = self.at_least(range.count, 0);
         self.elemental(size, &[count], |this, position| {
             let index = this.index_at(range, position[0]);
@@ -106,7 +108,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn grown_array(&mut self, items: &[ListItem], size: Option<Value>, ty: Type) -> Value {
-        let (zero, unknown) = (self.i64(0), self.i64(-1));
+        let zero = self.i64(0);
+        let unknown = self.i64(-1);
         let size = size.or_else(|| self.declared_item_size(items));
         let growing = Growing {
             buffer: self.buffer(),
@@ -115,8 +118,8 @@ impl Lowerer<'_, '_> {
             ty,
         };
         self.append_items(growing, items);
-        let ((address, _), count) =
-            (self.contents(growing.buffer), self.load(growing.count, ir::Type::I64));
+        let (address, _) = self.contents(growing.buffer);
+        let count = self.load(growing.count, ir::Type::I64);
         let size = size.unwrap_or_else(|| {
             let seen = self.load(growing.size, ir::Type::I64);
             self.at_least(seen, 0)
@@ -158,9 +161,10 @@ impl Lowerer<'_, '_> {
                         size = this.select(is_first, size, earlier);
                         this.store(growing.size, size);
                     }
-                    let (before, added) =
-                        (this.load(growing.count, ir::Type::I64), this.element_count(value));
-                    let (count, bytes) = (this.add(before, added), this.mul(added, size));
+                    let before = this.load(growing.count, ir::Type::I64);
+                    let added = this.element_count(value);
+                    let count = this.add(before, added);
+                    let bytes = this.mul(added, size);
                     this.store(growing.count, count);
                     let address = this.extend(growing.buffer, bytes);
                     this.place_item(address, size, value, growing.ty);
@@ -178,12 +182,12 @@ impl Lowerer<'_, '_> {
             else {
                 continue;
             };
-            self.scope(|this| match this.component_holder(structure, ty, index) {
-                Some(holder) if holder.object.indirection == Indirection::Pointer => {
+            self.scope(|this| match this.component_descriptor(structure, ty, index) {
+                Some(descriptor) if descriptor.object.indirection == Indirection::Pointer => {
                     let target = this.pointer_target(&PointerBounds::OfTarget, value);
-                    this.point(&holder, target);
+                    this.point(&descriptor, target);
                 }
-                Some(holder)
+                Some(descriptor)
                     if let given = before_conversion(value)
                         && this.indirection_of(given) == Indirection::Allocatable =>
                 {
@@ -191,23 +195,23 @@ impl Lowerer<'_, '_> {
                     let allocated = this.exists(data);
                     this.when(allocated, |this| {
                         this.scope(|this| {
-                            let (mut source, lower) =
-                                (this.read(data, given.ty), this.visible_lower_bounds(given, data));
+                            let mut source = this.read(data, given.ty);
+                            let lower = this.visible_lower_bounds(given, data);
                             if given.ty != value.ty {
                                 source = this
                                     .converted(Operand { value: source, ty: given.ty }, value.ty);
                             }
-                            this.assign_reallocating(&holder, source, lower);
+                            this.assign_reallocating(&descriptor, source, lower);
                         })
                     });
                 }
-                Some(holder) => {
+                Some(descriptor) => {
                     let (source, lower) = this.evaluate_with_bounds(value);
-                    this.assign_reallocating(&holder, source, lower);
+                    this.assign_reallocating(&descriptor, source, lower);
                 }
                 None => {
-                    let (source, target) =
-                        (this.evaluate(value), this.select_component(structure, ty, index));
+                    let source = this.evaluate(value);
+                    let target = this.select_component(structure, ty, index);
                     this.initialise_with(target, source, value.ty);
                 }
             });

@@ -12,6 +12,15 @@ pub fn has_vector_subscript(expr: &Expr) -> bool {
     here || expr.base().is_some_and(has_vector_subscript)
 }
 
+/// A vector subscript that has been evaluated.
+#[derive(Clone, Copy)]
+struct Vector {
+    indices: Value,
+    ty: Type,
+    /// The lower bound of the dimension that it subscripts.
+    lower: Value,
+}
+
 impl<'p> Lowerer<'_, 'p> {
     pub fn component(&self, ty: Type, index: u32) -> &'p Component {
         &self.components(ty)[index as usize]
@@ -40,24 +49,30 @@ impl<'p> Lowerer<'_, 'p> {
             ExprKind::Subscript { base, subscripts } => self.subscripted(base, subscripts),
             ExprKind::Substring { base, start, end } => {
                 let string = self.used_variable(base);
-                let (unit, size) = (self.size_of(base.ty), self.element_size(string));
+                let unit = self.size_of(base.ty);
+                let size = self.element_size(string);
                 let first = self.index_or(start.as_deref(), 1);
                 let last = end
                     .as_ref()
                     .map(|end| self.index_value(end))
                     .unwrap_or_else(|| self.div(size, unit));
                 self.check_substring(base, string, first, last);
-                let (skipped, length) = (self.plus(first, -1), self.extent_between(first, last));
-                let (offset, size) = (self.mul(skipped, unit), self.mul(length, unit));
+                let skipped = self.plus(first, -1);
+                let length = self.extent_between(first, last);
+                let offset = self.mul(skipped, unit);
+                let size = self.mul(length, unit);
                 self.part_of(string, offset, size)
             }
             ExprKind::ComplexPart { base, imaginary } => {
-                let (whole, size) = (self.variable(base), self.size_of(expr.ty));
+                let whole = self.variable(base);
+                let size = self.size_of(expr.ty);
                 let offset = self.times(size, (*imaginary).into());
                 self.part_of(whole, offset, size)
             }
             ExprKind::Constant(constant) => self.constant_in_memory(constant, expr.ty),
-            ExprKind::Call(_) if let Some(holder) = self.holder(expr) => self.held(&holder),
+            ExprKind::Call(_) if let Some(descriptor) = self.descriptor_of(expr) => {
+                self.data_of(&descriptor)
+            }
             _ => {
                 let value = self.evaluate(expr);
                 self.stored_value(value, expr.ty)
@@ -73,8 +88,8 @@ impl<'p> Lowerer<'_, 'p> {
             return self.part_of(parent, offset, size);
         }
         let parent = self.address_of(parent);
-        match self.component_holder(parent, ty, index) {
-            Some(holder) => self.held(&holder),
+        match self.component_descriptor(parent, ty, index) {
+            Some(descriptor) => self.data_of(&descriptor),
             None => {
                 let address = self.offset_by(parent, component.offset);
                 self.shaped(address, &component.object, None)
@@ -104,10 +119,13 @@ impl<'p> Lowerer<'_, 'p> {
             return self.component_element(base, structures, *index, subscripts);
         }
         let view = self.used_variable(base);
-        let (lower, extents) = (self.lower_bounds(view), self.extents(view));
-        let (mut selections, mut vectors) = (Vec::new(), Vec::new());
+        let lower = self.lower_bounds(view);
+        let extents = self.extents(view);
+        let mut selections = Vec::new();
+        let mut vectors = Vec::new();
         for (axis, subscript) in subscripts.iter().enumerate() {
-            let (lower, extent) = (lower[axis], extents[axis]);
+            let lower = lower[axis];
+            let extent = extents[axis];
             let dimension = Subscripted { array: base, axis, lower, extent };
             match subscript {
                 Subscript::Index(index) => {
@@ -128,7 +146,7 @@ impl<'p> Lowerer<'_, 'p> {
                     selections.push(Selection::Range(self.range(extent)));
                     let vector = self.evaluate(indices);
                     self.check_vector(dimension, vector, indices.ty);
-                    vectors.push(Some((vector, indices.ty, lower)));
+                    vectors.push(Some(Vector { indices: vector, ty: indices.ty, lower }));
                 }
             }
         }
@@ -146,17 +164,18 @@ impl<'p> Lowerer<'_, 'p> {
         if vectors.iter().all(Option::is_none) { section } else { self.gather(section, &vectors) }
     }
 
-    /// The addresses that vectors of (indices, their type, the lower bound) pick from a section.
-    fn gather(&mut self, section: Value, vectors: &[Option<(Value, Type, Value)>]) -> Value {
-        let (size, mut extents) = (self.element_size(section), self.extents(section));
+    /// The addresses that vector subscripts pick from a section. A dimension without one is whole.
+    fn gather(&mut self, section: Value, vectors: &[Option<Vector>]) -> Value {
+        let size = self.element_size(section);
+        let mut extents = self.extents(section);
         for (extent, vector) in extents.iter_mut().zip(vectors) {
-            if let Some((indices, ..)) = vector {
+            if let Some(Vector { indices, .. }) = vector {
                 *extent = self.element_count(*indices);
             }
         }
         self.elemental(size, &extents, |this, subscripts| {
-            let pick = |(&subscript, vector): (&Value, &Option<(Value, Type, Value)>)| {
-                let Some((indices, ty, lower)) = *vector else { return subscript };
+            let pick = |(&subscript, vector): (&Value, &Option<Vector>)| {
+                let Some(Vector { indices, ty, lower }) = *vector else { return subscript };
                 let index = this.element_of(indices, ty, &[subscript]);
                 let index = this.convert(index, ir::Type::I64);
                 this.sub(index, lower)
@@ -175,7 +194,8 @@ impl<'p> Lowerer<'_, 'p> {
         subscripts: &[Subscript],
     ) -> Value {
         let component = self.component(structures.ty, index);
-        let (parent, null) = (self.used_variable(structures), self.null());
+        let parent = self.used_variable(structures);
+        let null = self.null();
         let layout = self.shaped(null, &component.object, None);
         let mut offset = self.bytes(component.offset);
         for (axis, (subscript, dimension)) in
@@ -183,7 +203,8 @@ impl<'p> Lowerer<'_, 'p> {
         {
             if let Subscript::Index(index) = subscript {
                 let index = self.index_value(index);
-                let (lower, extent) = (dimension.lower, dimension.extent);
+                let lower = dimension.lower;
+                let extent = dimension.extent;
                 self.check_index(Subscripted { array, axis, lower, extent }, index);
                 let skipped = self.sub(index, lower);
                 let bytes = self.mul(skipped, dimension.stride);

@@ -63,7 +63,8 @@ impl Lowerer<'_, '_> {
             }
             ExprKind::Structure(values) => self.structure_constructor(values, expr.ty),
             ExprKind::Null => {
-                let (null, zero) = (self.null(), self.i64(0));
+                let null = self.null();
+                let zero = self.i64(0);
                 let size = self.size_of_nothing(zero, expr.ty);
                 self.laid_out(null, expr.ty, size, &[], &vec![zero; expr.rank.into()])
             }
@@ -87,7 +88,8 @@ impl Lowerer<'_, '_> {
         match (self.ty(variable), register(ty)) {
             (ir::Type::Ptr, Some(scalar)) => self.load(variable, scalar),
             (ir::Type::Value(_), Some(scalar)) => {
-                let (size, extents) = (self.size_of(ty), self.extents(variable));
+                let size = self.size_of(ty);
+                let extents = self.extents(variable);
                 self.elemental(size, &extents, |this, subscripts| {
                     let address = this.apply(variable, subscripts, ir::Type::Ptr);
                     this.load(address, scalar)
@@ -207,6 +209,7 @@ impl Lowerer<'_, '_> {
         })
     }
 
+    /// A reference to a statement function.
     fn let_expr(&mut self, bindings: &[(VariableId, Expr)], body: &Expr) -> Value {
         // The last binding may use the others, but the arguments of a nested reference to the
         // same function are evaluated before any of its dummies is bound again.

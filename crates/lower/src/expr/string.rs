@@ -20,7 +20,8 @@ pub struct Text {
 impl<'p> Lowerer<'_, 'p> {
     /// The characters in a string, or in each element of an array.
     pub fn length_of(&mut self, string: Value, ty: Type) -> Value {
-        let (size, unit) = (self.element_size(string), self.size_of(ty));
+        let size = self.element_size(string);
+        let unit = self.size_of(ty);
         self.div(size, unit)
     }
 
@@ -40,8 +41,8 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// `length` characters from position `start`, counted from 0.
     pub fn substring(&mut self, text: Text, start: Value, length: Value) -> Value {
-        let (address, size) =
-            (self.character_address(text, start), self.times(length, text.character.size() as i64));
+        let address = self.character_address(text, start);
+        let size = self.times(length, text.character.size() as i64);
         self.view(address, size, &[])
     }
 
@@ -85,10 +86,11 @@ impl<'p> Lowerer<'_, 'p> {
         let size = self.times(length, ty.kind().into());
         self.elementwise(&[operand], ty, Some(size), |this, strings| {
             let result = this.temporary_array(ty, size, &[]);
-            let (from, to) = (this.text(strings[0], operand.ty), this.text(result, ty));
+            let from = this.text(strings[0], operand.ty);
+            let to = this.text(result, ty);
             this.repeat(length, |this, position| {
-                let (character, address) =
-                    (this.character(from, position), this.character_address(to, position));
+                let character = this.character(from, position);
+                let address = this.character_address(to, position);
                 let character = this.convert_unsigned(character, to.character);
                 this.store(address, character);
             });
@@ -134,15 +136,18 @@ impl<'p> Lowerer<'_, 'p> {
         test: impl FnOnce(&mut Self, Value) -> Value,
     ) -> Value {
         let found = self.new_block(&[ir::Type::I64]);
-        let (zero, one, none, last) =
-            (self.i64(0), self.i64(1), self.i64(-1), self.plus(count, -1));
+        let zero = self.i64(0);
+        let one = self.i64(1);
+        let none = self.i64(-1);
+        let last = self.plus(count, -1);
         let range = Range {
             start: self.select(back, last, zero),
             step: self.select(back, none, one),
             count,
         };
         self.nest(ir::Loop::default(), &[range], &[], |this, position, _| {
-            let (passes, next) = (test(this, position[0]), this.new_block(&[]));
+            let passes = test(this, position[0]);
+            let next = this.new_block(&[]);
             this.branch(passes, Target { block: found, arguments: position.into() }, next);
             this.switch_to(next);
             Vec::new()
@@ -155,16 +160,19 @@ impl<'p> Lowerer<'_, 'p> {
     /// if there is none. It compares eight bytes at a time.
     fn find_difference(&mut self, text: Text, other: Option<Text>, back: bool) -> Value {
         let unit = text.character.size() as i64;
-        let (lanes, forward) = (8 / unit, self.bool(false));
+        let lanes = 8 / unit;
+        let forward = self.bool(false);
         let difference = |this: &mut Self, position: Value, ty: ir::Type| {
             let mut read = |text: Text| {
                 // A load would promise alignment.
-                let (from, copy) = (this.character_address(text, position), this.alloca(8, 8));
+                let from = this.character_address(text, position);
+                let copy = this.alloca(8, 8);
                 let bytes = this.bytes(ty.size());
                 this.copy_bytes(copy, from, bytes);
                 this.load(copy, ty)
             };
-            let (ours, theirs) = (read(text), other.map(read));
+            let ours = read(text);
+            let theirs = other.map(read);
             let blanks = (0..lanes).fold(0, |word, _| word << (8 * unit) | BLANK);
             let theirs = theirs.unwrap_or_else(|| this.int(ty, blanks.into()));
             this.xor(ours, theirs)
@@ -202,8 +210,8 @@ impl<'p> Lowerer<'_, 'p> {
                 let bits = difference(this, position, text.character);
                 this.is_nonzero(bits)
             });
-            let (is_none, position) =
-                (this.compare_with(Predicate::Less, found, 0), this.add(first, found));
+            let is_none = this.compare_with(Predicate::Less, found, 0);
+            let position = this.add(first, found);
             this.select(is_none, found, position)
         })
     }
@@ -252,16 +260,12 @@ impl<'p> Lowerer<'_, 'p> {
                     let is_longer = this.compare(Predicate::Greater, a.length, b.length);
                     let longer =
                         Text { address: this.select(is_longer, a.address, b.address), ..a };
-                    let (address, end) = (
-                        this.character_address(longer, shared.length),
-                        this.max(a.length, b.length),
-                    );
+                    let address = this.character_address(longer, shared.length);
+                    let end = this.max(a.length, b.length);
                     let rest = Text { address, length: this.sub(end, shared.length), ..a };
                     let found = this.find_non_blank(rest, false);
-                    let (is_blank, position) = (
-                        this.compare_with(Predicate::Less, found, 0),
-                        this.add(shared.length, found),
-                    );
+                    let is_blank = this.compare_with(Predicate::Less, found, 0);
+                    let position = this.add(shared.length, found);
                     this.select(is_blank, found, position)
                 });
                 let equal = this.compare_with(Predicate::Less, position, 0);

@@ -14,7 +14,8 @@ struct Extent {
 }
 
 impl Lowerer<'_, '_> {
-    /// As i1, of two that exist. It may be false of two that interleave in an unusual way.
+    /// Gives an i1. Both variables must have data. It may be false of two that are apart, if they
+    /// interleave in an unusual way.
     pub(super) fn are_apart(&mut self, first: &Expr, second: &Expr) -> Value {
         let [first, second] = [first, second].map(|variable| self.extent_of(variable));
         let is_below = self.compare(Predicate::LessOrEqual, first.end, second.start);

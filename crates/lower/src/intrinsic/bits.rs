@@ -13,7 +13,8 @@ impl Lowerer<'_, '_> {
         x: &[Value],
         ty: Type,
     ) -> Option<Value> {
-        let (bits, result) = (x[0], carrier(ty));
+        let bits = x[0];
+        let result = carrier(ty);
         let mut counted = |what: Unary| {
             let count = self.unary(what, bits);
             self.convert(count, result)
@@ -41,10 +42,8 @@ impl Lowerer<'_, '_> {
             }
             Intrinsic::Ibset | Intrinsic::Ibclr => {
                 let one = self.like(bits, 1.0);
-                let (bit, value) = (
-                    self.shift(ShiftLeft, one, x[1]),
-                    self.int(result, -i128::from(intrinsic == Intrinsic::Ibset)),
-                );
+                let bit = self.shift(ShiftLeft, one, x[1]);
+                let value = self.int(result, -i128::from(intrinsic == Intrinsic::Ibset));
                 self.merge_bits(value, bits, bit)
             }
             Intrinsic::Ibits => self.extract_bits(bits, x[1], x[2]),
@@ -52,21 +51,21 @@ impl Lowerer<'_, '_> {
             Intrinsic::Shiftr => self.shift(ShiftRight, bits, x[1]),
             Intrinsic::Shifta => self.shift(ShiftRightSigned, bits, x[1]),
             Intrinsic::Ishft => {
-                let (rightward, back) =
-                    (self.compare_with(Predicate::Less, x[1], 0), self.unary(Unary::Negate, x[1]));
-                let (left, right) =
-                    (self.shift(ShiftLeft, bits, x[1]), self.shift(ShiftRight, bits, back));
+                let rightward = self.compare_with(Predicate::Less, x[1], 0);
+                let back = self.unary(Unary::Negate, x[1]);
+                let left = self.shift(ShiftLeft, bits, x[1]);
+                let right = self.shift(ShiftRight, bits, back);
                 self.select(rightward, right, left)
             }
             Intrinsic::Ishftc => self.rotate(bits, x[1], x.get(2).copied()),
             Intrinsic::Dshiftl | Intrinsic::Dshiftr => {
-                let (count, width) =
-                    (self.convert(x[2], ir::Type::I32), self.i32(result.bits() as i32));
+                let count = self.convert(x[2], ir::Type::I32);
+                let width = self.i32(result.bits() as i32);
                 let rest = self.sub(width, count);
                 let (left, right) =
                     if intrinsic == Intrinsic::Dshiftl { (count, rest) } else { (rest, count) };
-                let (high, low) =
-                    (self.shift(ShiftLeft, bits, left), self.shift(ShiftRight, x[1], right));
+                let high = self.shift(ShiftLeft, bits, left);
+                let low = self.shift(ShiftRight, x[1], right);
                 self.or(high, low)
             }
             Intrinsic::Maskr => self.low_bits(bits, result),
@@ -81,7 +80,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn shift(&mut self, direction: Binary, bits: Value, count: Value) -> Value {
-        let (count, width) = (self.convert(count, ir::Type::I32), self.ty(bits).bits());
+        let count = self.convert(count, ir::Type::I32);
+        let width = self.ty(bits).bits();
         let partial = self.compare_with(Predicate::UnsignedLess, count, width.into());
         let count = self.convert(count, self.ty(bits));
         let shifted = self.binary(direction, bits, count);
@@ -100,41 +100,43 @@ impl Lowerer<'_, '_> {
     }
 
     fn extract_bits(&mut self, bits: Value, position: Value, count: Value) -> Value {
-        let (shifted, mask) =
-            (self.shift(ShiftRight, bits, position), self.low_bits(count, self.ty(bits)));
+        let shifted = self.shift(ShiftRight, bits, position);
+        let mask = self.low_bits(count, self.ty(bits));
         self.and(shifted, mask)
     }
 
     /// The bits of `a` where the mask has ones, and those of `b` elsewhere.
     fn merge_bits(&mut self, a: Value, b: Value, mask: Value) -> Value {
         let others = self.not(mask);
-        let (a, b) = (self.and(a, mask), self.and(b, others));
+        let a = self.and(a, mask);
+        let b = self.and(b, others);
         self.or(a, b)
     }
 
     fn rotate(&mut self, bits: Value, count: Value, size: Option<Value>) -> Value {
-        let (ty, count) = (self.ty(bits), self.convert(count, ir::Type::I32));
+        let ty = self.ty(bits);
+        let count = self.convert(count, ir::Type::I32);
         let size = size
             .map(|size| self.convert(size, ir::Type::I32))
             .unwrap_or_else(|| self.i32(ty.bits() as i32));
-        let (rightward, wrapped, mask) = (
-            self.compare_with(Predicate::Less, count, 0),
-            self.add(count, size),
-            self.low_bits(size, ty),
-        );
-        let (left, field) = (self.select(rightward, wrapped, count), self.and(bits, mask));
+        let rightward = self.compare_with(Predicate::Less, count, 0);
+        let wrapped = self.add(count, size);
+        let mask = self.low_bits(size, ty);
+        let left = self.select(rightward, wrapped, count);
+        let field = self.and(bits, mask);
         let right = self.sub(size, left);
-        let (high, low) =
-            (self.shift(ShiftLeft, field, left), self.shift(ShiftRight, field, right));
+        let high = self.shift(ShiftLeft, field, left);
+        let low = self.shift(ShiftRight, field, right);
         let rotated = self.or(high, low);
         self.merge_bits(rotated, bits, mask)
     }
 
     /// What MVBITS leaves in TO, from its five arguments.
     pub(super) fn moved_bits(&mut self, x: &[Value]) -> Value {
-        let (field, mask) =
-            (self.extract_bits(x[0], x[1], x[2]), self.low_bits(x[2], self.ty(x[0])));
-        let (field, mask) = (self.shift(ShiftLeft, field, x[4]), self.shift(ShiftLeft, mask, x[4]));
+        let field = self.extract_bits(x[0], x[1], x[2]);
+        let mask = self.low_bits(x[2], self.ty(x[0]));
+        let field = self.shift(ShiftLeft, field, x[4]);
+        let mask = self.shift(ShiftLeft, mask, x[4]);
         self.merge_bits(field, x[3], mask)
     }
 }

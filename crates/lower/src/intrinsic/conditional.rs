@@ -8,7 +8,8 @@ use ferrotran_sema::program::Expr;
 
 impl Lowerer<'_, '_> {
     pub(super) fn conditional(&mut self, arguments: Arguments, expr: &Expr) -> Value {
-        let (condition, ty) = (self.condition(arguments.required(0)), expr.ty);
+        let condition = self.condition(arguments.required(0));
+        let ty = expr.ty;
         let chosen = |holds: bool| arguments.required(if holds { 1 } else { 2 });
         if expr.rank == 0 && register(ty).is_some() {
             return self.choose_one(condition, |this, holds| {
@@ -20,7 +21,8 @@ impl Lowerer<'_, '_> {
             this.scope(|this| {
                 let value = this.evaluate(chosen(holds));
                 let value = this.retyped(value, chosen(holds).ty, ty);
-                let (size, extents) = (this.size_of_element(value, ty), this.extents(value));
+                let size = this.size_of_element(value, ty);
+                let extents = this.extents(value);
                 let bytes = this.dense_bytes(size, &extents);
                 let address = this.heap(bytes);
                 let copy = this.laid_out(address, ty, size, &[], &extents);
@@ -30,13 +32,16 @@ impl Lowerer<'_, '_> {
                 [&[address, size, record], &extents[..]].concat()
             })
         });
+        let &[address, size, record, ref extents @ ..] = &parts[..] else {
+            unreachable!("both branches give these parts")
+        };
         let size = match ty {
-            _ if ty.is_polymorphic() => self.typed_size(parts[1], parts[2]),
-            _ if carries_size(ty) => parts[1],
+            _ if ty.is_polymorphic() => self.typed_size(size, record),
+            _ if carries_size(ty) => size,
             _ => self.size_of(ty),
         };
-        let data = self.laid_out(parts[0], ty, size, &[], &parts[3..]);
-        self.defer(Cleanup::Call("free".into(), parts[0]));
+        let data = self.laid_out(address, ty, size, &[], extents);
+        self.defer(Cleanup::Call("free".into(), address));
         self.defer_destroy(data, ty);
         data
     }

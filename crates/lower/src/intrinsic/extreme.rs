@@ -34,18 +34,18 @@ impl Lowerer<'_, '_> {
         let start = [self.identity(combiner, carrier(line.source.array.ty)), self.i32(0)];
         let state =
             self.fold_line(line, &[combiner, Combiner::Or], &start, |this, state, element, _| {
-                let (improves, is_nan) =
-                    (this.compare(better, element, state[0]), this.is_nan(element));
-                let (nan, number) = (this.i32(SEEN_NAN), this.i32(SEEN_NUMBER));
+                let improves = this.compare(better, element, state[0]);
+                let is_nan = this.is_nan(element);
+                let nan = this.i32(SEEN_NAN);
+                let number = this.i32(SEEN_NUMBER);
                 let seen = this.select(is_nan, nan, number);
                 vec![this.select(improves, element, state[0]), this.or(state[1], seen)]
             });
-        let (huge, nan) = (self.model_number(state[0], Float::huge), self.like(state[0], f64::NAN));
+        let huge = self.model_number(state[0], Float::huge);
+        let nan = self.like(state[0], f64::NAN);
         let empty = if combiner == Combiner::Max { self.unary(Unary::Negate, huge) } else { huge };
-        let (none, only_nan) = (
-            self.is_zero(state[1]),
-            self.compare_with(Predicate::Equal, state[1], SEEN_NAN.into()),
-        );
+        let none = self.is_zero(state[1]);
+        let only_nan = self.compare_with(Predicate::Equal, state[1], SEEN_NAN.into());
         let result = self.select(only_nan, nan, state[0]);
         self.select(none, empty, result)
     }
@@ -54,7 +54,8 @@ impl Lowerer<'_, '_> {
     /// The integer next to the identity stands for any NaN.
     fn extreme_by_bits(&mut self, line: Line, combiner: Combiner) -> Value {
         let Type::Real(kind) = line.source.array.ty else { unreachable!("the array is real") };
-        let (real, integer) = (carrier(Type::Real(kind)), carrier(Type::Integer(kind)));
+        let real = carrier(Type::Real(kind));
+        let integer = carrier(Type::Integer(kind));
         let ordered = |this: &mut Self, bits: Value| {
             let sign =
                 this.binary_with(Binary::ShiftRightSigned, bits, (integer.bits() - 1).into());
@@ -64,14 +65,16 @@ impl Lowerer<'_, '_> {
         let none = self.identity(combiner, integer);
         let only_nan = self.binary_with(Binary::Xor, none, 1);
         let best = self.fold_line(line, &[combiner], &[none], |this, best, element, _| {
-            let (bits, is_nan) = (this.bitcast(element, integer), this.is_nan(element));
+            let bits = this.bitcast(element, integer);
+            let is_nan = this.is_nan(element);
             let key = ordered(this, bits);
             let key = this.select(is_nan, only_nan, key);
             vec![this.combine(combiner, best[0], key)]
         })[0];
         let bits = ordered(self, best);
         let found = self.bitcast(bits, real);
-        let (huge, nan) = (self.model_number(found, Float::huge), self.like(found, f64::NAN));
+        let huge = self.model_number(found, Float::huge);
+        let nan = self.like(found, f64::NAN);
         let empty = if combiner == Combiner::Max { self.unary(Unary::Negate, huge) } else { huge };
         [(none, empty), (only_nan, nan)].into_iter().fold(found, |result, (key, value)| {
             let applies = self.compare(Predicate::Equal, best, key);

@@ -9,22 +9,25 @@ use ferrotran_sema::program::{Expr, ExprKind};
 
 impl Lowerer<'_, '_> {
     pub(super) fn left_fold(&mut self, arguments: Arguments, expr: &Expr) -> Value {
-        let (array, ty) = (self.in_memory(arguments.required(0)), expr.ty);
+        let array = self.in_memory(arguments.required(0));
+        let ty = expr.ty;
         let array = self.retyped(array, arguments.required(0).ty, ty);
         let axis = arguments.get(1).map(|dim| {
             let dim = self.index_value(dim);
             self.plus(dim, -1)
         });
         let [mask, identity] =
-            [2, 3].map(|position| arguments.get(position).map(|it| self.optional(it)));
+            [2, 3].map(|position| arguments.get(position).map(|argument| self.optional(argument)));
         let without_axis = |this: &mut Self, all: &[Value]| {
             axis.map(|axis| this.without(all, axis)).unwrap_or_default()
         };
-        let (size, extents) = (self.size_of_element(array, ty), self.extents(array));
-        let (lanes, one, no) =
-            (without_axis(self, &extents), self.i64(1), self.int(ir::Type::I8, 0));
-        let (result, started) =
-            (self.temporary_array(ty, size, &lanes), self.temporary_array(MASK, one, &lanes));
+        let size = self.size_of_element(array, ty);
+        let extents = self.extents(array);
+        let lanes = without_axis(self, &extents);
+        let one = self.i64(1);
+        let no = self.int(ir::Type::I8, 0);
+        let result = self.temporary_array(ty, size, &lanes);
+        let started = self.temporary_array(MASK, one, &lanes);
         self.initialise_with(started, no, MASK);
 
         self.each_element(Loop::default(), &extents, |this, subscripts| {
@@ -35,13 +38,12 @@ impl Lowerer<'_, '_> {
             let chosen = this.is_nonzero(chosen);
             this.when(chosen, |this| {
                 let lane = without_axis(this, subscripts);
-                let (total, flag) = (
-                    this.element_variable(result, ty, &lane),
-                    this.element_variable(started, MASK, &lane),
-                );
-                let (element, seen) =
-                    (this.element_variable(array, ty, subscripts), this.load(flag, ir::Type::I8));
-                let (seen, yes) = (this.is_nonzero(seen), this.int(ir::Type::I8, 1));
+                let total = this.element_variable(result, ty, &lane);
+                let flag = this.element_variable(started, MASK, &lane);
+                let element = this.element_variable(array, ty, subscripts);
+                let seen = this.load(flag, ir::Type::I8);
+                let seen = this.is_nonzero(seen);
+                let yes = this.int(ir::Type::I8, 1);
                 this.store(flag, yes);
                 this.choose(seen, |this, seen| {
                     this.scope(|this| {
@@ -68,10 +70,8 @@ impl Lowerer<'_, '_> {
                     let is_absent = this.not(present);
                     this.when(is_absent, |this| this.fatal(complaint));
                 }
-                let (total, value) = (
-                    this.element_variable(result, ty, lane),
-                    this.read(identity.operand.value, ty),
-                );
+                let total = this.element_variable(result, ty, lane);
+                let value = this.read(identity.operand.value, ty);
                 this.initialise_with(total, value, ty);
             });
         });

@@ -25,7 +25,7 @@ impl Lowerer<'_, '_> {
         {
             self.check_exists(subject, data);
         }
-        let rank = self.assumed_rank(subject).map(|holder| self.rank_in(holder.address));
+        let rank = self.assumed_rank(subject).map(|descriptor| self.rank_in(descriptor.address));
         let answer = match intrinsic {
             Intrinsic::Lbound | Intrinsic::Ubound | Intrinsic::Shape => {
                 let answers = if intrinsic == Intrinsic::Shape {
@@ -35,15 +35,16 @@ impl Lowerer<'_, '_> {
                 };
                 let Some(dim) = arguments.get(1) else {
                     let all = self.array_of(&answers, ty);
-                    let (base, size) = (self.base(all), self.size_of(ty));
+                    let base = self.base(all);
+                    let size = self.size_of(ty);
                     return rank.map_or(all, |rank| self.dense_view(base, size, &[], &[rank]));
                 };
                 let axis = self.axis(Some(dim));
                 self.pick(&answers, axis)
             }
             Intrinsic::Size => {
-                let (count, dim) =
-                    (self.element_count(data), self.optional_integer(arguments.get(1), 0));
+                let count = self.element_count(data);
+                let dim = self.optional_integer(arguments.get(1), 0);
                 let answers = [vec![count], self.extents(data)].concat();
                 self.pick(&answers, dim)
             }
@@ -56,8 +57,8 @@ impl Lowerer<'_, '_> {
                     size = self.parameterised_size(data, subject.ty);
                 } else if subject.ty.is_polymorphic() {
                     self.check_measurable(data, subject.ty);
-                    let (exists, declared) =
-                        (self.exists(data), self.size_of(subject.ty.declared()));
+                    let exists = self.exists(data);
+                    let declared = self.size_of(subject.ty.declared());
                     size = self.select(exists, size, declared);
                 } else if subject.ty == Type::Assumed && self.ty(data) != ir::Type::Ptr {
                     size = self.element_size(data);
@@ -91,11 +92,13 @@ impl Lowerer<'_, '_> {
 
     /// An empty dimension runs from 1 to 0.
     fn bounds(&mut self, array: &Expr, data: Value, upper: bool) -> Vec<Value> {
-        let (lower, extents, one) =
-            (self.visible_lower_bounds(array, data), self.extents(data), self.i64(1));
+        let lower = self.visible_lower_bounds(array, data);
+        let extents = self.extents(data);
+        let one = self.i64(1);
         let bound = |(lower, extent): (Value, Value)| {
             let empty = self.is_zero(extent);
-            let (lower, last) = (self.select(empty, one, lower), self.plus(extent, -1));
+            let lower = self.select(empty, one, lower);
+            let last = self.plus(extent, -1);
             if upper { self.add(lower, last) } else { lower }
         };
         lower.into_iter().zip(extents).map(bound).collect()
@@ -115,10 +118,8 @@ impl Lowerer<'_, '_> {
         }
         if self.rank(data) > 0 {
             for (a, b) in self.dimensions(pointer).into_iter().zip(self.dimensions(data)) {
-                let (single, in_step) = (
-                    self.compare_with(Predicate::Equal, a.extent, 1),
-                    self.compare(Predicate::Equal, a.stride, b.stride),
-                );
+                let single = self.compare_with(Predicate::Equal, a.extent, 1);
+                let in_step = self.compare(Predicate::Equal, a.stride, b.stride);
                 conditions.extend([
                     self.is_nonzero(a.extent),
                     self.compare(Predicate::Equal, a.extent, b.extent),

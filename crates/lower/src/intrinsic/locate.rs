@@ -14,10 +14,12 @@ impl Lowerer<'_, '_> {
         arguments: Arguments,
         ty: Type,
     ) -> Value {
-        let shift = usize::from(intrinsic == Intrinsic::Findloc);
+        // FINDLOC has VALUE as its second argument, so its others come one place later.
+        let has_value = intrinsic == Intrinsic::Findloc;
+        let shift = usize::from(has_value);
         let dim = arguments.get(1 + shift);
         let source = self.source(arguments.required(0), dim, arguments.get(2 + shift));
-        let wanted = (shift == 1).then(|| {
+        let wanted = has_value.then(|| {
             let value = self.evaluate(arguments.required(1));
             self.addressable_string(value, source.array.ty)
         });
@@ -60,10 +62,9 @@ impl Lowerer<'_, '_> {
     fn find_location(&mut self, line: Line, wanted: Value, back: Value) -> Vec<Value> {
         let start = self.nowhere(line);
         self.fold_line(line, &[], &start, |this, found, element, position| {
-            let (matches, is_first) = (
-                this.compare_values(Predicate::Equal, element, wanted, line.source.array.ty),
-                this.is_zero(found[0]),
-            );
+            let matches =
+                this.compare_values(Predicate::Equal, element, wanted, line.source.array.ty);
+            let is_first = this.is_zero(found[0]);
             let counts = this.or(is_first, back);
             let moves = this.and(matches, counts);
             this.moved_if(moves, position, found)
@@ -72,28 +73,28 @@ impl Lowerer<'_, '_> {
 
     /// The state is the position, then the best element or its address.
     fn extreme_location(&mut self, line: Line, better: Predicate, back: Value) -> Vec<Value> {
-        let (ty, size) = (line.source.array.ty, self.element_size(line.source.array.value));
+        let ty = line.source.array.ty;
+        let size = self.element_size(line.source.array.value);
         let mut start = self.nowhere(line);
         start.push(self.number(carrier(ty), 0.0));
         let mut state = self.fold_line(line, &[], &start, |this, state, element, position| {
-            let (found, best) = (&state[..position.len()], state[position.len()]);
+            let found = &state[..position.len()];
+            let best = state[position.len()];
             let is_first = this.is_zero(found[0]);
             let moves = this.choose_one(is_first, |this, is_first| {
                 if is_first {
                     return this.bool(true);
                 }
                 let best = if is_string(ty) { this.view(best, size, &[]) } else { best };
-                let (improves, ties) = (
-                    this.compare_values(better, element, best, ty),
-                    this.compare_values(Predicate::Equal, element, best, ty),
-                );
+                let improves = this.compare_values(better, element, best, ty);
+                let ties = this.compare_values(Predicate::Equal, element, best, ty);
                 let later = this.and(ties, back);
                 let moves = this.or(improves, later);
                 if !matches!(ty, Type::Real(_)) {
                     return moves;
                 }
-                let (only_nan, is_number) =
-                    (this.is_nan(best), this.compare(Predicate::Equal, element, element));
+                let only_nan = this.is_nan(best);
+                let is_number = this.compare(Predicate::Equal, element, element);
                 let first_number = this.and(only_nan, is_number);
                 this.or(moves, first_number)
             });

@@ -15,12 +15,16 @@ const MIN_BLOCKED_TERMS: i64 = 8000;
 
 impl Lowerer<'_, '_> {
     pub(super) fn matmul(&mut self, arguments: Arguments, ty: Type) -> Value {
-        let [(a, is_transposed), (b, _)] = [0, 1].map(|it| self.factor(arguments.required(it)));
+        let [(a, is_transposed), (b, _)] =
+            [0, 1].map(|position| self.factor(arguments.required(position)));
         self.check_matmul(a, b);
-        let (left, right) = (self.extents(a), self.extents(b));
-        let (rows, columns) = (&left[..left.len() - 1], &right[1..]);
+        let left = self.extents(a);
+        let right = self.extents(b);
+        let rows = &left[..left.len() - 1];
+        let columns = &right[1..];
         let inner = if self.known(right[0]).is_some() { right[0] } else { left[rows.len()] };
-        let (size, extents) = (self.size_of(ty), [rows, columns].concat());
+        let size = self.size_of(ty);
+        let extents = [rows, columns].concat();
         let by_sums = |this: &mut Self| {
             this.elemental(size, &extents, |this, at| this.sum_of_terms([a, b], inner, at, ty))
         };
@@ -62,8 +66,9 @@ impl Lowerer<'_, '_> {
             return (self.reusable(expr).value, false);
         };
         let matrix = self.reusable(Arguments(arguments).required(0)).value;
-        let (base, size, mut dimensions) =
-            (self.base(matrix), self.element_size(matrix), self.dimensions(matrix));
+        let base = self.base(matrix);
+        let size = self.element_size(matrix);
+        let mut dimensions = self.dimensions(matrix);
         dimensions.reverse();
         (self.view(base, size, &dimensions), true)
     }
@@ -113,7 +118,7 @@ impl Lowerer<'_, '_> {
             fields.extend(&extents);
             for matrix in [a, b, result] {
                 fields.push(this.base(matrix));
-                fields.extend(this.dimensions(matrix).iter().map(|it| it.stride));
+                fields.extend(this.dimensions(matrix).iter().map(|dimension| dimension.stride));
             }
             let product =
                 this.alloca(size_of::<ferrotran_abi::Product>() as u64, ir::Type::Ptr.align());

@@ -57,7 +57,8 @@ impl Lowerer<'_, '_> {
         expr: &Expr,
     ) -> Value {
         use Intrinsic::*;
-        let (arguments, ty) = (Arguments(arguments), expr.ty);
+        let arguments = Arguments(arguments);
+        let ty = expr.ty;
         match intrinsic {
             All | Any | Count | Parity | Sum | Product | Iall | Iany | Iparity | Norm2 => {
                 self.reduction(intrinsic, arguments, ty)
@@ -84,16 +85,17 @@ impl Lowerer<'_, '_> {
             Conditional => self.conditional(arguments, expr),
             Reduce => self.left_fold(arguments, expr),
             Cobound => {
-                let holder =
-                    self.holder(arguments.required(0)).expect("the coarray is allocatable");
+                let descriptor =
+                    self.descriptor_of(arguments.required(0)).expect("the coarray is allocatable");
                 let position = arguments.required(1).as_integer().unwrap_or(0) as u64;
-                let address = self.cobound_address(&holder, position);
+                let address = self.cobound_address(&descriptor, position);
                 self.load(address, carrier(ty))
             }
             First => {
                 let array = self.in_memory(arguments.required(0));
-                let (count, exists, first) =
-                    (self.element_count(array), self.exists(array), self.base(array));
+                let count = self.element_count(array);
+                let exists = self.exists(array);
+                let first = self.base(array);
                 let has_any = self.is_nonzero(count);
                 let has_first = self.and(exists, has_any);
                 self.choose_one(has_first, |this, has_first| {
@@ -117,7 +119,7 @@ impl Lowerer<'_, '_> {
         Optional { operand, present: Some(self.exists(operand.value)), ty }
     }
 
-    /// The optional dummy that an argument is, but for the conversion that makes it agree.
+    /// The argument without its conversion of kind, if it is an optional dummy.
     fn optional_dummy<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
         match &expr.kind {
             ExprKind::Variable(id) => {
@@ -156,7 +158,8 @@ impl Lowerer<'_, '_> {
     /// A scalar integer or logical argument, as i64.
     fn optional_integer(&mut self, expr: Option<&Expr>, default: i64) -> Value {
         let Some(expr) = expr else { return self.i64(default) };
-        let (argument, default) = (self.optional(expr), self.int(carrier(expr.ty), default.into()));
+        let argument = self.optional(expr);
+        let default = self.int(carrier(expr.ty), default.into());
         let value = self.optional_element(argument, &[], default);
         self.convert(value, ferrotran_ir::Type::I64)
     }
@@ -193,7 +196,8 @@ impl Lowerer<'_, '_> {
             Some(array) if !optionals.is_empty() => self.extents(array),
             _ => Vec::new(),
         };
-        let (mut all, index_size) = (operands.clone(), self.i64(8));
+        let mut all = operands.clone();
+        let index_size = self.i64(8);
         for axis in 0..extents.len() {
             all.push(Operand {
                 value: self.elemental(index_size, &extents, |_, subscripts| subscripts[axis]),
@@ -245,14 +249,10 @@ impl Lowerer<'_, '_> {
         if !carries_size(ty) {
             return self.select(condition, a, b);
         }
-        let (bases, sizes) = (
-            [a, b].map(|string| self.base(string)),
-            [a, b].map(|string| self.element_size(string)),
-        );
-        let (base, size) = (
-            self.select(condition, bases[0], bases[1]),
-            self.select(condition, sizes[0], sizes[1]),
-        );
+        let bases = [a, b].map(|string| self.base(string));
+        let sizes = [a, b].map(|string| self.element_size(string));
+        let base = self.select(condition, bases[0], bases[1]);
+        let size = self.select(condition, sizes[0], sizes[1]);
         self.view(base, size, &[])
     }
 }

@@ -19,11 +19,13 @@ impl Lowerer<'_, '_> {
         if !self.ty(x[0]).is_float() {
             return None;
         }
-        let (number, digits) = (x[0], Float::digits(self.real_kind(x[0])) as i64);
+        let number = x[0];
+        let digits = Float::digits(self.real_kind(x[0])) as i64;
         let truth = match intrinsic {
             Intrinsic::Exponent => {
-                let (exponent, finite, huge) =
-                    (self.exponent(number), self.is_finite(number), self.i32(i32::MAX));
+                let exponent = self.exponent(number);
+                let finite = self.is_finite(number);
+                let huge = self.i32(i32::MAX);
                 let exponent = self.select(finite, exponent, huge);
                 return Some(self.convert(exponent, carrier(ty)));
             }
@@ -34,24 +36,25 @@ impl Lowerer<'_, '_> {
                 return Some(self.scale(fraction, x[1]));
             }
             Intrinsic::Rrspacing => {
-                let (fraction, digits) = (self.fraction(number), self.i64(digits));
+                let fraction = self.fraction(number);
+                let digits = self.i64(digits);
                 let size = self.unary(Unary::Abs, fraction);
                 return Some(self.scale(size, digits));
             }
             Intrinsic::Spacing => {
-                let (exponent, one, tiny) = (
-                    self.exponent(number),
-                    self.like(number, 1.0),
-                    self.model_number(number, Float::tiny),
-                );
+                let exponent = self.exponent(number);
+                let one = self.like(number, 1.0);
+                let tiny = self.model_number(number, Float::tiny);
                 let exponent = self.plus(exponent, -digits);
-                let (spacing, is_zero) = (self.scale(one, exponent), self.is_zero(number));
+                let spacing = self.scale(one, exponent);
+                let is_zero = self.is_zero(number);
                 let spacing = self.max(spacing, tiny);
                 let spacing = self.select(is_zero, tiny, spacing);
                 return Some(self.if_finite(number, spacing));
             }
             Intrinsic::Nearest => {
-                let (infinity, direction) = (self.like(x[1], f64::INFINITY), x[1]);
+                let infinity = self.like(x[1], f64::INFINITY);
+                let direction = x[1];
                 let limit = self.math(Math::CopySign, &[infinity, direction]);
                 let limit = self.convert(limit, self.ty(number));
                 return Some(self.math(Math::NextAfter, &[number, limit]));
@@ -59,23 +62,19 @@ impl Lowerer<'_, '_> {
             Intrinsic::IsNan => self.is_nan(number),
             Intrinsic::IsFinite => self.is_finite(number),
             Intrinsic::IsNormal => {
-                let (size, tiny) =
-                    (self.unary(Unary::Abs, number), self.model_number(number, Float::tiny));
-                let (large, is_zero, finite) = (
-                    self.compare(Predicate::GreaterOrEqual, size, tiny),
-                    self.is_zero(number),
-                    self.is_finite(number),
-                );
+                let size = self.unary(Unary::Abs, number);
+                let tiny = self.model_number(number, Float::tiny);
+                let large = self.compare(Predicate::GreaterOrEqual, size, tiny);
+                let is_zero = self.is_zero(number);
+                let finite = self.is_finite(number);
                 let not_subnormal = self.or(large, is_zero);
                 self.and(not_subnormal, finite)
             }
             Intrinsic::IsNegative => {
                 let one = self.like(number, 1.0);
                 let sign = self.math(Math::CopySign, &[one, number]);
-                let (negative, is_number) = (
-                    self.compare_with(Predicate::Less, sign, 0),
-                    self.compare(Predicate::Equal, number, number),
-                );
+                let negative = self.compare_with(Predicate::Less, sign, 0);
+                let is_number = self.compare(Predicate::Equal, number, number);
                 self.and(negative, is_number)
             }
             _ => return None,
@@ -97,20 +96,23 @@ impl Lowerer<'_, '_> {
     }
 
     fn is_finite(&mut self, number: Value) -> Value {
-        let (size, infinity) = (self.unary(Unary::Abs, number), self.like(number, f64::INFINITY));
+        let size = self.unary(Unary::Abs, number);
+        let infinity = self.like(number, f64::INFINITY);
         self.compare(Predicate::Less, size, infinity)
     }
 
     /// The result, or NaN if the number is not finite.
     fn if_finite(&mut self, number: Value, result: Value) -> Value {
-        let (finite, nan) = (self.is_finite(number), self.like(number, f64::NAN));
+        let finite = self.is_finite(number);
+        let nan = self.like(number, f64::NAN);
         self.select(finite, result, nan)
     }
 
     /// As i32; 0 for zero and for what is not finite.
     fn exponent(&mut self, number: Value) -> Value {
-        let (finite, nonzero, half) =
-            (self.is_finite(number), self.is_nonzero(number), self.like(number, 0.5));
+        let finite = self.is_finite(number);
+        let nonzero = self.is_nonzero(number);
+        let half = self.like(number, 0.5);
         let ordinary = self.and(finite, nonzero);
         let number = self.select(ordinary, number, half);
         let exponent = self.math(Math::Logb, &[number]);

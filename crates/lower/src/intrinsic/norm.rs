@@ -30,16 +30,15 @@ impl Lowerer<'_, '_> {
     fn norm_in_three_ranges(&mut self, line: Line) -> Value {
         let [low, high, up, down] =
             [-511, 486, 537, -538].map(|power| self.number(ir::Type::F64, 2f64.powi(power)));
-        let (zero, one) = (self.like(low, 0.0), self.like(low, 1.0));
+        let zero = self.like(low, 0.0);
+        let one = self.like(low, 1.0);
         let sums =
             self.fold_line(line, &[Combiner::Add; 3], &[zero; 3], |this, sums, element, _| {
                 let size = this.unary(Unary::Abs, element);
-                let (is_small, is_large) = (
-                    this.compare(Predicate::Less, size, low),
-                    this.compare(Predicate::Greater, size, high),
-                );
-                let (is_extreme, scale) =
-                    (this.or(is_small, is_large), this.select(is_small, up, one));
+                let is_small = this.compare(Predicate::Less, size, low);
+                let is_large = this.compare(Predicate::Greater, size, high);
+                let is_extreme = this.or(is_small, is_large);
+                let scale = this.select(is_small, up, one);
                 let scale = this.select(is_large, down, scale);
                 let scaled = this.mul(size, scale);
                 let parts = [
@@ -53,7 +52,8 @@ impl Lowerer<'_, '_> {
                 };
                 sums.iter().zip(parts).map(add_square).collect()
             });
-        let (middle, extremes) = (self.math(Math::Sqrt, &sums[1..2]), self.add(sums[0], sums[2]));
+        let middle = self.math(Math::Sqrt, &sums[1..2]);
+        let extremes = self.add(sums[0], sums[2]);
         let has_extremes = self.is_nonzero(extremes);
         self.choose_one(has_extremes, |this, has_extremes| {
             let others = [(sums[0], up), (sums[2], down)].into_iter().filter(|_| has_extremes);
@@ -67,18 +67,23 @@ impl Lowerer<'_, '_> {
 
     /// Sums squares relative to the largest element so far, which avoids overflow and underflow.
     fn rescaled_norm(&mut self, line: Line, ty: Type) -> Value {
-        let (zero, one) = (self.number(carrier(ty), 0.0), self.number(carrier(ty), 1.0));
+        let zero = self.number(carrier(ty), 0.0);
+        let one = self.number(carrier(ty), 1.0);
         let state = self.fold_line(line, &[], &[zero, zero], |this, state, element, _| {
-            let (scale, sum, size) = (state[0], state[1], this.unary(Unary::Abs, element));
-            let (grows, counts) =
-                (this.compare(Predicate::Greater, size, scale), this.is_nonzero(size));
-            let (large, small) = (this.select(grows, size, scale), this.select(grows, scale, size));
-            let (equal, ratio) =
-                (this.compare(Predicate::Equal, small, large), this.div(small, large));
+            let scale = state[0];
+            let sum = state[1];
+            let size = this.unary(Unary::Abs, element);
+            let grows = this.compare(Predicate::Greater, size, scale);
+            let counts = this.is_nonzero(size);
+            let large = this.select(grows, size, scale);
+            let small = this.select(grows, scale, size);
+            let equal = this.compare(Predicate::Equal, small, large);
+            let ratio = this.div(small, large);
             let ratio = this.select(equal, one, ratio);
             let square = this.mul(ratio, ratio);
             let rescaled = this.mul(sum, square);
-            let (after_growth, otherwise) = (this.add(rescaled, one), this.add(sum, square));
+            let after_growth = this.add(rescaled, one);
+            let otherwise = this.add(sum, square);
             let next = this.select(grows, after_growth, otherwise);
             vec![large, this.select(counts, next, sum)]
         });

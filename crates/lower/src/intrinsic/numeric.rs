@@ -54,11 +54,9 @@ impl Lowerer<'_, '_> {
             Intrinsic::Cmplx => self.complex(x[0], x[1]),
             Intrinsic::Conjg => self.conjugate(x[0]),
             Intrinsic::Dim => {
-                let (exceeds, difference, zero) = (
-                    self.compare(Predicate::Greater, x[0], x[1]),
-                    self.sub(x[0], x[1]),
-                    self.like(x[0], 0.0),
-                );
+                let exceeds = self.compare(Predicate::Greater, x[0], x[1]);
+                let difference = self.sub(x[0], x[1]);
+                let zero = self.like(x[0], 0.0);
                 self.select(exceeds, difference, zero)
             }
             Intrinsic::Max | Intrinsic::Min => {
@@ -70,8 +68,8 @@ impl Lowerer<'_, '_> {
             Intrinsic::Mod => self.remainder(x[0], x[1]),
             Intrinsic::Modulo => self.modulo(x[0], x[1]),
             Intrinsic::Sign if is_integer => {
-                let (size, negative) =
-                    (self.unary(Unary::Abs, x[0]), self.compare_with(Predicate::Less, x[1], 0));
+                let size = self.unary(Unary::Abs, x[0]);
+                let negative = self.compare_with(Predicate::Less, x[1], 0);
                 let negated = self.unary(Unary::Negate, size);
                 self.select(negative, negated, size)
             }
@@ -87,7 +85,8 @@ impl Lowerer<'_, '_> {
             Intrinsic::Sind => self.sine_of_degrees(x[0]),
             Intrinsic::Cosd => self.cosine_of_degrees(x[0]),
             Intrinsic::Tand => {
-                let (sine, cosine) = (self.sine_of_degrees(x[0]), self.cosine_of_degrees(x[0]));
+                let sine = self.sine_of_degrees(x[0]);
+                let cosine = self.cosine_of_degrees(x[0]);
                 self.div(sine, cosine)
             }
             _ => self.math(library_function(intrinsic)?, x),
@@ -102,8 +101,9 @@ impl Lowerer<'_, '_> {
         let remainder = self.remainder(a, p);
         let [below, divisor_below] =
             [remainder, p].map(|value| self.compare_with(Predicate::Less, value, 0));
-        let (signs_differ, is_zero, mut zero) =
-            (self.xor(below, divisor_below), self.is_zero(remainder), self.like(p, 0.0));
+        let signs_differ = self.xor(below, divisor_below);
+        let is_zero = self.is_zero(remainder);
+        let mut zero = self.like(p, 0.0);
         let correction = self.select(signs_differ, p, zero);
         let result = self.add(remainder, correction);
         if self.ty(p).is_float() {
@@ -121,8 +121,8 @@ impl Lowerer<'_, '_> {
         let rising = self.remainder(within_turn, straight);
         let falling = self.sub(straight, rising);
         let acute = self.min(rising, falling);
-        let (complement, per_degree) =
-            (self.sub(right, acute), self.model_number(angle, Constant::radians_per_degree));
+        let complement = self.sub(right, acute);
+        let per_degree = self.model_number(angle, Constant::radians_per_degree);
         let is_steep = self.compare_with(Predicate::Greater, acute, 45);
         let value = self.choose_one(is_steep, |this, is_steep| {
             let radians = this.mul(if is_steep { complement } else { acute }, per_degree);
@@ -130,12 +130,10 @@ impl Lowerer<'_, '_> {
         });
         let is_half = self.compare_with(Predicate::Equal, acute, 30);
         let value = self.select(is_half, half, value);
-        let (is_below, negated) = (
-            self.compare(Predicate::Greater, within_turn, straight),
-            self.unary(Unary::Negate, value),
-        );
-        let (value, sign) =
-            (self.select(is_below, negated, value), self.math(Math::CopySign, &[one, angle]));
+        let is_below = self.compare(Predicate::Greater, within_turn, straight);
+        let negated = self.unary(Unary::Negate, value);
+        let value = self.select(is_below, negated, value);
+        let sign = self.math(Math::CopySign, &[one, angle]);
         self.mul(value, sign)
     }
 
@@ -153,25 +151,29 @@ impl Lowerer<'_, '_> {
     fn erfc_scaled(&mut self, x: Value) -> Value {
         let (format, asymptotic_from) =
             if self.ty(x).size() > 8 { (Float::F128, 100) } else { (Float::F64, 25) };
-        let (ty, name) = (ir::Type::Float(format), format!("erfc_scaled_{format:?}"));
+        let ty = ir::Type::Float(format);
+        let name = format!("erfc_scaled_{format:?}");
         let wide = self.convert(x, ty);
         let result = self.call_helper(name, &[wide], ty, |this, x| {
             let least = this.like(x[0], OVERFLOWS_BELOW);
             let overflows = this.compare(Predicate::Less, x[0], least);
             let x = this.select(overflows, least, x[0]);
-            let (square, one) = (this.mul(x, x), this.like(x, 1.0));
+            let square = this.mul(x, x);
+            let one = this.like(x, 1.0);
             let large = this.compare_with(Predicate::Greater, x, asymptotic_from);
             this.choose_one(large, |this, large| {
                 if !large {
-                    let (scale, erfc) =
-                        (this.math(Math::Exp, &[square]), this.math(Math::Erfc, &[x]));
+                    let scale = this.math(Math::Exp, &[square]);
+                    let erfc = this.math(Math::Erfc, &[x]);
                     // The exponential would magnify the rounding error of the square.
                     let negated = this.unary(Unary::Negate, square);
                     let error = this.math(Math::Fma, &[x, x, negated]);
-                    let (product, correction) = (this.mul(scale, erfc), this.add(one, error));
+                    let product = this.mul(scale, erfc);
+                    let correction = this.add(one, error);
                     return this.mul(product, correction);
                 }
-                let (minus_one, twice) = (this.like(x, -1.0), this.times(square, 2));
+                let minus_one = this.like(x, -1.0);
+                let twice = this.times(square, 2);
                 let series = (1..=ASYMPTOTIC_TERMS).rev().fold(one, |tail, term| {
                     let scaled = this.times(tail, 2 * term - 1);
                     let term = this.div(scaled, twice);

@@ -15,8 +15,10 @@ impl<'u, 'p> Lowerer<'u, 'p> {
     /// Visits the bytes of adjacent elements, in order.
     fn each_stretch(&mut self, data: Value, ty: Type, visit: Visit<'_, 'u, 'p>) {
         if !self.program.has_automatic_parts(ty) {
-            let (size, count) = (self.size_of_element(data, ty), self.element_count(data));
-            let (address, bytes) = (self.address_of(data), self.mul(size, count));
+            let size = self.size_of_element(data, ty);
+            let count = self.element_count(data);
+            let address = self.address_of(data);
+            let bytes = self.mul(size, count);
             return visit(self, address, bytes);
         }
         self.each_address(data, |this, structure| {
@@ -49,7 +51,8 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     /// Only an element that exists has components to measure.
     fn first_element(&mut self, data: Value, ty: Type) -> Value {
-        let (exists, count) = (self.exists(data), self.element_count(data));
+        let exists = self.exists(data);
+        let count = self.element_count(data);
         let has_elements = self.is_nonzero(count);
         let is_there = self.and(exists, has_elements);
         let is_missing = self.not(is_there);

@@ -43,8 +43,8 @@ impl Lowerer<'_, '_> {
         reduce: impl FnOnce(&mut Self, Line) -> Value,
     ) -> Value {
         let Some(axis) = source.axis else { return reduce(self, Line { source, others: &[] }) };
-        let (size, extents) =
-            (self.size_of_element(source.array.value, ty), self.extents(source.array.value));
+        let size = self.size_of_element(source.array.value, ty);
+        let extents = self.extents(source.array.value);
         let extents = self.without(&extents, axis);
         let element = |this: &mut Self, others: &[Value]| reduce(this, Line { source, others });
         if register(ty).is_some() {
@@ -126,7 +126,7 @@ impl Lowerer<'_, '_> {
         self.each_line(source, ty, |this, line| this.combine_line(line, combiner, ty))
     }
 
-    /// Not all are false, which lets the loop stop early as that of ALL does.
+    /// ANY as `.not. all(.not. mask)`, because the passes know how to stop the loop of ALL early.
     fn any(&mut self, line: Line, ty: Type) -> Value {
         let start = self.int(carrier(ty), 1);
         let none = self.fold_line(line, &[Combiner::All], &[start], |this, none, element, _| {
@@ -147,12 +147,12 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn dot_product(&mut self, arguments: Arguments, ty: Type) -> Value {
-        let (vectors, mut combiner) =
-            ([0, 1].map(|position| self.operand(arguments.required(position))), Combiner::Add);
+        let vectors = [0, 1].map(|position| self.operand(arguments.required(position)));
+        let mut combiner = Combiner::Add;
         let terms = self.elementwise(&vectors, ty, None, |this, x| {
             let first = this.conjugate(x[0]);
-            let term;
-            (term, combiner) = this.term(first, x[1], ty);
+            let (term, how) = this.term(first, x[1], ty);
+            combiner = how;
             term
         });
         let source = Source { array: Operand { value: terms, ty }, axis: None, mask: None };

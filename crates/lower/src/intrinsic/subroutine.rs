@@ -15,10 +15,8 @@ impl Lowerer<'_, '_> {
                 let operands: [Operand; 5] =
                     std::array::from_fn(|position| self.operand(arguments.required(position)));
                 let to = arguments.required(3);
-                let (bits, target) = (
-                    self.elementwise(&operands, to.ty, None, |this, x| this.moved_bits(x)),
-                    self.variable(to),
-                );
+                let bits = self.elementwise(&operands, to.ty, None, |this, x| this.moved_bits(x));
+                let target = self.variable(to);
                 self.assign_value(target, bits, to.ty, None);
             }
             Intrinsic::MoveAlloc => self.move_allocation(arguments),
@@ -30,13 +28,14 @@ impl Lowerer<'_, '_> {
     }
 
     fn construct_object(&mut self, arguments: Arguments, is_live: bool) {
-        let (object, value) = (arguments.required(0), arguments.required(1));
+        let object = arguments.required(0);
+        let value = arguments.required(1);
         let data = self.argument_data(object);
         let exists = self.exists(data);
         self.when(exists, |this| {
             this.scope(|this| {
-                let (data, source) =
-                    (this.retyped(data, object.ty, value.ty), this.evaluate(value));
+                let data = this.retyped(data, object.ty, value.ty);
+                let source = this.evaluate(value);
                 if is_live {
                     this.finalise(data, value.ty);
                 }
@@ -47,22 +46,24 @@ impl Lowerer<'_, '_> {
 
     fn move_allocation(&mut self, arguments: Arguments) {
         let (Some(from), Some(to)) =
-            (self.holder(arguments.required(0)), self.holder(arguments.required(1)))
+            (self.descriptor_of(arguments.required(0)), self.descriptor_of(arguments.required(1)))
         else {
             return;
         };
         let (size, align) = self.program.storage_of(to.object).unwrap_or_default();
-        let (saved, size) = (self.alloca(size, align), self.bytes(size));
+        let saved = self.alloca(size, align);
+        let size = self.bytes(size);
         // TO may own FROM. The data changes its alias class, so the optimiser must not follow it.
         if from.object.ty.is_polymorphic() == to.object.ty.is_polymorphic() {
             self.copy_bytes(saved, from.address, size);
         } else {
-            let data = self.held(&from);
+            let data = self.data_of(&from);
             let data = self.retyped(data, from.object.ty, to.object.ty);
-            let saved = self.holder_at(saved, to.object, None, 0);
-            self.hold(&saved, data);
+            let saved = self.descriptor_at(saved, to.object, None, 0);
+            self.set_data(&saved, data);
             if to.object.corank > 0 {
-                let [to, from] = [&saved, &from].map(|holder| self.cobound_address(holder, 0));
+                let [to, from] =
+                    [&saved, &from].map(|descriptor| self.cobound_address(descriptor, 0));
                 let bytes = self.bytes(saved.object.cobound_bytes());
                 self.copy_bytes(to, from, bytes);
             }
@@ -70,21 +71,22 @@ impl Lowerer<'_, '_> {
         self.nullify(&from);
         self.deallocate_if_allocated(&to);
         self.runtime(Routine::MoveBytes, &[to.address, saved, size]);
-        self.mirror_move(&from, &to);
+        self.move_resident(&from, &to);
     }
 
     fn point_at_address(&mut self, arguments: Arguments) {
-        let (address, pointer) = (self.index_value(arguments.required(0)), arguments.required(1));
-        let Some(holder) = self.holder(pointer) else { return };
+        let address = self.index_value(arguments.required(0));
+        let pointer = arguments.required(1);
+        let Some(descriptor) = self.descriptor_of(pointer) else { return };
         let [extents, lower] = [2, 3].map(|position| {
             arguments
                 .get(position)
-                .map(|it| self.integer_elements(it, pointer.rank.into()))
+                .map(|list| self.integer_elements(list, pointer.rank.into()))
                 .unwrap_or_default()
         });
-        let (address, size) =
-            (self.bitcast(address, ir::Type::Ptr), holder.size.unwrap_or_else(|| self.i64(0)));
+        let address = self.bitcast(address, ir::Type::Ptr);
+        let size = descriptor.size.unwrap_or_else(|| self.i64(0));
         let data = self.laid_out(address, pointer.ty, size, &lower, &extents);
-        self.hold(&holder, data);
+        self.set_data(&descriptor, data);
     }
 }

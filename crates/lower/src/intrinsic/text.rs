@@ -21,7 +21,8 @@ impl Lowerer<'_, '_> {
             let address = self.spill(code);
             return Some(self.view(address, size?, &[]));
         }
-        let (text, zero) = (self.text(x[0], from), self.i64(0));
+        let text = self.text(x[0], from);
+        let zero = self.i64(0);
         let number = match intrinsic {
             Intrinsic::Ichar => {
                 let code = self.character(text, zero);
@@ -29,8 +30,8 @@ impl Lowerer<'_, '_> {
             }
             Intrinsic::LenTrim => self.trimmed_length(text),
             Intrinsic::Index | Intrinsic::Scan | Intrinsic::Verify => {
-                let (texts, back) =
-                    ([text, self.text(x[1], from)], x.get(2).copied().unwrap_or(zero));
+                let texts = [text, self.text(x[1], from)];
+                let back = x.get(2).copied().unwrap_or(zero);
                 let back = self.is_nonzero(back);
                 let back = self.convert_unsigned(back, ir::Type::I32);
                 let position = self.string_helper(
@@ -62,8 +63,8 @@ impl Lowerer<'_, '_> {
             Intrinsic::Adjustr => {
                 let length = self.trimmed_length(text);
                 let start = self.sub(text.length, length);
-                let (kept, blanks) =
-                    (self.substring(text, zero, length), self.substring(text, length, start));
+                let kept = self.substring(text, zero, length);
+                let blanks = self.substring(text, length, start);
                 let moved = self.value(ir::Array::Concatenate, &[blanks, kept], ir::Type::Value(0));
                 return Some(self.padded(moved, size?, ty));
             }
@@ -89,12 +90,14 @@ impl Lowerer<'_, '_> {
     }
 
     fn find_substring(&mut self, text: Text, part: Text, back: Value) -> Value {
-        let (spare, forward) = (self.sub(text.length, part.length), self.bool(false));
+        let spare = self.sub(text.length, part.length);
+        let forward = self.bool(false);
         let starts = self.plus(spare, 1);
         self.search(starts, back, |this, start| {
             let mismatch = this.search(part.length, forward, |this, position| {
                 let within = this.add(start, position);
-                let (a, b) = (this.character(text, within), this.character(part, position));
+                let a = this.character(text, within);
+                let b = this.character(part, position);
                 this.compare(Predicate::NotEqual, a, b)
             });
             this.compare_with(Predicate::Less, mismatch, 0)
@@ -104,7 +107,8 @@ impl Lowerer<'_, '_> {
     /// Finds a character that is in the set, or that is not.
     fn find_member(&mut self, text: Text, set: Text, wanted: bool, back: Value) -> Value {
         self.search(text.length, back, |this, position| {
-            let (character, forward) = (this.character(text, position), this.bool(false));
+            let character = this.character(text, position);
+            let forward = this.bool(false);
             let found = this.search(set.length, forward, |this, position| {
                 let member = this.character(set, position);
                 this.compare(Predicate::Equal, character, member)
@@ -120,16 +124,18 @@ impl Lowerer<'_, '_> {
     pub(super) fn trim(&mut self, string: &Expr) -> Value {
         let value = self.evaluate(string);
         let value = self.addressable_string(value, string.ty);
-        let (text, zero) = (self.text(value, string.ty), self.i64(0));
+        let text = self.text(value, string.ty);
+        let zero = self.i64(0);
         let length = self.trimmed_length(text);
         let size = self.times(length, string.ty.kind().into());
         self.part(value, zero, size)
     }
 
     pub(super) fn repeat_string(&mut self, string: &Expr, copies: &Expr) -> Value {
-        let (value, count) = (self.evaluate(string), self.index_value(copies));
-        let (size, negative) =
-            (self.element_size(value), self.compare_with(Predicate::Less, count, 0));
+        let value = self.evaluate(string);
+        let count = self.index_value(copies);
+        let size = self.element_size(value);
+        let negative = self.compare_with(Predicate::Less, count, 0);
         if self.capabilities().has_runtime_library {
             self.when(negative, |this| {
                 this.fatal("Argument NCOPIES of REPEAT intrinsic is negative")
@@ -137,7 +143,8 @@ impl Lowerer<'_, '_> {
         }
         let array = self.temporary_array(string.ty, size, &[count]);
         self.initialise_with(array, value, string.ty);
-        let (address, total) = (self.base(array), self.mul(size, count));
+        let address = self.base(array);
+        let total = self.mul(size, count);
         self.view(address, total, &[])
     }
 }

@@ -25,10 +25,10 @@ impl Lowerer<'_, '_> {
             }
             Intrinsic::Reshape => self.reshape(arguments, expr),
             Intrinsic::Spread => {
-                let (source, axis) =
-                    (self.reusable(arguments.required(0)), self.axis(arguments.get(1)));
-                let (copies, extents) =
-                    (self.index_value(arguments.required(2)), self.extents(source.value));
+                let source = self.reusable(arguments.required(0));
+                let axis = self.axis(arguments.get(1));
+                let copies = self.index_value(arguments.required(2));
+                let extents = self.extents(source.value);
                 let copies = self.at_least(copies, 0);
                 let extents = self.inserted(&extents, axis, copies);
                 self.rearranged(source, &extents, |this, subscripts| this.without(subscripts, axis))
@@ -70,20 +70,20 @@ impl Lowerer<'_, '_> {
     }
 
     fn shifted(&mut self, arguments: Arguments, circular: bool) -> Value {
-        let (array, shift) =
-            (self.operand(arguments.required(0)), self.reusable(arguments.required(1)));
+        let array = self.operand(arguments.required(0));
+        let shift = self.reusable(arguments.required(1));
         let boundary =
             arguments.get(2).filter(|_| !circular).map(|boundary| self.optional(boundary));
-        let (axis, extents) =
-            (self.axis(arguments.get(if circular { 2 } else { 3 })), self.extents(array.value));
-        let (size, extent) =
-            (self.size_of_element(array.value, array.ty), self.pick(&extents, axis));
+        let axis = self.axis(arguments.get(if circular { 2 } else { 3 }));
+        let extents = self.extents(array.value);
+        let size = self.size_of_element(array.value, array.ty);
+        let extent = self.pick(&extents, axis);
         let blank = (!circular).then(|| self.default_boundary(array.ty, size));
         let distance =
             |this: &mut Self, others: &[Value]| {
                 let distance = this.element_of(shift.value, shift.ty, others);
-                let (distance, period) =
-                    (this.convert(distance, ir::Type::I64), this.at_least(extent, 1));
+                let distance = this.convert(distance, ir::Type::I64);
+                let period = this.at_least(extent, 1);
                 if !circular {
                     return distance;
                 }
@@ -95,15 +95,18 @@ impl Lowerer<'_, '_> {
             };
         let uniform = (self.rank(shift.value) == 0).then(|| distance(self, &[]));
         self.elemental(size, &extents, |this, subscripts| {
-            let (others, position) = (this.without(subscripts, axis), this.pick(subscripts, axis));
+            let others = this.without(subscripts, axis);
+            let position = this.pick(subscripts, axis);
             let distance = uniform.unwrap_or_else(|| distance(this, &others));
             let mut position = this.add(position, distance);
             let mut inside = this.compare(Predicate::UnsignedLess, position, extent);
             if circular {
                 let is_back = this.compare_with(Predicate::Less, distance, 0);
-                let (ahead, behind) = (this.add(position, extent), this.sub(position, extent));
+                let ahead = this.add(position, extent);
+                let behind = this.sub(position, extent);
                 let wrapped = this.select(is_back, ahead, behind);
-                (position, inside) = (this.select(inside, position, wrapped), this.bool(true));
+                position = this.select(inside, position, wrapped);
+                inside = this.bool(true);
             }
             this.choose_one(inside, |this, inside| {
                 let element = match (inside, blank, boundary) {
@@ -125,25 +128,27 @@ impl Lowerer<'_, '_> {
         if !is_string(ty) {
             return self.number(carrier(ty), 0.0);
         }
-        let ([address, _], zero) = (self.static_text(""), self.i64(0));
+        let [address, _] = self.static_text("");
+        let zero = self.i64(0);
         let empty = self.view(address, zero, &[]);
         self.padded(empty, size, ty)
     }
 
     /// All the elements of a dense array, as one dimension.
     fn flattened(&mut self, dense: Value) -> (Value, Value) {
-        let (base, size, count) =
-            (self.base(dense), self.element_size(dense), self.element_count(dense));
+        let base = self.base(dense);
+        let size = self.element_size(dense);
+        let count = self.element_count(dense);
         (self.dense_view(base, size, &[], &[count]), count)
     }
 
     fn reshape(&mut self, arguments: Arguments, expr: &Expr) -> Value {
-        let (ty, rank) = (expr.ty, usize::from(expr.rank));
-        let (source, extents) = (
-            self.in_dense_memory(arguments.required(0)),
-            self.integer_elements(arguments.required(1), rank),
-        );
-        let (base, size) = (self.base(source), self.element_size(source));
+        let ty = expr.ty;
+        let rank = usize::from(expr.rank);
+        let source = self.in_dense_memory(arguments.required(0));
+        let extents = self.integer_elements(arguments.required(1), rank);
+        let base = self.base(source);
+        let size = self.element_size(source);
         if arguments.get(2).is_none() && arguments.get(3).is_none() {
             return self.dense_view(base, size, &[], &extents);
         }
@@ -168,7 +173,8 @@ impl Lowerer<'_, '_> {
         self.elemental(size, &extents, |this, subscripts| {
             let mut position = this.i64(0);
             for &axis in axes.iter().rev() {
-                let (extent, subscript) = (this.pick(&extents, axis), this.pick(subscripts, axis));
+                let extent = this.pick(&extents, axis);
+                let subscript = this.pick(subscripts, axis);
                 position = this.mul(position, extent);
                 position = this.add(position, subscript);
             }
@@ -211,18 +217,16 @@ impl Lowerer<'_, '_> {
     }
 
     fn copy_element(&mut self, to: Value, at: &[Value], from: Operand, subscripts: &[Value]) {
-        let (value, target) = (
-            self.element_of(from.value, from.ty, subscripts),
-            self.element_variable(to, from.ty, at),
-        );
+        let value = self.element_of(from.value, from.ty, subscripts);
+        let target = self.element_variable(to, from.ty, at);
         self.initialise_with(target, value, from.ty);
     }
 
     fn pack(&mut self, arguments: Arguments) -> Value {
-        let (array, mask) =
-            (self.operand(arguments.required(0)), self.reusable(arguments.required(1)));
-        let (size, extents) =
-            (self.size_of_element(array.value, array.ty), self.extents(array.value));
+        let array = self.operand(arguments.required(0));
+        let mask = self.reusable(arguments.required(1));
+        let size = self.size_of_element(array.value, array.ty);
+        let extents = self.extents(array.value);
         let chosen = self.elementwise(&[mask, array], mask.ty, None, |_, x| x[0]);
         let mut count = self.count_true(Operand { value: chosen, ty: mask.ty });
         let vector = arguments.get(2).map(|vector| self.optional(vector));
@@ -249,8 +253,8 @@ impl Lowerer<'_, '_> {
     fn unpack(&mut self, arguments: Arguments) -> Value {
         let [vector, mask, field] =
             [0, 1, 2].map(|position| self.reusable(arguments.required(position)));
-        let (size, extents) =
-            (self.size_of_element(vector.value, vector.ty), self.extents(mask.value));
+        let size = self.size_of_element(vector.value, vector.ty);
+        let extents = self.extents(mask.value);
         let result = self.temporary_array(vector.ty, size, &extents);
         self.each_masked(mask, &extents, |this, subscripts, chosen, position| match chosen {
             true => this.copy_element(result, subscripts, vector, &[position]),
@@ -260,7 +264,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn transfer_bits(&mut self, arguments: Arguments, expr: &Expr) -> Value {
-        let (source, ty) = (arguments.required(0), expr.ty);
+        let source = arguments.required(0);
+        let ty = expr.ty;
         if let (0, 0, Some(from), Some(to)) =
             (source.rank, expr.rank, register(source.ty), register(ty))
             && from.bits() == to.bits()
@@ -275,7 +280,8 @@ impl Lowerer<'_, '_> {
         } else {
             let data = self.in_dense_memory(source);
             self.check_measurable(data, source.ty);
-            let (size, count) = (self.size_of_element(data, source.ty), self.element_count(data));
+            let size = self.size_of_element(data, source.ty);
+            let count = self.element_count(data);
             (data, self.mul(size, count))
         };
         let is_parameterised = self.program.has_automatic_parts(ty);
@@ -302,8 +308,9 @@ impl Lowerer<'_, '_> {
         };
         // The result is only bits: it owns nothing.
         let bytes = self.dense_bytes(size, &extents);
-        let (address, from, copied) =
-            (self.temporary(bytes), self.address_of(data), self.min(bytes, available));
+        let address = self.temporary(bytes);
+        let from = self.address_of(data);
+        let copied = self.min(bytes, available);
         if copied != bytes {
             self.fill(address, 0, bytes);
         }

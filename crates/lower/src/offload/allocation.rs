@@ -7,9 +7,9 @@
 use crate::context::Lowerer;
 use crate::context::types::register;
 use crate::variable::Binding;
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_ir::{self as ir, Build, Predicate, Symbol, Value};
-use ferrotran_sema::program::offload::{self, Access, Compute, Kind, Style};
+use ferrotran_sema::program::offload::{self, Compute, DataAttribute, Kind, Style};
 use ferrotran_sema::program::{
     DerivedId, Expr, ExprKind, Intrinsic, Node, Stmt, StmtKind, Subscript, Type, VariableId,
 };
@@ -47,7 +47,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// Ends the program unless the target is allocated, with the shape of the source.
     pub fn require_same_shape(&mut self, target: &Expr, storage: Value, source: Value) {
         // An array of no elements has no address on a device.
-        let (exists, count) = (self.exists(storage), self.element_count(source));
+        let exists = self.exists(storage);
+        let count = self.element_count(source);
         let is_empty = self.compare_with(Predicate::LessOrEqual, count, 0);
         let mut fits = self.or(exists, is_empty);
         for (own, wanted) in self.extents(storage).into_iter().zip(self.extents(source)) {
@@ -56,7 +57,8 @@ impl<'p> Lowerer<'_, 'p> {
             let agrees = self.or(agrees, is_empty);
             fits = self.and(fits, agrees);
         }
-        let (misfits, name) = (self.not(fits), self.name_of(target));
+        let misfits = self.not(fits);
+        let name = self.name_of(target);
         let advice = "give it the shape of the value before the construct";
         let message =
             format!("Device code cannot allocate '{name}', which the host maps; {advice}");
@@ -80,10 +82,12 @@ impl<'p> Lowerer<'_, 'p> {
         if !is_wanted || !self.can_assign_in_place(id, &mut Vec::new()) {
             return None;
         }
-        let (derived, ty) = (&self.program.derived_types[id], Type::Derived(id));
+        let derived = &self.program.derived_types[id];
+        let ty = Type::Derived(id);
         let name = format!("{}.assign_in_place", derived.link_name);
         Some(self.helper(name, &[ir::Type::Ptr; 2], |this, objects| {
-            let (to, from) = (objects[0], objects[1]);
+            let to = objects[0];
+            let from = objects[1];
             this.offload.assigns_in_place = true;
             let owning = this.owning_components(id);
             for (component, index) in derived.components.iter().zip(0..) {
@@ -117,23 +121,24 @@ impl<'p> Lowerer<'_, 'p> {
     fn assign_component(&mut self, to: Value, from: Value, ty: Type, index: u32) {
         let element = self.component(ty, index).object.ty;
         let source = self.select_component(from, ty, index);
-        let Some(holder) = self.component_holder(to, ty, index) else {
-            let (target, value) =
-                (self.select_component(to, ty, index), self.read(source, element));
+        let Some(descriptor) = self.component_descriptor(to, ty, index) else {
+            let target = self.select_component(to, ty, index);
+            let value = self.read(source, element);
             return self.assign_value(target, value, element, None);
         };
         let is_allocated = self.exists(source);
         self.choose(is_allocated, |this, is_allocated| {
             if !is_allocated {
-                this.deallocate_if_allocated(&holder);
+                this.deallocate_if_allocated(&descriptor);
                 return Vec::new();
             }
-            let (value, lower) = (this.read(source, element), this.lower_bounds(source));
-            this.scope(|this| this.assign_reallocating(&holder, value, lower.clone()));
+            let value = this.read(source, element);
+            let lower = this.lower_bounds(source);
+            this.scope(|this| this.assign_reallocating(&descriptor, value, lower.clone()));
             if !lower.is_empty() {
-                let data = this.held(&holder);
+                let data = this.data_of(&descriptor);
                 let data = this.rebound(data, &lower);
-                this.hold(&holder, data);
+                this.set_data(&descriptor, data);
             }
             Vec::new()
         });
@@ -146,16 +151,16 @@ impl<'p> Lowerer<'_, 'p> {
         for statement in unconditional(body) {
             if let StmtKind::Assign { target, value, .. } = &statement.kind
                 && let ExprKind::Variable(id) = target.kind
-                && compute.variables.contains(&(id, Access::Mapped))
+                && compute.variables.contains(&(id, DataAttribute::Mapped))
                 && target.rank > 0
                 && register(target.ty).is_some()
                 && !used.contains(&id)
                 && !value.mentions(id)
                 && self.may_reallocate(target, value)
                 && has_known_shape(value, compute, &defined)
-                && let Some(holder) = self.variable_holder(id)
+                && let Some(descriptor) = self.variable_descriptor(id)
             {
-                self.scope(|this| this.give_shape(&holder, value));
+                self.scope(|this| this.give_shape(&descriptor, value));
             }
             statement.walk(&mut |node| {
                 if let Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) = node {
@@ -165,9 +170,10 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn give_shape(&mut self, holder: &Holder<'p>, value: &Expr) {
+    fn give_shape(&mut self, descriptor: &DescriptorRef<'p>, value: &Expr) {
         let (source, lower) = self.evaluate_with_bounds(value);
-        let (old, extents) = (self.held(holder), self.extents(source));
+        let old = self.data_of(descriptor);
+        let extents = self.extents(source);
         let mut fits = self.exists(old);
         for (&wanted, own) in extents.iter().zip(self.extents(old)) {
             let agrees = self.compare(Predicate::Equal, wanted, own);
@@ -175,9 +181,9 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let is_stale = self.not(fits);
         self.when(is_stale, |this| {
-            this.deallocate_if_allocated(holder);
-            let size = this.size_of(holder.object.ty);
-            this.allocate(holder, size, &lower, &extents);
+            this.deallocate_if_allocated(descriptor);
+            let size = this.size_of(descriptor.object.ty);
+            this.allocate(descriptor, size, &lower, &extents);
         });
     }
 }
@@ -205,7 +211,7 @@ fn has_known_shape(value: &Expr, compute: &Compute, defined: &FxHashSet<Variable
     };
     let is_known = |expr: &Expr| has_known_shape(expr, compute, defined);
     match &value.kind {
-        ExprKind::Variable(id) => !compute.variables.contains(&(*id, Access::DeviceAddress)),
+        ExprKind::Variable(id) => !compute.variables.contains(&(*id, DataAttribute::DeviceAddress)),
         ExprKind::Unary(_, operand) | ExprKind::Convert(operand) => is_known(operand),
         ExprKind::Binary(_, left, right) => is_known(left) && is_known(right),
         ExprKind::Component { base, .. } => is_known(base),

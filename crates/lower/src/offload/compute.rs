@@ -11,7 +11,7 @@ use ferrotran_ir::{
     self as ir, Block, Build, ComputeOp, Construct, Item, Offload, Order, SharedScalar, Structured,
     Value,
 };
-use ferrotran_sema::program::offload::{Access, Compute, Kind, Place, Race, Sizes, Style};
+use ferrotran_sema::program::offload::{Compute, DataAttribute, Kind, Place, Race, Sizes, Style};
 use ferrotran_sema::program::{
     Expr, ExprKind, Indirection, LoopKind, Node, Stmt, StmtKind, Variable, VariableId,
 };
@@ -51,7 +51,7 @@ enum Scalar {
     Copied { host: Value },
     /// No clause maps it.
     Unmapped { host: Value },
-    /// The map of this number is its.
+    /// The map at this position maps it.
     Mapped { position: usize },
 }
 
@@ -68,55 +68,59 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    pub(super) fn compute_region(&mut self, place: &Place, it: &'p Compute, body: &'p [Stmt]) {
+    pub(super) fn compute_region(&mut self, place: &Place, compute: &'p Compute, body: &'p [Stmt]) {
         let device = self.device_of(place);
-        let sizes = self.launch_sizes(&it.sizes);
-        it.races.iter().for_each(|race| self.report_race(race));
-        self.allocate_ahead(it, body);
-        let mut mapped: Vec<Mapped> = it.maps.iter().map(|map| self.evaluate_map(map)).collect();
-        let (mut scalars, mut sources) = (Vec::new(), Vec::new());
+        let sizes = self.launch_sizes(&compute.sizes);
+        compute.races.iter().for_each(|race| self.report_race(race));
+        self.allocate_ahead(compute, body);
+        let mut mapped: Vec<Mapped> =
+            compute.maps.iter().map(|map| self.evaluate_map(map)).collect();
+        let mut scalars = Vec::new();
+        let mut sources = Vec::new();
         let aliased = self.aliased_names(body);
-        for &(id, access) in &it.variables {
+        for &(id, attribute) in &compute.variables {
             let variable = &self.program.variables[id];
-            let by_value = variable.object.is_plain_scalar() && !it.addressed.contains(&id);
-            let source = it.maps.iter().position(|map| map.is_of(id));
-            let access = match access {
-                Access::Nameable if self.program.callees_may_name(body, id) => Access::Mapped,
-                Access::Nameable => Access::SharedScalar,
+            let by_value = variable.object.is_plain_scalar() && !compute.addressed.contains(&id);
+            let source = compute.maps.iter().position(|map| map.is_of(id));
+            let attribute = match attribute {
+                DataAttribute::Nameable if self.program.callees_may_name(body, id) => {
+                    DataAttribute::Mapped
+                }
+                DataAttribute::Nameable => DataAttribute::SharedScalar,
                 other => other,
             };
             let stays_in_memory =
                 crate::call::convention::passing(variable).optional || aliased.contains(&id);
-            match (access, source) {
-                (Access::Shape, _) => self.keep_shape(id),
-                (Access::SharedScalar, Some(position)) if !stays_in_memory => {
+            match (attribute, source) {
+                (DataAttribute::Shape, _) => self.keep_shape(id),
+                (DataAttribute::SharedScalar, Some(position)) if !stays_in_memory => {
                     scalars.push((id, Scalar::Mapped { position }))
                 }
-                (Access::Mapped | Access::SharedScalar, Some(position)) => {
+                (DataAttribute::Mapped | DataAttribute::SharedScalar, Some(position)) => {
                     sources.push((id, position))
                 }
-                (Access::Mapped, None) => {}
-                (Access::SharedScalar, None) if stays_in_memory => {
+                (DataAttribute::Mapped, None) => {}
+                (DataAttribute::SharedScalar, None) if stays_in_memory => {
                     let is_input = !self.may_change(id, body);
                     let flags = if is_input { TO | HOLD } else { TO | FROM | HOLD };
                     let data = self.whole_variable(id);
                     sources.push((id, mapped.len()));
                     mapped.push(self.mapped_data(&variable.name, flags, variable.object.ty, data));
                 }
-                (Access::SharedScalar, None) => {
+                (DataAttribute::SharedScalar, None) => {
                     scalars.push((id, Scalar::Unmapped { host: self.whole_variable(id) }))
                 }
-                (Access::Copied, _) if by_value => {
+                (DataAttribute::Copied, _) if by_value => {
                     scalars.push((id, Scalar::Copied { host: self.whole_variable(id) }))
                 }
                 _ => {
                     sources.push((id, mapped.len()));
-                    mapped.push(self.send(id, access));
+                    mapped.push(self.send(id, attribute));
                 }
             }
         }
         let is_aliased = |id: &VariableId| {
-            self.program.variables[*id].object.is_plain_scalar() && !it.addressed.contains(id)
+            self.program.variables[*id].object.is_plain_scalar() && !compute.addressed.contains(id)
         };
         let aliased_scalars = sources.iter().map(|&(id, _)| id).filter(is_aliased).collect();
         self.while_mapped(device, &mapped, |this, addresses| {
@@ -134,8 +138,8 @@ impl<'p> Lowerer<'_, 'p> {
             let (region, _) = this.region(&[], |this, _| {
                 let region = Region {
                     entry: this.current_block(),
-                    style: it.style,
-                    addressed: &it.addressed,
+                    style: compute.style,
+                    addressed: &compute.addressed,
                 };
                 let state = State { region: Some(region), aliased_scalars, ..State::default() };
                 this.with_offload_state(state, |this| {
@@ -145,7 +149,7 @@ impl<'p> Lowerer<'_, 'p> {
                     }
                     for &(id, _) in &sources {
                         if this.offload.reassociated.contains(&id) {
-                            this.give_holder(id);
+                            this.give_own_descriptor(id);
                         }
                     }
                     this.closed_statements(body);
@@ -153,7 +157,7 @@ impl<'p> Lowerer<'_, 'p> {
                 });
                 Vec::new()
             });
-            let construct = match it.style {
+            let construct = match compute.style {
                 Style::Parallel => Construct::Parallel,
                 Style::Kernels => Construct::Kernels,
                 Style::Serial => Construct::Serial,
@@ -167,7 +171,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn launch_sizes(&mut self, sizes: &Sizes) -> ir::Sizes {
-        let (unstated, one) = (self.i64(0), self.i64(1));
+        let unstated = self.i64(0);
+        let one = self.i64(1);
         let mut number = |expr: &Expr| self.scope(|this| this.index_value(expr));
         let gangs: Vec<Value> = sizes.gangs.iter().map(&mut number).collect();
         let limits: Vec<Value> = sizes.thread_limits.iter().map(&mut number).collect();
@@ -188,50 +193,57 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn report_race(&mut self, &Race { variable, span, is_accumulated }: &Race) {
-        let (outer, name) =
-            (self.span(), self.unit.module.add_c_string(&self.program.variables[variable].name));
+        let outer = self.span();
+        let name = self.unit.module.add_c_string(&self.program.variables[variable].name);
         self.at(span);
         let arguments = [self.place(), self.symbol(name), self.i32(is_accumulated.into())];
         self.call(OffloadRoutine::SharedScalar.symbol(), &arguments);
         self.at(outer);
     }
 
-    /// A copy of the host's value, or else data that needs no mapping.
-    fn send(&mut self, id: VariableId, access: Access) -> Mapped<'p> {
+    /// The item that takes a variable with no map to the device: a copy of its value if it is
+    /// firstprivate, and otherwise only its address.
+    fn send(&mut self, id: VariableId, attribute: DataAttribute) -> Mapped<'p> {
         let variable = &self.program.variables[id];
-        let is_copy =
-            access == Access::Copied && variable.object.indirection != Indirection::Pointer;
+        let is_copy = attribute == DataAttribute::Copied
+            && variable.object.indirection != Indirection::Pointer;
         self.stand_in_for_absent(id);
         if is_copy {
             self.privatise(id, true);
         }
-        let (ty, mut data) = (variable.object.ty, self.whole_variable(id));
+        let ty = variable.object.ty;
+        let mut data = self.whole_variable(id);
         if !is_copy {
-            let (base, nothing) = (self.address_of(data), self.i64(0));
+            let base = self.address_of(data);
+            let nothing = self.i64(0);
             data = self.view(base, nothing, &[]);
         }
         let mapped = self.mapped_data(&variable.name, if is_copy { TO } else { LOOKUP }, ty, data);
         Mapped { deep: (is_copy && self.owns_memory(ty)).then_some(&[]), ..mapped }
     }
 
-    /// The descriptor is read here, on the host. The address only says whether there is data.
+    /// For a variable of which the region needs only the shape. Its descriptor is read on the host,
+    /// and it gets an address that only says whether it has data.
     fn keep_shape(&mut self, id: VariableId) {
         if self.program.variables[id].object.indirection != Indirection::Direct {
             self.stand_in_for_absent(id);
             let data = self.whole_variable(id);
-            let (exists, some, null) = (self.exists(data), self.int(ir::Type::Ptr, 1), self.null());
+            let exists = self.exists(data);
+            let some = self.int(ir::Type::Ptr, 1);
+            let null = self.null();
             let address = self.select(exists, some, null);
             self.rebind_at(id, address);
         }
     }
 
     /// A descriptor of the region's own, for an allocatable or pointer that it associates anew.
-    pub(super) fn give_holder(&mut self, id: VariableId) {
-        if let Some(holder) = self.variable_holder(id) {
-            let address = self.declare(id, holder.address);
+    pub(super) fn give_own_descriptor(&mut self, id: VariableId) {
+        if let Some(descriptor) = self.variable_descriptor(id) {
+            let address = self.declare(id, descriptor.address);
             let object = &self.program.variables[id].object;
-            let size =
-                holder.size.filter(|_| !crate::variable::descriptor::has_deferred_length(object));
+            let size = descriptor
+                .size
+                .filter(|_| !crate::variable::descriptor::has_deferred_length(object));
             self.bind(id, Binding::Indirect { address, size });
         }
     }
@@ -262,7 +274,8 @@ impl<'p> Lowerer<'_, 'p> {
         let mut shared = SharedScalar { ty: carrier(variable.object.ty), unmapped: Vec::new() };
         match scalar {
             Scalar::Copied { .. } => {
-                let (present, null) = (self.is_present(id), self.null());
+                let present = self.is_present(id);
+                let null = self.null();
                 let slot = self.bind_region_scalar(id);
                 self.store(slot, input);
                 let address = self.select(present, slot, null);
@@ -288,9 +301,12 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub fn bind_region_scalar(&mut self, id: VariableId) -> Value {
         let ty = carrier(self.program.variables[id].object.ty);
-        let (function, location) = (&mut self.builder.function, self.builder.location);
+        let function = &mut self.builder.function;
+        let location = self.builder.location;
         let op = function.add_op(Offload::Scalar(ty).into(), &[], &[ir::Type::Ptr], location);
-        self.offload.region.inspect(|region| function[region.entry].ops.insert(0, op));
+        if let Some(region) = self.offload.region {
+            function[region.entry].ops.insert(0, op);
+        }
         let slot = function[op].results[0];
         let slot = self.declare(id, slot);
         self.bind_scalar_address(id, slot);
@@ -309,8 +325,8 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let own = std::slice::from_ref(statement);
         let repeated = match &statement.kind {
-            StmtKind::Offload(it) if matches!(it.kind, Kind::Loop(_)) => {
-                it.body.first().map(|it| &it.kind)
+            StmtKind::Offload(construct) if matches!(construct.kind, Kind::Loop(_)) => {
+                construct.body.first().map(|first| &first.kind)
             }
             kind => Some(kind),
         };
@@ -319,9 +335,9 @@ impl<'p> Lowerer<'_, 'p> {
         };
         let branches = match repeated {
             Some(StmtKind::If { .. } | StmtKind::Select { .. }) => true,
-            Some(StmtKind::Do(it)) => {
-                matches!(it.kind, LoopKind::Forever | LoopKind::While(_))
-                    || holds(&|kind| matches!(kind, StmtKind::Exit(id) if *id == it.id))
+            Some(StmtKind::Do(do_loop)) => {
+                matches!(do_loop.kind, LoopKind::Forever | LoopKind::While(_))
+                    || holds(&|kind| matches!(kind, StmtKind::Exit(id) if *id == do_loop.id))
             }
             _ => false,
         };
@@ -334,7 +350,8 @@ impl<'p> Lowerer<'_, 'p> {
             body(this);
             Vec::new()
         });
-        let ((skipped, _), always) = (self.region(&[], |_, _| Vec::new()), self.bool(true));
+        let (skipped, _) = self.region(&[], |_, _| Vec::new());
+        let always = self.bool(true);
         self.op_with_regions(Structured::If, &[always], &[], &[taken, skipped]);
     }
 

@@ -37,7 +37,9 @@ impl<'p> Lowerer<'_, 'p> {
             let original = self.whole_variable(id);
             let value = has_value.then(|| self.load(original, carrier(object.ty)));
             let slot = self.bind_region_scalar(id);
-            value.inspect(|&value| self.store(slot, value));
+            if let Some(value) = value {
+                self.store(slot, value);
+            }
         } else if object.indirection == Indirection::Allocatable && self.is_plain_data(id) {
             self.copy_allocatable(id, has_value);
         } else {
@@ -45,7 +47,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// Its bytes are all there is to it, and nothing but an assignment gives it other storage.
+    /// The variable can be copied as bytes, and nothing but an assignment gives it other storage.
     fn is_plain_data(&self, id: VariableId) -> bool {
         let object = &self.program.variables[id].object;
         object.indirection != Indirection::Pointer
@@ -61,9 +63,11 @@ impl<'p> Lowerer<'_, 'p> {
         let original = self.whole_variable(id);
         let exists = self.exists(original);
         let size = self.size_of_element(original, object.ty);
-        let (lower, extents) = (self.lower_bounds(original), self.extents(original));
+        let lower = self.lower_bounds(original);
+        let extents = self.extents(original);
         let bytes = self.dense_bytes(size, &extents);
-        let (nothing, null) = (self.i64(0), self.null());
+        let nothing = self.i64(0);
+        let null = self.null();
         let bytes = self.select(exists, bytes, nothing);
         let storage = self.temporary(bytes);
         let address = self.select(exists, storage, null);
@@ -74,9 +78,9 @@ impl<'p> Lowerer<'_, 'p> {
         self.bind(id, Binding::Resolved(copy));
         if self.offload.reshaped.contains(&id) {
             self.offload.borrowed.push(storage);
-            self.give_holder(id);
-            if let Some(holder) = self.variable_holder(id) {
-                self.defer(Cleanup::Deallocate(holder));
+            self.give_own_descriptor(id);
+            if let Some(descriptor) = self.variable_descriptor(id) {
+                self.defer(Cleanup::Deallocate(descriptor));
             }
         }
     }
@@ -98,7 +102,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// `None` for a declared reduction.
     pub(super) fn reduction_copy(&mut self, reduced: &'p Reduced) -> Option<LastingCopy<'p>> {
         let Operation::Intrinsic(operation) = reduced.operation else { return None };
-        let (whole, item) = (self.whole_variable(reduced.variable), self.variable(&reduced.item));
+        let whole = self.whole_variable(reduced.variable);
+        let item = self.variable(&reduced.item);
         let copying = Copying::Reduction(combiner(operation));
         let mut copy = self.copy_of_part(reduced.variable, whole, item, copying);
         copy.private.element = carrier(reduced.item.ty);
@@ -124,8 +129,10 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// The lowest address of some data, and how far it reaches from there if it exists.
     fn bytes_spanned(&mut self, data: Value, ty: Type, mut exists: Value) -> (Value, Value) {
-        let (view, zero) = (self.as_view(data, ty), self.i64(0));
-        let (mut first_byte, mut bytes) = (self.base(view), self.element_size(view));
+        let view = self.as_view(data, ty);
+        let zero = self.i64(0);
+        let mut first_byte = self.base(view);
+        let mut bytes = self.element_size(view);
         for dimension in self.dimensions(view) {
             let steps = self.plus(dimension.extent, -1);
             let reach = self.mul(steps, dimension.stride);
@@ -148,7 +155,8 @@ impl<'p> Lowerer<'_, 'p> {
         if self.unit.options.checks.bounds {
             return;
         }
-        let (data, exists) = (self.variable(item), self.bool(true));
+        let data = self.variable(item);
+        let exists = self.bool(true);
         let (mut first_byte, mut bytes) = self.bytes_spanned(data, item.ty, exists);
         if let ExprKind::Subscript { base, .. } = &item.kind
             && !self.program.is_assumed_size(base)
@@ -159,8 +167,10 @@ impl<'p> Lowerer<'_, 'p> {
                 [start, first_byte].map(|address| self.bitcast(address, ir::Type::I64));
             let offset = self.sub(to, from);
             let end = self.add(offset, bytes);
-            let (offset, end) = (self.at_least(offset, 0), self.min(end, size));
-            (first_byte, bytes) = (self.offset(start, offset), self.sub(end, offset));
+            let offset = self.at_least(offset, 0);
+            let end = self.min(end, size);
+            first_byte = self.offset(start, offset);
+            bytes = self.sub(end, offset);
         }
         self.op(ir::Offload::Cache, &[first_byte, bytes], &[]);
     }
@@ -184,12 +194,13 @@ impl<'p> Lowerer<'_, 'p> {
         let mut base = private.copy;
         let original_base = self.address_of(copy.whole);
         if original_base != copy.first_byte {
-            let [start, first] =
-                [original_base, copy.first_byte].map(|it| self.bitcast(it, ir::Type::I64));
+            let [start, first] = [original_base, copy.first_byte]
+                .map(|address| self.bitcast(address, ir::Type::I64));
             let distance = self.sub(start, first);
             base = self.offset(base, distance);
         }
-        let (is_there, null) = (self.is_there(id, copy.whole), self.null());
+        let is_there = self.is_there(id, copy.whole);
+        let null = self.null();
         let base = self.select(is_there, base, null);
         let data = self.moved(copy.whole, base);
         let data = self.declare(id, data);

@@ -33,27 +33,27 @@ impl<'p> Nest<'p> {
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    pub(super) fn device_loop(&mut self, it: &'p Loop, body: &'p [Stmt]) {
+    pub(super) fn device_loop(&mut self, directive: &'p Loop, body: &'p [Stmt]) {
         self.place_labels(body);
         for statement in body {
-            match Nest::of(statement, it.depth) {
+            match Nest::of(statement, directive.depth) {
                 Some(nest) => self.construct(nest.outermost.id, |this, _| {
-                    this.nested_in_region(|this| this.run_nest(it, &nest, body))
+                    this.nested_in_region(|this| this.run_nest(directive, &nest, body))
                 }),
                 None => self.statements(std::slice::from_ref(statement)),
             }
         }
     }
 
-    fn run_nest(&mut self, it: &'p Loop, nest: &Nest<'p>, body: &'p [Stmt]) {
+    fn run_nest(&mut self, directive: &'p Loop, nest: &Nest<'p>, body: &'p [Stmt]) {
         let defined = self.program.defined_in(body);
-        let reductions = self.reductions_of(it, &defined);
-        let order = self.order_of(it, &reductions, nest, &defined);
+        let reductions = self.reductions_of(directive, &defined);
+        let order = self.order_of(directive, &reductions, nest, &defined);
         self.note_allocations(body);
-        let first = it.copies.first.iter().copied().filter(|id| defined.contains(id));
+        let first = directive.copies.first.iter().copied().filter(|id| defined.contains(id));
         if order == ir::Order::Sequential && nest.header.is_none() {
             first.for_each(|id| self.device_copy(id, true));
-            it.copies.private.iter().for_each(|&id| self.device_copy(id, false));
+            directive.copies.private.iter().for_each(|&id| self.device_copy(id, false));
             return self.counted_loop(nest.controls[0], ir::Loop::default(), |this| {
                 this.iteration(nest.outermost)
             });
@@ -63,8 +63,13 @@ impl<'p> Lowerer<'_, 'p> {
             nest.controls.iter().map(|control| self.loop_range(control)).collect();
         let is_index =
             |id: &VariableId| nest.controls.iter().any(|control| control.variable == *id);
-        let mut of_iteration: Vec<(VariableId, bool)> =
-            it.copies.private.iter().filter(|id| !is_index(id)).map(|&id| (id, false)).collect();
+        let mut of_iteration: Vec<(VariableId, bool)> = directive
+            .copies
+            .private
+            .iter()
+            .filter(|id| !is_index(id))
+            .map(|&id| (id, false))
+            .collect();
         let mut lasting: Vec<LastingCopy> =
             reductions.iter().filter_map(|reduced| self.reduction_copy(reduced)).collect();
         for id in first {
@@ -74,7 +79,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
         }
         let mut returned: Vec<(VariableId, Value)> = Vec::new();
-        for &id in it.copies.last.iter().filter(|id| !is_index(id)) {
+        for &id in directive.copies.last.iter().filter(|id| !is_index(id)) {
             if order != ir::Order::Sequential
                 && let Some(copy) = self.lasting_copy(id, Copying::First)
             {
@@ -84,7 +89,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
 
         let attributes =
-            ir::Loop { order, division: self.division_of(it, nest), ..ir::Loop::default() };
+            ir::Loop { order, division: self.division_of(directive, nest), ..ir::Loop::default() };
         self.nest(attributes, &ranges, &[], |this, indices, _| {
             this.nested_in_region(|this| {
                 this.offload.is_in_parallel_loop |= order == ir::Order::Independent;
@@ -99,21 +104,25 @@ impl<'p> Lowerer<'_, 'p> {
             Vec::new()
         });
         for (control, &range) in nest.controls.iter().zip(&ranges) {
-            if it.copies.last.contains(&control.variable) {
-                let (address, last) =
-                    (self.whole_variable(control.variable), self.index_after(range));
+            if directive.copies.last.contains(&control.variable) {
+                let address = self.whole_variable(control.variable);
+                let last = self.index_after(range);
                 self.store(address, last);
             }
         }
     }
 
-    /// Its own, and those of the constructs around whose variables it changes.
-    fn reductions_of(&mut self, it: &'p Loop, defined: &FxHashSet<VariableId>) -> Vec<&'p Reduced> {
-        let mut reductions: Vec<&Reduced> = it.copies.reductions.iter().collect();
+    /// The loop's own reductions, and those of enclosing constructs whose variables it changes.
+    fn reductions_of(
+        &mut self,
+        directive: &'p Loop,
+        defined: &FxHashSet<VariableId>,
+    ) -> Vec<&'p Reduced> {
+        let mut reductions: Vec<&Reduced> = directive.copies.reductions.iter().collect();
         for active in self.offload.reductions.clone() {
             let id = active.reduced.variable;
-            let has_other_clause = it.copies.private.contains(&id)
-                || it.copies.first.contains(&id)
+            let has_other_clause = directive.copies.private.contains(&id)
+                || directive.copies.first.contains(&id)
                 || reductions.iter().any(|reduced| reduced.variable == id);
             if !has_other_clause
                 && defined.contains(&id)
@@ -127,12 +136,12 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn order_of(
         &mut self,
-        it: &Loop,
+        directive: &Loop,
         reductions: &[&Reduced],
         nest: &Nest,
         defined: &FxHashSet<VariableId>,
     ) -> ir::Order {
-        let order = match it.order {
+        let order = match directive.order {
             Order::Sequential => return ir::Order::Sequential,
             Order::Auto => ir::Order::Auto,
             Order::Independent => ir::Order::Independent,
@@ -143,8 +152,8 @@ impl<'p> Lowerer<'_, 'p> {
         // DO CONCURRENT lets each iteration write a scalar and then read it.
         if nest.header.is_some() {
             let has_copy = |id: &VariableId| {
-                it.copies.private.contains(id)
-                    || it.copies.first.contains(id)
+                directive.copies.private.contains(id)
+                    || directive.copies.first.contains(id)
                     || reductions.iter().any(|reduced| reduced.variable == *id)
             };
             let mut aliased = self.offload.aliased_scalars.iter();
@@ -159,8 +168,8 @@ impl<'p> Lowerer<'_, 'p> {
         ir::Order::Sequential
     }
 
-    fn division_of(&self, it: &Loop, nest: &Nest) -> Division {
-        let levels = &it.levels;
+    fn division_of(&self, directive: &Loop, nest: &Nest) -> Division {
+        let levels = &directive.levels;
         let name = |control: &&LoopControl| self.program.variables[control.variable].name.clone();
         Division {
             directed: true,

@@ -2,10 +2,10 @@
 
 use crate::context::Lowerer;
 use crate::variable::Binding;
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::offload::flags::*;
 use ferrotran_ir::{self as ir, Build, Item, Offload, Predicate, Value};
-use ferrotran_sema::program::offload::{Brought, Map, Place, Reach};
+use ferrotran_sema::program::offload::{Map, MapperItems, Place, Reach};
 use ferrotran_sema::program::{ExprKind, Indirection, Stmt, Type, VariableId};
 
 /// An item with any of these flags uses only what is present already.
@@ -28,14 +28,14 @@ pub struct Mapped<'p> {
     pub data: Value,
     /// The address that code indexes from.
     pub base: Value,
-    /// What starts there.
+    /// The whole array or scalar that starts at `base`.
     pub whole: Value,
-    pub holder: Option<Holder<'p>>,
+    pub descriptor: Option<DescriptorRef<'p>>,
     /// Its elements are known to be adjacent.
     pub is_packed: bool,
     /// The components to leave out, if the others' allocations go along.
     pub deep: Option<&'p [u32]>,
-    pub brought: &'p [Brought],
+    pub from_mappers: &'p [MapperItems],
     /// The address and the size of the structure in whose own bytes it lies.
     pub structure: Option<[Value; 2]>,
 }
@@ -46,7 +46,8 @@ impl<'p> Lowerer<'_, 'p> {
         if self.ty(data) == ir::Type::Ptr {
             return base;
         }
-        let (size, dimensions) = (self.element_size(data), self.dimensions(data));
+        let size = self.element_size(data);
+        let dimensions = self.dimensions(data);
         self.view(base, size, &dimensions)
     }
 
@@ -55,7 +56,7 @@ impl<'p> Lowerer<'_, 'p> {
         let present = self.is_present(id);
         if let (Binding::Indirect { address, size }, None) = (self.binding(id), self.known(present))
         {
-            let blank = self.empty_holder(&self.program.variables[id].object);
+            let blank = self.empty_descriptor(&self.program.variables[id].object);
             let address = self.select(present, address, blank);
             self.bind(id, Binding::Indirect { address, size });
         }
@@ -90,10 +91,10 @@ impl<'p> Lowerer<'_, 'p> {
             data,
             base,
             whole: data,
-            holder: None,
+            descriptor: None,
             is_packed: true,
             deep: None,
-            brought: &[],
+            from_mappers: &[],
             structure: None,
         }
     }
@@ -101,36 +102,42 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn evaluate_map(&mut self, map: &'p Map) -> Mapped<'p> {
         let Map { item, flags, reach } = map;
         self.rebinding(|this| {
-            item.root_variable().inspect(|&id| this.stand_in_for_absent(id));
-            let (name, mut data) = (this.name_of(item), this.variable(item));
+            if let Some(id) = item.root_variable() {
+                this.stand_in_for_absent(id);
+            }
+            let name = this.name_of(item);
+            let mut data = this.variable(item);
             if let Reach::Pointee = reach {
-                let (address, nothing) = (this.load(data, ir::Type::Ptr), this.i64(0));
+                let address = this.load(data, ir::Type::Ptr);
+                let nothing = this.i64(0);
                 let data = this.view(address, nothing, &[]);
                 return this.mapped_data(&name, *flags, item.ty, data);
             }
-            let holder = this.holder(map.whole());
-            let whole = match (&holder, &map.whole().kind) {
-                (Some(holder), _) => this.held(holder),
+            let descriptor = this.descriptor_of(map.whole());
+            let whole = match (&descriptor, &map.whole().kind) {
+                (Some(descriptor), _) => this.data_of(descriptor),
                 (None, ExprKind::Variable(id)) => this.whole_variable(*id),
                 _ => data,
             };
-            let may_be_missing = holder.is_some()
+            let may_be_missing = descriptor.is_some()
                 || item.root_variable().is_some_and(|id| {
                     crate::call::convention::passing(&this.program.variables[id]).optional
                 });
             if may_be_missing {
-                let (exists, first, null) =
-                    (this.exists(whole), this.address_of(data), this.null());
+                let exists = this.exists(whole);
+                let first = this.address_of(data);
+                let null = this.null();
                 let first = this.select(exists, first, null);
                 data = this.moved(data, first);
             }
-            if this.object_of(item).is_some_and(|it| it.shape.is_assumed_size()) {
+            if this.object_of(item).is_some_and(|object| object.shape.is_assumed_size()) {
                 // Its first element stands for whatever part of it is present.
-                let (first, size) = (this.address_of(data), this.element_size(data));
+                let first = this.address_of(data);
+                let size = this.element_size(data);
                 data = this.view(first, size, &[]);
             }
-            let (deep, brought) = match reach {
-                Reach::Deep { except, brought } => (Some(&except[..]), &brought[..]),
+            let (deep, from_mappers) = match reach {
+                Reach::Deep { except, from_mappers } => (Some(&except[..]), &from_mappers[..]),
                 _ => (None, &[][..]),
             };
             Mapped {
@@ -140,10 +147,10 @@ impl<'p> Lowerer<'_, 'p> {
                 data,
                 base: this.address_of(whole),
                 whole,
-                holder,
+                descriptor,
                 is_packed: this.is_simply_contiguous(item),
                 deep,
-                brought,
+                from_mappers,
                 structure: this.enclosing_structure(map),
             }
         })
@@ -171,22 +178,26 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The first byte, and the number of bytes up to the last.
-    fn span_of(&mut self, it: &Mapped) -> (Value, Value) {
-        let view = self.as_view(it.data, it.ty);
-        let (mut first, size, count) =
-            (self.base(view), self.element_size(view), self.element_count(view));
-        if it.is_packed {
+    fn span_of(&mut self, mapped: &Mapped) -> (Value, Value) {
+        let view = self.as_view(mapped.data, mapped.ty);
+        let mut first = self.base(view);
+        let size = self.element_size(view);
+        let count = self.element_count(view);
+        if mapped.is_packed {
             return (first, self.mul(count, size));
         }
-        let (mut bytes, zero) = (size, self.i64(0));
+        let mut bytes = size;
+        let zero = self.i64(0);
         for dimension in self.dimensions(view) {
             let steps = self.plus(dimension.extent, -1);
             let reach = self.mul(steps, dimension.stride);
-            let (back, distance) = (self.min(reach, zero), self.unary(ir::Unary::Abs, reach));
-            (first, bytes) = (self.offset(first, back), self.add(bytes, distance));
+            let back = self.min(reach, zero);
+            let distance = self.unary(ir::Unary::Abs, reach);
+            first = self.offset(first, back);
+            bytes = self.add(bytes, distance);
         }
-        let (start, has_elements) =
-            (self.base(view), self.compare_with(Predicate::Greater, count, 0));
+        let start = self.base(view);
+        let has_elements = self.compare_with(Predicate::Greater, count, 0);
         let exists = self.is_nonzero(start);
         let is_real = self.and(exists, has_elements);
         (self.select(is_real, first, start), self.select(is_real, bytes, zero))
@@ -226,10 +237,11 @@ impl<'p> Lowerer<'_, 'p> {
         let mut operands = vec![device];
         for mapped in mapped {
             let mut flags = if mapped.is_packed { mapped.flags } else { mapped.flags | STRIDED };
-            let [holder, holder_bytes] = match (mapped.holder, mapped.structure) {
-                (Some(holder), _) => {
-                    let (bytes, _) = self.program.storage_of(holder.object).unwrap_or_default();
-                    [holder.address, self.bytes(bytes)]
+            // The ABI calls this the `holder`.
+            let [container, container_bytes] = match (mapped.descriptor, mapped.structure) {
+                (Some(descriptor), _) => {
+                    let (bytes, _) = self.program.storage_of(descriptor.object).unwrap_or_default();
+                    [descriptor.address, self.bytes(bytes)]
                 }
                 (None, Some(structure)) => {
                     flags |= EMBEDDED;
@@ -240,7 +252,7 @@ impl<'p> Lowerer<'_, 'p> {
             let (first, bytes) = self.span_of(mapped);
             let shape = self.shape_record(mapped, creates && flags & NEVER_CREATES == 0);
             items.push(Item { flags, name: mapped.name.clone() });
-            operands.extend([mapped.base, first, bytes, holder, holder_bytes, shape]);
+            operands.extend([mapped.base, first, bytes, container, container_bytes, shape]);
         }
         (items, operands)
     }
@@ -292,8 +304,8 @@ impl<'p> Lowerer<'_, 'p> {
             self.when(exists, |this| {
                 this.each_address(structure.data, |this, element| {
                     this.call(routine, &[device, element]);
-                    for brought in structure.brought {
-                        this.act_on_brought(action, device, brought, element);
+                    for from_mappers in structure.from_mappers {
+                        this.act_on_mapper_items(action, device, from_mappers, element);
                     }
                 })
             });
@@ -312,7 +324,9 @@ impl<'p> Lowerer<'_, 'p> {
         let name =
             format!("{}.{action:?}.{flags}.{except:?}", self.program.derived_types[id].link_name);
         self.helper(name, &[ir::Type::I64, ir::Type::Ptr], |this, arguments| {
-            let (device, address, ty) = (arguments[0], arguments[1], Type::Derived(id));
+            let device = arguments[0];
+            let address = arguments[1];
+            let ty = Type::Derived(id);
             for (index, _) in this.owning_components(id) {
                 if except.contains(&index) {
                     continue;
@@ -321,7 +335,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let data = this.select_component(address, ty, index);
                 let name = format!("the component {}", component.name);
                 let mut inner = this.mapped_whole(&name, flags, component.object.ty, data);
-                inner.holder = this.component_holder(address, ty, index);
+                inner.descriptor = this.component_descriptor(address, ty, index);
                 if inner.ty.derived().is_some() && this.owns_memory(inner.ty.declared()) {
                     inner.deep = Some(&[]);
                 }
@@ -334,18 +348,20 @@ impl<'p> Lowerer<'_, 'p> {
         })
     }
 
-    /// What lies in the element's own bytes has moved with the element.
-    fn act_on_brought(
+    /// Acts on what a mapper names for one element. An item within the element's own bytes has moved
+    /// with the element already, so only its components are left.
+    fn act_on_mapper_items(
         &mut self,
         action: Action,
         device: Value,
-        brought: &'p Brought,
+        from_mappers: &'p MapperItems,
         element: Value,
     ) {
         self.scope(|this| {
-            this.bind(brought.element, Binding::Direct(element));
-            let (mut within, mut beyond) = (Vec::new(), Vec::new());
-            for map in &brought.maps {
+            this.bind(from_mappers.element, Binding::Direct(element));
+            let mut within = Vec::new();
+            let mut beyond = Vec::new();
+            for map in &from_mappers.maps {
                 let list =
                     if map.lies_in_its_variable(this.program) { &mut within } else { &mut beyond };
                 list.push(this.evaluate_map(map));
@@ -402,8 +418,8 @@ impl<'p> Lowerer<'_, 'p> {
         }
         self.data_op(device, &mapped, |this, addresses| {
             let mut redirected = Vec::new();
-            for ((map, it), &address) in maps.iter().zip(&mapped).zip(addresses) {
-                match (&map.whole().kind, it.holder) {
+            for ((map, item), &address) in maps.iter().zip(&mapped).zip(addresses) {
+                match (&map.whole().kind, item.descriptor) {
                     _ if map.flags & LOOKUP == 0 => {}
                     (&ExprKind::Variable(id), _) if let Reach::Pointee = map.reach => {
                         this.privatise(id, false);
@@ -411,14 +427,15 @@ impl<'p> Lowerer<'_, 'p> {
                         this.store(pointer, address);
                     }
                     (&ExprKind::Variable(id), _) => this.rebind_at(id, address),
-                    (_, holder) => {
-                        redirected.extend(holder.map(|holder| (holder, address, it.base)))
-                    }
+                    (_, Some(descriptor)) => redirected.push((descriptor, address, item.base)),
+                    (_, None) => {}
                 }
             }
-            redirected.iter().for_each(|(holder, address, _)| this.hold_base(holder, *address));
+            redirected
+                .iter()
+                .for_each(|(descriptor, address, _)| this.set_base(descriptor, *address));
             this.closed_statements(body);
-            redirected.iter().for_each(|(holder, _, base)| this.hold_base(holder, *base));
+            redirected.iter().for_each(|(descriptor, _, base)| this.set_base(descriptor, *base));
         });
     }
 

@@ -41,7 +41,7 @@ impl<'p> Lowerer<'_, 'p> {
             }
             Kind::Compute(compute) => this.compute_region(place, compute, body),
             Kind::Scope(scope) => this.scope_with_copies(scope, body),
-            Kind::Loop(it) => this.device_loop(it, body),
+            Kind::Loop(directive) => this.device_loop(directive, body),
             Kind::Cache(items) => items.iter().for_each(|item| this.cache(item)),
             Kind::Control(control, arguments) => this.control(*control, place, arguments),
         })
@@ -56,7 +56,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn numbered_device(&mut self, number: Option<&Expr>) -> Value {
-        let (host, default) = (self.i64(HOST_DEVICE), self.default_device());
+        let host = self.i64(HOST_DEVICE);
+        let default = self.default_device();
         let Some(number) = number.filter(|_| default != host) else { return default };
         let number = self.index_value(number);
         let is_host = self.compare_with(Predicate::Equal, number, INITIAL_DEVICE);
@@ -79,7 +80,7 @@ impl<'p> Lowerer<'_, 'p> {
                 None => self.add(device, queue),
             };
             let mut arguments = vec![self.place(), waiter];
-            arguments.extend(wait.queue.as_ref().map(|it| self.index_value(it)));
+            arguments.extend(wait.queue.as_ref().map(|number| self.index_value(number)));
             let routine =
                 if wait.queue.is_some() { OffloadRoutine::Wait } else { OffloadRoutine::WaitAll };
             self.call(routine.symbol(), &arguments);
@@ -88,7 +89,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn device_of(&mut self, place: &Place) -> Value {
-        let (device, host) = (self.queue_of(place), self.i64(HOST_DEVICE));
+        let device = self.queue_of(place);
+        let host = self.i64(HOST_DEVICE);
         let condition = self.place_condition(place);
         let device = self.select(condition, device, host);
         let Some(dependences) = &place.deferred else { return device };
@@ -119,7 +121,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.when(condition, |this| {
             this.scope(|this| {
                 let mut values: Vec<Value> =
-                    arguments.iter().map(|it| this.index_or(it.as_ref(), -1)).collect();
+                    arguments.iter().map(|argument| this.index_or(argument.as_ref(), -1)).collect();
                 if let [kind, number] = values[..] {
                     values = vec![this.place(), this.convert(kind, Type::I32), number];
                 }

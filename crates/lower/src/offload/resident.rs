@@ -3,7 +3,7 @@
 use super::maps::{Action, Mapped};
 use crate::context::unit::Unit;
 use crate::context::{Cleanup, Lowerer};
-use crate::variable::descriptor::Holder;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::offload::flags::{DELETE, HOLD, IF_PRESENT, TO};
 use ferrotran_ir::{Attributes, Build, Offload, Value};
 use ferrotran_sema::program::offload::Map;
@@ -28,11 +28,14 @@ pub fn declare_resident(unit: &mut Unit) {
         {
             // Device routines reach a COMMON block by one address.
             let symbol = this.unit.area_symbol(area);
-            let (start, bytes) = (this.symbol(symbol), this.bytes(area.size));
+            let start = this.symbol(symbol);
+            let bytes = this.bytes(area.size);
             data = this.view(start, bytes, &[]);
-        } else if let Some(holder) = this.variable_holder(id) {
-            let bytes = this.bytes(program.storage_of(holder.object).map_or(0, |(bytes, _)| bytes));
-            (data, flags) = (this.view(holder.address, bytes, &[]), TO);
+        } else if let Some(descriptor) = this.variable_descriptor(id) {
+            let bytes =
+                this.bytes(program.storage_of(descriptor.object).map_or(0, |(bytes, _)| bytes));
+            data = this.view(descriptor.address, bytes, &[]);
+            flags = TO;
         }
         mapped.push(this.mapped_data(&variable.name, flags, variable.object.ty, data));
     }
@@ -58,48 +61,52 @@ impl<'p> Lowerer<'_, 'p> {
         self.defer(Cleanup::Op(Offload::Exit(items).into(), operands));
     }
 
-    /// After the holder has been given new storage.
-    pub fn mirror_allocation(&mut self, holder: &Holder, data: Value) {
-        let Some(name) = holder.mirrored else { return };
+    /// Maps the new storage of an allocatable, if a directive keeps it on the device.
+    pub fn map_resident(&mut self, descriptor: &DescriptorRef, data: Value) {
+        let Some(name) = descriptor.resident_name else { return };
         let mapped = Mapped {
-            holder: Some(*holder),
-            ..self.mapped_data(name, HOLD, holder.object.ty, data)
+            descriptor: Some(*descriptor),
+            ..self.mapped_data(name, HOLD, descriptor.object.ty, data)
         };
         let device = self.default_device();
         self.act_on_items(Action::Enter, device, &[mapped]);
     }
 
     /// After MOVE_ALLOC. A device copy that the data has keeps its values if `to` wants one too.
-    pub fn mirror_move(&mut self, from: &Holder<'p>, to: &Holder<'p>) {
+    pub fn move_resident(&mut self, from: &DescriptorRef<'p>, to: &DescriptorRef<'p>) {
         let steps = [(to, Action::Enter, HOLD | TO), (from, Action::Exit, HOLD)];
-        for (holder, action, flags) in steps {
-            let Some(name) = holder.mirrored else { continue };
-            let data = self.held(to);
+        for (descriptor, action, flags) in steps {
+            let Some(name) = descriptor.resident_name else { continue };
+            let data = self.data_of(to);
             let mapped = self.mapped_whole(name, flags, to.object.ty, data);
             let device = self.default_device();
             let exists = self.exists(data);
             self.when(exists, |this| {
-                this.act_on_items(action, device, &[Mapped { holder: Some(*holder), ..mapped }])
+                this.act_on_items(
+                    action,
+                    device,
+                    &[Mapped { descriptor: Some(*descriptor), ..mapped }],
+                )
             });
         }
     }
 
-    /// After the holder has lost its storage, so that device code sees that too.
-    pub fn mirror_nullification(&mut self, holder: &Holder) {
-        let Some(name) = holder.mirrored else { return };
-        let (bytes, _) = self.program.storage_of(holder.object).unwrap_or_default();
+    /// Sends the descriptor of such an allocatable that has lost its storage, for device code to see.
+    pub fn update_resident_descriptor(&mut self, descriptor: &DescriptorRef) {
+        let Some(name) = descriptor.resident_name else { return };
+        let (bytes, _) = self.program.storage_of(descriptor.object).unwrap_or_default();
         let bytes = self.bytes(bytes);
-        let itself = self.view(holder.address, bytes, &[]);
-        let mapped = self.mapped_whole(name, TO | IF_PRESENT, holder.object.ty, itself);
+        let itself = self.view(descriptor.address, bytes, &[]);
+        let mapped = self.mapped_whole(name, TO | IF_PRESENT, descriptor.object.ty, itself);
         let device = self.default_device();
         self.act_on_items(Action::Update, device, &[mapped]);
     }
 
-    /// Before storage that the holder has had is freed.
-    pub fn mirror_deallocation(&mut self, holder: &Holder, data: Value) {
-        let Some(name) = holder.mirrored else { return };
+    /// Unmaps storage of such an allocatable, before it is freed.
+    pub fn unmap_resident(&mut self, descriptor: &DescriptorRef, data: Value) {
+        let Some(name) = descriptor.resident_name else { return };
         let both = [HOLD | DELETE, DELETE]
-            .map(|flags| self.mapped_data(name, flags, holder.object.ty, data));
+            .map(|flags| self.mapped_data(name, flags, descriptor.object.ty, data));
         let device = self.default_device();
         self.act_on_items(Action::Exit, device, &both);
     }

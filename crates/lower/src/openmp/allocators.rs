@@ -1,7 +1,7 @@
 //! Storage from OpenMP's allocators.
 
 use crate::context::Lowerer;
-use crate::variable::private::Room;
+use crate::variable::private::CopyStorage;
 use ferrotran_ir::{self as ir, Build, OpenMp, Unary, Value};
 use ferrotran_sema::program::VariableId;
 use ferrotran_sema::program::openmp::Allocation;
@@ -13,18 +13,23 @@ impl Lowerer<'_, '_> {
         self.scope(|this| this.index_or(allocation.allocator.as_ref(), 0))
     }
 
-    pub fn room_of(&mut self, allocation: &Allocation) -> Room {
+    pub fn storage_from(&mut self, allocation: &Allocation) -> CopyStorage {
         // A device has one kind of memory, which serves every allocator.
         if !self.capabilities().has_allocators && allocation.align <= 16 {
-            return Room::Stack;
+            return CopyStorage::Stack;
         }
-        Room::Allocator { handle: self.allocator_of(allocation), align: allocation.align }
+        CopyStorage::Allocator { handle: self.allocator_of(allocation), align: allocation.align }
     }
 
-    pub(super) fn rooms(&mut self, allocations: &[Allocation]) -> FxHashMap<VariableId, Room> {
+    pub(super) fn storages(
+        &mut self,
+        allocations: &[Allocation],
+    ) -> FxHashMap<VariableId, CopyStorage> {
         allocations
             .iter()
-            .filter_map(|it| Some((it.item.root_variable()?, self.room_of(it))))
+            .filter_map(|allocation| {
+                Some((allocation.item.root_variable()?, self.storage_from(allocation)))
+            })
             .collect()
     }
 
@@ -36,14 +41,17 @@ impl Lowerer<'_, '_> {
             if allocations[..position].iter().any(|earlier| earlier.item.is_same_as(item)) {
                 continue;
             }
-            let Some(holder) = self.holder(item) else { continue };
-            let (data, align) = (self.held(&holder), self.alignment_of(allocation));
-            let (old, mask) = (self.address_of(data), self.plus(align, -1));
+            let Some(descriptor) = self.descriptor_of(item) else { continue };
+            let data = self.data_of(&descriptor);
+            let align = self.alignment_of(allocation);
+            let old = self.address_of(data);
+            let mask = self.plus(align, -1);
             let bits = self.bitcast(old, ir::Type::I64);
             let excess = self.and(bits, mask);
             let is_misaligned = self.is_nonzero(excess);
             self.when(is_misaligned, |this| {
-                let (count, size) = (this.element_count(data), this.size_of_element(data, item.ty));
+                let count = this.element_count(data);
+                let size = this.size_of_element(data, item.ty);
                 let bytes = this.mul(count, size);
                 let room = this.or(bytes, mask);
                 let room = this.plus(room, 1);
@@ -51,12 +59,13 @@ impl Lowerer<'_, '_> {
                 this.require_heap(new, room);
                 this.copy_bytes(new, old, bytes);
                 this.free(old);
-                this.hold_base(&holder, new);
+                this.set_base(&descriptor, new);
             });
         }
     }
 
-    /// The runtime tells an allocator's traits only by what it allocates.
+    /// The runtime has no inquiry for an allocator's alignment, so this allocates one byte and takes
+    /// the lowest bit that is set in its address.
     fn alignment_of(&mut self, allocation: &Allocation) -> Value {
         let align = self.bytes(allocation.align);
         let size = self.i64(1);

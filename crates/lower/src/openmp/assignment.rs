@@ -2,8 +2,8 @@
 //! and otherwise intrinsic assignment, which calls those of the components.
 
 use crate::context::Lowerer;
-use crate::derived::polymorphic::Record;
-use crate::variable::descriptor::Holder;
+use crate::derived::polymorphic::RecordEntry;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_ir::{Build, Predicate, Value};
 use ferrotran_sema::program::{ProcedureId, Type};
 
@@ -49,7 +49,9 @@ impl<'p> Lowerer<'_, 'p> {
                 let assigner = self.symbol(routine);
                 by_parts(self, Some(assigner));
             }
-            _ if ty.is_polymorphic() => self.with_entry(original, Record::AssignParts, by_parts),
+            _ if ty.is_polymorphic() => {
+                self.with_entry(original, RecordEntry::AssignParts, by_parts)
+            }
             _ => by_parts(self, None),
         }
     }
@@ -68,13 +70,18 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The same for an allocatable, from a source that is allocated.
-    pub(super) fn assign_allocatable_instance(&mut self, holder: &Holder<'p>, source: Value) {
-        let ty = holder.object.ty;
+    pub(super) fn assign_allocatable_instance(
+        &mut self,
+        descriptor: &DescriptorRef<'p>,
+        source: Value,
+    ) {
+        let ty = descriptor.object.ty;
         let Some((slot, procedure)) = self.own_assignment(source, ty) else {
-            let (value, lower) = (self.read(source, ty), self.lower_bounds(source));
-            return self.assign_reallocating(holder, value, lower);
+            let value = self.read(source, ty);
+            let lower = self.lower_bounds(source);
+            return self.assign_reallocating(descriptor, value, lower);
         };
-        let old = self.held(holder);
+        let old = self.data_of(descriptor);
         let mut fits = self.exists(old);
         for (wanted, found) in self.extents(source).into_iter().zip(self.extents(old)) {
             let is_same = self.compare(Predicate::Equal, wanted, found);
@@ -82,11 +89,11 @@ impl<'p> Lowerer<'_, 'p> {
         }
         let is_unfit = self.not(fits);
         self.when(is_unfit, |this| {
-            this.deallocate_if_allocated(holder);
-            let storage = this.allocate_like(holder, source);
+            this.deallocate_if_allocated(descriptor);
+            let storage = this.allocate_like(descriptor, source);
             this.initialise(storage, ty);
         });
-        let target = self.held(holder);
+        let target = self.data_of(descriptor);
         self.call_assignment(procedure, slot, [target, source], ty);
     }
 }

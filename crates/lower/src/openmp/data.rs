@@ -3,7 +3,7 @@
 use super::reduction::Partial;
 use crate::context::Lowerer;
 use crate::variable::Binding;
-use crate::variable::private::{FirstValue, Room};
+use crate::variable::private::{CopyStorage, FirstValue};
 use ferrotran_abi::descriptor;
 use ferrotran_ir::{self as ir, Build, Lock, OpenMp, Predicate, Range, Value};
 use ferrotran_sema::program::openmp::{Conditional, Data, Role};
@@ -23,7 +23,8 @@ pub enum Merging {
 pub struct Environment {
     outgoing: Vec<(VariableId, Binding)>,
     linear: Vec<(VariableId, Range)>,
-    /// With where this thread keeps one more than the last iteration that assigned the variable.
+    /// Each with its original, and the address of this thread's stamp: 0, or one more than the last
+    /// iteration that assigned the variable.
     conditional: Vec<(Conditional, Binding, Value)>,
 }
 
@@ -36,50 +37,61 @@ impl<'p> Lowerer<'_, 'p> {
         body: impl FnOnce(&mut Self, &Environment),
     ) {
         self.scope(|this| {
-            let (environment, rooms) = (this.environment(data), this.rooms(&data.allocations));
-            let room = |id| rooms.get(&id).copied().unwrap_or(Room::Stack);
-            data.first.iter().for_each(|&id| this.privatise_in(id, FirstValue::Assigned, room(id)));
-            let reduced = data.reductions.iter().filter(|it| it.role != Role::Scan);
-            let partials: Vec<Partial> =
-                reduced.map(|it| this.start_partial(it, room(it.variable))).collect();
+            let environment = this.environment(data);
+            let storages = this.storages(&data.allocations);
+            let copy_storage = |id| storages.get(&id).copied().unwrap_or(CopyStorage::Stack);
+            data.first
+                .iter()
+                .for_each(|&id| this.privatise_in(id, FirstValue::Assigned, copy_storage(id)));
+            let reduced = data.reductions.iter().filter(|reduction| reduction.role != Role::Scan);
+            let partials: Vec<Partial> = reduced
+                .map(|reduction| this.start_partial(reduction, copy_storage(reduction.variable)))
+                .collect();
             data.private
                 .iter()
-                .for_each(|&id| this.privatise_in(id, FirstValue::Default, room(id)));
+                .for_each(|&id| this.privatise_in(id, FirstValue::Default, copy_storage(id)));
             // Everyone must have read an original before anyone writes it.
-            let is_read = |id| data.first.contains(&id) || data.linear.iter().any(|it| it.0 == id);
-            let conditional = data.conditional.iter().map(|it| it.variable);
-            let mut written = environment.outgoing.iter().map(|it| it.0).chain(conditional);
+            let is_read = |id| {
+                data.first.contains(&id) || data.linear.iter().any(|&(linear, _)| linear == id)
+            };
+            let conditional = data.conditional.iter().map(|conditional| conditional.variable);
+            let mut written = environment.outgoing.iter().map(|&(id, _)| id).chain(conditional);
             if merging == Merging::Team && written.any(is_read) {
                 this.barrier();
             }
             let has_tasks = this.capabilities().has_tasks;
-            let with_tasks =
-                data.reductions.iter().filter(|it| has_tasks && it.role == Role::ThreadsAndTasks);
-            match Vec::from_iter(with_tasks)[..] {
-                [] => body(this, &environment),
-                ref reduced => this.taskgroup(reduced, |this| body(this, &environment)),
+            let with_tasks = data
+                .reductions
+                .iter()
+                .filter(|reduction| has_tasks && reduction.role == Role::ThreadsAndTasks);
+            let with_tasks: Vec<_> = with_tasks.collect();
+            if with_tasks.is_empty() {
+                body(this, &environment);
+            } else {
+                this.taskgroup(&with_tasks, |this| body(this, &environment));
             }
             this.merge_partials(&partials, merging);
             this.merge_conditional(&environment, merging);
         });
     }
 
-    /// Before the copies are made.
+    /// Must be called before the copies are made, while the variables are the originals.
     pub(super) fn environment(&mut self, data: &Data) -> Environment {
         let mut environment = Environment::default();
-        for id in data.last.iter().copied().chain(data.linear.iter().map(|it| it.0)) {
+        for id in data.last.iter().copied().chain(data.linear.iter().map(|&(id, _)| id)) {
             environment.outgoing.push((id, self.binding(id)));
         }
         for (id, step) in &data.linear {
-            let (original, step) =
-                (self.whole_variable(*id), self.scope(|this| this.evaluate(step)));
+            let original = self.whole_variable(*id);
+            let step = self.scope(|this| this.evaluate(step));
             let start = self.read(original, self.program.variables[*id].object.ty);
             let step = self.convert(step, self.ty(start));
             environment.linear.push((*id, Range { start, step, count: self.i64(0) }));
         }
         for &conditional in &data.conditional {
             let zero = self.i64(0);
-            let (assigned, stamp) = (self.spill(zero), self.spill(zero));
+            let assigned = self.spill(zero);
+            let stamp = self.spill(zero);
             self.bind(conditional.assigned, Binding::Direct(assigned));
             environment.conditional.push((conditional, self.binding(conditional.variable), stamp));
         }
@@ -88,16 +100,19 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub(super) fn start_iteration(&mut self, environment: &Environment, number: Value) {
         for &(id, range) in &environment.linear {
-            let (copy, value) = (self.whole_variable(id), self.index_at(range, number));
+            let copy = self.whole_variable(id);
+            let value = self.index_at(range, number);
             self.store(copy, value);
         }
     }
 
     pub(super) fn end_iteration(&mut self, environment: &Environment, number: Value) {
         for &(conditional, _, stamp) in &environment.conditional {
-            let (flag, zero) = (self.whole_variable(conditional.assigned), self.i64(0));
-            let [assigned, old] = [flag, stamp].map(|it| self.load(it, ir::Type::I64));
-            let (assigned, new) = (self.is_nonzero(assigned), self.plus(number, 1));
+            let flag = self.whole_variable(conditional.assigned);
+            let zero = self.i64(0);
+            let [assigned, old] = [flag, stamp].map(|address| self.load(address, ir::Type::I64));
+            let assigned = self.is_nonzero(assigned);
+            let new = self.plus(number, 1);
             let latest = self.select(assigned, new, old);
             self.store(stamp, latest);
             self.store(flag, zero);
@@ -117,11 +132,13 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn merge_conditional(&mut self, environment: &Environment, merging: Merging) {
         for &(Conditional { variable, .. }, original, stamp) in &environment.conditional {
-            let (zero, size) = (self.i64(0), self.i64(8));
+            let zero = self.i64(0);
+            let size = self.i64(8);
             let offer = |this: &mut Self, latest: Value| {
-                let [ours, theirs] = [stamp, latest].map(|it| this.load(it, ir::Type::I64));
-                let (is_later, copy) =
-                    (this.compare(Predicate::Greater, ours, theirs), this.binding(variable));
+                let [ours, theirs] =
+                    [stamp, latest].map(|address| this.load(address, ir::Type::I64));
+                let is_later = this.compare(Predicate::Greater, ours, theirs);
+                let copy = this.binding(variable);
                 this.when(is_later, |this| {
                     this.store(latest, ours);
                     this.copy_variable(variable, original, copy);
@@ -148,25 +165,26 @@ impl<'p> Lowerer<'_, 'p> {
     /// Gives one instance of a variable the value, allocation or association of another.
     fn copy_variable(&mut self, id: VariableId, to: Binding, from: Binding) {
         let object = &self.program.variables[id].object;
-        let (ty, present) = (object.ty, self.is_present(id));
+        let ty = object.ty;
+        let present = self.is_present(id);
         self.when(present, |this| {
             this.scope(|this| {
                 this.bind(id, from);
                 let data = this.whole_variable(id);
                 this.bind(id, to);
-                let Some(holder) = this.variable_holder(id) else {
+                let Some(descriptor) = this.variable_descriptor(id) else {
                     let target = this.whole_variable(id);
                     return this.assign_instance(target, data, ty);
                 };
                 if object.indirection == Indirection::Pointer {
-                    return this.hold(&holder, data);
+                    return this.set_data(&descriptor, data);
                 }
                 let allocated = this.exists(data);
                 this.choose(allocated, |this, allocated| {
                     if allocated {
-                        this.scope(|this| this.assign_allocatable_instance(&holder, data));
+                        this.scope(|this| this.assign_allocatable_instance(&descriptor, data));
                     } else {
-                        this.deallocate_if_allocated(&holder);
+                        this.deallocate_if_allocated(&descriptor);
                     }
                     Vec::new()
                 });
@@ -200,7 +218,8 @@ impl<'p> Lowerer<'_, 'p> {
             let own = self.storage_address(id);
             let is_other = self.compare(Predicate::NotEqual, own, primary);
             self.when(is_other, |this| {
-                let (to, from) = (this.binding(id), this.binding_at(id, primary, None));
+                let to = this.binding(id);
+                let from = this.binding_at(id, primary, None);
                 this.copy_variable(id, to, from);
             });
         }
@@ -234,7 +253,8 @@ impl<'p> Lowerer<'_, 'p> {
         let receives = self.compare(Predicate::NotEqual, sent, record);
         self.when(receives, |this| {
             for (&id, position) in broadcast.iter().zip(0..) {
-                let (slot, to) = (this.offset_by(sent, position * size), this.binding(id));
+                let slot = this.offset_by(sent, position * size);
+                let to = this.binding(id);
                 let from = match to {
                     Binding::Direct(data) if this.ty(data) != ir::Type::Ptr => Binding::Direct(
                         this.load_descriptor(slot, &this.program.variables[id].object),

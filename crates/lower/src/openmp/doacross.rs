@@ -32,16 +32,16 @@ impl Lowerer<'_, '_> {
 
     /// How far each loop has come when its variable has that value, and whether it ever has.
     fn locate(&mut self, nest: &Nest, values: &[Value]) -> (Vec<Value>, Value) {
-        let (mut progress, mut exists) = (Vec::new(), self.bool(true));
+        let mut progress = Vec::new();
+        let mut exists = self.bool(true);
         for (range, &value) in nest.ranges.iter().zip(values) {
             let [value, start, step] =
-                [value, range.start, range.step].map(|it| self.convert(it, ir::Type::I64));
+                [value, range.start, range.step].map(|number| self.convert(number, ir::Type::I64));
             let distance = self.sub(value, start);
-            let (steps, remainder) = (self.div(distance, step), self.rem(distance, step));
-            let (within, exact) = (
-                self.compare(Predicate::UnsignedLess, steps, range.count),
-                self.is_zero(remainder),
-            );
+            let steps = self.div(distance, step);
+            let remainder = self.rem(distance, step);
+            let within = self.compare(Predicate::UnsignedLess, steps, range.count);
+            let exact = self.is_zero(remainder);
             let reached = self.and(within, exact);
             exists = self.and(exists, reached);
             progress.push(steps);
@@ -86,7 +86,7 @@ impl Lowerer<'_, '_> {
             (self.progress(&nest.ranges, previous), self.is_nonzero(number))
         } else {
             let values: Vec<Value> =
-                self.scope(|this| sink.iter().map(|it| this.evaluate(it)).collect());
+                self.scope(|this| sink.iter().map(|index| this.evaluate(index)).collect());
             self.locate(&nest, &values)
         };
         self.when(exists, |this| this.signal(OpenMp::Wait, &nest, &progress));

@@ -29,7 +29,7 @@ fn sharing_of(Worksharing { schedule, order, .. }: &Worksharing) -> Sharing {
 impl<'p> Lowerer<'_, 'p> {
     pub(super) fn divided_loop(
         &mut self,
-        it: &'p Construct,
+        construct: &'p Construct,
         depth: usize,
         division: &'p Division,
         simd: bool,
@@ -38,30 +38,35 @@ impl<'p> Lowerer<'_, 'p> {
             && threads.recruits
         {
             self.enclose(ir::OpenMp::Recruit, &[], |this| {
-                let space = this.space(loop_nest(&it.body, depth), simd);
-                this.shared_loop(it, &space, None, Some(threads));
+                let space = this.space(loop_nest(&construct.body, depth), simd);
+                this.shared_loop(construct, &space, None, Some(threads));
             });
             return self.barrier();
         }
-        let space = self.space(loop_nest(&it.body, depth), simd);
+        let space = self.space(loop_nest(&construct.body, depth), simd);
         let division = match division {
             Division::Tasks { .. } if !self.capabilities().has_tasks => &Division::None,
             division => division,
         };
-        let scans = it.data.reductions.iter().any(|it| it.role == Role::Scan);
+        let scans = construct.data.reductions.iter().any(|reduction| reduction.role == Role::Scan);
         match division {
-            Division::None if scans => self.scan_alone(&it.data, &space),
-            Division::None => self.with_data(&it.data, Merging::Alone, |this, environment| {
-                let (first, has_work) = (this.i64(0), this.is_nonzero(space.total));
-                this.when(has_work, |this| this.run_chunk(&space, environment, first, space.total));
-            }),
-            Division::Shared { .. } if scans => self.scan_in_team(&it.data, &space),
+            Division::None if scans => self.scan_alone(&construct.data, &space),
+            Division::None => {
+                self.with_data(&construct.data, Merging::Alone, |this, environment| {
+                    let first = this.i64(0);
+                    let has_work = this.is_nonzero(space.total);
+                    this.when(has_work, |this| {
+                        this.run_chunk(&space, environment, first, space.total)
+                    });
+                })
+            }
+            Division::Shared { .. } if scans => self.scan_in_team(&construct.data, &space),
             Division::Shared { among_teams, among_threads } => {
-                self.shared_loop(it, &space, among_teams.as_ref(), among_threads.as_ref());
-                self.barrier_unless(among_threads.as_ref().is_none_or(|it| it.nowait));
+                self.shared_loop(construct, &space, among_teams.as_ref(), among_threads.as_ref());
+                self.barrier_unless(among_threads.as_ref().is_none_or(|threads| threads.nowait));
             }
             Division::Tasks { task, size, grouped } => {
-                self.taskloop(&it.data, &space, task, size, *grouped)
+                self.taskloop(&construct.data, &space, task, size, *grouped)
             }
         }
     }
@@ -83,21 +88,20 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn shared_loop(
         &mut self,
-        it: &'p Construct,
+        construct: &'p Construct,
         space: &Space<'p>,
         among_teams: Option<&Chunk>,
         among_threads: Option<&Worksharing>,
     ) {
         let mut size = |chunk: &Chunk| self.scope(|this| this.index_or(chunk.as_ref(), 0));
-        let (team_chunk, mut threads) = (
-            among_teams.map(&mut size),
-            among_threads.map(|it| (sharing_of(it), vec![size(&it.chunk)])),
-        );
+        let team_chunk = among_teams.map(&mut size);
+        let mut threads = among_threads
+            .map(|worksharing| (sharing_of(worksharing), vec![size(&worksharing.chunk)]));
         let mut doacross = None;
         if let (Some(&Worksharing { order: Order::Doacross(loops), .. }), Some((_, operands))) =
             (among_threads, &mut threads)
         {
-            let nest = self.doacross_nest(space, loop_nest(&it.body, loops));
+            let nest = self.doacross_nest(space, loop_nest(&construct.body, loops));
             operands.extend(nest.inner_counts());
             doacross = Some(nest);
         }
@@ -109,12 +113,13 @@ impl<'p> Lowerer<'_, 'p> {
                 };
                 let count = this.sub(end, first);
                 this.share(sharing, &[&[count], &operands[..]].concat(), |this, from, to| {
-                    let (from, to) = (this.add(first, from), this.add(first, to));
+                    let from = this.add(first, from);
+                    let to = this.add(first, to);
                     this.run_chunk(space, environment, from, to);
                 });
             };
-            let (sharing, zero) =
-                (Sharing { schedule: ir::Schedule::Teams, ..Sharing::default() }, this.i64(0));
+            let sharing = Sharing { schedule: ir::Schedule::Teams, ..Sharing::default() };
+            let zero = this.i64(0);
             match team_chunk {
                 Some(chunk) => this.share(sharing, &[space.total, chunk], in_team),
                 None => in_team(this, zero, space.total),
@@ -123,7 +128,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.with(
             |this| &mut this.openmp.doacross,
             doacross,
-            |this| this.with_data(&it.data, merging, divide),
+            |this| this.with_data(&construct.data, merging, divide),
         );
     }
 }

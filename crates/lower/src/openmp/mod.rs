@@ -13,7 +13,7 @@ mod workshare;
 
 pub use reduction::combiner;
 
-use crate::context::{Landing, Lowerer};
+use crate::context::{Destination, Lowerer};
 use crate::stmt::atomic::ordering;
 use data::Merging;
 use ferrotran_ir::{self as ir, Build, Lock, Low, OpenMp, Predicate, Sharing, Value};
@@ -24,43 +24,46 @@ use ferrotran_sema::program::{Expr, Node, Stmt, StmtKind};
 #[derive(Clone, Default)]
 pub struct State {
     /// Where a cancelled loop or task goes.
-    cancelled: Option<Landing>,
+    cancelled: Option<Destination>,
     /// Where a cancelled team goes, if it can be cancelled and its region is the current one.
-    team_cancelled: Option<Landing>,
+    team_cancelled: Option<Destination>,
     doacross: Option<doacross::Nest>,
 }
 
 fn cancels_team(body: &[Stmt]) -> bool {
     Stmt::any(body, |node| {
-        matches!(node, Node::Stmt(Stmt { kind: StmtKind::OpenMp(it), .. })
-            if matches!(it.kind, Kind::Cancel { construct: Cancellable::Parallel, .. }))
+        matches!(node, Node::Stmt(Stmt { kind: StmtKind::OpenMp(inner), .. })
+            if matches!(inner.kind, Kind::Cancel { construct: Cancellable::Parallel, .. }))
     })
 }
 
 impl<'p> Lowerer<'_, 'p> {
-    pub fn openmp(&mut self, it: &'p Construct) {
-        self.as_outlined(|this| this.for_each_thread(|this| this.openmp_construct(it)))
+    pub fn openmp(&mut self, construct: &'p Construct) {
+        self.as_outlined(|this| this.for_each_thread(|this| this.openmp_construct(construct)))
     }
 
-    fn openmp_construct(&mut self, it: &'p Construct) {
-        let body = |this: &mut Self| this.closed_statements(&it.body);
+    fn openmp_construct(&mut self, directive: &'p Construct) {
+        let body = |this: &mut Self| this.closed_statements(&directive.body);
         let with_data =
-            |this: &mut Self| this.with_data(&it.data, Merging::Team, |this, _| body(this));
-        match &it.kind {
+            |this: &mut Self| this.with_data(&directive.data, Merging::Team, |this, _| body(this));
+        match &directive.kind {
             Kind::Parallel { condition, threads, placement } => {
-                self.parallel(it, condition.as_ref(), threads.as_ref(), *placement)
+                self.parallel(directive, condition.as_ref(), threads.as_ref(), *placement)
             }
             Kind::Teams { teams, thread_limit } => {
-                let operands = [teams, thread_limit].map(|it| self.count_or_zero(it.as_ref()));
+                let operands =
+                    [teams, thread_limit].map(|count| self.count_or_zero(count.as_ref()));
                 self.enclose(OpenMp::Teams, &operands, with_data);
             }
-            Kind::Loop { depth, division, simd } => self.divided_loop(it, *depth, division, *simd),
+            Kind::Loop { depth, division, simd } => {
+                self.divided_loop(directive, *depth, division, *simd)
+            }
             Kind::Sections { nowait } => {
-                self.sections(it);
+                self.sections(directive);
                 self.barrier_unless(*nowait);
             }
             Kind::Single { nowait } => {
-                self.single(&it.data.broadcast, with_data);
+                self.single(&directive.data.broadcast, with_data);
                 self.barrier_unless(*nowait);
             }
             Kind::Scope { nowait } => {
@@ -68,7 +71,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.barrier_unless(*nowait);
             }
             Kind::Workshare { nowait } => {
-                self.workshare(&it.body);
+                self.workshare(&directive.body);
                 self.barrier_unless(*nowait);
             }
             Kind::Masked { filter } => {
@@ -80,15 +83,17 @@ impl<'p> Lowerer<'_, 'p> {
             // A task that runs where it is met can reduce into the original.
             Kind::Task { event: None, .. } if !self.capabilities().has_tasks => {
                 self.scope(|this| {
-                    it.data.first.iter().for_each(|&id| this.privatise(id, true));
-                    it.data.private.iter().for_each(|&id| this.privatise(id, false));
+                    directive.data.first.iter().for_each(|&id| this.privatise(id, true));
+                    directive.data.private.iter().for_each(|&id| this.privatise(id, false));
                     this.cancellable_work(body);
                 })
             }
             Kind::Taskgroup if !self.capabilities().has_tasks => body(self),
             Kind::Taskwait { .. } | Kind::Taskyield if !self.capabilities().has_tasks => {}
-            Kind::Task { task, dependences, event } => self.task(it, task, dependences, *event),
-            Kind::Taskgroup => self.taskgroup(&Vec::from_iter(&it.data.reductions), body),
+            Kind::Task { task, dependences, event } => {
+                self.task(directive, task, dependences, *event)
+            }
+            Kind::Taskgroup => self.taskgroup(&Vec::from_iter(&directive.data.reductions), body),
             Kind::Taskwait { dependences } => self.taskwait(dependences),
             Kind::Taskyield => self.perform(OpenMp::Taskyield, &[]),
             Kind::Barrier => self.barrier(),
@@ -100,7 +105,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.scope(|this| this.set_dependence(object, *kind, item.as_ref()))
             }
             Kind::Error { fatal, message } => self.scope(|this| {
-                let operands = match message.as_ref().map(|it| this.evaluate_text(it)) {
+                let operands = match message.as_ref().map(|message| this.evaluate_text(message)) {
                     Some(text) => [text.address, text.length],
                     None => [this.null(), this.i64(0)],
                 };
@@ -108,7 +113,7 @@ impl<'p> Lowerer<'_, 'p> {
             }),
             Kind::Allocators => {
                 body(self);
-                self.align_allocations(&it.data.allocations);
+                self.align_allocations(&directive.data.allocations);
             }
             Kind::Section => body(self),
             Kind::Scan { .. } => self.error("`scan` must stand directly in its loop"),
@@ -119,7 +124,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.op(kind, operands, &[]);
     }
 
-    /// An i32.
+    /// The value as an i32, or 0 if there is none.
     fn count_or_zero(&mut self, count: Option<&Expr>) -> Value {
         let count = self.scope(|this| this.index_or(count, 0));
         self.convert(count, ir::Type::I32)
@@ -156,8 +161,9 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// Runs `body`, which is given where to go if it is cancelled; gives whether it was.
-    fn cancellable(&mut self, body: impl FnOnce(&mut Self, Landing)) -> Value {
-        let (end, completed) = (self.landing(&[ir::Type::I1]), self.bool(false));
+    fn cancellable(&mut self, body: impl FnOnce(&mut Self, Destination)) -> Value {
+        let end = self.new_destination(&[ir::Type::I1]);
+        let completed = self.bool(false);
         self.scope(|this| body(this, end));
         self.jump(end.block, &[completed]);
         self.switch_to(end.block)[0]
@@ -168,7 +174,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.cancellable(|this, end| this.with(|this| &mut this.openmp.cancelled, Some(end), body))
     }
 
-    fn leave_if(&mut self, cancelled: Value, end: Landing) {
+    fn leave_if(&mut self, cancelled: Value, end: Destination) {
         self.when(cancelled, |this| this.go_to(end, &[cancelled]));
     }
 
@@ -206,12 +212,13 @@ impl<'p> Lowerer<'_, 'p> {
 
     fn parallel(
         &mut self,
-        it: &'p Construct,
+        construct: &'p Construct,
         condition: Option<&Expr>,
         threads: Option<&Expr>,
         placement: Option<Placement>,
     ) {
-        let (forks, threads) = (self.condition_or(condition, true), self.count_or_zero(threads));
+        let forks = self.condition_or(condition, true);
+        let threads = self.count_or_zero(threads);
         let alone = self.i32(1);
         let threads = self.select(forks, threads, alone);
         let placement = match placement {
@@ -220,12 +227,14 @@ impl<'p> Lowerer<'_, 'p> {
             Some(Placement::Close) => ir::Placement::Close,
             Some(Placement::Spread) => ir::Placement::Spread,
         };
-        let primaries = self.primary_addresses(&it.data.copy_in);
+        let primaries = self.primary_addresses(&construct.data.copy_in);
         self.enclose(OpenMp::Parallel(placement), &[threads], |this| {
-            this.copy_in(&it.data.copy_in, &primaries);
+            this.copy_in(&construct.data.copy_in, &primaries);
             this.cancellable(|this, end| {
-                this.openmp.team_cancelled = cancels_team(&it.body).then_some(end);
-                this.with_data(&it.data, Merging::Team, |this, _| this.closed_statements(&it.body));
+                this.openmp.team_cancelled = cancels_team(&construct.body).then_some(end);
+                this.with_data(&construct.data, Merging::Team, |this, _| {
+                    this.closed_statements(&construct.body)
+                });
             });
         });
     }
@@ -243,14 +252,14 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
-    fn sections(&mut self, it: &'p Construct) {
+    fn sections(&mut self, construct: &'p Construct) {
         let sharing =
             Sharing { schedule: ir::Schedule::Dynamic, sequencing: ir::Sequencing::Monotonic };
-        let count = self.bytes(it.body.len() as u64);
+        let count = self.bytes(construct.body.len() as u64);
         let operands = [count, self.i64(1)];
-        self.with_data(&it.data, Merging::Team, |this, environment| {
+        self.with_data(&construct.data, Merging::Team, |this, environment| {
             this.share(sharing, &operands, |this, number, end| {
-                for (section, position) in it.body.chunks(1).zip(0..) {
+                for (section, position) in construct.body.chunks(1).zip(0..) {
                     let is_chosen = this.compare_with(Predicate::Equal, number, position);
                     this.when(is_chosen, |this| this.closed_statements(section));
                 }

@@ -4,7 +4,7 @@ use super::data::Merging;
 use crate::context::types::{carrier, register};
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::Binding;
-use crate::variable::private::{FirstValue, Room};
+use crate::variable::private::{CopyStorage, FirstValue};
 use ferrotran_ir::{self as ir, Build, Combiner, Loop, OpenMp, Ordering, Unary, Value};
 use ferrotran_sema::program::openmp::{Action, Operation, Reduced, Step};
 use ferrotran_sema::program::{BinaryOp, ExprKind, Indirection, Intrinsic, Reduction};
@@ -71,21 +71,23 @@ impl<'p> Lowerer<'_, 'p> {
     /// The whole variable, laid out densely from this address.
     fn relocated(&mut self, reduced: &Reduced, whole: Value, base: Value) -> Value {
         let ty = reduced.item.ty;
-        let (size, lower, extents) =
-            (self.size_of_element(whole, ty), self.lower_bounds(whole), self.extents(whole));
+        let size = self.size_of_element(whole, ty);
+        let lower = self.lower_bounds(whole);
+        let extents = self.extents(whole);
         self.laid_out(base, ty, size, &lower, &extents)
     }
 
     pub(super) fn reduced_item(&mut self, reduced: &'p Reduced) -> Item<'p> {
-        let (original, whole) =
-            (self.variable(&reduced.item), self.whole_variable(reduced.variable));
+        let original = self.variable(&reduced.item);
+        let whole = self.whole_variable(reduced.variable);
         let base = self.address_of(whole);
         let part = self.rebinding(|this| {
             let dense = this.relocated(reduced, whole, base);
             this.bind(reduced.variable, Binding::Direct(dense));
             this.variable(&reduced.item)
         });
-        let [start, base] = [self.address_of(part), base].map(|it| self.bitcast(it, ir::Type::I64));
+        let [start, base] =
+            [self.address_of(part), base].map(|address| self.bitcast(address, ir::Type::I64));
         let mut bytes = self.size_of_element(part, reduced.item.ty);
         for dimension in self.dimensions(part) {
             let steps = self.plus(dimension.extent, -1);
@@ -102,7 +104,8 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Binds the variable so that the item lies in this storage, and gives the item.
     pub(super) fn move_item(&mut self, item: &Item, storage: Value) -> Value {
-        let (id, back) = (item.reduced.variable, self.unary(Unary::Negate, item.offset));
+        let id = item.reduced.variable;
+        let back = self.unary(Unary::Negate, item.offset);
         let base = self.offset(storage, back);
         let whole = self.relocated(item.reduced, item.whole, base);
         let whole = self.declare(id, whole);
@@ -123,7 +126,8 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Runs a step of a declared reduction on each pair of elements.
     fn take_step(&mut self, step: &Step, changed: Value, other: Value) {
-        let (ty, extents) = (self.program.variables[step.changed].object.ty, self.extents(changed));
+        let ty = self.program.variables[step.changed].object.ty;
+        let extents = self.extents(changed);
         self.each_element(Loop::default(), &extents, |this, subscripts| {
             this.scope(|this| {
                 for (id, array) in [(step.changed, changed), (step.other, other)] {
@@ -142,8 +146,10 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn reset_copy(&mut self, reduced: &Reduced, copy: Value, original: Value) {
         let ty = reduced.item.ty;
         let start = match (&reduced.operation, register(ty)) {
-            (Operation::Intrinsic(it), _) => self.identity(combiner(*it), carrier(ty)),
-            (Operation::Declared(it), _) if let Some(step) = &it.initialiser => {
+            (Operation::Intrinsic(operation), _) => {
+                self.identity(combiner(*operation), carrier(ty))
+            }
+            (Operation::Declared(declared), _) if let Some(step) = &declared.initialiser => {
                 return self.take_step(step, copy, original);
             }
             (_, Some(scalar)) => self.number(scalar, 0.0),
@@ -153,30 +159,38 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub(super) fn combine_into(&mut self, reduced: &Reduced, total: Value, part: Value) {
-        let (ty, extents) = (reduced.item.ty, self.extents(total));
+        let ty = reduced.item.ty;
+        let extents = self.extents(total);
         match &reduced.operation {
             Operation::Declared(declared) => self.take_step(&declared.combiner, total, part),
-            Operation::Intrinsic(it) => self.each_element(Loop::default(), &extents, |this, at| {
-                let addresses = [total, part].map(|array| this.element_variable(array, ty, at));
-                let [a, b] = addresses.map(|address| this.read(address, ty));
-                let combined = this.combine(combiner(*it), a, b);
-                this.store(addresses[0], combined);
-            }),
+            Operation::Intrinsic(operation) => {
+                self.each_element(Loop::default(), &extents, |this, at| {
+                    let addresses = [total, part].map(|array| this.element_variable(array, ty, at));
+                    let [a, b] = addresses.map(|address| this.read(address, ty));
+                    let combined = this.combine(combiner(*operation), a, b);
+                    this.store(addresses[0], combined);
+                })
+            }
         }
     }
 
-    pub(super) fn start_partial(&mut self, reduced: &'p Reduced, room: Room) -> Partial<'p> {
-        let (id, ty) = (reduced.variable, reduced.item.ty);
+    pub(super) fn start_partial(
+        &mut self,
+        reduced: &'p Reduced,
+        copy_storage: CopyStorage,
+    ) -> Partial<'p> {
+        let id = reduced.variable;
+        let ty = reduced.item.ty;
         let is_pointer = self.program.variables[id].object.indirection == Indirection::Pointer;
         if matches!(reduced.item.kind, ExprKind::Variable(_)) && !is_pointer {
             let original = self.whole_variable(id);
-            self.privatise_in(id, FirstValue::Default, room);
+            self.privatise_in(id, FirstValue::Default, copy_storage);
             let copy = self.whole_variable(id);
             self.if_there(reduced, original, |this| this.reset_copy(reduced, copy, original));
             return Partial { reduced, original, copy: None };
         }
         let item = self.reduced_item(reduced);
-        let storage = self.reserve_in(room, item.bytes, COPY_ALIGN as u64);
+        let storage = self.reserve_in(copy_storage, item.bytes, COPY_ALIGN as u64);
         let copy = self.move_item(&item, storage);
         self.initialise(copy, ty);
         self.defer_destroy(copy, ty);
@@ -195,14 +209,14 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub(super) fn merge_partials(&mut self, partials: &[Partial], merging: Merging) {
         for &Partial { reduced, original, copy } in partials {
-            let (copy, ty) =
-                (copy.unwrap_or_else(|| self.whole_variable(reduced.variable)), reduced.item.ty);
+            let copy = copy.unwrap_or_else(|| self.whole_variable(reduced.variable));
+            let ty = reduced.item.ty;
             self.if_there(reduced, original, |this| match &reduced.operation {
                 _ if merging == Merging::Alone => this.combine_into(reduced, original, copy),
-                Operation::Intrinsic(it) if reduced.item.rank == 0 => {
+                Operation::Intrinsic(operation) if reduced.item.rank == 0 => {
                     let part = this.read(copy, ty);
                     this.atomically(original, carrier(ty), Ordering::Relaxed, |this, total| {
-                        (this.bool(true), this.combine(combiner(*it), total, part))
+                        (this.bool(true), this.combine(combiner(*operation), total, part))
                     });
                 }
                 _ => this.exclusively(|this| this.combine_into(reduced, original, copy)),
@@ -230,7 +244,8 @@ impl<'p> Lowerer<'_, 'p> {
             return grouped(self);
         }
         self.scope(|this| {
-            let items: Vec<Item> = reduced.iter().map(|it| this.reduced_item(it)).collect();
+            let items: Vec<Item> =
+                reduced.iter().map(|reduction| this.reduced_item(reduction)).collect();
             let (record, offsets, stride) = this.reduction_record(&items);
             this.perform(OpenMp::RegisterReductions, &[record]);
             this.defer(Cleanup::Op(OpenMp::UnregisterReductions.into(), vec![record]));
@@ -263,10 +278,11 @@ impl<'p> Lowerer<'_, 'p> {
     fn reduction_record(&mut self, items: &[Item]) -> (Value, Vec<Value>, Value) {
         let count = items.len() as u64;
         let record = self.alloca(record::ITEMS + count * record::ITEM_SIZE, 8);
-        let (mut offsets, mut bytes) = (Vec::new(), self.i64(0));
+        let mut offsets = Vec::new();
+        let mut bytes = self.i64(0);
         for (item, position) in items.iter().zip(0..) {
-            let (at, address) =
-                (record::ITEMS + position * record::ITEM_SIZE, self.address_of(item.original));
+            let at = record::ITEMS + position * record::ITEM_SIZE;
+            let address = self.address_of(item.original);
             self.store_at(record, at, address);
             self.store_at(record, at + 8, bytes);
             offsets.push(bytes);

@@ -17,9 +17,10 @@ struct Phases<'p> {
 
 fn phases(body: &[Stmt]) -> Option<Phases<'_>> {
     body.iter().enumerate().find_map(|(position, statement)| {
-        let StmtKind::OpenMp(it) = &statement.kind else { return None };
-        let Kind::Scan { inclusive } = it.kind else { return None };
-        let (before, after) = (&body[..position], &body[position + 1..]);
+        let StmtKind::OpenMp(construct) = &statement.kind else { return None };
+        let Kind::Scan { inclusive } = construct.kind else { return None };
+        let before = &body[..position];
+        let after = &body[position + 1..];
         let (input, scan) = if inclusive { (before, after) } else { (after, before) };
         Some(Phases { input, scan, inclusive })
     })
@@ -44,7 +45,8 @@ impl<'p> Lowerer<'_, 'p> {
         let Some(Phases { input, scan, inclusive }) = phases(&space.innermost().body) else {
             return;
         };
-        let items: Vec<Item> = data.reductions.iter().map(|it| self.reduced_item(it)).collect();
+        let items: Vec<Item> =
+            data.reductions.iter().map(|reduction| self.reduced_item(reduction)).collect();
         self.with_data(data, Merging::Alone, |this, environment| {
             let own = |item: &Item| {
                 let storage = this.temporary(item.bytes);
@@ -52,7 +54,8 @@ impl<'p> Lowerer<'_, 'p> {
             };
             let copies: Vec<Value> = items.iter().map(own).collect();
             let pairs = || items.iter().zip(copies.iter().copied());
-            let (first, has_work) = (this.i64(0), this.is_nonzero(space.total));
+            let first = this.i64(0);
+            let has_work = this.is_nonzero(space.total);
             this.run_iterations(space, first, space.total, &|this, number| {
                 this.start_iteration(environment, number);
                 for is_input in [inclusive, !inclusive] {
@@ -79,14 +82,16 @@ impl<'p> Lowerer<'_, 'p> {
         let Some(Phases { input, scan, inclusive }) = phases(&space.innermost().body) else {
             return;
         };
-        let (mut items, mut width) = (Vec::new(), self.i64(0));
+        let mut items = Vec::new();
+        let mut width = self.i64(0);
         for reduced in &data.reductions {
             let item = self.reduced_item(reduced);
             items.push((item, width));
             width = self.add(width, item.bytes);
         }
         let rows = self.plus(space.total, 1);
-        let (bytes, operands) = (self.mul(rows, width), [space.total, self.i64(0)]);
+        let bytes = self.mul(rows, width);
+        let operands = [space.total, self.i64(0)];
         let run = |this: &mut Self, table: Value| {
             let cell = |this: &mut Self, row: Value, offset: Value| {
                 let row = this.index(table, row, width);
@@ -131,7 +136,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// Each row becomes the original combined with the rows up to it; the original takes the last.
     fn accumulate(&mut self, item: &Item, start: Value, stride: Value, rows: Value) {
         self.repeat(rows, |this, row| {
-            let (storage, has_input) = (this.index(start, row, stride), this.is_nonzero(row));
+            let storage = this.index(start, row, stride);
+            let has_input = this.is_nonzero(row);
             let cell = this.item_at(item, storage);
             this.when(has_input, |this| this.combine_into(item.reduced, item.original, cell));
             this.copy_item(item, cell, item.original);

@@ -18,7 +18,7 @@ struct Row {
     outer_indices: Vec<Value>,
     outer_steps: Vec<Value>,
     range: Range,
-    /// That of its first iteration.
+    /// The number of its first iteration.
     number: Value,
 }
 
@@ -32,8 +32,9 @@ impl<'u, 'p> Lowerer<'u, 'p> {
 
     pub(super) fn space(&mut self, nest: Vec<NestLevel<'p>>, simd: bool) -> Space<'p> {
         let is_fixed =
-            |depth: usize| nest[..depth].iter().all(|&it| is_rectangular(&[it, nest[depth]]));
-        let ranges = (0..nest.len()).map(|it| is_fixed(it).then(|| self.clamped_range(&nest[it])));
+            |depth: usize| nest[..depth].iter().all(|&outer| is_rectangular(&[outer, nest[depth]]));
+        let ranges =
+            (0..nest.len()).map(|depth| is_fixed(depth).then(|| self.clamped_range(&nest[depth])));
         let mut space = Space { ranges: ranges.collect(), nest, total: self.i64(0), simd };
         space.total = match space.fixed_ranges() {
             Some(ranges) => self.product(&Vec::from_iter(ranges.iter().map(|range| range.count))),
@@ -83,24 +84,28 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         let Some(ranges) = space.fixed_ranges() else {
             let zero = self.i64(0);
             self.each_row(space, Vec::new(), Vec::new(), zero, &|this, row| {
-                let (from, past) =
-                    (this.max(row.number, first), this.add(row.number, row.range.count));
-                let (to, skipped) = (this.min(past, end), this.sub(from, row.number));
-                let (start, count) = (this.index_at(row.range, skipped), this.sub(to, from));
+                let from = this.max(row.number, first);
+                let past = this.add(row.number, row.range.count);
+                let to = this.min(past, end);
+                let skipped = this.sub(from, row.number);
+                let start = this.index_at(row.range, skipped);
+                let count = this.sub(to, from);
                 let row = Row { range: Range { start, count, ..row.range }, number: from, ..row };
                 let has_work = this.compare_with(Predicate::Greater, count, 0);
                 this.when(has_work, |this| this.run_row(space, &row, body));
             });
             return;
         };
-        let (head, done) = (self.new_block(&[ir::Type::I64]), self.new_block(&[]));
+        let head = self.new_block(&[ir::Type::I64]);
+        let done = self.new_block(&[]);
         let go_on = |this: &mut Self, from: Value| {
             let more = this.compare(Predicate::Less, from, end);
             this.branch(more, Target { block: head, arguments: [from][..].into() }, done);
         };
         go_on(self, first);
         let number = self.switch_to(head)[0];
-        let (progress, innermost) = (self.progress(&ranges, number), ranges.len() - 1);
+        let progress = self.progress(&ranges, number);
+        let innermost = ranges.len() - 1;
         let mut indices: Vec<Value> = ranges
             .iter()
             .zip(&progress)

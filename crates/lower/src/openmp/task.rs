@@ -6,7 +6,7 @@ use crate::call::convention::passing;
 use crate::context::types::register;
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::Binding;
-use crate::variable::private::{FirstValue, Room};
+use crate::variable::private::{CopyStorage, FirstValue};
 use ferrotran_ir::{self as ir, Binary, Build, Loop, OpenMp, Value};
 use ferrotran_sema::program::openmp::{
     Construct, Data, Dependence, DependenceKind, Role, Task, TaskSize,
@@ -30,7 +30,7 @@ struct Start {
 }
 
 fn depends_on_everything(dependences: &[Dependence]) -> bool {
-    dependences.iter().any(|it| it.kind == DependenceKind::AllMemory)
+    dependences.iter().any(|dependence| dependence.kind == DependenceKind::AllMemory)
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -46,7 +46,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     pub(super) fn task(
         &mut self,
-        it: &'p Construct,
+        construct: &'p Construct,
         task: &Task,
         dependences: &[Dependence],
         event: Option<VariableId>,
@@ -60,7 +60,9 @@ impl<'p> Lowerer<'_, 'p> {
             } else if !dependences.is_empty() {
                 start.dependences = this.dependence_list(dependences);
             }
-            this.spawn(start, &it.data, event, |this, _| this.closed_statements(&it.body));
+            this.spawn(start, &construct.data, event, |this, _| {
+                this.closed_statements(&construct.body)
+            });
         });
     }
 
@@ -73,25 +75,29 @@ impl<'p> Lowerer<'_, 'p> {
         event: Option<VariableId>,
         body: impl FnOnce(&mut Self, &Environment),
     ) {
-        let (environment, rooms) = (self.environment(data), self.rooms(&data.allocations));
+        let environment = self.environment(data);
+        let storages = self.storages(&data.allocations);
         let event_address = event.map(|id| self.whole_variable(id)).unwrap_or_else(|| self.null());
         let mut scalars = Vec::new();
         self.scope(|this| {
             let owned: Vec<Cleanup> = this.deferred_by(|this| {
                 for &id in data.first.iter().filter(|&&id| Some(id) != event) {
                     let variable = &this.program.variables[id];
-                    let (object, room) = (&variable.object, rooms.get(&id).copied());
+                    let object = &variable.object;
+                    let copy_storage = storages.get(&id).copied();
                     let is_plain = object.shape.rank() == 0
                         && object.indirection == Indirection::Direct
                         && !passing(variable).optional;
-                    match register(object.ty).filter(|_| is_plain && room.is_none()) {
+                    match register(object.ty).filter(|_| is_plain && copy_storage.is_none()) {
                         Some(ty) => {
                             let address = this.whole_variable(id);
                             scalars.push((id, this.load(address, ty)));
                         }
-                        None => {
-                            this.privatise_in(id, FirstValue::Assigned, room.unwrap_or(Room::Heap))
-                        }
+                        None => this.privatise_in(
+                            id,
+                            FirstValue::Assigned,
+                            copy_storage.unwrap_or(CopyStorage::Heap),
+                        ),
                     }
                 }
             });
@@ -113,7 +119,7 @@ impl<'p> Lowerer<'_, 'p> {
                         this.privatise_in(
                             id,
                             FirstValue::Default,
-                            rooms.get(&id).copied().unwrap_or(Room::Stack),
+                            storages.get(&id).copied().unwrap_or(CopyStorage::Stack),
                         );
                     }
                     this.cancellable_work(|this| body(this, &environment));
@@ -137,7 +143,8 @@ impl<'p> Lowerer<'_, 'p> {
         let spawn_all = |this: &mut Self| {
             this.repeat(tasks, |this, number| {
                 let [first, end] = [number, this.plus(number, 1)].map(|number| {
-                    let (even, extra) = (this.mul(number, least), this.min(number, spare));
+                    let even = this.mul(number, least);
+                    let extra = this.min(number, spare);
                     let limit = this.add(even, extra);
                     this.min(limit, space.total)
                 });
@@ -146,7 +153,8 @@ impl<'p> Lowerer<'_, 'p> {
                 });
             });
         };
-        let own: Vec<_> = data.reductions.iter().filter(|it| it.role != Role::Member).collect();
+        let own: Vec<_> =
+            data.reductions.iter().filter(|reduction| reduction.role != Role::Member).collect();
         if grouped { self.taskgroup(&own, spawn_all) } else { spawn_all(self) }
     }
 
@@ -174,7 +182,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.convert(threads, ir::Type::I64)
             }
         };
-        let [least, spare] = [Binary::Div, Binary::Rem].map(|it| self.binary(it, total, tasks));
+        let [least, spare] = [Binary::Div, Binary::Rem].map(|op| self.binary(op, total, tasks));
         (self.min(tasks, total), least, spare)
     }
 
@@ -194,14 +202,16 @@ impl<'p> Lowerer<'_, 'p> {
         self.address_of(data)
     }
 
-    /// In a temporary; null if the iterators leave none.
+    /// The runtime's list of dependences, in a temporary; null if the iterators leave none.
     pub fn dependence_list(&mut self, dependences: &[Dependence]) -> Value {
-        let (mut counts, mut total, mut parts) = ([self.i64(0); 3], self.i64(0), Vec::new());
+        let mut counts = [self.i64(0); 3];
+        let mut total = self.i64(0);
+        let mut parts = Vec::new();
         for dependence in dependences {
             let ranges: Vec<_> =
-                dependence.iterators.iter().map(|it| self.loop_range(it)).collect();
+                dependence.iterators.iter().map(|iterator| self.loop_range(iterator)).collect();
             let mut factors: Vec<Value> =
-                ranges.iter().map(|it| self.at_least(it.count, 0)).collect();
+                ranges.iter().map(|range| self.at_least(range.count, 0)).collect();
             factors.push(self.bytes(dependence.items.len() as u64));
             let count = self.product(&factors);
             if let Some(position) = COUNTED_KINDS.iter().position(|&kind| kind == dependence.kind) {
@@ -232,7 +242,8 @@ impl<'p> Lowerer<'_, 'p> {
                 vec![this.offset_by(next[0], 8 * dependence.items.len() as u64)]
             })[0];
         }
-        let (any, nothing) = (self.is_nonzero(total), self.null());
+        let any = self.is_nonzero(total);
+        let nothing = self.null();
         self.select(any, list, nothing)
     }
 

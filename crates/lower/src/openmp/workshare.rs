@@ -34,7 +34,7 @@ impl<'p> Lowerer<'_, 'p> {
                         && [target, value]
                             .into_iter()
                             .chain(mask)
-                            .all(|it| self.is_repeatable(it)) =>
+                            .all(|expr| self.is_repeatable(expr)) =>
                 {
                     self.scope(|this| this.shared_assignment(target, value, mask, alone));
                 }
@@ -63,9 +63,9 @@ impl<'p> Lowerer<'_, 'p> {
             {
                 false
             }
-            ExprKind::Parenthesised(it) | ExprKind::Unary(_, it) | ExprKind::Convert(it) => {
-                self.is_disturbed(it, target)
-            }
+            ExprKind::Parenthesised(operand)
+            | ExprKind::Unary(_, operand)
+            | ExprKind::Convert(operand) => self.is_disturbed(operand, target),
             ExprKind::Binary(_, left, right) => {
                 self.is_disturbed(left, target) || self.is_disturbed(right, target)
             }
@@ -86,8 +86,10 @@ impl<'p> Lowerer<'_, 'p> {
     ) {
         let operands = [extents[extents.len() - 1], self.i64(0)];
         self.share(Sharing::default(), &operands, |this, first, end| {
-            let mut ranges: Vec<Range> = extents.iter().rev().map(|&it| this.range(it)).collect();
-            (ranges[0].start, ranges[0].count) = (first, this.sub(end, first));
+            let mut ranges: Vec<Range> =
+                extents.iter().rev().map(|&extent| this.range(extent)).collect();
+            ranges[0].start = first;
+            ranges[0].count = this.sub(end, first);
             this.nest(Loop { simd, ..Loop::default() }, &ranges, &[], |this, indices, _| {
                 this.scope(|this| body(this, &Vec::from_iter(indices.iter().rev().copied())));
                 Vec::new()
@@ -104,9 +106,9 @@ impl<'p> Lowerer<'_, 'p> {
     ) {
         let subscripts_change = target.with_bases().any(|part| match &part.kind {
             ExprKind::Subscript { base, .. } => {
-                let mentions = |it: &Expr| {
+                let mentions = |expr: &Expr| {
                     let mut count = 0;
-                    it.walk(&mut |node| {
+                    expr.walk(&mut |node| {
                         if let Node::Expr(part) = node {
                             count += usize::from(self.may_hold(part, target));
                         }
@@ -117,15 +119,22 @@ impl<'p> Lowerer<'_, 'p> {
             }
             _ => false,
         });
-        let is_disturbed = mask.into_iter().chain([value]).any(|it| self.is_disturbed(it, target));
+        let is_disturbed =
+            mask.into_iter().chain([value]).any(|expr| self.is_disturbed(expr, target));
         if target.rank == 0 {
-            return self.shared_reduction(target, value).unwrap_or_else(|| alone(self));
-        } else if subscripts_change || is_disturbed && mask.is_some() {
+            if self.shared_reduction(target, value).is_none() {
+                alone(self);
+            }
+            return;
+        }
+        if subscripts_change || is_disturbed && mask.is_some() {
             return alone(self);
         }
-        let (source, storage) = (self.evaluate(value), self.variable(target));
+        let source = self.evaluate(value);
+        let storage = self.variable(target);
         let mask = mask.map(|mask| self.operand(mask));
-        let (ty, extents) = (target.ty, self.extents(storage));
+        let ty = target.ty;
+        let extents = self.extents(storage);
         let mut fits = self.bool(true);
         if self.indirection_of(target) == Indirection::Allocatable && value.rank > 0 {
             fits = self.exists(storage);
@@ -137,11 +146,12 @@ impl<'p> Lowerer<'_, 'p> {
         let copy = |this: &mut Self, to: Value, from: Value| {
             this.share_elements(&extents, false, |this, at| {
                 let chosen = mask.map(|mask| this.element_of(mask.value, mask.ty, at));
-                let chosen =
-                    chosen.map(|it| this.is_nonzero(it)).unwrap_or_else(|| this.bool(true));
+                let chosen = chosen
+                    .map(|element| this.is_nonzero(element))
+                    .unwrap_or_else(|| this.bool(true));
                 this.when(chosen, |this| {
-                    let (element, address) =
-                        (this.element_of(from, ty, at), this.element_variable(to, ty, at));
+                    let element = this.element_of(from, ty, at);
+                    let address = this.element_variable(to, ty, at);
                     this.store(address, element);
                 });
             });
@@ -174,7 +184,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// `None`, with nothing built, if the value is no reduction that can be shared.
     fn shared_reduction(&mut self, target: &Expr, value: &Expr) -> Option<()> {
         let ExprKind::Intrinsic(intrinsic, arguments) = &value.kind else { return None };
-        let (ty, arrays) = (value.ty, Vec::from_iter(arguments.iter().flatten()));
+        let ty = value.ty;
+        let arrays = Vec::from_iter(arguments.iter().flatten());
         let combiner = match (intrinsic, ty, arrays.len()) {
             (Intrinsic::Sum, _, 1)
             | (Intrinsic::DotProduct, Type::Integer(_) | Type::Real(_), 2) => Combiner::Add,
@@ -184,14 +195,17 @@ impl<'p> Lowerer<'_, 'p> {
             _ => return None,
         };
         let arrays: Vec<Value> = arrays.into_iter().map(|array| self.evaluate(array)).collect();
-        let (extents, scalar) = (self.extents(arrays[0]), carrier(ty));
-        let (identity, bytes) = (self.identity(combiner, scalar), self.size_of(ty));
+        let extents = self.extents(arrays[0]);
+        let scalar = carrier(ty);
+        let identity = self.identity(combiner, scalar);
+        let bytes = self.size_of(ty);
         let reduce = |this: &mut Self, total: Value| {
             let partial = this.spill(identity);
             this.share_elements(&extents, true, |this, at| {
                 let factors: Vec<Value> =
-                    arrays.iter().map(|&it| this.element_of(it, ty, at)).collect();
-                let term = factors[1..].iter().fold(factors[0], |term, &it| this.mul(term, it));
+                    arrays.iter().map(|&array| this.element_of(array, ty, at)).collect();
+                let term =
+                    factors[1..].iter().fold(factors[0], |term, &factor| this.mul(term, factor));
                 let so_far = this.load(partial, scalar);
                 let combined = this.combine(combiner, so_far, term);
                 this.store(partial, combined);
@@ -204,10 +218,10 @@ impl<'p> Lowerer<'_, 'p> {
             this.enclose(OpenMp::Single, &[], |this| {
                 let result = this.load(total, scalar);
                 match this
-                    .holder(target)
-                    .filter(|it| it.object.indirection == Indirection::Allocatable)
+                    .descriptor_of(target)
+                    .filter(|descriptor| descriptor.object.indirection == Indirection::Allocatable)
                 {
-                    Some(holder) => this.assign_reallocating(&holder, result, Vec::new()),
+                    Some(descriptor) => this.assign_reallocating(&descriptor, result, Vec::new()),
                     None => {
                         let address = this.variable(target);
                         this.store(address, result);

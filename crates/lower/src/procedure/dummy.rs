@@ -24,7 +24,9 @@ impl Lowerer<'_, '_> {
             _ if matches!(object.shape, Shape::AssumedRank) => {
                 Binding::Indirect { address: actual.values[0], size: None }
             }
-            Mode::Address | Mode::Holder => self.binding_at(id, actual.values[0], actual.length),
+            Mode::Address | Mode::AllocatableOrPointer => {
+                self.binding_at(id, actual.values[0], actual.length)
+            }
             Mode::Registers(pieces) => {
                 let mut address =
                     self.alloca(pieces.iter().map(|piece| piece.size()).sum(), pieces[0].align());
@@ -32,7 +34,8 @@ impl Lowerer<'_, '_> {
                     self.store_at(address, 8 * position as u64, piece);
                 }
                 if let Some(present) = actual.present {
-                    let (present, null) = (self.is_nonzero(present), self.null());
+                    let present = self.is_nonzero(present);
+                    let null = self.null();
                     address = self.select(present, address, null);
                 }
                 self.binding_at(id, address, actual.length)
@@ -44,7 +47,8 @@ impl Lowerer<'_, '_> {
                         address,
                         &Object { shape: Shape::Scalar, ..object.clone() },
                     );
-                    let (base, size) = (self.base(first), self.element_size(first));
+                    let base = self.base(first);
+                    let size = self.element_size(first);
                     let binding = self.binding_at(id, base, Some(size));
                     return self.bind(id, binding);
                 }
@@ -77,19 +81,23 @@ impl Lowerer<'_, '_> {
     /// C may pass elements with gaps to a dummy that needs them adjacent (F2018 18.3.6).
     fn receive_packed(&mut self, id: VariableId, given: Value) -> Binding {
         let variable = &self.program.variables[id];
-        let (object, address) = (&variable.object, self.descriptor_or_blank(id, given));
-        let holder = self.holder_at(address, object, None, 0);
-        let data = self.held_at_any_rank(&holder);
+        let object = &variable.object;
+        let address = self.descriptor_or_blank(id, given);
+        let descriptor = self.descriptor_at(address, object, None, 0);
+        let data = self.data_at_any_rank(&descriptor);
         // An assumed size has no gaps, and no number of elements.
         let count = self.element_count(data);
         let is_counted = self.compare_with(ir::Predicate::Greater, count, 0);
         let dimensions = self.dimensions(data);
-        let (base, size, null) = (self.base(data), self.element_size(data), self.null());
+        let base = self.base(data);
+        let size = self.element_size(data);
+        let null = self.null();
         let start = self.select(is_counted, base, null);
         let data = self.view(start, size, &dimensions);
         let packed =
             self.pack_argument(data, true, convention::passing(variable).intent != Intent::In);
-        let (start, extents) = (self.base(packed), self.extents(packed));
+        let start = self.base(packed);
+        let extents = self.extents(packed);
         let start = self.select(is_counted, start, base);
         match object.shape {
             Shape::Explicit(_) => {
@@ -98,8 +106,9 @@ impl Lowerer<'_, '_> {
             }
             Shape::AssumedRank => {
                 let view = self.dense_view(start, size, &[], &extents);
-                let (described, present) = (self.describe(view, object.ty), self.is_nonzero(given));
-                self.narrow_descriptor(described, &holder);
+                let described = self.describe(view, object.ty);
+                let present = self.is_nonzero(given);
+                self.narrow_descriptor(described, &descriptor);
                 Binding::Indirect { address: self.select(present, described, null), size: None }
             }
             _ => {
@@ -128,11 +137,11 @@ impl Lowerer<'_, '_> {
             return;
         }
         let present = self.is_present(id);
-        self.when(present, |this| match this.variable_holder(id) {
-            Some(holder) if matches!(object.shape, Shape::AssumedRank) => {
-                this.reset_at_any_rank(&holder)
+        self.when(present, |this| match this.variable_descriptor(id) {
+            Some(descriptor) if matches!(object.shape, Shape::AssumedRank) => {
+                this.reset_at_any_rank(&descriptor)
             }
-            Some(holder) => this.deallocate_if_allocated(&holder),
+            Some(descriptor) => this.deallocate_if_allocated(&descriptor),
             None => {
                 let data = this.whole_variable(id);
                 this.finalise(data, object.ty);

@@ -37,7 +37,7 @@ impl Mentions {
             program.variables[variable].object.walk(&mut |node| mentions.note(program, node));
         }
         let allocations = body.variables.iter().filter_map(|id| program.allocations.get(id));
-        let allocators = allocations.filter_map(|it| it.allocator.as_ref());
+        let allocators = allocations.filter_map(|allocation| allocation.allocator.as_ref());
         for named in allocators.chain(body.declared.iter().map(|map| &map.item)) {
             named.walk(&mut |node| mentions.note(program, node));
         }
@@ -57,22 +57,25 @@ impl Mentions {
         match node {
             Node::Variable(id) => {
                 let variable = &program.variables[id];
-                if let (true, &Storage::Pointee { pointer }) =
-                    (self.variables.insert(id), &variable.storage)
-                {
+                let is_new = self.variables.insert(id);
+                if is_new && let Storage::Pointee { pointer } = variable.storage {
                     self.variables.insert(pointer);
                     variable.object.walk(&mut |node| self.note(program, node));
                 }
             }
             Node::Stmt(Stmt { kind: StmtKind::Call { call, .. }, .. }) => {
-                self.called.extend([call.interface])
+                self.called.insert(call.interface);
             }
             Node::Stmt(Stmt { kind: StmtKind::Io(io), .. }) => {
-                self.passed.extend(io.defined.iter().map(|it| it.procedure))
+                self.passed.extend(io.defined.iter().map(|defined| defined.procedure))
             }
             Node::Expr(expr) => match &expr.kind {
-                ExprKind::Call(call) => self.called.extend([call.interface]),
-                ExprKind::Procedure(procedure) => self.passed.extend([*procedure]),
+                ExprKind::Call(call) => {
+                    self.called.insert(call.interface);
+                }
+                ExprKind::Procedure(procedure) => {
+                    self.passed.insert(*procedure);
+                }
                 _ => {}
             },
             Node::Stmt(_) => {}
@@ -101,8 +104,10 @@ impl<'p> Frame<'p> {
             host.variables.iter().copied().filter(on_stack).collect();
         let mentions: Vec<Mentions> =
             host.internals.iter().map(|internal| Mentions::of(program, internal)).collect();
+        // A procedure also needs the frame if it calls one that does, so repeat until none is added.
         let mut grew = true;
-        while std::mem::take(&mut grew) {
+        while grew {
+            grew = false;
             for (internal, mentions) in host.internals.iter().zip(&mentions) {
                 let variables: BTreeSet<VariableId> =
                     mentions.variables.iter().copied().filter(|id| hosted.contains(id)).collect();
@@ -139,7 +144,7 @@ impl<'p> Frame<'p> {
 }
 
 impl<'u, 'p> Lowerer<'u, 'p> {
-    /// In the host, once its variables exist.
+    /// Fills the frame. The host calls this once its variables exist.
     pub fn make_frame(&mut self, frame: &'u Frame<'p>) {
         if frame.users.is_empty() {
             return;
@@ -151,7 +156,9 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             match self.binding(id) {
                 Binding::Indirect { address, size } => {
                     self.store(slot, address);
-                    size.inspect(|&size| self.store_at(slot, 8, size));
+                    if let Some(size) = size {
+                        self.store_at(slot, 8, size);
+                    }
                 }
                 Binding::Direct(data)
                 | Binding::Index { address: data, .. }
@@ -175,7 +182,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         }
     }
 
-    /// In an internal procedure.
+    /// Binds the host's variables that an internal procedure uses.
     pub fn open_frame(&mut self, frame: &'u Frame<'p>, address: Value, procedure: ProcedureId) {
         self.procedure.frame = Some((frame, address));
         self.aliasing.add_host_associated(frame.users[&procedure].iter().copied());
@@ -185,13 +192,13 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             let binding = if matches!(object.shape, Shape::AssumedRank) {
                 Binding::Indirect { address: self.load(slot, ir::Type::Ptr), size: None }
             } else if object.indirection != Indirection::Direct {
-                let holder = self.load(slot, ir::Type::Ptr);
+                let descriptor = self.load(slot, ir::Type::Ptr);
                 let size = match self.program.element_size(object) {
                     Some(size) => Some(self.bytes(size)),
                     None => (!crate::variable::descriptor::has_deferred_length(object))
                         .then(|| self.load_at(slot, 8, ir::Type::I64)),
                 };
-                Binding::Indirect { address: self.declare(id, holder), size }
+                Binding::Indirect { address: self.declare(id, descriptor), size }
             } else if self.has_own_shape(id) {
                 let base = self.load(slot, ir::Type::Ptr);
                 self.binding_at(id, base, None)
@@ -203,7 +210,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         }
     }
 
-    /// Its declaration says all but where it is.
+    /// Its shape and length are constant, so the frame needs only its address.
     fn has_own_shape(&self, id: VariableId) -> bool {
         let object = &self.program.variables[id].object;
         match object.ty {

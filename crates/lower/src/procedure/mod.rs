@@ -18,7 +18,7 @@ use ferrotran_sema::program::{
 };
 use rustc_hash::FxHashMap;
 
-/// Room for a result of any intrinsic type, since the results of ENTRY statements share it.
+/// CopyStorage for a result of any intrinsic type, since the results of ENTRY statements share it.
 const RESULT_SIZE: u64 = 32;
 
 /// What holds for the whole of the procedure being lowered.
@@ -70,7 +70,8 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
     let settings = [unit.options.convert as i32, unit.options.legacy.into()];
     let (mut main, arguments) =
         Lowerer::new(unit, attributes, &[ir::Type::I32, ir::Type::Ptr], program.span);
-    let (settings, success) = (settings.map(|setting| main.i32(setting)), main.i32(0));
+    let settings = settings.map(|setting| main.i32(setting));
+    let success = main.i32(0);
     main.runtime(Routine::ProgramStart, &[&arguments[..], &settings].concat());
     if main.unit.options.omits_backtraces {
         main.runtime(Routine::OmitBacktraces, &[]);
@@ -203,19 +204,22 @@ impl<'p> Lowerer<'_, 'p> {
             result.length = (in_memory && is_string(program.variables[variable].object.ty))
                 .then(|| self.add_parameter(ir::Type::I64));
         }
-        let (mut actuals, stacking) = (Vec::new(), convention::stacking(program, procedure));
+        let mut actuals = Vec::new();
+        let stacking = convention::stacking(program, procedure);
         let dummies = convention::dummies(procedure);
-        let is_stacked =
-            |position: usize| stacking.as_ref().is_some_and(|it| it.is_stacked[position]);
+        let is_stacked = |position: usize| {
+            stacking.as_ref().is_some_and(|stacking| stacking.is_stacked[position])
+        };
         let mut dummies: Vec<_> =
             dummies.enumerate().map(|(position, id)| (is_stacked(position), id)).collect();
-        dummies.sort_by_key(|it| it.0);
-        let mut padding = stacking.map_or(0, |it| it.padding);
+        dummies.sort_by_key(|&(is_stacked, _)| is_stacked);
+        let mut padding = stacking.map_or(0, |stacking| stacking.padding);
         for (is_stacked, id) in dummies {
             if is_stacked {
-                (0..std::mem::take(&mut padding)).for_each(|_| {
+                // The padding comes once, before the first of them.
+                for _ in 0..std::mem::take(&mut padding) {
                     self.add_parameter(ir::Type::I64);
-                });
+                }
             }
             let variable = &program.variables[id];
             let mode = convention::mode(program, variable, procedure.convention);
@@ -288,7 +292,8 @@ impl<'p> Lowerer<'_, 'p> {
         if let (Some(ty), Shape::Scalar, Indirection::Direct) =
             (register(object.ty), &object.shape, object.indirection)
         {
-            let (address, zero) = (self.whole_variable(id), self.number(ty, 0.0));
+            let address = self.whole_variable(id);
+            let zero = self.number(ty, 0.0);
             self.store(address, zero);
         }
     }
@@ -296,9 +301,11 @@ impl<'p> Lowerer<'_, 'p> {
     /// A dummy of another ENTRY. Bounds may mention it, so it gets harmless storage.
     fn receive_nothing(&mut self, id: VariableId) {
         let size = descriptor::size(descriptor::MAX_RANK, true);
-        let (address, size) = (self.alloca(size, 16), self.bytes(size));
+        let address = self.alloca(size, 16);
+        let size = self.bytes(size);
         self.fill(address, 0, size);
-        let (zero, object) = (self.i64(0), &self.program.variables[id].object);
+        let zero = self.i64(0);
+        let object = &self.program.variables[id].object;
         let length = Some(self.size_of_nothing(zero, object.ty));
         let binding = match object.shape {
             Shape::Assumed(_) => Binding::Direct(self.load_descriptor(address, object)),
@@ -308,18 +315,15 @@ impl<'p> Lowerer<'_, 'p> {
         self.bind(id, binding);
     }
 
-    /// The result of another ENTRY.
+    /// The result of another ENTRY shares the storage of this one's, if both travel in the same way.
     fn declare_other_result(&mut self, id: VariableId, procedure: &Procedure, result: &Actual) {
-        let objects =
-            [Some(id), procedure.result].map(|id| id.map(|id| &self.program.variables[id].object));
-        let small = objects.map(|object| {
-            object.is_some_and(|object| {
-                register(object.ty).is_some()
-                    && object.shape.rank() == 0
-                    && object.indirection == Indirection::Direct
-            })
-        });
-        if procedure.result.is_none() || small[0] != small[1] {
+        let is_in_register = |id: VariableId| {
+            let object = &self.program.variables[id].object;
+            register(object.ty).is_some()
+                && object.shape.rank() == 0
+                && object.indirection == Indirection::Direct
+        };
+        if procedure.result.is_none_or(|own| is_in_register(own) != is_in_register(id)) {
             return self.receive_nothing(id);
         }
         let binding = self.binding_at(id, result.values[0], result.length);

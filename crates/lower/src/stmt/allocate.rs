@@ -1,8 +1,8 @@
 //! The heap: ALLOCATE, DEALLOCATE and what does the like implicitly.
 
 use crate::context::types::{carrier, carries_size, is_string};
-use crate::context::{Landing, Lowerer};
-use crate::variable::descriptor::Holder;
+use crate::context::{Destination, Lowerer};
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Binary, Build, Predicate, Value};
 use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Status, Type};
@@ -45,24 +45,25 @@ impl<'p> Lowerer<'_, 'p> {
     /// Allocates storage that holds nothing yet, and gives it.
     pub fn allocate(
         &mut self,
-        holder: &Holder,
+        descriptor: &DescriptorRef,
         size: Value,
         lower: &[Value],
         extents: &[Value],
     ) -> Value {
         let bytes = self.dense_bytes(size, extents);
         let address = self.heap(bytes);
-        let data = self.laid_out(address, holder.object.ty, size, lower, extents);
-        self.hold(holder, data);
-        self.mirror_allocation(holder, data);
+        let data = self.laid_out(address, descriptor.object.ty, size, lower, extents);
+        self.set_data(descriptor, data);
+        self.map_resident(descriptor, data);
         data
     }
 
     /// With the bounds and length of a variable.
-    pub fn allocate_like(&mut self, holder: &Holder, model: Value) -> Value {
-        let (lower, extents) = (self.lower_bounds(model), self.extents(model));
-        let size = self.size_of_element(model, holder.object.ty);
-        self.allocate(holder, size, &lower, &extents)
+    pub fn allocate_like(&mut self, descriptor: &DescriptorRef, model: Value) -> Value {
+        let lower = self.lower_bounds(model);
+        let extents = self.extents(model);
+        let size = self.size_of_element(model, descriptor.object.ty);
+        self.allocate(descriptor, size, &lower, &extents)
     }
 
     /// Frees data on the heap, with what it owns.
@@ -72,27 +73,31 @@ impl<'p> Lowerer<'_, 'p> {
         self.free_allocation(address);
     }
 
-    pub fn deallocate_if_allocated(&mut self, holder: &Holder) {
-        self.free_if_allocated(holder, Self::finalise);
+    pub fn deallocate_if_allocated(&mut self, descriptor: &DescriptorRef) {
+        self.free_if_allocated(descriptor, Self::finalise);
     }
 
     /// `end` is what happens to the elements first.
-    pub fn free_if_allocated(&mut self, holder: &Holder, end: fn(&mut Self, Value, Type)) {
-        let data = self.held(holder);
+    pub fn free_if_allocated(
+        &mut self,
+        descriptor: &DescriptorRef,
+        end: fn(&mut Self, Value, Type),
+    ) {
+        let data = self.data_of(descriptor);
         let allocated = self.exists(data);
         self.when(allocated, |this| {
-            this.mirror_deallocation(holder, data);
-            end(this, data, holder.object.ty);
+            this.unmap_resident(descriptor, data);
+            end(this, data, descriptor.object.ty);
             let address = this.address_of(data);
             this.free_allocation(address);
-            this.nullify(holder);
-            this.mirror_nullification(holder);
+            this.nullify(descriptor);
+            this.update_resident_descriptor(descriptor);
         });
     }
 
     /// Runs a statement that has STAT= and ERRMSG=; `body` is given where a failure goes.
-    fn with_status(&mut self, status: &Status, body: impl FnOnce(&mut Self, Landing)) {
-        let done = self.landing(&[]);
+    fn with_status(&mut self, status: &Status, body: impl FnOnce(&mut Self, Destination)) {
+        let done = self.new_destination(&[]);
         self.scope(|this| body(this, done));
         self.set_status(status, 0);
         self.enter(done.block);
@@ -101,15 +106,22 @@ impl<'p> Lowerer<'_, 'p> {
     fn set_status(&mut self, status: &Status, code: i32) {
         if let Some(variable) = &status.code {
             self.scope(|this| {
-                let (address, code) =
-                    (this.variable(variable), this.int(carrier(variable.ty), code.into()));
+                let address = this.variable(variable);
+                let code = this.int(carrier(variable.ty), code.into());
                 this.store(address, code);
             });
         }
     }
 
     /// `fatal` is the message with which the program ends if there is no STAT=.
-    fn fail_if(&mut self, failed: Value, status: &Status, done: Landing, code: i32, fatal: &str) {
+    fn fail_if(
+        &mut self,
+        failed: Value,
+        status: &Status,
+        done: Destination,
+        code: i32,
+        fatal: &str,
+    ) {
         let message = match code {
             STAT_NOT_ALLOCATED => "Attempt to deallocate an unallocated object",
             STAT_ALLOCATED => "Attempt to allocate an allocated object",
@@ -143,32 +155,36 @@ impl<'p> Lowerer<'_, 'p> {
                 (model, this.addressable_string(value, model.ty))
             });
             for (object, bounds) in &statement.objects {
-                let Some(holder) = this.holder(object) else { continue };
+                let Some(descriptor) = this.descriptor_of(object) else { continue };
                 let (bounds, cobounds) =
-                    bounds.split_at(bounds.len() - usize::from(holder.object.corank));
+                    bounds.split_at(bounds.len() - usize::from(descriptor.object.corank));
                 let cobounds: Vec<Value> = cobounds
                     .iter()
                     .flat_map(|(lower, upper)| [lower, upper])
-                    .map(|it| this.index_value(it))
+                    .map(|cobound| this.index_value(cobound))
                     .collect();
-                let (mut lower, mut extents) = (Vec::new(), Vec::new());
+                let mut lower = Vec::new();
+                let mut extents = Vec::new();
                 for (first, last) in bounds {
-                    let (first, last) = (this.index_value(first), this.index_value(last));
+                    let first = this.index_value(first);
+                    let last = this.index_value(last);
                     lower.push(first);
                     extents.push(this.extent_between(first, last));
                 }
-                if let (true, Some((expr, value))) = (bounds.is_empty(), model) {
-                    (lower, extents) =
-                        (this.visible_lower_bounds(expr, value), this.extents(value));
+                if bounds.is_empty()
+                    && let Some((expr, value)) = model
+                {
+                    lower = this.visible_lower_bounds(expr, value);
+                    extents = this.extents(value);
                 }
                 let value = model.map(|(expr, value)| this.retyped(value, expr.ty, object.ty));
-                let size = holder.size.unwrap_or_else(|| match value {
+                let size = descriptor.size.unwrap_or_else(|| match value {
                     Some(value) => this.element_size(value),
                     None => this.stated_size(object.ty, statement.ty, length),
                 });
                 let address = this.checked_heap(
                     object,
-                    &holder,
+                    &descriptor,
                     &[&extents[..], &[size]].concat(),
                     &statement.status,
                     done,
@@ -178,12 +194,12 @@ impl<'p> Lowerer<'_, 'p> {
                     Some(value) => this.initialise_with(data, value, object.ty),
                     None => this.initialise(data, object.ty),
                 }
-                this.hold(&holder, data);
+                this.set_data(&descriptor, data);
                 for (cobound, position) in cobounds.into_iter().zip(0..) {
-                    let address = this.cobound_address(&holder, position);
+                    let address = this.cobound_address(&descriptor, position);
                     this.store(address, cobound);
                 }
-                this.mirror_allocation(&holder, data);
+                this.map_resident(&descriptor, data);
             }
         });
     }
@@ -198,7 +214,8 @@ impl<'p> Lowerer<'_, 'p> {
         let ty = stated.unwrap_or(declared.declared());
         let mut size = self.size_of(ty);
         if is_string(ty) {
-            let length = length.map(|it| self.at_least(it, 0)).unwrap_or_else(|| self.i64(0));
+            let length =
+                length.map(|length| self.at_least(length, 0)).unwrap_or_else(|| self.i64(0));
             size = self.mul(length, size);
         }
         if declared.is_polymorphic() { self.size_as(size, ty) } else { size }
@@ -208,13 +225,13 @@ impl<'p> Lowerer<'_, 'p> {
     fn checked_heap(
         &mut self,
         object: &Expr,
-        holder: &Holder,
+        descriptor: &DescriptorRef,
         factors: &[Value],
         status: &Status,
-        done: Landing,
+        done: Destination,
     ) -> Value {
-        if holder.object.indirection == Indirection::Allocatable {
-            let data = self.held(holder);
+        if descriptor.object.indirection == Indirection::Allocatable {
+            let data = self.data_of(descriptor);
             let allocated = self.exists(data);
             let message = format!(
                 "Attempting to allocate already allocated variable '{}'",
@@ -223,14 +240,15 @@ impl<'p> Lowerer<'_, 'p> {
             self.fail_if(allocated, status, done, STAT_ALLOCATED, &message);
         }
         // A product that overflows becomes a request that cannot be met.
-        let (mut bytes, mut estimate) = (self.i64(1), self.number(ir::Type::F64, 1.0));
+        let mut bytes = self.i64(1);
+        let mut estimate = self.number(ir::Type::F64, 1.0);
         for &factor in factors {
             let approximate = self.convert(factor, ir::Type::F64);
-            (bytes, estimate) =
-                (self.binary(Binary::WrappingMul, bytes, factor), self.mul(estimate, approximate));
+            bytes = self.binary(Binary::WrappingMul, bytes, factor);
+            estimate = self.mul(estimate, approximate);
         }
-        let (fits, too_many) =
-            (self.compare_with(Predicate::Less, estimate, i64::MAX / 2), self.i64(i64::MAX));
+        let fits = self.compare_with(Predicate::Less, estimate, i64::MAX / 2);
+        let too_many = self.i64(i64::MAX);
         let bytes = self.select(fits, bytes, too_many);
         if status.code.is_none() {
             let address = self.try_heap(bytes);
@@ -247,17 +265,17 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn deallocate_statement(&mut self, objects: &[Expr], status: &Status) {
         self.with_status(status, |this, done| {
             for object in objects {
-                let Some(holder) = this.holder(object) else { continue };
-                let data = this.held(&holder);
+                let Some(descriptor) = this.descriptor_of(object) else { continue };
+                let data = this.data_of(&descriptor);
                 let allocated = this.exists(data);
                 let missing = this.not(allocated);
                 let message =
                     format!("Attempt to DEALLOCATE unallocated '{}'", this.name_of(object));
                 this.fail_if(missing, status, done, STAT_NOT_ALLOCATED, &message);
                 // The pointer may lie within its own target.
-                this.nullify(&holder);
-                this.mirror_deallocation(&holder, data);
-                this.mirror_nullification(&holder);
+                this.nullify(&descriptor);
+                this.unmap_resident(&descriptor, data);
+                this.update_resident_descriptor(&descriptor);
                 this.dispose(data, object.ty);
             }
         });

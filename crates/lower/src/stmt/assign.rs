@@ -1,7 +1,7 @@
 //! Assignment and pointer assignment.
 
 use crate::context::Lowerer;
-use crate::variable::descriptor::{Holder, has_deferred_length};
+use crate::variable::descriptor::{DescriptorRef, has_deferred_length};
 use ferrotran_ir::{Build, Dimension, Field, Predicate, Value};
 use ferrotran_sema::program::{
     Expr, ExprKind, Indirection, Intrinsic, Node, PointerBounds, Storage, Subscript, Type,
@@ -36,7 +36,10 @@ fn is_same_variable(a: &Expr, b: &Expr) -> bool {
             Kind::Subscript { base: a, subscripts: i },
             Kind::Subscript { base: b, subscripts: j },
         ) => {
-            let is_same = |pair: (&Subscript, &Subscript)| matches!(pair, (Subscript::Index(i), Subscript::Index(j)) if is_same_variable(i, j));
+            let is_same = |pair: (&Subscript, &Subscript)| match pair {
+                (Subscript::Index(i), Subscript::Index(j)) => is_same_variable(i, j),
+                _ => false,
+            };
             is_same_variable(a, b) && i.iter().zip(j).all(is_same)
         }
         _ => false,
@@ -78,22 +81,18 @@ impl<'p> Lowerer<'_, 'p> {
         let is_fixed = may_allocate && self.has_fixed_storage(target);
         if may_allocate
             && !is_fixed
-            && let Some(holder) = self.holder(target)
+            && let Some(descriptor) = self.descriptor_of(target)
         {
             if self.keeps_allocation(target) {
-                self.allocate_if_missing(&holder, source, &lower);
-                let storage = self.held(&holder);
+                self.allocate_if_missing(&descriptor, source, &lower);
+                let storage = self.data_of(&descriptor);
                 self.check_assignment(target, storage, source);
                 return self.assign_value(storage, source, target.ty, None);
             }
-            if self.may_read_late(value, target) {
-                source = if self.rank(source) > 0 {
-                    self.stored_value(source, value.ty)
-                } else {
-                    source
-                };
+            if self.may_read_late(value, target) && self.rank(source) > 0 {
+                source = self.stored_value(source, value.ty);
             }
-            return self.assign_reallocating(&holder, source, lower);
+            return self.assign_reallocating(&descriptor, source, lower);
         }
         let storage = self.variable(target);
         if is_fixed {
@@ -103,17 +102,23 @@ impl<'p> Lowerer<'_, 'p> {
         self.assign_value(storage, source, target.ty, None);
     }
 
-    /// The procedures of intrinsic modules rely on this, whatever the options say.
-    fn allocate_if_missing(&mut self, holder: &Holder<'p>, source: Value, lower: &[Value]) {
-        let old = self.held(holder);
+    /// Even with `-fno-realloc-lhs`, an assignment allocates a variable that is not allocated. The
+    /// procedures of intrinsic modules rely on that.
+    fn allocate_if_missing(
+        &mut self,
+        descriptor: &DescriptorRef<'p>,
+        source: Value,
+        lower: &[Value],
+    ) {
+        let old = self.data_of(descriptor);
         let is_allocated = self.exists(old);
         let is_missing = self.not(is_allocated);
         self.when(is_missing, |this| {
             let extents = this.extents(source);
-            let size = holder.size.unwrap_or_else(|| this.element_size(source));
-            let data = this.allocate(holder, size, lower, &extents);
-            if this.owns_memory(holder.object.ty) {
-                this.initialise(data, holder.object.ty);
+            let size = descriptor.size.unwrap_or_else(|| this.element_size(source));
+            let data = this.allocate(descriptor, size, lower, &extents);
+            if this.owns_memory(descriptor.object.ty) {
+                this.initialise(data, descriptor.object.ty);
             }
         });
     }
@@ -145,50 +150,56 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// The old storage goes only after the assignment, as the source may be reading it.
-    pub fn assign_reallocating(&mut self, holder: &Holder<'p>, source: Value, lower: Vec<Value>) {
-        let ty = holder.object.ty;
-        let old = self.held(holder);
-        let shaped_by_source = lower.len() == holder.object.shape.rank().into();
+    pub fn assign_reallocating(
+        &mut self,
+        descriptor: &DescriptorRef<'p>,
+        source: Value,
+        lower: Vec<Value>,
+    ) {
+        let ty = descriptor.object.ty;
+        let old = self.data_of(descriptor);
+        let shaped_by_source = lower.len() == descriptor.object.shape.rank().into();
         let lower = if shaped_by_source { lower } else { self.lower_bounds(old) };
         let extents = self.extents(if shaped_by_source { source } else { old });
-        let size = holder.size.unwrap_or_else(|| self.element_size(source));
-        let (allocated, old_size) = (self.exists(old), self.size_of_element(old, ty));
+        let size = descriptor.size.unwrap_or_else(|| self.element_size(source));
+        let allocated = self.exists(old);
+        let old_size = self.size_of_element(old, ty);
         let mut fits = allocated;
         for (new, old) in extents.iter().copied().zip(self.extents(old)).chain([(size, old_size)]) {
             let same = self.compare(Predicate::Equal, new, old);
             fits = self.and(fits, same);
         }
         if self.needs_replacing(ty) {
-            return self.replace_allocation(holder, source, (&lower, &extents), fits);
+            return self.replace_allocation(descriptor, source, (&lower, &extents), fits);
         }
         let stale = self.not(fits);
         self.when(stale, |this| {
-            let data = this.allocate(holder, size, &lower, &extents);
+            let data = this.allocate(descriptor, size, &lower, &extents);
             if this.owns_memory(ty) {
                 this.initialise(data, ty);
             }
         });
-        let storage = self.held(holder);
+        let storage = self.data_of(descriptor);
         self.assign_value(storage, source, ty, None);
         let replaced = self.and(stale, allocated);
         self.when(replaced, |this| {
-            this.mirror_deallocation(holder, old);
+            this.unmap_resident(descriptor, old);
             this.dispose(old, ty)
         });
     }
 
     pub fn pointer_assignment(&mut self, pointer: &Expr, bounds: &PointerBounds, target: &Expr) {
         let data = self.pointer_target(bounds, target);
-        if let Some(holder) = self.holder(pointer) {
-            self.point(&holder, data);
+        if let Some(descriptor) = self.descriptor_of(pointer) {
+            self.point(&descriptor, data);
         }
     }
 
     /// `None` disassociates.
-    pub fn point(&mut self, holder: &Holder, data: Option<Value>) {
+    pub fn point(&mut self, descriptor: &DescriptorRef, data: Option<Value>) {
         match data {
-            Some(data) => self.hold(holder, data),
-            None => self.nullify(holder),
+            Some(data) => self.set_data(descriptor, data),
+            None => self.nullify(descriptor),
         }
     }
 
@@ -200,7 +211,7 @@ impl<'p> Lowerer<'_, 'p> {
         if let ExprKind::Convert(inner) = &target.kind {
             return self
                 .pointer_target(bounds, inner)
-                .map(|it| self.retyped(it, inner.ty, target.ty));
+                .map(|data| self.retyped(data, inner.ty, target.ty));
         }
         let data = self.variable(target);
         Some(match bounds {
@@ -218,11 +229,13 @@ impl<'p> Lowerer<'_, 'p> {
                 self.rebound(data, &lower)
             }
             PointerBounds::Remapped(bounds) => {
-                let (base, size) = (self.base(data), self.element_size(data));
+                let base = self.base(data);
+                let size = self.element_size(data);
                 let mut stride = self.field(data, Field::Stride(0));
                 let mut dimensions = Vec::new();
                 for (lower, upper) in bounds {
-                    let (lower, upper) = (self.index_value(lower), self.index_value(upper));
+                    let lower = self.index_value(lower);
+                    let upper = self.index_value(upper);
                     let extent = self.extent_between(lower, upper);
                     dimensions.push(Dimension { lower, extent, stride });
                     stride = self.mul(stride, extent);

@@ -25,7 +25,8 @@ pub fn ordering(order: MemoryOrder) -> Ordering {
 /// The one op that does the whole update, with its operand and whether that is to be negated.
 fn single_op(atomic: &Atomic) -> Option<(AtomicUpdate, &Expr, bool)> {
     let value = atomic.value.as_ref().filter(|_| atomic.condition.is_none())?;
-    let is_operand = |it: &Expr| matches!(it.kind, ExprKind::Variable(_)) && !atomic.is_current(it);
+    let is_operand =
+        |expr: &Expr| matches!(expr.kind, ExprKind::Variable(_)) && !atomic.is_current(expr);
     let (update, left, right) = match (&value.kind, value.ty) {
         (_, Type::Complex(_)) => return None,
         _ if is_operand(value) => return Some((AtomicUpdate::Exchange, value, false)),
@@ -88,7 +89,8 @@ impl Lowerer<'_, '_> {
 
     /// The indivisible step; gives the old value, unless nothing is captured.
     fn exchange(&mut self, atomic: &Atomic) -> Value {
-        let (address, ty) = (self.variable(&atomic.target), carrier(atomic.target.ty));
+        let address = self.variable(&atomic.target);
+        let ty = carrier(atomic.target.ty);
         let ordering = ordering(atomic.order);
         let Some((update, operand, negates)) =
             single_op(atomic).filter(|_| ty.size() <= WIDEST_LOCK_FREE)
@@ -120,8 +122,9 @@ impl Lowerer<'_, '_> {
         };
         let first =
             self.value(Low::Load(Access { ordering, ..Access::default() }), &[address], word);
-        let (attempt, write, done) =
-            (self.new_block(&[word]), self.new_block(&[]), self.new_block(&[]));
+        let attempt = self.new_block(&[word]);
+        let write = self.new_block(&[]);
+        let done = self.new_block(&[]);
         self.jump(attempt, &[first]);
         let expected = self.switch_to(attempt)[0];
         let old = self.with_bits_of(expected, ty);

@@ -1,24 +1,24 @@
 //! Labels, and where EXIT, CYCLE and RETURN go.
 
-use crate::context::{Landing, Lowerer};
+use crate::context::{Destination, Lowerer};
 use ferrotran_ir::{self as ir, Block, Build, Low, Target, Value};
 use ferrotran_sema::program::{Body, ConstructId, Label, LoopKind, Stmt, StmtKind};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Branches {
-    pub(super) labels: FxHashMap<Label, Landing>,
-    pub(super) exits: FxHashMap<ConstructId, Landing>,
-    pub(super) cycles: FxHashMap<ConstructId, Landing>,
+    pub(super) labels: FxHashMap<Label, Destination>,
+    pub(super) exits: FxHashMap<ConstructId, Destination>,
+    pub(super) cycles: FxHashMap<ConstructId, Destination>,
     /// Its block takes the number of an alternate return.
-    pub(super) return_to: Option<Landing>,
+    pub(super) return_to: Option<Destination>,
 }
 
 impl<'p> Lowerer<'_, 'p> {
     /// Runs the statements of a procedure, from the label of an ENTRY if there is one. Gives the
     /// number of the alternate return.
     pub fn run_body(&mut self, body: &'p Body, start: Option<Label>) -> Value {
-        let exit = self.landing(&[ir::Type::I32]);
+        let exit = self.new_destination(&[ir::Type::I32]);
         self.branches.return_to = Some(exit);
         self.place_labels(&body.statements);
         if let Some(label) = start {
@@ -36,8 +36,8 @@ impl<'p> Lowerer<'_, 'p> {
         for statement in statements {
             match &statement.kind {
                 StmtKind::Label(label) => {
-                    let landing = self.landing(&[]);
-                    self.branches.labels.insert(*label, landing);
+                    let destination = self.new_destination(&[]);
+                    self.branches.labels.insert(*label, destination);
                 }
                 StmtKind::If { arms, otherwise, .. } => {
                     arms.iter()
@@ -52,11 +52,11 @@ impl<'p> Lowerer<'_, 'p> {
                         .chain([default])
                         .for_each(|body| self.place_labels(body));
                 }
-                StmtKind::Do(it)
-                    if it.entered_from_outside
-                        || matches!(it.kind, LoopKind::Forever | LoopKind::While(_)) =>
+                StmtKind::Do(do_loop)
+                    if do_loop.entered_from_outside
+                        || matches!(do_loop.kind, LoopKind::Forever | LoopKind::While(_)) =>
                 {
-                    self.place_labels(&it.body);
+                    self.place_labels(&do_loop.body);
                 }
                 _ => {}
             }
@@ -65,7 +65,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// A construct that EXIT can leave; `body` is given its end.
     pub fn construct(&mut self, id: ConstructId, body: impl FnOnce(&mut Self, Block)) {
-        let end = self.landing(&[]);
+        let end = self.new_destination(&[]);
         self.branches.exits.insert(id, end);
         body(self, end.block);
         self.enter(end.block);
@@ -73,29 +73,33 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Statements that a CYCLE of this loop leaves.
     pub fn cycled_statements(&mut self, id: ConstructId, statements: &'p [Stmt]) {
-        let next = self.landing(&[]);
+        let next = self.new_destination(&[]);
         self.branches.cycles.insert(id, next);
         self.closed_statements(statements);
         self.enter(next.block);
     }
 
-    fn label(&mut self, label: Label) -> Option<Landing> {
-        let landing = self.branches.labels.get(&label).copied();
-        if landing.is_none() {
+    fn label(&mut self, label: Label) -> Option<Destination> {
+        let destination = self.branches.labels.get(&label).copied();
+        if destination.is_none() {
             self.error(format!(
                 "label {} is inside a construct that cannot be entered from here",
                 label.0
             ));
         }
-        landing
+        destination
     }
 
     pub fn go_to_label(&mut self, label: Label) {
-        self.label(label).inspect(|&landing| self.go_to(landing, &[]));
+        if let Some(destination) = self.label(label) {
+            self.go_to(destination, &[]);
+        }
     }
 
     pub fn go_to_label_if(&mut self, condition: Value, label: Label) {
-        self.label(label).inspect(|&landing| self.go_to_if(condition, landing));
+        if let Some(destination) = self.label(label) {
+            self.go_to_if(condition, destination);
+        }
     }
 
     /// Falls through if no value matches.
@@ -103,7 +107,7 @@ impl<'p> Lowerer<'_, 'p> {
         let arms = labels
             .iter()
             .filter_map(|&(value, label)| {
-                self.label(label).map(|landing| (value.into(), self.way_to(landing)))
+                self.label(label).map(|destination| (value.into(), self.way_to(destination)))
             })
             .collect();
         self.switch(selector, arms);

@@ -55,7 +55,9 @@ impl Lowerer<'_, '_> {
         mask: Option<&Expr>,
         body: &[Stmt],
     ) -> bool {
-        let (mut targets, mut expressions, mut simple) = (Vec::new(), Vec::new(), true);
+        let mut targets = Vec::new();
+        let mut expressions = Vec::new();
+        let mut simple = true;
         let mut note = |node| match node {
             Node::Stmt(Stmt { kind: StmtKind::Assign { target, .. }, .. }) => targets.push(target),
             Node::Stmt(Stmt {
@@ -65,7 +67,9 @@ impl Lowerer<'_, '_> {
             Node::Expr(expr) => expressions.push(expr),
             _ => {}
         };
-        mask.inspect(|mask| mask.walk(&mut note));
+        if let Some(mask) = mask {
+            mask.walk(&mut note);
+        }
         Stmt::walk_all(body, &mut note);
         let calls = expressions.iter().any(|expr| matches!(expr.kind, ExprKind::Call(_)));
         let has_pointers =
@@ -98,13 +102,15 @@ impl Lowerer<'_, '_> {
             let value = self.convert(value, ir::Type::I64);
             self.store_at(address, 8 * position, value);
         }
-        mask_offset
-            .inspect(|&offset| self.store_at(address, 8 * tuples.indices.len() as u64, offset));
+        if let Some(offset) = mask_offset {
+            self.store_at(address, 8 * tuples.indices.len() as u64, offset);
+        }
     }
 
     /// Runs `body` for each record of a buffer, which must not grow meanwhile.
     fn each_record(&mut self, buffer: Buffer, size: i64, body: impl FnOnce(&mut Self, Value)) {
-        let ((data, bytes), size) = (self.contents(buffer), self.i64(size));
+        let (data, bytes) = self.contents(buffer);
+        let size = self.i64(size);
         let count = self.div(bytes, size);
         self.repeat(count, |this, position| {
             let address = this.index(data, position, size);
@@ -121,10 +127,8 @@ impl Lowerer<'_, '_> {
                 this.bind_private_index(index, value);
             }
             let mask = tuples.masks.map(|masks| {
-                let ((data, _), offset) = (
-                    this.contents(masks),
-                    this.load_at(tuple, 8 * tuples.indices.len() as u64, ir::Type::I64),
-                );
+                let (data, _) = this.contents(masks);
+                let offset = this.load_at(tuple, 8 * tuples.indices.len() as u64, ir::Type::I64);
                 this.offset(data, offset)
             });
             body(this, mask);
@@ -132,7 +136,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn mask_view(&mut self, address: Option<Value>, model: Value) -> Option<Value> {
-        let (size, extents) = (self.size_of(MASK), self.extents(model));
+        let size = self.size_of(MASK);
+        let extents = self.extents(model);
         address.map(|address| self.dense_view(address, size, &[], &extents))
     }
 
@@ -190,12 +195,12 @@ impl Lowerer<'_, '_> {
             });
             self.each_tuple(&pending, |this, within| {
                 let mut condition = this.operand(condition);
-                let (within, count) =
-                    (this.mask_view(within, condition.value), this.element_count(condition.value));
+                let within = this.mask_view(within, condition.value);
+                let count = this.element_count(condition.value);
                 for (side, wanted) in [(&control, true), (&rest, false)] {
                     let Some(masks) = side.masks else { continue };
-                    let (mask, (_, offset)) =
-                        (this.narrow_mask(within, condition, wanted), this.contents(masks));
+                    let mask = this.narrow_mask(within, condition, wanted);
+                    let (_, offset) = this.contents(masks);
                     let address = this.extend(masks, count);
                     let Some(kept) = this.mask_view(Some(address), mask) else { continue };
                     this.initialise_with(kept, mask, MASK);
@@ -216,8 +221,9 @@ impl Lowerer<'_, '_> {
         target_size: Value,
         size: Value,
     ) -> Value {
-        let (entry_size, (_, offset), rounded) =
-            (self.i64(ENTRY_SIZE), self.contents(postponed.values), self.plus(size, 15));
+        let entry_size = self.i64(ENTRY_SIZE);
+        let (_, offset) = self.contents(postponed.values);
+        let rounded = self.plus(size, 15);
         let entry = self.extend(postponed.entries, entry_size);
         for (field, position) in [target, target_size, offset, size].into_iter().zip(0..) {
             self.store_at(entry, 8 * position, field);
@@ -232,9 +238,10 @@ impl Lowerer<'_, '_> {
         self.each_record(postponed.entries, ENTRY_SIZE, |this, entry| {
             let [target_size, offset, size] =
                 [8, 16, 24].map(|offset| this.load_at(entry, offset, ir::Type::I64));
-            let (target, value) = (this.load(entry, ir::Type::Ptr), this.offset(values, offset));
-            let (target, value) =
-                (this.view(target, target_size, &[]), this.view(value, size, &[]));
+            let target = this.load(entry, ir::Type::Ptr);
+            let value = this.offset(values, offset);
+            let target = this.view(target, target_size, &[]);
+            let value = this.view(value, size, &[]);
             body(this, target, value);
         });
     }
@@ -243,18 +250,18 @@ impl Lowerer<'_, '_> {
     fn postpone_elements(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) -> Postponed {
         let postponed = Postponed { entries: self.buffer(), values: self.buffer() };
         self.each_tuple(tuples, |this, mask| {
-            let (source, storage) = (this.evaluate(value), this.variable(target));
+            let source = this.evaluate(value);
+            let storage = this.variable(target);
             let source = this.addressable_string(source, value.ty);
-            let (mask, extents) = (this.mask_view(mask, storage), this.extents(storage));
-            let (target_size, size) =
-                (this.size_of_element(storage, target.ty), this.size_of_element(source, value.ty));
+            let mask = this.mask_view(mask, storage);
+            let extents = this.extents(storage);
+            let target_size = this.size_of_element(storage, target.ty);
+            let size = this.size_of_element(source, value.ty);
             this.each_element(Loop::default(), &extents, |this, subscripts| {
                 let selected = this.is_selected(mask, subscripts);
                 this.when(selected, |this| {
-                    let (element, place) = (
-                        this.element_of(source, value.ty, subscripts),
-                        this.element_variable(storage, target.ty, subscripts),
-                    );
+                    let element = this.element_of(source, value.ty, subscripts);
+                    let place = this.element_variable(storage, target.ty, subscripts);
                     let address = this.address_of(place);
                     let saved = this.postpone(postponed, address, target_size, size);
                     let saved = this.laid_out(saved, value.ty, size, &[], &[]);
@@ -270,9 +277,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn listed_assignment(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
-        let (postponed, ty) = (self.postpone_elements(tuples, target, value), target.ty);
+        let postponed = self.postpone_elements(tuples, target, value);
+        let ty = target.ty;
         self.each_postponed(postponed, |this, target, value| {
-            let (target, saved) = (this.scalar_of_view(target, ty), this.scalar_of_view(value, ty));
+            let target = this.scalar_of_view(target, ty);
+            let saved = this.scalar_of_view(value, ty);
             let value = this.read(saved, ty);
             this.assign_value(target, value, ty, None);
             this.destroy(saved, ty);
@@ -281,40 +290,42 @@ impl Lowerer<'_, '_> {
 
     /// Each value waits on the heap, and its descriptor in the list.
     fn listed_reallocation(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
-        let (postponed, ty) =
-            (Postponed { entries: self.buffer(), values: self.buffer() }, target.ty);
+        let postponed = Postponed { entries: self.buffer(), values: self.buffer() };
+        let ty = target.ty;
         self.each_tuple(tuples, |this, _| {
             let (source, lower) = this.evaluate_with_bounds(value);
-            let Some(holder) = this.holder(target) else { return };
-            let size = holder.size.unwrap_or_else(|| this.element_size(source));
+            let Some(descriptor) = this.descriptor_of(target) else { return };
+            let size = descriptor.size.unwrap_or_else(|| this.element_size(source));
             let extents = this.extents(source);
             let bytes = this.dense_bytes(size, &extents);
             let address = this.heap(bytes);
             let copy = this.laid_out(address, ty, size, &lower, &extents);
             this.initialise_with(copy, source, ty);
-            let (copy, room) =
-                (this.as_view(copy, ty), this.bytes(descriptor::size(extents.len(), true)));
-            let saved = this.postpone(postponed, holder.address, room, room);
+            let copy = this.as_view(copy, ty);
+            let room = this.bytes(descriptor::size(extents.len(), true));
+            let saved = this.postpone(postponed, descriptor.address, room, room);
             this.store_descriptor(saved, copy, ty, descriptor::Attribute::Other);
         });
         self.each_postponed(postponed, |this, place, saved| {
-            let (address, saved) = (this.base(place), this.base(saved));
-            let holder = match target.kind {
-                ExprKind::Variable(id) => this.variable_holder(id),
+            let address = this.base(place);
+            let saved = this.base(saved);
+            let descriptor = match target.kind {
+                ExprKind::Variable(id) => this.variable_descriptor(id),
                 _ => this.object_of(target).map(|object| {
                     let size = this.declared_size(object, None);
-                    this.holder_at(address, object, size, 0)
+                    this.descriptor_at(address, object, size, 0)
                 }),
             };
-            let Some(holder) = holder else { return };
-            let object = Object { shape: Shape::Deferred(value.rank), ..holder.object.clone() };
+            let Some(descriptor) = descriptor else { return };
+            let object = Object { shape: Shape::Deferred(value.rank), ..descriptor.object.clone() };
             let mut copy = this.load_descriptor(saved, &object);
-            let (lower, base) = (this.lower_bounds(copy), this.base(copy));
+            let lower = this.lower_bounds(copy);
+            let base = this.base(copy);
             if value.rank == 0 && !carries_size(ty) {
                 copy = base;
             }
             let source = this.read(copy, ty);
-            this.assign_reallocating(&holder, source, lower);
+            this.assign_reallocating(&descriptor, source, lower);
             this.destroy(copy, ty);
             this.free(base);
         });
@@ -344,19 +355,21 @@ impl Lowerer<'_, '_> {
         let postponed = Postponed { entries: self.buffer(), values: self.buffer() };
         self.each_tuple(tuples, |this, _| {
             let data = this.pointer_target(bounds, target);
-            let Some(mut holder) = this.holder(pointer) else { return };
-            let size = this.bytes(if crate::variable::descriptor::is_bare(holder.object) {
+            let Some(mut descriptor) = this.descriptor_of(pointer) else { return };
+            let size = this.bytes(if crate::variable::descriptor::is_bare(descriptor.object) {
                 8
             } else {
                 descriptor::size(pointer.rank.into(), pointer.ty.is_polymorphic())
             });
-            let saved = this.postpone(postponed, holder.address, size, size);
-            this.copy_bytes(saved, holder.address, size);
-            holder.address = saved;
-            this.point(&holder, data);
+            let saved = this.postpone(postponed, descriptor.address, size, size);
+            this.copy_bytes(saved, descriptor.address, size);
+            descriptor.address = saved;
+            this.point(&descriptor, data);
         });
         self.each_postponed(postponed, |this, target, value| {
-            let (to, from, size) = (this.base(target), this.base(value), this.element_size(value));
+            let to = this.base(target);
+            let from = this.base(value);
+            let size = this.element_size(value);
             this.copy_bytes(to, from, size);
         });
     }

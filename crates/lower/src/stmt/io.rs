@@ -2,7 +2,7 @@
 
 use crate::call::convention::dummies;
 use crate::context::types::{is_string, type_code};
-use crate::context::{Landing, Lowerer};
+use crate::context::{Destination, Lowerer};
 use ferrotran_abi::Routine;
 use ferrotran_abi::io::{NO_PARENT, Operand, Specifier, Statement, handled, status};
 use ferrotran_ir::{self as ir, Build, Loop, Predicate, Value};
@@ -17,7 +17,7 @@ struct Transfer<'s> {
     context: Value,
     reads: bool,
     /// Where to go when an item fails, if the program goes on after that.
-    failure: Option<Landing>,
+    failure: Option<Destination>,
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -44,10 +44,10 @@ impl<'p> Lowerer<'_, 'p> {
             for (routine, arguments) in settings {
                 this.runtime(routine, &[&[context], &arguments[..]].concat());
             }
-            io.namelist
-                .as_ref()
-                .inspect(|namelist| this.describe_namelist(context, namelist, &io.defined));
-            let failure = (mask != 0 && !io.items.is_empty()).then(|| this.landing(&[]));
+            if let Some(namelist) = &io.namelist {
+                this.describe_namelist(context, namelist, &io.defined);
+            }
+            let failure = (mask != 0 && !io.items.is_empty()).then(|| this.new_destination(&[]));
             let transfer = Transfer {
                 defined: &io.defined,
                 context,
@@ -56,7 +56,9 @@ impl<'p> Lowerer<'_, 'p> {
             };
             this.transfer_step(transfer, Routine::IoStart, &[]);
             this.transfer_items(transfer, &io.items);
-            failure.inspect(|failure| this.enter(failure.block));
+            if let Some(failure) = failure {
+                this.enter(failure.block);
+            }
             this.runtime_value(Routine::IoEnd, &[context])
         });
         for (label, _, code) in branches {
@@ -103,7 +105,8 @@ impl<'p> Lowerer<'_, 'p> {
     fn text_from_element(&mut self, element: &Expr) -> Option<[Value; 2]> {
         let ExprKind::Subscript { base, .. } = &element.kind else { return None };
         let count = self.program.constant_size(base).filter(|_| element.rank == 0)?;
-        let (array, start) = (self.variable(base), self.variable(element));
+        let array = self.variable(base);
+        let start = self.variable(element);
         let [first, here] =
             [self.base(array), start].map(|address| self.bitcast(address, ir::Type::I64));
         let end = self.plus(first, (count * self.program.size_of(element.ty)) as i64);
@@ -137,7 +140,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn transfer_data(&mut self, transfer: Transfer, data: Value, ty: Type) {
-        let defined = transfer.defined.iter().find(|it| it.ty == ty);
+        let defined = transfer.defined.iter().find(|defined| defined.ty == ty);
         match (self.ty(data), ty) {
             (ir::Type::Value(1..), _)
             | (ir::Type::View(1..), Type::Derived(_) | Type::Class(_)) => {
@@ -166,9 +169,10 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    /// Its code, and the dummy that takes the item.
+    /// The code of a procedure for defined I/O, and the dummy that takes the item.
     fn io_procedure(&mut self, data: Value, defined: &DefinedIo) -> (Value, Option<&'p Variable>) {
-        let (program, procedure) = (self.program, &self.program.procedures[defined.procedure]);
+        let program = self.program;
+        let procedure = &self.program.procedures[defined.procedure];
         let code = match defined.slot {
             Some(slot) => {
                 let record = self.dynamic_type(data);
@@ -199,7 +203,9 @@ impl<'p> Lowerer<'_, 'p> {
                 && !component.object.automatic
             {
                 let name = &component.name;
-                return self.error(format!("a structure cannot be read or written whole, as its component `{name}` is allocatable or a pointer"));
+                let why = format!("its component `{name}` is allocatable or a pointer");
+                return self
+                    .error(format!("a structure cannot be read or written whole, as {why}"));
             }
             let data = self.select_component(address, ty, index);
             visit(self, &component.name, data, component.object.ty);
@@ -207,11 +213,12 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn describe_namelist(&mut self, context: Value, namelist: &Namelist, defined: &[DefinedIo]) {
-        let (specifier, [name, length]) =
-            (self.i32(Specifier::Namelist as i32), self.static_text(&namelist.name));
+        let specifier = self.i32(Specifier::Namelist as i32);
+        let [name, length] = self.static_text(&namelist.name);
         self.runtime(Routine::IoSetString, &[context, specifier, name, length]);
         for (name, id) in &namelist.variables {
-            let (data, parent) = (self.whole_variable(*id), self.i32(NO_PARENT));
+            let data = self.whole_variable(*id);
+            let parent = self.i32(NO_PARENT);
             self.describe_namelist_object(
                 (context, defined),
                 parent,
@@ -230,10 +237,11 @@ impl<'p> Lowerer<'_, 'p> {
         data: Value,
         ty: Type,
     ) {
-        let ([name, length], descriptor) = (self.static_text(name), self.describe(data, ty));
+        let [name, length] = self.static_text(name);
+        let descriptor = self.describe(data, ty);
         let handle = self
             .runtime_value(Routine::IoNamelistObject, &[context, parent, name, length, descriptor]);
-        if let Some(defined) = defined.iter().find(|it| it.ty == ty) {
+        if let Some(defined) = defined.iter().find(|defined| defined.ty == ty) {
             let (code, dummy) = self.io_procedure(data, defined);
             let record = match dummy.map(|dummy| dummy.object.ty) {
                 Some(class @ Type::Class(_)) => {
@@ -248,7 +256,9 @@ impl<'p> Lowerer<'_, 'p> {
         let mut is_parent =
             ty.derived().is_some_and(|id| self.program.derived_types[id].parent.is_some());
         self.each_component(first, ty, |this, name, data, ty| {
-            let mark = if std::mem::take(&mut is_parent) { "+" } else { "" };
+            // The runtime knows the parent component, which comes first, by this mark.
+            let mark = if is_parent { "+" } else { "" };
+            is_parent = false;
             this.describe_namelist_object(
                 (context, defined),
                 handle,

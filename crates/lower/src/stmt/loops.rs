@@ -7,14 +7,14 @@ use ferrotran_ir::{self as ir, Binary, Build, Order, Predicate, Range, Value};
 use ferrotran_sema::program::{Concurrent, Expr, Loop, LoopControl, LoopKind, Storage, VariableId};
 
 impl<'p> Lowerer<'_, 'p> {
-    pub fn do_construct(&mut self, it: &'p Loop) {
-        match &it.kind {
-            LoopKind::Forever => self.open_loop(it, |this| this.bool(true), |_| {}),
+    pub fn do_construct(&mut self, do_loop: &'p Loop) {
+        match &do_loop.kind {
+            LoopKind::Forever => self.open_loop(do_loop, |this| this.bool(true), |_| {}),
             LoopKind::While(condition) => {
-                self.open_loop(it, |this| this.condition(condition), |_| {})
+                self.open_loop(do_loop, |this| this.condition(condition), |_| {})
             }
-            LoopKind::Counted(control) if it.entered_from_outside => {
-                self.reenterable_loop(it, control)
+            LoopKind::Counted(control) if do_loop.entered_from_outside => {
+                self.reenterable_loop(do_loop, control)
             }
             LoopKind::Counted(control) => {
                 let mut attributes = ir::Loop { order: self.loop_order(), ..ir::Loop::default() };
@@ -24,40 +24,42 @@ impl<'p> Lowerer<'_, 'p> {
                         .indices
                         .push(self.program.variables[control.variable].name.clone());
                 }
-                self.counted_loop(control, attributes, |this| this.iteration(it));
+                self.counted_loop(control, attributes, |this| this.iteration(do_loop));
             }
-            LoopKind::Concurrent(header) => self.concurrent_loop(it, header),
+            LoopKind::Concurrent(header) => self.concurrent_loop(do_loop, header),
         }
     }
 
     /// The body of a loop that has a region of its own.
-    pub fn iteration(&mut self, it: &'p Loop) {
-        self.cycled_statements(it.id, &it.body);
+    pub fn iteration(&mut self, do_loop: &'p Loop) {
+        self.cycled_statements(do_loop.id, &do_loop.body);
     }
 
     /// A loop made of branches, in the current region.
     fn open_loop(
         &mut self,
-        it: &'p Loop,
+        do_loop: &'p Loop,
         goes_on: impl FnOnce(&mut Self) -> Value,
         advance: impl FnOnce(&mut Self),
     ) {
-        let (test, body, next) = (self.new_block(&[]), self.new_block(&[]), self.landing(&[]));
-        self.branches.cycles.insert(it.id, next);
+        let test = self.new_block(&[]);
+        let body = self.new_block(&[]);
+        let next = self.new_destination(&[]);
+        self.branches.cycles.insert(do_loop.id, next);
         self.enter(test);
         let condition = goes_on(self);
-        self.branch(condition, body, self.branches.exits[&it.id].block);
+        self.branch(condition, body, self.branches.exits[&do_loop.id].block);
         self.switch_to(body);
-        self.statements(&it.body);
+        self.statements(&do_loop.body);
         self.enter(next.block);
         advance(self);
         self.jump(test, &[]);
         self.go_on_unreached();
     }
 
-    /// Its state is kept in memory that is reserved on entry to the region, since no value
-    /// dominates a body that is entered from outside.
-    fn reenterable_loop(&mut self, it: &'p Loop, control: &LoopControl) {
+    /// A counted loop that a GO TO may enter. No value dominates its body, so its count and step are
+    /// in memory that is reserved on entry to the region.
+    fn reenterable_loop(&mut self, do_loop: &'p Loop, control: &LoopControl) {
         let state = self.alloca_at_region_entry(32, 16);
         let range = self.loop_range(control);
         self.store(state, range.count);
@@ -68,9 +70,9 @@ impl<'p> Lowerer<'_, 'p> {
             let left = this.load(state, ir::Type::I64);
             this.compare_with(Predicate::Greater, left, 0)
         };
-        self.open_loop(it, goes_on, |this| {
-            let (left, step) =
-                (this.load(state, ir::Type::I64), this.load_at(state, 16, this.ty(range.step)));
+        self.open_loop(do_loop, goes_on, |this| {
+            let left = this.load(state, ir::Type::I64);
+            let step = this.load_at(state, 16, this.ty(range.step));
             let left = this.plus(left, -1);
             this.store(state, left);
             this.advance(control.variable, step);
@@ -78,7 +80,8 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn alloca_at_region_entry(&mut self, size: u64, align: u64) -> Value {
-        let (block, location) = (self.current_block(), self.builder.location);
+        let block = self.current_block();
+        let location = self.builder.location;
         let function = &mut self.builder.function;
         let op = function.add_op(
             ir::Low::Alloca(ir::Slot { size, align, shared: false, local: 0 }).into(),
@@ -109,8 +112,9 @@ impl<'p> Lowerer<'_, 'p> {
             let value = self.scope(|this| this.evaluate(limit));
             self.convert(value, ty)
         };
-        let (start, end, step) =
-            (limit(&control.start), limit(&control.end), control.step.as_ref().map(limit));
+        let start = limit(&control.start);
+        let end = limit(&control.end);
+        let step = control.step.as_ref().map(limit);
         let step = step.unwrap_or_else(|| self.number(ty, 1.0));
         self.check_step(step);
         let wide = if ty.is_integer() && ty.size() < 8 { ir::Type::I64 } else { ty };
@@ -233,23 +237,23 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
-    fn concurrent_loop(&mut self, it: &'p Loop, header: &Concurrent) {
+    fn concurrent_loop(&mut self, do_loop: &'p Loop, header: &Concurrent) {
         // A variable of unspecified locality may be written and then read by each iteration, so
         // the iterations are independent only if analysis says so.
         self.index_space(self.loop_order(), &header.indices, None, |this| {
-            this.concurrent_iteration(it, Some(header))
+            this.concurrent_iteration(do_loop, Some(header))
         });
     }
 
     /// An iteration, with the mask and locality of a DO CONCURRENT if it is one.
-    pub fn concurrent_iteration(&mut self, it: &'p Loop, header: Option<&Concurrent>) {
-        let Some(header) = header else { return self.iteration(it) };
+    pub fn concurrent_iteration(&mut self, do_loop: &'p Loop, header: Option<&Concurrent>) {
+        let Some(header) = header else { return self.iteration(do_loop) };
         let selected = self.condition_or(header.mask.as_ref(), true);
         self.when(selected, |this| {
             this.scope(|this| {
                 header.local.iter().for_each(|&variable| this.privatise(variable, false));
                 header.local_init.iter().for_each(|&variable| this.privatise(variable, true));
-                this.iteration(it);
+                this.iteration(do_loop);
             })
         });
     }

@@ -36,7 +36,8 @@ impl Lowerer<'_, '_> {
         condition: Operand,
         wanted: bool,
     ) -> Value {
-        let (size, extents) = (self.size_of(MASK), self.extents(condition.value));
+        let size = self.size_of(MASK);
+        let extents = self.extents(condition.value);
         self.elemental(size, &extents, |this, subscripts| {
             let candidate = this.is_selected(within, subscripts);
             let chosen = this.choose_one(candidate, |this, candidate| {
@@ -54,7 +55,8 @@ impl Lowerer<'_, '_> {
         for (position, (condition, body)) in arms.iter().enumerate() {
             let mut control = pending;
             if let Some(condition) = condition {
-                let (condition, is_last) = (self.operand(condition), position + 1 == arms.len());
+                let condition = self.operand(condition);
+                let is_last = position + 1 == arms.len();
                 let mut mask = self.narrow_mask(pending, condition, true);
                 // A mask that serves one assignment needs no storage.
                 if !(is_last && matches!(body[..], [Stmt { kind: StmtKind::Assign { .. }, .. }])) {
@@ -86,7 +88,8 @@ impl Lowerer<'_, '_> {
                 };
                 self.when(is_needed, |this| {
                     this.scope(|this| {
-                        let (source, storage) = (this.evaluate(value), this.variable(target));
+                        let source = this.evaluate(value);
+                        let storage = this.variable(target);
                         this.check_assignment(target, storage, source);
                         this.check_operands(&[&[storage], mask.as_slice()].concat());
                         this.assign_value(storage, source, target.ty, mask);

@@ -13,7 +13,7 @@ pub(crate) mod masked;
 pub use branches::Branches;
 
 use crate::context::types::is_string;
-use crate::context::{Landing, Lowerer};
+use crate::context::{Destination, Lowerer};
 use crate::expr::designator::has_vector_subscript;
 use crate::variable::Binding;
 use ferrotran_abi::Routine;
@@ -66,15 +66,18 @@ impl<'p> Lowerer<'_, 'p> {
             StmtKind::If { id, arms, otherwise } => self.construct(*id, |this, end| {
                 for (condition, body) in arms {
                     this.at(condition.span);
-                    let (condition, taken, skipped) =
-                        (this.condition(condition), this.new_block(&[]), this.new_block(&[]));
+                    let condition = this.condition(condition);
+                    let taken = this.new_block(&[]);
+                    let skipped = this.new_block(&[]);
                     this.branch(condition, taken, skipped);
                     this.arm(taken, body, end);
                     this.switch_to(skipped);
                 }
                 this.statements(otherwise);
             }),
-            StmtKind::Do(it) => self.construct(it.id, |this, _| this.do_construct(it)),
+            StmtKind::Do(do_loop) => {
+                self.construct(do_loop.id, |this, _| this.do_construct(do_loop))
+            }
             StmtKind::Select { id, selector, cases, default } => {
                 self.construct(*id, |this, end| this.select_case(selector, cases, default, end))
             }
@@ -150,8 +153,8 @@ impl<'p> Lowerer<'_, 'p> {
         if is_variable {
             self.note_selector(name, selector);
         }
-        if let Some(holder) = self.assumed_rank(selector) {
-            return self.bind_at_rank(name, &holder);
+        if let Some(descriptor) = self.assumed_rank(selector) {
+            return self.bind_at_rank(name, &descriptor);
         }
         let mut data =
             if is_variable { self.variable(selector) } else { self.in_own_memory(selector) };
@@ -169,11 +172,12 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn select_case(&mut self, selector: &Expr, cases: &'p [Case], default: &'p [Stmt], end: Block) {
-        let starts: Vec<Landing> = cases.iter().map(|_| self.landing(&[])).collect();
+        let starts: Vec<Destination> = cases.iter().map(|_| self.new_destination(&[])).collect();
         self.scope(|this| {
             let value = this.evaluate(selector);
             let value = this.addressable_string(value, selector.ty);
-            let (mut listed, mut compared) = (Vec::new(), Vec::new());
+            let mut listed = Vec::new();
+            let mut compared = Vec::new();
             for (case, &start) in cases.iter().zip(&starts) {
                 for range in &case.ranges {
                     match [&range.0, &range.1]
@@ -215,28 +219,22 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn halt(&mut self, how: Halt, code: Option<&Expr>, quiet: Option<&Expr>) {
-        let (form, code) = match code {
-            None => (0, Vec::new()),
+        let (pause, stop, code) = match code {
+            None => (Routine::Pause, Routine::Stop, Vec::new()),
             Some(code) if is_string(code.ty) => {
                 let text = self.evaluate_text(code);
-                (2, vec![text.address, text.length])
+                (Routine::PauseString, Routine::StopString, vec![text.address, text.length])
             }
-            Some(code) => (1, vec![self.index_value(code)]),
+            Some(code) => {
+                (Routine::PauseInteger, Routine::StopInteger, vec![self.index_value(code)])
+            }
         };
         if how == Halt::Pause {
-            return self.runtime(
-                [Routine::Pause, Routine::PauseInteger, Routine::PauseString][form],
-                &code,
-            );
+            return self.runtime(pause, &code);
         }
         let quiet = self.condition_or(quiet, false);
-        let flags = [
-            self.i32((how == Halt::ErrorStop).into()),
-            self.convert_unsigned(quiet, ir::Type::I32),
-        ];
-        self.runtime(
-            [Routine::Stop, Routine::StopInteger, Routine::StopString][form],
-            &[&flags[..], &code].concat(),
-        );
+        let is_error = self.i32((how == Halt::ErrorStop).into());
+        let quiet = self.convert_unsigned(quiet, ir::Type::I32);
+        self.runtime(stop, &[&[is_error, quiet], &code[..]].concat());
     }
 }

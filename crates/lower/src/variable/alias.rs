@@ -11,7 +11,7 @@ pub struct Aliasing {
     /// The variables that internal procedures reach.
     host_associated: FxHashSet<VariableId>,
     /// These two describe the selector of each associate name that stands for a variable.
-    selector_homes: FxHashMap<VariableId, Home>,
+    selector_roots: FxHashMap<VariableId, AliasRoot>,
     selector_paths: FxHashMap<VariableId, Path>,
 }
 
@@ -32,7 +32,7 @@ impl Aliasing {
 
 /// Where a designator's storage lies. That of an associate name is its selector's.
 #[derive(Clone, Copy, Default)]
-struct Home {
+struct AliasRoot {
     variable: Option<VariableId>,
     /// A pointer may lead to it.
     is_target: bool,
@@ -43,9 +43,9 @@ struct Home {
     is_anywhere: bool,
 }
 
-impl Home {
-    fn may_overlap(self, other: Home) -> bool {
-        let reaches = |a: Home, b: Home| a.is_anywhere || a.is_any_target && b.is_target;
+impl AliasRoot {
+    fn may_overlap(self, other: AliasRoot) -> bool {
+        let reaches = |a: AliasRoot, b: AliasRoot| a.is_anywhere || a.is_any_target && b.is_target;
         self.variable.is_some() && self.variable == other.variable
             || self.is_equivalenced && other.is_equivalenced
             || reaches(self, other)
@@ -70,7 +70,7 @@ impl Path {
 impl Lowerer<'_, '_> {
     /// Notes that an associate name stands for this variable.
     pub fn note_selector(&mut self, name: VariableId, selector: &Expr) {
-        self.aliasing.selector_homes.insert(name, self.home_of(selector));
+        self.aliasing.selector_roots.insert(name, self.alias_root_of(selector));
         if let Some(path) = self.path_of(selector) {
             self.aliasing.selector_paths.insert(name, path);
         }
@@ -123,25 +123,27 @@ impl Lowerer<'_, '_> {
     /// It is declared a pointer, as a variable, component or function result.
     fn is_pointer(&self, part: &Expr) -> bool {
         let object = self.program.whole_object(part).or(self.program.result_object(part));
-        object.is_some_and(|it| it.indirection == Indirection::Pointer)
+        object.is_some_and(|object| object.indirection == Indirection::Pointer)
     }
 
-    fn home_of(&self, designator: &Expr) -> Home {
-        let mut home = designator.root_variable().map_or(Home::default(), |id| self.home(id));
+    fn alias_root_of(&self, designator: &Expr) -> AliasRoot {
+        let mut root =
+            designator.root_variable().map_or(AliasRoot::default(), |id| self.alias_root(id));
         if designator.with_bases().any(|part| self.is_pointer(part)) {
-            (home.is_target, home.is_any_target) = (true, true);
+            root.is_target = true;
+            root.is_any_target = true;
         }
-        home
+        root
     }
 
     /// It is an associate name of something that a pointer may lead to.
     pub fn names_a_target(&self, id: VariableId) -> bool {
-        self.aliasing.selector_homes.get(&id).is_some_and(|home| home.is_target)
+        self.aliasing.selector_roots.get(&id).is_some_and(|root| root.is_target)
     }
 
-    fn home(&self, id: VariableId) -> Home {
+    fn alias_root(&self, id: VariableId) -> AliasRoot {
         let variable = &self.program.variables[id];
-        self.aliasing.selector_homes.get(&id).copied().unwrap_or(Home {
+        self.aliasing.selector_roots.get(&id).copied().unwrap_or(AliasRoot {
             variable: Some(id),
             is_target: variable.target,
             is_any_target: variable.target && matches!(variable.storage, Storage::Dummy(_)),
@@ -153,16 +155,16 @@ impl Lowerer<'_, '_> {
     /// `part` is a whole variable or a pointer, and storing into `target` may change its data.
     pub fn may_hold(&self, part: &Expr, target: &Expr) -> bool {
         (matches!(part.kind, ExprKind::Variable(_)) || self.is_pointer(part))
-            && self.home_of(part).may_overlap(self.home_of(target))
+            && self.alias_root_of(part).may_overlap(self.alias_root_of(target))
     }
 
     /// A procedure can reach the designator's storage without being given it.
     pub fn is_exposed(&self, designator: &Expr) -> bool {
-        let home = self.home_of(designator);
+        let root = self.alias_root_of(designator);
         let is_shared = |id| {
             matches!(self.program.variables[id].storage, Storage::InArea { .. })
                 || self.aliasing.is_host_associated(id)
         };
-        home.is_target || home.is_anywhere || home.variable.is_some_and(is_shared)
+        root.is_target || root.is_anywhere || root.variable.is_some_and(is_shared)
     }
 }

@@ -3,18 +3,18 @@
 
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::Binding;
-use crate::variable::descriptor::{Holder, has_deferred_length, is_bare};
+use crate::variable::descriptor::{DescriptorRef, has_deferred_length, is_bare};
 use ferrotran_abi::descriptor::{self, Attribute, DIM_SIZE, DIMS_OFFSET, MAX_RANK};
 use ferrotran_abi::target::POINTER_SIZE;
 use ferrotran_ir::{self as ir, Build, Descriptor, Stored, Value};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Shape, Type, VariableId};
 
 impl<'p> Lowerer<'_, 'p> {
-    /// The holder of an expression, if it has an assumed rank.
-    pub fn assumed_rank(&mut self, expr: &Expr) -> Option<Holder<'p>> {
+    /// The descriptor of an expression, if it has an assumed rank.
+    pub fn assumed_rank(&mut self, expr: &Expr) -> Option<DescriptorRef<'p>> {
         match expr.kind {
             ExprKind::Variable(id) if self.program.is_assumed_rank(expr) => {
-                self.variable_holder(id)
+                self.variable_descriptor(id)
             }
             _ => None,
         }
@@ -36,33 +36,35 @@ impl<'p> Lowerer<'_, 'p> {
         self.plus(dimensions, DIMS_OFFSET as i64)
     }
 
-    pub fn held_at_any_rank(&mut self, holder: &Holder) -> Value {
+    pub fn data_at_any_rank(&mut self, descriptor: &DescriptorRef) -> Value {
         let wide = self.alloca(descriptor::size(MAX_RANK, true), descriptor::ALIGN);
-        let (one, count) = (self.i64(1), self.bytes(MAX_RANK as u64 * DIM_SIZE / 8));
+        let one = self.i64(1);
+        let count = self.bytes(MAX_RANK as u64 * DIM_SIZE / 8);
         self.repeat(count, |this, position| {
-            let (first, step) = (this.offset_by(wide, DIMS_OFFSET), this.i64(8));
+            let first = this.offset_by(wide, DIMS_OFFSET);
+            let step = this.i64(8);
             let field = this.index(first, position, step);
             this.store(field, one);
         });
-        let rank = self.rank_in(holder.address);
+        let rank = self.rank_in(descriptor.address);
         let size = self.size_for_rank(rank);
-        self.copy_bytes(wide, holder.address, size);
+        self.copy_bytes(wide, descriptor.address, size);
         let load = Descriptor::Load(Stored::default());
         let mut view = self.value(load, &[wide], ir::Type::View(MAX_RANK as u8));
-        if holder.object.indirection == Indirection::Direct {
+        if descriptor.object.indirection == Indirection::Direct {
             view = self.rebound(view, &[one; MAX_RANK]);
         }
-        if !holder.object.ty.is_polymorphic() {
+        if !descriptor.object.ty.is_polymorphic() {
             return view;
         }
-        let addendum = self.offset(holder.address, size);
+        let addendum = self.offset(descriptor.address, size);
         let record = self.load(addendum, ir::Type::Ptr);
         self.store_at(wide, descriptor::addendum_offset(MAX_RANK), record);
         self.with_addendum(view, wide)
     }
 
     /// Gives a descriptor of the greatest rank, if it is there, the rank of `model`.
-    pub fn narrow_descriptor(&mut self, wide: Value, model: &Holder) {
+    pub fn narrow_descriptor(&mut self, wide: Value, model: &DescriptorRef) {
         let exists = self.is_nonzero(wide);
         self.when(exists, |this| {
             let rank = this.rank_in(model.address);
@@ -79,33 +81,35 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// A complete descriptor of an allocatable or pointer, for an assumed-rank dummy that is one too.
-    pub fn describe_holder(&mut self, holder: &Holder, may_change: bool) -> Value {
-        if matches!(holder.object.shape, Shape::AssumedRank) {
-            return holder.address;
+    pub fn whole_descriptor(&mut self, descriptor: &DescriptorRef, may_change: bool) -> Value {
+        if matches!(descriptor.object.shape, Shape::AssumedRank) {
+            return descriptor.address;
         }
-        let data = self.held(holder);
-        if !is_bare(holder.object) {
+        let data = self.data_of(descriptor);
+        if !is_bare(descriptor.object) {
             // A static one is all zeros until it first holds something.
-            self.hold(holder, data);
-            return holder.address;
+            self.set_data(descriptor, data);
+            return descriptor.address;
         }
-        let ty = holder.object.ty;
-        let (described, view) =
-            (self.alloca(descriptor::size(0, true), descriptor::ALIGN), self.as_view(data, ty));
+        let ty = descriptor.object.ty;
+        let described = self.alloca(descriptor::size(0, true), descriptor::ALIGN);
+        let view = self.as_view(data, ty);
         let attribute =
-            if holder.is_pointer() { Attribute::Pointer } else { Attribute::Allocatable };
+            if descriptor.is_pointer() { Attribute::Pointer } else { Attribute::Allocatable };
         self.store_descriptor(described, view, ty, attribute);
         if may_change {
-            let operands = vec![holder.address, described, self.bytes(POINTER_SIZE)];
+            let operands = vec![descriptor.address, described, self.bytes(POINTER_SIZE)];
             self.defer(Cleanup::Op(ir::Low::Copy(ir::Transfer::default()).into(), operands));
         }
         described
     }
 
     /// Binds the name of a block of SELECT RANK.
-    pub fn bind_at_rank(&mut self, name: VariableId, selector: &Holder) {
-        let (object, data) = (&self.program.variables[name].object, self.held(selector));
-        let (base, size) = (self.base(data), self.size_of_element(data, object.ty));
+    pub fn bind_at_rank(&mut self, name: VariableId, selector: &DescriptorRef) {
+        let object = &self.program.variables[name].object;
+        let data = self.data_of(selector);
+        let base = self.base(data);
+        let size = self.size_of_element(data, object.ty);
         let binding = match object.shape {
             _ if object.indirection != Indirection::Direct
                 || matches!(object.shape, Shape::AssumedRank) =>
@@ -126,23 +130,24 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     /// What INTENT(OUT) does.
-    pub fn reset_at_any_rank(&mut self, holder: &Holder) {
-        let (ty, data) = (holder.object.ty, self.held(holder));
+    pub fn reset_at_any_rank(&mut self, descriptor: &DescriptorRef) {
+        let ty = descriptor.object.ty;
+        let data = self.data_of(descriptor);
         let exists = self.exists(data);
         self.when(exists, |this| {
             if this.program.is_finalised(ty) {
-                let (typed, rank) =
-                    (this.retyped(data, ty, Type::Unlimited), this.rank_in(holder.address));
+                let typed = this.retyped(data, ty, Type::Unlimited);
+                let rank = this.rank_in(descriptor.address);
                 this.finalise_polymorphic(typed, rank);
             } else {
                 this.destroy(data, ty);
             }
-            if holder.object.indirection == Indirection::Direct {
+            if descriptor.object.indirection == Indirection::Direct {
                 return this.initialise(data, ty);
             }
             let base = this.base(data);
             this.free(base);
-            this.nullify(holder);
+            this.nullify(descriptor);
         });
     }
 }

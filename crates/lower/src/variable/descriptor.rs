@@ -10,19 +10,20 @@ use ferrotran_sema::program::{
     Expr, ExprKind, Indirection, Length, Object, Shape, Type, Variable, VariableId,
 };
 
-/// An allocatable or pointer itself, as opposed to its data.
+/// The descriptor of an allocatable or pointer, where it lies in memory. That of a bare scalar is
+/// only the address of its data; see [`is_bare`].
 #[derive(Clone, Copy)]
-pub struct Holder<'p> {
+pub struct DescriptorRef<'p> {
     pub address: Value,
     pub object: &'p Object,
     /// The bytes in an element, unless the length is deferred.
     pub size: Option<Value>,
-    /// Its name, if what is allocated for it is allocated on the device too.
-    pub mirrored: Option<&'p str>,
+    /// The variable's name, if what is allocated for it is allocated on the device too.
+    pub resident_name: Option<&'p str>,
     owner: Owner,
 }
 
-/// It is stored as an address, with no descriptor.
+/// An allocatable or pointer with this declaration is stored as the address of its data alone.
 pub fn is_bare(object: &Object) -> bool {
     matches!(object.shape, Shape::Scalar) && !carries_size(object.ty)
 }
@@ -32,7 +33,7 @@ pub fn has_deferred_length(object: &Object) -> bool {
     matches!(object.length, Some(Length::Deferred)) || object.ty.is_polymorphic()
 }
 
-impl Holder<'_> {
+impl DescriptorRef<'_> {
     pub fn is_pointer(&self) -> bool {
         self.object.indirection == Indirection::Pointer
     }
@@ -40,59 +41,66 @@ impl Holder<'_> {
 
 impl<'p> Lowerer<'_, 'p> {
     /// `component` tells a component from the others in the same variable.
-    pub fn holder_at(
+    pub fn descriptor_at(
         &self,
         address: Value,
         object: &'p Object,
         size: Option<Value>,
         component: u32,
-    ) -> Holder<'p> {
+    ) -> DescriptorRef<'p> {
         let owner = if object.indirection == Indirection::Pointer {
             Owner::Pointer
         } else {
             Owner::Allocatable(component)
         };
         let size = size.filter(|_| !object.ty.is_polymorphic());
-        Holder { address, object, size, mirrored: None, owner }
+        DescriptorRef { address, object, size, resident_name: None, owner }
     }
 
-    pub fn variable_holder(&mut self, id: VariableId) -> Option<Holder<'p>> {
-        let Variable { name, object, mirrored, .. } = &self.program.variables[id];
+    pub fn variable_descriptor(&mut self, id: VariableId) -> Option<DescriptorRef<'p>> {
+        let Variable { name, object, is_device_resident, .. } = &self.program.variables[id];
         match self.binding(id) {
             Binding::Indirect { address, size } => {
-                let mirrored = (*mirrored && !self.is_in_compute_region()).then_some(name.as_str());
-                Some(Holder { mirrored, ..self.holder_at(address, object, size, 0) })
+                let resident_name =
+                    (*is_device_resident && !self.is_in_compute_region()).then_some(name.as_str());
+                Some(DescriptorRef {
+                    resident_name,
+                    ..self.descriptor_at(address, object, size, 0)
+                })
             }
             Binding::Resolved(data) => {
-                let (address, size) =
-                    (self.empty_holder(object), self.size_of_element(data, object.ty));
-                let holder = Holder {
+                let address = self.empty_descriptor(object);
+                let size = self.size_of_element(data, object.ty);
+                let descriptor = DescriptorRef {
                     address,
                     object,
                     size: Some(size),
-                    mirrored: None,
+                    resident_name: None,
                     owner: Owner::Pointer,
                 };
-                self.hold(&holder, data);
-                Some(holder)
+                self.set_data(&descriptor, data);
+                Some(descriptor)
             }
             _ => None,
         }
     }
 
     /// A component of the structure at `address`, if it is allocatable or a pointer.
-    pub fn component_holder(&mut self, address: Value, ty: Type, index: u32) -> Option<Holder<'p>> {
+    pub fn component_descriptor(
+        &mut self,
+        address: Value,
+        ty: Type,
+        index: u32,
+    ) -> Option<DescriptorRef<'p>> {
         let component = self.component(ty, index);
         if component.object.indirection == Indirection::Direct {
             return None;
         }
         let address = self.address_of(address);
-        let (address, size) = (
-            self.offset_by(address, component.offset),
-            self.declared_size(&component.object, None),
-        );
+        let address = self.offset_by(address, component.offset);
+        let size = self.declared_size(&component.object, None);
         // Two components with one number only lose an optimisation.
-        Some(self.holder_at(address, &component.object, size, index + 1))
+        Some(self.descriptor_at(address, &component.object, size, index + 1))
     }
 
     /// The declaration of what an expression names or returns as a whole, if it has one.
@@ -114,25 +122,25 @@ impl<'p> Lowerer<'_, 'p> {
         self.object_of(expr).map_or(Indirection::Direct, |object| object.indirection)
     }
 
-    /// The allocatable or pointer that an expression is. Nothing is evaluated if it is neither.
-    pub fn holder(&mut self, expr: &Expr) -> Option<Holder<'p>> {
+    /// The descriptor of an expression that is allocatable or a pointer. No other is evaluated.
+    pub fn descriptor_of(&mut self, expr: &Expr) -> Option<DescriptorRef<'p>> {
         match &expr.kind {
             _ if self.indirection_of(expr) == Indirection::Direct => None,
-            ExprKind::Variable(id) => self.variable_holder(*id),
+            ExprKind::Variable(id) => self.variable_descriptor(*id),
             ExprKind::Component { base, index } => {
                 let address = self.in_memory(base);
-                self.component_holder(address, base.ty, *index)
+                self.component_descriptor(address, base.ty, *index)
             }
-            ExprKind::Call(call) => self.call_for_holder(call),
+            ExprKind::Call(call) => self.call_for_descriptor(call),
             _ => None,
         }
     }
 
-    /// A new allocatable or pointer that holds nothing.
-    pub fn empty_holder(&mut self, object: &Object) -> Value {
+    /// The address of a new descriptor that refers to no data.
+    pub fn empty_descriptor(&mut self, object: &Object) -> Value {
         if is_bare(object) {
-            let (address, null) =
-                (self.alloca(POINTER_SIZE + object.cobound_bytes(), POINTER_SIZE), self.null());
+            let address = self.alloca(POINTER_SIZE + object.cobound_bytes(), POINTER_SIZE);
+            let null = self.null();
             self.store(address, null);
             return address;
         }
@@ -144,20 +152,26 @@ impl<'p> Lowerer<'_, 'p> {
         let address =
             self.alloca(descriptor::size(rank, true) + object.cobound_bytes(), descriptor::ALIGN);
         let zero = self.i64(0);
-        let holder = Holder { address, object, size: None, mirrored: None, owner: Owner::Pointer };
-        let (null, size) =
-            (self.null(), self.bytes(self.program.element_size(object).unwrap_or(0)));
+        let descriptor = DescriptorRef {
+            address,
+            object,
+            size: None,
+            resident_name: None,
+            owner: Owner::Pointer,
+        };
+        let null = self.null();
+        let size = self.bytes(self.program.element_size(object).unwrap_or(0));
         let size = self.size_of_nothing(size, object.ty);
         let nothing = self.dense_view(null, size, &[], &vec![zero; object.shape.rank().into()]);
-        self.hold(&holder, nothing);
+        self.set_data(&descriptor, nothing);
         address
     }
 
-    pub fn cobound_address(&mut self, holder: &Holder, position: u64) -> Value {
-        let (end, _) = self.program.storage_of(holder.object).unwrap_or_default();
+    pub fn cobound_address(&mut self, descriptor: &DescriptorRef, position: u64) -> Value {
+        let (end, _) = self.program.storage_of(descriptor.object).unwrap_or_default();
         self.offset_by(
-            holder.address,
-            end.saturating_sub(holder.object.cobound_bytes()) + 8 * position,
+            descriptor.address,
+            end.saturating_sub(descriptor.object.cobound_bytes()) + 8 * position,
         )
     }
 
@@ -209,21 +223,21 @@ impl<'p> Lowerer<'_, 'p> {
         address
     }
 
-    /// The data that a holder has now.
-    pub fn held(&mut self, holder: &Holder) -> Value {
-        let object = holder.object;
+    /// The data that an allocatable or pointer has now.
+    pub fn data_of(&mut self, descriptor: &DescriptorRef) -> Value {
+        let object = descriptor.object;
         if matches!(object.shape, Shape::AssumedRank) {
-            return self.held_at_any_rank(holder);
+            return self.data_at_any_rank(descriptor);
         }
-        let stored = Stored { bare: is_bare(object), ..self.stored(object, holder.owner) };
+        let stored = Stored { bare: is_bare(object), ..self.stored(object, descriptor.owner) };
         let view = self.value(
             Descriptor::Load(stored),
-            &[holder.address],
+            &[descriptor.address],
             ir::Type::View(object.shape.rank()),
         );
-        match holder.size {
+        match descriptor.size {
             _ if stored.bare => self.base(view),
-            _ if object.ty.is_polymorphic() => self.with_addendum(view, holder.address),
+            _ if object.ty.is_polymorphic() => self.with_addendum(view, descriptor.address),
             // The declared length holds even while nothing is allocated.
             Some(size) if stored.size == 0 => {
                 let zero = self.i64(0);
@@ -233,8 +247,9 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    pub fn hold(&mut self, holder: &Holder, data: Value) {
-        let object = holder.object;
+    /// Makes an allocatable or pointer refer to this data, with its bounds and dynamic type.
+    pub fn set_data(&mut self, descriptor: &DescriptorRef, data: Value) {
+        let object = descriptor.object;
         let attribute = if object.indirection == Indirection::Pointer {
             Attribute::Pointer
         } else {
@@ -246,26 +261,26 @@ impl<'p> Lowerer<'_, 'p> {
             bare: is_bare(object),
         };
         let view = self.as_view(data, object.ty);
-        self.op(Descriptor::Store(header), &[holder.address, view], &[]);
+        self.op(Descriptor::Store(header), &[descriptor.address, view], &[]);
         if object.ty.is_polymorphic() {
-            self.store_addendum(holder.address, view);
+            self.store_addendum(descriptor.address, view);
         }
     }
 
     /// Changes only where the data lies.
-    pub fn hold_base(&mut self, holder: &Holder, base: Value) {
+    pub fn set_base(&mut self, descriptor: &DescriptorRef, base: Value) {
         let zero = self.i64(0);
         let view = self.view(base, zero, &[]);
         self.op(
             Descriptor::Store(Header { bare: true, ..Header::default() }),
-            &[holder.address, view],
+            &[descriptor.address, view],
             &[],
         );
     }
 
-    pub fn nullify(&mut self, holder: &Holder) {
+    pub fn nullify(&mut self, descriptor: &DescriptorRef) {
         let null = self.null();
-        self.hold_base(holder, null);
+        self.set_base(descriptor, null);
     }
 
     /// The data has an address: it is present, allocated or associated.

@@ -24,7 +24,8 @@ impl Lowerer<'_, '_> {
         let name = self.stem_of(id);
         let home = self.zeroed_global(format!("{name}.home"), size, align);
         let taken = self.zeroed_global(format!("{name}.taken"), 4, 4);
-        let (flag, yes) = (self.symbol(taken.clone()), self.i32(1));
+        let flag = self.symbol(taken.clone());
+        let yes = self.i32(1);
         let exchange = ir::Atomic { update: AtomicUpdate::Exchange, ordering: Ordering::Acquire };
         let before = self.value(Low::Atomic(exchange), &[flag, yes], ir::Type::I32);
         let was_taken = self.is_nonzero(before);
@@ -33,7 +34,9 @@ impl Lowerer<'_, '_> {
             if was_taken { this.heap(bytes) } else { this.symbol(home.clone()) }
         });
         let release = self.helper(format!("{name}.release"), &[ir::Type::Ptr], |this, address| {
-            let (home, flag, no) = (this.symbol(home), this.symbol(taken), this.i32(0));
+            let home = this.symbol(home);
+            let flag = this.symbol(taken);
+            let no = this.i32(0);
             let is_home = this.compare(Predicate::Equal, address[0], home);
             this.choose(is_home, |this, is_home| {
                 if is_home {
@@ -67,7 +70,7 @@ impl Lowerer<'_, '_> {
         self.when(is_fresh, |this| this.statements(std::slice::from_ref(preset)));
     }
 
-    /// The copies of a procedure for its ENTRY statements get the same one.
+    /// The name finds an existing global, so the copies of a procedure for its ENTRY statements share it.
     fn zeroed_global(&mut self, name: String, size: u64, align: u64) -> Symbol {
         let symbol = Symbol::from(name);
         let global = Global { size, align, ..Global::default() };

@@ -19,7 +19,8 @@ use ferrotran_sema::program::{
     AreaClass, Convention, Indirection, Length, Object, Shape, Storage, Type, VariableId,
 };
 
-/// Half of a thread's usual stack. Threads and recursion keep such a variable from being static.
+/// Half of a thread's usual stack. A larger variable that cannot be static, because of threads or
+/// recursion, goes on the heap.
 const TOO_LARGE_FOR_STACK: u64 = 4 << 20;
 
 impl Lowerer<'_, '_> {
@@ -53,7 +54,7 @@ impl Lowerer<'_, '_> {
         self.declare_as(id, storage, false)
     }
 
-    /// For the data that a pointer leads to.
+    /// As `declare`, for the data that a pointer leads to.
     pub fn declare_pointee(&mut self, id: VariableId, storage: Value) -> Value {
         self.declare_as(id, storage, true)
     }
@@ -64,8 +65,9 @@ impl Lowerer<'_, '_> {
         if self.bindings.are_callees && matches!(variable.storage, Storage::Dummy(_)) {
             return storage;
         }
-        let (first_area, results) =
-            (program.variables.len(), program.variables.len() + program.areas.len());
+        // Alias groups are numbered: the variables, then the areas, then one for all results.
+        let first_area = program.variables.len();
+        let results = program.variables.len() + program.areas.len();
         let (group, is_static) = match variable.storage {
             Storage::InArea { area: area_id, .. } => {
                 let area = &program.areas[area_id];
@@ -215,8 +217,12 @@ impl Lowerer<'_, '_> {
                     _ => self.declare_fresh(id),
                 }
                 if let Some(allocation) = self.program.allocations.get(&id) {
-                    let room = self.room_of(allocation);
-                    self.privatise_in(id, crate::variable::private::FirstValue::Default, room);
+                    let copy_storage = self.storage_from(allocation);
+                    self.privatise_in(
+                        id,
+                        crate::variable::private::FirstValue::Default,
+                        copy_storage,
+                    );
                 }
             }
             Storage::InArea { area: area_id, .. }
@@ -248,19 +254,19 @@ impl Lowerer<'_, '_> {
             return self.adopt(id, data);
         }
         let size = self.declared_size(object, None);
-        self.declare_fresh_holder(id, size);
+        self.declare_fresh_descriptor(id, size);
     }
 
     /// Binds an allocatable or pointer to a new one that holds nothing.
-    fn declare_fresh_holder(&mut self, id: VariableId, size: Option<Value>) {
+    fn declare_fresh_descriptor(&mut self, id: VariableId, size: Option<Value>) {
         let object = &self.program.variables[id].object;
-        let address = self.empty_holder(object);
+        let address = self.empty_descriptor(object);
         let address = self.declare(id, address);
         self.bind(id, Binding::Indirect { address, size });
-        if let (Indirection::Allocatable, Some(holder)) =
-            (object.indirection, self.variable_holder(id))
+        if let (Indirection::Allocatable, Some(descriptor)) =
+            (object.indirection, self.variable_descriptor(id))
         {
-            self.defer(Cleanup::Deallocate(holder));
+            self.defer(Cleanup::Deallocate(descriptor));
         }
     }
 
@@ -288,8 +294,9 @@ impl Lowerer<'_, '_> {
             | Binding::Resolved(data)
             | Binding::Index { address: data, .. } => data,
             Binding::Indirect { address, size } => {
-                let holder = self.holder_at(address, &self.program.variables[id].object, size, 0);
-                self.held(&holder)
+                let descriptor =
+                    self.descriptor_at(address, &self.program.variables[id].object, size, 0);
+                self.data_of(&descriptor)
             }
         }
     }

@@ -9,7 +9,7 @@ use ferrotran_sema::program::{Indirection, Type, VariableId};
 
 /// Where a copy lies.
 #[derive(Clone, Copy)]
-pub enum Room {
+pub enum CopyStorage {
     /// In the procedure's frame, if it fits.
     Stack,
     /// It may outlive the procedure's call.
@@ -35,49 +35,53 @@ impl Lowerer<'_, '_> {
         self.privatise_in(
             id,
             if copies { FirstValue::Copied } else { FirstValue::Default },
-            Room::Stack,
+            CopyStorage::Stack,
         );
     }
 
     /// The copy of an absent argument is absent.
-    pub fn privatise_in(&mut self, id: VariableId, start: FirstValue, room: Room) {
+    pub fn privatise_in(&mut self, id: VariableId, start: FirstValue, copy_storage: CopyStorage) {
         let object = &self.program.variables[id].object;
-        let (ty, present, null) = (object.ty, self.is_present(id), self.null());
-        if let Some(mut original) = self.variable_holder(id) {
-            let mut address = self.empty_holder(object);
+        let ty = object.ty;
+        let present = self.is_present(id);
+        let null = self.null();
+        if let Some(mut original) = self.variable_descriptor(id) {
+            let mut address = self.empty_descriptor(object);
             original.address = self.select(present, original.address, address);
-            let data = self.held(&original);
-            if !matches!(room, Room::Stack) {
+            let data = self.data_of(&original);
+            if !matches!(copy_storage, CopyStorage::Stack) {
                 let rank = object.shape.rank().into();
                 let bytes =
                     self.bytes(if is_bare(object) { 8 } else { descriptor::size(rank, true) });
-                let empty = std::mem::replace(
-                    &mut address,
-                    self.reserve_in(room, bytes, descriptor::ALIGN),
-                );
+                let empty = address;
+                address = self.reserve_in(copy_storage, bytes, descriptor::ALIGN);
                 self.copy_bytes(address, empty, bytes);
             }
             let address = self.declare(id, address);
-            let holder = self.holder_at(address, object, original.size, 0);
+            let descriptor = self.descriptor_at(address, object, original.size, 0);
             let address = self.select(present, address, null);
             self.bind(id, Binding::Indirect { address, size: original.size });
             if object.indirection == Indirection::Pointer {
-                return self.point(&holder, (start != FirstValue::Default).then_some(data));
+                return self.point(&descriptor, (start != FirstValue::Default).then_some(data));
             }
-            self.defer(Cleanup::Deallocate(holder));
+            self.defer(Cleanup::Deallocate(descriptor));
             let allocated = self.exists(data);
             return self.when(allocated, |this| {
-                let copy = this.allocate_like(&holder, data);
+                let copy = this.allocate_like(&descriptor, data);
                 this.start_copy(copy, data, start, ty);
             });
         }
         let data = self.whole_variable(id);
-        let (size, lower, extents) =
-            (self.size_of_element(data, ty), self.lower_bounds(data), self.extents(data));
-        let (bytes, align) = (self.dense_bytes(size, &extents), self.program.align_of(ty).max(1));
-        let address = match (room, self.known(bytes)) {
-            (Room::Stack, Some(bytes)) if extents.is_empty() => self.alloca(bytes as u64, align),
-            _ => self.reserve_in(room, bytes, align),
+        let size = self.size_of_element(data, ty);
+        let lower = self.lower_bounds(data);
+        let extents = self.extents(data);
+        let bytes = self.dense_bytes(size, &extents);
+        let align = self.program.align_of(ty).max(1);
+        let address = match (copy_storage, self.known(bytes)) {
+            (CopyStorage::Stack, Some(bytes)) if extents.is_empty() => {
+                self.alloca(bytes as u64, align)
+            }
+            _ => self.reserve_in(copy_storage, bytes, align),
         };
         let copy = self.laid_out(address, ty, size, &lower, &extents);
         self.choose(present, |this, present| {
@@ -92,15 +96,20 @@ impl Lowerer<'_, '_> {
     }
 
     /// Storage that lasts to the end of the scope.
-    pub fn reserve_in(&mut self, room: Room, bytes: Value, least_align: u64) -> Value {
-        match room {
-            Room::Stack => self.temporary(bytes),
-            Room::Heap => {
+    pub fn reserve_in(
+        &mut self,
+        copy_storage: CopyStorage,
+        bytes: Value,
+        least_align: u64,
+    ) -> Value {
+        match copy_storage {
+            CopyStorage::Stack => self.temporary(bytes),
+            CopyStorage::Heap => {
                 let address = self.heap(bytes);
                 self.defer(Cleanup::Call("free".into(), address));
                 address
             }
-            Room::Allocator { handle, align } => {
+            CopyStorage::Allocator { handle, align } => {
                 let operands =
                     [self.bytes(align.max(least_align)), self.at_least(bytes, 1), handle];
                 let address = self.value(OpenMp::Allocate, &operands, ir::Type::Ptr);

@@ -8,7 +8,8 @@ impl Analyser<'_> {
         let is_for_c = self.program.procedures[body.procedure].convention == Convention::C;
         for &id in &body.variables {
             let variable = &self.program.variables[id];
-            let (object, Passing { intent, value, .. }) = (&variable.object, variable.passing());
+            let object = &variable.object;
+            let Passing { intent, value, .. } = variable.passing();
             let may_have_gaps = matches!(object.shape, Shape::Assumed(_) | Shape::AssumedRank)
                 || object.indirection == Indirection::Pointer;
             let why = if value && intent.is_written() {
@@ -33,9 +34,11 @@ impl Analyser<'_> {
 
     /// Bounds and lengths are worked out on entry (F2018 10.1.11).
     fn check_specification(&self, variable: &Variable) {
-        let (object, mut reads) = (&variable.object, Vec::new());
+        let object = &variable.object;
+        let mut reads = Vec::new();
         if let Shape::Explicit(bounds) = &object.shape {
-            let limits = bounds.iter().flat_map(|it| [&it.lower].into_iter().chain(&it.upper));
+            let limits =
+                bounds.iter().flat_map(|bounds| [&bounds.lower].into_iter().chain(&bounds.upper));
             limits.for_each(|limit| certain_reads(limit, &mut reads));
         }
         if let Some(Length::Explicit(length)) = &object.length {
@@ -47,7 +50,10 @@ impl Analyser<'_> {
             let source = &self.program.variables[id];
             // The host's arguments may have got a value since.
             if own(id).is_none_or(|scope| {
-                self[scope].symbols.get(&variable.name).is_none_or(|it| it.span != variable.span)
+                self[scope]
+                    .symbols
+                    .get(&variable.name)
+                    .is_none_or(|symbol| symbol.span != variable.span)
             }) {
                 continue;
             }
@@ -58,7 +64,8 @@ impl Analyser<'_> {
                 }
                 _ => continue,
             };
-            let (name, source) = (&variable.name, &source.name);
+            let name = &variable.name;
+            let source = &source.name;
             self.error(
                 read.span,
                 format!("the size of `{name}` cannot depend on `{source}`, which {why}"),

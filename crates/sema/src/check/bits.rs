@@ -15,7 +15,8 @@ impl Analyser<'_> {
             _ => return,
         };
         if integer.as_constant().is_none()
-            && let Some(value) = count.as_integer().filter(|it| !(lowest..=highest).contains(it))
+            && let Some(value) =
+                count.as_integer().filter(|value| !(lowest..=highest).contains(value))
         {
             let ty = self.describe(integer.ty);
             let message =

@@ -16,10 +16,10 @@ impl Analyser<'_> {
                 _ => None,
             });
             let places: FxHashMap<&str, Span> =
-                named.iter().map(|it| (&*it.text, it.span)).collect();
+                named.iter().map(|name| (&*name.text, name.span)).collect();
             let specifics: Vec<(&Procedure, Span)> = specifics
-                .filter(|it| it.dummies.is_some())
-                .filter_map(|it| Some((it, *places.get(&*it.name)?)))
+                .filter(|specific| specific.dummies.is_some())
+                .filter_map(|specific| Some((specific, *places.get(&*specific.name)?)))
                 .collect();
             self.check_specifics(name, &specifics);
         }
@@ -28,7 +28,8 @@ impl Analyser<'_> {
     pub fn check_specifics(&self, generic: &str, specifics: &[(&Procedure, Span)]) {
         let mut seen = FxHashMap::default();
         for &(procedure, span) in specifics {
-            let (name, dummies) = (&procedure.name, self.dummies_of(procedure));
+            let name = &procedure.name;
+            let dummies = self.dummies_of(procedure);
             if let Some(need) = operator_need(generic, procedure, &dummies) {
                 self.error(span, format!("to define `{generic}`, `{name}` must {need}"));
                 continue;
@@ -89,7 +90,7 @@ fn operator_need(
     procedure: &Procedure,
     dummies: &[&Variable],
 ) -> Option<&'static str> {
-    let is_written = |it: &&Variable| it.passing().intent.is_written();
+    let is_written = |dummy: &&Variable| dummy.passing().intent.is_written();
     if let Some(operator) = generic.strip_prefix("operator(") {
         if procedure.result.is_none() || !(1..=2).contains(&dummies.len()) {
             return Some("be a function of one or two arguments");

@@ -50,7 +50,8 @@ impl Analyser<'_> {
         }
         let mut pairs = self.dummies_of(given).into_iter().zip(self.dummies_of(wanted));
         pairs.find_map(|(dummy, model)| {
-            let (own, model) = (dummy.passing(), model.passing());
+            let own = dummy.passing();
+            let model = model.passing();
             let how = match own.intent.is_written() && model.intent == Intent::In {
                 true => "may be changed, but should be INTENT(IN)",
                 false if own.value && !model.value => "should not have VALUE",
@@ -79,7 +80,8 @@ impl Analyser<'_> {
         let mut pairs = self.dummies_of(given).into_iter().zip(self.dummies_of(wanted));
         pairs.find_map(|(Variable { name, object, .. }, Variable { object: model, .. })| {
             object.ty.category().zip(model.ty.category())?;
-            let is_sequence = |it: &Object| matches!(it.shape, Shape::Explicit(_) | Shape::Scalar);
+            let is_sequence =
+                |object: &Object| matches!(object.shape, Shape::Explicit(_) | Shape::Scalar);
             let (is, wanted) = if object.ty != model.ty {
                 (self.describe(object.ty), self.describe(model.ty))
             } else if object.shape.rank() != model.shape.rank()

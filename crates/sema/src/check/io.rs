@@ -24,8 +24,12 @@ fn constant_text(expr: &Expr) -> Option<&[u32]> {
 
 impl Analyser<'_> {
     pub(super) fn check_specifiers(&self, io: &Io) {
-        let find =
-            |wanted: Specifier| io.specifiers.iter().find(|it| it.0 == wanted).map(|it| &it.1);
+        let find = |wanted: Specifier| {
+            io.specifiers
+                .iter()
+                .find(|&&(specifier, _)| specifier == wanted)
+                .map(|(_, value)| value)
+        };
         if let (Some(advance), Some(_)) = (find(Specifier::Advance), find(Specifier::ListDirected))
         {
             self.error(advance.span, "ADVANCE= needs a format other than `*`, such as '(a)'");
@@ -52,7 +56,9 @@ impl Analyser<'_> {
             Diagnostic::warning(span, format!("this {statement} will fail, as {why}"))
                 .named("io-errors")
         };
-        let lacks = |specifiers: [Specifier; 2]| specifiers.iter().all(|&it| find(it).is_none());
+        let lacks = |specifiers: [Specifier; 2]| {
+            specifiers.iter().all(|&specifier| find(specifier).is_none())
+        };
         if let Some(unit) = find(Specifier::Newunit)
             && lacks([Specifier::File, Specifier::Status])
         {
@@ -72,7 +78,8 @@ impl Analyser<'_> {
                 && let word = word.trim_end().to_lowercase()
                 && !known.contains(&&*word)
             {
-                let (keyword, choices) = (specifier.keyword().to_uppercase(), known.join(", "));
+                let keyword = specifier.keyword().to_uppercase();
+                let choices = known.join(", ");
                 let warning =
                     will_fail(value.span, &format!("{keyword}= must be one of {choices}"));
                 self.report(warning.suggesting(&word, known.iter().copied()));

@@ -35,7 +35,9 @@ impl<'a> Analyser<'a> {
                 Stmt::walk_all(&body.statements, &mut |node| {
                     self.check_values(node);
                     self.check_extensions(node);
-                    node.as_call().inspect(|call| self.check_arguments(call));
+                    if let Some(call) = node.as_call() {
+                        self.check_arguments(call);
+                    }
                 });
                 if is_complete && self.options.optional_warnings {
                     self.warn_of_unused(body);

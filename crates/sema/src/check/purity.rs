@@ -32,10 +32,10 @@ impl Analyser<'_> {
         Stmt::walk_all(&body.statements, &mut |node| {
             let (place, body) = match node {
                 Node::Stmt(Stmt { kind: StmtKind::Forall { body, .. }, .. }) => ("a FORALL", body),
-                Node::Stmt(Stmt { kind: StmtKind::Do(it), .. })
-                    if matches!(it.kind, LoopKind::Concurrent(_)) =>
+                Node::Stmt(Stmt { kind: StmtKind::Do(do_loop), .. })
+                    if matches!(do_loop.kind, LoopKind::Concurrent(_)) =>
                 {
-                    ("a DO CONCURRENT", &it.body)
+                    ("a DO CONCURRENT", &do_loop.body)
                 }
                 _ => return,
             };
@@ -82,8 +82,8 @@ impl Analyser<'_> {
         };
         for &id in &body.variables {
             let variable = &self.program.variables[id];
-            let (Variable { name, object, .. }, Passing { intent, value, .. }) =
-                (variable, variable.passing());
+            let Variable { name, object, .. } = variable;
+            let Passing { intent, value, .. } = variable.passing();
             let is_plain_dummy = matches!(variable.storage, Storage::Dummy(_))
                 && !value
                 && object.indirection != Indirection::Pointer
@@ -114,8 +114,10 @@ impl Analyser<'_> {
                     return refuse(statement.span, "it cannot STOP; ERROR STOP is allowed");
                 }
                 StmtKind::Io(io) => {
-                    let is_internal =
-                        io.specifiers.iter().any(|it| it.0 == Specifier::InternalUnit);
+                    let is_internal = io
+                        .specifiers
+                        .iter()
+                        .any(|&(specifier, _)| specifier == Specifier::InternalUnit);
                     if !is_internal && io.statement != Statement::InquireLength {
                         refuse(
                             statement.span,
@@ -127,16 +129,22 @@ impl Analyser<'_> {
                 StmtKind::Block { variables, .. } => return own.extend(variables),
                 StmtKind::Assign { target, .. }
                 | StmtKind::PointerAssign { pointer: target, .. } => vec![target],
-                StmtKind::Allocate(it) => it.objects.iter().map(|it| &it.0).collect(),
+                StmtKind::Allocate(allocate) => {
+                    allocate.objects.iter().map(|(object, _)| object).collect()
+                }
                 StmtKind::Deallocate { objects, .. } => objects.iter().collect(),
                 StmtKind::Call { call, .. } => {
-                    let is_written = |it: &Variable| it.passing().intent.is_written();
+                    let is_written = |dummy: &Variable| dummy.passing().intent.is_written();
                     let arguments = self.program.changeable_arguments(call);
-                    arguments.filter(|it| it.1.is_some_and(is_written)).map(|it| it.0).collect()
+                    arguments
+                        .filter(|(_, dummy)| dummy.is_some_and(is_written))
+                        .map(|(actual, _)| actual)
+                        .collect()
                 }
                 _ => return,
             };
-            for (target, id) in changed.into_iter().filter_map(|it| Some((it, it.root_variable()?)))
+            for (target, id) in
+                changed.into_iter().filter_map(|target| Some((target, target.root_variable()?)))
             {
                 let variable = &self.program.variables[id];
                 let is_outer =

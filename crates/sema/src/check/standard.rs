@@ -48,8 +48,11 @@ impl<'a> Analyser<'a> {
                 signature
                     .bind
                     .iter()
-                    .for_each(|it| self.require(it.span, Some(("BIND(C)", Since(2003)))));
-                signature.result_type.iter().for_each(|it| self.require(it.span, type_feature(it)));
+                    .for_each(|bind| self.require(bind.span, Some(("BIND(C)", Since(2003)))));
+                signature
+                    .result_type
+                    .iter()
+                    .for_each(|type_spec| self.require(type_spec.span, type_feature(type_spec)));
                 let is_impure = signature.prefixes.contains(&ast::Prefix::Impure);
                 self.require(unit.span, is_impure.then_some(("IMPURE", Since(2008))));
             }
@@ -73,7 +76,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn check_order(&self, body: &[ast::Stmt]) {
-        let (mut first_implicit, mut first_declaration) = (None, None);
+        let mut first_implicit = None;
+        let mut first_declaration = None;
         for statement in body {
             let Syntax::Spec(spec) = &statement.kind else { continue };
             let (message, earlier) = match **spec {
@@ -173,7 +177,7 @@ impl<'a> Analyser<'a> {
         };
         match node {
             Node::Stmt(Stmt { kind, span }) => self.require(*span, match kind {
-                StmtKind::Do(it) if matches!(&it.kind, LoopKind::Counted(control) if matches!(control.start.ty, Type::Real(_))) => {
+                StmtKind::Do(do_loop) if matches!(&do_loop.kind, LoopKind::Counted(control) if matches!(control.start.ty, Type::Real(_))) => {
                     Some(("a real DO variable", Until(1995)))
                 }
                 StmtKind::Library(call) => library(call),
@@ -228,12 +232,12 @@ fn statement_feature(kind: &Syntax) -> Feature {
         Syntax::Block { .. } => ("BLOCK", Since(2008)),
         Syntax::Stop { is_error: true, .. } => ("ERROR STOP", Since(2008)),
         Syntax::SelectRank(_) => ("SELECT RANK", Since(2018)),
-        Syntax::Do(it) => match &it.control {
+        Syntax::Do(do_loop) => match &do_loop.control {
             ast::LoopControl::Concurrent { locality, .. } if locality.is_empty() => {
                 ("DO CONCURRENT", Since(2008))
             }
             ast::LoopControl::Concurrent { locality, .. } => {
-                match locality.iter().any(|it| matches!(it, ast::Locality::Reduce { .. })) {
+                match locality.iter().any(|spec| matches!(spec, ast::Locality::Reduce { .. })) {
                     true => ("REDUCE on a DO CONCURRENT", Since(2023)),
                     false => ("a locality list", Since(2018)),
                 }
@@ -247,12 +251,14 @@ fn statement_feature(kind: &Syntax) -> Feature {
                 _ => None,
             })?
         }
-        Syntax::Io(io) => io.specifiers.iter().find_map(|it| match &*it.keyword.text {
-            "iomsg" => Some(("IOMSG=", Since(2003))),
-            "newunit" => Some(("NEWUNIT=", Since(2008))),
-            "convert" => Some(("CONVERT=", Never)),
-            _ => None,
-        })?,
+        Syntax::Io(io) => {
+            io.specifiers.iter().find_map(|specifier| match &*specifier.keyword.text {
+                "iomsg" => Some(("IOMSG=", Since(2003))),
+                "newunit" => Some(("NEWUNIT=", Since(2008))),
+                "convert" => Some(("CONVERT=", Never)),
+                _ => None,
+            })?
+        }
         _ => return None,
     })
 }

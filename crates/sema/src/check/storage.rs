@@ -7,7 +7,7 @@ impl Analyser<'_> {
         let mut seen = FxHashMap::default();
         for (object, bounds) in &allocate.objects {
             let text = self.sources.text(object.span).to_ascii_lowercase();
-            if let Some(first) = seen.insert(text, object).filter(|it| it.is_same_as(object)) {
+            if let Some(first) = seen.insert(text, object).filter(|seen| seen.is_same_as(object)) {
                 let message =
                     format!("{} is allocated twice in this statement", self.quote(object));
                 self.report(
@@ -31,7 +31,7 @@ impl Analyser<'_> {
     /// Code that uses a CONTIGUOUS pointer ignores its strides.
     pub(super) fn check_contiguous_target(&self, pointer: &Expr, target: &Expr) {
         let ExprKind::Subscript { subscripts, .. } = &target.kind else { return };
-        if !self.program.whole_object(pointer).is_some_and(|it| it.contiguous) {
+        if !self.program.whole_object(pointer).is_some_and(|object| object.contiguous) {
             return;
         }
         let strides = subscripts.iter().filter_map(|subscript| match subscript {
@@ -40,8 +40,8 @@ impl Analyser<'_> {
         });
         for (stride, extent) in strides.zip(self.program.constant_extents(target)) {
             if let Some(stride) = stride
-                && stride.as_integer().is_some_and(|it| it != 1)
-                && extent.is_none_or(|it| it > 1)
+                && stride.as_integer().is_some_and(|step| step != 1)
+                && extent.is_none_or(|extent| extent > 1)
             {
                 let message = format!(
                     "{} is CONTIGUOUS, so its target's elements must be adjacent and in order",

@@ -11,8 +11,9 @@ pub(crate) trait Suggest {
 impl Suggest for Diagnostic {
     fn suggesting<'k>(self, word: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
         let limit = word.len() / 3;
-        let plausible =
-            known.into_iter().filter(|it| *it != word && it.len().abs_diff(word.len()) <= limit);
+        let plausible = known.into_iter().filter(|candidate| {
+            *candidate != word && candidate.len().abs_diff(word.len()) <= limit
+        });
         let has_new_letter = |name: &str| name.chars().any(|letter| !word.contains(letter));
         match plausible
             .map(|name| (strsim::osa_distance(word, name), has_new_letter(name), name))
@@ -49,7 +50,10 @@ impl Analyser<'_> {
     pub fn member_names(&self, id: DerivedId) -> impl Iterator<Item = &str> {
         self.program.lineage(id).flat_map(|id| {
             let DerivedType { components, bindings, .. } = &self.program.derived_types[id];
-            components.iter().map(|it| &*it.name).chain(bindings.iter().map(|it| &*it.name))
+            components
+                .iter()
+                .map(|component| &*component.name)
+                .chain(bindings.iter().map(|binding| &*binding.name))
         })
     }
 
@@ -65,7 +69,9 @@ impl Analyser<'_> {
         reasons.sort_by_key(|(accepted, _)| std::cmp::Reverse(*accepted));
         let left_out = reasons.len().saturating_sub(MAX_CANDIDATES);
         error.help.extend(reasons.into_iter().take(MAX_CANDIDATES).map(|(_, reason)| reason));
-        error.help.extend((left_out > 0).then(|| format!("{left_out} more fit no better")));
+        if left_out > 0 {
+            error.help.push(format!("{left_out} more fit no better"));
+        }
         error
     }
 

@@ -17,7 +17,9 @@ impl Mentions {
         match *meaning {
             Meaning::Variable(id) => _ = self.variables.insert(id),
             Meaning::Procedure(id) => _ = self.procedures.insert(id),
-            Meaning::Generic(ref generic) => generic.specifics.iter().for_each(|it| self.note(it)),
+            Meaning::Generic(ref generic) => {
+                generic.specifics.iter().for_each(|specific| self.note(specific))
+            }
             _ => {}
         }
     }
@@ -45,7 +47,7 @@ fn statement_reads(statement: &Stmt) -> Vec<&Expr> {
         }
         StmtKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
         StmtKind::Select { selector, .. } => vec![selector],
-        StmtKind::Do(it) => match &it.kind {
+        StmtKind::Do(do_loop) => match &do_loop.kind {
             LoopKind::Counted(control) => vec![&control.start, &control.end],
             _ => Vec::new(),
         },
@@ -53,10 +55,12 @@ fn statement_reads(statement: &Stmt) -> Vec<&Expr> {
             let values = io
                 .items
                 .iter()
-                .map(|it| if let ListItem::Value(it) = it { Some(it) } else { None });
+                .map(|item| if let ListItem::Value(value) = item { Some(value) } else { None });
             values.flatten().collect()
         }
-        StmtKind::Allocate(it) => it.objects.iter().flat_map(|it| &it.1).map(|it| &it.1).collect(),
+        StmtKind::Allocate(allocate) => {
+            allocate.objects.iter().flat_map(|(_, bounds)| bounds).map(|(_, upper)| upper).collect()
+        }
         _ => Vec::new(),
     };
     values.into_iter().for_each(|value| certain_reads(value, &mut found));
@@ -67,8 +71,11 @@ fn statement_reads(statement: &Stmt) -> Vec<&Expr> {
 fn events(body: &Body) -> FxHashMap<VariableId, Vec<Event>> {
     let mut events: FxHashMap<VariableId, Vec<Event>> = FxHashMap::default();
     let mut reads: FxHashSet<*const Expr> = FxHashSet::default();
-    let (mut position, mut loop_end, mut follows_label) = (0, 0, false);
-    let (mut assignment, mut named): (Option<(usize, &Expr, usize)>, Option<&Expr>) = (None, None);
+    let mut position = 0;
+    let mut loop_end = 0;
+    let mut follows_label = false;
+    let mut assignment: Option<(usize, &Expr, usize)> = None;
+    let mut named: Option<&Expr> = None;
     Stmt::walk_all(&body.statements, &mut |node| {
         position += 1;
         match node {
@@ -94,14 +101,15 @@ fn events(body: &Body) -> FxHashMap<VariableId, Vec<Event>> {
             Node::Expr(expr) => named = matches!(expr.kind, ExprKind::Variable(_)).then_some(expr),
             Node::Variable(id) => {
                 let expr = named.take();
-                let is_read = expr.is_some_and(|it| reads.contains(&std::ptr::from_ref(it)));
-                let is_side = |target| is_read || expr.is_some_and(|it| std::ptr::eq(it, target));
+                let is_read = expr.is_some_and(|expr| reads.contains(&std::ptr::from_ref(expr)));
+                let is_side =
+                    |target| is_read || expr.is_some_and(|expr| std::ptr::eq(expr, target));
                 events.entry(id).or_default().push(Event {
-                    span: expr.map(|it| it.span).unwrap_or_default(),
+                    span: expr.map(|expr| expr.span).unwrap_or_default(),
                     is_read,
                     assignment: assignment
-                        .filter(|it| position < it.2 && is_side(it.1))
-                        .map(|it| it.0),
+                        .filter(|&(_, target, end)| position < end && is_side(target))
+                        .map(|(statement, ..)| statement),
                     repeated_by: (position < loop_end).then_some(loop_end),
                     follows_label,
                 });
@@ -134,15 +142,16 @@ impl Analyser<'_> {
         });
         // One that is not declared comes into being at its first use.
         let is_declared = |id: VariableId| {
-            let (variable, scope) = (&self.program.variables[id], self.variable_facts[id].scope);
+            let variable = &self.program.variables[id];
+            let scope = self.variable_facts[id].scope;
             let symbol = scope.and_then(|scope| self[scope].symbols.get(&variable.name));
             matches!(variable.storage, Storage::Dummy(_) | Storage::Result)
-                || symbol.is_some_and(|it| it.declaration.type_spec.is_some())
+                || symbol.is_some_and(|symbol| symbol.declaration.type_spec.is_some())
         };
         variables.retain(|&id| !self.mentions.variables.contains(&id) && is_declared(id));
         for id in variables {
-            let (Variable { name, span, storage, .. }, facts) =
-                (&self.program.variables[id], &self.variable_facts[id]);
+            let Variable { name, span, storage, .. } = &self.program.variables[id];
+            let facts = &self.variable_facts[id];
             let is_shared = Attributes::COMMON | Attributes::EQUIVALENCE | Attributes::BIND;
             match storage {
                 _ if facts.attributes.intersects(is_shared) => {}
@@ -164,8 +173,10 @@ impl Analyser<'_> {
                 _ => {}
             }
         }
-        for internal in
-            body.internals.iter().filter(|it| !self.mentions.procedures.contains(&it.procedure))
+        for internal in body
+            .internals
+            .iter()
+            .filter(|internal| !self.mentions.procedures.contains(&internal.procedure))
         {
             let Procedure { name, span, .. } = &self.program.procedures[internal.procedure];
             self.warn_by("unused-function", *span, format!("`{name}` is defined, but never used"));
@@ -174,7 +185,8 @@ impl Analyser<'_> {
 
     pub(super) fn warn_of_unset(&self, body: &Body) {
         let is_main = self.program.procedures[body.procedure].class == ProcedureClass::Main;
-        let (events, captured) = (events(body), FxHashSet::from_iter(&body.captured));
+        let events = events(body);
+        let captured = FxHashSet::from_iter(&body.captured);
         for id in body.variables.iter().filter(|id| !captured.contains(id)) {
             let variable = &self.program.variables[*id];
             let has_other_source =

@@ -57,7 +57,8 @@ impl Analyser<'_> {
                     (_, Some(upper)) if index > upper => ("ends", upper),
                     _ => continue,
                 };
-            let (name, dimension) = (self.quote(array), axis + 1);
+            let name = self.quote(array);
+            let dimension = axis + 1;
             let message = format!(
                 "the subscript is {index}, but dimension {dimension} of {name} {side} at {limit}"
             );

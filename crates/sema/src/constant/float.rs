@@ -163,7 +163,8 @@ impl Float {
 
     /// Multiplies by a power of two.
     pub fn scale(self, exponent: i128) -> Float {
-        let (value, exponent) = (self, exponent.clamp(-100_000, 100_000) as i32);
+        let value = self;
+        let exponent = exponent.clamp(-100_000, 100_000) as i32;
         compute!(value => value.scalbn(exponent))
     }
 

@@ -98,7 +98,7 @@ impl ImageBuilder {
                 let start = self.size;
                 let components = &program.derived_types[derived].components;
                 let mut parts: Vec<_> = components.iter().zip(&**values).collect();
-                // Those of a union are out of order, and may overlap.
+                // The components of a union are not in the order of their offsets, and may overlap.
                 parts.sort_by_key(|(component, _)| component.offset);
                 for (component, value) in parts {
                     if let Some(value) =

@@ -34,14 +34,16 @@ impl<'a> Analyser<'a> {
             self.type_facts[id].generics = self.type_facts[parent].generics.clone();
         }
         let module = self.current_module();
-        let private_to = |access: Option<ast::Access>| {
-            let is_private =
-                access.map_or(definition.private_bindings, |it| it == ast::Access::Private);
+        let private_to = |access: Option<ast::Accessibility>| {
+            let is_private = access.map_or(definition.private_bindings, |access| {
+                access == ast::Accessibility::Private
+            });
             module.clone().filter(|_| is_private)
         };
         self.each(&definition.bindings, |this, binding| match binding {
             ast::Binding::Specific { name, interface, attrs, target } => {
-                let has = |wanted: fn(&AttrKind) -> bool| attrs.iter().any(|it| wanted(&it.kind));
+                let has =
+                    |wanted: fn(&AttrKind) -> bool| attrs.iter().any(|attr| wanted(&attr.kind));
                 let access = attrs.iter().find_map(|attr| match attr.kind {
                     AttrKind::Access(access) => Some(access),
                     _ => None,
@@ -77,7 +79,8 @@ impl<'a> Analyser<'a> {
                 Some(slot) => Ok(slot),
                 None => bail!(this, name.span, "there is no specific binding `{}`", name.text),
             })?;
-            let (name, private_to) = (generic_name(&spec.kind), private_to(*access));
+            let name = generic_name(&spec.kind);
+            let private_to = private_to(*access);
             self.type_facts[id].generics.push(BoundGeneric { name, slots, private_to });
         }
         Ok(())
@@ -114,7 +117,9 @@ impl<'a> Analyser<'a> {
     /// The position of a specific binding that can be named here.
     pub fn slot_of(&self, id: DerivedId, name: &str) -> Option<u32> {
         let bindings = &self.program.derived_types[id].bindings;
-        let slot = bindings.iter().rposition(|it| it.name == name && self.can_name(&it.private_to));
+        let slot = bindings
+            .iter()
+            .rposition(|binding| binding.name == name && self.can_name(&binding.private_to));
         slot.map(|slot| slot as u32)
     }
 
@@ -156,11 +161,13 @@ impl<'a> Analyser<'a> {
                 self.check_bound_generic(id, generic);
             }
         }
-        let (name, derived) = (&definition.name, &self.program.derived_types[id]);
-        if let Some(deferred) = derived.bindings.iter().find(|it| it.is_deferred)
+        let name = &definition.name;
+        let derived = &self.program.derived_types[id];
+        if let Some(deferred) = derived.bindings.iter().find(|binding| binding.is_deferred)
             && !self.type_facts[id].is_abstract
         {
-            let (ty, deferred) = (&name.text, &deferred.name);
+            let ty = &name.text;
+            let deferred = &deferred.name;
             bail!(self, name.span, "`{ty}` is not ABSTRACT, so `{deferred}` cannot stay DEFERRED");
         }
         self.find_assignment(id);
@@ -190,7 +197,8 @@ impl<'a> Analyser<'a> {
         };
         let operands = [Actual::from(operand.clone()), Actual::from(operand)];
         let bindings = &self.program.derived_types[id].bindings;
-        let generics = self.type_facts[id].generics.iter().filter(|it| it.name == "assignment(=)");
+        let generics =
+            self.type_facts[id].generics.iter().filter(|generic| generic.name == "assignment(=)");
         self.program.derived_types[id].assignment = generics
             .flat_map(|generic| &generic.slots)
             .copied()
@@ -211,7 +219,8 @@ impl<'a> Analyser<'a> {
                 && matches!(dummy.object.shape, Shape::Scalar)
                 && dummy.object.indirection == Indirection::Direct)
         {
-            let (dummy, ty) = (&dummy.name, self.describe(Type::Class(id)));
+            let dummy = &dummy.name;
+            let ty = self.describe(Type::Class(id));
             bail!(
                 self,
                 name.span,
@@ -219,11 +228,14 @@ impl<'a> Analyser<'a> {
             );
         }
         let parent = self.parent_type(id).map(|parent| &self.program.derived_types[parent]);
-        let Some(old) = parent.and_then(|it| it.bindings.get(slot)).cloned() else { return Ok(()) };
+        let Some(old) = parent.and_then(|parent| parent.bindings.get(slot)).cloned() else {
+            return Ok(());
+        };
         self.complete_procedure(old.procedure)?;
-        let [own, inherited] = [procedure, old.procedure].map(|it| self.dummy_variables(it));
+        let [own, inherited] = [procedure, old.procedure].map(|id| self.dummy_variables(id));
         let agree = |(at, (own, inherited)): (usize, (&&Variable, &&Variable))| {
-            let (own, inherited) = (&own.object, &inherited.object);
+            let own = &own.object;
+            let inherited = &inherited.object;
             (Some(at) == passed || self.same_type(own.ty, inherited.ty))
                 && own.shape.rank() == inherited.shape.rank()
                 && own.indirection == inherited.indirection

@@ -12,10 +12,11 @@ impl<'a> Analyser<'a> {
         indirection: Indirection,
     ) -> Res<u8> {
         let Some((last, others)) = coshape.split_last() else { return Ok(0) };
-        let is_deferred =
-            |it: &ast::Dimension| matches!(it.upper, UpperBound::Colon) && it.lower.is_none();
+        let is_deferred = |dimension: &ast::Dimension| {
+            matches!(dimension.upper, UpperBound::Colon) && dimension.lower.is_none()
+        };
         let is_explicit = matches!(last.upper, UpperBound::Star)
-            && others.iter().all(|it| matches!(it.upper, UpperBound::Expr(_)));
+            && others.iter().all(|dimension| matches!(dimension.upper, UpperBound::Expr(_)));
         let need = match indirection {
             _ if coshape.len() > MAX_RANK => "it can have at most 15 codimensions",
             Indirection::Pointer => "it cannot be a pointer",
@@ -33,8 +34,9 @@ impl<'a> Analyser<'a> {
     pub(super) fn explicit_cobounds(&mut self, coshape: &'a [ast::Dimension]) -> Res<Vec<Expr>> {
         let mut cobounds = Vec::new();
         for dimension in coshape {
-            let mut cobound =
-                |it| self.scalar_integer(it, "a cobound").map(|it| self.fixed_on_entry(it));
+            let mut cobound = |bound| {
+                self.scalar_integer(bound, "a cobound").map(|bound| self.fixed_on_entry(bound))
+            };
             let lower = dimension
                 .lower
                 .as_ref()
@@ -54,7 +56,8 @@ impl<'a> Analyser<'a> {
         if value.as_constant().is_some() {
             return value;
         }
-        let (ty, span) = (value.ty, value.span);
+        let ty = value.ty;
+        let span = value.span;
         let shape = Shape::Explicit(vec![Bounds { lower: value.clone(), upper: Some(value) }]);
         let object =
             Object { shape, ..Object::scalar((Type::Character(1), Some(Length::Constant(0)))) };
@@ -72,7 +75,7 @@ impl<'a> Analyser<'a> {
     /// The lower and upper cobounds in turn of the coarray that this is a part of; none if it is not.
     pub fn cobounds(&self, value: &Expr) -> Vec<Expr> {
         let found = value.with_bases().find_map(|part| {
-            Some((part, self.program.whole_object(part).filter(|it| it.corank > 0)?))
+            Some((part, self.program.whole_object(part).filter(|object| object.corank > 0)?))
         });
         match found {
             None => Vec::new(),

@@ -60,7 +60,7 @@ impl<'a> Analyser<'a> {
             }
             Spec::Access { access, items } => {
                 if items.is_empty() {
-                    self.current().private_by_default = *access == ast::Access::Private;
+                    self.current().private_by_default = *access == ast::Accessibility::Private;
                 }
                 for item in items {
                     self.set_access(generic_name(&item.kind), *access, item.span);
@@ -185,7 +185,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    fn set_access(&mut self, name: String, access: ast::Access, span: Span) {
+    fn set_access(&mut self, name: String, access: ast::Accessibility, span: Span) {
         if !matches!(self.current().kind, ScopeKind::Module { .. }) {
             self.error(span, "PUBLIC and PRIVATE are allowed only in a module");
         } else if self

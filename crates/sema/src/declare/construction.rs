@@ -15,7 +15,7 @@ impl<'a> Analyser<'a> {
 
     /// An expression that may mention the length parameters of a type, with these values for them.
     pub fn with_lengths(&self, id: DerivedId, lengths: Vec<Expr>, body: Expr) -> Expr {
-        let variables = self.length_variables(id).into_iter().map(|it| it.1);
+        let variables = self.length_variables(id).into_iter().map(|(_, variable)| variable);
         Expr::binding(variables.zip(lengths).collect(), body)
     }
 
@@ -41,8 +41,8 @@ impl<'a> Analyser<'a> {
         let stated = self.stated_lengths(object);
         let length = |(position, (name, _)): (usize, &(String, _))| match stated.get(position) {
             Some(Length::Explicit(value)) if value.as_constant().is_some() => Ok((**value).clone()),
-            Some(Length::Explicit(value)) => match object.with_bases().find_map(|it| {
-                if let ExprKind::Component { base, .. } = &it.kind { Some(base) } else { None }
+            Some(Length::Explicit(value)) => match object.with_bases().find_map(|part| {
+                if let ExprKind::Component { base, .. } = &part.kind { Some(base) } else { None }
             }) {
                 Some(parent) => {
                     let own = parent.ty.derived().ok_or(Reported)?;
@@ -61,7 +61,8 @@ impl<'a> Analyser<'a> {
                         kind: ExprKind::Component { base: part.into(), index },
                     };
                 }
-                let (ty, span) = (part.ty, part.span);
+                let ty = part.ty;
+                let span = part.span;
                 let kind = match part.rank {
                     0 => ExprKind::Parenthesised(part.into()),
                     _ => ExprKind::Intrinsic(Intrinsic::First, vec![Some(part)]),
@@ -79,17 +80,22 @@ impl<'a> Analyser<'a> {
         else {
             return Ok(None);
         };
-        Ok(match instance.lengths.iter().position(|it| it.0 == name) {
+        Ok(match instance.lengths.iter().position(|(parameter, _)| *parameter == name) {
             Some(position) => Some(self.current_lengths(object)?.swap_remove(position)),
-            None => instance.kinds.iter().find(|it| it.0 == name).map(|it| it.1.clone()),
+            None => instance
+                .kinds
+                .iter()
+                .find(|(parameter, _)| *parameter == name)
+                .map(|(_, value)| value.clone()),
         })
     }
 
     fn construction(&mut self, how: Intrinsic, id: VariableId) -> Option<Stmt> {
         let Variable { object, span, .. } = &self.program.variables[id];
         let derived = object.ty.derived().filter(|_| self.needs_construction(object))?;
-        let (variable, span) = (self.variable_expr(id, *span), *span);
-        let is_open = |it: &Length| !matches!(it, Length::Explicit(_));
+        let variable = self.variable_expr(id, *span);
+        let span = *span;
+        let is_open = |length: &Length| !matches!(length, Length::Explicit(_));
         let stated = self.stated_lengths(&variable);
         if how == Intrinsic::Construct
             && (stated.iter().any(is_open) || stated.len() < self.length_variables(derived).len())
@@ -100,7 +106,8 @@ impl<'a> Analyser<'a> {
             );
             return None;
         }
-        let value = self.current_lengths(&variable).and_then(|it| self.blank(derived, it, span));
+        let value =
+            self.current_lengths(&variable).and_then(|lengths| self.blank(derived, lengths, span));
         Some(self.constructing(how, variable, value.ok()?))
     }
 
@@ -112,7 +119,7 @@ impl<'a> Analyser<'a> {
             let mut lengths = self.variable_facts[id].lengths.iter();
             if statement.is_some()
                 && lengths
-                    .any(|it| matches!(it, Length::Explicit(it) if it.as_constant().is_none()))
+                    .any(|length| matches!(length, Length::Explicit(value) if value.as_constant().is_none()))
             {
                 let Variable { name, span, .. } = &self.program.variables[id];
                 self.error(
@@ -152,31 +159,33 @@ impl<'a> Analyser<'a> {
         mut allocate: Allocate,
         spec: Option<&'a ast::TypeSpec>,
     ) -> Res<StmtKind> {
-        let (stated, mut after) = (self.declared_lengths(spec)?, Vec::new());
+        let stated = self.declared_lengths(spec)?;
+        let mut after = Vec::new();
         if let Some(model) = &allocate.model {
             // Only a copy has the parameters that a polymorphic mold's dynamic type adds.
             allocate.copies_model |=
                 model.ty.is_polymorphic() && self.program.is_constructed(model.ty);
         }
         for (object, _) in allocate.objects.iter().filter(|_| !allocate.copies_model) {
-            let ty = allocate.ty.or(allocate.model.as_ref().map(|it| it.ty)).unwrap_or(object.ty);
+            let ty =
+                allocate.ty.or(allocate.model.as_ref().map(|model| model.ty)).unwrap_or(object.ty);
             let Some(id) = ty.derived().filter(|_| self.program.is_constructed(ty)) else {
                 after.push(None);
                 continue;
             };
             let lengths = match (&allocate.model, spec) {
                 (Some(model), _) => self.current_lengths(model)?,
-                (_, Some(_)) if !stated.iter().any(|it| matches!(it, Length::Assumed)) => {
+                (_, Some(_)) if !stated.iter().any(|length| matches!(length, Length::Assumed)) => {
                     self.explicit_lengths(stated.clone(), object.span)?
                 }
                 _ => {
                     let own = self.stated_lengths(object);
-                    if own.iter().any(|it| matches!(it, Length::Assumed)) {
+                    if own.iter().any(|length| matches!(length, Length::Assumed)) {
                         return Err(self.unsupported(
                             object.span,
                             "allocating with an assumed length parameter is",
                         ));
-                    } else if own.iter().any(|it| matches!(it, Length::Deferred)) {
+                    } else if own.iter().any(|length| matches!(length, Length::Deferred)) {
                         bail!(
                             self,
                             object.span,

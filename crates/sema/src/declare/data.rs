@@ -37,7 +37,8 @@ impl<'a> Analyser<'a> {
             let Ok(repeat) = u64::try_from(repeat) else {
                 bail!(self, next.value.span, "the repeat count of this value is {repeat}");
             };
-            (values.current, values.remaining) = (Some(&next.value), repeat);
+            values.current = Some(&next.value);
+            values.remaining = repeat;
         }
         let count = wanted.min(values.remaining);
         values.remaining -= count;
@@ -69,7 +70,8 @@ impl<'a> Analyser<'a> {
         }
         let length = self.program.constant_length(&designator);
         for &start in &places.offsets {
-            let (mut offset, mut wanted) = (start as u64, places.count);
+            let mut offset = start as u64;
+            let mut wanted = places.count;
             while wanted > 0 {
                 let Some((value, count)) = self.next_values(values, wanted)? else {
                     // Old programs initialise the start of an array by naming all of it.
@@ -143,7 +145,8 @@ impl<'a> Analyser<'a> {
         while let Some((value, count)) = self.next_values(&mut values, u64::MAX)? {
             elements.push(self.data_value(value, object.ty, length)?.element(0).clone(), count);
         }
-        let (given, needed) = (elements.count(), element_count(&extents));
+        let given = elements.count();
+        let needed = element_count(&extents);
         if given != needed {
             bail!(self, name.span, "`{}` needs {needed} values, but {given} are given", name.text);
         }

@@ -150,7 +150,7 @@ impl<'a> Analyser<'a> {
                 .map(drop);
         }
         let access = attrs.iter().find_map(|attr| match attr.kind {
-            AttrKind::Access(access) => Some(access == ast::Access::Private),
+            AttrKind::Access(access) => Some(access == ast::Accessibility::Private),
             _ => None,
         });
         let pass = if let Typing::Procedure(_) = typing { pass_of(attrs) } else { Pass::None };
@@ -355,7 +355,8 @@ impl<'a> Analyser<'a> {
         };
         assumed.push((first, second));
         let both_structural = self.type_facts[a].is_structural && self.type_facts[b].is_structural;
-        let (a, b) = (&self.program.derived_types[a], &self.program.derived_types[b]);
+        let a = &self.program.derived_types[a];
+        let b = &self.program.derived_types[b];
         both_structural
             && (&a.name, a.size, a.components.len()) == (&b.name, b.size, b.components.len())
             && a.components.iter().zip(&b.components).all(|(a, b)| {

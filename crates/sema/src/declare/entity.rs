@@ -50,7 +50,7 @@ impl<'a> Analyser<'a> {
                 self.or_report(outcome, name.span);
             }
         }
-        // Those of an intrinsic module wait until they are needed.
+        // The interfaces of an intrinsic module are resolved only when they are needed.
         if !matches!(self[scope].kind, ScopeKind::Module { intrinsic: true, .. }) {
             for procedure in self[scope].procedures.clone() {
                 self.check_interface(procedure);
@@ -115,7 +115,8 @@ impl<'a> Analyser<'a> {
     fn check_attributes(&self, name: &ast::Name, declaration: &Declaration<'a>) -> Res<()> {
         for (first, others) in CONFLICTS.iter().filter(|(first, _)| declaration.has(*first)) {
             if let Some(second) = others.iter().find(|&&other| declaration.has(other)) {
-                let (first, second) = (attribute_name(*first), attribute_name(*second));
+                let first = attribute_name(*first);
+                let second = attribute_name(*second);
                 bail!(self, name.span, "`{}` cannot be both {first} and {second}", name.text);
             }
         }
@@ -227,7 +228,8 @@ impl<'a> Analyser<'a> {
         enumeration: &'a [(ast::Name, Option<ast::Expr>)],
     ) -> Res<Expr> {
         self.in_construct_scope(|this| {
-            let (mut previous, mut kind) = (None, 1);
+            let mut previous = None;
+            let mut kind = 1;
             for (name, value) in enumeration {
                 let constant = this.enumerator(name, value.as_ref(), previous.replace(name))?;
                 let value = constant.as_integer().ok_or(Reported)?;

@@ -297,7 +297,8 @@ fn blanks_between(
     let mut given: Vec<_> = pieces.iter().map(|(start, image, _)| (*start, image.size())).collect();
     given.sort_unstable();
     let mut given = given.into_iter().peekable();
-    let (mut blanks, mut position) = (Vec::new(), 0);
+    let mut blanks = Vec::new();
+    let mut position = 0;
     for (&start, string) in strings {
         let end = start + string.bytes;
         let blank = u32::from(b' ').to_le_bytes()[..string.kind.into()].to_vec();

@@ -58,7 +58,7 @@ impl<'a> Analyser<'a> {
             for (text, meaning) in mentions {
                 self[scope].define(&ast::Name { text, span: Span::default() }, Ok(meaning));
             }
-            // It must last as long as the file's own tree.
+            // A definition from a module file must last as long as the file's own tree, so it is leaked.
             self.declaring.type_definitions.insert(id, (Box::leak(Box::new(definition)), scope));
         }
         self.declaring.type_definitions.get(&id).copied()
@@ -79,7 +79,8 @@ impl<'a> Analyser<'a> {
         }
         // The answer stays no for types that extend each other, which is reported later.
         self.declaring.instances.is_template.insert(id, false);
-        let has_own = self.definition_of(id).is_some_and(|(it, _)| !it.params.is_empty());
+        let has_own =
+            self.definition_of(id).is_some_and(|(definition, _)| !definition.params.is_empty());
         let answer = self.parent_template(id).is_some() || has_own;
         self.declaring.instances.is_template.insert(id, answer);
         answer
@@ -106,8 +107,9 @@ impl<'a> Analyser<'a> {
         if depth > self.program.derived_types.len() {
             bail!(self, definition.name.span, "`{}` extends itself", definition.name.text);
         }
-        let mut all =
-            self.parent_template(id).map_or(Ok(Vec::new()), |it| self.parameters(it, depth + 1))?;
+        let mut all = self
+            .parent_template(id)
+            .map_or(Ok(Vec::new()), |parent| self.parameters(parent, depth + 1))?;
         for name in &definition.params {
             let declared = definition.components.iter().find_map(
                 |ast::Components { typing, attrs, entities }| {
@@ -168,15 +170,18 @@ impl<'a> Analyser<'a> {
             bail!(self, arg.span, "the type `{name}` has no parameters");
         }
         let parameters = self.parameters(id, 0)?;
-        let keywords: Vec<_> =
-            parameters.iter().map(|it| (it.name.text.as_str(), it.default.is_some())).collect();
+        let keywords: Vec<_> = parameters
+            .iter()
+            .map(|parameter| (parameter.name.text.as_str(), parameter.default.is_some()))
+            .collect();
         let places: Vec<_> = args
             .iter()
             .map(|arg| Actual { keyword: arg.keyword.as_ref(), ..Expr::index(0, arg.span).into() })
             .collect();
         let positions =
             associate(&name, &keywords, &places, span).map_err(|error| self.report(error))?;
-        let (mut kinds, mut lengths) = (Vec::new(), Vec::new());
+        let mut kinds = Vec::new();
+        let mut lengths = Vec::new();
         for (parameter, position) in parameters.iter().zip(positions) {
             let scope = self.scope_with(parameter.scope, &kinds, &[]);
             let (ty, _) = self.within(scope, |this| this.type_spec(parameter.type_spec))?;
@@ -216,7 +221,7 @@ impl<'a> Analyser<'a> {
                 Ok(self
                     .current_lengths(&model)?
                     .into_iter()
-                    .map(|it| Length::Explicit(it.into()))
+                    .map(|length| Length::Explicit(length.into()))
                     .collect())
             }
             _ => Ok(Vec::new()),
@@ -247,7 +252,7 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<DerivedId> {
         let values: Vec<_> =
-            kinds.iter().filter_map(|it| Some(it.1.as_integer()?.to_string())).collect();
+            kinds.iter().filter_map(|(_, value)| Some(value.as_integer()?.to_string())).collect();
         let suffix = format!("({})", values.join(","));
         if let Some(&known) = self.declaring.instances.made.get(&(template, suffix.clone())) {
             return Ok(known);
@@ -280,8 +285,11 @@ impl<'a> Analyser<'a> {
             None => Vec::new(),
         };
         let scope = self.scope_with(host, &kinds, &[]);
-        for parameter in
-            self.parameters(template, 0)?.iter().filter(|it| !it.is_kind).skip(lengths.len())
+        for parameter in self
+            .parameters(template, 0)?
+            .iter()
+            .filter(|parameter| !parameter.is_kind)
+            .skip(lengths.len())
         {
             let object =
                 Object::scalar(self.within(scope, |this| this.type_spec(parameter.type_spec))?);
@@ -308,22 +316,32 @@ impl<'a> Analyser<'a> {
         if !self.is_template(parent) {
             return Ok(parent);
         }
-        let count = self.parameters(parent, 0)?.iter().filter(|it| it.is_kind).count();
-        let kinds = self.type_facts[id].instance.iter().flat_map(|it| &it.kinds).take(count);
+        let count =
+            self.parameters(parent, 0)?.iter().filter(|parameter| parameter.is_kind).count();
+        let kinds =
+            self.type_facts[id].instance.iter().flat_map(|instance| &instance.kinds).take(count);
         self.instance(parent, kinds.cloned().collect(), span)
     }
 
     pub fn length_variables(&self, id: DerivedId) -> Vec<(String, VariableId)> {
-        self.type_facts[id].instance.as_ref().map(|it| it.lengths.clone()).unwrap_or_default()
+        self.type_facts[id]
+            .instance
+            .as_ref()
+            .map(|instance| instance.lengths.clone())
+            .unwrap_or_default()
     }
 
     pub(super) fn add_parameter(&mut self, id: DerivedId, name: &ast::Name) -> Res<()> {
-        if self.type_facts[id].instance.iter().flat_map(|it| &it.kinds).any(|it| it.0 == name.text)
+        if self.type_facts[id]
+            .instance
+            .iter()
+            .flat_map(|instance| &instance.kinds)
+            .any(|(parameter, _)| *parameter == name.text)
         {
             return Ok(());
         }
         let Some((_, variable)) =
-            self.length_variables(id).into_iter().find(|it| it.0 == name.text)
+            self.length_variables(id).into_iter().find(|(parameter, _)| *parameter == name.text)
         else {
             bail!(self, name.span, "`{}` is not in the type's list of parameters", name.text);
         };
@@ -349,7 +367,7 @@ impl<'a> Analyser<'a> {
         let mut varies = false;
         let lengths = self.length_variables(id);
         object.walk(&mut |node| {
-            varies |= matches!(node, Node::Variable(id) if lengths.iter().any(|it| it.1 == id))
+            varies |= matches!(node, Node::Variable(id) if lengths.iter().any(|&(_,length)| length == id))
         });
         if !varies || object.indirection != Indirection::Direct {
             return None;
@@ -362,7 +380,8 @@ impl<'a> Analyser<'a> {
         if let Some(Length::Explicit(_)) = object.length {
             object.length = Some(Length::Deferred);
         }
-        (object.indirection, object.automatic) = (Indirection::Allocatable, true);
+        object.indirection = Indirection::Allocatable;
+        object.automatic = true;
         Some(model)
     }
 
@@ -370,11 +389,13 @@ impl<'a> Analyser<'a> {
     pub fn complete_instances(&mut self) {
         while let Some(id) = self.declaring.instances.incomplete.pop() {
             let DerivedType { bindings, mut finals, .. } = self.program.derived_types[id].clone();
-            for &procedure in bindings.iter().map(|it| &it.procedure).chain(&finals) {
+            for &procedure in bindings.iter().map(|binding| &binding.procedure).chain(&finals) {
                 let _ = self.complete_procedure(procedure);
             }
-            finals.retain(|&it| {
-                self.dummy_variables(it).first().is_some_and(|it| it.object.ty == Type::Derived(id))
+            finals.retain(|&procedure| {
+                self.dummy_variables(procedure)
+                    .first()
+                    .is_some_and(|dummy| dummy.object.ty == Type::Derived(id))
             });
             self.program.derived_types[id].finals = finals;
             self.find_assignment(id);

@@ -87,7 +87,8 @@ impl<'a> Analyser<'a> {
             ast::StmtKind::Entry { name, signature } => Some((name, &**signature)),
             _ => None,
         });
-        let (owner, host) = (self.program.procedures.next_key(), self.scope);
+        let owner = self.program.procedures.next_key();
+        let host = self.scope;
         for (name, signature) in [(name, signature)].into_iter().chain(entries) {
             let id = self.program.procedures.push(Procedure {
                 link_name: self.link_name(&name.text, class, is_separate),
@@ -117,7 +118,7 @@ impl<'a> Analyser<'a> {
             };
             self.definitions.insert(id, definition);
             if is_separate && !is_interface_body {
-                // The name stays that of the interface.
+                // The body of a separate module procedure declares no name, as its interface has done that.
                 self.current().procedures.push(id);
             } else if host != ScopeId::FILE {
                 self.current().procedures.push(id);
@@ -211,10 +212,12 @@ impl<'a> Analyser<'a> {
                 declaration.type_spec.or(definition.signature.result_type.as_ref());
         }
         let name = definition.name;
-        // Any other procedure finds its own name in its host, where it may be generic too.
+        // An external procedure declares its own name. Any other finds it in its host, where it may
+        // be generic too.
         if definition.host == ScopeId::FILE && !self.current().symbols.contains_key(&name.text) {
             let declaration = self.current().declare(&name.text, name.span);
-            (declaration.procedure, declaration.is_own_name) = (Some(id), true);
+            declaration.procedure = Some(id);
+            declaration.is_own_name = true;
         }
     }
 
@@ -346,7 +349,7 @@ impl<'a> Analyser<'a> {
             span: name.span,
             class: ProcedureClass::External,
             convention: if is_c { Convention::C } else { Convention::Fortran },
-            from_gfortran: model.from_gfortran.filter(|it| it.obstacle.is_some()),
+            from_gfortran: model.from_gfortran.filter(|origin| origin.obstacle.is_some()),
             ..model
         });
         self.register(&name.text, Entity::Procedure(id));

@@ -47,7 +47,8 @@ impl Analyser<'_> {
         if std::mem::replace(&mut self.variable_facts[id].scope, scope) == scope {
             return;
         }
-        let (variable, mut mentioned) = (self.program.variables[id].clone(), Vec::new());
+        let variable = self.program.variables[id].clone();
+        let mut mentioned = Vec::new();
         variable.object.walk(&mut |node| match node {
             Node::Variable(other) if all.contains(&other) => mentioned.push(other),
             _ => {}
@@ -67,9 +68,10 @@ impl Analyser<'_> {
         id: ProcedureId,
         interface: ProcedureId,
     ) -> Res<()> {
-        let [own, declared] = [id, interface].map(|it| self.dummy_variables(it));
+        let [own, declared] = [id, interface].map(|procedure| self.dummy_variables(procedure));
         let agree = |(own, declared): (&&Variable, &&Variable)| {
-            let (own, declared) = (&own.object, &declared.object);
+            let own = &own.object;
+            let declared = &declared.object;
             self.same_type(own.ty, declared.ty)
                 && (own.shape.rank(), own.indirection)
                     == (declared.shape.rank(), declared.indirection)

@@ -65,8 +65,8 @@ impl<'a> Analyser<'a> {
 
     /// Why a variable must be static, if it must.
     fn reason_to_save(&self, id: VariableId) -> Option<&'static str> {
-        let (variable, attributes) =
-            (&self.program.variables[id], self.variable_facts[id].attributes);
+        let variable = &self.program.variables[id];
+        let attributes = self.variable_facts[id].attributes;
         match self[self.scope].kind {
             ScopeKind::Module { .. } => Some("in a module"),
             _ if self.variable_facts[id].thread_private => Some("threadprivate"),
@@ -188,7 +188,8 @@ impl<'a> Analyser<'a> {
                 }
                 _ => (format!("{name}.{}", self.program.areas.len()), AreaClass::Private),
             };
-        let (overlaid, thread_private) = (false, false);
+        let overlaid = false;
+        let thread_private = false;
         self.add_area(Area {
             link_name,
             class,
@@ -255,7 +256,9 @@ impl<'a> Analyser<'a> {
                     .unwrap_or_else(|| self.external_name(&name.text))
             }
         };
-        let (class, overlaid, thread_private) = (AreaClass::Common, false, false);
+        let class = AreaClass::Common;
+        let overlaid = false;
+        let thread_private = false;
         // Other files may see the block differently, so it is aligned for any type.
         let area = self.add_area(Area {
             link_name,
@@ -307,7 +310,9 @@ impl<'a> Analyser<'a> {
         let (Some(&first), Some(&lowest)) = (overlay.keys().next(), overlay.values().min()) else {
             return Ok(());
         };
-        let (mut size, mut align, mut anchor) = (0, 1, None);
+        let mut size = 0;
+        let mut align = 1;
+        let mut anchor = None;
         for (&id, &place) in overlay {
             let storage = self.fixed_storage(id, "in EQUIVALENCE")?;
             size = size.max((place - lowest) as u64 + storage.0);

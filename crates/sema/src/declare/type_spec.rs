@@ -22,7 +22,8 @@ impl<'a> Analyser<'a> {
         spec: &'a ast::TypeSpec,
         own_length: Option<&'a ast::Length>,
     ) -> Res<TypeAndLength> {
-        let (integer, real) = (self.default_integer().kind(), self.default_real().kind());
+        let integer = self.default_integer().kind();
+        let real = self.default_real().kind();
         let (category, default, selector) = match &spec.kind {
             TypeSpecKind::Integer(selector) => (Category::Integer, integer, selector),
             TypeSpecKind::Logical(selector) => (Category::Logical, integer, selector),

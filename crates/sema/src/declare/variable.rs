@@ -49,7 +49,7 @@ impl<'a> Analyser<'a> {
     ) -> VariableId {
         let (name, span) = (name.text.clone(), name.span);
         self.program.variables.push(Variable {
-            mirrored: false,
+            is_device_resident: false,
             name,
             span,
             object,
@@ -170,7 +170,8 @@ impl<'a> Analyser<'a> {
             else {
                 return;
             };
-            let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
+            let variable = &self.program.variables[id];
+            let facts = &self.variable_facts[id];
             let has_value =
                 facts.attributes.intersects(A::DUMMY | A::COMMON | A::EQUIVALENCE | A::POINTER);
             if facts.scope == Some(self.scope) && !has_value && !is_pointee {
@@ -209,7 +210,8 @@ impl<'a> Analyser<'a> {
             }
             Storage::Pointee { pointer: id }
         } else if declaration.has(A::DUMMY) {
-            let (optional, value) = (declaration.has(A::OPTIONAL), declaration.has(A::VALUE));
+            let optional = declaration.has(A::OPTIONAL);
+            let value = declaration.has(A::VALUE);
             Storage::Dummy(Passing { intent: declaration.intent, optional, value })
         } else if declaration.has(A::RESULT) {
             Storage::Result

@@ -163,7 +163,8 @@ impl<'a> Analyser<'a> {
             let Some(id) = dummy.variable().filter(|_| !is_label) else {
                 return is_label && dummy.variable().is_none();
             };
-            let (object, value) = (&self.program.variables[id].object, &actual.value);
+            let object = &self.program.variables[id].object;
+            let value = &actual.value;
             let has_rank = elementally
                 || matches!(object.shape, Shape::AssumedRank)
                 || object.shape.rank() == value.rank && !self.program.is_assumed_rank(value)
@@ -189,13 +190,14 @@ impl<'a> Analyser<'a> {
         let (Type::Procedure(dummy), Type::Procedure(actual)) = (dummy, actual) else {
             return match dummy {
                 Type::Assumed | Type::Unlimited => !matches!(actual, Type::Procedure(_)),
-                Type::Class(id) => {
-                    actual.derived().is_some_and(|own| self.program.lineage(own).any(|it| it == id))
-                }
+                Type::Class(id) => actual
+                    .derived()
+                    .is_some_and(|own| self.program.lineage(own).any(|ancestor| ancestor == id)),
                 _ => self.same_type(dummy, actual.declared()),
             };
         };
-        let (dummy, actual) = (&self.program.procedures[dummy], &self.program.procedures[actual]);
+        let dummy = &self.program.procedures[dummy];
+        let actual = &self.program.procedures[actual];
         let result =
             |procedure: &Procedure| procedure.result.map(|id| &self.program.variables[id].object);
         match (result(dummy), result(actual)) {
@@ -218,7 +220,8 @@ impl<'a> Analyser<'a> {
         if through.is_none() {
             self.need_body(interface);
         }
-        let (mut arguments, mut labels) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
+        let mut labels = Vec::new();
         let procedure = &self.program.procedures[interface];
         let Some(dummies) = &procedure.dummies else {
             for actual in actuals {
@@ -311,7 +314,8 @@ impl<'a> Analyser<'a> {
     ) -> Res<Argument> {
         let variable @ Variable { name, object, .. } = &self.program.variables[dummy];
         let passing = variable.passing();
-        let (form, span) = (actual.form, actual.value.span);
+        let form = actual.form;
+        let span = actual.value.span;
         let refuse = |need: String| {
             let message = format!("the argument `{name}` of `{}` must be {need}", procedure.name);
             let error = Diagnostic::error(span, message);
@@ -360,7 +364,8 @@ impl<'a> Analyser<'a> {
             let is_read = passing.intent == Intent::In
                 && object.ty.is_polymorphic() == value.ty.is_polymorphic();
             if may_change && !is_read && object.ty != value.ty {
-                let (wanted, given) = (self.describe(object.ty), self.describe(value.ty));
+                let wanted = self.describe(object.ty);
+                let given = self.describe(value.ty);
                 return refuse(format!("{wanted}, not {given}, as it is allocatable or a pointer"));
             } else if object.ty == Type::Unlimited && value.ty == Type::Assumed {
                 return refuse("of a known type".into());

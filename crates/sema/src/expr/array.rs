@@ -182,7 +182,8 @@ impl<'a> Analyser<'a> {
         let value = |limit: &Expr| {
             self.check_constant(limit).and_then(|()| limit.as_integer().ok_or(Reported))
         };
-        let (start, step) = (value(&limits.start)?, limits.step.as_ref().map_or(Ok(1), value)?);
+        let start = value(&limits.start)?;
+        let step = limits.step.as_ref().map_or(Ok(1), value)?;
         let trips = trip_count(start, value(&limits.end)?, step);
         self.in_construct_scope(|this| {
             (0..trips.into()).try_for_each(|trip: i128| {

@@ -14,11 +14,14 @@ impl<'a> Analyser<'a> {
     ) -> Res<Option<(Callee, Vec<Actual<'a>>)>> {
         let Some(id) = object.ty.derived() else { return Ok(None) };
         self.complete_type(object.ty);
-        let (specific, slots) = (self.slot_of(id, &name.text), self.generic_slots(id, &name.text));
+        let specific = self.slot_of(id, &name.text);
+        let slots = self.generic_slots(id, &name.text);
         if specific.is_none() && slots.is_empty() {
-            let is_private =
-                self.program.derived_types[id].bindings.iter().any(|it| it.name == name.text)
-                    || self.type_facts[id].generics.iter().any(|it| it.name == name.text);
+            let is_private = self.program.derived_types[id]
+                .bindings
+                .iter()
+                .any(|binding| binding.name == name.text)
+                || self.type_facts[id].generics.iter().any(|generic| generic.name == name.text);
             if is_private && self.component_path(id, &name.text).is_none() {
                 bail!(self, name.span, "the binding `{}` is private", name.text);
             }
@@ -77,7 +80,8 @@ impl<'a> Analyser<'a> {
 
     pub fn generic_slots(&self, id: DerivedId, name: &str) -> Vec<u32> {
         let generics = self.type_facts[id].generics.iter().rev();
-        let named = generics.filter(|it| it.name == name && self.can_name(&it.private_to));
+        let named =
+            generics.filter(|generic| generic.name == name && self.can_name(&generic.private_to));
         named.flat_map(|generic| generic.slots.iter().copied()).collect()
     }
 
@@ -128,7 +132,8 @@ impl<'a> Analyser<'a> {
         object: Option<&Expr>,
         args: &'a [ast::Arg],
     ) -> Res<(Callee, Vec<Actual<'a>>)> {
-        let (span, actuals) = (pointer.span, self.actuals(args)?);
+        let span = pointer.span;
+        let actuals = self.actuals(args)?;
         let pass = match &pointer.kind {
             ExprKind::Component { base, index } if let Some(id) = base.ty.derived() => {
                 self.type_facts[id].components[*index as usize].pass.clone()

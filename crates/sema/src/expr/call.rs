@@ -157,7 +157,8 @@ impl<'a> Analyser<'a> {
         is_function: bool,
         is_intrinsic: bool,
     ) -> Res<Meaning> {
-        let (variable, facts) = (&self.program.variables[id], &self.variable_facts[id]);
+        let variable = &self.program.variables[id];
+        let facts = &self.variable_facts[id];
         let is_dummy = facts.attributes.contains(Attributes::DUMMY);
         let result = (is_function && !facts.untyped)
             .then(|| (variable.object.ty, variable.object.length.clone()));
@@ -167,7 +168,8 @@ impl<'a> Analyser<'a> {
         {
             bail!(self, name.span, "`{}` has a type, so it cannot be a subroutine", name.text);
         }
-        (self.variable_facts[id].undecided, self.variable_facts[id].untyped) = (false, false);
+        self.variable_facts[id].undecided = false;
+        self.variable_facts[id].untyped = false;
         if is_dummy {
             let interface = self.implicit_interface(name, ProcedureClass::Interface, result);
             self.program.variables[id].object = Object::scalar((Type::Procedure(interface), None));
@@ -280,7 +282,9 @@ impl<'a> Analyser<'a> {
         }
         let specifics = generics.iter().flat_map(|generic| &generic.specifics);
         let candidates: Vec<ProcedureId> = specifics
-            .filter_map(|it| if let Meaning::Procedure(id) = *it { Some(id) } else { None })
+            .filter_map(
+                |specific| if let Meaning::Procedure(id) = *specific { Some(id) } else { None },
+            )
             .collect();
         Err(self.no_specific(name, actuals, is_function, |error| {
             self.explain_candidates(error, &candidates, actuals)
@@ -297,7 +301,8 @@ impl<'a> Analyser<'a> {
         let types: Vec<_> =
             actuals.iter().map(|actual| self.describe_value(&actual.value)).collect();
         let what = if is_function { "function" } else { "subroutine" };
-        let (generic, types) = (&name.text, types.join(", "));
+        let generic = &name.text;
+        let types = types.join(", ");
         self.excuse_unknown_name().err().unwrap_or_else(|| {
             let message = format!("no specific {what} of the generic `{generic}` takes ({types})");
             self.report(explain(Diagnostic::error(name.span, message)))

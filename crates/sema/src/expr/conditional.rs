@@ -17,7 +17,8 @@ fn parts(value: &Expr) -> Option<&[Option<Expr>]> {
 }
 
 fn choices(value: &Expr) -> usize {
-    parts(value).map_or(1, |parts| parts[1..].iter().map(|it| it.as_ref().map_or(1, choices)).sum())
+    parts(value)
+        .map_or(1, |parts| parts[1..].iter().map(|branch| branch.as_ref().map_or(1, choices)).sum())
 }
 
 impl<'a> Analyser<'a> {
@@ -39,11 +40,11 @@ impl<'a> Analyser<'a> {
                 }
                 None => open.push((
                     condition,
-                    consequent.as_ref().map(|it| self.any_expr(it)).transpose()?,
+                    consequent.as_ref().map(|value| self.any_expr(value)).transpose()?,
                 )),
             }
         }
-        let mut rest = otherwise.map(|it| self.any_expr(it)).transpose()?;
+        let mut rest = otherwise.map(|value| self.any_expr(value)).transpose()?;
         for (condition, value) in open.into_iter().rev() {
             rest = self.choice_of(condition, [value, rest], span)?;
         }
@@ -57,10 +58,12 @@ impl<'a> Analyser<'a> {
         span: Span,
     ) -> Res<Option<Expr>> {
         let Some(first) = values.iter().flatten().next() else { return Ok(None) };
-        let (mut ty, rank) = (first.ty, first.rank);
+        let mut ty = first.ty;
+        let rank = first.rank;
         if let [Some(_), Some(second)] = &values {
             if !self.same_type(ty.declared(), second.ty.declared()) || rank != second.rank {
-                let (own, other) = (self.describe_value(second), self.describe_value(first));
+                let own = self.describe_value(second);
+                let other = self.describe_value(first);
                 bail!(self, second.span, "this is {own}, but an earlier choice is {other}");
             } else if second.ty.is_polymorphic() {
                 ty = second.ty;
@@ -76,9 +79,12 @@ impl<'a> Analyser<'a> {
         actuals: &[Actual<'a>],
         span: Span,
     ) -> Res<Option<Choice<'a>>> {
-        let found = actuals.iter().enumerate().find_map(|(at, it)| Some((at, parts(&it.value)?)));
+        let found =
+            actuals.iter().enumerate().find_map(|(at, actual)| Some((at, parts(&actual.value)?)));
         let Some((position, [Some(condition), first, second])) = found else { return Ok(None) };
-        if actuals.iter().fold(1, |all, it| choices(&it.value).saturating_mul(all)) > MOST_CHOICES {
+        if actuals.iter().fold(1, |all, actual| choices(&actual.value).saturating_mul(all))
+            > MOST_CHOICES
+        {
             bail!(
                 self,
                 span,

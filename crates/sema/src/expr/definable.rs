@@ -6,7 +6,9 @@ impl Analyser<'_> {
     /// Whether this is a pointer or allocatable, named as a whole, or a function's result that is.
     pub fn indirection(&self, expr: &Expr) -> Indirection {
         let object = self.program.whole_object(expr).or_else(|| self.program.result_object(expr));
-        object.filter(|it| !it.automatic).map_or(Indirection::Direct, |object| object.indirection)
+        object
+            .filter(|object| !object.automatic)
+            .map_or(Indirection::Direct, |object| object.indirection)
     }
 
     pub fn is_target(&self, expr: &Expr) -> bool {
@@ -47,7 +49,7 @@ impl Analyser<'_> {
             let written = String::from_utf8_lossy(self.sources.text(target.span));
             if what == "a constant"
                 && written.starts_with(char::is_alphabetic)
-                && written.chars().all(|it| it.is_alphanumeric() || it == '_')
+                && written.chars().all(|character| character.is_alphanumeric() || character == '_')
             {
                 bail!(
                     self,

@@ -72,11 +72,11 @@ impl<'a> Analyser<'a> {
                 }
                 let part = self.select_component(parent, name, base.span)?;
                 if let Type::Procedure(_) = part.ty {
-                    let is_parent = |it: &&Expr| {
-                        matches!(it.kind, ExprKind::Component { index: 0, .. })
-                            && it.span == base.span
+                    let is_parent = |part: &&Expr| {
+                        matches!(part.kind, ExprKind::Component { index: 0, .. })
+                            && part.span == base.span
                     };
-                    object = part.with_bases().skip(1).find(|it| !is_parent(it)).cloned();
+                    object = part.with_bases().skip(1).find(|base| !is_parent(base)).cloned();
                 }
                 part
             }
@@ -159,8 +159,8 @@ impl<'a> Analyser<'a> {
                 _ => bail!(self, arg.span, "a subscript must be a scalar or have rank 1"),
             },
             (None, ArgValue::Range(range)) => {
-                let (lower, upper) =
-                    (self.range_part(&range.lower)?, self.range_part(&range.upper)?);
+                let lower = self.range_part(&range.lower)?;
+                let upper = self.range_part(&range.upper)?;
                 let stride = self.range_part(&range.stride)?;
                 if stride.as_ref().is_some_and(|stride| stride.as_integer() == Some(0)) {
                     bail!(self, arg.span, "a stride must not be zero");
@@ -180,7 +180,8 @@ impl<'a> Analyser<'a> {
     ) -> Res<Expr> {
         let subscripts = self.each(args, Self::one_subscript)?;
         if subscripts.len() != usize::from(own_rank) {
-            let (name, given) = (self.quote(&base), subscripts.len());
+            let name = self.quote(&base);
+            let given = subscripts.len();
             bail!(
                 self,
                 span,
@@ -215,7 +216,8 @@ impl<'a> Analyser<'a> {
         if range.stride.is_some() {
             bail!(self, span, "a substring cannot have a stride");
         }
-        let (start, end) = (self.range_part(&range.lower)?, self.range_part(&range.upper)?);
+        let start = self.range_part(&range.lower)?;
+        let end = self.range_part(&range.upper)?;
         self.build(
             base.ty,
             base.rank,
@@ -289,7 +291,8 @@ impl<'a> Analyser<'a> {
                     name.text
                 );
             }
-            let (ty, rank) = (object.ty, part.rank.max(object.shape.rank()));
+            let ty = object.ty;
+            let rank = part.rank.max(object.shape.rank());
             self.complete_type(ty);
             part =
                 self.build(ty, rank, span, ExprKind::Component { base: Box::new(part), index })?;

@@ -30,7 +30,7 @@ impl<'a> Analyser<'a> {
         }
         let could_be_external = !self.enclosing().any(|scope| self[scope].needs_externals_declared)
             && (!is_function || has_type || self.implicit_type(&name.text)?.is_some());
-        // Placeholders have the usual symbols only.
+        // The runtime's placeholder has one underscore, so `-fno-underscoring` does not find it.
         let has_placeholder =
             self.external_name(&name.text) == mangling::external(&name.text, Default::default());
         Ok(!(YIELDING.contains(&name.text.as_str()) && could_be_external && has_placeholder))
@@ -102,7 +102,7 @@ impl<'a> Analyser<'a> {
                 self.convert(intrinsic, own.ty)?
             }
             (Type::Character(1), Type::Character(1)) => intrinsic,
-            // TTYNAM's first letter makes it real.
+            // An undeclared TTYNAM is implicitly real, which can only mean the intrinsic.
             (Type::Character(_), Type::Real(_)) => return Ok(intrinsic),
             _ => return Ok(own),
         };

@@ -23,8 +23,11 @@ impl Analyser<'_> {
                     && matches!(value.kind, ExprKind::Variable(_) | ExprKind::Constant(_))
                     && !matches!(value.ty, Type::Character(_) | Type::Procedure(_))
             };
-            let scalars =
-                call.arguments.iter().map(|it| it.expr().is_some_and(is_scalar)).collect();
+            let scalars = call
+                .arguments
+                .iter()
+                .map(|argument| argument.expr().is_some_and(is_scalar))
+                .collect();
             self.expressions.implicit_calls.push(ImplicitCall {
                 procedure: call.interface,
                 span,
@@ -68,7 +71,9 @@ impl Analyser<'_> {
     }
 
     fn check_interface_bodies(&self, defined: &FxHashMap<&String, &Procedure>) {
-        for (&id, _) in self.definitions.iter().filter(|(_, it)| it.is_interface_body) {
+        for (&id, _) in
+            self.definitions.iter().filter(|(_, definition)| definition.is_interface_body)
+        {
             let interface = &self.program.procedures[id];
             if interface.class == ProcedureClass::External
                 && interface.convention == Convention::Fortran
@@ -88,10 +93,11 @@ impl Analyser<'_> {
     /// Of a procedure in another file, only one of two different calls can be right.
     fn compare_calls(&self, first: &ImplicitCall, call: &ImplicitCall) {
         let name = &self.program.procedures[call.procedure].name;
-        let [before, now] = [first, call].map(|it| it.arguments.len());
+        let [before, now] = [first, call].map(|call| call.arguments.len());
         let differ = |((a, earlier), (b, span)): ((Type, Span), (Type, Span))| {
             a.category().zip(b.category()).filter(|_| a != b)?;
-            let (before, now) = (self.describe(a), self.describe(b));
+            let before = self.describe(a);
+            let now = self.describe(b);
             Some((
                 span,
                 earlier,
@@ -119,7 +125,8 @@ impl Analyser<'_> {
     }
 
     fn wrong_result(&self, call: &ImplicitCall, definition: &Procedure) -> Option<Diagnostic> {
-        let result = |it: &Procedure| it.result.map(|id| self.program.variables[id].object.ty);
+        let result =
+            |procedure: &Procedure| procedure.result.map(|id| self.program.variables[id].object.ty);
         let name = &definition.name;
         let message = match (result(definition), result(&self.program.procedures[call.procedure])) {
             (Some(_), None) => format!("`{name}` is a function, so it cannot be called with CALL"),
@@ -160,8 +167,10 @@ impl Analyser<'_> {
             })
             .or_else(|| {
                 // Passing every argument works all the same, and old programs rely on that.
-                let left_out =
-                    dummies.iter().skip(call.arguments.len()).find(|it| it.passing().optional)?;
+                let left_out = dummies
+                    .iter()
+                    .skip(call.arguments.len())
+                    .find(|dummy| dummy.passing().optional)?;
                 Some((&left_out.name, "OPTIONAL"))
             })?;
         Some(Diagnostic::error(
@@ -177,7 +186,8 @@ impl Analyser<'_> {
         definition: &Procedure,
         dummies: &[&Variable],
     ) -> Option<Diagnostic> {
-        let (name, given) = (&definition.name, call.arguments.len());
+        let name = &definition.name;
+        let given = call.arguments.len();
         if self.options.allow_argument_mismatch {
             return None;
         } else if given != dummies.len() {
@@ -197,7 +207,8 @@ impl Analyser<'_> {
                 }
                 let (ty, span) =
                     argument.filter(|(ty, _)| ty.category().is_some() && *ty != dummy.object.ty)?;
-                let (wanted, given) = (self.describe(dummy.object.ty), self.describe(ty));
+                let wanted = self.describe(dummy.object.ty);
+                let given = self.describe(ty);
                 Some(Diagnostic::warning(
                     span,
                     format!(

@@ -67,7 +67,8 @@ impl<'a> Analyser<'a> {
             return self.integer_literal(*value, true, kind.as_deref(), span);
         }
         let value = self.expr(operand)?;
-        let (ty, rank) = (value.ty, value.rank);
+        let ty = value.ty;
+        let rank = value.rank;
         let (generic, symbol) = match op {
             ast::UnaryOp::Plus if is_numeric(ty) => {
                 return self.build(ty, rank, span, ExprKind::Parenthesised(Box::new(value)));
@@ -105,9 +106,12 @@ impl<'a> Analyser<'a> {
         right: &'a ast::Expr,
         span: Span,
     ) -> Res<Expr> {
-        let (left, right) = (self.operand(left), self.operand(right));
-        let (left, right) = (left?, right?);
-        let (left_type, right_type) = (left.value.ty, right.value.ty);
+        let left = self.operand(left);
+        let right = self.operand(right);
+        let left = left?;
+        let right = right?;
+        let left_type = left.value.ty;
+        let right_type = right.value.ty;
         let (left, right) = match (left.form.is_typeless(), right.form.is_typeless()) {
             (true, false) => (self.give_type(left, right_type)?, right.value),
             (false, true) => (left.value, self.give_type(right, left_type)?),
@@ -147,7 +151,8 @@ impl<'a> Analyser<'a> {
         let [left, right] = operands else { return None };
         operand_type(typed_operator(meant), left.value.ty, right.value.ty)?;
         self.allows_extensions().then(|| {
-            let (written, standard) = (spelling(op), spelling(meant));
+            let written = spelling(op);
+            let standard = spelling(meant);
             self.warn(span, format!("`{written}` between logicals is taken as `{standard}`"));
             self.operation(typed_operator(meant), left.value.clone(), right.value.clone(), span)
         })

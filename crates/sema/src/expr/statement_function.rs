@@ -53,7 +53,8 @@ impl<'a> Analyser<'a> {
             );
         }
         let value = self.instantiate(scope, name, |this, dummy, position| {
-            let (actual, ty) = (actuals[position].clone(), this.program.variables[dummy].object.ty);
+            let actual = actuals[position].clone();
+            let ty = this.program.variables[dummy].object.ty;
             this.check_value(&actual.value)?;
             if actual.value.rank > 0 {
                 bail!(

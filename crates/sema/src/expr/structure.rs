@@ -30,7 +30,7 @@ impl<'a> Analyser<'a> {
             self.program.derived_types[*id]
                 .components
                 .iter()
-                .filter(|it| !it.is_length)
+                .filter(|component| !component.is_length)
                 .map(|each| each.name.clone())
         };
         let own = lineage
@@ -46,7 +46,7 @@ impl<'a> Analyser<'a> {
             value: Expr { ty: Type::Derived(first), rank: 0, .. },
             ..
         }) = actuals.first()
-            && let Some(depth) = lineage[1..].iter().position(|it| it == first)
+            && let Some(depth) = lineage[1..].iter().position(|ancestor| ancestor == first)
             && !self.first_component_takes(*first)
         {
             let own = lineage[..=depth].iter().rev().flat_map(|id| components(id).skip(1));
@@ -83,11 +83,11 @@ impl<'a> Analyser<'a> {
     /// Whether a value of the type could be meant for its own first component.
     fn first_component_takes(&self, id: DerivedId) -> bool {
         let lineage: Vec<_> = self.program.lineage(id).collect();
-        let mut components = lineage.iter().rev().flat_map(|&it| {
-            self.program.derived_types[it]
+        let mut components = lineage.iter().rev().flat_map(|&ancestor| {
+            self.program.derived_types[ancestor]
                 .components
                 .iter()
-                .skip(self.parent_type(it).is_some().into())
+                .skip(self.parent_type(ancestor).is_some().into())
         });
         components.next().is_none_or(|first| self.takes_type(first.object.ty, Type::Derived(id)))
     }
@@ -102,13 +102,14 @@ impl<'a> Analyser<'a> {
     fn blank_component(&mut self, id: DerivedId, index: usize, span: Span) -> Res<Expr> {
         let Component { name, object, is_length, .. } =
             &self.program.derived_types[id].components[index];
-        let (ty, facts) = (object.ty, &self.type_facts[id].components[index]);
+        let ty = object.ty;
+        let facts = &self.type_facts[id].components[index];
         match (ty, &facts.default) {
             _ if *is_length => {
                 let variable = self
                     .length_variables(id)
                     .into_iter()
-                    .find(|it| it.0 == *name)
+                    .find(|(parameter, _)| *parameter == *name)
                     .ok_or(Reported)?;
                 Ok(self.variable_expr(variable.1, span))
             }

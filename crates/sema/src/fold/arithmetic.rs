@@ -57,7 +57,8 @@ pub(crate) fn compare(left: &Scalar, right: &Scalar) -> Option<Ordering> {
 }
 
 pub(super) fn binary(op: BinaryOp, left: &Scalar, right: &Scalar) -> Folded<Scalar> {
-    let (p, q) = (left.is_true(), right.is_true());
+    let p = left.is_true();
+    let q = right.is_true();
     Ok(match op {
         BinaryOp::And => Scalar::logical(p && q),
         BinaryOp::Or => Scalar::logical(p || q),
@@ -125,13 +126,15 @@ fn on_complex(op: BinaryOp, z: Complex, right: &Scalar) -> Complex {
         (BinaryOp::Divide, _) => divide(z, w),
         (_, Scalar::Integer(n)) => {
             let one = (Float::from_integer(16, 1), Float::zero(16));
-            let (mut result, mut square, mut bits) =
-                (one, (z.0.convert(16), z.1.convert(16)), n.unsigned_abs());
+            let mut result = one;
+            let mut square = (z.0.convert(16), z.1.convert(16));
+            let mut bits = n.unsigned_abs();
             while bits > 0 {
                 if bits & 1 == 1 {
                     result = multiply(result, square);
                 }
-                (square, bits) = (multiply(square, square), bits >> 1);
+                square = multiply(square, square);
+                bits = bits >> 1;
             }
             let result = if *n < 0 { divide(one, result) } else { result };
             (result.0.convert(z.0.kind()), result.1.convert(z.0.kind()))

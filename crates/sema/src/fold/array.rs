@@ -14,7 +14,8 @@ pub(crate) fn select(
     limit: u64,
     checked: bool,
 ) -> Folded<(Vec<u64>, Vec<i64>)> {
-    let (mut shape, mut choices) = (Vec::new(), Vec::new());
+    let mut shape = Vec::new();
+    let mut choices = Vec::new();
     for ((subscript, &first), &extent) in subscripts.iter().zip(lower).zip(extents) {
         let (first, last) = (i128::from(first), i128::from(first) + i128::from(extent) - 1);
         let indices: Vec<i128> = match subscript {
@@ -25,8 +26,8 @@ pub(crate) fn select(
                 constant(indices)?.elements().map(Scalar::integer).collect()
             }
             Subscript::Triplet { lower, upper, stride } => {
-                let (start, step) =
-                    (integer_or(lower.as_deref(), first)?, integer_or(stride.as_deref(), 1)?);
+                let start = integer_or(lower.as_deref(), first)?;
+                let step = integer_or(stride.as_deref(), 1)?;
                 let count = trip_count(start, integer_or(upper.as_deref(), last)?, step);
                 if count > limit {
                     return Err(Failure::TooLarge);
@@ -44,7 +45,8 @@ pub(crate) fn select(
         count if count > limit => return Err(Failure::TooLarge),
         _ => {}
     }
-    let (mut positions, mut stride) = (vec![0_i64], 1_i64);
+    let mut positions = vec![0_i64];
+    let mut stride = 1_i64;
     for (indices, first, last) in choices {
         if let Some(index) = indices.iter().find(|index| checked && !(first..=last).contains(index))
         {
@@ -69,11 +71,12 @@ fn field(structure: &Scalar, index: u32) -> Folded<&Constant> {
 
 impl Folder<'_> {
     pub(super) fn component(&self, base: &Expr, index: u32) -> Folded<Constant> {
-        let (value, object) = (constant(base)?, &self.program.component(base, index).object);
+        let value = constant(base)?;
+        let object = &self.program.component(base, index).object;
         match value.as_scalar() {
             _ if object.indirection != Indirection::Direct => Err(Failure::NotConstant),
             Some(structure) => field(structure, index).cloned(),
-            // Subscripts are still to come.
+            // An array component of an array has no value until subscripts pick an element of it.
             None if object.shape.rank() > 0 => Err(Failure::NotConstant),
             None => {
                 self.elementwise(&[value], |each| Ok(field(each[0], index)?.element(0).clone()))
@@ -129,7 +132,8 @@ impl Folder<'_> {
         if let ([ListItem::Value(only)], None) = (items, length) {
             return constant(only).map(|all| all.reshaped(vec![all.count()]));
         }
-        let (mut elements, mut runs) = (Elements::default(), 0);
+        let mut elements = Elements::default();
+        let mut runs = 0;
         for item in items {
             let ListItem::Value(value) = item else { return Err(Failure::NotConstant) };
             for (value, count) in constant(value)?.runs() {
@@ -207,7 +211,8 @@ impl Folder<'_> {
         else {
             return invalid("SHAPE has a negative element");
         };
-        let (count, pad) = (element_count(&extents), pad.filter(|pad| pad.count() > 0));
+        let count = element_count(&extents);
+        let pad = pad.filter(|pad| pad.count() > 0);
         if count > source.count() && pad.is_none() {
             return invalid(format!(
                 "SOURCE has {} elements, but SHAPE needs {count}",

@@ -16,7 +16,8 @@ pub(super) fn apply(
     kind: Kind,
     result_kind: Kind,
 ) -> Folded<Scalar> {
-    let (first, second) = (arguments[0], arguments[1.min(arguments.len() - 1)]);
+    let first = arguments[0];
+    let second = arguments[1.min(arguments.len() - 1)];
     if let Some(result) = quad::function(intrinsic, first) {
         return Ok(result);
     }
@@ -59,7 +60,8 @@ fn on_real(
     arguments: &[&Scalar],
     result_kind: Kind,
 ) -> Folded<Scalar> {
-    let (kind, y) = (x.kind(), arguments.get(1).map_or(x, |y| y.real()));
+    let kind = x.kind();
+    let y = arguments.get(1).map_or(x, |y| y.real());
     let fraction = || x.scale(-x.exponent());
     Ok(Scalar::Real(match intrinsic {
         Abs => x.abs(),

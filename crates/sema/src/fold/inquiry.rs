@@ -11,7 +11,8 @@ impl Folder<'_> {
         arguments: &[Option<Expr>],
     ) -> Option<Folded<Constant>> {
         use Intrinsic::*;
-        let (program, subject) = (self.program, arguments.first()?.as_ref()?);
+        let program = self.program;
+        let subject = arguments.first()?.as_ref()?;
         let second = arguments.get(1).and_then(Option::as_ref);
         let has_rank = !program.is_assumed_rank(subject);
         let answer = match intrinsic {
@@ -40,10 +41,8 @@ impl Folder<'_> {
         let extents = self.program.constant_extents(array);
         let is_assumed_size = self.program.is_assumed_size(array);
         let answer = |dimension: usize| {
-            let (lower, extent) = (
-                self.program.constant_lower_bound(array, dimension),
-                extents[dimension].map(i128::from),
-            );
+            let lower = self.program.constant_lower_bound(array, dimension);
+            let extent = extents[dimension].map(i128::from);
             let is_open = is_assumed_size && dimension + 1 == extents.len();
             let answer = match (intrinsic, extent) {
                 (Intrinsic::Lbound, Some(0)) => Some(1),
@@ -62,7 +61,8 @@ impl Folder<'_> {
     }
 
     fn transfer(&self, source: &Expr) -> Folded<Constant> {
-        let (program, result) = (self.program, self.expr);
+        let program = self.program;
+        let result = self.expr;
         let image = constant(source)?.image(source.ty, program);
         let extents = program.constant_extents(result).into_iter().collect::<Option<Vec<_>>>();
         let (extents, element) =

@@ -125,7 +125,8 @@ impl Folder<'_> {
             .unwrap_or(&[]);
         let total = element_count(extents);
         let mut runs: Vec<_> = operands.iter().map(|operand| operand.runs()).collect();
-        let (mut values, mut left) = (Vec::new(), vec![0; operands.len()]);
+        let mut values = Vec::new();
+        let mut left = vec![0; operands.len()];
         let mut elements = Elements::default();
         while elements.count() < total {
             for index in 0..operands.len() {

@@ -93,13 +93,13 @@ pub(super) fn of_degrees(intrinsic: Intrinsic, angle: Float) -> Float {
     let sine = |angle: Float| {
         let within_turn = angle.abs() % number(360);
         let rising = within_turn % number(180);
-        let acute = if rising.compare(number(90)).is_some_and(|it| it.is_gt()) {
+        let acute = if rising.compare(number(90)).is_some_and(|order| order.is_gt()) {
             number(180) - rising
         } else {
             rising
         };
         let value = sinf128(Quad::new(acute * Float::radians_per_degree(16))).rounded(16);
-        let is_below = within_turn.compare(number(180)).is_some_and(|it| it.is_gt());
+        let is_below = within_turn.compare(number(180)).is_some_and(|order| order.is_gt());
         if is_below == angle.is_sign_negative() { value } else { -value }
     };
     let wide = angle.convert(16);

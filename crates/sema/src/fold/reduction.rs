@@ -100,8 +100,8 @@ impl Folder<'_> {
 
     fn product(&self, conjugates: bool, left: &Constant, right: &Constant) -> Folded<Constant> {
         let ty = self.expr.ty;
-        let (rows, (&inner, columns)) =
-            (left.extents().len() - 1, right.extents().split_first().ok_or(Failure::NotConstant)?);
+        let rows = left.extents().len() - 1;
+        let (&inner, columns) = right.extents().split_first().ok_or(Failure::NotConstant)?;
         self.check_count(left.count().saturating_mul(columns.first().copied().unwrap_or(1)) / 4)?;
         let (add, multiply) = match ty {
             Type::Logical(_) => (BinaryOp::Or, BinaryOp::And),

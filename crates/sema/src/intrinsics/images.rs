@@ -85,7 +85,7 @@ fn compare_and_swap(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 fn this_image(analyser: &mut Analyser, mut site: Site) -> Res<Expr> {
     // A team may stand in the place of either other argument.
     let team = analyser.intrinsic_type("iso_fortran_env", "team_type")?;
-    site.arguments.retain(|it| it.as_ref().is_some_and(|it| it.ty != team));
+    site.arguments.retain(|argument| argument.as_ref().is_some_and(|value| value.ty != team));
     if site.arguments.is_empty() {
         return one(analyser, site);
     }
@@ -105,7 +105,9 @@ fn per_codimension(
     site: Site,
     answer: fn(&Analyser, &[Expr]) -> Res<Expr>,
 ) -> Res<Expr> {
-    let (cobounds, ty, span) = (analyser.cobounds(&site[0]), site.ty, site.span);
+    let cobounds = analyser.cobounds(&site[0]);
+    let ty = site.ty;
+    let span = site.span;
     let corank = cobounds.len() as i128 / 2;
     if corank == 0 {
         bail!(analyser, site[0].span, "{} is not a coarray", analyser.quote(&site[0]));
@@ -125,7 +127,8 @@ fn per_codimension(
 }
 
 fn image_index(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let (subscripts, span) = (site[1].clone(), site.span);
+    let subscripts = site[1].clone();
+    let span = site.span;
     let coarray = Site { arguments: vec![Some(site[0].clone())], ..site };
     let first = per_codimension(analyser, coarray, |_, pair| Ok(pair[0].clone()))?;
     let same = analyser.operation(BinaryOp::Compare(Comparison::Equal), first, subscripts, span)?;

@@ -316,7 +316,9 @@ fn arrange<'a>(
         keywords.into_iter().zip(params.iter().map(|param| param.is_optional)).collect();
     dim.map(|dim| dummies.remove(dim));
     let mut positions = associate(name, &dummies, actuals, span)?;
-    dim.inspect(|&dim| positions.insert(dim, None));
+    if let Some(dim) = dim {
+        positions.insert(dim, None);
+    }
     Ok(params
         .into_iter()
         .zip(positions.into_iter().map(|position| Some(actuals[position?].clone())))
@@ -343,15 +345,18 @@ impl Site {
         let span = self.span;
         let types = [Some(self.ty)]
             .into_iter()
-            .chain(self.arguments.iter().map(|it| Some(it.as_ref()?.ty)));
+            .chain(self.arguments.iter().map(|argument| Some(argument.as_ref()?.ty)));
         let kinds: Vec<Kind> = types.map(|ty| ty.map_or(4, Type::kind)).collect();
         let callee = Callee { interface: analyser.written_intrinsic(name, &kinds)?, through: None };
         let absent = || Actual {
             form: Form::Absent,
             ..Expr { kind: ExprKind::Null, ty: Type::Assumed, rank: 0, span }.into()
         };
-        let actuals =
-            self.arguments.into_iter().map(|it| it.map_or_else(absent, Actual::from)).collect();
+        let actuals = self
+            .arguments
+            .into_iter()
+            .map(|argument| argument.map_or_else(absent, Actual::from))
+            .collect();
         if self.ty != Type::Assumed {
             return analyser.function_reference(callee, actuals, span);
         }

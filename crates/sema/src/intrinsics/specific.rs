@@ -77,7 +77,8 @@ impl Analyser<'_> {
                 "the intrinsic `{name}` can only be called: it is not a specific function"
             );
         };
-        let (real, double) = (self.default_real(), self.double_precision());
+        let real = self.default_real();
+        let double = self.double_precision();
         let object = Object::scalar(match takes {
             Takes::Integer => (self.default_integer(), None),
             Takes::Real => (real, None),

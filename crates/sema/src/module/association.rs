@@ -114,13 +114,15 @@ impl<'a> Analyser<'a> {
         let Some(path) = self.module_path(file_name) else {
             let error =
                 Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
-            let known = self.modules.all.iter().map(|it| &*it.name).chain(intrinsic::names());
+            let known =
+                self.modules.all.iter().map(|module| &*module.name).chain(intrinsic::names());
             let error = error.suggesting(&name.text, known);
             return Err(self.report(error.with_help(format!(
                 "compile its source first, and name the folder of {file_name} with -I"
             ))));
         };
-        let is_beside_output = path.parent() == self.options.module_paths.first().map(|it| &**it);
+        let is_beside_output =
+            path.parent() == self.options.module_paths.first().map(|folder| &**folder);
         let mut module = Stored::read(&path)
             .and_then(|file| self.modules.module_of_file(known_as, path, file))
             .map_err(|problem| self.error(name.span, problem))?;
@@ -170,8 +172,9 @@ impl<'a> Analyser<'a> {
                 "ieee_exceptions" | "ieee_features" => true,
                 "ieee_arithmetic" => {
                     used.gives_all
-                        || listed
-                            .any(|it| it.starts_with("ieee_get_") || it.starts_with("ieee_set_"))
+                        || listed.any(|name| {
+                            name.starts_with("ieee_get_") || name.starts_with("ieee_set_")
+                        })
                 }
                 _ => false,
             }
@@ -189,14 +192,14 @@ impl<'a> Analyser<'a> {
                         .get(name)
                         .into_iter()
                         .flatten()
-                        .any(|it| deprecated.contains(it)))
+                        .any(|original| deprecated.contains(original)))
         })
     }
 
     /// The names that a scope declares or takes from modules.
     pub fn names_in(&self, scope: ScopeId) -> Vec<&str> {
-        let is_valid = |it: &Symbol| !matches!(it.state, State::Resolved(Err(_)));
-        let own = self[scope].symbols.iter().filter(|it| is_valid(it.1));
+        let is_valid = |symbol: &Symbol| !matches!(symbol.state, State::Resolved(Err(_)));
+        let own = self[scope].symbols.iter().filter(|(_, symbol)| is_valid(symbol));
         let mut names: Vec<&str> = own.map(|(name, _)| name.as_str()).collect();
         for used in &self[scope].uses {
             names.extend(used.listed.keys().map(String::as_str));
@@ -212,8 +215,8 @@ impl<'a> Analyser<'a> {
         let mut found: Option<(Meaning, usize)> = None;
         for position in 0..self[scope].uses.len() {
             let used = &self[scope].uses[position];
-            let (module, listed) =
-                (used.module, used.listed.get(name).cloned().unwrap_or_default());
+            let module = used.module;
+            let listed = used.listed.get(name).cloned().unwrap_or_default();
             let gives_all = used.gives_all || is_declared_by_directive(name);
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {

@@ -23,7 +23,8 @@ impl Module {
 impl Modules<'_> {
     /// The names that a module makes public, some of them more than once.
     pub(super) fn names(&self, module: usize) -> impl Iterator<Item = &str> {
-        let (mut reached, mut next) = (indexmap::IndexSet::from([module]), 0);
+        let mut reached = indexmap::IndexSet::from([module]);
+        let mut next = 0;
         while let Some(&module) = reached.get_index(next) {
             reached.extend(&self.all[module].links);
             next += 1;
@@ -55,7 +56,8 @@ impl Modules<'_> {
         for link in links {
             let linked_path = path.with_file_name(format!("{}.mod", link.module));
             let refusal = |problem: &str| {
-                let (path, linked_path) = (path.display(), linked_path.display());
+                let path = path.display();
+                let linked_path = linked_path.display();
                 format!("{path} needs {linked_path}, which {problem}; compile their source again")
             };
             let key = (linked_path.clone(), link.checksum);
@@ -100,7 +102,7 @@ impl Analyser<'_> {
         let mut far_down: Vec<usize> =
             self.passed_on_in(self.scope).filter(is_far_down).map(|used| used.module).collect();
         let private_names: Vec<String> = (self[self.scope].access.iter())
-            .filter(|(_, access)| access.0 == ast::Access::Private)
+            .filter(|(_, access)| access.0 == ast::Accessibility::Private)
             .flat_map(|(name, _)| [name.clone(), accessible_reduction(name)])
             .collect();
         far_down.retain(|&module| {

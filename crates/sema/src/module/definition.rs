@@ -149,7 +149,7 @@ impl<'a> Analyser<'a> {
                 .access
                 .get(name.strip_prefix(ACCESSIBLE_REDUCTION).unwrap_or(name))
                 .map_or(!scope.private_by_default || is_declared_by_directive(name), |access| {
-                    access.0 == ast::Access::Public
+                    access.0 == ast::Accessibility::Public
                 })
         });
         let scope = self.scope;

@@ -109,7 +109,8 @@ pub(super) fn write(
     let reached = RefCell::new(IndexSet::new());
     let mut number =
         |entity: Entity| entity.with_number(reached.borrow_mut().insert_full(entity).0 as u32);
-    let (mut index, mut records) = (Index::default(), Vec::new());
+    let mut index = Index::default();
+    let mut records = Vec::new();
     for (name, meaning) in exports {
         if let Ok(mut meaning) = meaning.clone() {
             meaning.renumber(&mut number);
@@ -136,7 +137,8 @@ pub(super) fn write(
 }
 
 fn record_of(analyser: &Analyser, entity: Entity) -> Record {
-    let (program, key) = (&analyser.program, analyser.modules.keys.get(&entity).cloned());
+    let program = &analyser.program;
+    let key = analyser.modules.keys.get(&entity).cloned();
     let content = match entity {
         _ if key.as_ref().is_some_and(|key| key.is_intrinsic) => Content::Intrinsic,
         Entity::Variable(id) => {
@@ -159,8 +161,10 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
                 &program.areas[id];
             let class =
                 if *class == AreaClass::Common { AreaClass::Common } else { AreaClass::Imported };
-            let (size, align, overlaid, thread_private) =
-                (*size, *align, *overlaid, *thread_private);
+            let size = *size;
+            let align = *align;
+            let overlaid = *overlaid;
+            let thread_private = *thread_private;
             Content::Area(Area {
                 link_name: link_name.clone(),
                 class,
@@ -304,7 +308,8 @@ impl ModuleFile {
         }
         match (entity, self.adopt(analyser, content)?) {
             (Entity::Variable(id), Content::Variable(variable, facts)) => {
-                (analyser.program.variables[id], analyser.variable_facts[id]) = (variable, facts);
+                analyser.program.variables[id] = variable;
+                analyser.variable_facts[id] = facts;
             }
             (Entity::Procedure(id), Content::Procedure(procedure, variants)) => {
                 analyser.program.procedures[id] = procedure;
@@ -316,7 +321,8 @@ impl ModuleFile {
                 analyser.offload.callee_notes.insert(id, notes);
             }
             (Entity::Derived(id), Content::Derived(derived, facts)) => {
-                (analyser.program.derived_types[id], analyser.type_facts[id]) = (derived, *facts);
+                analyser.program.derived_types[id] = derived;
+                analyser.type_facts[id] = *facts;
                 analyser.modules.staleness.sources.insert(id, self.module_name());
             }
             _ => {}

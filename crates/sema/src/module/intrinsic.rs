@@ -68,7 +68,8 @@ impl Analyser<'_> {
         });
         let host = self.new_scope(ScopeKind::Construct, ScopeId::FILE);
         for (position, kind) in kinds.into_iter().enumerate() {
-            let (text, span) = (format!("k{position}"), Span::default());
+            let text = format!("k{position}");
+            let span = Span::default();
             self[host]
                 .define(&ast::Name { text, span }, Ok(Meaning::Constant(Expr::index(kind, span))));
         }

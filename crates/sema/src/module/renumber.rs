@@ -90,7 +90,7 @@ structures! {
     Bounds { lower, upper }
     Object { ty, length, shape, indirection, contiguous, corank, automatic }
     Passing { intent, optional, value }
-    Variable { name, object, storage, target, volatile, mirrored; unsaved span }
+    Variable { name, object, storage, target, volatile, is_device_resident; unsaved span }
     VariableFacts {
         protected_by, on_device, cobounds, lengths;
         unsaved selected, undecided, untyped, read_only, thread_private, attributes, scope,

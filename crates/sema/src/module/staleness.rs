@@ -81,7 +81,9 @@ impl Staleness {
             Meaning::Constant(value) => {
                 digest.ty(value.ty);
                 digest.add(
-                    &value.as_constant().map(|it| (it.extents(), it.image(value.ty, program))),
+                    &value
+                        .as_constant()
+                        .map(|constant| (constant.extents(), constant.image(value.ty, program))),
                 );
             }
             Meaning::Variable(id) => digest.variable(*id),
@@ -169,7 +171,8 @@ impl Digest<'_> {
 
 /// The part of a type that mentions no other entity.
 fn layout(derived: &DerivedType) -> (u64, Vec<(&str, u64)>, Vec<&str>) {
-    let components = derived.components.iter().map(|it| (it.name.as_str(), it.offset));
+    let components =
+        derived.components.iter().map(|component| (component.name.as_str(), component.offset));
     let bindings = derived.bindings.iter().map(|binding| binding.name.as_str());
     (derived.size, components.collect(), bindings.collect())
 }
@@ -229,10 +232,11 @@ impl Analyser<'_> {
             let Some(used) = self.fingerprints_of(used_file) else { continue };
             let has_changed = |&(name, then): &(&String, &Vec<u32>)| {
                 let now = used.provided.get(name);
-                now.is_some_and(|now| now != then && then.iter().any(|it| !now.contains(it)))
+                now.is_some_and(|now| now != then && then.iter().any(|part| !now.contains(part)))
             };
             if let Some((name, _)) = taken.iter().find(has_changed) {
-                let (user, used) = (module_name(file_name), module_name(used_file));
+                let user = module_name(file_name);
+                let used = module_name(used_file);
                 let message = format!(
                     "the module `{user}` is out of date: it uses `{name}` of the module `{used}`, \
                      which has changed since"
@@ -257,7 +261,8 @@ impl Analyser<'_> {
             return Ok(());
         }
         let first = self.modules.staleness.sources.get(&known).map_or(owner, String::as_str);
-        let suspects: Vec<_> = [first, reader].into_iter().filter(|it| *it != owner).collect();
+        let suspects: Vec<_> =
+            [first, reader].into_iter().filter(|module| *module != owner).collect();
         Err(format!(
             "the modules `{first}` and `{reader}` have different versions of the type `{}` of \
              `{owner}`; compile again what uses `{owner}`, up to `{}`",

@@ -32,7 +32,10 @@ impl<'a> Analyser<'a> {
         let mut exports = std::collections::BTreeMap::new();
         for &scope in scopes {
             self[scope].private_by_default = false;
-            self[scope].access.values_mut().for_each(|access| access.0 = ast::Access::Public);
+            self[scope]
+                .access
+                .values_mut()
+                .for_each(|access| access.0 = ast::Accessibility::Public);
             exports.extend(self.within(scope, |this| this.exports(&[])));
         }
         let name = format!("{stem}.smod");

@@ -2,7 +2,7 @@
 
 use super::construct;
 use crate::prelude::*;
-use crate::program::offload::{Access, Compute, Kind, Map, Place, Reach, Sizes, Style};
+use crate::program::offload::{Compute, DataAttribute, Kind, Map, Place, Reach, Sizes, Style};
 use ferrotran_abi::offload::flags::*;
 
 /// What the clauses of a compute construct say.
@@ -65,13 +65,16 @@ impl Survey {
                 StmtKind::PointerAssign { target, .. } => {
                     survey.pointed_to.extend(target.root_variable())
                 }
-                StmtKind::Do(it) if let LoopKind::Counted(control) = &it.kind => {
+                StmtKind::Do(do_loop) if let LoopKind::Counted(control) = &do_loop.kind => {
                     survey.indices.insert(control.variable);
                 }
                 StmtKind::Offload(inner) => {
-                    let reductions = inner.copies().into_iter().flat_map(|it| &it.reductions);
-                    survey.reduced.extend(reductions.map(|it| it.variable));
-                    survey.reduced.extend(inner.copies().into_iter().flat_map(|it| &it.last));
+                    let reductions =
+                        inner.copies().into_iter().flat_map(|copies| &copies.reductions);
+                    survey.reduced.extend(reductions.map(|reduction| reduction.variable));
+                    survey
+                        .reduced
+                        .extend(inner.copies().into_iter().flat_map(|copies| &copies.last));
                 }
                 _ => {}
             },
@@ -83,9 +86,12 @@ impl Survey {
 
 pub(super) fn has_private_copy(statement: &Stmt, id: VariableId) -> bool {
     match &statement.kind {
-        StmtKind::Offload(it) => it.copies().is_some_and(|copies| copies.private.contains(&id)),
-        StmtKind::OpenMp(it) => {
-            it.data.private.contains(&id) && it.data.originals().all(|original| original != id)
+        StmtKind::Offload(construct) => {
+            construct.copies().is_some_and(|copies| copies.private.contains(&id))
+        }
+        StmtKind::OpenMp(construct) => {
+            construct.data.private.contains(&id)
+                && construct.data.originals().all(|original| original != id)
         }
         _ => false,
     }
@@ -148,24 +154,27 @@ impl<'a> Analyser<'a> {
         span: Span,
         rule: impl Fn(&Self, Use) -> Res<Implicit>,
     ) -> Res<StmtKind> {
-        let (survey, defined) = (Survey::of(&body), self.program.defined_in(&body));
+        let survey = Survey::of(&body);
+        let defined = self.program.defined_in(&body);
         let shared = self.shared_variables(&body, outer);
         let all = self.outer_variables(&body, outer, |_, _| false);
         let variables = self.each(all, |this, id| {
-            let (variable, span) =
-                (&this.program.variables[id], *survey.spans.get(&id).unwrap_or(&span));
-            let (is_reduced, is_atomic) =
-                (survey.reduced.contains(&id), survey.atomic.contains(&id));
+            let variable = &this.program.variables[id];
+            let span = *survey.spans.get(&id).unwrap_or(&span);
+            let is_reduced = survey.reduced.contains(&id);
+            let is_atomic = survey.atomic.contains(&id);
             let is_aliased = this.has_other_names(id);
             let is_reachable = this.is_reachable(id, &survey);
             let by_value = this.is_plain_scalar(id) && !is_atomic && (is_reduced || !is_reachable);
             let mapped = match by_value {
-                true => Access::SharedScalar,
-                false if this.is_plain_scalar(id) && !is_atomic && !is_aliased => Access::Nameable,
-                false => Access::Mapped,
+                true => DataAttribute::SharedScalar,
+                false if this.is_plain_scalar(id) && !is_atomic && !is_aliased => {
+                    DataAttribute::Nameable
+                }
+                false => DataAttribute::Mapped,
             };
-            let access = if !shared.contains(&id) {
-                Access::Shape
+            let attribute = if !shared.contains(&id) {
+                DataAttribute::Shape
             } else if this.is_thread_private(id) {
                 bail!(
                     this,
@@ -174,14 +183,19 @@ impl<'a> Analyser<'a> {
                     variable.name
                 );
             } else if first.contains(&id) {
-                Access::Copied
+                DataAttribute::Copied
             } else if device_addresses.contains(&id) {
-                if this.is_c_pointer(id) { Access::Copied } else { Access::DeviceAddress }
+                if this.is_c_pointer(id) {
+                    DataAttribute::Copied
+                } else {
+                    DataAttribute::DeviceAddress
+                }
             } else if maps.iter().any(|map| map.is_of(id)) {
                 mapped
             } else {
                 let is_index = survey.indices.contains(&id);
-                // A counter is meant for all gangs, but one that they also set is each gang's own.
+                // A scalar that only atomics change is shared by all gangs. If `parallel` also assigns
+                // it, each gang has its own.
                 let is_atomic =
                     is_atomic && !(style == Style::Parallel && survey.assigned.contains(&id));
                 let usage = Use { variable: id, is_index, is_reduced, is_atomic, span };
@@ -192,7 +206,7 @@ impl<'a> Analyser<'a> {
                     implicit => implicit,
                 };
                 match implicit {
-                    Implicit::Firstprivate => Access::Copied,
+                    Implicit::Firstprivate => DataAttribute::Copied,
                     // Unless it is known to be present, the host's value will usually do.
                     Implicit::Map(flags)
                         if by_value && flags & (FROM | PRESENT) == FROM && !this.is_visible(id) =>
@@ -213,7 +227,7 @@ impl<'a> Analyser<'a> {
                     }
                 }
             };
-            Ok((id, access))
+            Ok((id, attribute))
         })?;
         self.separate_components(&mut maps);
         // Components that are mapped on the way may be other names for any of the items.
@@ -231,7 +245,7 @@ impl<'a> Analyser<'a> {
         }
         let is_strict = maps.iter().any(|map| map.flags & OPENMP != 0);
         let is_of_gang = |id: &VariableId| {
-            style == Style::Parallel && variables.contains(&(*id, Access::Copied))
+            style == Style::Parallel && variables.contains(&(*id, DataAttribute::Copied))
         };
         let shared_by_atomics = survey.atomic.iter().copied().filter(|id| !is_of_gang(id));
         let addressed = shared_by_atomics.chain(survey.pointed_to).collect();

@@ -14,7 +14,10 @@ impl<'a> Analyser<'a> {
         matches!(self.program.variables[id].storage, Storage::InArea { .. })
             || self.variable_facts[id].attributes.contains(Attributes::COMMON)
             || self.variable_facts[id].scope.is_some_and(|scope| {
-                self[scope].procedures.iter().any(|&it| !self.definitions[&it].is_interface_body)
+                self[scope]
+                    .procedures
+                    .iter()
+                    .any(|&procedure| !self.definitions[&procedure].is_interface_body)
             })
     }
 
@@ -48,7 +51,8 @@ impl<'a> Analyser<'a> {
             return Err(self.unsupported(directive.span, "`declare` in a BLOCK is"));
         }
         let done = self.each(&directive.clauses, |this, clause| {
-            let (spelt, in_module) = (clause.kind.name(), this.in_module_scope());
+            let spelt = clause.kind.name();
+            let in_module = this.in_module_scope();
             let Some(flags) = flags_of(clause) else {
                 let variables = this.whole_items(clause)?;
                 if clause.kind == ClauseKind::Deviceptr {
@@ -68,10 +72,10 @@ impl<'a> Analyser<'a> {
                 this.variable_facts[id].on_device |=
                     in_module || this.variable_facts[id].scope == Some(this.scope);
                 let variable = &mut this.program.variables[id];
-                let is_holder = variable.object.indirection != Indirection::Direct;
+                let is_indirect = variable.object.indirection != Indirection::Direct;
                 let is_dummy = matches!(variable.storage, Storage::Dummy(_));
-                if is_holder && !is_dummy && flags & (FROM | PRESENT) == 0 {
-                    this.program.variables[id].mirrored = true;
+                if is_indirect && !is_dummy && flags & (FROM | PRESENT) == 0 {
+                    this.program.variables[id].is_device_resident = true;
                 }
                 let is_static = if this.variable_facts[id].attributes.contains(Attributes::COMMON) {
                     // A host procedure's `copyin` copies at each call.
@@ -81,7 +85,7 @@ impl<'a> Analyser<'a> {
                 };
                 if in_module || is_static && flags & (FROM | PRESENT) == 0 {
                     this.program.resident.push((id, flags));
-                } else if !this.program.variables[id].mirrored {
+                } else if !this.program.variables[id].is_device_resident {
                     this.offload.declared.push(Map {
                         flags: map.flags | HOLD,
                         reach: Reach::Shallow,
@@ -99,7 +103,7 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         clauses: &[&'a Clause],
     ) -> Res<()> {
-        if let Some(clause) = clauses.iter().find(|it| it.kind == ClauseKind::Bind) {
+        if let Some(clause) = clauses.iter().find(|clause| clause.kind == ClauseKind::Bind) {
             return Err(self.unsupported(clause.span, "`bind` on a routine is"));
         }
         let level_of = |clause: &&Clause| match clause.kind {
@@ -121,7 +125,7 @@ impl<'a> Analyser<'a> {
 
     fn mark_own_procedure(&mut self, directive: &ast::Directive, level: RoutineLevel) -> Res<()> {
         let own = self.own_procedure();
-        let Some(own) = own.filter(|it| it.class != ProcedureClass::Main) else {
+        let Some(own) = own.filter(|procedure| procedure.class != ProcedureClass::Main) else {
             bail!(
                 self,
                 directive.span,
@@ -150,14 +154,15 @@ impl<'a> Analyser<'a> {
         let is_for_host = directive
             .clauses
             .iter()
-            .any(|it| it.kind == ClauseKind::DeviceType && keyword(it) == "host");
-        if let Some(clause) = directive.clauses.iter().find(|it| it.kind == ClauseKind::Indirect) {
+            .any(|clause| clause.kind == ClauseKind::DeviceType && keyword(clause) == "host");
+        if let Some(clause) =
+            directive.clauses.iter().find(|clause| clause.kind == ClauseKind::Indirect)
+        {
             return Err(self.unsupported(clause.span, "`indirect` is"));
         }
-        let listed = directive
-            .clauses
-            .iter()
-            .flat_map(|it| it.args.iter().map(|arg| (arg, it.kind == ClauseKind::Link)));
+        let listed = directive.clauses.iter().flat_map(|clause| {
+            clause.args.iter().map(|arg| (arg, clause.kind == ClauseKind::Link))
+        });
         let listed: Vec<_> = directive.args.iter().map(|arg| (arg, false)).chain(listed).collect();
         if listed.is_empty() && !is_for_host {
             self.mark_own_procedure(directive, RoutineLevel::Thread)?;
@@ -178,7 +183,9 @@ impl<'a> Analyser<'a> {
                     bail!(self, span, "`{name}` is not saved, so it cannot be in `declare target`");
                 }
                 self.variable_facts[id].on_device = true;
-                self.program.resident.extend((!is_link).then_some((id, TO)));
+                if !is_link {
+                    self.program.resident.push((id, TO));
+                }
             }
         }
         Ok(super::plain(Vec::new()))
@@ -199,7 +206,7 @@ impl<'a> Analyser<'a> {
                     );
                     self.program.needs_shared_memory = true;
                 }
-                // Host and device addresses never coincide.
+                // These always hold: host and device addresses never coincide, and any allocator works.
                 ClauseKind::UnifiedAddress | ClauseKind::DynamicAllocators => {}
                 kind => {
                     return Err(

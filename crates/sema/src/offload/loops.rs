@@ -7,7 +7,7 @@ use crate::program::openmp::{Operation, Reduced};
 use ast::ClauseKind;
 
 fn is_concurrent(statement: &Stmt) -> bool {
-    matches!(&statement.kind, StmtKind::Do(it) if matches!(it.kind, LoopKind::Concurrent(_)))
+    matches!(&statement.kind, StmtKind::Do(do_loop) if matches!(do_loop.kind, LoopKind::Concurrent(_)))
 }
 
 impl<'a> Analyser<'a> {
@@ -16,7 +16,8 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a ast::Clause],
         directive: &'a ast::Directive,
     ) -> Res<Copies> {
-        let (mut copies, mut seen) = (Copies::default(), FxHashMap::default());
+        let mut copies = Copies::default();
+        let mut seen = FxHashMap::default();
         let is_taskloop = directive.leaves.contains(&ast::Leaf::Taskloop);
         self.each(clauses, |this, &clause| {
             let listed = match clause.kind {
@@ -32,7 +33,7 @@ impl<'a> Analyser<'a> {
                 if matches!(clause.kind, ClauseKind::Reduction | ClauseKind::InReduction) {
                     let reduced = this.reduction_clause(directive, clause)?;
                     copies.reductions.extend_from_slice(&reduced);
-                    reduced.iter().map(|it| it.variable).collect()
+                    reduced.iter().map(|reduction| reduction.variable).collect()
                 } else {
                     this.whole_items(clause)?
                 };
@@ -71,11 +72,13 @@ impl<'a> Analyser<'a> {
     /// Why the copies cannot be made and merged by many threads, if they cannot.
     pub(super) fn obstacle(&self, copies: &Copies) -> Option<String> {
         let name = |id: VariableId| &self.program.variables[id].name;
-        let declared =
-            copies.reductions.iter().find(|it| matches!(it.operation, Operation::Declared(_)));
+        let declared = copies
+            .reductions
+            .iter()
+            .find(|reduction| matches!(reduction.operation, Operation::Declared(_)));
         let last = copies.last.iter().find(|&&id| !self.is_plain_scalar(id));
-        let declared =
-            declared.map(|it| format!("`{}` has a declared reduction", name(it.variable)));
+        let declared = declared
+            .map(|reduction| format!("`{}` has a declared reduction", name(reduction.variable)));
         declared.or(last.map(|&id| format!("`{}` is lastprivate, and no plain scalar", name(id))))
     }
 
@@ -86,23 +89,26 @@ impl<'a> Analyser<'a> {
     /// Checks the nest, and makes the variables of its loops private.
     pub(super) fn shared_loop(
         &mut self,
-        mut it: Loop,
+        mut directive: Loop,
         (mut body, outer): (Vec<Stmt>, usize),
         span: Span,
     ) -> Res<Vec<Stmt>> {
-        self.take_locality(&mut body, &mut it.copies);
+        self.take_locality(&mut body, &mut directive.copies);
         // Threads cannot merge strings, and a loop that runs in order has nothing to merge.
-        let is_of_strings = |it: &mut Reduced| {
-            matches!((it.item.ty, &it.operation), (Type::Character(_), Operation::Intrinsic(_)))
+        let is_of_strings = |reduction: &mut Reduced| {
+            matches!(
+                (reduction.item.ty, &reduction.operation),
+                (Type::Character(_), Operation::Intrinsic(_))
+            )
         };
-        if it.copies.reductions.extract_if(.., is_of_strings).count() > 0
-            && std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential
+        if directive.copies.reductions.extract_if(.., is_of_strings).count() > 0
+            && std::mem::replace(&mut directive.order, Order::Sequential) != Order::Sequential
         {
             self.warn_of_one_thread(span, "it reduces a string");
         }
         // Programs that name an outer loop's variable as private expect it to keep its value.
         let defined = self.program.defined_in(&body);
-        it.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));
+        directive.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));
         let is_left = match loop_nest(&body, 1).first() {
             Some(level) => Stmt::any(
                 &body,
@@ -110,28 +116,30 @@ impl<'a> Analyser<'a> {
             ),
             None => !body.iter().any(is_concurrent),
         };
-        if it.order == Order::Auto && is_left {
-            it.order = Order::Sequential;
+        if directive.order == Order::Auto && is_left {
+            directive.order = Order::Sequential;
         }
         let mut indices = Vec::new();
-        if (it.order != Order::Sequential || it.depth > 1) && !body.iter().any(is_concurrent) {
-            let nest = self.checked_nest(&body, it.depth, span)?;
+        if (directive.order != Order::Sequential || directive.depth > 1)
+            && !body.iter().any(is_concurrent)
+        {
+            let nest = self.checked_nest(&body, directive.depth, span)?;
             let is_plain = |depth: &usize| {
                 is_rectangular(&nest[..*depth])
-                    && nest[1..*depth].iter().all(|it| it.intervening().is_none())
+                    && nest[1..*depth].iter().all(|level| level.intervening().is_none())
             };
             // Sharing fewer of the loops is always right.
-            let asked = it.depth;
-            it.depth = (1..=asked).rev().find(is_plain).unwrap_or(1);
-            it.levels.tile.truncate(it.depth);
+            let asked = directive.depth;
+            directive.depth = (1..=asked).rev().find(is_plain).unwrap_or(1);
+            directive.levels.tile.truncate(directive.depth);
             indices.extend(nest.iter().map(|level| level.control.variable));
         }
-        if let Some(why) = self.obstacle(&it.copies)
-            && std::mem::replace(&mut it.order, Order::Sequential) != Order::Sequential
+        if let Some(why) = self.obstacle(&directive.copies)
+            && std::mem::replace(&mut directive.order, Order::Sequential) != Order::Sequential
         {
             self.warn_of_one_thread(span, &why);
         }
-        if it.order == Order::Independent {
+        if directive.order == Order::Independent {
             Stmt::walk_all(&body, &mut |node| {
                 if let Node::Stmt(Stmt { kind: StmtKind::Do(inner), .. }) = node
                     && let LoopKind::Counted(control) = &inner.kind
@@ -140,7 +148,7 @@ impl<'a> Analyser<'a> {
                 }
             });
         }
-        let copies = &mut it.copies;
+        let copies = &mut directive.copies;
         for id in self.shared_variables(&body, outer).into_iter().filter(|id| indices.contains(id))
         {
             if ![&copies.private, &copies.first, &copies.last]
@@ -150,6 +158,6 @@ impl<'a> Analyser<'a> {
                 copies.private.push(id);
             }
         }
-        Ok(wrap(Kind::Loop(it), body, span))
+        Ok(wrap(Kind::Loop(directive), body, span))
     }
 }

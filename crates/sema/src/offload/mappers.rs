@@ -2,7 +2,7 @@
 
 use crate::openmp::clauses::first_expr;
 use crate::prelude::*;
-use crate::program::offload::{Brought, Map, Mapper, Reach};
+use crate::program::offload::{Map, Mapper, MapperItems, Reach};
 use ast::{ClauseArg, Leaf};
 use ferrotran_abi::offload::flags::{FROM, IMPLICIT, TO};
 
@@ -17,7 +17,9 @@ fn substitute(expr: &mut Expr, variable: VariableId, item: &Expr) {
         ExprKind::Variable(id) if *id == variable => *expr = item.clone(),
         ExprKind::Component { base, .. } | ExprKind::Parenthesised(base) => each(base),
         ExprKind::Unary(_, operand) | ExprKind::Convert(operand) => each(operand),
-        ExprKind::Binary(_, left, right) => [left, right].into_iter().for_each(|it| each(it)),
+        ExprKind::Binary(_, left, right) => {
+            [left, right].into_iter().for_each(|operand| each(operand))
+        }
         ExprKind::Intrinsic(_, arguments) => arguments.iter_mut().flatten().for_each(each),
         ExprKind::Subscript { base, subscripts } => {
             each(base);
@@ -25,7 +27,7 @@ fn substitute(expr: &mut Expr, variable: VariableId, item: &Expr) {
                 match subscript {
                     Subscript::Index(index) | Subscript::Vector(index) => each(index),
                     Subscript::Triplet { lower, upper, stride } => {
-                        [lower, upper, stride].into_iter().flatten().for_each(|it| each(it))
+                        [lower, upper, stride].into_iter().flatten().for_each(|bound| each(bound))
                     }
                 }
             }
@@ -44,10 +46,11 @@ impl<'a> Analyser<'a> {
         let [ClauseArg::Type(spec), ClauseArg::Expr(name)] = &directive.args[..] else {
             return Err(Reported);
         };
-        let (name, object) =
-            (name.as_name().ok_or(Reported)?, Object::scalar(self.type_spec(spec)?));
-        let (ty, identifier) =
-            (object.ty, directive.modifiers.first().map_or(DEFAULT, |it| &it.name.text));
+        let name = name.as_name().ok_or(Reported)?;
+        let object = Object::scalar(self.type_spec(spec)?);
+        let ty = object.ty;
+        let identifier =
+            directive.modifiers.first().map_or(DEFAULT, |modifier| &modifier.name.text);
         if !matches!(ty, Type::Derived(_)) {
             bail!(self, spec.span, "a mapper is for a derived type, not {}", self.describe(ty));
         }
@@ -67,7 +70,8 @@ impl<'a> Analyser<'a> {
             Ok(Mapper { ty, variable, items, flags })
         })?;
         for item in &mapper.items {
-            let (mut probe, mut is_left) = (item.clone(), false);
+            let mut probe = item.clone();
+            let mut is_left = false;
             substitute(&mut probe, mapper.variable, &Expr::index(0, item.span));
             probe.walk(&mut |node| is_left |= matches!(node, Node::Variable(_)));
             if is_left {
@@ -82,7 +86,7 @@ impl<'a> Analyser<'a> {
             Some(Meaning::Mappers(declared)) => declared,
             _ => Vec::new(),
         };
-        if declared.iter().any(|it| self.same_type(it.ty, ty)) {
+        if declared.iter().any(|mapper| self.same_type(mapper.ty, ty)) {
             bail!(self, spec.span, "{} already has the mapper `{identifier}`", self.describe(ty));
         }
         declared.push(mapper);
@@ -91,9 +95,10 @@ impl<'a> Analyser<'a> {
     }
 
     fn mapper(&mut self, name: &str, ty: Type, span: Span) -> Res<Option<Mapper>> {
-        let (key, mut start) = (format!("{DECLARED_MAPPER}{name}"), Some(self.scope));
+        let key = format!("{DECLARED_MAPPER}{name}");
+        let mut start = Some(self.scope);
         while let Some((scope, Meaning::Mappers(declared))) = self.lookup_from(start, &key, span)? {
-            if let Some(found) = declared.into_iter().find(|it| self.same_type(it.ty, ty)) {
+            if let Some(found) = declared.into_iter().find(|mapper| self.same_type(mapper.ty, ty)) {
                 return Ok(Some(found));
             }
             start = self[scope].parent;
@@ -109,7 +114,8 @@ impl<'a> Analyser<'a> {
         depth: usize,
     ) -> Res<Vec<Map>> {
         const MAX_DEPTH: usize = 16;
-        let (ty, span) = (map.item.ty.declared(), map.item.span);
+        let ty = map.item.ty.declared();
+        let span = map.item.span;
         if depth == MAX_DEPTH {
             return Err(self.unsupported(span, "a mapper for a type that leads back to itself is"));
         }
@@ -163,13 +169,14 @@ impl<'a> Analyser<'a> {
             within.fold(map.flags & !(TO | FROM), |all, part| all | part.flags & (TO | FROM));
         let components = map.item.ty.derived().map(|id| &self.program.derived_types[id].components);
         let except = (0..components.map_or(0, |components| components.len() as u32)).collect();
-        let brought = vec![Brought { component: None, element, maps }];
-        Ok(Map { item: map.item, flags, reach: Reach::Deep { except, brought } })
+        let from_mappers = vec![MapperItems { component: None, element, maps }];
+        Ok(Map { item: map.item, flags, reach: Reach::Deep { except, from_mappers } })
     }
 
     /// The components that go along with a structure do so as their default mappers say.
     fn with_component_mappers(&mut self, mut map: Map, depth: usize) -> Res<Map> {
-        let (mut except, mut brought) = (Vec::new(), Vec::new());
+        let mut except = Vec::new();
+        let mut from_mappers = Vec::new();
         for (index, object) in self.owned_structures(map.item.ty) {
             let span = map.item.span;
             if !self.meets_mapper(object.ty, span, &mut FxHashSet::default())? {
@@ -182,10 +189,10 @@ impl<'a> Analyser<'a> {
             self.separate_components(&mut maps);
             self.add_parents(&mut maps, map.flags & !FROM);
             except.push(index);
-            brought.push(Brought { component: Some(index), element, maps });
+            from_mappers.push(MapperItems { component: Some(index), element, maps });
         }
-        if !brought.is_empty() {
-            map.reach = Reach::Deep { except, brought };
+        if !from_mappers.is_empty() {
+            map.reach = Reach::Deep { except, from_mappers };
         }
         Ok(map)
     }

@@ -40,9 +40,11 @@ impl<'a> Analyser<'a> {
         let items = self.items(clause)?;
         self.each(items, |this, item| {
             let item = if flags & ATTACH != 0 { this.without_section(item) } else { item };
-            let (name, object) = (this.quote(&item), this.program.whole_object(&item));
-            let is_holder = object.is_some_and(|it| it.indirection != Indirection::Direct);
-            if flags & ATTACH != 0 && !is_holder {
+            let name = this.quote(&item);
+            let object = this.program.whole_object(&item);
+            let is_indirect =
+                object.is_some_and(|object| object.indirection != Indirection::Direct);
+            if flags & ATTACH != 0 && !is_indirect {
                 bail!(
                     this,
                     item.span,
@@ -50,7 +52,7 @@ impl<'a> Analyser<'a> {
                 );
             } else if matches!(item.ty, Type::Procedure(_) | Type::Assumed) && flags & LOOKUP == 0 {
                 bail!(this, item.span, "{name} is not data of a known size");
-            } else if object.is_some_and(|it| it.shape.is_assumed_size())
+            } else if object.is_some_and(|object| object.shape.is_assumed_size())
                 && flags & (PRESENT | LOOKUP | NO_CREATE) == 0
             {
                 bail!(
@@ -59,7 +61,7 @@ impl<'a> Analyser<'a> {
                     "{name} is of assumed size, so the clause must give its bounds"
                 );
             } else if flags & LOOKUP != 0
-                && !is_holder
+                && !is_indirect
                 && matches!(item.kind, ExprKind::Component { .. })
             {
                 return Err(this
@@ -94,12 +96,16 @@ impl<'a> Analyser<'a> {
             _ => return None,
         };
         let item = call.arguments.first()?.expr()?.clone();
-        if self.program.whole_object(&item).is_none_or(|it| it.indirection == Indirection::Direct) {
+        if self
+            .program
+            .whole_object(&item)
+            .is_none_or(|object| object.indirection == Indirection::Direct)
+        {
             return Some(Err(
                 self.error(item.span, format!("`acc_{name}` needs a pointer or an allocatable"))
             ));
         }
-        let queue = call.arguments.get(1).and_then(|it| it.expr()).cloned();
+        let queue = call.arguments.get(1).and_then(|argument| argument.expr()).cloned();
         Some(Ok(super::construct(
             kind(vec![self.map_of(item, flags)]),
             Place { queue, ..Place::default() },
@@ -109,7 +115,9 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn map_of(&self, item: Expr, mut flags: u64) -> Map {
         let through_pointer = item.with_bases().any(|part| {
-            self.program.whole_object(part).is_some_and(|it| it.indirection == Indirection::Pointer)
+            self.program
+                .whole_object(part)
+                .is_some_and(|object| object.indirection == Indirection::Pointer)
         });
         let is_input = |id: VariableId| self.program.variables[id].is_constant_argument();
         // The actual argument may be a constant, in memory that cannot be written.
@@ -118,7 +126,7 @@ impl<'a> Analyser<'a> {
         }
         let owns = item.ty.derived().is_some_and(|id| self.program.derived_types[id].owns_memory);
         let reach = if owns && flags & OPENMP != 0 && flags & LOOKUP == 0 {
-            Reach::Deep { except: Vec::new(), brought: Vec::new() }
+            Reach::Deep { except: Vec::new(), from_mappers: Vec::new() }
         } else {
             Reach::Shallow
         };
@@ -136,10 +144,10 @@ impl<'a> Analyser<'a> {
             })
             .collect();
         for map in maps {
-            if let Reach::Deep { except, brought } = &mut map.reach {
+            if let Reach::Deep { except, from_mappers } = &mut map.reach {
                 for (_, index) in listed.iter().filter(|(base, _)| base.is_same_as(&map.item)) {
                     except.push(*index);
-                    brought.retain(|brought| brought.component != Some(*index));
+                    from_mappers.retain(|from_mappers| from_mappers.component != Some(*index));
                 }
             }
         }
@@ -156,8 +164,9 @@ impl<'a> Analyser<'a> {
                     && self
                         .program
                         .whole_object(whole.whole())
-                        .is_some_and(|it| it.indirection == Indirection::Direct);
-                let is_listed = maps.iter().chain(&parents).any(|it| it.item.is_same_as(base));
+                        .is_some_and(|object| object.indirection == Indirection::Direct);
+                let is_listed =
+                    maps.iter().chain(&parents).any(|listed| listed.item.is_same_as(base));
                 if !is_embedded && !is_listed {
                     parents.push(whole);
                 }

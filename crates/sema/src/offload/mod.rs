@@ -66,7 +66,8 @@ impl<'a> Analyser<'a> {
     /// `None` if the directive is for the host's threads.
     pub fn offload(&mut self, directive: &'a ast::Directive) -> Option<Res<StmtKind>> {
         use Leaf::*;
-        let (model, leaf) = (directive.model, directive.leaves[0]);
+        let model = directive.model;
+        let leaf = directive.leaves[0];
         let around = self.offload.compute.map(|(model, _)| model);
         Some(match (model, leaf) {
             (Model::OpenMp, Metadirective | Nothing | Assume | Tile | Unroll) => return None,

@@ -35,7 +35,8 @@ fn uses(body: &[Stmt], id: VariableId) -> Uses {
 impl Analyser<'_> {
     /// OpenACC's scalars are private unless accumulated, so `is_strict` is for OpenMP.
     pub(super) fn races(&self, body: &[Stmt], atomic: &[VariableId], is_strict: bool) -> Vec<Race> {
-        let (mut races, mut exempt) = (Vec::new(), FxHashSet::from_iter(atomic.iter().copied()));
+        let mut races = Vec::new();
+        let mut exempt = FxHashSet::from_iter(atomic.iter().copied());
         let mut private = FxHashSet::default();
         Stmt::walk_all(body, &mut |node| {
             let Node::Stmt(statement) = node else { return };
@@ -48,14 +49,21 @@ impl Analyser<'_> {
             };
             let Some(copies) = inner.copies() else { return };
             exempt.extend(
-                copies.reductions.iter().map(|it| it.variable).chain(copies.last.iter().copied()),
+                copies
+                    .reductions
+                    .iter()
+                    .map(|reduction| reduction.variable)
+                    .chain(copies.last.iter().copied()),
             );
             let own = || copies.private.iter().chain(&copies.first);
-            let Kind::Loop(it @ Loop { order: Order::Independent, .. }) = &inner.kind else {
+            let Kind::Loop(directive @ Loop { order: Order::Independent, .. }) = &inner.kind else {
                 return private.extend(own().copied());
             };
             for id in self.program.free_variables(&inner.body, has_private_copy) {
-                if !self.is_plain_scalar(id) || exempt.contains(&id) || own().any(|&it| it == id) {
+                if !self.is_plain_scalar(id)
+                    || exempt.contains(&id)
+                    || own().any(|&own_id| own_id == id)
+                {
                     continue;
                 }
                 let Uses { starts_with: Some(is_accumulated), mentions, assignments } =
@@ -67,8 +75,8 @@ impl Analyser<'_> {
                 let is_work = is_strict && mentions > assignments && !private.contains(&id);
                 let is_reduced_within = reduces(&inner.body, id);
                 // What each gang or thread has a copy of may last from one iteration to the next.
-                let is_own =
-                    private.contains(&id) && (is_strict || !it.levels.vector && !it.levels.worker);
+                let is_own = private.contains(&id)
+                    && (is_strict || !directive.levels.vector && !directive.levels.worker);
                 if is_accumulated && !is_reduced_within && !is_own || !is_accumulated && is_work {
                     races.push(Race { variable: id, span: statement.span, is_accumulated });
                     exempt.insert(id);
@@ -82,7 +90,7 @@ impl Analyser<'_> {
 
 fn reduces(body: &[Stmt], id: VariableId) -> bool {
     Stmt::any(body, |node| {
-        matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(it), .. })
-            if it.copies().is_some_and(|it| it.reductions.iter().any(|it| it.variable == id)))
+        matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(construct), .. })
+            if construct.copies().is_some_and(|copies| copies.reductions.iter().any(|reduction| reduction.variable == id)))
     })
 }

@@ -35,12 +35,13 @@ fn map_types(leaf: Leaf) -> &'static [&'static str] {
 }
 
 fn type_flags(name: &str) -> Option<u64> {
-    MAP_TYPES.iter().find(|it| it.0 == name).map(|it| it.1)
+    MAP_TYPES.iter().find(|&&(word, _)| word == name).map(|&(_, flags)| flags)
 }
 
 impl<'a> Analyser<'a> {
     pub(super) fn target(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let (leaf, span) = (directive.leaves[0], directive.span);
+        let leaf = directive.leaves[0];
+        let span = directive.span;
         let head = self.check_clauses(directive).and_then(|()| {
             Ok((
                 self.target_place(directive)?,
@@ -59,20 +60,23 @@ impl<'a> Analyser<'a> {
             };
             return Err(Reported);
         };
-        // Otherwise it runs at once, as it may.
+        // `nowait` allows the directive to run at once, so it does where a queue cannot serve.
         let is_deferred = find(directive, ClauseKind::Nowait).is_some()
             && iterated.is_empty()
-            && dependences.iter().all(|it| it.kind != openmp::DependenceKind::AllMemory);
+            && dependences
+                .iter()
+                .all(|dependence| dependence.kind != openmp::DependenceKind::AllMemory);
         if is_deferred {
             place.deferred = Some(dependences.clone());
         }
-        let (outer_place, outer_maps) = (place.clone(), maps.clone());
+        let outer_place = place.clone();
+        let outer_maps = maps.clone();
         let mut kind = match leaf {
             Leaf::Target => self.target_region(directive, place, maps)?,
             _ if directive
                 .clauses
                 .iter()
-                .all(|it| self.map_flags(leaf, it).is_ok_and(|it| it.is_none())) =>
+                .all(|clause| self.map_flags(leaf, clause).is_ok_and(|flags| flags.is_none())) =>
             {
                 bail!(self, span, "`{}` needs a clause that names data", leaf.name())
             }
@@ -107,12 +111,12 @@ impl<'a> Analyser<'a> {
 
     fn target_place(&mut self, directive: &'a ast::Directive) -> Res<Place> {
         if let Some(clause) =
-            find(directive, ClauseKind::Device).filter(|it| keyword(it) == "ancestor")
+            find(directive, ClauseKind::Device).filter(|clause| keyword(clause) == "ancestor")
         {
             return Err(self.unsupported(clause.span, "reverse offload is"));
         }
         let device = argument(directive, ClauseKind::Device)
-            .map(|it| self.scalar_integer(it, "a device number"));
+            .map(|number| self.scalar_integer(number, "a device number"));
         Ok(Place {
             device: device.transpose()?,
             condition: self.condition_of(directive, directive.leaves[0])?,
@@ -121,7 +125,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<u64>> {
-        let words = || clause.modifiers.iter().map(|it| it.name.text.as_str());
+        let words = || clause.modifiers.iter().map(|modifier| modifier.name.text.as_str());
         let direction = match clause.kind {
             ClauseKind::To => TO,
             ClauseKind::From => FROM,
@@ -129,7 +133,7 @@ impl<'a> Analyser<'a> {
             ClauseKind::InReduction => TO | FROM | ALWAYS,
             ClauseKind::Map => {
                 let name =
-                    words().find(|it| type_flags(it).is_some()).unwrap_or(map_types(leaf)[0]);
+                    words().find(|word| type_flags(word).is_some()).unwrap_or(map_types(leaf)[0]);
                 if !map_types(leaf).contains(&name) {
                     bail!(self, clause.span, "`{}` cannot map with `{name}`", leaf.name());
                 }
@@ -137,7 +141,7 @@ impl<'a> Analyser<'a> {
             }
             _ => return Ok(None),
         };
-        let flag = |word, flag| if words().any(|it| it == word) { flag } else { 0 };
+        let flag = |word, flag| if words().any(|written| written == word) { flag } else { 0 };
         Ok(Some(OPENMP | direction | flag("always", ALWAYS) | flag("present", PRESENT)))
     }
 
@@ -170,8 +174,8 @@ impl<'a> Analyser<'a> {
 
     /// The clauses that have an `iterator`.
     fn iterated_maps(&mut self, directive: &'a ast::Directive) -> Res<Vec<Iterated>> {
-        let clauses = directive.clauses.iter().filter(|it| it.kind != ClauseKind::Depend);
-        self.each(clauses.filter(|it| it.modifier("iterator").is_some()), |this, clause| {
+        let clauses = directive.clauses.iter().filter(|clause| clause.kind != ClauseKind::Depend);
+        self.each(clauses.filter(|clause| clause.modifier("iterator").is_some()), |this, clause| {
             let flags = this.map_flags(directive.leaves[0], clause)?.ok_or(Reported)?;
             this.in_construct_scope(|this| {
                 Ok((this.iterators(clause)?, this.clause_maps(clause, flags)?))
@@ -187,7 +191,8 @@ impl<'a> Analyser<'a> {
         (place, mut maps): (Place, Vec<Map>),
         iterated: &[Iterated],
     ) -> StmtKind {
-        let (leaf, span) = (directive.leaves[0], directive.span);
+        let leaf = directive.leaves[0];
+        let span = directive.span;
         let mut loops = |action: fn(Vec<Map>) -> Kind| {
             let nest = |(controls, maps): &Iterated| {
                 let kind = construct(action(maps.clone()), place.clone(), Vec::new());
@@ -207,7 +212,7 @@ impl<'a> Analyser<'a> {
         if !matches!(leaf, Leaf::Target | Leaf::TargetData) {
             return super::plain(body);
         }
-        for map in iterated.iter().flat_map(|it| &it.1) {
+        for map in iterated.iter().flat_map(|(_, maps)| maps) {
             if let ExprKind::Component { .. } = map.whole().kind
                 && let Some(root) = map.item.root_variable()
                 && !maps.iter().any(|map| map.is_of(root))
@@ -251,24 +256,24 @@ impl<'a> Analyser<'a> {
         let has_teams = directives.iter().any(|inner| inner.leaves.contains(&Leaf::Teams));
         let style = if has_teams { Style::Teams } else { Style::Target };
         let mut listed = |kinds: &[ClauseKind]| {
-            let clauses = directive.clauses.iter().filter(|it| kinds.contains(&it.kind));
+            let clauses = directive.clauses.iter().filter(|clause| kinds.contains(&clause.kind));
             self.each(clauses, |this, clause| this.whole_items(clause)).map(|lists| lists.concat())
         };
-        let (mut first, device_addresses) =
-            (listed(&[Firstprivate])?, listed(&[IsDevicePtr, HasDeviceAddr])?);
+        let mut first = listed(&[Firstprivate])?;
+        let device_addresses = listed(&[IsDevicePtr, HasDeviceAddr])?;
         let returned = listed(&[Reduction, Lastprivate, Linear])?;
         first.retain(|id| !returned.contains(id) && !maps.iter().any(|map| map.is_of(*id)));
         let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
-        self.compute(clauses, (body, outer), directive.span, |this, it| {
-            match returned.contains(&it.variable) {
+        self.compute(clauses, (body, outer), directive.span, |this, usage| {
+            match returned.contains(&usage.variable) {
                 true => Ok(Implicit::Map(OPENMP | TO | FROM)),
-                false => this.target_rule(it, directive),
+                false => this.target_rule(usage, directive),
             }
         })
     }
 
-    fn target_rule(&self, it: Use, directive: &ast::Directive) -> Res<Implicit> {
-        let Variable { name, object, .. } = &self.program.variables[it.variable];
+    fn target_rule(&self, usage: Use, directive: &ast::Directive) -> Res<Implicit> {
+        let Variable { name, object, .. } = &self.program.variables[usage.variable];
         let category = match object.indirection {
             Indirection::Allocatable => "allocatable",
             Indirection::Pointer => "pointer",
@@ -276,15 +281,23 @@ impl<'a> Analyser<'a> {
             Indirection::Direct => "aggregate",
         };
         let covers = |clause: &&Clause| {
-            clause.modifiers.get(1).is_none_or(|it| [category, "all"].contains(&&*it.name.text))
+            clause
+                .modifiers
+                .get(1)
+                .is_none_or(|modifier| [category, "all"].contains(&&*modifier.name.text))
         };
-        let behaviour =
-            all(directive, ClauseKind::Defaultmap).find(covers).and_then(|it| it.modifiers.first());
-        Ok(match behaviour.map_or("default", |it| &it.name.text) {
-            _ if self.variable_facts[it.variable].on_device => Implicit::Map(OPENMP | TO | FROM),
-            "none" if it.is_index => Implicit::Firstprivate,
+        let behaviour = all(directive, ClauseKind::Defaultmap)
+            .find(covers)
+            .and_then(|clause| clause.modifiers.first());
+        Ok(match behaviour.map_or("default", |modifier| &modifier.name.text) {
+            _ if self.variable_facts[usage.variable].on_device => Implicit::Map(OPENMP | TO | FROM),
+            "none" if usage.is_index => Implicit::Firstprivate,
             "none" => {
-                bail!(self, it.span, "`{name}` is in no clause, and `defaultmap(none)` is in force")
+                bail!(
+                    self,
+                    usage.span,
+                    "`{name}` is in no clause, and `defaultmap(none)` is in force"
+                )
             }
             "firstprivate" => Implicit::Firstprivate,
             "default" if category == "scalar" => Implicit::Firstprivate,

@@ -60,7 +60,7 @@ impl<'a> Analyser<'a> {
                 ClauseKind::Detach => true,
                 ClauseKind::Allocate => clause.modifier("align").is_some(),
                 ClauseKind::UsesAllocators => {
-                    let is_plain = |arg: &ast::ClauseArg| matches!(arg, ast::ClauseArg::Expr(it) if it.as_name().is_some());
+                    let is_plain = |arg: &ast::ClauseArg| matches!(arg, ast::ClauseArg::Expr(expr) if expr.as_name().is_some());
                     clause.modifier("traits").is_some() || !clause.args.iter().all(is_plain)
                 }
                 _ => false,

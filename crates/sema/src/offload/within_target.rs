@@ -103,7 +103,7 @@ impl<'a> Analyser<'a> {
                 ClauseKind::ThreadLimit,
                 1,
             )?);
-            // Only code that makes calls can tell that a condition has kept it to one member.
+            // A false `if` clause means one team or thread. Only code that makes calls can notice that.
             let may_tell = makes_calls(body);
             if directive.leaves.contains(&Leaf::Teams) && may_tell {
                 sizes.has_teams = self.condition_of(directive, Leaf::Teams)?;
@@ -137,7 +137,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn body_of_leaves(&mut self, directive: &'a ast::Directive) -> Res<Vec<Stmt>> {
-        let (leaves, span) = (&directive.leaves, directive.span);
+        let leaves = &directive.leaves;
+        let span = directive.span;
         let mut host_leaves = self.effective_leaves(directive);
         host_leaves.retain(|leaf| !matches!(leaf, Leaf::Target | Leaf::Teams));
         if self.needs_real_threads(directive) {
@@ -156,7 +157,8 @@ impl<'a> Analyser<'a> {
             unshared,
             |this| this.governed(directive, ConstructKind::Structured),
         );
-        let (mut copies, mut body) = (copies?, body?);
+        let mut copies = copies?;
+        let mut body = body?;
 
         let has_loop = leaves.iter().any(is_loop);
         let is_shared_out =
@@ -200,7 +202,7 @@ impl<'a> Analyser<'a> {
         let has_steps = directive.clauses.iter().any(|clause| match clause.kind {
             ClauseKind::Ordered | ClauseKind::Linear => true,
             ClauseKind::Reduction => {
-                ["inscan", "task"].iter().any(|it| clause.modifier(it).is_some())
+                ["inscan", "task"].iter().any(|word| clause.modifier(word).is_some())
             }
             _ => false,
         });
@@ -229,7 +231,8 @@ impl<'a> Analyser<'a> {
         if self.obstacle(copies).is_some() || copies.first.iter().any(owns_memory) {
             return Ok(true);
         }
-        let (mut has_schedule, mut has_chunks) = (false, false);
+        let mut has_schedule = false;
+        let mut has_chunks = false;
         for kind in [ClauseKind::Schedule, ClauseKind::DistSchedule] {
             has_schedule |= has(directive, kind);
             if let Some(size) = argument(directive, kind) {
@@ -252,7 +255,7 @@ impl<'a> Analyser<'a> {
         use ClauseKind::*;
         self.check_task_clauses(directive)?;
         let mut listed = [&copies.private[..], &copies.first, &copies.last].concat();
-        listed.extend(copies.reductions.iter().map(|it| it.variable));
+        listed.extend(copies.reductions.iter().map(|reduction| reduction.variable));
         for clause in &directive.clauses {
             match clause.kind {
                 Shared | InReduction => listed.extend(self.whole_items(clause)?),
@@ -273,8 +276,8 @@ impl<'a> Analyser<'a> {
             }
         }
         Stmt::walk_all(body, &mut |node| {
-            if let Node::Stmt(Stmt { kind: StmtKind::Do(it), .. }) = node
-                && let LoopKind::Counted(control) = &it.kind
+            if let Node::Stmt(Stmt { kind: StmtKind::Do(do_loop), .. }) = node
+                && let LoopKind::Counted(control) = &do_loop.kind
             {
                 listed.push(control.variable);
             }
@@ -284,7 +287,8 @@ impl<'a> Analyser<'a> {
             !listed.contains(&id)
                 && !matches!(self.program.variables[id].storage, Storage::Construct)
         });
-        let is_task = directive.leaves.iter().any(|it| matches!(it, Leaf::Task | Leaf::Taskloop));
+        let is_task =
+            directive.leaves.iter().any(|leaf| matches!(leaf, Leaf::Task | Leaf::Taskloop));
         match find(directive, Default).map_or("", keyword) {
             "" if is_task && !directive.leaves.contains(&Leaf::Parallel) => {
                 let defined = self.program.defined_in(body);
@@ -309,7 +313,7 @@ impl<'a> Analyser<'a> {
         let around = self.offload.leaves.clone();
         // The variable of `loop` keeps its last value, which only the region's own code can see.
         if around == [Leaf::Target, Leaf::Loop]
-            && let Some(index) = loop_nest(&body, 1).first().map(|it| it.control.variable)
+            && let Some(index) = loop_nest(&body, 1).first().map(|level| level.control.variable)
             && !copies.private.contains(&index)
             && !copies.last.contains(&index)
         {
@@ -317,7 +321,7 @@ impl<'a> Analyser<'a> {
         }
         let is = |leaf| directive.leaves.contains(&leaf);
         let region =
-            around.iter().rev().copied().find(|it| matches!(it, Leaf::Teams | Leaf::Parallel));
+            around.iter().rev().copied().find(|leaf| matches!(leaf, Leaf::Teams | Leaf::Parallel));
         let enclosing = around[..around.len() - directive.leaves.len()].iter().rev();
         let is_nested = enclosing.take_while(|leaf| Some(**leaf) != region).any(is_loop);
         let binding = match find(directive, ClauseKind::Bind).map(keyword) {
@@ -359,7 +363,7 @@ fn makes_calls(body: &[Stmt]) -> bool {
 fn sole_loop(body: &mut [Stmt]) -> Option<&mut Loop> {
     let [Stmt { kind: StmtKind::Offload(construct), .. }] = body else { return None };
     match &mut **construct {
-        Construct { kind: Kind::Loop(it), .. } => Some(it),
+        Construct { kind: Kind::Loop(directive), .. } => Some(directive),
         Construct { kind: Kind::Scope(_), body, .. } => sole_loop(body),
         _ => None,
     }

@@ -144,15 +144,18 @@ pub(super) fn modifier_argument<'c>(clause: &'c ast::Clause, name: &str) -> Opti
 }
 
 pub(super) fn is_name(arg: &ClauseArg, text: &str) -> bool {
-    matches!(arg, ClauseArg::Expr(it) if it.as_name().is_some_and(|name| name.text == text))
+    matches!(arg, ClauseArg::Expr(expr) if expr.as_name().is_some_and(|name| name.text == text))
 }
 
 impl<'a> Analyser<'a> {
     pub fn check_clauses(&self, directive: &ast::Directive) -> Res<()> {
-        let (leaves, name) = (&directive.leaves, name_of(directive));
+        let leaves = &directive.leaves;
+        let name = name_of(directive);
         for (position, clause) in directive.clauses.iter().enumerate() {
-            let (kind, span) = (clause.kind, clause.span);
-            let (spelt, earlier) = (kind.name(), &directive.clauses[..position]);
+            let kind = clause.kind;
+            let span = clause.span;
+            let spelt = kind.name();
+            let earlier = &directive.clauses[..position];
             let takes = |leaf: &Leaf| clauses_of(*leaf).contains(&kind);
             let in_team = leaves.contains(&Leaf::Parallel) && leaves[0] != Leaf::Target;
             if !leaves.iter().any(takes) || kind == ClauseKind::Nowait && in_team {
@@ -185,8 +188,11 @@ impl<'a> Analyser<'a> {
     /// The `if` clause that applies to one leaf.
     pub fn condition_of(&mut self, directive: &'a ast::Directive, leaf: Leaf) -> Res<Option<Expr>> {
         let named = |name| all(directive, ClauseKind::If).find(|clause| keyword(clause) == name);
-        let condition = named(leaf.name()).or(named("")).and_then(|it| first_expr(&it.args));
-        condition.map(|it| self.scalar_logical(it, "the argument of `if`")).transpose()
+        let condition =
+            named(leaf.name()).or(named("")).and_then(|clause| first_expr(&clause.args));
+        condition
+            .map(|condition| self.scalar_logical(condition, "the argument of `if`"))
+            .transpose()
     }
 
     pub fn logical_clause(
@@ -195,7 +201,7 @@ impl<'a> Analyser<'a> {
         kind: ClauseKind,
     ) -> Res<Option<Expr>> {
         let what = format!("the argument of `{}`", kind.name());
-        argument(directive, kind).map(|it| self.scalar_logical(it, &what)).transpose()
+        argument(directive, kind).map(|condition| self.scalar_logical(condition, &what)).transpose()
     }
 
     /// An argument that must be at least `least`, which is checked if it is constant.
@@ -245,7 +251,9 @@ impl<'a> Analyser<'a> {
     pub fn common_block(&mut self, name: &ast::Name) -> Res<Vec<VariableId>> {
         for scope in self.enclosing().collect::<Vec<_>>() {
             let groups = self[scope].storage.commons.iter();
-            let named = groups.filter(|it| it.name.as_ref().is_some_and(|it| it.text == name.text));
+            let named = groups.filter(|group| {
+                group.name.as_ref().is_some_and(|group_name| group_name.text == name.text)
+            });
             let members: Vec<_> = named.flat_map(|group| &group.objects).collect();
             if !members.is_empty() {
                 return self.within(scope, |this| {

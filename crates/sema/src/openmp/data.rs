@@ -13,15 +13,18 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn data_clauses(&mut self, directive: &'a ast::Directive) -> Res<Data> {
-        let (mut data, mut seen) = (Data::default(), FxHashMap::default());
+        let mut data = Data::default();
+        let mut seen = FxHashMap::default();
         self.each(&directive.clauses, |this, clause| {
             let variables = this.data_clause(directive, clause, &mut data)?;
             this.each(variables, |this, (id, span)| {
                 this.check_listed(id, span, clause.kind, seen.insert(id, clause.kind))
             })
         })?;
-        let (conditional, linear) = (data.conditional.iter(), data.linear.iter());
-        let outgoing = conditional.map(|it| it.variable).chain(linear.map(|it| it.0));
+        let conditional = data.conditional.iter();
+        let linear = data.linear.iter();
+        let outgoing =
+            conditional.map(|conditional| conditional.variable).chain(linear.map(|&(id, _)| id));
         let outgoing = outgoing.chain(data.last.iter().copied());
         data.private.extend(outgoing.filter(|id| !data.first.contains(id)));
         let is_statement = directive.leaves == [ast::Leaf::Allocators];
@@ -47,7 +50,10 @@ impl<'a> Analyser<'a> {
             Private | Firstprivate | Lastprivate | Shared | Linear | Copyin | Copyprivate => {}
             Reduction | InReduction | TaskReduction => {
                 let reduced = self.reduction_clause(directive, clause)?;
-                let variables = reduced.iter().map(|it| (it.variable, it.item.span)).collect();
+                let variables = reduced
+                    .iter()
+                    .map(|reduction| (reduction.variable, reduction.item.span))
+                    .collect();
                 data.reductions.extend(reduced);
                 return Ok(variables);
             }
@@ -126,8 +132,8 @@ impl<'a> Analyser<'a> {
         earlier: Option<ClauseKind>,
     ) -> Res<()> {
         use ClauseKind::*;
-        let (Variable { name, object, storage, .. }, clause) =
-            (&self.program.variables[id], kind.name());
+        let Variable { name, object, storage, .. } = &self.program.variables[id];
+        let clause = kind.name();
         let is_pair = |other| {
             matches!((other, kind), (Firstprivate, Lastprivate) | (Lastprivate, Firstprivate))
         };
@@ -170,8 +176,12 @@ impl<'a> Analyser<'a> {
         allocator: Option<&'a ast::Expr>,
         align: Option<&'a ast::Expr>,
     ) -> Res<Vec<Allocation>> {
-        let allocator = allocator.map(|it| self.scalar_integer(it, "an allocator")).transpose()?;
-        if let Some(allocator) = allocator.as_ref().filter(|it| it.ty != Type::Integer(8)) {
+        let allocator = allocator
+            .map(|allocator| self.scalar_integer(allocator, "an allocator"))
+            .transpose()?;
+        if let Some(allocator) =
+            allocator.as_ref().filter(|allocator| allocator.ty != Type::Integer(8))
+        {
             bail!(self, allocator.span, "an allocator has the kind `omp_allocator_handle_kind`");
         }
         let bytes = align.map_or(Ok(1), |align| self.positive_constant(align, "align"))?;

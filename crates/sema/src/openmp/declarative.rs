@@ -13,7 +13,8 @@ impl<'a> Analyser<'a> {
             let is_block = matches!(arg, ClauseArg::CommonBlock(_));
             let args = std::slice::from_ref(arg);
             for (id, span) in self.listed_variables(args, "threadprivate", directive.span)? {
-                let (facts, name) = (&self.variable_facts[id], &self.program.variables[id].name);
+                let facts = &self.variable_facts[id];
+                let name = &self.program.variables[id].name;
                 let problem = if facts.scope != Some(self.scope) {
                     "is not declared in this scope"
                 } else if facts.attributes.contains(Attributes::EQUIVALENCE) {
@@ -47,7 +48,7 @@ impl<'a> Analyser<'a> {
         {
             let what = clause.kind.name();
             modifier_argument(clause, "step")
-                .map(|it| self.scalar_integer(it, "a step"))
+                .map(|step| self.scalar_integer(step, "a step"))
                 .transpose()?;
             for (id, span) in self.listed_variables(&clause.args, what, clause.span)? {
                 if !matches!(self.program.variables[id].storage, Storage::Dummy(_)) {
@@ -59,24 +60,28 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn assumptions(&mut self, directive: &'a ast::Directive) -> Res<()> {
-        let conditions = all(directive, ClauseKind::Holds).filter_map(|it| first_expr(&it.args));
-        self.each(conditions, |this, it| this.scalar_logical(it, "the argument of `holds`"))
-            .map(drop)
+        let conditions =
+            all(directive, ClauseKind::Holds).filter_map(|clause| first_expr(&clause.args));
+        self.each(conditions, |this, condition| {
+            this.scalar_logical(condition, "the argument of `holds`")
+        })
+        .map(drop)
     }
 
     pub(super) fn error_directive(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let says = |kind, word| find(directive, kind).is_some_and(|it| keyword(it) == word);
+        let says = |kind, word| find(directive, kind).is_some_and(|clause| keyword(clause) == word);
         let fatal = !says(ClauseKind::Severity, "warning");
-        let message = argument(directive, ClauseKind::Message).map(|it| match self.expr(it)? {
-            message @ Expr { ty: Type::Character(1), rank: 0, .. } => Ok(message),
-            _ => bail!(self, it.span, "`message` needs a string"),
-        });
+        let message =
+            argument(directive, ClauseKind::Message).map(|text| match self.expr(text)? {
+                message @ Expr { ty: Type::Character(1), rank: 0, .. } => Ok(message),
+                _ => bail!(self, text.span, "`message` needs a string"),
+            });
         let message = message.transpose()?;
         if says(ClauseKind::At, "execution") {
             return Ok(statement_of(Kind::Error { fatal, message }, Data::default(), Vec::new()));
         }
         message.as_ref().map_or(Ok(()), |message| self.check_constant(message))?;
-        let text = match message.as_ref().and_then(|it| it.as_constant()?.as_scalar()) {
+        let text = match message.as_ref().and_then(|message| message.as_constant()?.as_scalar()) {
             Some(text) => format!("`error` directive: {}", text.to_text()),
             None => "`error` directive".into(),
         };
@@ -101,12 +106,13 @@ impl<'a> Analyser<'a> {
         // Several directives before one statement make one construct.
         let mut data = Data::default();
         if let [Stmt { kind: StmtKind::OpenMp(inner), .. }] = &mut body[..] {
-            (data, body) = (std::mem::take(&mut inner.data), std::mem::take(&mut inner.body));
+            data = std::mem::take(&mut inner.data);
+            body = std::mem::take(&mut inner.body);
         }
-        if let (true, [Stmt { kind: StmtKind::Allocate(it), .. }]) =
+        if let (true, [Stmt { kind: StmtKind::Allocate(allocate), .. }]) =
             (allocations.is_empty(), &body[..])
         {
-            let objects = it.objects.iter().map(|(object, _)| object.clone()).collect();
+            let objects = allocate.objects.iter().map(|(object, _)| object.clone()).collect();
             allocations = self.allocations(objects, allocator, align)?;
             data.allocations.extend(allocations);
         } else {
@@ -153,7 +159,9 @@ impl<'a> Analyser<'a> {
         if let Storage::InArea { area, .. } = self.program.variables[id].storage {
             let area = &mut self.program.areas[area];
             area.thread_private |= self.variable_facts[id].thread_private;
-            area.align = area.align.max(self.program.allocations.get(&id).map_or(1, |it| it.align));
+            area.align = area
+                .align
+                .max(self.program.allocations.get(&id).map_or(1, |allocation| allocation.align));
         }
     }
 }

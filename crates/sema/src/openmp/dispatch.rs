@@ -66,8 +66,8 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         context: &[Leaf],
     ) -> Res<Vec<Stmt>> {
-        let (errors, (_, mut body)) =
-            (self.error_count(), self.structured_block(directive, context));
+        let errors = self.error_count();
+        let (_, mut body) = self.structured_block(directive, context);
         let Some(call) = body.last_mut().and_then(|statement| call_in(&mut statement.kind)) else {
             if self.error_count() > errors {
                 return Err(Reported);
@@ -77,10 +77,14 @@ impl<'a> Analyser<'a> {
         let clauses = all(directive, ClauseKind::IsDevicePtr)
             .chain(all(directive, ClauseKind::HasDeviceAddr));
         let on_device = self.each(clauses, Self::listed_designators)?.concat();
-        let variant =
-            self.openmp.variants.values().flatten().find(|it| it.procedure == call.interface);
+        let variant = self
+            .openmp
+            .variants
+            .values()
+            .flatten()
+            .find(|variant| variant.procedure == call.interface);
         let positions =
-            variant.filter(|_| !context.is_empty()).map(|it| it.device_pointers.clone());
+            variant.filter(|_| !context.is_empty()).map(|variant| variant.device_pointers.clone());
         for position in positions.unwrap_or_default() {
             let Some(Argument::Given(pointer)) = call.arguments.get_mut(position) else { continue };
             if !on_device.iter().any(|listed| listed.is_same_as(pointer)) {

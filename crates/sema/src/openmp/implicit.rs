@@ -60,7 +60,7 @@ impl Analyser<'_> {
                 self.privatise_indices(block, &mut inner);
             }
             match &mut statement.kind {
-                StmtKind::Do(it) if let LoopKind::Counted(control) = &it.kind => {
+                StmtKind::Do(do_loop) if let LoopKind::Counted(control) = &do_loop.kind => {
                     inner.push(control.variable);
                 }
                 StmtKind::Io(io) => implied_indices(&io.items, &mut inner),
@@ -71,13 +71,14 @@ impl Analyser<'_> {
                         && !matches!(division, Division::None)
                     {
                         let nest = loop_nest(body, *depth);
-                        inner.retain(|&id| nest.iter().all(|it| it.control.variable != id));
+                        inner.retain(|&id| nest.iter().all(|level| level.control.variable != id));
                     }
                     for id in inner.extract_if(.., |_| kind.generates_tasks()) {
                         let is_listed =
-                            data.copied().any(|it| it == id) || data.shared.contains(&id);
-                        data.private
-                            .extend((!is_listed && !self.is_predetermined(id)).then_some(id));
+                            data.copied().any(|listed| listed == id) || data.shared.contains(&id);
+                        if !is_listed && !self.is_predetermined(id) {
+                            data.private.push(id);
+                        }
                     }
                 }
                 _ => {}
@@ -106,9 +107,9 @@ impl Analyser<'_> {
                     inner.retain(|id, _| !construct.data.private.contains(id));
                     construct.walk_clauses(&mut note);
                     if let Kind::Loop { depth, .. } = construct.kind {
-                        // Its value goes out to whatever is there, with no clause needed.
+                        // The variable of a directive's loop needs no clause, although its last value goes out.
                         let nest = loop_nest(&blocks[0], depth);
-                        own.retain(|&id, _| nest.iter().all(|it| it.control.variable != id));
+                        own.retain(|&id, _| nest.iter().all(|level| level.control.variable != id));
                     }
                 }
                 StmtKind::Block { variables, .. } => {
@@ -199,7 +200,7 @@ impl Analyser<'_> {
             Kind::Sections { .. } | Kind::Single { .. } | Kind::Scope { .. } => Vec::new(),
             _ => return,
         };
-        let reduced: Vec<_> = data.reductions.iter().map(|it| it.variable).collect();
+        let reduced: Vec<_> = data.reductions.iter().map(|reduction| reduction.variable).collect();
         let lists = [
             ("firstprivate", &data.first, true),
             ("lastprivate", &data.last, true),
@@ -207,8 +208,9 @@ impl Analyser<'_> {
             ("copyprivate", &data.broadcast, false),
         ];
         for (clause, variables, needs_shared) in lists {
-            for &id in
-                variables.iter().filter(|&&id| nest.iter().all(|it| it.control.variable != id))
+            for &id in variables
+                .iter()
+                .filter(|&&id| nest.iter().all(|level| level.control.variable != id))
             {
                 let Variable { name, object, .. } = &self.program.variables[id];
                 let is_private = around.unshared.contains(&id) || self.is_thread_private(id);

@@ -15,15 +15,21 @@ pub(super) fn note_assignments(variables: &[Conditional], body: &mut Vec<Stmt>) 
     }
     for mut statement in std::mem::take(body) {
         let span = statement.span;
-        statement.kind.blocks_mut().into_iter().for_each(|it| note_assignments(variables, it));
+        statement
+            .kind
+            .blocks_mut()
+            .into_iter()
+            .for_each(|block| note_assignments(variables, block));
         let changed = match &statement.kind {
             StmtKind::Assign { target, .. } => target.root_variable(),
             _ => None,
         };
         body.push(statement);
-        if let Some(it) = variables.iter().find(|it| Some(it.variable) == changed) {
+        if let Some(conditional) =
+            variables.iter().find(|conditional| Some(conditional.variable) == changed)
+        {
             let value = Expr::index(1, span);
-            let target = Expr { kind: ExprKind::Variable(it.assigned), ..value };
+            let target = Expr { kind: ExprKind::Variable(conditional.assigned), ..value };
             body.push(Stmt { kind: StmtKind::Assign { target, value }, span });
         }
     }
@@ -63,9 +69,12 @@ impl<'a> Analyser<'a> {
     /// Whether vectorising is asked for. The optimiser proves what these clauses promise.
     pub(super) fn simd_clauses(&mut self, directive: &'a ast::Directive) -> Res<bool> {
         let [safe, wanted] = [ClauseKind::Safelen, ClauseKind::Simdlen].map(|kind| {
-            argument(directive, kind).map(|it| self.positive_constant(it, kind.name())).transpose()
+            argument(directive, kind)
+                .map(|length| self.positive_constant(length, kind.name()))
+                .transpose()
         });
-        let (safe, wanted) = (safe?, wanted?);
+        let safe = safe?;
+        let wanted = wanted?;
         if safe.zip(wanted).is_some_and(|(safe, wanted)| wanted > safe) {
             bail!(self, directive.span, "`simdlen` cannot be greater than `safelen`");
         }
@@ -77,7 +86,7 @@ impl<'a> Analyser<'a> {
                 .map_or(Ok(1), |alignment| self.positive_constant(alignment, "aligned"))?;
         }
         let condition = self.condition_of(directive, Leaf::Simd)?;
-        Ok(safe != Some(1) && condition.is_none_or(|it| it.as_integer() == Some(1)))
+        Ok(safe != Some(1) && condition.is_none_or(|condition| condition.as_integer() == Some(1)))
     }
 
     fn worksharing(&mut self, directive: &'a ast::Directive, depth: usize) -> Res<Worksharing> {
@@ -96,7 +105,7 @@ impl<'a> Analyser<'a> {
         };
         let modifier = |name| clause.and_then(|clause| clause.modifier(name));
         let is_conditional =
-            all(directive, ClauseKind::Lastprivate).any(|it| !it.modifiers.is_empty());
+            all(directive, ClauseKind::Lastprivate).any(|clause| !clause.modifiers.is_empty());
         let order = match find(directive, ClauseKind::Ordered) {
             Some(ordered) if ordered.args.is_empty() => Order::Ordered,
             Some(ordered) => match self.nest_depth(ordered)? {
@@ -108,10 +117,10 @@ impl<'a> Analyser<'a> {
             None if modifier("monotonic").is_some() || is_conditional => Order::Monotonic,
             None => Order::Free,
         };
-        if let Some(it) = modifier("nonmonotonic")
+        if let Some(clause) = modifier("nonmonotonic")
             && (modifier("monotonic").is_some() || has(directive, ClauseKind::Ordered))
         {
-            bail!(self, it.name.span, "`nonmonotonic` cannot go with `monotonic` or `ordered`");
+            bail!(self, clause.name.span, "`nonmonotonic` cannot go with `monotonic` or `ordered`");
         }
         let recruits = directive.leaves == [Leaf::Loop] && self.openmp.open_directives.is_empty();
         Ok(Worksharing {
@@ -135,9 +144,9 @@ impl<'a> Analyser<'a> {
         let Kind::Loop { depth, division, .. } = kind else { return Ok(()) };
         let doacross = match division {
             Division::Shared {
-                among_threads: Some(Worksharing { order: Order::Doacross(it), .. }),
+                among_threads: Some(Worksharing { order: Order::Doacross(count), .. }),
                 ..
-            } => Some(*it),
+            } => Some(*count),
             _ => None,
         };
         self.checked_nest(body, *depth, span)?;
@@ -169,7 +178,7 @@ impl<'a> Analyser<'a> {
             if let Storage::Construct = storage {
                 continue;
             }
-            let is_reduced = data.reductions.iter().any(|it| it.variable == id);
+            let is_reduced = data.reductions.iter().any(|reduction| reduction.variable == id);
             if data.first.contains(&id) || is_reduced || self.is_thread_private(id) {
                 bail!(
                     self,
@@ -178,20 +187,23 @@ impl<'a> Analyser<'a> {
                 );
             }
             // The loop itself keeps its variable linear.
-            let was_linear = data.linear.extract_if(.., |it| it.0 == id).count() > 0;
+            let was_linear = data.linear.extract_if(.., |(linear, _)| *linear == id).count() > 0;
             let is_listed = data.private.contains(&id);
             if was_linear || is_simd && !is_listed {
                 data.last.push(id);
             }
-            data.private.extend((!is_listed).then_some(id));
+            if !is_listed {
+                data.private.push(id);
+            }
             data.shared.retain(|&shared| shared != id);
         }
-        let is_scan = |it: &&Stmt| match &it.kind {
-            StmtKind::OpenMp(it) => matches!(it.kind, Kind::Scan { .. }),
+        let is_scan = |statement: &&Stmt| match &statement.kind {
+            StmtKind::OpenMp(construct) => matches!(construct.kind, Kind::Scan { .. }),
             _ => false,
         };
         let scans = nest[*depth - 1].repeated.body.iter().filter(is_scan).count();
-        let scanned = data.reductions.iter().filter(|it| it.role == Role::Scan).count();
+        let scanned =
+            data.reductions.iter().filter(|reduction| reduction.role == Role::Scan).count();
         if scanned > 0
             && (has(directive, ClauseKind::Schedule) || has(directive, ClauseKind::Ordered))
         {
@@ -213,9 +225,9 @@ impl<'a> Analyser<'a> {
             bail!(self, directive.span, "`scan` needs `inclusive` or `exclusive`");
         };
         let around = self.openmp.open_directives.last().map(|open| open.directive);
-        let reductions = around.into_iter().flat_map(|it| all(it, ClauseKind::Reduction));
+        let reductions = around.into_iter().flat_map(|outer| all(outer, ClauseKind::Reduction));
         let mut scanned = Vec::new();
-        for reduction in reductions.filter(|it| it.modifier("inscan").is_some()) {
+        for reduction in reductions.filter(|clause| clause.modifier("inscan").is_some()) {
             scanned.extend(self.listed_designators(reduction)?.iter().map(Expr::root_variable));
         }
         for item in self.listed_designators(clause)? {

@@ -67,7 +67,7 @@ impl<'a> Analyser<'a> {
             Leaf::DeclareSimd => self.declare_simd(directive)?,
             Leaf::Assume | Leaf::Assumes => self.assumptions(directive)?,
             Leaf::Nothing => {}
-            // A subprogram's own have been read already.
+            // The `declare variant` directives of a subprogram have been read already.
             Leaf::DeclareVariant => {
                 if self.current_procedure().is_none_or(|id| !self.definitions.contains_key(&id)) {
                     self.declare_variant(directive, None)?;
@@ -116,7 +116,8 @@ impl<'a> Analyser<'a> {
     /// it share those variables. That gives what the rules for combined constructs ask.
     pub fn construct(&mut self, directive: &'a ast::Directive, leaves: &[Leaf]) -> Res<StmtKind> {
         let errors = self.error_count();
-        let (kinds, data) = (self.construct_kinds(directive, leaves), self.data_clauses(directive));
+        let kinds = self.construct_kinds(directive, leaves);
+        let data = self.data_clauses(directive);
         let (_, body) = self.structured_block(directive, leaves);
         if self.error_count() > errors {
             return Err(Reported);
@@ -131,7 +132,8 @@ impl<'a> Analyser<'a> {
         leaves: &[Leaf],
         body: Vec<Stmt>,
     ) -> Res<StmtKind> {
-        let (kinds, data) = (self.construct_kinds(directive, leaves), self.data_clauses(directive));
+        let kinds = self.construct_kinds(directive, leaves);
+        let data = self.data_clauses(directive);
         self.assemble(directive, kinds?, data?, body)
     }
 
@@ -152,7 +154,8 @@ impl<'a> Analyser<'a> {
             _ => {}
         }
         loops::note_assignments(&data.conditional, &mut body);
-        let (mut copy_in, default) = (std::mem::take(&mut data.copy_in), data.default);
+        let mut copy_in = std::mem::take(&mut data.copy_in);
+        let default = data.default;
         let shared: Vec<_> = data.originals().collect();
         let mut data = Some(data);
         for (position, kind) in kinds.into_iter().enumerate().rev() {
@@ -190,10 +193,12 @@ impl<'a> Analyser<'a> {
             Leaf::Parallel => Kind::Parallel {
                 condition: self.condition_of(directive, leaf)?,
                 threads: self.integer_clause(directive, ClauseKind::NumThreads, 1)?,
-                placement: find(directive, ClauseKind::ProcBind).map(|it| match keyword(it) {
-                    "close" => Placement::Close,
-                    "spread" => Placement::Spread,
-                    _ => Placement::Primary,
+                placement: find(directive, ClauseKind::ProcBind).map(|clause| {
+                    match keyword(clause) {
+                        "close" => Placement::Close,
+                        "spread" => Placement::Spread,
+                        _ => Placement::Primary,
+                    }
                 }),
             },
             Leaf::Teams => self.teams(directive)?,
@@ -228,11 +233,12 @@ impl<'a> Analyser<'a> {
     fn teams(&mut self, directive: &'a ast::Directive) -> Res<Kind> {
         let mut teams = self.integer_clause(directive, ClauseKind::NumTeams, 1)?;
         // The upper bound is always met, which satisfies any lower one.
-        let lower =
-            find(directive, ClauseKind::NumTeams).and_then(|it| modifier_argument(it, "lower"));
+        let lower = find(directive, ClauseKind::NumTeams)
+            .and_then(|clause| modifier_argument(clause, "lower"));
         lower.map(|lower| self.scalar_integer(lower, "a number of teams")).transpose()?;
         if let Some(condition) = self.condition_of(directive, Leaf::Teams)? {
-            let (span, ty) = (condition.span, Type::Integer(8));
+            let span = condition.span;
+            let ty = Type::Integer(8);
             let wanted = self.convert(teams.unwrap_or(Expr::index(0, span)), ty)?;
             let arguments = [wanted, Expr::index(1, span), condition].map(Some).into();
             teams =

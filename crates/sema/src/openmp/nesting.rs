@@ -38,7 +38,7 @@ impl<'a> Analyser<'a> {
         const UNSHARED: &[Leaf] = &[Do, Loop, Sections, Single, Workshare, Task, Taskloop];
         let innermost = self.openmp.open_directives.last();
         let closely =
-            |test: &dyn Fn(Leaf) -> bool| self.closely_enclosing().find(|it| test(it.leaf));
+            |test: &dyn Fn(Leaf) -> bool| self.closely_enclosing().find(|open| test(open.leaf));
         let obstacle = match (leaf, innermost.map(|open| open.leaf)) {
             (Assume | Error | Metadirective | Nothing | Tile | Unroll | Allocate, _) => None,
             (Simd | Loop | Scan, Some(Simd)) => None,
@@ -56,7 +56,8 @@ impl<'a> Analyser<'a> {
             _ => None,
         };
         let Some(open) = obstacle else { return Ok(()) };
-        let (inner, outer) = (name_of(directive), name_of(open.directive));
+        let inner = name_of(directive);
+        let outer = name_of(open.directive);
         let message = match leaf {
             Critical if open.leaf == Critical => {
                 "`critical` cannot be inside another of the same name".into()

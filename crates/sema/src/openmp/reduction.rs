@@ -110,7 +110,7 @@ impl<'a> Analyser<'a> {
                 self.lookup_from(start, &key, identifier.span)?
             {
                 if let Some(found) =
-                    declared.into_iter().find(|it| self.reduces(it, item.ty, length))
+                    declared.into_iter().find(|reduction| self.reduces(reduction, item.ty, length))
                 {
                     return Ok(Operation::Declared(Box::new(found)));
                 }
@@ -135,7 +135,8 @@ impl<'a> Analyser<'a> {
         };
         let name = &identifier.name.text;
         let [key, fallback] = keys(name).map(|text| ast::Name { text, span: directive.span });
-        let initialiser = find(directive, ClauseKind::Initializer).and_then(|it| it.args.first());
+        let initialiser =
+            find(directive, ClauseKind::Initializer).and_then(|clause| clause.args.first());
         let mut declared = match self.lookup_in(self.scope, &key.text, key.span)? {
             Some(Meaning::Reductions(declared)) => declared,
             _ => Vec::new(),
@@ -143,15 +144,16 @@ impl<'a> Analyser<'a> {
         for spec in types {
             let ClauseArg::Type(spec) = spec else { continue };
             let object = Object::scalar(self.type_spec(spec)?);
-            let (ty, length) = (object.ty, object.constant_length());
-            let is_repeated = declared.iter().any(|it| self.reduces(it, ty, length));
+            let ty = object.ty;
+            let length = object.constant_length();
+            let is_repeated = declared.iter().any(|reduction| self.reduces(reduction, ty, length));
             if Reduction::named(name, ty).is_some() || is_repeated {
                 bail!(self, spec.span, "`{name}` already reduces {}", self.describe(ty));
             }
             let combiner = self.reduction_step(combiner, ["omp_out", "omp_in"], &object)?;
             let initialiser = match initialiser {
-                Some(ClauseArg::Stmt(it)) => {
-                    Some(self.reduction_step(it, ["omp_priv", "omp_orig"], &object)?)
+                Some(ClauseArg::Stmt(statement)) => {
+                    Some(self.reduction_step(statement, ["omp_priv", "omp_orig"], &object)?)
                 }
                 _ => None,
             };
@@ -170,15 +172,15 @@ impl<'a> Analyser<'a> {
 
     fn reduction_step(
         &mut self,
-        it: &'a ast::Stmt,
+        written: &'a ast::Stmt,
         names: [&str; 2],
         object: &Object,
     ) -> Res<Step> {
         self.in_construct_scope(|this| {
             let [changed, other] = names.map(|name| {
-                this.bind_name(&ast::Name { text: name.into(), span: it.span }, object.clone())
+                this.bind_name(&ast::Name { text: name.into(), span: written.span }, object.clone())
             });
-            let statement = this.block(std::slice::from_ref(it)).pop().ok_or(Reported)?;
+            let statement = this.block(std::slice::from_ref(written)).pop().ok_or(Reported)?;
             let mut has_stranger = false;
             statement.walk(&mut |node| {
                 has_stranger |= matches!(node, Node::Variable(id)
@@ -187,13 +189,17 @@ impl<'a> Analyser<'a> {
             let [first, second] = names;
             let action = match statement.kind {
                 _ if has_stranger => {
-                    bail!(this, it.span, "this can use no variables but `{first}` and `{second}`")
+                    bail!(
+                        this,
+                        written.span,
+                        "this can use no variables but `{first}` and `{second}`"
+                    )
                 }
                 StmtKind::Assign { target, value } => Action::Assign(target, value),
                 StmtKind::Call { call, .. } => Action::Call(call),
                 _ => bail!(
                     this,
-                    it.span,
+                    written.span,
                     "this must assign to `{first}`, or call a user's subroutine"
                 ),
             };

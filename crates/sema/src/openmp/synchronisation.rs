@@ -8,11 +8,13 @@ use ast::{ClauseArg, ClauseKind, Leaf};
 
 impl<'a> Analyser<'a> {
     pub(super) fn ordered(&mut self, directive: &'a ast::Directive) -> Res<Kind> {
-        let (span, is_orphan) = (directive.span, self.openmp.open_directives.is_empty());
+        let span = directive.span;
+        let is_orphan = self.openmp.open_directives.is_empty();
         let shared_loop = self.closely_enclosing().find(|open| open.leaf == Leaf::Do);
         let promise = shared_loop.and_then(|open| find(open.directive, ClauseKind::Ordered));
-        let is_dependence =
-            |it: &&ast::Clause| matches!(it.kind, ClauseKind::Depend | ClauseKind::Doacross);
+        let is_dependence = |clause: &&ast::Clause| {
+            matches!(clause.kind, ClauseKind::Depend | ClauseKind::Doacross)
+        };
         let clauses: Vec<_> = directive.clauses.iter().filter(is_dependence).collect();
         if clauses.is_empty() {
             if !is_orphan && promise.is_none_or(|clause| !clause.args.is_empty()) {

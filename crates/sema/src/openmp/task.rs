@@ -25,12 +25,17 @@ impl<'a> Analyser<'a> {
                 this.iterators(clause).and_then(|_| this.listed_designators(clause))
             })?;
         }
-        let event = argument(directive, ClauseKind::Detach).map(|it| match self.expr(it)? {
-            event @ Expr { kind: ExprKind::Variable(id), ty: Type::Integer(8), rank: 0, .. } => {
-                self.check_definable(&event).map(|()| id)
-            }
-            _ => bail!(self, it.span, "`detach` needs a variable of kind `omp_event_handle_kind`"),
-        });
+        let event =
+            argument(directive, ClauseKind::Detach).map(|handle| match self.expr(handle)? {
+                event @ Expr {
+                    kind: ExprKind::Variable(id), ty: Type::Integer(8), rank: 0, ..
+                } => self.check_definable(&event).map(|()| id),
+                _ => bail!(
+                    self,
+                    handle.span,
+                    "`detach` needs a variable of kind `omp_event_handle_kind`"
+                ),
+            });
         Ok(Kind::Task {
             event: event.transpose()?,
             task: self.task_clauses(directive, Leaf::Task)?,
@@ -40,8 +45,8 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn taskloop(&mut self, directive: &'a ast::Directive) -> Res<Division> {
         let grain = self.integer_clause(directive, ClauseKind::Grainsize, 1)?;
-        let strict =
-            find(directive, ClauseKind::Grainsize).is_some_and(|it| keyword(it) == "strict");
+        let strict = find(directive, ClauseKind::Grainsize)
+            .is_some_and(|clause| keyword(clause) == "strict");
         let size = match (grain, self.integer_clause(directive, ClauseKind::NumTasks, 1)?) {
             (Some(count), _) => TaskSize::Iterations { count, strict },
             (_, Some(count)) => TaskSize::Tasks(count),
@@ -53,13 +58,13 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn taskwait(&mut self, directive: &'a ast::Directive) -> Res<Kind> {
         let dependences = self.dependences(directive)?;
-        if dependences.iter().any(|it| it.kind == DependenceKind::Mutex) {
+        if dependences.iter().any(|dependence| dependence.kind == DependenceKind::Mutex) {
             bail!(self, directive.span, "`taskwait` cannot depend with `mutexinoutset`");
         }
         match find(directive, ClauseKind::Nowait) {
             None => Ok(Kind::Taskwait { dependences }),
-            Some(it) if dependences.is_empty() => {
-                bail!(self, it.span, "`nowait` needs `depend` here")
+            Some(clause) if dependences.is_empty() => {
+                bail!(self, clause.span, "`nowait` needs `depend` here")
             }
             Some(_) => Ok(Kind::Task { task: Task::default(), dependences, event: None }),
         }
@@ -67,7 +72,7 @@ impl<'a> Analyser<'a> {
 
     /// Binds the variables of an `iterator` modifier in the current scope.
     pub fn iterators(&mut self, clause: &'a ast::Clause) -> Res<Vec<LoopControl>> {
-        let args = clause.modifier("iterator").into_iter().flat_map(|it| &it.args);
+        let args = clause.modifier("iterator").into_iter().flat_map(|modifier| &modifier.args);
         self.each(args, |this, arg| {
             let ClauseArg::Iterator(spec, bounds) = arg else { return Err(Reported) };
             let ty = match spec {
@@ -104,8 +109,8 @@ impl<'a> Analyser<'a> {
                 return Ok(Dependence { kind: DependenceKind::AllMemory, iterators, items });
             }
             this.in_construct_scope(|this| {
-                let (iterators, items) =
-                    (this.iterators(clause)?, this.listed_designators(clause)?);
+                let iterators = this.iterators(clause)?;
+                let items = this.listed_designators(clause)?;
                 if kind == DependenceKind::Object {
                     items.iter().try_for_each(|item| this.check_dependence_object(item))?;
                 }

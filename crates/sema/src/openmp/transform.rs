@@ -10,7 +10,8 @@ const DEFAULT_FACTOR: u64 = 2;
 impl<'a> Analyser<'a> {
     /// Partial unrolling is tiling of one loop; the optimiser unrolls the short loop that results.
     pub(super) fn transformed_loop(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let (errors, span) = (self.error_count(), directive.span);
+        let errors = self.error_count();
+        let span = directive.span;
         let (_, mut body) = self.structured_block(directive, &[]);
         let sizes = match (find(directive, ClauseKind::Sizes), find(directive, ClauseKind::Partial))
         {
@@ -37,12 +38,12 @@ impl<'a> Analyser<'a> {
         let mut floors = Vec::new();
         let mut level = &mut body;
         for size in sizes {
-            let repeated = level.iter_mut().find_map(|it| match &mut it.kind {
+            let repeated = level.iter_mut().find_map(|statement| match &mut statement.kind {
                 StmtKind::Do(repeated) => Some(repeated),
                 _ => None,
             });
             let Some(Loop { kind: LoopKind::Counted(control), body, .. }) =
-                repeated.map(|it| &mut **it)
+                repeated.map(|do_loop| &mut **do_loop)
             else {
                 break;
             };
@@ -60,7 +61,8 @@ impl<'a> Analyser<'a> {
         let Expr { ty, span, .. } = control.start;
         let number = |value: u64| self.convert(Expr::index(value.into(), span), ty);
         let step = control.step.clone().map_or_else(|| number(1), Ok)?;
-        let (zero, others) = (number(0)?, number(size - 1)?);
+        let zero = number(0)?;
+        let others = number(size - 1)?;
         let stride = self.operation(BinaryOp::Multiply, step.clone(), number(size)?, span)?;
         let variable = self.hidden_scalar("tile", ty, span);
         let floor = LoopControl { variable, step: Some(stride), ..control.clone() };

@@ -54,12 +54,17 @@ impl Selector {
     /// How well it matches inside these constructs, if it does.
     fn rank(&self, open: &[Leaf]) -> Option<(u64, usize)> {
         let weight = |position: usize| 1 << position.min(48);
-        let (mut score, mut end) = (self.score, open.len());
+        let mut score = self.score;
+        let mut end = open.len();
         for name in self.constructs.iter().rev() {
             end = open[..end].iter().rposition(|leaf| leaf.name() == name)?;
             score += weight(end);
         }
-        score += self.device_traits.iter().map(|&it| weight(open.len() + it as usize)).sum::<u64>();
+        score += self
+            .device_traits
+            .iter()
+            .map(|&position| weight(open.len() + position as usize))
+            .sum::<u64>();
         (!self.excluded[usize::from(open.contains(&Leaf::Target))]).then_some((score, self.size))
     }
 }
@@ -75,17 +80,21 @@ fn property_name(property: &ast::Expr) -> String {
 impl<'a> Analyser<'a> {
     /// Also gives what can be tested only at run time.
     fn selector(&mut self, clause: &'a ast::Clause) -> Res<(Selector, Option<Expr>)> {
-        let (mut selector, mut dynamic) = (Selector::default(), None);
-        let (mut target, mut target_fits) = (None, [true; 2]);
+        let mut selector = Selector::default();
+        let mut dynamic = None;
+        let mut target = None;
+        let mut target_fits = [true; 2];
         for arg in &clause.args {
-            let ClauseArg::Selector(it) = arg else { continue };
-            let (set, name) = (it.set.text.as_str(), it.name.text.as_str());
-            let properties: Vec<String> = it.properties.iter().map(property_name).collect();
-            let are_among =
-                |known: &[&str]| properties.iter().all(|it| known.contains(&it.as_str()));
+            let ClauseArg::Selector(written) = arg else { continue };
+            let set = written.set.text.as_str();
+            let name = written.name.text.as_str();
+            let properties: Vec<String> = written.properties.iter().map(property_name).collect();
+            let are_among = |known: &[&str]| {
+                properties.iter().all(|property| known.contains(&property.as_str()))
+            };
             let traits = device_traits(self.options.host);
             let device_trait = traits.iter().position(|&(known, _)| known == name);
-            let holds = match (set, name, &it.properties[..]) {
+            let holds = match (set, name, &written.properties[..]) {
                 // It asks for a version that takes vectors, and no such call is ever made.
                 ("construct", "simd", [_, ..]) => [false; 2],
                 ("construct", "target" | "teams" | "parallel" | "do" | "simd" | "dispatch", _) => {
@@ -118,12 +127,16 @@ impl<'a> Analyser<'a> {
                     [known != Some(0); 2]
                 }
                 _ => {
-                    bail!(self, it.name.span, "`{name}` is not a selector of `{set}` in this form")
+                    bail!(
+                        self,
+                        written.name.span,
+                        "`{name}` is not a selector of `{set}` in this form"
+                    )
                 }
             };
             selector.excluded = [0, 1].map(|side| selector.excluded[side] || !holds[side]);
             selector.size += 1;
-            if let Some(score) = &it.score {
+            if let Some(score) = &written.score {
                 let Ok(value) = u32::try_from(self.constant_integer(score)?) else {
                     bail!(self, score.span, "a score must be between 0 and {}", u32::MAX);
                 };
@@ -168,11 +181,13 @@ impl<'a> Analyser<'a> {
         let mut candidates = Vec::new();
         for clause in all(directive, ClauseKind::When) {
             let (selector, condition) = self.selector(clause)?;
-            candidates
-                .extend(selector.rank(&self.construct_context()).map(|it| (it, condition, clause)));
+            candidates.extend(
+                selector.rank(&self.construct_context()).map(|rank| (rank, condition, clause)),
+            );
         }
         candidates.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
-        let (mut arms, mut last) = (Vec::new(), find(directive, ClauseKind::Otherwise));
+        let mut arms = Vec::new();
+        let mut last = find(directive, ClauseKind::Otherwise);
         for (_, condition, clause) in candidates {
             let Some(condition) = condition else {
                 last = Some(clause);
@@ -201,7 +216,8 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         clause: Option<&'a ast::Clause>,
     ) -> Res<Vec<Stmt>> {
-        let (mut kinds, mut has_body) = (Vec::new(), false);
+        let mut kinds = Vec::new();
+        let mut has_body = false;
         if let Some(ClauseArg::Directive(variant)) = clause.and_then(|clause| clause.args.last()) {
             kinds.push(self.directive(variant)?);
             has_body = !variant.body.is_empty();
@@ -233,8 +249,9 @@ impl<'a> Analyser<'a> {
         // An interface body need not import it.
         let mut meaning = self.lookup(name)?;
         if meaning.is_none() {
-            meaning =
-                self.lookup_from(self[self.scope].parent, &name.text, name.span)?.map(|it| it.1);
+            meaning = self
+                .lookup_from(self[self.scope].parent, &name.text, name.span)?
+                .map(|(_, meaning)| meaning);
         }
         match meaning.map(Meaning::specific) {
             Some(Meaning::Procedure(id)) => self.complete_procedure(id).map(|()| id),
@@ -273,7 +290,7 @@ impl<'a> Analyser<'a> {
             return Ok(());
         }
         let [first, second] = [base, procedure].map(|id| &self.program.procedures[id]);
-        let count = |it: &Procedure| it.dummies.as_ref().map(|it| it.len());
+        let count = |procedure: &Procedure| procedure.dummies.as_ref().map(|dummies| dummies.len());
         if count(first)
             .zip(count(second))
             .is_some_and(|(a, b)| a != b || first.result.is_some() != second.result.is_some())

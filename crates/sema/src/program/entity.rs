@@ -90,7 +90,7 @@ pub struct Variable {
     pub target: bool,
     pub volatile: bool,
     /// Whatever is allocated for it is allocated on the device too.
-    pub mirrored: bool,
+    pub is_device_resident: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

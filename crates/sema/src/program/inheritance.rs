@@ -126,7 +126,9 @@ impl Program {
     }
 
     fn part_types(&self, ty: Type) -> impl Iterator<Item = Type> {
-        self.components_of(ty).filter(|it| it.indirection != Indirection::Pointer).map(|it| it.ty)
+        self.components_of(ty)
+            .filter(|object| object.indirection != Indirection::Pointer)
+            .map(|object| object.ty)
     }
 
     /// The test holds for the type, or for that of a part at any depth that is no pointer.
@@ -134,7 +136,8 @@ impl Program {
         if ty.derived().is_none() {
             return false;
         }
-        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        let mut pending = vec![ty];
+        let mut seen = FxHashSet::default();
         while let Some(ty) = pending.pop() {
             if test(ty) {
                 return true;

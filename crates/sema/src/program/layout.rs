@@ -106,12 +106,12 @@ impl Program {
             let size = self.element_size(object)?.saturating_mul(count);
             return Some((size, self.align_of(object.ty)));
         }
-        let holder = match object.shape {
+        let descriptor_bytes = match object.shape {
             Shape::AssumedRank => return None,
             Shape::Scalar if object.length.is_none() && !object.ty.is_polymorphic() => POINTER_SIZE,
             _ => descriptor::size(object.shape.rank().into(), true),
         };
-        Some((holder + object.cobound_bytes(), descriptor::ALIGN))
+        Some((descriptor_bytes + object.cobound_bytes(), descriptor::ALIGN))
     }
 }
 

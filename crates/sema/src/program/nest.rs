@@ -16,13 +16,15 @@ pub struct NestLevel<'p> {
 pub fn loop_nest(mut body: &[Stmt], depth: usize) -> Vec<NestLevel<'_>> {
     let mut levels = Vec::new();
     while levels.len() < depth {
-        let mut loops = body.iter().enumerate().filter_map(|(position, it)| match &it.kind {
-            StmtKind::Do(repeated) => Some((position, &**repeated)),
-            _ => None,
-        });
+        let mut loops =
+            body.iter().enumerate().filter_map(|(position, statement)| match &statement.kind {
+                StmtKind::Do(repeated) => Some((position, &**repeated)),
+                _ => None,
+            });
         let (Some((position, repeated)), None) = (loops.next(), loops.next()) else { break };
         let LoopKind::Counted(control) = &repeated.kind else { break };
-        let (before, after) = (&body[..position], &body[position + 1..]);
+        let before = &body[..position];
+        let after = &body[position + 1..];
         levels.push(NestLevel { before, repeated, control, after });
         body = &repeated.body;
     }
@@ -44,6 +46,9 @@ pub fn is_rectangular(nest: &[NestLevel]) -> bool {
 impl NestLevel<'_> {
     /// The first statement beside the loop, labels aside.
     pub fn intervening(&self) -> Option<&Stmt> {
-        self.before.iter().chain(self.after).find(|it| !matches!(it.kind, StmtKind::Label(_)))
+        self.before
+            .iter()
+            .chain(self.after)
+            .find(|statement| !matches!(statement.kind, StmtKind::Label(_)))
     }
 }

@@ -95,7 +95,7 @@ pub struct Mapper {
 
 /// What mappers bring along with each element of an item.
 #[derive(Clone, Debug)]
-pub struct Brought {
+pub struct MapperItems {
     /// The component that all of it belongs to, unless it is the work of the element's own mapper.
     pub component: Option<u32>,
     /// Stands for the element in `maps`.
@@ -109,7 +109,7 @@ pub enum Reach {
     /// Allocatable components at any depth go along, but for the item's own at these positions.
     Deep {
         except: Vec<u32>,
-        brought: Vec<Brought>,
+        from_mappers: Vec<MapperItems>,
     },
     /// The item is a C pointer, and what is meant is the data at its address.
     Pointee,
@@ -118,7 +118,7 @@ pub enum Reach {
 #[derive(Clone, Debug)]
 pub struct Compute {
     pub maps: Vec<Map>,
-    pub variables: Vec<(VariableId, Access)>,
+    pub variables: Vec<(VariableId, DataAttribute)>,
     /// The scalars that threads must be able to share, even where they are copies.
     pub addressed: Vec<VariableId>,
     pub style: Style,
@@ -166,7 +166,7 @@ pub enum RoutineLevel {
 
 /// How a compute construct gets at a variable from outside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum DataAttribute {
     /// Through the first of its maps that names the variable or a section of it.
     Mapped,
     /// A shared scalar that has no other name in the construct. If no map names it, it is copied
@@ -287,7 +287,8 @@ impl Construct {
     pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
         let mut exprs: Vec<&Expr> = self.place.condition.iter().chain(&self.place.device).collect();
         exprs.extend(&self.place.queue);
-        exprs.extend(self.place.waits.iter().flat_map(|it| it.device.iter().chain(&it.queue)));
+        exprs
+            .extend(self.place.waits.iter().flat_map(|wait| wait.device.iter().chain(&wait.queue)));
         match &self.kind {
             Kind::Wait | Kind::InTeam | Kind::Scope(_) | Kind::Loop(_) => {}
             Kind::Data(maps) | Kind::Enter(maps) | Kind::Exit(maps) | Kind::Update(maps) => {
@@ -300,8 +301,8 @@ impl Construct {
             Kind::Control(_, arguments) => exprs.extend(arguments.iter().flatten()),
         }
         if let Some(Copies { private, first, last, reductions }) = self.copies() {
-            exprs.extend(reductions.iter().map(|it| &it.item));
-            [private, first, last].into_iter().flatten().for_each(|&it| visit(Node::Variable(it)));
+            exprs.extend(reductions.iter().map(|reduction| &reduction.item));
+            [private, first, last].into_iter().flatten().for_each(|&id| visit(Node::Variable(id)));
         }
         exprs.into_iter().for_each(|expr| expr.walk(visit));
         Stmt::walk_all(&self.body, visit);

@@ -309,7 +309,9 @@ impl Kind {
                 task.expressions().chain(size).collect()
             }
             Kind::Task { task, .. } => task.expressions().collect(),
-            Kind::Masked { filter: it } | Kind::Error { message: it, .. } => it.iter().collect(),
+            Kind::Masked { filter: value } | Kind::Error { message: value, .. } => {
+                value.iter().collect()
+            }
             Kind::Cancel { condition, .. } => vec![condition],
             Kind::Wait(sinks) => sinks.iter().flatten().collect(),
             Kind::DependenceObject { object, item, .. } => item.iter().chain([object]).collect(),
@@ -332,15 +334,19 @@ impl Data {
     pub(crate) fn originals(&self) -> impl Iterator<Item = VariableId> {
         let listed = [&self.first, &self.last, &self.shared].into_iter().flatten().copied();
         listed
-            .chain(self.linear.iter().map(|it| it.0))
-            .chain(self.conditional.iter().map(|it| it.variable))
-            .chain(self.reductions.iter().map(|it| it.variable))
+            .chain(self.linear.iter().map(|&(id, _)| id))
+            .chain(self.conditional.iter().map(|conditional| conditional.variable))
+            .chain(self.reductions.iter().map(|reduction| reduction.variable))
     }
 
     /// The variables that have copies.
     pub fn copied(&self) -> impl Iterator<Item = VariableId> {
-        let reduced = self.reductions.iter().filter(|it| it.role != Role::Group);
-        self.private.iter().chain(&self.first).copied().chain(reduced.map(|it| it.variable))
+        let reduced = self.reductions.iter().filter(|reduction| reduction.role != Role::Group);
+        self.private
+            .iter()
+            .chain(&self.first)
+            .copied()
+            .chain(reduced.map(|reduction| reduction.variable))
     }
 }
 
@@ -350,15 +356,18 @@ impl Construct {
         let Construct { kind, data, .. } = self;
         let mut exprs = kind.expressions();
         if let Kind::Task { dependences, .. } | Kind::Taskwait { dependences } = kind {
-            dependences.iter().flat_map(|it| &it.iterators).for_each(|it| it.walk(visit));
-            exprs.extend(dependences.iter().flat_map(|it| &it.items));
+            dependences
+                .iter()
+                .flat_map(|dependence| &dependence.iterators)
+                .for_each(|iterator| iterator.walk(visit));
+            exprs.extend(dependences.iter().flat_map(|dependence| &dependence.items));
         }
         if let Kind::Task { event: Some(event), .. } = kind {
             visit(Node::Variable(*event));
         }
         exprs.extend(data.linear.iter().map(|(_, step)| step));
-        exprs.extend(data.reductions.iter().map(|it| &it.item));
-        exprs.extend(data.allocations.iter().flat_map(|it| &it.allocator));
+        exprs.extend(data.reductions.iter().map(|reduction| &reduction.item));
+        exprs.extend(data.allocations.iter().flat_map(|allocation| &allocation.allocator));
         exprs.into_iter().for_each(|expr| expr.walk(visit));
         let variables = data.originals().chain(data.copy_in.iter().chain(&data.broadcast).copied());
         variables.for_each(|variable| visit(Node::Variable(variable)));

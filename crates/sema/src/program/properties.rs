@@ -119,8 +119,8 @@ impl Program {
                 let last = first
                     .zip(whole[dimension])
                     .map(|(first, extent)| first + i128::from(extent) - 1);
-                let (start, end) =
-                    (integer_or(lower.as_deref(), first)?, integer_or(upper.as_deref(), last)?);
+                let start = integer_or(lower.as_deref(), first)?;
+                let end = integer_or(upper.as_deref(), last)?;
                 Some(trip_count(start, end, integer_or(stride.as_deref(), Some(1))?))
             })()),
         };

@@ -20,11 +20,12 @@ impl Program {
                     changed.extend([pointer, target])
                 }
                 StmtKind::Associate { bindings, .. } => {
-                    changed.extend(bindings.iter().map(|it| &it.1))
+                    changed.extend(bindings.iter().map(|(_, selector)| selector))
                 }
-                StmtKind::Atomic(atomic) => changed
-                    .extend(atomic.captures.iter().map(|it| &it.target).chain([&atomic.target])),
-                StmtKind::Do(it) if let LoopKind::Counted(control) = &it.kind => {
+                StmtKind::Atomic(atomic) => changed.extend(
+                    atomic.captures.iter().map(|capture| &capture.target).chain([&atomic.target]),
+                ),
+                StmtKind::Do(do_loop) if let LoopKind::Counted(control) = &do_loop.kind => {
                     defined.insert(control.variable);
                 }
                 StmtKind::Intrinsic(..)
@@ -32,7 +33,9 @@ impl Program {
                 | StmtKind::Allocate(_)
                 | StmtKind::Deallocate { .. }
                 | StmtKind::Io(_) => statement.walk(&mut |node| {
-                    defined.extend(if let Node::Variable(id) = node { Some(id) } else { None })
+                    if let Node::Variable(id) = node {
+                        defined.insert(id);
+                    }
                 }),
                 _ => {}
             },
@@ -44,7 +47,8 @@ impl Program {
 
     /// Whether a procedure that the statements call, directly or not, may use a variable by name.
     pub fn callees_may_name(&self, statements: &[Stmt], variable: VariableId) -> bool {
-        let (mut bodies, mut position) = (Vec::from_iter(&self.bodies), 0);
+        let mut bodies = Vec::from_iter(&self.bodies);
+        let mut position = 0;
         while let Some(body) = bodies.get(position) {
             bodies.extend(&body.internals);
             position += 1;
@@ -56,7 +60,8 @@ impl Program {
         let mut seen = FxHashSet::default();
         let is_static = area(variable).is_some();
         let is_overlaid = area(variable).is_some_and(|(area, _)| self.areas[area].overlaid);
-        let (mut pending, mut is_named) = (vec![(statements, false)], is_overlaid);
+        let mut pending = vec![(statements, false)];
+        let mut is_named = is_overlaid;
         while let Some((statements, is_callee)) = pending.pop() {
             Stmt::walk_all(statements, &mut |node| {
                 if let Node::Variable(id) = node {
@@ -93,7 +98,7 @@ impl Program {
         });
         let pairs = call.arguments.iter().zip(dummies.chain(std::iter::repeat(None)));
         pairs.filter_map(|(argument, dummy)| {
-            let is_input = dummy.is_some_and(|it| it.is_input());
+            let is_input = dummy.is_some_and(|dummy| dummy.is_input());
             Some((argument.expr().filter(|_| !is_input)?, dummy))
         })
     }
@@ -103,14 +108,15 @@ impl Program {
         let mut changed: Vec<&Expr> = Vec::new();
         Stmt::walk_all(statements, &mut |node| match node {
             _ if let Some(call) = node.as_call() => {
-                let holds = |it: &Variable| it.object.indirection != Indirection::Direct;
-                let passed = self.changeable_arguments(call).filter(|it| it.1.is_some_and(holds));
+                let holds = |dummy: &Variable| dummy.object.indirection != Indirection::Direct;
+                let passed =
+                    self.changeable_arguments(call).filter(|(_, dummy)| dummy.is_some_and(holds));
                 changed.extend(passed.map(|(argument, _)| argument))
             }
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::PointerAssign { pointer, .. } => changed.push(pointer),
                 StmtKind::Allocate(allocate) => {
-                    changed.extend(allocate.objects.iter().map(|it| &it.0))
+                    changed.extend(allocate.objects.iter().map(|(object, _)| object))
                 }
                 StmtKind::Deallocate { objects, .. } => changed.extend(objects),
                 StmtKind::Intrinsic(Intrinsic::MoveAlloc | Intrinsic::CFPointer, arguments) => {
@@ -120,7 +126,8 @@ impl Program {
             },
             _ => {}
         });
-        let whole = |it: &Expr| if let ExprKind::Variable(id) = it.kind { Some(id) } else { None };
+        let whole =
+            |expr: &Expr| if let ExprKind::Variable(id) = expr.kind { Some(id) } else { None };
         changed.into_iter().filter_map(whole).collect()
     }
 
@@ -132,9 +139,11 @@ impl Program {
         statements: &[Stmt],
         hides: impl Fn(&Stmt, VariableId) -> bool,
     ) -> IndexSet<VariableId> {
-        let (mut found, mut local) = (IndexSet::new(), FxHashSet::<VariableId>::default());
+        let mut found = IndexSet::new();
+        let mut local = FxHashSet::<VariableId>::default();
         // The constructs that the walk is in, each with the number of the node that follows it.
-        let (mut open, mut position) = (Vec::<(&Stmt, usize)>::new(), 0);
+        let mut open = Vec::<(&Stmt, usize)>::new();
+        let mut position = 0;
         Stmt::walk_all(statements, &mut |node| {
             open.retain(|&(_, end)| position < end);
             let mut note = |node| {

@@ -16,7 +16,8 @@ impl<'a> Analyser<'a> {
         let mut models = options
             .iter()
             .filter(|(keyword, _)| matches!(keyword.text.as_str(), "source" | "mold"));
-        let (model, second) = (models.next(), models.next());
+        let model = models.next();
+        let second = models.next();
         if let Some((keyword, _)) = second.or(model.filter(|_| type_spec.is_some())) {
             bail!(self, keyword.span, "ALLOCATE takes only one of a type, SOURCE= and MOLD=");
         }
@@ -121,7 +122,7 @@ impl<'a> Analyser<'a> {
         object: &Expr,
         args: &'a [ast::Arg],
     ) -> Res<Vec<(Expr, Expr)>> {
-        let corank = self.program.whole_object(object).map_or(0, |it| it.corank);
+        let corank = self.program.whole_object(object).map_or(0, |declared| declared.corank);
         if args.len() != corank.into() {
             bail!(
                 self,
@@ -143,8 +144,10 @@ impl<'a> Analyser<'a> {
                 (ArgValue::RangeToStar(lower), true) => (Some(lower), None),
                 _ => bail!(this, arg.span, "the last upper cobound, and no other, must be `*`"),
             };
-            let mut cobound = |it: Option<&'a ast::Expr>| {
-                it.map_or(Ok(Expr::index(1, arg.span)), |it| this.scalar_integer(it, "a cobound"))
+            let mut cobound = |bound: Option<&'a ast::Expr>| {
+                bound.map_or(Ok(Expr::index(1, arg.span)), |bound| {
+                    this.scalar_integer(bound, "a cobound")
+                })
             };
             Ok((cobound(lower)?, cobound(upper.or(lower))?))
         })

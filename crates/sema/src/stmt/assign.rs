@@ -12,8 +12,10 @@ impl<'a> Analyser<'a> {
         value: &'a ast::Expr,
         span: Span,
     ) -> Res<StmtKind> {
-        let (target, value) = (self.assignment_target(target), self.operand(value));
-        let (target, value) = (target?, value?);
+        let target = self.assignment_target(target);
+        let value = self.operand(value);
+        let target = target?;
+        let value = value?;
         let has_rank = value.value.rank == 0 || value.value.rank == target.rank;
         if !has_rank
             || target.ty.category().is_none()
@@ -268,7 +270,7 @@ return Err(self.report(match meaning {
         for statement in arms.iter().flat_map(|arm| &arm.1) {
             let array = match &statement.kind {
                 StmtKind::Assign { target, .. } => {
-                    Some(target).filter(|it| !it.ty.is_polymorphic())
+                    Some(target).filter(|target| !target.ty.is_polymorphic())
                 }
                 StmtKind::Where(inner) => inner[0].0.as_ref(),
                 StmtKind::Call { call, .. }
@@ -297,7 +299,8 @@ return Err(self.report(match meaning {
         body: &'a [ast::Stmt],
     ) -> Res<StmtKind> {
         self.in_construct_scope(|this| {
-            let (header, body) = (this.concurrent_header(header), this.unlabelled_block(body));
+            let header = this.concurrent_header(header);
+            let body = this.unlabelled_block(body);
             let (mut indices, mask) = header?;
             super::loop_order::order_by_memory(&mut indices, mask.as_ref(), &body);
             Ok(StmtKind::Forall { indices, mask, body })
@@ -311,14 +314,17 @@ return Err(self.report(match meaning {
         for statement in body {
             match statement.kind {
                 Assign { .. } | PointerAssign { .. } | Where { .. } | Forall { .. } => {
-                    let (kind, span) = (self.statement(statement), statement.span);
+                    let kind = self.statement(statement);
+                    let span = statement.span;
                     statements.extend(self.or_report(kind, span).map(|kind| Stmt { kind, span }));
                 }
                 Continue if statement.label.is_some() => {}
-                _ => drop(self.error(
-                    statement.span,
-                    "only assignments, WHERE and FORALL can be inside WHERE or FORALL",
-                )),
+                _ => {
+                    self.error(
+                        statement.span,
+                        "only assignments, WHERE and FORALL can be inside WHERE or FORALL",
+                    );
+                }
             }
         }
         statements

@@ -46,14 +46,15 @@ fn changed_by(statement: &Stmt) -> Option<&Expr> {
 
 impl Expr {
     fn has_part(&self, part: &Expr) -> bool {
-        self.any(|node| matches!(node, Node::Expr(it) if it.is_same_as(part)))
+        self.any(|node| matches!(node, Node::Expr(expr) if expr.is_same_as(part)))
     }
 }
 
 impl<'a> Analyser<'a> {
     pub fn atomic(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
         let errors = self.error_count();
-        let (form, mut body) = (self.atomic_form(directive), self.block(&directive.body));
+        let form = self.atomic_form(directive);
+        let mut body = self.block(&directive.body);
         let form = form?;
         if self.error_count() > errors {
             return Err(Reported);
@@ -106,9 +107,11 @@ impl<'a> Analyser<'a> {
     }
 
     fn atomic_form(&mut self, directive: &'a ast::Directive) -> Res<Form> {
-        let (mut access, mut order) = (None, None);
+        let mut access = None;
+        let mut order = None;
         let has = |kind| directive.clauses.iter().any(|clause| clause.kind == kind);
-        let (captures, compares) = (has(Clause::Capture), has(Clause::Compare));
+        let captures = has(Clause::Capture);
+        let compares = has(Clause::Compare);
         for clause in &directive.clauses {
             let name = clause.kind.name();
             let earlier = match clause.kind {
@@ -127,8 +130,12 @@ impl<'a> Analyser<'a> {
                 bail!(self, clause.span, "`{name}` cannot follow `{}`", earlier.kind.name());
             }
             match (clause.kind, &clause.args[..]) {
-                (Clause::Hint, [ast::ClauseArg::Expr(hint)]) => drop(self.constant_integer(hint)?),
-                (Clause::If, [ast::ClauseArg::Expr(it)]) => drop(self.scalar_logical(it, "`if`")?),
+                (Clause::Hint, [ast::ClauseArg::Expr(hint)]) => {
+                    self.constant_integer(hint)?;
+                }
+                (Clause::If, [ast::ClauseArg::Expr(condition)]) => {
+                    self.scalar_logical(condition, "`if`")?;
+                }
                 _ => {}
             }
         }
@@ -142,7 +149,8 @@ impl<'a> Analyser<'a> {
                 (Clause::Read, Clause::Release) | (Clause::Write, Clause::Acquire)
             )
         }) {
-            let (order, access) = (clause.kind.name(), kind.name());
+            let order = clause.kind.name();
+            let access = kind.name();
             bail!(self, clause.span, "an atomic {access} cannot have the order `{order}`");
         }
         let mut order = order
@@ -187,9 +195,11 @@ impl<'a> Analyser<'a> {
                 atomic.value = Some(self.separated(atomic, value)?);
             }
             StmtKind::If { arms, otherwise, .. } if form.compares => {
-                let (test, (_, value)) = (&arms[0].0, as_assignment(&arms[0].1).ok_or(Reported)?);
+                let test = &arms[0].0;
+                let (_, value) = as_assignment(&arms[0].1).ok_or(Reported)?;
                 // In `r = x == e` followed by `if (r)`, the comparison has been captured.
-                let captured = atomic.captures.first().filter(|it| it.target.is_same_as(test));
+                let captured =
+                    atomic.captures.first().filter(|capture| capture.target.is_same_as(test));
                 atomic.condition = Some(match captured {
                     Some(capture) => capture.value.clone(),
                     None if test.has_part(&atomic.target) => self.separated(atomic, test)?,
@@ -244,7 +254,8 @@ impl<'a> Analyser<'a> {
                 | Intrinsic::Ieor),
                 arguments,
             ) => {
-                let arguments = arguments.iter().map(|it| it.as_ref().map(&mut part).transpose());
+                let arguments =
+                    arguments.iter().map(|argument| argument.as_ref().map(&mut part).transpose());
                 ExprKind::Intrinsic(*intrinsic, arguments.collect::<Res<_>>()?)
             }
             _ => bail!(

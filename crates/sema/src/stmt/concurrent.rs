@@ -35,7 +35,9 @@ impl<'a> Analyser<'a> {
         locality: &'a [ast::Locality],
     ) -> Res<Concurrent> {
         let (indices, mask) = self.concurrent_header(header)?;
-        let (mut local, mut local_init, mut reductions) = (Vec::new(), Vec::new(), Vec::new());
+        let mut local = Vec::new();
+        let mut local_init = Vec::new();
+        let mut reductions = Vec::new();
         for spec in locality {
             let mut variables = |names: &[ast::Name]| self.each(names, Self::variable_named);
             match spec {
@@ -56,7 +58,7 @@ impl<'a> Analyser<'a> {
         let id = self.variable_named(name)?;
         let ty = self.program.variables[id].object.ty;
         let reduction = match (op.text.as_str(), ty) {
-            // The standard's list differs from OpenMP's in these.
+            // Unlike OpenMP, Fortran's REDUCE has no `-`, and takes MAX and MIN of strings.
             ("-", _) => None,
             ("max", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Max)),
             ("min", Type::Character(_)) => Some(Reduction::Intrinsic(Intrinsic::Min)),
@@ -77,7 +79,9 @@ impl<'a> Analyser<'a> {
     /// The limits are all worked out before any index has a value.
     fn check_independent_limits(&self, indices: &[LoopControl]) -> Res<()> {
         let name = |id: VariableId| &self.program.variables[id].name;
-        for limit in indices.iter().flat_map(|it| [&it.start, &it.end].into_iter().chain(&it.step))
+        for limit in indices
+            .iter()
+            .flat_map(|index| [&index.start, &index.end].into_iter().chain(&index.step))
         {
             let is_used = |index: &&LoopControl| {
                 limit.any(|node| {
@@ -101,13 +105,13 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn check_default_none(&mut self, repeated: &Loop, locality: &'a [ast::Locality]) {
         let LoopKind::Concurrent(concurrent) = &repeated.kind else { return };
-        if !locality.iter().any(|it| matches!(it, ast::Locality::DefaultNone)) {
+        if !locality.iter().any(|spec| matches!(spec, ast::Locality::DefaultNone)) {
             return;
         }
         let mut known: FxHashSet<VariableId> =
-            concurrent.indices.iter().map(|it| it.variable).collect();
+            concurrent.indices.iter().map(|index| index.variable).collect();
         known.extend(concurrent.local.iter().chain(&concurrent.local_init));
-        known.extend(concurrent.reductions.iter().map(|it| it.1));
+        known.extend(concurrent.reductions.iter().map(|&(_, variable)| variable));
         for spec in locality {
             if let ast::Locality::Shared(names) = spec {
                 known.extend(names.iter().flat_map(|name| self.variable_named(name)));

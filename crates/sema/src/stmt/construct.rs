@@ -30,10 +30,8 @@ impl<'a> Analyser<'a> {
     ) -> Res<StmtKind> {
         let (id, (arms, otherwise)) = self.in_construct(name, ConstructKind::Choice, |this| {
             let arms = this.each(branches, |this, branch| {
-                let (condition, body) = (
-                    this.scalar_logical(&branch.condition, "a condition"),
-                    this.block(&branch.body),
-                );
+                let condition = this.scalar_logical(&branch.condition, "a condition");
+                let body = this.block(&branch.body);
                 Ok((condition?, body))
             });
             (arms, this.block(otherwise))
@@ -114,11 +112,9 @@ impl<'a> Analyser<'a> {
                 self.describe_value(&value)
             ),
         };
-        let (start, end, step) = (
-            limit(&bounds.start),
-            limit(&bounds.end),
-            bounds.step.as_ref().map(limit).transpose()?,
-        );
+        let start = limit(&bounds.start);
+        let end = limit(&bounds.end);
+        let step = bounds.step.as_ref().map(limit).transpose()?;
         if let Some(step) = step.as_ref().filter(|step| step.as_integer() == Some(0)) {
             bail!(self, step.span, "the step of a loop must not be zero");
         }
@@ -174,7 +170,8 @@ impl<'a> Analyser<'a> {
         let (id, bodies) = self.in_construct(name, ConstructKind::Choice, |this| {
             cases.iter().map(|case| this.block(&case.body)).collect::<Vec<_>>()
         });
-        let (selector, mut default) = (selector?, None);
+        let selector = selector?;
+        let mut default = None;
         let cases =
             self.each(cases.iter().zip(bodies), |this, (case, body)| match &case.values {
                 Some(values) => {
@@ -229,8 +226,8 @@ impl<'a> Analyser<'a> {
         };
         match ranges.windows(2).find(|pair| order(&pair[0].1, &pair[1].0) != Some(Ordering::Less)) {
             Some(pair) => {
-                let (first, second) =
-                    (span(pair[0]).min(span(pair[1])), span(pair[0]).max(span(pair[1])));
+                let first = span(pair[0]).min(span(pair[1]));
+                let second = span(pair[0]).max(span(pair[1]));
                 Err(self.report(
                     Diagnostic::error(second, "this case overlaps another")
                         .with_label(first, "the other"),
@@ -248,7 +245,8 @@ impl<'a> Analyser<'a> {
 
     /// A DO construct of the compiler's own.
     pub fn counted_loop(&mut self, control: LoopControl, body: Vec<Stmt>, span: Span) -> Stmt {
-        let (id, kind) = (self.new_construct_id(), LoopKind::Counted(control));
+        let id = self.new_construct_id();
+        let kind = LoopKind::Counted(control);
         let repeated = Loop { id, kind, body, entered_from_outside: false };
         Stmt { kind: StmtKind::Do(Box::new(repeated)), span }
     }
@@ -263,7 +261,8 @@ impl<'a> Analyser<'a> {
             this.within(scope, |this| {
                 this.collect(body);
                 this.resolve_all();
-                let (statements, variables) = (this.block(body), this.assign_storage());
+                let statements = this.block(body);
+                let variables = this.assign_storage();
                 (this.with_initialisation(&variables, statements), variables)
             })
         });
@@ -303,7 +302,8 @@ impl<'a> Analyser<'a> {
         });
         let shape = if selector.rank > 0 { Shape::Deferred(selector.rank) } else { Shape::Scalar };
         let id = self.bind_name(name, Object { shape, ..Object::scalar((selector.ty, length)) });
-        let (root, is_target) = (selector.root_variable(), self.is_target(selector));
+        let root = selector.root_variable();
+        let is_target = self.is_target(selector);
         self.program.variables[id].target = is_target;
         let cobounds = self.cobounds(selector);
         self.program.variables[id].object.corank = (cobounds.len() / 2) as u8;

@@ -7,15 +7,14 @@ impl Analyser<'_> {
     /// Checks the items and the namelist, and notes the procedures that their types need.
     pub(super) fn resolve_transfers(&mut self, io: &mut Io, span: Span) -> Res<()> {
         let is_formatted = io.namelist.is_some()
-            || io
-                .specifiers
-                .iter()
-                .any(|it| matches!(it.0, Specifier::Format | Specifier::ListDirected));
+            || io.specifiers.iter().any(|(specifier, _)| {
+                matches!(specifier, Specifier::Format | Specifier::ListDirected)
+            });
         let direction = if io.statement == Statement::Read { "read" } else { "write" };
         let generic = format!("{direction}({}formatted)", if is_formatted { "" } else { "un" });
         let members = io.namelist.iter().flat_map(|group| &group.variables);
         let mut items: Vec<_> =
-            members.map(|it| (self.program.variables[it.1].object.ty, span)).collect();
+            members.map(|&(_, id)| (self.program.variables[id].object.ty, span)).collect();
         let mut lists = vec![&io.items];
         while let Some(list) = lists.pop() {
             for item in list {
@@ -80,34 +79,39 @@ impl Analyser<'_> {
         }
         let mut candidates = Vec::new();
         for specific in
-            self.visible_generics(generic, span)?.into_iter().flat_map(|it| it.specifics)
+            self.visible_generics(generic, span)?.into_iter().flat_map(|generic| generic.specifics)
         {
             let Meaning::Procedure(procedure) = specific else { continue };
             self.complete_procedure(procedure)?;
             let taken = self.dummy_variables(procedure).first().map(|dummy| dummy.object.ty);
-            candidates
-                .extend(taken.filter(|&it| self.takes_type(it, ty)).map(|it| (it, procedure)));
+            candidates.extend(
+                taken.filter(|&taken| self.takes_type(taken, ty)).map(|taken| (taken, procedure)),
+            );
         }
-        let distance =
-            |taken: Type| self.program.lineage(id).position(|it| Some(it) == taken.derived());
-        let nearest = candidates.into_iter().min_by_key(|it| distance(it.0));
+        let distance = |taken: Type| {
+            self.program.lineage(id).position(|ancestor| Some(ancestor) == taken.derived())
+        };
+        let nearest = candidates.into_iter().min_by_key(|&(taken, _)| distance(taken));
         Ok(nearest.map(|(_, procedure)| DefinedIo { ty, procedure, slot: None }))
     }
 
     /// F2018 12.6.4.8.3, as the runtime calls it.
     fn check_io_procedure(&self, id: ProcedureId, generic: &str, span: Span) -> Res<()> {
-        let (integer, text) = (Type::Integer(4), Type::Character(1));
+        let integer = Type::Integer(4);
+        let text = Type::Character(1);
         let wanted: &[(Type, u8)] = if generic.ends_with("(formatted)") {
             &[(integer, 0), (text, 0), (integer, 1), (integer, 0), (text, 0)]
         } else {
             &[(integer, 0), (integer, 0), (text, 0)]
         };
-        let (procedure, dummies) = (&self.program.procedures[id], self.dummy_variables(id));
-        let given = dummies.iter().skip(1).map(|it| (it.object.ty, it.object.shape.rank()));
-        let is_plain = |it: &&Variable| {
-            matches!(it.storage, Storage::Dummy(Passing { value: false, .. }))
-                && matches!(it.object.shape, Shape::Scalar | Shape::Assumed(_))
-                && it.object.indirection == Indirection::Direct
+        let procedure = &self.program.procedures[id];
+        let dummies = self.dummy_variables(id);
+        let given =
+            dummies.iter().skip(1).map(|dummy| (dummy.object.ty, dummy.object.shape.rank()));
+        let is_plain = |dummy: &&Variable| {
+            matches!(dummy.storage, Storage::Dummy(Passing { value: false, .. }))
+                && matches!(dummy.object.shape, Shape::Scalar | Shape::Assumed(_))
+                && dummy.object.indirection == Indirection::Direct
         };
         if !given.eq(wanted.iter().copied())
             || !dummies.iter().all(is_plain)

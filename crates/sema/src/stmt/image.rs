@@ -57,7 +57,8 @@ impl<'a> Analyser<'a> {
         body: &'a [ast::Stmt],
         span: Span,
     ) -> Res<StmtKind> {
-        let (actuals, block) = (self.actuals(args), self.scoped_block(name, body));
+        let actuals = self.actuals(args);
+        let block = self.scoped_block(name, body);
         self.call_first(opening, actuals?, span)?;
         Ok(block)
     }

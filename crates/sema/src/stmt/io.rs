@@ -65,7 +65,8 @@ impl<'a> Analyser<'a> {
     }
 
     fn specifier(&mut self, syntax: &'a ast::IoSpecifier, io: &mut Io) -> Res<()> {
-        let (keyword, span) = (syntax.keyword.text.as_str(), syntax.keyword.span);
+        let keyword = syntax.keyword.text.as_str();
+        let span = syntax.keyword.span;
         let transfers = matches!(io.statement, Statement::Read | Statement::Write);
         let reads = matches!(io.statement, Statement::Read | Statement::Wait);
         match (keyword, &syntax.value) {

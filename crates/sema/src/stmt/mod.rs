@@ -32,7 +32,8 @@ impl<'a> Analyser<'a> {
         entries: &[ProcedureId],
     ) -> (Vec<Stmt>, Vec<Entry>) {
         self.flow.survey(body);
-        let (mut statements, mut started) = (Vec::new(), Vec::new());
+        let mut statements = Vec::new();
+        let mut started = Vec::new();
         let mut is_executing = false;
         for statement in body {
             match (&statement.kind, entries.get(started.len())) {
@@ -231,17 +232,17 @@ impl<'a> Analyser<'a> {
 pub(crate) fn inner_blocks(kind: &Syntax) -> Vec<&ast::Block> {
     match kind {
         Syntax::If { branches, otherwise, .. } => {
-            branches.iter().map(|it| &it.body).chain(otherwise).collect()
+            branches.iter().map(|branch| &branch.body).chain(otherwise).collect()
         }
-        Syntax::Do(it) => vec![&it.body],
-        Syntax::SelectCase { cases, .. } => cases.iter().map(|it| &it.body).collect(),
-        Syntax::SelectType(it) => it.arms.iter().map(|it| &it.body).collect(),
-        Syntax::SelectRank(it) => it.arms.iter().map(|it| &it.body).collect(),
+        Syntax::Do(do_loop) => vec![&do_loop.body],
+        Syntax::SelectCase { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+        Syntax::SelectType(select) => select.arms.iter().map(|arm| &arm.body).collect(),
+        Syntax::SelectRank(select) => select.arms.iter().map(|arm| &arm.body).collect(),
         Syntax::Associate { body, .. }
         | Syntax::Block { body, .. }
         | Syntax::Critical { body, .. }
         | Syntax::ChangeTeam { body, .. } => vec![body],
-        Syntax::Directive(it) => vec![&it.body],
+        Syntax::Directive(directive) => vec![&directive.body],
         _ => Vec::new(),
     }
 }

@@ -42,7 +42,8 @@ impl<'a> Analyser<'a> {
                 );
             }
         }
-        let is_among = |levels: &[NestLevel], id| levels.iter().any(|it| it.repeated.id == id);
+        let is_among =
+            |levels: &[NestLevel], id| levels.iter().any(|level| level.repeated.id == id);
         let mut outcome = Ok(());
         Stmt::walk_all(body, &mut |node| {
             let Node::Stmt(Stmt { kind, span }) = node else { return };

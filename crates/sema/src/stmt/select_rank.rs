@@ -20,7 +20,9 @@ impl<'a> Analyser<'a> {
         let (id, arms) = self.in_construct(&select.name, ConstructKind::Choice, |this| {
             this.each(&select.arms, |this, arm| this.ranked(&selector, name, arm))
         });
-        let (mut seen, mut tests, mut otherwise) = (FxHashSet::default(), Vec::new(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut tests = Vec::new();
+        let mut otherwise = Vec::new();
         for (rank, body) in arms? {
             if !seen.insert(rank) {
                 bail!(self, body.span, "an earlier block has this rank");
@@ -40,7 +42,8 @@ impl<'a> Analyser<'a> {
         name: &ast::Name,
         arm: &'a ast::Arm<RankGuard>,
     ) -> Res<(Option<i128>, Stmt)> {
-        let (span, indirection) = (arm.span, self.indirection(selector));
+        let span = arm.span;
+        let indirection = self.indirection(selector);
         let (rank, shape) = match &arm.guard {
             RankGuard::Default => (None, Shape::AssumedRank),
             RankGuard::AssumedSize if indirection != Indirection::Direct => {
@@ -61,7 +64,8 @@ impl<'a> Analyser<'a> {
         self.in_construct_scope(|this| {
             let variable = this.associate_name(name, selector);
             let object = &mut this.program.variables[variable].object;
-            (object.shape, object.indirection) = (shape, indirection);
+            object.shape = shape;
+            object.indirection = indirection;
             if is_deferred {
                 object.length = Some(Length::Deferred);
             }

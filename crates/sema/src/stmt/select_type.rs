@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 
 impl<'a> Analyser<'a> {
     pub(super) fn select_type(&mut self, select: &'a ast::Select<TypeGuard>) -> Res<StmtKind> {
-        let (selector, span) = (self.expr(&select.selector)?, select.selector.span);
+        let selector = self.expr(&select.selector)?;
+        let span = select.selector.span;
         let Some(name) = select.associate.as_ref().or(select.selector.as_name()) else {
             bail!(self, span, "this selector needs a name, as in `select type (x => ...)`");
         };
@@ -64,7 +65,8 @@ impl<'a> Analyser<'a> {
             TypeGuard::Default => None,
         };
         if let Some(ty) = ty.filter(|&ty| !self.takes_type(selector.ty, ty)) {
-            let (guard, declared) = (self.describe(ty), self.describe(selector.ty));
+            let guard = self.describe(ty);
+            let declared = self.describe(selector.ty);
             bail!(self, arm.span, "a selector of {declared} can never be {guard}");
         }
         self.in_construct_scope(|this| {

@@ -40,7 +40,7 @@ pub enum Spec {
     },
     /// PUBLIC or PRIVATE; an empty list sets the default.
     Access {
-        access: Access,
+        access: Accessibility,
         items: Vec<GenericSpec>,
     },
     Parameter(Vec<(Name, Expr)>),
@@ -173,7 +173,7 @@ pub struct Attr {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum AttrKind {
     Abstract,
-    Access(Access),
+    Access(Accessibility),
     Allocatable,
     Asynchronous,
     Automatic,
@@ -205,7 +205,7 @@ pub enum AttrKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Access {
+pub enum Accessibility {
     Public,
     Private,
 }
@@ -349,7 +349,7 @@ pub enum Binding {
 /// `generic, access :: spec => specifics`
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Generic {
-    pub access: Option<Access>,
+    pub access: Option<Accessibility>,
     pub spec: GenericSpec,
     pub specifics: Vec<Name>,
 }

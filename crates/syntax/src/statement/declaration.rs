@@ -31,8 +31,8 @@ const LIST_ONLY_ATTRIBUTES: &[(&str, AttrKind)] = &[
     ("parameter", AttrKind::Parameter),
 ];
 
-pub(super) const ACCESS: &[(&str, Access)] =
-    &[("public", Access::Public), ("private", Access::Private)];
+pub(super) const ACCESS: &[(&str, Accessibility)] =
+    &[("public", Accessibility::Public), ("private", Accessibility::Private)];
 
 const INTENTS: &[(&str, Intent)] =
     &[("in out", Intent::InOut), ("in", Intent::In), ("out", Intent::Out)];

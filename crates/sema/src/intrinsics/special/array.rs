@@ -10,8 +10,8 @@ pub fn dot_product(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 }
 
 pub fn matmul(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let (left, right) =
-        (analyser.program.constant_extents(&site[0]), analyser.program.constant_extents(&site[1]));
+    let left = analyser.program.constant_extents(&site[0]);
+    let right = analyser.program.constant_extents(&site[1]);
     if !matches!((left.len(), right.len()), (1, 2) | (2, 1 | 2)) {
         bail!(analyser, site.span, "`matmul` needs two matrices, or a matrix and a vector");
     } else if let Some((columns, rows)) =
@@ -101,9 +101,10 @@ pub fn needing_extents(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic
 
 /// `bessel_jn(n1, n2, x)` is `bessel_jn([(n, n = n1, n2)], x)`.
 pub fn bessel_orders(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) -> Res<Expr> {
-    let (ty, span) = (Type::Integer(8), site.span);
-    let (start, end) =
-        (analyser.convert(site[0].clone(), ty)?, analyser.convert(site[1].clone(), ty)?);
+    let ty = Type::Integer(8);
+    let span = site.span;
+    let start = analyser.convert(site[0].clone(), ty)?;
+    let end = analyser.convert(site[1].clone(), ty)?;
     let orders = match start.as_integer().zip(end.as_integer()) {
         Some((start, end)) if end - start < analyser.fold_limit().into() => {
             let orders = (start..=end).map(Scalar::Integer).collect();
@@ -123,9 +124,10 @@ pub fn bessel_orders(analyser: &mut Analyser, site: Site, intrinsic: Intrinsic) 
 }
 
 pub fn reduce(analyser: &mut Analyser, site: Site) -> Res<Expr> {
-    let (ty, span) = (site.ty.declared(), site.span);
+    let ty = site.ty.declared();
+    let span = site.span;
     let mut callee = analyser.callee_through(site[1].clone())?;
-    callee.through.take_if(|it| matches!(it.kind, ExprKind::Procedure(_)));
+    callee.through.take_if(|through| matches!(through.kind, ExprKind::Procedure(_)));
     let object = Object::scalar((ty, matches!(ty, Type::Character(_)).then_some(Length::Assumed)));
     let operands = ["x", "y"].map(|text| {
         let id = analyser.new_variable(

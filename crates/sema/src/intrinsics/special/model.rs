@@ -57,7 +57,8 @@ impl Analyser<'_> {
     /// The value of the first choice whose condition holds. It folds if the conditions do.
     pub(crate) fn first_true(&self, choices: Vec<(Expr, Expr)>, otherwise: Expr) -> Res<Expr> {
         choices.into_iter().try_rfold(otherwise, |rest, (condition, value)| {
-            let (ty, span) = (value.ty, condition.span);
+            let ty = value.ty;
+            let span = condition.span;
             self.build(
                 ty,
                 0,

@@ -114,16 +114,15 @@ pub fn loc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 }
 
 pub fn c_address(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
-    let (ty, span) = (analyser.intrinsic_type("iso_c_binding", type_name)?, site.span);
+    let ty = analyser.intrinsic_type("iso_c_binding", type_name)?;
+    let span = site.span;
     Ok(Expr { kind: ExprKind::Structure(vec![Some(loc(analyser, site)?)]), ty, rank: 0, span })
 }
 
 pub fn c_f_pointer(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
-    let (address, pointer, shape) = (
-        analyser.only_component(&site[0], "iso_c_binding", type_name)?,
-        &site[1],
-        site.optional(2),
-    );
+    let address = analyser.only_component(&site[0], "iso_c_binding", type_name)?;
+    let pointer = &site[1];
+    let shape = site.optional(2);
     analyser.check_indirection(pointer, Indirection::Pointer)?;
     analyser.check_associable(pointer)?;
     if shape
@@ -155,7 +154,8 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
         analyser.check_indirection(value, Indirection::Allocatable)?;
         analyser.check_associable(value)?;
     }
-    let (from, to) = (site[0].ty, site[1].ty);
+    let from = site[0].ty;
+    let to = site[1].ty;
     if !analyser.takes_type(to, from)
         || from.is_polymorphic() && !to.is_polymorphic()
         || site[0].rank != site[1].rank
@@ -184,7 +184,8 @@ pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
         result,
     );
     let procedure = &mut analyser.program.procedures[interface];
-    (procedure.link_name, procedure.convention) = (name.into(), Convention::C);
+    procedure.link_name = name.into();
+    procedure.convention = Convention::C;
     let arguments = vec![Argument::ByValue(analyser.convert(site[0].clone(), Type::Integer(8))?)];
     Ok(Expr {
         kind: ExprKind::Call(Box::new(Call { interface, through: None, arguments })),

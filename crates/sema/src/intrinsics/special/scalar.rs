@@ -44,7 +44,8 @@ pub fn scaled_angle(
     intrinsic: Intrinsic,
     units: &str,
 ) -> Res<Expr> {
-    let (ty, span) = (site.ty, site.span);
+    let ty = site.ty;
+    let span = site.span;
     // Constants are worked out in the widest kind, so that whole degrees come out exact.
     let is_constant = site.arguments.iter().flatten().all(|each| each.as_constant().is_some());
     let wide = if is_constant { Type::Real(16) } else { ty };
@@ -103,7 +104,8 @@ pub fn equals(analyser: &mut Analyser, site: Site, value: i32) -> Res<Expr> {
 }
 
 pub fn compare_bits(analyser: &mut Analyser, site: Site, comparison: Comparison) -> Res<Expr> {
-    let (common, span) = (Type::Integer(site[0].ty.kind().max(site[1].ty.kind())), site.span);
+    let common = Type::Integer(site[0].ty.kind().max(site[1].ty.kind()));
+    let span = site.span;
     let zero_extended = |value: &Expr| {
         if value.ty == common {
             return Ok(Some(value.clone()));
@@ -164,7 +166,9 @@ pub fn of_half_turns(
     if site[0].as_constant().is_none() {
         return site.call(analyser, name);
     }
-    let (ty, wide, span) = (site.ty, Type::Real(16), site.span);
+    let ty = site.ty;
+    let wide = Type::Real(16);
+    let span = site.span;
     let turns = analyser.convert(site[0].clone(), wide)?;
     let degrees =
         analyser.operation(BinaryOp::Multiply, turns, analyser.integer(180, span), span)?;
@@ -192,9 +196,11 @@ pub fn tokenize(analyser: &mut Analyser, site: Site) -> Res<Expr> {
 /// A constant is compared in the widest kind.
 pub fn out_of_range(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     use Comparison::{GreaterOrEqual, Less};
-    let (from, to, span) = (site[0].ty, site[1].ty, site.span);
+    let from = site[0].ty;
+    let to = site[1].ty;
+    let span = site.span;
     if site[0].as_constant().is_none()
-        || site.optional(2).is_some_and(|it| it.as_constant().is_none())
+        || site.optional(2).is_some_and(|argument| argument.as_constant().is_none())
     {
         let name = match (from, to) {
             (Type::Integer(_), Type::Integer(_)) => "integer_misses_integer",

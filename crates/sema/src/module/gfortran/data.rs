@@ -34,11 +34,14 @@ pub fn own_storage(ty: &Node, shape: &Node, attributes: &Node) -> Option<&'stati
 
 impl Importer<'_, '_> {
     pub(super) fn ty(&mut self, node: &Node) -> Read<Type> {
-        let (class, kind) = (node.at(0)?.text()?, node.at(1)?.number()?);
+        let class = node.at(0)?.text()?;
+        let kind = node.at(1)?.number()?;
         match (class, Category::ALL.into_iter().find(|category| category.name() == class)) {
             ("DERIVED", _) => self.derived(kind).map(Type::Derived),
             ("ASSUMED", _) => Ok(Type::Assumed),
-            (_, Some(category)) if category.kinds().iter().any(|&it| i64::from(it) == kind) => {
+            (_, Some(category))
+                if category.kinds().iter().any(|&known| i64::from(known) == kind) =>
+            {
                 Ok(Type::new(category, kind as Kind))
             }
             _ => Err(format!("it involves the type {class}({kind})")),
@@ -80,7 +83,8 @@ impl Importer<'_, '_> {
         for pair in bounds.chunks_exact(2).take(rank) {
             let mut bound =
                 |node: &Node| (!node.items().is_empty()).then(|| self.expression(node)).transpose();
-            let (lower, upper) = (bound(&pair[0])?, bound(&pair[1])?);
+            let lower = bound(&pair[0])?;
+            let upper = bound(&pair[1])?;
             let lower = lower.unwrap_or_else(|| self.analyser.integer(1, Span::default()));
             explicit.push(Bounds { lower, upper });
         }
@@ -150,7 +154,8 @@ impl Importer<'_, '_> {
     }
 
     pub(super) fn finish_type(&mut self, ty: Type) -> Read<()> {
-        let Some(position) = self.unfinished.iter().position(|it| Type::Derived(it.0) == ty) else {
+        let Some(position) = self.unfinished.iter().position(|&(id, _)| Type::Derived(id) == ty)
+        else {
             return Ok(());
         };
         let (id, symbol) = self.unfinished.swap_remove(position);
@@ -221,7 +226,8 @@ impl Importer<'_, '_> {
         })?;
         let id = self.analyser.new_variable(&unplaced(&symbol.name), object, storage);
         let variable = &mut self.analyser.program.variables[id];
-        (variable.target, variable.volatile) = (symbol.is("TARGET"), symbol.is("VOLATILE"));
+        variable.target = symbol.is("TARGET");
+        variable.volatile = symbol.is("VOLATILE");
         self.analyser.variable_facts[id].protected_by =
             symbol.is("PROTECTED").then(|| symbol.module.as_str().into());
         self.remember(number, &symbol, Entity::Variable(id));
@@ -265,7 +271,7 @@ impl Importer<'_, '_> {
             overlaid: false,
             thread_private: symbol.is("THREADPRIVATE"),
         };
-        // A set alternates its name and a variable.
+        // An EQUIVALENCE set is a list in which the set's name comes before each variable.
         let names_it = |part: &Node| part.at(3).and_then(Node::number) == Ok(number);
         let is_overlaid = self.file.equivalences.items().iter().flat_map(Node::items).any(names_it);
         if is_overlaid || symbol.is("CRAY_POINTEE") {
@@ -281,7 +287,8 @@ impl Importer<'_, '_> {
         const THREAD_PRIVATE: i64 = 2;
         let file = self.file;
         for block in file.commons.items() {
-            let (mut members, mut next) = (Vec::new(), block.at(1)?.number()?);
+            let mut members = Vec::new();
+            let mut next = block.at(1)?.number()?;
             while next != 0 && members.len() < file.records.len() {
                 members.push(next);
                 next = file.symbol(next)?.next_in_common;
@@ -289,14 +296,16 @@ impl Importer<'_, '_> {
             if !members.contains(&number) {
                 continue;
             }
-            let (mut offset, mut end) = (0, 0_u64);
+            let mut offset = 0;
+            let mut end = 0_u64;
             for member in members {
                 let (_, size, align) = self.stored_object(member, &*file.symbol(member)?)?;
                 let start = end.next_multiple_of(align);
                 self.analyser
                     .check_size(size, "COMMON", Span::default())
                     .or_else(|_| unknown_form())?;
-                (offset, end) = (if member == number { start } else { offset }, start + size);
+                offset = if member == number { start } else { offset };
+                end = start + size;
                 area.align = area.align.max(align);
             }
             area.link_name = match (block.at(0)?.text()?, block.at(4)?.text()?) {
@@ -304,7 +313,8 @@ impl Importer<'_, '_> {
                 (name, "") => self.analyser.external_name(name),
                 (_, label) => label.into(),
             };
-            (area.class, area.size) = (AreaClass::Common, end);
+            area.class = AreaClass::Common;
+            area.size = end;
             area.thread_private = block.at(2)?.number()? & THREAD_PRIVATE != 0;
             return Ok(offset);
         }

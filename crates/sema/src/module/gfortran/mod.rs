@@ -71,8 +71,11 @@ impl GfortranModule {
 
     fn index(text: Vec<u8>) -> Option<GfortranModule> {
         let mut reader = Reader { rest: &text[text.iter().position(|&byte| byte == b'\n')?..] };
-        let (operators, defined, generics) = (reader.node()?, reader.node()?, reader.node()?);
-        let (commons, equivalences) = (reader.node()?, reader.node()?);
+        let operators = reader.node()?;
+        let defined = reader.node()?;
+        let generics = reader.node()?;
+        let commons = reader.node()?;
+        let equivalences = reader.node()?;
         reader.skip_list()?;
         let mut records = FxHashMap::default();
         reader.eat(b'(').then_some(())?;
@@ -121,7 +124,8 @@ fn names(
 ) -> Read<BTreeMap<String, Name>> {
     let mut names = BTreeMap::<String, Name>::new();
     for entry in public.items().chunks_exact(3) {
-        let (name, number) = (entry[0].text()?, Some(entry[2].number()?));
+        let name = entry[0].text()?;
+        let number = Some(entry[2].number()?);
         // Other names are gfortran's own.
         if name.starts_with(|first: char| first.is_ascii_uppercase()) {
             names.entry(name.to_ascii_lowercase()).or_default().derived = number;
@@ -165,7 +169,8 @@ impl Importer<'_, '_> {
                 return Ok(Some(meaning));
             }
         }
-        let (mut derived, mut specifics) = (name.derived, Vec::new());
+        let mut derived = name.derived;
+        let mut specifics = Vec::new();
         for &number in &name.specifics {
             if self.file.symbol(number)?.is("DERIVED") {
                 derived = Some(number);

@@ -21,7 +21,8 @@ impl Importer<'_, '_> {
         if !symbol.is("ABSTRACT") {
             let link_name = symbol.link_name(self.analyser);
             let procedure = &mut self.analyser.program.procedures[id];
-            (procedure.class, procedure.link_name) = (ProcedureClass::External, link_name);
+            procedure.class = ProcedureClass::External;
+            procedure.link_name = link_name;
             if procedure.convention != Convention::C {
                 procedure.from_gfortran.get_or_insert_default();
             }
@@ -47,7 +48,8 @@ impl Importer<'_, '_> {
         let obstacle = self.deeper(|this| this.add_signature(id, symbol)).err();
         let procedure = &mut self.analyser.program.procedures[id];
         procedure.from_gfortran = obstacle.map(|why| FromGfortran { obstacle: Some(why) });
-        (procedure.elemental, procedure.pure) = (symbol.is("ELEMENTAL"), symbol.is("PURE"));
+        procedure.elemental = symbol.is("ELEMENTAL");
+        procedure.pure = symbol.is("PURE");
         if symbol.is("IS_BIND_C") {
             procedure.convention = Convention::C;
         }
@@ -58,7 +60,8 @@ impl Importer<'_, '_> {
         if let named @ 1.. = symbol.interface()? {
             return self.deeper(|this| this.add_signature(id, &*this.file.symbol(named)?));
         }
-        let (mut dummies, mut outcome) = (Vec::new(), Ok(()));
+        let mut dummies = Vec::new();
+        let mut outcome = Ok(());
         for number in symbol.dummies.items() {
             let number = number.number()?;
             if number == 0 {
@@ -118,7 +121,8 @@ impl Importer<'_, '_> {
 
     /// Whether a procedure with this interface may be compiled by either and called by the other.
     pub(super) fn is_called_alike(&self, number: Number) -> Read<bool> {
-        let (mut waiting, mut seen) = (vec![number], FxHashSet::default());
+        let mut waiting = vec![number];
+        let mut seen = FxHashSet::default();
         while let Some(number) = waiting.pop() {
             if number == 0 || !seen.insert(number) {
                 continue;
@@ -207,7 +211,8 @@ impl Importer<'_, '_> {
                 let result = (!member.ty.at(0)?.is("UNKNOWN"))
                     .then(|| self.object(member.ty, member.shape, member.attributes))
                     .transpose()?;
-                let (name, result) = (unplaced(member.name), result.map(|it| (it.ty, it.length)));
+                let name = unplaced(member.name);
+                let result = result.map(|object| (object.ty, object.length));
                 self.analyser.implicit_interface(&name, ProcedureClass::Interface, result)
             }
             named => self.procedure(named)?,

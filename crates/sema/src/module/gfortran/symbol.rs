@@ -39,21 +39,29 @@ impl Symbol {
     pub fn parse(text: &[u8]) -> Option<Symbol> {
         let mut reader = Reader { rest: text };
         let mut string = || reader.node()?.text().ok().map(String::from);
-        let (name, module, label) = (string()?, string()?, string()?);
+        let name = string()?;
+        let module = string()?;
+        let label = string()?;
         let (_namespace, Node::List(fields)) = (reader.node()?, reader.node()?) else {
             return None;
         };
         let mut fields = fields.into_iter();
-        let (attributes, components) = (fields.next()?, fields.next()?);
+        let attributes = fields.next()?;
+        let components = fields.next()?;
         let has_private_components = !components.items().is_empty() && fields.next()?.is("PRIVATE");
-        let (ty, _own_namespace) = (fields.next()?, fields.next()?);
-        let (next_in_common, dummies) = (fields.next()?.number().ok()?, fields.next()?);
+        let ty = fields.next()?;
+        let _own_namespace = fields.next()?;
+        let next_in_common = fields.next()?.number().ok()?;
+        let dummies = fields.next()?;
         let value = if attributes.has("PARAMETER") { fields.next() } else { None };
-        let (shape, result) = (fields.next()?, fields.next()?.number().ok()?);
+        let shape = fields.next()?;
+        let result = fields.next()?.number().ok()?;
         if attributes.has("CRAY_POINTEE") {
             fields.next();
         }
-        let (bindings, _parameters, namelist) = (fields.next()?, fields.next()?, fields.next()?);
+        let bindings = fields.next()?;
+        let _parameters = fields.next()?;
+        let namelist = fields.next()?;
         Some(Symbol {
             name,
             module,
@@ -74,7 +82,8 @@ impl Symbol {
 
     /// For the flavour, such as `VARIABLE`, and for attributes.
     pub fn is(&self, word: &str) -> bool {
-        // The words between are of other vocabularies.
+        // The flavour is the first item, and attributes start at the eighth. The items between have
+        // other meanings, and could be spelled like an attribute.
         let items = self.attributes.items();
         items.first().into_iter().chain(items.iter().skip(7)).any(|item| item.is(word))
     }

@@ -92,7 +92,8 @@ impl<'t> Reader<'t> {
 
     /// Passes over the next list, and the atoms before it, without building anything.
     pub fn skip_list(&mut self) -> Option<()> {
-        let (mut depth, mut is_quoted) = (0, false);
+        let mut depth = 0;
+        let mut is_quoted = false;
         let end = self.rest.iter().position(|&byte| {
             match byte {
                 b'\'' => is_quoted = !is_quoted,

@@ -106,7 +106,8 @@ impl Importer<'_, '_> {
             }
             "VARIABLE" => {
                 let is_whole = |part: &Node| part.at(1).is_ok_and(|how| how.has("FULL"));
-                let (number, parts) = (node.at(3)?.number()?, node.at(4)?.items());
+                let number = node.at(3)?.number()?;
+                let parts = node.at(4)?.items();
                 if !parts.iter().all(is_whole) || self.file.symbol(number)?.value.is_some() {
                     return too_involved();
                 }
@@ -118,8 +119,8 @@ impl Importer<'_, '_> {
                 let op = match node.at(3)?.text()? {
                     "PARENTHESES" | "UPLUS" => return Ok(left),
                     "UMINUS" => {
-                        let (ty, negated) =
-                            (left.ty, ExprKind::Unary(UnaryOp::Negate, Box::new(left)));
+                        let ty = left.ty;
+                        let negated = ExprKind::Unary(UnaryOp::Negate, Box::new(left));
                         return checked(self.analyser.build(ty, 0, span, negated));
                     }
                     "PLUS" => BinaryOp::Add,

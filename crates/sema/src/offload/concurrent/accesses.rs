@@ -27,7 +27,7 @@ pub struct Path<'p> {
     is_section: bool,
 }
 
-pub struct Access<'p> {
+pub struct MemoryAccess<'p> {
     pub path: Path<'p>,
     pub how: How<'p>,
     pub ty: Type,
@@ -58,7 +58,7 @@ impl<'p> Path<'p> {
 
 pub struct Accesses<'p> {
     /// In the order of the text.
-    pub all: Vec<Access<'p>>,
+    pub all: Vec<MemoryAccess<'p>>,
     pub controls: Vec<&'p LoopControl>,
     program: &'p Program,
     /// Where the subscripts of `all` have counters.
@@ -198,8 +198,8 @@ impl<'p> Accesses<'p> {
         let mut is_certain = around.is_certain && !controls.is_empty();
         for control in controls {
             let mut limits = [&control.start, &control.end].into_iter().chain(&control.step);
-            let is_stationary =
-                limits.all(|limit| self.value_of(limit).is_some_and(|it| !it.follows_an_index()));
+            let is_stationary = limits
+                .all(|limit| self.value_of(limit).is_some_and(|value| !value.follows_an_index()));
             is_certain &= is_stationary;
             let range = self.range_of(control).or(is_stationary.then(Default::default));
             let value = range.map(|(lowest, extent)| self.counted_from(&lowest, extent));
@@ -255,7 +255,8 @@ impl<'p> Accesses<'p> {
                 known.clone()
             }
             ExprKind::Variable(id)
-                if let Some((_, value)) = self.loop_variables.iter().rfind(|it| it.0 == *id) =>
+                if let Some((_, value)) =
+                    self.loop_variables.iter().rfind(|&&(variable, _)| variable == *id) =>
             {
                 value.clone()?
             }
@@ -347,11 +348,11 @@ impl<'p> Accesses<'p> {
             let last = paths.iter_mut().filter_map(|path| path.selections.last_mut());
             last.for_each(|selection| selection.values[0] = None);
         }
-        let ty = designator.map_or(self.program.variables[variable].object.ty, |it| it.ty);
+        let ty = designator.map_or(self.program.variables[variable].object.ty, |part| part.ty);
         let is_certain = around.is_certain && self.jumps.is_empty();
         let earliest_follower = around.loop_start.unwrap_or(self.all.len());
         for path in paths {
-            self.all.push(Access { path, how, ty, is_certain, earliest_follower });
+            self.all.push(MemoryAccess { path, how, ty, is_certain, earliest_follower });
         }
         if let How::Alias(target) = how
             && usage.replaces_variable()

@@ -113,7 +113,9 @@ fn is_call_through_pointer(node: Node) -> bool {
 
 fn called_in(statements: &[Stmt]) -> IndexSet<ProcedureId> {
     let mut called = IndexSet::new();
-    Stmt::walk_all(statements, &mut |node| called.extend(node.as_call().map(|it| it.interface)));
+    Stmt::walk_all(statements, &mut |node| {
+        called.extend(node.as_call().map(|call| call.interface))
+    });
     called
 }
 
@@ -203,7 +205,8 @@ impl Analyser<'_> {
             return Some(format!("`{}` is threadprivate", self.program.variables[id].name));
         }
         let notes = &self.offload.callee_notes;
-        let uses_some = |id: &&ProcedureId| notes.get(id).is_some_and(|it| it.uses_thread_private);
+        let uses_some =
+            |id: &&ProcedureId| notes.get(id).is_some_and(|notes| notes.uses_thread_private);
         let user = &self.program.procedures[*needs.unseen.iter().find(uses_some)?];
         Some(format!("`{}` uses a threadprivate variable", user.name))
     }

@@ -1,6 +1,6 @@
 //! The variables and components that a loop uses, and directives on each of them.
 
-use super::accesses::{Access, Accesses};
+use super::accesses::{Accesses, MemoryAccess};
 use super::callees::Needs;
 use super::events::{self, How};
 use crate::offload::construct;
@@ -95,7 +95,13 @@ impl Analyser<'_> {
         footprint
     }
 
-    fn add_access(&self, mut usage: &mut Usage, access: &Access, all: &Accesses, needs: &Needs) {
+    fn add_access(
+        &self,
+        mut usage: &mut Usage,
+        access: &MemoryAccess,
+        all: &Accesses,
+        needs: &Needs,
+    ) {
         let path = &access.path;
         let mut object = &self.program.variables[path.root].object;
         let is_written = access.how.is_write();
@@ -103,7 +109,9 @@ impl Analyser<'_> {
             let selection = path.selections.iter().find(|selection| selection.depth == depth);
             let subscripts = selection.map_or(&[][..], |selection| selection.subscripts);
             if object.ty.derived().is_some() {
-                usage.widen(subscripts.iter().map(|it| self.limits_of(it, all)).collect());
+                usage.widen(
+                    subscripts.iter().map(|subscript| self.limits_of(subscript, all)).collect(),
+                );
             }
             usage.is_written |= is_written;
             let Some(&index) = path.components.get(depth) else { break };
@@ -167,7 +175,10 @@ impl Analyser<'_> {
                     let variable = &self.program.variables[id];
                     variable.passing().optional
                         || !variable.object.is_plain_scalar()
-                        || accesses.all.iter().any(|it| it.path.root == id && it.how.is_write())
+                        || accesses
+                            .all
+                            .iter()
+                            .any(|access| access.path.root == id && access.how.is_write())
                         || matches!(variable.storage, Storage::Construct)
                 }
                 Node::Expr(expr) => {
@@ -218,7 +229,7 @@ impl Analyser<'_> {
         let Directives { transfer, place, span } = *directives;
         let directive = |kind| Stmt { kind: construct(kind, place.clone(), Vec::new()), span };
         let indirection = self.program.whole_object(&item).map(|object| object.indirection);
-        let is_holder = indirection != Some(Indirection::Direct);
+        let is_indirect = indirection != Some(Indirection::Direct);
         let is_pointer = indirection == Some(Indirection::Pointer);
         let is_leaf = !self.holds_addresses(item.ty) && !item.ty.is_polymorphic();
         let mut own = Vec::new();
@@ -238,7 +249,7 @@ impl Analyser<'_> {
                 let test = Stmt { kind: StmtKind::Assign { target, value }, span };
                 own.extend(self.only_if(Intrinsic::Associated, item.clone(), vec![test]));
             }
-            Transfer::Enter | Transfer::Exit if is_holder && item.base().is_some() => {
+            Transfer::Enter | Transfer::Exit if is_indirect && item.base().is_some() => {
                 let map = self.map_for_loop(item.clone(), usage);
                 match simple.as_deref_mut() {
                     Some(simple) => simple.push(map),
@@ -253,9 +264,9 @@ impl Analyser<'_> {
         if is_leaf {
             return Ok(own);
         }
-        let simple = simple.filter(|_| !is_holder && item.rank == 0);
+        let simple = simple.filter(|_| !is_indirect && item.rank == 0);
         let mut of_parts = self.transfer_components(&item, usage, directives, simple)?;
-        if is_holder {
+        if is_indirect {
             let test = if is_pointer { Intrinsic::Associated } else { Intrinsic::Allocated };
             of_parts = Vec::from_iter(self.only_if(test, item, of_parts));
         }
@@ -298,7 +309,8 @@ impl Analyser<'_> {
                     vec![Some(item.clone()), Some(Expr::index(dimension as i128 + 1, span))];
                 self.build(Type::Integer(8), 0, span, ExprKind::Intrinsic(intrinsic, arguments))
             };
-            let (mut start, mut end) = (bound(Intrinsic::Lbound)?, bound(Intrinsic::Ubound)?);
+            let mut start = bound(Intrinsic::Lbound)?;
+            let mut end = bound(Intrinsic::Ubound)?;
             if let Some((lowest, highest)) = usage.limits_in(dimension) {
                 let narrowed = |intrinsic, bound: Expr, limit: &Expr| {
                     let limit = self.convert(limit.clone(), bound.ty)?;

@@ -86,7 +86,8 @@ impl Analyser<'_> {
     ) -> Res<Vec<Stmt>> {
         let span = statement.span;
         let mut private = self.declared_local(&statement);
-        // In order, work space has no copies. But a pointer among it leads to no data of its own.
+        // A loop that runs in order needs no copies of its work space, so that is mapped. A pointer
+        // among it stays private, as it has no data of its own to map.
         let is_pointer = |id: &&VariableId| {
             self.program.variables[**id].object.indirection == Indirection::Pointer
         };

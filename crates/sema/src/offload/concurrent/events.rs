@@ -289,7 +289,8 @@ impl<'p> Recorder<'p> {
 
     fn io(&mut self, statement: &'p Stmt, io: &'p Io) {
         let is_input = io.statement == Statement::Read;
-        let (mut outputs, mut indices) = (Vec::new(), Vec::new());
+        let mut outputs = Vec::new();
+        let mut indices = Vec::new();
         let mut pending: Vec<&ListItem> = io.items.iter().rev().collect();
         while let Some(item) = pending.pop() {
             match item {

@@ -15,7 +15,8 @@ impl Analyser<'_> {
     ) -> Res<Vec<(VariableId, Expr)>> {
         let span = statement.span;
         let (header, body) = parts_of(statement);
-        let (mut bindings, mut at_the_end) = (Vec::new(), Vec::new());
+        let mut bindings = Vec::new();
+        let mut at_the_end = Vec::new();
         for &(id, moment) in variables {
             let original = self.second_name(id, span);
             bindings.push((original, self.variable_expr(id, span)));
@@ -50,7 +51,8 @@ impl Analyser<'_> {
     }
 
     fn copy_to(&self, target: VariableId, source: VariableId, span: Span) -> Stmt {
-        let (target, value) = (self.variable_expr(target, span), self.variable_expr(source, span));
+        let target = self.variable_expr(target, span);
+        let value = self.variable_expr(source, span);
         Stmt { kind: StmtKind::Assign { target, value }, span }
     }
 

@@ -4,7 +4,7 @@
 //! before it reads it. Threads need copies of such work space. What only one iteration writes
 //! keeps its value after the loop, so a copy may have to be handed back.
 
-use super::accesses::{Access, Accesses};
+use super::accesses::{Accesses, MemoryAccess};
 use super::events::{self, Destination, How};
 use super::exposure::Exposure;
 use super::overlap::{Pair, may_point_alike};
@@ -67,7 +67,7 @@ impl Analyser<'_> {
             own.contains(&id) && is_direct
                 || [shared, &locality.private, &locality.initialised]
                     .iter()
-                    .any(|it| it.contains(&id))
+                    .any(|list| list.contains(&id))
                 || header.reductions.iter().any(|&(_, reduced)| reduced == id)
         };
         let overlaps = self.possible_overlaps(&iteration.accesses, &own, is_exempt)?;
@@ -93,7 +93,7 @@ impl Analyser<'_> {
         let mut found = IndexSet::new();
         for write in writes.clone().filter(|write| !is_specified(write.path.root)) {
             // What an update reads, its own iteration has written, or else no other does.
-            let collides = |other: &Access| {
+            let collides = |other: &MemoryAccess| {
                 !matches!(other.how, How::Update)
                     && other.path.overlaps(&write.path)
                     && !accesses.are_apart(&write.path, &other.path)
@@ -131,7 +131,7 @@ impl Analyser<'_> {
 
     /// An element that an iteration reads before it writes it is written by no other, so an update
     /// is safe. But programs do sum into one element without REDUCE, and expect the serial answer.
-    fn may_be_read_back(&self, write: &Access, accesses: &Accesses) -> bool {
+    fn may_be_read_back(&self, write: &MemoryAccess, accesses: &Accesses) -> bool {
         let is_stationary = write.path.is_stationary();
         let is_small = self.element_count(write.path.root).is_some_and(|n| n <= LARGEST_COPY);
         let followers = match write.how {
@@ -141,7 +141,7 @@ impl Analyser<'_> {
         };
         let is_association = matches!(write.how, How::Alias(_) | How::Define(None))
             && self.program.variables[write.path.root].object.indirection != Indirection::Direct;
-        let reads_it = |read: &Access| {
+        let reads_it = |read: &MemoryAccess| {
             read.path.overlaps(&write.path)
                 || (is_stationary || is_small) && self.may_be_aliases(write, read)
         };
@@ -150,7 +150,7 @@ impl Analyser<'_> {
             || followers.iter().any(|read| matches!(read.how, How::Read) && reads_it(read))
     }
 
-    fn may_reallocate(&self, write: &Access) -> bool {
+    fn may_reallocate(&self, write: &MemoryAccess) -> bool {
         let object = &self.program.variables[write.path.root].object;
         let is_whole_allocatable = object.indirection == Indirection::Allocatable
             && write.path.selections.is_empty()
@@ -168,7 +168,7 @@ impl Analyser<'_> {
     }
 
     /// They have different roots, which may still be one storage.
-    fn may_be_aliases(&self, first: &Access, second: &Access) -> bool {
+    fn may_be_aliases(&self, first: &MemoryAccess, second: &MemoryAccess) -> bool {
         let are_pointed_at = may_point_alike(&self.program, first, second);
         first.path.root != second.path.root
             && (are_pointed_at || self.share_storage(first.path.root, second.path.root))
@@ -221,8 +221,9 @@ impl Analyser<'_> {
         let mut writes = uses.clone().filter(|access| access.how.is_write());
         let is_read = uses.clone().any(|access| matches!(access.how, How::Read));
 
-        let has_other_name =
-            |write: &Access| accesses.all.iter().any(|other| self.may_be_aliases(write, other));
+        let has_other_name = |write: &MemoryAccess| {
+            accesses.all.iter().any(|other| self.may_be_aliases(write, other))
+        };
         if site.callees_may_use(self, id) || writes.clone().any(has_other_name) {
             return Err("it has another name or user, so use a BLOCK variable, or SHARED");
         } else if variable.volatile && !is_read {

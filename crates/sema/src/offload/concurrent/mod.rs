@@ -94,7 +94,7 @@ fn parts_of(statement: &mut Stmt) -> (&mut Concurrent, &mut Vec<Stmt>) {
 }
 
 fn is_concurrent(statement: &Stmt) -> bool {
-    matches!(&statement.kind, StmtKind::Do(it) if matches!(it.kind, LoopKind::Concurrent(_)))
+    matches!(&statement.kind, StmtKind::Do(do_loop) if matches!(do_loop.kind, LoopKind::Concurrent(_)))
 }
 
 /// Leaves a statement that does nothing.
@@ -134,7 +134,8 @@ impl<'a> Analyser<'a> {
                 self.offload.compute,
                 Some((Model::OpenAcc, Leaf::Parallel | Leaf::Kernels))
             );
-        let (errors, outer_variable_count) = (self.error_count(), self.program.variables.len());
+        let errors = self.error_count();
+        let outer_variable_count = self.program.variables.len();
         let depth = self.offload.loops.len();
         // A shared loop counts as one of OpenACC's that names no level.
         let levels = if is_shared { vec![0] } else { Vec::new() };
@@ -251,7 +252,10 @@ impl<'a> Analyser<'a> {
                 variables.extend(own)
             }
             Node::Stmt(Stmt { kind: StmtKind::Associate { bindings, body, .. }, .. })
-                if Stmt::any(body, |node| matches!(node, Node::Stmt(it) if is_concurrent(it))) =>
+                if Stmt::any(
+                    body,
+                    |node| matches!(node, Node::Stmt(inner) if is_concurrent(inner)),
+                ) =>
             {
                 aliased.extend(bindings.iter().filter_map(|(_, selector)| selector.root_variable()))
             }
@@ -409,7 +413,8 @@ impl<'a> Analyser<'a> {
             .flat_map(|index| [&index.start, &index.end].into_iter().chain(&index.step));
         let choices: Vec<bool> = limits.map(is_hoisted).collect();
 
-        let (mut variables, mut statements) = (Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut statements = Vec::new();
         let limits = parts_of(statement).0.indices.iter_mut().flat_map(|index| {
             [&mut index.start, &mut index.end].into_iter().chain(&mut index.step)
         });

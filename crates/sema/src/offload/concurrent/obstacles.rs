@@ -200,9 +200,10 @@ impl Analyser<'_> {
             StmtKind::PointerAssign { pointer, .. } => {
                 named("associates", Some(pointer).filter(is_lasting)?)
             }
-            StmtKind::Allocate(allocate) => {
-                named("allocates", allocate.objects.iter().map(|it| &it.0).find(is_lasting)?)
-            }
+            StmtKind::Allocate(allocate) => named(
+                "allocates",
+                allocate.objects.iter().map(|(object, _)| object).find(is_lasting)?,
+            ),
             StmtKind::Deallocate { objects, .. } => {
                 named("deallocates", objects.iter().find(is_lasting)?)
             }
@@ -216,7 +217,8 @@ impl Analyser<'_> {
             StmtKind::Stop { how: Halt::Pause, .. } => Some("pauses".into()),
             StmtKind::Block { variables, .. } => {
                 let mut variables = variables.iter().map(|&id| &self.program.variables[id]);
-                let finalised = variables.find(|it| self.program.is_finalised(it.object.ty))?;
+                let finalised =
+                    variables.find(|variable| self.program.is_finalised(variable.object.ty))?;
                 Some(format!("finalises `{}`", finalised.name))
             }
             StmtKind::Do(repeated) if let LoopKind::Concurrent(header) = &repeated.kind => {

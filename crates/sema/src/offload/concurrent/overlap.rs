@@ -4,7 +4,7 @@
 //! show that only if every access goes by one name. Where pointers give other names, the loop runs
 //! in parallel if the arrays turn out to be apart, and otherwise in order.
 
-use super::accesses::{Access, Accesses, Path};
+use super::accesses::{Accesses, MemoryAccess, Path};
 use super::events::How;
 use crate::prelude::*;
 
@@ -12,13 +12,13 @@ use crate::prelude::*;
 pub type Pair = [Expr; 2];
 
 pub fn is_among(pair: &Pair, pairs: &[Pair]) -> bool {
-    let is_in = |one: &Expr, other: &Pair| other.iter().any(|it| it.is_same_as(one));
+    let is_in = |one: &Expr, other: &Pair| other.iter().any(|member| member.is_same_as(one));
     pairs.iter().any(|other| pair.iter().all(|one| is_in(one, other)))
 }
 
 /// One of them goes through a pointer, which may lead to what the other names.
-pub fn may_point_alike(program: &Program, first: &Access, second: &Access) -> bool {
-    let is_target = |access: &Access| {
+pub fn may_point_alike(program: &Program, first: &MemoryAccess, second: &MemoryAccess) -> bool {
+    let is_target = |access: &MemoryAccess| {
         access.path.is_through_pointer || program.variables[access.path.root].target
     };
     (first.path.is_through_pointer || second.path.is_through_pointer)
@@ -36,11 +36,11 @@ impl Analyser<'_> {
         own: &FxHashSet<VariableId>,
         is_exempt: impl Fn(VariableId) -> bool,
     ) -> Result<Vec<Pair>, String> {
-        let is_other_name = |first: &Access, second: &Access| {
+        let is_other_name = |first: &MemoryAccess, second: &MemoryAccess| {
             !first.path.overlaps(&second.path) && may_point_alike(&self.program, first, second)
         };
         // What an update reads, its own iteration has written, or else no other does.
-        let is_write = |access: &&Access| {
+        let is_write = |access: &&MemoryAccess| {
             matches!(access.how, How::Write | How::WriteOnwards | How::Define(_))
                 && !is_exempt(access.path.root)
         };
@@ -49,7 +49,8 @@ impl Analyser<'_> {
         for write in writes.clone() {
             let followers = accesses.all[write.earliest_follower..].iter();
             let mut reads = followers.filter(|read| matches!(read.how, How::Read));
-            let other_readers = Vec::from_iter(reads.clone().filter(|it| is_other_name(write, it)));
+            let other_readers =
+                Vec::from_iter(reads.clone().filter(|read| is_other_name(write, read)));
             if other_readers.is_empty() && !reads.any(|read| read.path.overlaps(&write.path)) {
                 continue;
             }
@@ -64,16 +65,18 @@ impl Analyser<'_> {
             if self.is_pointer_below_array(&parts) {
                 return Err(unknown(&write.path));
             }
-            let mut suspects = Vec::from_iter(writes.clone().filter(|it| is_other_name(write, it)));
-            let collides = |other: &Access| {
+            let mut suspects =
+                Vec::from_iter(writes.clone().filter(|other| is_other_name(write, other)));
+            let collides = |other: &MemoryAccess| {
                 other.path.overlaps(&write.path) && !accesses.are_apart(&write.path, &other.path)
             };
             if writes.clone().any(collides) {
                 suspects.extend(other_readers);
             }
             for suspect in suspects {
-                let [ours, theirs] = [write, suspect]
-                    .map(|it| self.storage_of_path(&it.path, own).ok_or_else(|| unknown(&it.path)));
+                let [ours, theirs] = [write, suspect].map(|access| {
+                    self.storage_of_path(&access.path, own).ok_or_else(|| unknown(&access.path))
+                });
                 let pair = [ours?, theirs?];
                 if !is_among(&pair, &pairs) {
                     pairs.push(pair);
@@ -92,7 +95,8 @@ impl Analyser<'_> {
             // SELECT TYPE may have given it the components of an extension.
             let components = base.ty.derived().map(|id| &self.program.derived_types[id].components);
             let Some(component) = components.and_then(|all| all.get(index as usize)) else { break };
-            let (ty, rank) = (component.object.ty, component.object.shape.rank());
+            let ty = component.object.ty;
+            let rank = component.object.shape.rank();
             let kind = ExprKind::Component { base: Box::new(base), index };
             parts.push(Expr { kind, ty, rank, span });
         }
@@ -104,7 +108,10 @@ impl Analyser<'_> {
             ExprKind::Component { base, index } => {
                 self.program.component(base, *index).object.indirection
             }
-            _ => self.program.whole_object(part).map_or(Indirection::Direct, |it| it.indirection),
+            _ => self
+                .program
+                .whole_object(part)
+                .map_or(Indirection::Direct, |object| object.indirection),
         }
     }
 

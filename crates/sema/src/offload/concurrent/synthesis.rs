@@ -19,7 +19,8 @@ impl Analyser<'_> {
     }
 
     pub(super) fn with_names(&mut self, bindings: Vec<(VariableId, Expr)>, body: Stmt) -> Stmt {
-        let (id, span) = (self.new_construct_id(), body.span);
+        let id = self.new_construct_id();
+        let span = body.span;
         Stmt { kind: StmtKind::Associate { id, bindings, body: vec![body] }, span }
     }
 

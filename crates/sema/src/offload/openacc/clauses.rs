@@ -58,8 +58,12 @@ pub(super) fn find<'a>(clauses: &[&'a Clause], kind: ClauseKind) -> Option<&'a C
 
 /// The clauses that are not for some other kind of device.
 pub(super) fn for_nvidia(directive: &ast::Directive) -> Vec<&Clause> {
-    let types = directive.clauses.iter().filter(|it| it.kind == ClauseKind::DeviceType);
-    let ours = if types.clone().any(|it| it.modifier("nvidia").is_some()) { "nvidia" } else { "*" };
+    let types = directive.clauses.iter().filter(|clause| clause.kind == ClauseKind::DeviceType);
+    let ours = if types.clone().any(|clause| clause.modifier("nvidia").is_some()) {
+        "nvidia"
+    } else {
+        "*"
+    };
     let chooses = matches!(directive.leaves[0], Leaf::Init | Leaf::Shutdown | Leaf::Set);
     let mut applies = true;
     let keep = |clause: &&Clause| {
@@ -96,7 +100,8 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a Clause],
     ) -> Res<()> {
         use ClauseKind::*;
-        let (leaf, name) = (directive.leaves[0], name_of(directive));
+        let leaf = directive.leaves[0];
+        let name = name_of(directive);
         if self.offload.compute.is_some() && !matches!(leaf, Leaf::Loop | Leaf::Cache) {
             bail!(self, directive.span, "`{name}` cannot stand inside a compute construct");
         }
@@ -107,11 +112,12 @@ impl<'a> Analyser<'a> {
         }
         let checked =
             self.each(directive.clauses.iter().enumerate(), |this, (position, clause)| {
-                let (kind, spelt) = (clause.kind, clause.kind.name());
+                let kind = clause.kind;
+                let spelt = clause.kind.name();
                 if !directive.leaves.iter().any(|&leaf| takes(leaf, kind)) {
                     bail!(this, clause.span, "`{spelt}` is not a clause of `{name}`");
                 } else if matches!(kind, If | Default)
-                    && directive.clauses[..position].iter().any(|it| it.kind == kind)
+                    && directive.clauses[..position].iter().any(|earlier| earlier.kind == kind)
                 {
                     bail!(this, clause.span, "`{name}` can have only one `{spelt}` clause");
                 }
@@ -148,8 +154,9 @@ impl<'a> Analyser<'a> {
         modifiers: &'a [ast::Modifier],
         queues: &'a [ast::ClauseArg],
     ) -> Res<Vec<Wait>> {
-        let device = modifiers.iter().find_map(|it| first_expr(&it.args));
-        let device = device.map(|it| self.scalar_integer(it, "a device number")).transpose()?;
+        let device = modifiers.iter().find_map(|modifier| first_expr(&modifier.args));
+        let device =
+            device.map(|number| self.scalar_integer(number, "a device number")).transpose()?;
         if queues.is_empty() {
             return Ok(vec![Wait { device, queue: None }]);
         }
@@ -166,12 +173,13 @@ impl<'a> Analyser<'a> {
     ) -> Res<Place> {
         let leaf = directive.leaves[0];
         let argument = |kind| first_expr(&find(clauses, kind)?.args);
-        let condition =
-            argument(ClauseKind::If).map(|it| self.scalar_logical(it, "the argument of `if`"));
+        let condition = argument(ClauseKind::If)
+            .map(|condition| self.scalar_logical(condition, "the argument of `if`"));
         let mut condition = condition.transpose()?;
         if let Some(clause) = find(clauses, ClauseKind::SelfClause).filter(|_| leaf != Leaf::Update)
         {
-            let (span, ty) = (clause.span, self.default_logical());
+            let span = clause.span;
+            let ty = self.default_logical();
             let stays = match argument(ClauseKind::SelfClause) {
                 Some(stays) => self.scalar_logical(stays, "the argument of `self`")?,
                 None => self.logical(true, span),
@@ -194,9 +202,9 @@ impl<'a> Analyser<'a> {
             None => Ok(Expr::index(queue::UNNAMED.into(), clause.span)),
         });
         let queue = queue.transpose()?;
-        let listed = clauses.iter().filter(|it| it.kind == ClauseKind::Wait);
+        let listed = clauses.iter().filter(|clause| clause.kind == ClauseKind::Wait);
         let own = (leaf == Leaf::Wait).then_some((&directive.modifiers, &directive.args));
-        let listed = listed.map(|it| (&it.modifiers, &it.args)).chain(own);
+        let listed = listed.map(|clause| (&clause.modifiers, &clause.args)).chain(own);
         let waits =
             self.each(listed, |this, (modifiers, queues)| this.waits(modifiers, queues))?.concat();
         Ok(Place { condition, queue, waits, ..Place::default() })
@@ -205,8 +213,10 @@ impl<'a> Analyser<'a> {
     pub(super) fn data_clauses_of(&mut self, clauses: &[&'a Clause], extra: u64) -> Res<Vec<Map>> {
         // On a construct, `self` is a condition.
         let is_data = |clause: &Clause| clause.kind != ClauseKind::SelfClause || extra & HOLD == 0;
-        let flagged =
-            clauses.iter().filter(|it| is_data(it)).filter_map(|&it| Some((it, flags_of(it)?)));
+        let flagged = clauses
+            .iter()
+            .filter(|clause| is_data(clause))
+            .filter_map(|&clause| Some((clause, flags_of(clause)?)));
         Ok(self.each(flagged, |this, (clause, flags)| this.maps(clause, flags | extra))?.concat())
     }
 

@@ -15,14 +15,18 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a Clause],
         place: Place,
     ) -> Res<StmtKind> {
-        let (span, mut calls) = (directive.span, Vec::new());
+        let span = directive.span;
+        let mut calls = Vec::new();
         let mut integer = |kind: ClauseKind| {
             let value = find(clauses, kind).and_then(|clause| first_expr(&clause.args));
             value
-                .map(|it| self.scalar_integer(it, &format!("the argument of `{}`", kind.name())))
+                .map(|value| {
+                    self.scalar_integer(value, &format!("the argument of `{}`", kind.name()))
+                })
                 .transpose()
         };
-        let (number, queue) = (integer(ClauseKind::DeviceNum)?, integer(ClauseKind::DefaultAsync)?);
+        let number = integer(ClauseKind::DeviceNum)?;
+        let queue = integer(ClauseKind::DefaultAsync)?;
         let named =
             find(clauses, ClauseKind::DeviceType).map_or(&[][..], |clause| &clause.modifiers);
         let mut types =

@@ -36,23 +36,29 @@ impl<'a> Analyser<'a> {
         let has_loop = |test: &dyn Fn(&Levels) -> bool| {
             Stmt::any(body, |node| {
                 matches!(node, Node::Stmt(Stmt { kind: StmtKind::Offload(construct), .. })
-                    if matches!(&construct.kind, Kind::Loop(it)
-                        if it.order != Order::Sequential && test(&it.levels)))
+                    if matches!(&construct.kind, Kind::Loop(inner)
+                        if inner.order != Order::Sequential && test(&inner.levels)))
             })
         };
         let [gangs, workers, lanes] = self.options.openacc_sizes.map(|size| {
             size.filter(|_| style != Style::Serial).map(|size| Expr::index(size.get().into(), span))
         });
         let is_used = |test| style == Style::Kernels || has_loop(test);
-        if sizes.gangs.is_empty() && is_used(&|it| it.gang) && !has_loop(&|it| it.gangs > 0) {
+        if sizes.gangs.is_empty()
+            && is_used(&|levels| levels.gang)
+            && !has_loop(&|levels| levels.gangs > 0)
+        {
             sizes.gangs.extend(gangs);
         }
-        if sizes.workers.is_none() && has_loop(&|it| it.worker) && !has_loop(&|it| it.workers > 0) {
+        if sizes.workers.is_none()
+            && has_loop(&|levels| levels.worker)
+            && !has_loop(&|levels| levels.workers > 0)
+        {
             sizes.workers = workers;
         }
         if sizes.vector_length.is_none()
             && is_used(&|_| true)
-            && !has_loop(&|it| it.vector_length > 0)
+            && !has_loop(&|levels| levels.vector_length > 0)
         {
             sizes.vector_length = lanes;
         }
@@ -67,8 +73,11 @@ impl<'a> Analyser<'a> {
         use ClauseKind::{Collapse, Firstprivate, Gang, Tile, Vector, Worker};
         let outer = self.program.variables.len();
         let has = |kind| find(clauses, kind).is_some();
-        let own: Vec<&Clause> =
-            clauses.iter().copied().filter(|it| stands_alone || it.kind != Firstprivate).collect();
+        let own: Vec<&Clause> = clauses
+            .iter()
+            .copied()
+            .filter(|clause| stands_alone || clause.kind != Firstprivate)
+            .collect();
         let order = self.loop_order(clauses);
         let levels = self.check_levels(clauses).and_then(|()| self.loop_levels(clauses));
         let copies: Res<Copies> = self.copies(&own, directive);
@@ -76,7 +85,10 @@ impl<'a> Analyser<'a> {
             (Some(collapse), _) => self.nest_depth(collapse),
             (None, tile) => Ok(tile.map_or(1, |tile| tile.args.len())),
         };
-        let finest = [Vector, Worker, Gang].into_iter().position(has).map_or(0, |it| 3 - it as u8);
+        let finest = [Vector, Worker, Gang]
+            .into_iter()
+            .position(has)
+            .map_or(0, |position| 3 - position as u8);
 
         // Branches leave the loops of real routines, which then run in order.
         let kind = match order == Order::Independent && self.offload.compute.is_some() {
@@ -88,8 +100,8 @@ impl<'a> Analyser<'a> {
             [finest],
             |this| this.governed(directive, kind),
         );
-        let it = Loop { depth: depth?, order, levels: levels?, copies: copies? };
-        self.shared_loop(it, (body?, outer), directive.span)
+        let shared = Loop { depth: depth?, order, levels: levels?, copies: copies? };
+        self.shared_loop(shared, (body?, outer), directive.span)
     }
 
     fn loop_order(&self, clauses: &[&Clause]) -> Order {

@@ -18,7 +18,8 @@ use ferrotran_abi::offload::flags::*;
 
 impl<'a> Analyser<'a> {
     pub(super) fn openacc(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let (leaf, clauses) = (directive.leaves[0], &for_nvidia(directive)[..]);
+        let leaf = directive.leaves[0];
+        let clauses = &for_nvidia(directive)[..];
         if self.check_openacc(directive, clauses).is_err() {
             self.block(&directive.body);
             return Err(Reported);
@@ -58,8 +59,8 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a Clause],
         place: Place,
     ) -> Res<StmtKind> {
-        let (maps, addresses) =
-            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
+        let maps = self.data_clauses_of(clauses, HOLD);
+        let addresses = self.device_addresses(clauses);
         let mut visible = Vec::new();
         let mut on_device = Vec::new();
         for map in maps.iter().flatten() {
@@ -113,16 +114,17 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a Clause],
         place: Place,
     ) -> Res<StmtKind> {
-        let (leaf, span, outer) =
-            (directive.leaves[0], directive.span, self.program.variables.len());
+        let leaf = directive.leaves[0];
+        let span = directive.span;
+        let outer = self.program.variables.len();
         let is_combined = directive.leaves.len() > 1;
         let own: Vec<&Clause> = clauses
             .iter()
             .copied()
-            .filter(|it| !is_combined || !takes(Leaf::Loop, it.kind))
+            .filter(|clause| !is_combined || !takes(Leaf::Loop, clause.kind))
             .collect();
-        let (maps, addresses) =
-            (self.data_clauses_of(clauses, HOLD), self.device_addresses(clauses));
+        let maps = self.data_clauses_of(clauses, HOLD);
+        let addresses = self.device_addresses(clauses);
         let copies = self.copies(&own, directive);
         self.offload.sizes = self.launch_sizes(clauses).unwrap_or_default();
         let body = self.in_compute(Model::OpenAcc, leaf, |this| {
@@ -134,7 +136,10 @@ impl<'a> Analyser<'a> {
             });
             body
         });
-        let (maps, mut device_addresses, copies, body) = (maps?, addresses?, copies?, body?);
+        let maps = maps?;
+        let mut device_addresses = addresses?;
+        let copies = copies?;
+        let body = body?;
         device_addresses.extend(&self.offload.device_addresses);
         let default = self.default_clause(clauses);
         let first = copies.first.clone();
@@ -147,41 +152,42 @@ impl<'a> Analyser<'a> {
         let mut sizes = std::mem::take(&mut self.offload.sizes);
         self.add_default_sizes(&mut sizes, style, &body, span);
         let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
-        self.compute(clauses, (body, outer), span, |this, it| {
-            this.openacc_rule(it, leaf, default.as_deref())
+        self.compute(clauses, (body, outer), span, |this, usage| {
+            this.openacc_rule(usage, leaf, default.as_deref())
         })
     }
 
-    fn openacc_rule(&self, it: Use, leaf: Leaf, default: Option<&str>) -> Res<Implicit> {
-        let (id, copy) = (it.variable, Implicit::Map(TO | FROM | HOLD));
+    fn openacc_rule(&self, usage: Use, leaf: Leaf, default: Option<&str>) -> Res<Implicit> {
+        let id = usage.variable;
+        let copy = Implicit::Map(TO | FROM | HOLD);
         let Variable { name, object, .. } = &self.program.variables[id];
         let is_scalar =
             object.shape.rank() == 0 && !matches!(object.ty, Type::Derived(_) | Type::Character(_));
         Ok(match default {
             _ if self.is_visible(id) => copy,
-            _ if it.is_index && self.is_plain_scalar(id) => Implicit::Firstprivate,
-            // Ports for NVIDIA's compiler leave these out.
-            Some("none") if !it.is_reduced && self.is_plain_scalar(id) && !it.is_atomic => {
+            _ if usage.is_index && self.is_plain_scalar(id) => Implicit::Firstprivate,
+            // Code written for NVIDIA's compiler lists no scalars under `default(none)`.
+            Some("none") if !usage.is_reduced && self.is_plain_scalar(id) && !usage.is_atomic => {
                 let advice =
                     format!("`{name}` is in no data clause, and `default(none)` is in force");
                 if leaf == Leaf::Kernels {
-                    self.warn(it.span, format!("{advice}; it is copied"));
+                    self.warn(usage.span, format!("{advice}; it is copied"));
                     return Ok(copy);
                 }
-                self.warn(it.span, format!("{advice}; it is made firstprivate"));
+                self.warn(usage.span, format!("{advice}; it is made firstprivate"));
                 Implicit::Firstprivate
             }
-            Some("none") if !it.is_reduced => {
+            Some("none") if !usage.is_reduced => {
                 bail!(
                     self,
-                    it.span,
+                    usage.span,
                     "`{name}` is in no data clause, and `default(none)` is in force"
                 )
             }
-            Some(_) if !is_scalar && !it.is_reduced => Implicit::Map(PRESENT | HOLD),
+            Some(_) if !is_scalar && !usage.is_reduced => Implicit::Map(PRESENT | HOLD),
             _ if leaf == Leaf::Kernels
-                || it.is_reduced
-                || it.is_atomic
+                || usage.is_reduced
+                || usage.is_atomic
                 || !self.is_plain_scalar(id) =>
             {
                 copy
