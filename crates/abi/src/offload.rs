@@ -49,54 +49,58 @@ pub mod device_type {
     pub const NVIDIA: i32 = 5;
 }
 
-/// The bits of [`MapItem::flags`]. Those that LLVM's offload library has keep its values.
-pub mod flags {
-    /// Copy to the device when the data is allocated there; in an update, now.
-    pub const TO: u64 = 0x1;
-    /// Copy to the host when the data is freed on the device; in an update, now.
-    pub const FROM: u64 = 0x2;
-    /// Copy whatever the reference counts are.
-    pub const ALWAYS: u64 = 0x4;
-    /// Set the dynamic count to zero: OpenMP's `delete`, OpenACC's `finalize`.
-    pub const DELETE: u64 = 0x8;
-    /// No clause names the item. It may be partly present, and then that part is used.
-    pub const IMPLICIT: u64 = 0x200;
-    /// It is an error if the data is absent.
-    pub const PRESENT: u64 = 0x1000;
-    /// Use the structured count (OpenACC's regions) instead of the dynamic one.
-    pub const HOLD: u64 = 0x2000;
-    /// Only attach or detach the holder; nothing is mapped or counted.
-    pub const ATTACH: u64 = 0x4000;
-    /// Clear the device memory if it is newly allocated.
-    pub const ZERO: u64 = 0x1_0000;
-    /// Count the data if it is present, and otherwise keep the host address.
-    pub const NO_CREATE: u64 = 0x2_0000;
-    /// An update of absent data does nothing.
-    pub const IF_PRESENT: u64 = 0x4_0000;
-    /// OpenMP's rules hold: an update of absent data does nothing, a directive counts each
-    /// entry once, and a holder stays attached for as long as its target is present.
-    pub const OPENMP: u64 = 0x8_0000;
-    /// Only translate the address; nothing is mapped, counted or attached (`use_device`).
-    /// Absent data keeps its host address, unless [`PRESENT`] makes that an error.
-    pub const LOOKUP: u64 = 0x10_0000;
-    /// The data stays until the program ends, as a declared global does.
-    pub const PERMANENT: u64 = 0x20_0000;
-    /// Nothing is mapped or counted, but `TO` holds if another item has just mapped the data.
-    /// Objects from before [`STRIDED`] send the gaps of a section in this way.
-    pub const UNCOUNTED: u64 = 0x40_0000;
-    /// The range may have gaps, and the item's `shape` goes on to say where its elements are.
-    pub const STRIDED: u64 = 0x80_0000;
-    /// The item's `holder` is no pointer, but the structure that it is a component of.
-    pub const EMBEDDED: u64 = 0x100_0000;
-    /// One of several sections of an array that a kernel reaches from one address.
-    pub const TOGETHER: u64 = 0x200_0000;
-    /// The item is a region's, so a `MapEnd` on the same thread follows its `MapBegin`.
-    pub const REGION: u64 = 0x400_0000;
-    /// A new copy would last for one compute construct, start equal to the host's data, and end
-    /// equal to it. So a device that can reach the host's memory needs none.
-    pub const BRIEF: u64 = 0x800_0000;
-    /// Set by `MapBegin` on a brief item that has got no copy.
-    pub const IN_PLACE: u64 = 0x1000_0000;
+bitflags::bitflags! {
+    /// What a directive does with an item. The flags that LLVM's offload library has keep its values.
+    #[repr(transparent)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct MapFlags: u64 {
+        /// Copy to the device when the data is allocated there; in an update, now.
+        const TO = 0x1;
+        /// Copy to the host when the data is freed on the device; in an update, now.
+        const FROM = 0x2;
+        /// Copy whatever the reference counts are.
+        const ALWAYS = 0x4;
+        /// Set the dynamic count to zero: OpenMP's `delete`, OpenACC's `finalize`.
+        const DELETE = 0x8;
+        /// No clause names the item. It may be partly present, and then that part is used.
+        const IMPLICIT = 0x200;
+        /// It is an error if the data is absent.
+        const PRESENT = 0x1000;
+        /// Use the structured count (OpenACC's regions) instead of the dynamic one.
+        const HOLD = 0x2000;
+        /// Only attach or detach the holder; nothing is mapped or counted.
+        const ATTACH = 0x4000;
+        /// Clear the device memory if it is newly allocated.
+        const ZERO = 0x1_0000;
+        /// Count the data if it is present, and otherwise keep the host address.
+        const NO_CREATE = 0x2_0000;
+        /// An update of absent data does nothing.
+        const IF_PRESENT = 0x4_0000;
+        /// OpenMP's rules hold: an update of absent data does nothing, a directive counts each
+        /// entry once, and a holder stays attached for as long as its target is present.
+        const OPENMP = 0x8_0000;
+        /// Only translate the address; nothing is mapped, counted or attached (`use_device`).
+        /// Absent data keeps its host address, unless [`Self::PRESENT`] makes that an error.
+        const LOOKUP = 0x10_0000;
+        /// The data stays until the program ends, as a declared global does.
+        const PERMANENT = 0x20_0000;
+        /// Nothing is mapped or counted, but `TO` holds if another item has just mapped the data.
+        /// Objects from before [`Self::STRIDED`] send the gaps of a section in this way.
+        const UNCOUNTED = 0x40_0000;
+        /// The range may have gaps, and the item's `shape` goes on to say where its elements are.
+        const STRIDED = 0x80_0000;
+        /// The item's `holder` is no pointer, but the structure that it is a component of.
+        const EMBEDDED = 0x100_0000;
+        /// One of several sections of an array that a kernel reaches from one address.
+        const TOGETHER = 0x200_0000;
+        /// The item is a region's, so a `MapEnd` on the same thread follows its `MapBegin`.
+        const REGION = 0x400_0000;
+        /// A new copy would last for one compute construct, start equal to the host's data, and end
+        /// equal to it. So a device that can reach the host's memory needs none.
+        const BRIEF = 0x800_0000;
+        /// Set by `MapBegin` on a brief item that has got no copy.
+        const IN_PLACE = 0x1000_0000;
+    }
 }
 
 /// One variable or section of a directive. A region's begin and end share their items.
@@ -110,8 +114,7 @@ pub struct MapItem {
     pub begin: *mut c_void,
     /// The size of the range; zero or less is an empty range.
     pub bytes: i64,
-    /// A mask of [`flags`].
-    pub flags: u64,
+    pub flags: MapFlags,
     /// The item as messages show it, NUL-terminated and living as long as the program; or null.
     pub name: *const c_char,
     /// The descriptor or pointer that leads to the data, or null. If it is itself present it is
@@ -120,7 +123,7 @@ pub struct MapItem {
     /// The size of the holder.
     pub holder_bytes: i64,
     /// For messages: null, or the rank as an i64 and then the dimensions of what starts at `base`.
-    /// With [`flags::STRIDED`] there follow the size of an element, the item's own rank, and the
+    /// With [`MapFlags::STRIDED`] there follow the size of an element, the item's own rank, and the
     /// extent and the stride in bytes of each of its dimensions.
     pub shape: *const i64,
     /// Set by `MapBegin` to the translation of `base`. Null stays null. An empty range is

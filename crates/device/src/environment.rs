@@ -10,7 +10,7 @@ use crate::queue::{Queue, SETUP};
 use crate::selection::Device;
 use crate::{DeviceAddress, HostAddress, Result, lock, static_text};
 use ferrotran_abi::environment::Needed;
-use ferrotran_abi::offload::flags::{BRIEF, FROM, HOLD, IMPLICIT, TO};
+use ferrotran_abi::offload::MapFlags;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
@@ -127,7 +127,16 @@ impl Provided {
             } else {
                 // SAFETY: the name is NUL-terminated and static.
                 let name = unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
-                let item = Item::new(start, bytes, TO | FROM | HOLD | IMPLICIT | BRIEF, name);
+                let item = Item::new(
+                    start,
+                    bytes,
+                    MapFlags::TO
+                        | MapFlags::FROM
+                        | MapFlags::HOLD
+                        | MapFlags::IMPLICIT
+                        | MapFlags::BRIEF,
+                    name,
+                );
                 if !mapper.may_stay_in_place(&item) {
                     self.absent.push(item);
                     absent_slots.push(slot);

@@ -6,7 +6,7 @@ use crate::queue::SETUP;
 use crate::selection::Device;
 use crate::span::contents;
 use crate::{Result, lock};
-use ferrotran_abi::offload::flags::{IMPLICIT, PERMANENT, TO, ZERO};
+use ferrotran_abi::offload::MapFlags;
 use std::sync::Mutex;
 
 struct Global {
@@ -19,19 +19,19 @@ static GLOBALS: Mutex<Vec<Global>> = Mutex::new(Vec::new());
 
 pub fn declare(mut item: Item) {
     let mut initial = Vec::new();
-    if item.flags & TO != 0 && !item.span.is_empty() {
+    if item.flags.contains(MapFlags::TO) && !item.span.is_empty() {
         let bytes = contents(&item.span);
         const ZEROS: [u8; 4096] = [0; 4096];
         let last = bytes.chunks(ZEROS.len()).rposition(|page| *page != ZEROS[..page.len()]);
         initial =
             bytes[..last.map_or(0, |last| bytes.len().min((last + 1) * ZEROS.len()))].to_vec();
-        item.flags &= !ZERO;
+        item.flags.remove(MapFlags::ZERO);
         if initial.len() < bytes.len() {
-            item.flags |= ZERO;
+            item.flags |= MapFlags::ZERO;
         }
     }
     // Several files may declare the same common block.
-    item.flags = item.flags & ZERO | PERMANENT | IMPLICIT;
+    item.flags = item.flags & MapFlags::ZERO | MapFlags::PERMANENT | MapFlags::IMPLICIT;
     lock(&GLOBALS).push(Global { item, initial });
 }
 

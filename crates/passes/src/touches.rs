@@ -1,7 +1,7 @@
 //! The storage that ops read and write.
 
 use crate::origin::derives_address;
-use ferrotran_abi::offload::flags::TO;
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_ir::{
     Copying, Descriptor, Dominators, Function, Low, Offload, Op, OpData, OpKind, PrivateOp, Region,
     Structured, Type, Value,
@@ -86,8 +86,8 @@ pub fn touches(function: &Function, op: Op) -> Vec<Touch> {
                 Copying::FirstAndLast | Copying::Reduction(_) => (true, true),
             },
             (OpKind::Offload(Offload::SharedScalar(scalar)), _) => {
-                let flags = scalar.unmapped.first().map_or(0, |item| item.flags);
-                (flags & TO != 0, false)
+                let flags = scalar.unmapped.first().map_or(MapFlags::empty(), |item| item.flags);
+                (flags.contains(MapFlags::TO), false)
             }
             (OpKind::Offload(Offload::Cache), _) => (true, false),
             _ => (true, true),

@@ -6,15 +6,19 @@ use crate::mapping::{Item, Mapper};
 use crate::queue::Queue;
 use crate::selection::{gpu_queue, mapper, resolve_queue};
 use crate::{HostAddress, Result, globals, nvtx};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::MapItem;
-use ferrotran_abi::offload::flags::{IN_PLACE, REGION};
 
 fn convert(items: &[MapItem]) -> Vec<Item> {
-    items.iter().filter(|item| item.flags & IN_PLACE == 0).map(Item::from_abi).collect()
+    items
+        .iter()
+        .filter(|item| !item.flags.contains(MapFlags::IN_PLACE))
+        .map(Item::from_abi)
+        .collect()
 }
 
 fn are_of_region(items: &[MapItem]) -> bool {
-    items.iter().any(|item| item.flags & REGION != 0)
+    items.iter().any(|item| item.flags.contains(MapFlags::REGION))
 }
 
 fn begin(mut mapper: Mapper<'_>, items: &mut [MapItem]) -> Result {
@@ -22,12 +26,14 @@ fn begin(mut mapper: Mapper<'_>, items: &mut [MapItem]) -> Result {
     let stays = mapper.left_in_place(&mapped);
     if stays.contains(&true) {
         for (item, _) in items.iter_mut().zip(stays).filter(|&(_, stays)| stays) {
-            item.flags |= IN_PLACE;
+            item.flags |= MapFlags::IN_PLACE;
         }
         mapped = convert(items);
     }
     let addresses = mapper.begin(&mapped)?;
-    for (item, address) in items.iter_mut().filter(|it| it.flags & IN_PLACE == 0).zip(addresses) {
+    for (item, address) in
+        items.iter_mut().filter(|it| !it.flags.contains(MapFlags::IN_PLACE)).zip(addresses)
+    {
         item.device = address as _;
     }
     mapper.settle()

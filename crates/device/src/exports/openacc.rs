@@ -9,7 +9,7 @@ use crate::mapping::{Item, Mapper};
 use crate::selection::{DEFAULT_QUEUE, Platform, device, gpu_queue, mapper, queue};
 use crate::{DeviceAddress, HostAddress, Result};
 use ferrotran_abi::descriptor::Header;
-use ferrotran_abi::offload::flags::{ATTACH, DELETE, FROM, TO};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::queue::{DEFAULT, SYNCHRONOUS, UNNAMED, join};
 use ferrotran_abi::offload::{DEFAULT_DEVICE, device_type};
 use std::ffi::{CStr, CString, c_char, c_int};
@@ -164,7 +164,7 @@ fn length(bytes: impl Into<i64>) -> usize {
     bytes.into().max(0) as usize
 }
 
-fn item(start: HostAddress, bytes: usize, flags: u64) -> Item {
+fn item(start: HostAddress, bytes: usize, flags: MapFlags) -> Item {
     Item::new(start, bytes, flags, "the argument of an OpenACC routine")
 }
 
@@ -214,9 +214,12 @@ fn wait_for_any(count: c_int, queues: *const c_int, device: i64, first: c_int) -
 }
 
 /// A C pointer, as the holder of the byte that it points to.
-fn pointer_item(pointer: &HostAddress, flags: u64) -> Item {
+fn pointer_item(pointer: &HostAddress, flags: MapFlags) -> Item {
     let holder = std::ptr::from_ref(pointer).expose_provenance();
-    Item { holder: Some(holder..holder + size_of::<usize>()), ..item(*pointer, 1, ATTACH | flags) }
+    Item {
+        holder: Some(holder..holder + size_of::<usize>()),
+        ..item(*pointer, 1, MapFlags::ATTACH | flags)
+    }
 }
 
 fn is_present(start: HostAddress, bytes: usize) -> Result<c_int> {
@@ -283,14 +286,14 @@ macro_rules! data_routines {
 }
 
 data_routines! {
-    "acc_copyin" | "acc_pcopyin" | "acc_present_or_copyin" = enter(TO);
-    "acc_create" | "acc_pcreate" | "acc_present_or_create" = enter(0);
-    "acc_copyout" = exit(FROM);
-    "acc_copyout_finalize" = exit(FROM | DELETE);
-    "acc_delete" = exit(0);
-    "acc_delete_finalize" = exit(DELETE);
-    "acc_update_device" = update(TO);
-    "acc_update_self" = update(FROM);
+    "acc_copyin" | "acc_pcopyin" | "acc_present_or_copyin" = enter(MapFlags::TO);
+    "acc_create" | "acc_pcreate" | "acc_present_or_create" = enter(MapFlags::empty());
+    "acc_copyout" = exit(MapFlags::FROM);
+    "acc_copyout_finalize" = exit(MapFlags::FROM | MapFlags::DELETE);
+    "acc_delete" = exit(MapFlags::empty());
+    "acc_delete_finalize" = exit(MapFlags::DELETE);
+    "acc_update_device" = update(MapFlags::TO);
+    "acc_update_self" = update(MapFlags::FROM);
 }
 
 api! {
@@ -364,7 +367,7 @@ api! {
     ["acc_malloc"](bytes: usize) -> u64 { allocate(DEFAULT_DEVICE, bytes, "the result of acc_malloc") }
     ["acc_free"](address: u64) { free(DEFAULT_DEVICE, address) }
     ["acc_map_data"](start: usize, copy: u64, bytes: usize) {
-        with_mapper(DEFAULT_DEVICE, |mapper| mapper.associate(&item(start, bytes, 0), copy))
+        with_mapper(DEFAULT_DEVICE, |mapper| mapper.associate(&item(start, bytes, MapFlags::empty()), copy))
     }
     ["acc_unmap_data"](start: usize) { with_mapper(DEFAULT_DEVICE, |mapper| mapper.disassociate(start)) }
     ["acc_deviceptr"](start: usize) -> u64 { lend_address(DEFAULT_DEVICE, start) }
@@ -403,13 +406,13 @@ api! {
     ) {
         copy_mapped(to, from, bytes, [to_number, from_number], queue)
     }
-    ["acc_attach"](pointer: &usize) { enter(pointer_item(pointer, 0), SYNCHRONOUS).map(drop) }
-    ["acc_attach_async"](pointer: &usize, queue: c_int) { enter(pointer_item(pointer, 0), queue).map(drop) }
-    ["acc_detach"](pointer: &usize) { exit(pointer_item(pointer, 0), SYNCHRONOUS).map(drop) }
-    ["acc_detach_async"](pointer: &usize, queue: c_int) { exit(pointer_item(pointer, 0), queue).map(drop) }
-    ["acc_detach_finalize"](pointer: &usize) { exit(pointer_item(pointer, DELETE), SYNCHRONOUS).map(drop) }
+    ["acc_attach"](pointer: &usize) { enter(pointer_item(pointer, MapFlags::empty()), SYNCHRONOUS).map(drop) }
+    ["acc_attach_async"](pointer: &usize, queue: c_int) { enter(pointer_item(pointer, MapFlags::empty()), queue).map(drop) }
+    ["acc_detach"](pointer: &usize) { exit(pointer_item(pointer, MapFlags::empty()), SYNCHRONOUS).map(drop) }
+    ["acc_detach_async"](pointer: &usize, queue: c_int) { exit(pointer_item(pointer, MapFlags::empty()), queue).map(drop) }
+    ["acc_detach_finalize"](pointer: &usize) { exit(pointer_item(pointer, MapFlags::DELETE), SYNCHRONOUS).map(drop) }
     ["acc_detach_finalize_async"](pointer: &usize, queue: c_int) {
-        exit(pointer_item(pointer, DELETE), queue).map(drop)
+        exit(pointer_item(pointer, MapFlags::DELETE), queue).map(drop)
     }
 
     ["acc_get_cuda_stream"](given: c_int) -> usize {

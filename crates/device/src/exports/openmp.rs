@@ -7,6 +7,7 @@ use super::{allocate, api, free};
 use crate::mapping::{Item, Mapper};
 use crate::selection::Platform;
 use crate::{Result, cpu, deferred, host};
+use ferrotran_abi::offload::MapFlags;
 use std::ffi::{CStr, CString, c_char, c_int};
 
 /// `omp_initial_device` and `omp_invalid_device`.
@@ -146,7 +147,7 @@ api! {
         number(given).map_or(Ok(0), |number| lend_address(number, start))
     }
     ["omp_target_associate_ptr"](start: usize, copy: u64, bytes: usize, offset: u64, given: c_int) -> c_int {
-        let item = Item::new(start, bytes, 0, "the argument of omp_target_associate_ptr");
+        let item = Item::new(start, bytes, MapFlags::empty(), "the argument of omp_target_associate_ptr");
         with_mapper(given, |mapper| mapper.associate(&item, copy.wrapping_add(offset)))
     }
     ["omp_target_disassociate_ptr"](start: usize, given: c_int) -> c_int {

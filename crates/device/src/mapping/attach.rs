@@ -5,7 +5,7 @@ use crate::queue::Queue;
 use crate::span::contents;
 use crate::table::{Attachment, HolderUse, Part, PartId};
 use crate::{DeviceAddress, HostAddress, Result};
-use ferrotran_abi::offload::flags::{DELETE, LOOKUP, OPENMP};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 
 impl<'a> Mapper<'a> {
@@ -46,7 +46,7 @@ impl<'a> Mapper<'a> {
         target: Option<PartId>,
         address: DeviceAddress,
     ) -> Result {
-        let is_possible = !item.has(LOOKUP) && (target.is_some() || item.span.is_empty());
+        let is_possible = !item.has(MapFlags::LOOKUP) && (target.is_some() || item.span.is_empty());
         let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
         let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
         if let Some(queue) = self.queue.on_gpu() {
@@ -70,15 +70,16 @@ impl<'a> Mapper<'a> {
     }
 
     pub(super) fn detach(&mut self, item: &Item) -> Result {
-        let Some(holder) = item.holder.as_ref().filter(|_| !item.has(LOOKUP)) else {
+        let Some(holder) = item.holder.as_ref().filter(|_| !item.has(MapFlags::LOOKUP)) else {
             return Ok(());
         };
         let table = &mut *self.table;
         let Some(attachment) = table.attachments.get_mut(&holder.start) else { return Ok(()) };
-        attachment.count = if item.has(DELETE) { 0 } else { attachment.count.saturating_sub(1) };
+        attachment.count =
+            if item.has(MapFlags::DELETE) { 0 } else { attachment.count.saturating_sub(1) };
         let Attachment { count, target, .. } = *attachment;
         let stays = match target.and_then(|id| table.get(id)) {
-            Some(target) if item.has(OPENMP) => !target.is_unused(),
+            Some(target) if item.has(MapFlags::OPENMP) => !target.is_unused(),
             _ => count > 0,
         };
         if stays {

@@ -6,7 +6,7 @@ use crate::span::{Span, common, encloses};
 use crate::table::Part;
 use crate::{HostAddress, static_text};
 use ferrotran_abi::descriptor::Dim;
-use ferrotran_abi::offload::{MapItem, flags::*};
+use ferrotran_abi::offload::{MapFlags, MapItem};
 
 /// A [`MapItem`] as the table sees it.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct Item {
     pub span: Span,
     /// What a new copy should have room for: its span, or the structure that it is a component of.
     pub room: Span,
-    pub flags: u64,
+    pub flags: MapFlags,
     pub name: &'static str,
     pub holder: Option<Span>,
     pub dims: Vec<Dim>,
@@ -33,7 +33,7 @@ fn read_shape(item: &MapItem) -> (&[Dim], Option<(usize, Vec<Axis>)>) {
     unsafe {
         let dims: &[Dim] =
             std::slice::from_raw_parts(item.shape.add(1).cast(), *item.shape as usize);
-        if item.flags & STRIDED == 0 {
+        if !item.flags.contains(MapFlags::STRIDED) {
             return (dims, None);
         }
         let rest: *const i64 = dims.as_ptr_range().end.cast();
@@ -48,7 +48,7 @@ fn read_shape(item: &MapItem) -> (&[Dim], Option<(usize, Vec<Axis>)>) {
 }
 
 impl Item {
-    pub fn new(start: HostAddress, bytes: usize, flags: u64, name: &'static str) -> Item {
+    pub fn new(start: HostAddress, bytes: usize, flags: MapFlags, name: &'static str) -> Item {
         let span = start..start.saturating_add(if start == 0 { 0 } else { bytes });
         let section = span.clone().into();
         let room = span.clone();
@@ -62,13 +62,13 @@ impl Item {
             Item::new(given.begin.addr(), given.bytes.max(0) as usize, given.flags, name);
         item.base = given.base.addr();
         let holder = given.holder.addr()..given.holder.addr() + given.holder_bytes as usize;
-        if !item.has(EMBEDDED) {
+        if !item.has(MapFlags::EMBEDDED) {
             item.holder = (holder.start != 0).then_some(holder);
         } else if encloses(&holder, &item.span) {
             item.room = holder;
         }
         if item.is_presumed() {
-            item.flags |= TO | FROM;
+            item.flags |= MapFlags::TO | MapFlags::FROM;
         }
         let (dims, elements) = read_shape(given);
         if check::is_wanted() {
@@ -80,23 +80,24 @@ impl Item {
         item
     }
 
-    pub fn has(&self, flags: u64) -> bool {
-        self.flags & flags != 0
+    pub fn has(&self, flags: MapFlags) -> bool {
+        self.flags.intersects(flags)
     }
 
     pub fn is_counted(&self) -> bool {
-        !self.span.is_empty() && !self.has(ATTACH | LOOKUP | UNCOUNTED)
+        !self.span.is_empty()
+            && !self.has(MapFlags::ATTACH | MapFlags::LOOKUP | MapFlags::UNCOUNTED)
     }
 
     /// Whether it puts its data on the device if that is absent.
     pub fn may_create(&self) -> bool {
-        self.is_counted() && !self.has(PRESENT | NO_CREATE)
+        self.is_counted() && !self.has(MapFlags::PRESENT | MapFlags::NO_CREATE)
     }
 
     /// It is only presumed to be present, as by `default(present)`. If just some components are,
     /// the others are copied in and out.
     pub fn is_presumed(&self) -> bool {
-        self.is_counted() && self.has(IMPLICIT) && self.has(PRESENT)
+        self.is_counted() && self.has(MapFlags::IMPLICIT) && self.has(MapFlags::PRESENT)
     }
 
     /// Whether the part holds any of its bytes, or its address if it is empty.

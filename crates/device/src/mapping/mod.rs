@@ -14,7 +14,7 @@ use crate::selection::Device;
 use crate::span::{Span, common, encloses};
 use crate::table::{Entry, Lifetime, Part, PartId, Table};
 use crate::{DeviceAddress, Direction, HostAddress, Result, check, lock};
-use ferrotran_abi::offload::{flags::*, queue::SYNCHRONOUS};
+use ferrotran_abi::offload::{MapFlags, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
 use std::sync::MutexGuard;
 
@@ -72,7 +72,8 @@ impl<'a> Mapper<'a> {
         }
         let Some(part) = self.parts_met(item).next() else { return Ok(None) };
         // Where only a section is mapped, code that names the whole array means that section.
-        let takes_part = item.has(IMPLICIT | ATTACH | LOOKUP | NO_CREATE)
+        let takes_part = item
+            .has(MapFlags::IMPLICIT | MapFlags::ATTACH | MapFlags::LOOKUP | MapFlags::NO_CREATE)
             && self.table.overlapping(&item.span).count() == 1;
         // A column of an array may have padding that the mapped section leaves out.
         if takes_part || encloses(&part.section.span(), &item.span) {
@@ -144,8 +145,8 @@ impl<'a> Mapper<'a> {
         let directive = self.table.directives;
         let part = self.table.part_mut(id);
         let is_repeat = std::mem::replace(&mut part.counted_by, directive) == directive;
-        let count = if item.has(HOLD) { &mut part.structured } else { &mut part.dynamic };
-        (!is_repeat || !item.has(OPENMP) || item.has(DELETE)).then_some(count)
+        let count = if item.has(MapFlags::HOLD) { &mut part.structured } else { &mut part.dynamic };
+        (!is_repeat || !item.has(MapFlags::OPENMP) || item.has(MapFlags::DELETE)).then_some(count)
     }
 
     /// Makes the item present, if an entry has room for it and the item may take that.
@@ -155,7 +156,7 @@ impl<'a> Mapper<'a> {
         if !item.may_create() && !is_completed {
             return Ok(None);
         }
-        if item.has(ZERO) {
+        if item.has(MapFlags::ZERO) {
             let mut absent = vec![item.span.clone()];
             for part in &entry.parts {
                 absent = absent.into_iter().flat_map(|run| part.section.outside(run)).collect();
@@ -167,7 +168,7 @@ impl<'a> Mapper<'a> {
         let room = common(&item.room, &entry.host);
         let part = self.table.add_part(item.subject(), item.section.clone());
         part.room = room;
-        part.is_explicit = !item.has(IMPLICIT);
+        part.is_explicit = !item.has(MapFlags::IMPLICIT);
         Ok(Some(part.id))
     }
 
@@ -181,7 +182,7 @@ impl<'a> Mapper<'a> {
         let found = self.find(item)?;
         if found.is_some() || item.span.is_empty() || self.is_on_device(item) {
             return Ok(found);
-        } else if item.has(PRESENT) {
+        } else if item.has(MapFlags::PRESENT) {
             return Err(item.absent());
         }
         match self.table.overlapping(&item.span).flat_map(|entry| &entry.parts).next() {
@@ -199,7 +200,7 @@ impl<'a> Mapper<'a> {
         let directive = self.table.directives;
         let part = self.table.part_mut(id);
         let is_new = part.made_by == directive;
-        if item.has(PERMANENT) && part.lifetime == Lifetime::Counted {
+        if item.has(MapFlags::PERMANENT) && part.lifetime == Lifetime::Counted {
             part.lifetime = Lifetime::Permanent;
         }
         if item.is_counted()
@@ -207,7 +208,8 @@ impl<'a> Mapper<'a> {
         {
             *count += 1;
         }
-        if !item.has(TO) || item.span.is_empty() || !is_new && !item.has(ALWAYS) {
+        if !item.has(MapFlags::TO) || item.span.is_empty() || !is_new && !item.has(MapFlags::ALWAYS)
+        {
             return Ok(());
         }
         let entry = self.table.entry(id);
@@ -216,13 +218,13 @@ impl<'a> Mapper<'a> {
             return self.transfer(item, entry, Direction::In, &item.span.clone().into());
         }
         self.copy(item, id, Direction::In, |other| {
-            other.made_by != directive && !item.has(ALWAYS) || rules_over(other, item)
+            other.made_by != directive && !item.has(MapFlags::ALWAYS) || rules_over(other, item)
         })
     }
 
     /// Maps the items, and gives the translation of each one's base.
     pub fn begin(&mut self, items: &[Item]) -> Result<Vec<DeviceAddress>> {
-        if items.iter().any(|item| item.has(LOOKUP)) {
+        if items.iter().any(|item| item.has(MapFlags::LOOKUP)) {
             self.backend.note_lent_addresses();
         }
         self.make_room(items)?;
@@ -230,7 +232,7 @@ impl<'a> Mapper<'a> {
         let mut ordered: Vec<&Item> = items.iter().collect();
         ordered.sort_by_key(|item| {
             let only_uses = !item.may_create();
-            (only_uses, item.has(IMPLICIT), Reverse(item.span.len()))
+            (only_uses, item.has(MapFlags::IMPLICIT), Reverse(item.span.len()))
         });
         ordered.into_iter().try_for_each(|item| self.enter(item))?;
         let mut translations = Vec::with_capacity(items.len());
@@ -241,7 +243,7 @@ impl<'a> Mapper<'a> {
             translations.push(translation);
         }
         let addresses = items.iter().zip(&translations).map(|(item, &own)| {
-            let translation = if item.has(TOGETHER) {
+            let translation = if item.has(MapFlags::TOGETHER) {
                 shared_translation(item, items, &translations)?
             } else {
                 own
@@ -257,11 +259,11 @@ impl<'a> Mapper<'a> {
             return Ok(None);
         }
         let Some(id) = self.find(item)? else {
-            let is_required = item.has(PRESENT) && item.has(OPENMP);
+            let is_required = item.has(MapFlags::PRESENT) && item.has(MapFlags::OPENMP);
             return if is_required { Err(item.absent()) } else { Ok(None) };
         };
         if let Some(count) = self.count(item, id) {
-            *count = if item.has(DELETE) { 0 } else { count.saturating_sub(1) };
+            *count = if item.has(MapFlags::DELETE) { 0 } else { count.saturating_sub(1) };
         }
         Ok(Some(id))
     }
@@ -304,17 +306,19 @@ impl<'a> Mapper<'a> {
     /// Says whether the host must wait for the copies.
     fn copy_back(&self, present: &[(&Item, PartId)]) -> Result<bool> {
         let is_last = |id| self.table.part(id).is_unused();
-        let returning = present.iter().filter(|(item, _)| item.has(FROM));
+        let returning = present.iter().filter(|(item, _)| item.has(MapFlags::FROM));
         let mut ending = returning.clone().filter(|&&(_, id)| is_last(id));
-        for &(item, id) in returning.filter(|&&(item, id)| item.has(ALWAYS) || is_last(id)) {
+        for &(item, id) in
+            returning.filter(|&&(item, id)| item.has(MapFlags::ALWAYS) || is_last(id))
+        {
             self.copy(item, id, Direction::Out, |other| {
-                !other.is_unused() && !item.has(ALWAYS) || rules_over(other, item)
+                !other.is_unused() && !item.has(MapFlags::ALWAYS) || rules_over(other, item)
             })?;
         }
         let is_synchronous = self.queue.on_gpu().is_some_and(|queue| queue.id == SYNCHRONOUS);
         // A program cannot be expected to wait for a copy that it has not asked for: it may use the
         // variable for something else, or return from the procedure that has it.
-        Ok(ending.any(|(item, _)| is_synchronous || item.has(IMPLICIT)))
+        Ok(ending.any(|(item, _)| is_synchronous || item.has(MapFlags::IMPLICIT)))
     }
 
     /// Ends a part's life, and with the last that of its entry.
@@ -338,13 +342,16 @@ impl<'a> Mapper<'a> {
     /// All the copies are started before the host waits for any.
     pub fn update(self, items: &[Item]) -> Result {
         for item in items.iter().filter(|item| !item.span.is_empty()) {
-            let is_optional = item.has(IF_PRESENT | OPENMP) && !item.has(PRESENT);
+            let is_optional =
+                item.has(MapFlags::IF_PRESENT | MapFlags::OPENMP) && !item.has(MapFlags::PRESENT);
             let met: Vec<PartId> = match self.covering(item) {
                 Some(id) => vec![id],
                 None if !is_optional && self.find(item)?.is_none() => return Err(item.absent()),
                 None => self.parts_met(item).map(|part| part.id).collect(),
             };
-            for (flag, direction) in [(TO, Direction::In), (FROM, Direction::Out)] {
+            for (flag, direction) in
+                [(MapFlags::TO, Direction::In), (MapFlags::FROM, Direction::Out)]
+            {
                 for &id in met.iter().filter(|_| item.has(flag)) {
                     self.copy(item, id, direction, |_| false)?;
                 }
@@ -391,7 +398,7 @@ impl<'a> Mapper<'a> {
 
 /// A component moves as its own clause says, though its structure is mapped implicitly.
 fn rules_over(part: &Part, item: &Item) -> bool {
-    part.is_explicit && item.has(IMPLICIT) && item.section.covers(&part.section)
+    part.is_explicit && item.has(MapFlags::IMPLICIT) && item.section.covers(&part.section)
 }
 
 /// The one translation of all the sections that a kernel has of an item's array.
@@ -400,7 +407,7 @@ fn shared_translation(
     items: &[Item],
     translations: &[Option<DeviceAddress>],
 ) -> Result<Option<DeviceAddress>> {
-    let is_kin = |other: &Item| other.has(TOGETHER) && other.base == item.base;
+    let is_kin = |other: &Item| other.has(MapFlags::TOGETHER) && other.base == item.base;
     let kin = items.iter().zip(translations).filter(|(other, _)| is_kin(other));
     let mut found = kin.filter_map(|(_, &translation)| translation);
     let first = found.next();

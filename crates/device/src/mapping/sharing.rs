@@ -2,7 +2,7 @@
 
 use super::{Item, Mapper};
 use crate::span::{Span, common};
-use ferrotran_abi::offload::flags::BRIEF;
+use ferrotran_abi::offload::MapFlags;
 
 fn overlap(first: &Span, second: &Span) -> bool {
     !common(first, second).is_empty()
@@ -22,7 +22,7 @@ fn are_related(first: &Item, second: &Item) -> bool {
 impl Mapper<'_> {
     /// As far as the item itself and the present data are concerned.
     pub fn may_stay_in_place(&self, item: &Item) -> bool {
-        item.has(BRIEF)
+        item.has(MapFlags::BRIEF)
             && item.may_create()
             && self.backend.gpu().is_none()
             && self.is_vacant(&item.room)

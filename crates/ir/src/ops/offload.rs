@@ -70,8 +70,7 @@ choices! {
 
 records! {
     pub struct Item {
-        /// The ABI's mapping flags.
-        flags: u64,
+        flags: ferrotran_abi::offload::MapFlags,
         name: String,
     }
 

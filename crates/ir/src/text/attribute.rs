@@ -3,6 +3,7 @@
 
 use super::reader::{Reader, is_word_character};
 use crate::Symbol;
+use ferrotran_abi::offload::MapFlags;
 use std::fmt::{Formatter, Result, Write};
 
 pub trait Attribute: Sized {
@@ -127,6 +128,15 @@ macro_rules! numbers {
 }
 
 numbers!(u8 u32 u64 i64 i128);
+
+impl Attribute for MapFlags {
+    fn write(&self, out: &mut Formatter) -> Result {
+        self.bits().write(out)
+    }
+    fn read(input: &mut Reader) -> Option<MapFlags> {
+        MapFlags::from_bits(u64::read(input)?)
+    }
+}
 
 impl Attribute for () {
     fn write(&self, _: &mut Formatter) -> Result {

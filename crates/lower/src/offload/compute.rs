@@ -5,8 +5,8 @@ use super::maps::Mapped;
 use crate::context::Lowerer;
 use crate::context::types::carrier;
 use crate::variable::Binding;
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::OffloadRoutine;
-use ferrotran_abi::offload::flags::{FROM, HOLD, LOOKUP, TO};
 use ferrotran_ir::{
     self as ir, Block, Build, ComputeOp, Construct, Item, Offload, Order, SharedScalar, Structured,
     Value,
@@ -102,7 +102,11 @@ impl<'p> Lowerer<'_, 'p> {
                 (DataAttribute::Mapped, None) => {}
                 (DataAttribute::SharedScalar, None) if stays_in_memory => {
                     let is_input = !self.may_change(id, body);
-                    let flags = if is_input { TO | HOLD } else { TO | FROM | HOLD };
+                    let flags = if is_input {
+                        MapFlags::TO | MapFlags::HOLD
+                    } else {
+                        MapFlags::TO | MapFlags::FROM | MapFlags::HOLD
+                    };
                     let data = self.whole_variable(id);
                     sources.push((id, mapped.len()));
                     mapped.push(self.mapped_data(&variable.name, flags, variable.object.ty, data));
@@ -218,7 +222,12 @@ impl<'p> Lowerer<'_, 'p> {
             let nothing = self.i64(0);
             data = self.view(base, nothing, &[]);
         }
-        let mapped = self.mapped_data(&variable.name, if is_copy { TO } else { LOOKUP }, ty, data);
+        let mapped = self.mapped_data(
+            &variable.name,
+            if is_copy { MapFlags::TO } else { MapFlags::LOOKUP },
+            ty,
+            data,
+        );
         Mapped { deep: (is_copy && self.owns_memory(ty)).then_some(&[]), ..mapped }
     }
 
@@ -282,7 +291,11 @@ impl<'p> Lowerer<'_, 'p> {
                 return self.bind_scalar_address(id, address);
             }
             Scalar::Unmapped { .. } => {
-                let flags = if self.may_change(id, body) { TO | FROM | HOLD } else { TO | HOLD };
+                let flags = if self.may_change(id, body) {
+                    MapFlags::TO | MapFlags::FROM | MapFlags::HOLD
+                } else {
+                    MapFlags::TO | MapFlags::HOLD
+                };
                 shared.unmapped.push(Item { flags, name: variable.name.clone() });
             }
             Scalar::Mapped { .. } => {}

@@ -3,13 +3,14 @@
 use crate::context::Lowerer;
 use crate::variable::Binding;
 use crate::variable::descriptor::DescriptorRef;
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_ir::{self as ir, Build, Item, Offload, Predicate, Value};
 use ferrotran_sema::program::offload::{Map, MapperItems, Place, Reach};
 use ferrotran_sema::program::{ExprKind, Indirection, Stmt, Type, VariableId};
 
 /// An item with any of these flags uses only what is present already.
-const NEVER_CREATES: u64 = PRESENT | LOOKUP | NO_CREATE | ATTACH;
+const NEVER_CREATES: MapFlags =
+    MapFlags::PRESENT.union(MapFlags::LOOKUP).union(MapFlags::NO_CREATE).union(MapFlags::ATTACH);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -22,7 +23,7 @@ pub enum Action {
 #[derive(Clone)]
 pub struct Mapped<'p> {
     pub name: String,
-    pub flags: u64,
+    pub flags: MapFlags,
     pub ty: Type,
     /// The item. Its address is null if it is absent, unallocated or disassociated.
     pub data: Value,
@@ -65,7 +66,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn mapped_data<'m>(
         &mut self,
         name: &str,
-        flags: u64,
+        flags: MapFlags,
         ty: Type,
         data: Value,
     ) -> Mapped<'m> {
@@ -79,7 +80,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub(super) fn mapped_whole<'m>(
         &mut self,
         name: &str,
-        flags: u64,
+        flags: MapFlags,
         ty: Type,
         data: Value,
     ) -> Mapped<'m> {
@@ -159,7 +160,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// The outermost scalar structure that has the item within its own bytes.
     fn enclosing_structure(&mut self, map: &Map) -> Option<[Value; 2]> {
         // OpenMP maps that structure too.
-        if map.flags & (OPENMP | NEVER_CREATES) != 0 {
+        if map.flags.intersects(MapFlags::OPENMP | NEVER_CREATES) {
             return None;
         }
         let mut outermost = None;
@@ -236,7 +237,8 @@ impl<'p> Lowerer<'_, 'p> {
         let mut items = Vec::new();
         let mut operands = vec![device];
         for mapped in mapped {
-            let mut flags = if mapped.is_packed { mapped.flags } else { mapped.flags | STRIDED };
+            let mut flags =
+                if mapped.is_packed { mapped.flags } else { mapped.flags | MapFlags::STRIDED };
             // The ABI calls this the `holder`.
             let [container, container_bytes] = match (mapped.descriptor, mapped.structure) {
                 (Some(descriptor), _) => {
@@ -244,13 +246,13 @@ impl<'p> Lowerer<'_, 'p> {
                     [descriptor.address, self.bytes(bytes)]
                 }
                 (None, Some(structure)) => {
-                    flags |= EMBEDDED;
+                    flags |= MapFlags::EMBEDDED;
                     structure
                 }
                 (None, None) => [self.null(), self.i64(0)],
             };
             let (first, bytes) = self.span_of(mapped);
-            let shape = self.shape_record(mapped, creates && flags & NEVER_CREATES == 0);
+            let shape = self.shape_record(mapped, creates && !flags.intersects(NEVER_CREATES));
             items.push(Item { flags, name: mapped.name.clone() });
             operands.extend([mapped.base, first, bytes, container, container_bytes, shape]);
         }
@@ -263,8 +265,8 @@ impl<'p> Lowerer<'_, 'p> {
         mapped: &[Mapped],
     ) -> (Vec<Item>, Vec<Value>) {
         let (mut items, operands) = self.items_of(device, mapped, true);
-        for item in items.iter_mut().filter(|item| item.flags & LOOKUP == 0) {
-            item.flags |= REGION;
+        for item in items.iter_mut().filter(|item| !item.flags.contains(MapFlags::LOOKUP)) {
+            item.flags |= MapFlags::REGION;
         }
         (items, operands)
     }
@@ -320,9 +322,12 @@ impl<'p> Lowerer<'_, 'p> {
         except: &[u32],
     ) -> ir::Symbol {
         let id = structure.ty.derived().expect("only a structure has components");
-        let flags = structure.flags & !TOGETHER;
-        let name =
-            format!("{}.{action:?}.{flags}.{except:?}", self.program.derived_types[id].link_name);
+        let flags = structure.flags & !MapFlags::TOGETHER;
+        let name = format!(
+            "{}.{action:?}.{}.{except:?}",
+            self.program.derived_types[id].link_name,
+            flags.bits()
+        );
         self.helper(name, &[ir::Type::I64, ir::Type::Ptr], |this, arguments| {
             let device = arguments[0];
             let address = arguments[1];
@@ -382,7 +387,7 @@ impl<'p> Lowerer<'_, 'p> {
         let mut marked = mapped.to_vec();
         for item in &mut marked {
             if mapped.iter().filter(|other| other.name == item.name).count() > 1 {
-                item.flags |= TOGETHER;
+                item.flags |= MapFlags::TOGETHER;
             }
         }
         self.data_op(device, &marked, body);
@@ -410,7 +415,7 @@ impl<'p> Lowerer<'_, 'p> {
         let device = self.device_of(place);
         let mapped: Vec<Mapped> = maps.iter().map(|map| self.evaluate_map(map)).collect();
         // A branch may leave OpenACC's `data`, so that is a scope and not a region of the IR.
-        if maps.iter().all(|map| map.flags & (LOOKUP | OPENMP) == 0) {
+        if maps.iter().all(|map| !map.flags.intersects(MapFlags::LOOKUP | MapFlags::OPENMP)) {
             let directive = self.span();
             self.map_until_scope_ends(device, &mapped);
             self.scope(|this| this.closed_statements(body));
@@ -420,7 +425,7 @@ impl<'p> Lowerer<'_, 'p> {
             let mut redirected = Vec::new();
             for ((map, item), &address) in maps.iter().zip(&mapped).zip(addresses) {
                 match (&map.whole().kind, item.descriptor) {
-                    _ if map.flags & LOOKUP == 0 => {}
+                    _ if !map.flags.contains(MapFlags::LOOKUP) => {}
                     (&ExprKind::Variable(id), _) if let Reach::Pointee = map.reach => {
                         this.privatise(id, false);
                         let pointer = this.whole_variable(id);

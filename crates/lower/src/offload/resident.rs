@@ -4,7 +4,7 @@ use super::maps::{Action, Mapped};
 use crate::context::unit::Unit;
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::descriptor::DescriptorRef;
-use ferrotran_abi::offload::flags::{DELETE, HOLD, IF_PRESENT, TO};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_ir::{Attributes, Build, Offload, Value};
 use ferrotran_sema::program::offload::Map;
 use ferrotran_sema::program::{AreaClass, Storage};
@@ -13,7 +13,7 @@ use ferrotran_sema::program::{AreaClass, Storage};
 pub fn declare_resident(unit: &mut Unit) {
     let program = unit.program;
     let is_static =
-        |(id, _): &&(_, u64)| matches!(program.variables[*id].storage, Storage::InArea { .. });
+        |(id, _): &&(_, MapFlags)| matches!(program.variables[*id].storage, Storage::InArea { .. });
     let resident: Vec<_> = program.resident.iter().filter(is_static).collect();
     let Some(&&(first, _)) = resident.first() else { return };
     let attributes = Attributes { constructor: true, ..Attributes::default() };
@@ -35,7 +35,7 @@ pub fn declare_resident(unit: &mut Unit) {
             let bytes =
                 this.bytes(program.storage_of(descriptor.object).map_or(0, |(bytes, _)| bytes));
             data = this.view(descriptor.address, bytes, &[]);
-            flags = TO;
+            flags = MapFlags::TO;
         }
         mapped.push(this.mapped_data(&variable.name, flags, variable.object.ty, data));
     }
@@ -66,7 +66,7 @@ impl<'p> Lowerer<'_, 'p> {
         let Some(name) = descriptor.resident_name else { return };
         let mapped = Mapped {
             descriptor: Some(*descriptor),
-            ..self.mapped_data(name, HOLD, descriptor.object.ty, data)
+            ..self.mapped_data(name, MapFlags::HOLD, descriptor.object.ty, data)
         };
         let device = self.default_device();
         self.act_on_items(Action::Enter, device, &[mapped]);
@@ -74,7 +74,10 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// After MOVE_ALLOC. A device copy that the data has keeps its values if `to` wants one too.
     pub fn move_resident(&mut self, from: &DescriptorRef<'p>, to: &DescriptorRef<'p>) {
-        let steps = [(to, Action::Enter, HOLD | TO), (from, Action::Exit, HOLD)];
+        let steps = [
+            (to, Action::Enter, MapFlags::HOLD | MapFlags::TO),
+            (from, Action::Exit, MapFlags::HOLD),
+        ];
         for (descriptor, action, flags) in steps {
             let Some(name) = descriptor.resident_name else { continue };
             let data = self.data_of(to);
@@ -97,7 +100,12 @@ impl<'p> Lowerer<'_, 'p> {
         let (bytes, _) = self.program.storage_of(descriptor.object).unwrap_or_default();
         let bytes = self.bytes(bytes);
         let itself = self.view(descriptor.address, bytes, &[]);
-        let mapped = self.mapped_whole(name, TO | IF_PRESENT, descriptor.object.ty, itself);
+        let mapped = self.mapped_whole(
+            name,
+            MapFlags::TO | MapFlags::IF_PRESENT,
+            descriptor.object.ty,
+            itself,
+        );
         let device = self.default_device();
         self.act_on_items(Action::Update, device, &[mapped]);
     }
@@ -105,7 +113,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// Unmaps storage of such an allocatable, before it is freed.
     pub fn unmap_resident(&mut self, descriptor: &DescriptorRef, data: Value) {
         let Some(name) = descriptor.resident_name else { return };
-        let both = [HOLD | DELETE, DELETE]
+        let both = [MapFlags::HOLD | MapFlags::DELETE, MapFlags::DELETE]
             .map(|flags| self.mapped_data(name, flags, descriptor.object.ty, data));
         let device = self.default_device();
         self.act_on_items(Action::Exit, device, &both);

@@ -32,7 +32,7 @@ impl Items {
                 MapItem::FLAGS,
                 MapItem::NAME,
             ];
-            let constants = [b.bytes(item.flags), b.symbol(module.add_c_string(&item.name))];
+            let constants = [b.bytes(item.flags.bits()), b.symbol(module.add_c_string(&item.name))];
             for (offset, &value) in offsets.into_iter().zip(operands.iter().chain(&constants)) {
                 b.store_at(array, position * MapItem::SIZE + offset, value);
             }

@@ -1,7 +1,7 @@
 //! The words of `-fopt-info-offload`.
 
 use crate::Context;
-use ferrotran_abi::offload::flags::{FROM, IMPLICIT, PRESENT, TO};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Value};
 
 /// What keeps a loop in order.
@@ -36,9 +36,10 @@ fn quoted(name: Option<String>, otherwise: &str) -> String {
 
 pub fn implicit_data(function: &Function, op: Op, context: &mut Context) {
     let OpKind::Offload(Offload::Data(items)) = &function[op].kind else { return };
-    for item in items.iter().filter(|item| item.flags & IMPLICIT != 0) {
-        let action = match (item.flags & TO != 0, item.flags & FROM != 0) {
-            _ if item.flags & PRESENT != 0 => "must be present",
+    for item in items.iter().filter(|item| item.flags.contains(MapFlags::IMPLICIT)) {
+        let action = match (item.flags.contains(MapFlags::TO), item.flags.contains(MapFlags::FROM))
+        {
+            _ if item.flags.contains(MapFlags::PRESENT) => "must be present",
             (true, true) => "is copied in and out unless present",
             (true, false) => "is copied in unless present",
             (false, true) => "is copied out unless present",

@@ -9,7 +9,7 @@ use super::liveness::Live;
 use super::mapping::{self, call};
 use crate::place;
 use crate::touches::{exposed_in, storage, touches};
-use ferrotran_abi::offload::flags::{FROM, TO};
+use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE, OffloadRoutine};
 use ferrotran_ir::{
     Build, Builder, ComputeOp, Copier, Function, Item, Low, Module, Offload, Op, OpKind, Rewrite,
@@ -36,9 +36,9 @@ fn unmapped_in(function: &Function, compute: ComputeOp) -> Vec<Unmapped> {
     function[function.entry(compute.body)].ops.iter().filter_map(unmapped).collect()
 }
 
-fn clear_flag(function: &mut Function, op: Op, flag: u64) {
+fn clear_flag(function: &mut Function, op: Op, flag: MapFlags) {
     if let OpKind::Offload(Offload::SharedScalar(scalar)) = &mut function[op].kind {
-        scalar.unmapped.iter_mut().for_each(|item| item.flags &= !flag);
+        scalar.unmapped.iter_mut().for_each(|item| item.flags.remove(flag));
     }
 }
 
@@ -55,7 +55,7 @@ pub fn settle(module: &mut Module, function: &mut Function) {
         let exposed = exposed_in(function, compute.body);
         for scalar in unmapped_in(function, compute) {
             if !exposed.contains(&function[scalar.op].results[0]) {
-                clear_flag(function, scalar.op, TO);
+                clear_flag(function, scalar.op, MapFlags::TO);
             }
         }
     }
@@ -63,8 +63,9 @@ pub fn settle(module: &mut Module, function: &mut Function) {
     for &(op, compute) in &regions {
         let scalars = unmapped_in(function, compute);
         let is_local = |host: Value| function.is_alloca(host) && !escaped.contains(&host);
-        let may_be_dead =
-            scalars.iter().any(|scalar| scalar.item.flags & FROM != 0 && is_local(scalar.host));
+        let may_be_dead = scalars
+            .iter()
+            .any(|scalar| scalar.item.flags.contains(MapFlags::FROM) && is_local(scalar.host));
         let live =
             if may_be_dead { Live::after(function, function.body, op) } else { Live::default() };
         let dead: Vec<Op> = scalars
@@ -72,7 +73,7 @@ pub fn settle(module: &mut Module, function: &mut Function) {
             .filter(|scalar| is_local(scalar.host) && !live.anywhere.contains(&scalar.host))
             .map(|scalar| scalar.op)
             .collect();
-        dead.into_iter().for_each(|op| clear_flag(function, op, FROM));
+        dead.into_iter().for_each(|op| clear_flag(function, op, MapFlags::FROM));
     }
     rewrite(function, |b, op| {
         let Some(compute) = ComputeOp::of(&b.function, op) else { return Rewrite::Keep };
@@ -103,11 +104,12 @@ fn kept_addresses(function: &Function) -> FxHashSet<Value> {
 
 fn settle_region(b: &mut Builder, module: &mut Module, compute: ComputeOp) {
     let scalars = unmapped_in(&b.function, compute);
-    let is_input = |scalar: &&Unmapped| scalar.item.flags & (TO | FROM) == TO;
+    let is_input =
+        |scalar: &&Unmapped| scalar.item.flags & (MapFlags::TO | MapFlags::FROM) == MapFlags::TO;
     let is_synchronous =
         matches!(b.known(compute.device).map(|it| it as i64), Some(DEFAULT_DEVICE | HOST_DEVICE));
     if is_synchronous || !scalars.iter().any(|scalar| is_input(&scalar)) {
-        return build_version(b, module, compute, FROM);
+        return build_version(b, module, compute, MapFlags::FROM);
     }
     // To read a device's copy the host would have to wait, so there is a version that leaves them there.
     let mut any_has_copy = b.bool(false);
@@ -121,21 +123,26 @@ fn settle_region(b: &mut Builder, module: &mut Module, compute: ComputeOp) {
         match any_has_copy {
             true => {
                 let body = Copier::default().region(b, compute.body);
-                build_version(b, module, ComputeOp { body, ..compute }, TO | FROM);
+                build_version(
+                    b,
+                    module,
+                    ComputeOp { body, ..compute },
+                    MapFlags::TO | MapFlags::FROM,
+                );
             }
-            false => build_version(b, module, compute, FROM),
+            false => build_version(b, module, compute, MapFlags::FROM),
         }
         Vec::new()
     });
 }
 
 /// Maps the scalars that have one of `mapped_flags`.
-fn build_version(b: &mut Builder, module: &mut Module, compute: ComputeOp, mapped_flags: u64) {
+fn build_version(b: &mut Builder, module: &mut Module, compute: ComputeOp, mapped_flags: MapFlags) {
     let (mapped, own): (Vec<Unmapped>, Vec<Unmapped>) = unmapped_in(&b.function, compute)
         .into_iter()
-        .partition(|scalar| scalar.item.flags & mapped_flags != 0);
+        .partition(|scalar| scalar.item.flags.intersects(mapped_flags));
     let mut first_values = FxHashMap::default();
-    for scalar in own.iter().filter(|scalar| scalar.item.flags & TO != 0) {
+    for scalar in own.iter().filter(|scalar| scalar.item.flags.contains(MapFlags::TO)) {
         let routine = OffloadRoutine::DevicePeek;
         first_values.insert(
             scalar.op,
@@ -172,10 +179,11 @@ fn build_version(b: &mut Builder, module: &mut Module, compute: ComputeOp, mappe
         Vec::new()
     });
     // The region may not assign it after all, so its old value goes along in any case.
-    let items =
-        mapped.iter().map(|scalar| Item { flags: scalar.item.flags | TO, ..scalar.item.clone() });
+    let items = mapped
+        .iter()
+        .map(|scalar| Item { flags: scalar.item.flags | MapFlags::TO, ..scalar.item.clone() });
     b.op_with_regions(Offload::Data(items.collect()), &operands, &[], &[region]);
-    for scalar in mapped.iter().filter(|scalar| scalar.item.flags & FROM != 0) {
+    for scalar in mapped.iter().filter(|scalar| scalar.item.flags.contains(MapFlags::FROM)) {
         // A variable on the stack may be gone by the time that the program waits for the queue.
         if !b.function.is_floating(storage(&b.function, scalar.host)) {
             let bytes = b.bytes(scalar.ty.size());

@@ -3,7 +3,7 @@
 use super::construct;
 use crate::prelude::*;
 use crate::program::offload::{Compute, DataAttribute, Kind, Map, Place, Reach, Sizes, Style};
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 
 /// What the clauses of a compute construct say.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Clauses {
 #[derive(Clone, Copy)]
 pub(super) enum Implicit {
     Firstprivate,
-    Map(u64),
+    Map(MapFlags),
 }
 
 /// How the body uses a variable, as far as the implicit rules care.
@@ -201,7 +201,7 @@ impl<'a> Analyser<'a> {
                 let usage = Use { variable: id, is_index, is_reduced, is_atomic, span };
                 let implicit = match rule(this, usage)? {
                     Implicit::Firstprivate if !is_index && this.names_mapped_data(id, &maps) => {
-                        Implicit::Map(TO | FROM | HOLD)
+                        Implicit::Map(MapFlags::TO | MapFlags::FROM | MapFlags::HOLD)
                     }
                     implicit => implicit,
                 };
@@ -209,18 +209,20 @@ impl<'a> Analyser<'a> {
                     Implicit::Firstprivate => DataAttribute::Copied,
                     // Unless it is known to be present, the host's value will usually do.
                     Implicit::Map(flags)
-                        if by_value && flags & (FROM | PRESENT) == FROM && !this.is_visible(id) =>
+                        if by_value
+                            && flags & (MapFlags::FROM | MapFlags::PRESENT) == MapFlags::FROM
+                            && !this.is_visible(id) =>
                     {
                         mapped
                     }
                     Implicit::Map(flags) => {
                         let may_change = defined.contains(&id) || is_reduced || is_reachable;
                         let map = this.implicit_map(id, flags, may_change, span);
-                        if flags & OPENMP == 0 {
+                        if !flags.contains(MapFlags::OPENMP) {
                             maps.push(map);
                         } else {
                             let mut parts = this.apply_mapper(map, None, 0)?;
-                            this.add_parents(&mut parts, OPENMP | TO);
+                            this.add_parents(&mut parts, MapFlags::OPENMP | MapFlags::TO);
                             maps.extend(parts);
                         }
                         mapped
@@ -237,13 +239,15 @@ impl<'a> Analyser<'a> {
                     && !survey.reduced.contains(&id)
                     && !self.is_reachable(id, &survey)
             };
-            for map in maps.iter_mut().filter(|map| map.flags & TO != 0) {
-                if map.flags & FROM != 0 || map.item.root_variable().is_some_and(is_unchanged) {
-                    map.flags |= BRIEF;
+            for map in maps.iter_mut().filter(|map| map.flags.contains(MapFlags::TO)) {
+                if map.flags.contains(MapFlags::FROM)
+                    || map.item.root_variable().is_some_and(is_unchanged)
+                {
+                    map.flags |= MapFlags::BRIEF;
                 }
             }
         }
-        let is_strict = maps.iter().any(|map| map.flags & OPENMP != 0);
+        let is_strict = maps.iter().any(|map| map.flags.contains(MapFlags::OPENMP));
         let is_of_gang = |id: &VariableId| {
             style == Style::Parallel && variables.contains(&(*id, DataAttribute::Copied))
         };
@@ -265,18 +269,24 @@ impl<'a> Analyser<'a> {
         Ok(construct(Kind::Compute(compute), place, body))
     }
 
-    fn implicit_map(&self, id: VariableId, mut flags: u64, may_change: bool, span: Span) -> Map {
+    fn implicit_map(
+        &self,
+        id: VariableId,
+        mut flags: MapFlags,
+        may_change: bool,
+        span: Span,
+    ) -> Map {
         let Variable { object, storage, .. } = &self.program.variables[id];
         let has_aliases = object.indirection == Indirection::Pointer
             || matches!(storage, Storage::Construct | Storage::Pointee { .. })
             || self.is_equivalenced(id);
-        if !may_change && !has_aliases && flags & TO != 0 {
-            flags &= !FROM;
+        if !may_change && !has_aliases && flags.contains(MapFlags::TO) {
+            flags.remove(MapFlags::FROM);
         }
         if object.shape.is_assumed_size() {
-            flags |= PRESENT;
+            flags |= MapFlags::PRESENT;
         }
-        self.map_of(self.variable_expr(id, span), flags | IMPLICIT)
+        self.map_of(self.variable_expr(id, span), flags | MapFlags::IMPLICIT)
     }
 
     fn is_c_pointer(&self, id: VariableId) -> bool {

@@ -6,7 +6,7 @@ use crate::openmp::clauses::{first_expr, keyword};
 use crate::prelude::*;
 use crate::program::offload::{Map, Reach, RoutineLevel};
 use ast::{Clause, ClauseArg, ClauseKind};
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 
 impl<'a> Analyser<'a> {
     /// Its storage may be used by name in another procedure.
@@ -62,7 +62,7 @@ impl<'a> Analyser<'a> {
                 }
                 return Ok(());
             };
-            if in_module && flags & (FROM | PRESENT) != 0 {
+            if in_module && flags.intersects(MapFlags::FROM | MapFlags::PRESENT) {
                 bail!(this, clause.span, "`declare` cannot have `{spelt}` in a module");
             }
             for map in this.maps(clause, flags)? {
@@ -74,20 +74,23 @@ impl<'a> Analyser<'a> {
                 let variable = &mut this.program.variables[id];
                 let is_indirect = variable.object.indirection != Indirection::Direct;
                 let is_dummy = matches!(variable.storage, Storage::Dummy(_));
-                if is_indirect && !is_dummy && flags & (FROM | PRESENT) == 0 {
+                if is_indirect && !is_dummy && !flags.intersects(MapFlags::FROM | MapFlags::PRESENT)
+                {
                     this.program.variables[id].is_device_resident = true;
                 }
                 let is_static = if this.variable_facts[id].attributes.contains(Attributes::COMMON) {
                     // A host procedure's `copyin` copies at each call.
-                    flags & TO == 0 || this.in_main_scope() || this.is_marked_routine()
+                    !flags.contains(MapFlags::TO)
+                        || this.in_main_scope()
+                        || this.is_marked_routine()
                 } else {
                     !is_dummy && this.is_saved(id) && !this.in_main_scope()
                 };
-                if in_module || is_static && flags & (FROM | PRESENT) == 0 {
+                if in_module || is_static && !flags.intersects(MapFlags::FROM | MapFlags::PRESENT) {
                     this.program.resident.push((id, flags));
                 } else if !this.program.variables[id].is_device_resident {
                     this.offload.declared.push(Map {
-                        flags: map.flags | HOLD,
+                        flags: map.flags | MapFlags::HOLD,
                         reach: Reach::Shallow,
                         ..map
                     });
@@ -184,7 +187,7 @@ impl<'a> Analyser<'a> {
                 }
                 self.variable_facts[id].on_device = true;
                 if !is_link {
-                    self.program.resident.push((id, TO));
+                    self.program.resident.push((id, MapFlags::TO));
                 }
             }
         }

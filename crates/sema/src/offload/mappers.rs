@@ -4,7 +4,7 @@ use crate::openmp::clauses::first_expr;
 use crate::prelude::*;
 use crate::program::offload::{Map, Mapper, MapperItems, Reach};
 use ast::{ClauseArg, Leaf};
-use ferrotran_abi::offload::flags::{FROM, IMPLICIT, TO};
+use ferrotran_abi::offload::MapFlags;
 
 /// Mappers are kept among a scope's names, behind this prefix. USE gives them all.
 pub(crate) const DECLARED_MAPPER: &str = "mapper ";
@@ -66,7 +66,7 @@ impl<'a> Analyser<'a> {
                 this.maps(clause, flags)
             });
             let (items, flags) =
-                lists?.concat().into_iter().map(|map| (map.item, map.flags)).unzip();
+                lists?.concat().into_iter().map(|map| (map.item, map.flags.bits())).unzip();
             Ok(Mapper { ty, variable, items, flags })
         })?;
         for item in &mapper.items {
@@ -131,11 +131,13 @@ impl<'a> Analyser<'a> {
         }
         let mut maps = Vec::new();
         for (mut item, own) in mapper.items.into_iter().zip(mapper.flags) {
+            let own = MapFlags::from_bits_retain(own);
             let is_whole = matches!(item.kind, ExprKind::Variable(_));
             substitute(&mut item, mapper.variable, &map.item);
             // Data moves only in a direction that both clauses name.
-            let flags = (map.flags | own) & !(TO | FROM) | map.flags & own;
-            let part = self.map_of(item, if is_whole { flags } else { flags & !IMPLICIT });
+            let flags = (map.flags | own) & !(MapFlags::TO | MapFlags::FROM) | map.flags & own;
+            let part =
+                self.map_of(item, if is_whole { flags } else { flags & !MapFlags::IMPLICIT });
             if is_whole {
                 maps.push(self.with_component_mappers(part, depth)?);
             } else {
@@ -163,10 +165,11 @@ impl<'a> Analyser<'a> {
         let (element, item) = self.element_of(&map);
         let mut maps = self.apply_mapper(self.map_of(item, map.flags), name, depth + 1)?;
         self.separate_components(&mut maps);
-        self.add_parents(&mut maps, map.flags & !FROM);
+        self.add_parents(&mut maps, map.flags & !MapFlags::FROM);
         let within = maps.iter().filter(|part| part.lies_in_its_variable(&self.program));
-        let flags =
-            within.fold(map.flags & !(TO | FROM), |all, part| all | part.flags & (TO | FROM));
+        let flags = within.fold(map.flags & !(MapFlags::TO | MapFlags::FROM), |all, part| {
+            all | part.flags & (MapFlags::TO | MapFlags::FROM)
+        });
         let components = map.item.ty.derived().map(|id| &self.program.derived_types[id].components);
         let except = (0..components.map_or(0, |components| components.len() as u32)).collect();
         let from_mappers = vec![MapperItems { component: None, element, maps }];
@@ -187,7 +190,7 @@ impl<'a> Analyser<'a> {
             let item = Expr { kind, ty: object.ty, rank: object.shape.rank(), span };
             let mut maps = self.apply_mapper(self.map_of(item, map.flags), None, depth + 1)?;
             self.separate_components(&mut maps);
-            self.add_parents(&mut maps, map.flags & !FROM);
+            self.add_parents(&mut maps, map.flags & !MapFlags::FROM);
             except.push(index);
             from_mappers.push(MapperItems { component: Some(index), element, maps });
         }

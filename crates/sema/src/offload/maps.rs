@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::program::offload::{Kind, Map, Place, Reach};
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 
 impl<'a> Analyser<'a> {
     /// Named constants are left out, since device code has them anyway.
@@ -23,7 +23,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn whole_items(&mut self, clause: &'a ast::Clause) -> Res<Vec<VariableId>> {
         let items = self.items(clause)?;
         self.each(items, |this, item| {
-            let map = Map { item, flags: 0, reach: Reach::Shallow };
+            let map = Map { item, flags: MapFlags::empty(), reach: Reach::Shallow };
             match map.whole().kind {
                 ExprKind::Variable(id) => Ok(id),
                 _ => bail!(
@@ -36,31 +36,34 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    pub(super) fn maps(&mut self, clause: &'a ast::Clause, flags: u64) -> Res<Vec<Map>> {
+    pub(super) fn maps(&mut self, clause: &'a ast::Clause, flags: MapFlags) -> Res<Vec<Map>> {
         let items = self.items(clause)?;
         self.each(items, |this, item| {
-            let item = if flags & ATTACH != 0 { this.without_section(item) } else { item };
+            let item =
+                if flags.contains(MapFlags::ATTACH) { this.without_section(item) } else { item };
             let name = this.quote(&item);
             let object = this.program.whole_object(&item);
             let is_indirect =
                 object.is_some_and(|object| object.indirection != Indirection::Direct);
-            if flags & ATTACH != 0 && !is_indirect {
+            if flags.contains(MapFlags::ATTACH) && !is_indirect {
                 bail!(
                     this,
                     item.span,
                     "{name} is neither a pointer nor allocatable, so it cannot be attached"
                 );
-            } else if matches!(item.ty, Type::Procedure(_) | Type::Assumed) && flags & LOOKUP == 0 {
+            } else if matches!(item.ty, Type::Procedure(_) | Type::Assumed)
+                && !flags.contains(MapFlags::LOOKUP)
+            {
                 bail!(this, item.span, "{name} is not data of a known size");
             } else if object.is_some_and(|object| object.shape.is_assumed_size())
-                && flags & (PRESENT | LOOKUP | NO_CREATE) == 0
+                && !flags.intersects(MapFlags::PRESENT | MapFlags::LOOKUP | MapFlags::NO_CREATE)
             {
                 bail!(
                     this,
                     item.span,
                     "{name} is of assumed size, so the clause must give its bounds"
                 );
-            } else if flags & LOOKUP != 0
+            } else if flags.contains(MapFlags::LOOKUP)
                 && !is_indirect
                 && matches!(item.kind, ExprKind::Component { .. })
             {
@@ -90,9 +93,9 @@ impl<'a> Analyser<'a> {
         let name =
             self.program.procedures[call.interface].link_name.strip_prefix("ferrotran_acc_")?;
         let (kind, flags): (fn(Vec<Map>) -> Kind, _) = match name.trim_end_matches("_async") {
-            "attach" => (Kind::Enter, ATTACH),
-            "detach" => (Kind::Exit, ATTACH),
-            "detach_finalize" => (Kind::Exit, ATTACH | DELETE),
+            "attach" => (Kind::Enter, MapFlags::ATTACH),
+            "detach" => (Kind::Exit, MapFlags::ATTACH),
+            "detach_finalize" => (Kind::Exit, MapFlags::ATTACH | MapFlags::DELETE),
             _ => return None,
         };
         let item = call.arguments.first()?.expr()?.clone();
@@ -113,7 +116,7 @@ impl<'a> Analyser<'a> {
         )))
     }
 
-    pub(super) fn map_of(&self, item: Expr, mut flags: u64) -> Map {
+    pub(super) fn map_of(&self, item: Expr, mut flags: MapFlags) -> Map {
         let through_pointer = item.with_bases().any(|part| {
             self.program
                 .whole_object(part)
@@ -121,11 +124,15 @@ impl<'a> Analyser<'a> {
         });
         let is_input = |id: VariableId| self.program.variables[id].is_constant_argument();
         // The actual argument may be a constant, in memory that cannot be written.
-        if flags & TO != 0 && !through_pointer && item.root_variable().is_some_and(is_input) {
-            flags &= !FROM;
+        if flags.contains(MapFlags::TO)
+            && !through_pointer
+            && item.root_variable().is_some_and(is_input)
+        {
+            flags.remove(MapFlags::FROM);
         }
         let owns = item.ty.derived().is_some_and(|id| self.program.derived_types[id].owns_memory);
-        let reach = if owns && flags & OPENMP != 0 && flags & LOOKUP == 0 {
+        let reach = if owns && flags.contains(MapFlags::OPENMP) && !flags.contains(MapFlags::LOOKUP)
+        {
             Reach::Deep { except: Vec::new(), from_mappers: Vec::new() }
         } else {
             Reach::Shallow
@@ -154,9 +161,9 @@ impl<'a> Analyser<'a> {
     }
 
     /// In OpenMP, a component brings the structures that lead to it, which are never copied back.
-    pub(super) fn add_parents(&self, maps: &mut Vec<Map>, flags: u64) {
+    pub(super) fn add_parents(&self, maps: &mut Vec<Map>, flags: MapFlags) {
         let mut parents = Vec::new();
-        for map in maps.iter().filter(|map| map.flags & LOOKUP == 0) {
+        for map in maps.iter().filter(|map| !map.flags.contains(MapFlags::LOOKUP)) {
             for part in map.item.with_bases() {
                 let ExprKind::Component { base, .. } = &part.kind else { continue };
                 let whole = Map { item: (**base).clone(), flags, reach: Reach::Shallow };

@@ -11,18 +11,18 @@ use crate::program::offload::{Kind, Map, Place, Style};
 use crate::program::openmp;
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 
 /// A clause's iterators and its items.
 type Iterated = (Vec<LoopControl>, Vec<Map>);
 
-const MAP_TYPES: [(&str, u64); 6] = [
-    ("to", TO),
-    ("from", FROM),
-    ("tofrom", TO | FROM),
-    ("alloc", 0),
-    ("release", 0),
-    ("delete", DELETE),
+const MAP_TYPES: [(&str, MapFlags); 6] = [
+    ("to", MapFlags::TO),
+    ("from", MapFlags::FROM),
+    ("tofrom", MapFlags::TO.union(MapFlags::FROM)),
+    ("alloc", MapFlags::empty()),
+    ("release", MapFlags::empty()),
+    ("delete", MapFlags::DELETE),
 ];
 
 /// The map types that a directive takes, the default first.
@@ -34,7 +34,7 @@ fn map_types(leaf: Leaf) -> &'static [&'static str] {
     }
 }
 
-fn type_flags(name: &str) -> Option<u64> {
+fn type_flags(name: &str) -> Option<MapFlags> {
     MAP_TYPES.iter().find(|&&(word, _)| word == name).map(|&(_, flags)| flags)
 }
 
@@ -124,25 +124,32 @@ impl<'a> Analyser<'a> {
         })
     }
 
-    pub(super) fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<u64>> {
+    pub(super) fn map_flags(&self, leaf: Leaf, clause: &Clause) -> Res<Option<MapFlags>> {
         let words = || clause.modifiers.iter().map(|modifier| modifier.name.text.as_str());
         let direction = match clause.kind {
-            ClauseKind::To => TO,
-            ClauseKind::From => FROM,
-            ClauseKind::UseDeviceAddr | ClauseKind::UseDevicePtr => LOOKUP,
-            ClauseKind::InReduction => TO | FROM | ALWAYS,
+            ClauseKind::To => MapFlags::TO,
+            ClauseKind::From => MapFlags::FROM,
+            ClauseKind::UseDeviceAddr | ClauseKind::UseDevicePtr => MapFlags::LOOKUP,
+            ClauseKind::InReduction => MapFlags::TO | MapFlags::FROM | MapFlags::ALWAYS,
             ClauseKind::Map => {
                 let name =
                     words().find(|word| type_flags(word).is_some()).unwrap_or(map_types(leaf)[0]);
                 if !map_types(leaf).contains(&name) {
                     bail!(self, clause.span, "`{}` cannot map with `{name}`", leaf.name());
                 }
-                type_flags(name).unwrap_or(0)
+                type_flags(name).unwrap_or(MapFlags::empty())
             }
             _ => return Ok(None),
         };
-        let flag = |word, flag| if words().any(|written| written == word) { flag } else { 0 };
-        Ok(Some(OPENMP | direction | flag("always", ALWAYS) | flag("present", PRESENT)))
+        let flag = |word, flag| {
+            if words().any(|written| written == word) { flag } else { MapFlags::empty() }
+        };
+        Ok(Some(
+            MapFlags::OPENMP
+                | direction
+                | flag("always", MapFlags::ALWAYS)
+                | flag("present", MapFlags::PRESENT),
+        ))
     }
 
     fn target_maps(&mut self, directive: &'a ast::Directive) -> Res<Vec<Map>> {
@@ -163,8 +170,8 @@ impl<'a> Analyser<'a> {
         let mut maps = lists?.concat();
         match leaf {
             Leaf::TargetUpdate => {}
-            Leaf::TargetExitData => self.add_parents(&mut maps, OPENMP),
-            _ => self.add_parents(&mut maps, OPENMP | TO),
+            Leaf::TargetExitData => self.add_parents(&mut maps, MapFlags::OPENMP),
+            _ => self.add_parents(&mut maps, MapFlags::OPENMP | MapFlags::TO),
         }
         if leaf != Leaf::Target {
             self.separate_components(&mut maps);
@@ -217,15 +224,18 @@ impl<'a> Analyser<'a> {
                 && let Some(root) = map.item.root_variable()
                 && !maps.iter().any(|map| map.is_of(root))
             {
-                maps.push(self.map_of(self.variable_expr(root, span), OPENMP | TO | FROM));
+                maps.push(self.map_of(
+                    self.variable_expr(root, span),
+                    MapFlags::OPENMP | MapFlags::TO | MapFlags::FROM,
+                ));
             }
         }
         construct(Kind::Data(maps), place, body)
     }
 
-    fn clause_maps(&mut self, clause: &'a Clause, flags: u64) -> Res<Vec<Map>> {
+    fn clause_maps(&mut self, clause: &'a Clause, flags: MapFlags) -> Res<Vec<Map>> {
         let maps = self.maps(clause, flags)?;
-        if flags & LOOKUP != 0 {
+        if flags.contains(MapFlags::LOOKUP) {
             return Ok(maps);
         }
         Ok(self.each(maps, |this, map| this.apply_mapper(map, mapper_name(clause), 0))?.concat())
@@ -266,7 +276,7 @@ impl<'a> Analyser<'a> {
         let clauses = Clauses { place, maps, first, device_addresses, style, sizes };
         self.compute(clauses, (body, outer), directive.span, |this, usage| {
             match returned.contains(&usage.variable) {
-                true => Ok(Implicit::Map(OPENMP | TO | FROM)),
+                true => Ok(Implicit::Map(MapFlags::OPENMP | MapFlags::TO | MapFlags::FROM)),
                 false => this.target_rule(usage, directive),
             }
         })
@@ -290,7 +300,9 @@ impl<'a> Analyser<'a> {
             .find(covers)
             .and_then(|clause| clause.modifiers.first());
         Ok(match behaviour.map_or("default", |modifier| &modifier.name.text) {
-            _ if self.variable_facts[usage.variable].on_device => Implicit::Map(OPENMP | TO | FROM),
+            _ if self.variable_facts[usage.variable].on_device => {
+                Implicit::Map(MapFlags::OPENMP | MapFlags::TO | MapFlags::FROM)
+            }
             "none" if usage.is_index => Implicit::Firstprivate,
             "none" => {
                 bail!(
@@ -301,8 +313,10 @@ impl<'a> Analyser<'a> {
             }
             "firstprivate" => Implicit::Firstprivate,
             "default" if category == "scalar" => Implicit::Firstprivate,
-            "present" => Implicit::Map(OPENMP | PRESENT),
-            other => Implicit::Map(OPENMP | type_flags(other).unwrap_or(TO | FROM)),
+            "present" => Implicit::Map(MapFlags::OPENMP | MapFlags::PRESENT),
+            other => Implicit::Map(
+                MapFlags::OPENMP | type_flags(other).unwrap_or(MapFlags::TO | MapFlags::FROM),
+            ),
         })
     }
 }

@@ -68,7 +68,7 @@ pub struct Program {
     /// What gives one of those its `-finit-` value, in storage that no earlier call has had.
     pub large_presets: rustc_hash::FxHashMap<VariableId, Stmt>,
     /// The static variables that are on every device from the start, with their mapping flags.
-    pub resident: Vec<(VariableId, u64)>,
+    pub resident: Vec<(VariableId, ferrotran_abi::offload::MapFlags)>,
     /// The link names of the procedures that kernels of other files may call.
     pub device_routines: rustc_hash::FxHashMap<String, offload::RoutineLevel>,
     /// The link names that have GNU's attributes WEAK and NOINLINE.

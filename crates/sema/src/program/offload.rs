@@ -5,6 +5,7 @@
 
 use super::openmp::{Dependence, Reduced};
 use super::{Expr, Indirection, Node, Object, Shape, Stmt, Type, VariableId};
+use ferrotran_abi::offload::MapFlags;
 
 #[derive(Clone, Debug)]
 pub struct Construct {
@@ -79,8 +80,7 @@ pub enum Control {
 pub struct Map {
     /// A variable or part of one.
     pub item: Expr,
-    /// Those of the ABI.
-    pub flags: u64,
+    pub flags: MapFlags,
     pub reach: Reach,
 }
 
@@ -90,6 +90,7 @@ pub struct Mapper {
     pub ty: Type,
     pub variable: VariableId,
     pub items: Vec<Expr>,
+    /// The bits of the [`MapFlags`] of each item, as module files hold them.
     pub flags: Vec<u64>,
 }
 

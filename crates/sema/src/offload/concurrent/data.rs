@@ -6,7 +6,7 @@ use super::events::{self, How};
 use crate::offload::construct;
 use crate::prelude::*;
 use crate::program::offload::{Kind, Map, Place};
-use ferrotran_abi::offload::flags::{FROM, HOLD, IF_PRESENT, IMPLICIT, TO};
+use ferrotran_abi::offload::MapFlags;
 use indexmap::IndexMap;
 use std::collections::BTreeMap;
 
@@ -191,7 +191,13 @@ impl Analyser<'_> {
     }
 
     pub(super) fn map_for_loop(&self, item: Expr, usage: &Usage) -> Map {
-        self.map_of(item, TO | HOLD | IMPLICIT | if usage.is_written { FROM } else { 0 })
+        self.map_of(
+            item,
+            MapFlags::TO
+                | MapFlags::HOLD
+                | MapFlags::IMPLICIT
+                | if usage.is_written { MapFlags::FROM } else { MapFlags::empty() },
+        )
     }
 
     /// The statements that transfer the parts of the variables. For `Enter` and `Exit`, what can
@@ -238,8 +244,9 @@ impl Analyser<'_> {
             Transfer::Send if !usage.is_written && is_leaf => {}
             // A structure's addresses differ between the two sides, so only its leaves are copied.
             Transfer::Fetch | Transfer::Send if is_leaf => {
-                let direction = if transfer == Transfer::Fetch { FROM } else { TO };
-                let map = self.map_of(item.clone(), direction | IF_PRESENT);
+                let direction =
+                    if transfer == Transfer::Fetch { MapFlags::FROM } else { MapFlags::TO };
+                let map = self.map_of(item.clone(), direction | MapFlags::IF_PRESENT);
                 own.push(directive(Kind::Update(vec![map])));
             }
             Transfer::Test(flag) if is_pointer && item.base().is_some() && simple.is_none() => {

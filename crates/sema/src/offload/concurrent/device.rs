@@ -9,7 +9,7 @@ use crate::offload::compute::{Clauses, Implicit};
 use crate::offload::construct;
 use crate::prelude::*;
 use crate::program::offload::{Kind, Order, Place};
-use ferrotran_abi::offload::flags::{FROM, HOLD, TO};
+use ferrotran_abi::offload::MapFlags;
 
 impl Analyser<'_> {
     /// `obstacle` is one that holds for threads of any kind.
@@ -58,8 +58,9 @@ impl Analyser<'_> {
         let body = self.as_shared_loop(statement, order, true)?;
 
         let clauses = Clauses { place: place.clone(), ..Clauses::default() };
-        let kind =
-            self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(TO | FROM | HOLD)))?;
+        let kind = self.compute(clauses, (body, outer), span, |_, _| {
+            Ok(Implicit::Map(MapFlags::TO | MapFlags::FROM | MapFlags::HOLD))
+        })?;
         let kernel = self.with_names(originals, Stmt { kind, span });
         let mut statements = self.with_parts(kernel, &footprint, &site.needs, &place)?;
         if let Some(is_present) = place.condition {
@@ -175,7 +176,7 @@ impl Analyser<'_> {
             // A callee finds the data through the descriptor, which must be there to be attached.
             if self.program.variables[id].object.indirection != Indirection::Direct {
                 if self.program.resident.iter().all(|&(resident, _)| resident != id) {
-                    self.program.resident.push((id, TO));
+                    self.program.resident.push((id, MapFlags::TO));
                 }
                 is_needed = true;
             }

@@ -4,7 +4,7 @@ use crate::openmp::clauses::{first_expr, name_of};
 use crate::prelude::*;
 use crate::program::offload::{Map, Place, Wait};
 use ast::{Clause, ClauseKind, Leaf};
-use ferrotran_abi::offload::{flags::*, queue};
+use ferrotran_abi::offload::{MapFlags, queue};
 
 #[rustfmt::skip]
 pub(super) fn takes(leaf: Leaf, kind: ClauseKind) -> bool {
@@ -35,19 +35,19 @@ pub(super) fn takes(leaf: Leaf, kind: ClauseKind) -> bool {
 }
 
 /// The mapping flags of a data clause.
-pub(crate) fn flags_of(clause: &Clause) -> Option<u64> {
+pub(crate) fn flags_of(clause: &Clause) -> Option<MapFlags> {
     use ClauseKind::*;
-    let zero = if clause.modifier("zero").is_some() { ZERO } else { 0 };
+    let zero = if clause.modifier("zero").is_some() { MapFlags::ZERO } else { MapFlags::empty() };
     Some(match clause.kind {
-        Copy => TO | FROM,
-        Copyin | Device => TO,
-        Copyout => FROM | zero,
-        SelfClause | Host => FROM,
+        Copy => MapFlags::TO | MapFlags::FROM,
+        Copyin | Device => MapFlags::TO,
+        Copyout => MapFlags::FROM | zero,
+        SelfClause | Host => MapFlags::FROM,
         Create | Delete | DeviceResident => zero,
-        NoCreate => NO_CREATE,
-        Present => PRESENT,
-        Attach | Detach => ATTACH,
-        UseDevice => LOOKUP | PRESENT,
+        NoCreate => MapFlags::NO_CREATE,
+        Present => MapFlags::PRESENT,
+        Attach | Detach => MapFlags::ATTACH,
+        UseDevice => MapFlags::LOOKUP | MapFlags::PRESENT,
         _ => return None,
     })
 }
@@ -210,9 +210,15 @@ impl<'a> Analyser<'a> {
         Ok(Place { condition, queue, waits, ..Place::default() })
     }
 
-    pub(super) fn data_clauses_of(&mut self, clauses: &[&'a Clause], extra: u64) -> Res<Vec<Map>> {
+    pub(super) fn data_clauses_of(
+        &mut self,
+        clauses: &[&'a Clause],
+        extra: MapFlags,
+    ) -> Res<Vec<Map>> {
         // On a construct, `self` is a condition.
-        let is_data = |clause: &Clause| clause.kind != ClauseKind::SelfClause || extra & HOLD == 0;
+        let is_data = |clause: &Clause| {
+            clause.kind != ClauseKind::SelfClause || !extra.contains(MapFlags::HOLD)
+        };
         let flagged = clauses
             .iter()
             .filter(|clause| is_data(clause))

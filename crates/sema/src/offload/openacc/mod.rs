@@ -14,7 +14,7 @@ use crate::program::offload::{Kind, Place, Scope, Style};
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
 use clauses::{find, for_nvidia, takes};
-use ferrotran_abi::offload::flags::*;
+use ferrotran_abi::offload::MapFlags;
 
 impl<'a> Analyser<'a> {
     pub(super) fn openacc(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
@@ -25,19 +25,20 @@ impl<'a> Analyser<'a> {
             return Err(Reported);
         }
         let place = self.openacc_place(directive, clauses)?;
-        let when = |kind, flags| if find(clauses, kind).is_some() { flags } else { 0 };
+        let when =
+            |kind, flags| if find(clauses, kind).is_some() { flags } else { MapFlags::empty() };
         let kind = match leaf {
             Leaf::Parallel | Leaf::Serial | Leaf::Kernels => {
                 return self.openacc_compute(directive, clauses, place);
             }
             Leaf::Data | Leaf::HostData => return self.openacc_data(directive, clauses, place),
             Leaf::Loop => return Ok(self.openacc_loop(directive, clauses, true)?.remove(0).kind),
-            Leaf::EnterData => Kind::Enter(self.data_clauses_of(clauses, 0)?),
-            Leaf::ExitData => {
-                Kind::Exit(self.data_clauses_of(clauses, when(ClauseKind::Finalize, DELETE))?)
-            }
+            Leaf::EnterData => Kind::Enter(self.data_clauses_of(clauses, MapFlags::empty())?),
+            Leaf::ExitData => Kind::Exit(
+                self.data_clauses_of(clauses, when(ClauseKind::Finalize, MapFlags::DELETE))?,
+            ),
             Leaf::Update => Kind::Update(
-                self.data_clauses_of(clauses, when(ClauseKind::IfPresent, IF_PRESENT))?,
+                self.data_clauses_of(clauses, when(ClauseKind::IfPresent, MapFlags::IF_PRESENT))?,
             ),
             Leaf::Wait => Kind::Wait,
             Leaf::Init | Leaf::Shutdown | Leaf::Set => {
@@ -59,13 +60,13 @@ impl<'a> Analyser<'a> {
         clauses: &[&'a Clause],
         place: Place,
     ) -> Res<StmtKind> {
-        let maps = self.data_clauses_of(clauses, HOLD);
+        let maps = self.data_clauses_of(clauses, MapFlags::HOLD);
         let addresses = self.device_addresses(clauses);
         let mut visible = Vec::new();
         let mut on_device = Vec::new();
         for map in maps.iter().flatten() {
             let Some(id) = map.item.root_variable() else { continue };
-            if map.flags & LOOKUP == 0 {
+            if !map.flags.contains(MapFlags::LOOKUP) {
                 visible.push(id);
             } else if map.is_of(id) {
                 on_device.push(id);
@@ -91,7 +92,7 @@ impl<'a> Analyser<'a> {
         );
         let mut maps = addresses.and(maps)?;
         if find(clauses, ClauseKind::IfPresent).is_some() {
-            maps.iter_mut().for_each(|map| map.flags &= !PRESENT);
+            maps.iter_mut().for_each(|map| map.flags.remove(MapFlags::PRESENT));
         }
         // Whatever a device routine is given is present where it runs.
         if self.is_marked_routine()
@@ -123,7 +124,7 @@ impl<'a> Analyser<'a> {
             .copied()
             .filter(|clause| !is_combined || !takes(Leaf::Loop, clause.kind))
             .collect();
-        let maps = self.data_clauses_of(clauses, HOLD);
+        let maps = self.data_clauses_of(clauses, MapFlags::HOLD);
         let addresses = self.device_addresses(clauses);
         let copies = self.copies(&own, directive);
         self.offload.sizes = self.launch_sizes(clauses).unwrap_or_default();
@@ -159,7 +160,7 @@ impl<'a> Analyser<'a> {
 
     fn openacc_rule(&self, usage: Use, leaf: Leaf, default: Option<&str>) -> Res<Implicit> {
         let id = usage.variable;
-        let copy = Implicit::Map(TO | FROM | HOLD);
+        let copy = Implicit::Map(MapFlags::TO | MapFlags::FROM | MapFlags::HOLD);
         let Variable { name, object, .. } = &self.program.variables[id];
         let is_scalar =
             object.shape.rank() == 0 && !matches!(object.ty, Type::Derived(_) | Type::Character(_));
@@ -184,7 +185,9 @@ impl<'a> Analyser<'a> {
                     "`{name}` is in no data clause, and `default(none)` is in force"
                 )
             }
-            Some(_) if !is_scalar && !usage.is_reduced => Implicit::Map(PRESENT | HOLD),
+            Some(_) if !is_scalar && !usage.is_reduced => {
+                Implicit::Map(MapFlags::PRESENT | MapFlags::HOLD)
+            }
             _ if leaf == Leaf::Kernels
                 || usage.is_reduced
                 || usage.is_atomic
