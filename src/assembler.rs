@@ -2,6 +2,7 @@
 
 use crate::compile::Compiler;
 use crate::failure::{Failure, Result};
+use ferrotran_abi::target::gpu::processor_name;
 use std::io::ErrorKind;
 use std::process::Command;
 
@@ -16,7 +17,9 @@ impl Compiler<'_> {
             let input = self.scratch.write("kernels.ptx", ptx)?;
             let output = self.scratch.fresh("kernels.cubin");
             let mut command = Command::new(PROGRAM);
-            command.arg(format!("-arch=sm_{capability}")).arg("--suppress-stack-size-warning");
+            command
+                .arg(format!("-arch={}", processor_name(capability)))
+                .arg("--suppress-stack-size-warning");
             command.arg(&input).arg("-o").arg(&output);
             if self.invocation.verbose {
                 eprintln!("{command:?}");

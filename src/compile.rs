@@ -89,7 +89,7 @@ impl<'a> Compiler<'a> {
             return text(module.to_string());
         }
 
-        let report = |errors| self.report_in_ir(sources, errors);
+        let report = |error| self.report_in_ir(sources, error);
         let optimising = passes::Options {
             keeps_one_version: self.invocation.floats.algebraic || self.invocation.has_coverage(),
             weak_symbols: analysis.program.weak_symbols.clone(),
@@ -246,20 +246,21 @@ impl<'a> Compiler<'a> {
         for note in remarks.notes.iter().filter(|_| self.invocation.explains_offload) {
             eprintln!("{}: {}", host.place(note.location), note.message);
         }
-        let diagnostic = |passes::Error { location, message }| {
+        let diagnostic = |passes::Remark { location, message }| {
             Diagnostic::warning(failure::span_at(sources, location), message)
         };
         self.report(sources, remarks.warnings.into_iter().map(diagnostic).collect())
     }
 
-    fn report_in_ir(&self, sources: &SourceMap, mut errors: Vec<passes::Error>) -> Failure {
-        for passes::Error { location, message } in &errors {
-            if let Some(why) = message.strip_prefix("internal error: ") {
-                let line = failure::line_in_hand(sources, failure::span_at(sources, *location));
-                return Failure::Internal(format!("{why}\n{line}"));
+    fn report_in_ir(&self, sources: &SourceMap, error: passes::Error) -> Failure {
+        let mut errors = match error {
+            passes::Error::Refused(errors) => errors,
+            passes::Error::Internal(passes::Remark { location, message }) => {
+                let line = failure::line_in_hand(sources, failure::span_at(sources, location));
+                return Failure::Internal(format!("{message}\n{line}"));
             }
-        }
-        let diagnostic = |passes::Error { location, message }| {
+        };
+        let diagnostic = |passes::Remark { location, message }| {
             Diagnostic::error(failure::span_at(sources, location), message)
         };
         errors.sort_by_key(|error| (error.location.file, error.location.line));

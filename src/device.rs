@@ -7,7 +7,7 @@ use crate::failure::{self, Failure, Result};
 use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Output, Target};
 use ferrotran_passes::device::{self, Complete, carried, carried::Carried};
-use ferrotran_passes::{self as passes, Error, Remarks};
+use ferrotran_passes::{self as passes, Error, Remark, Remarks};
 use ferrotran_ptx::Ptx;
 use ferrotran_source::{Diagnostic, SourceMap, Span};
 use object::{Object, ObjectSection};
@@ -23,7 +23,7 @@ const MATHS: &str = concat!(
 );
 
 /// Turns the errors of the device pipeline into a failure.
-type Report<'a> = &'a dyn Fn(Vec<Error>) -> Failure;
+type Report<'a> = &'a dyn Fn(Error) -> Failure;
 
 impl Compiler<'_> {
     /// For `--emit`. Object files on the command line supply routines.
@@ -73,11 +73,20 @@ impl Compiler<'_> {
             let mut code = device.clone();
             import_all(&mut code, &all);
             let places = Module { files: code.files.clone(), ..Module::default() };
-            let report = |errors: Vec<Error>| {
-                for Error { location, message } in errors {
-                    eprintln!("{}:{}: error: {message}", places.place(location), location.column);
+            let report = |error: Error| match error {
+                Error::Internal(Remark { location, message }) => {
+                    Failure::Internal(format!("{message}\n{}", places.place(location)))
                 }
-                Failure::Reported
+                Error::Refused(errors) => {
+                    for Remark { location, message } in errors {
+                        eprintln!(
+                            "{}:{}: error: {message}",
+                            places.place(location),
+                            location.column
+                        );
+                    }
+                    Failure::Reported
+                }
             };
             let mut remarks = Remarks::default();
             remarks.merge(self.embed(&mut host, code, suffix, &report)?);
@@ -97,7 +106,7 @@ impl Compiler<'_> {
     }
 
     /// For `-Minfo`, of kernels that call routines of other files.
-    fn provisional_notes(&self, code: &Module) -> Vec<Error> {
+    fn provisional_notes(&self, code: &Module) -> Vec<Remark> {
         match self.invocation.explains_offload {
             true => device::provisional_remarks(code.clone(), &self.invocation.passes).notes,
             false => Vec::new(),
@@ -107,7 +116,7 @@ impl Compiler<'_> {
     /// The sources are not at hand. `own_code` is what the file had when it was compiled.
     fn report_late_remarks(&self, remarks: Remarks, own_code: &Module, places: &Module) {
         let known = self.provisional_notes(own_code);
-        let is_new = |note: &&Error| {
+        let is_new = |note: &&Remark| {
             known
                 .iter()
                 .all(|it| (it.location.line, &it.message) != (note.location.line, &note.message))
@@ -116,7 +125,7 @@ impl Compiler<'_> {
         {
             eprintln!("{}: {}", places.place(note.location), note.message);
         }
-        for Error { location, message } in remarks.warnings {
+        for Remark { location, message } in remarks.warnings {
             if self.invocation.warnings.apply(Diagnostic::warning(Span::default(), "")).is_some() {
                 eprintln!("{}:{}: warning: {message}", places.place(location), location.column);
             }
@@ -139,8 +148,9 @@ impl Compiler<'_> {
 
     fn complete(&self, code: Module, report: Report) -> Result<Complete> {
         let maths = if device::needs_library(&code) { maths()? } else { Module::default() };
-        let fuse = !self.invocation.floats.no_contraction;
-        device::complete(code, &maths, fuse, &self.invocation.passes).map_err(report)
+        let forbids_fusing = self.invocation.floats.no_contraction;
+        let options = passes::Options { forbids_fusing, ..self.invocation.passes.clone() };
+        device::complete(code, maths, &options).map_err(report)
     }
 
     fn ptx(&self, complete: &mut Complete, report: Report) -> Result<String> {

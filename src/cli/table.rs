@@ -475,7 +475,7 @@ fn contraction(it: &mut Invocation, word: &str) -> Parsed {
 }
 
 fn gpu(invocation: &mut Invocation, list: &str) -> Parsed {
-    const OLDEST: u64 = 70;
+    const OLDEST: u64 = ferrotran_abi::target::gpu::GPU.capability_number() as u64;
     for word in list.split(',') {
         let digits = word.strip_prefix("cc").or(word.strip_prefix("sm_"));
         match digits.and_then(|digits| digits.parse().ok()) {

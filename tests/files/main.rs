@@ -52,7 +52,10 @@ fn main() {
     for case in cases("tests/diagnostics") {
         trials.push(trial(&case, "", None, programs::is_rejected));
     }
-    for path in files("tests/ir", &["ir"]) {
+    let ir_tests = files("tests/ir", &["ir"]);
+    let all = ir_tests.clone();
+    trials.push(Trial::test("tests/ir::every-pass", move || ir::every_pass_has_a_test(&all)));
+    for path in ir_tests {
         trials.push(Trial::test(path.display().to_string(), move || ir::check(&path)));
     }
     for script in files("tests/projects", &["sh"]) {

@@ -4,23 +4,21 @@
 //! Its [`Geometry`] is made with its device code, which may be only when the program is linked, as
 //! it depends on what the callees do. The [`Request`] holds what is known only at run time.
 
+use crate::target::gpu::GPU;
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
 
-/// The threads that run in step, and that make a worker.
-pub const WARP: u32 = 32;
-/// CUDA's limit on a block.
-pub const MAX_BLOCK_THREADS: u32 = 1024;
+pub const WARP: u32 = GPU.warp_size;
+pub const MAX_BLOCK_THREADS: u32 = GPU.max_block_threads;
 /// No block of a grid kernel has more threads, and one with records has just this many.
 pub const GRID_BLOCK_THREADS: u32 = 256;
 /// The most loops in the nest of a kernel.
 pub const MAX_DEPTH: usize = 16;
-/// CUDA's limit on the parameters of a kernel.
-pub const MAX_PARAMETER_BYTES: usize = 4096;
+pub const MAX_PARAMETER_BYTES: usize = GPU.max_parameter_bytes;
 /// The limit of an axis that is counted in 32 bits.
 pub const MAX_NARROW_EXTENT: i64 = i32::MAX as i64;
 /// The limit of one that is counted in 64: a warp in each block of the largest grid.
-pub const MAX_WIDE_EXTENT: i64 = 32 * MAX_NARROW_EXTENT;
+pub const MAX_WIDE_EXTENT: i64 = WARP as i64 * MAX_NARROW_EXTENT;
 /// The alignment of each record, and of each piece of scratch memory.
 pub const ALIGNMENT: u64 = 16;
 /// A count that only the device can work out.
@@ -199,37 +197,99 @@ impl Aligned {
     pub const NAME_BYTES: usize = 64;
 }
 
-/// The start of a kernel's arguments, which the runtime fills.
+/// The start of a kernel's arguments, which the runtime fills. The compiler puts its own values in
+/// the place of the three types.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Header {
+pub struct Header<Address = u64, Long = i64, Word = u32> {
     /// The address of the records, which are not initialised. Blocks are counted along x first.
-    pub records: u64,
+    pub records: Address,
     /// The address of the table of its [`crate::environment`].
-    pub table: u64,
+    pub table: Address,
     /// If the arguments exceed [`MAX_PARAMETER_BYTES`], the device address of them all; the
     /// kernel's only parameters are then these.
-    pub arguments: u64,
+    pub arguments: Address,
     /// The address of the scratch memory, of which each block has `scratch_bytes`.
-    pub scratch: u64,
-    pub scratch_bytes: i64,
+    pub scratch: Address,
+    pub scratch_bytes: Long,
     /// The distance between records.
-    pub record_bytes: i64,
+    pub record_bytes: Long,
     /// The number of gangs; for the entry that merges the records, the number of those.
-    pub gangs: i64,
+    pub gangs: Long,
     /// In a grid: the threads wanted along x, y and z.
-    pub extents: [i64; 3],
+    pub extents: [Long; 3],
     /// Where this launch starts along y and z, whose grids are too small for some loops.
-    pub first: [u32; 2],
+    pub first: [Word; 2],
     /// How many of a block's threads take part. The others fill its last warp.
-    pub threads: u32,
-    pub thread_limit: u32,
+    pub threads: Word,
+    pub thread_limit: Word,
     /// OpenMP's number for the device; for the host's version, its side (see [`crate::environment`]).
-    pub device: u32,
+    pub device: Word,
     /// Not 0 if arrays are reduced by atomic operations, and so have no place in the records.
-    pub reduces_atomically: u32,
+    pub reduces_atomically: Word,
 }
 
 impl Header {
     pub const DEVICE: u64 = offset_of!(Self, device) as u64;
+}
+
+/// The kinds of a [`Header`]'s fields, each of which is one parameter of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeaderField {
+    Address,
+    Long,
+    Word,
+}
+
+impl HeaderField {
+    pub fn all() -> Vec<HeaderField> {
+        let mut fields = Vec::new();
+        Header::from_fn(|field| fields.push(field));
+        fields
+    }
+}
+
+impl<T> Header<T, T, T> {
+    /// Makes the fields in the order in which they lie.
+    pub fn from_fn(mut next: impl FnMut(HeaderField) -> T) -> Self {
+        use HeaderField::{Address, Long, Word};
+        Header {
+            records: next(Address),
+            table: next(Address),
+            arguments: next(Address),
+            scratch: next(Address),
+            scratch_bytes: next(Long),
+            record_bytes: next(Long),
+            gangs: next(Long),
+            extents: [Long; 3].map(&mut next),
+            first: [Word; 2].map(&mut next),
+            threads: next(Word),
+            thread_limit: next(Word),
+            device: next(Word),
+            reduces_atomically: next(Word),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_parameters_of_a_kernel_lie_as_the_runtime_writes_its_header() {
+        let mut end = 0;
+        let offsets = Header::from_fn(|field| {
+            let start = end;
+            end += if field == HeaderField::Word { 4 } else { 8 };
+            start
+        });
+        macro_rules! check {
+            ($($field:ident)*) => {$(assert_eq!(offsets.$field, offset_of!(Header, $field));)*};
+        }
+        check!(records table arguments scratch scratch_bytes record_bytes gangs);
+        check!(threads thread_limit device reduces_atomically);
+        assert_eq!(offsets.extents[0], offset_of!(Header, extents));
+        assert_eq!(offsets.first[0], offset_of!(Header, first));
+        assert_eq!(end, size_of::<Header>());
+    }
 }

@@ -12,7 +12,7 @@ fn a_block_is_reused_only_when_idle_and_of_about_the_size() {
     let mut pool = Pool::default();
     let small = Block { size: 4096, address: 0x1000 };
     pool.note_in_use(small, 7);
-    assert_eq!(pool.take(4096), None);
+    assert_eq!((pool.take(4096), pool.used_bytes()), (None, 4096));
     assert!(pool.is_in_use(0x1fff) && !pool.is_in_use(0x2000));
     assert_eq!([pool.end_use(0x1000), pool.end_use(0x1000)], [Some((small, 7)), None]);
     pool.give_back(small);

@@ -55,7 +55,7 @@ pub struct ValueData {
 #[derive(Clone, Debug)]
 pub struct OpData {
     pub kind: OpKind,
-    pub operands: Values,
+    pub(crate) operands: Values,
     pub results: Values,
     pub regions: Vec<Region>,
     pub targets: Vec<Target>,

@@ -5,11 +5,14 @@
 //! their blocks, so a counted loop stays structured even when EXIT or GO TO leaves it.
 //! Constants and symbol addresses are values that belong to no block.
 //!
+//! Passes and back ends read an op through its [`OpView`], which names its operands.
+//!
 //! *Low-level* IR, which the back ends take, has only [`Low`] and [`Gpu`] ops.
 
 #[macro_use]
 mod text;
 
+mod address;
 mod build;
 pub mod debug;
 mod function;
@@ -20,6 +23,7 @@ mod order;
 mod rewrite;
 mod types;
 mod verify;
+mod view;
 
 pub use build::{Build, Builder, Copier, Dimension, Range, Selection};
 pub use function::*;
@@ -30,3 +34,4 @@ pub use rewrite::{Rewrite, rewrite};
 pub use text::{ParseError, parse};
 pub use types::{Float, Type};
 pub use verify::{VerifyError, verify};
+pub use view::{OpView, Role};

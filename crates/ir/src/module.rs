@@ -19,7 +19,6 @@ pub struct Module {
 }
 
 records! {
-    #[derive(Eq, Hash)]
     pub struct Global {
         linkage: Linkage,
         size: u64,
@@ -30,13 +29,11 @@ records! {
         initial: Vec<Run>,
     }
 
-    #[derive(Eq, Hash)]
     pub struct Repeat {
         count: u64,
         runs: Vec<Run>,
     }
 
-    #[derive(Eq, Hash)]
     pub struct Address {
         symbol: Symbol,
         offset: i64,
@@ -44,7 +41,7 @@ records! {
 }
 
 choices! {
-    #[derive(Copy, Default, Eq, Hash)]
+    #[derive(Copy, Default)]
     pub enum Linkage {
         #[default]
         "internal" Internal,
@@ -58,7 +55,6 @@ choices! {
     }
 
     /// A stretch of static data.
-    #[derive(Eq, Hash)]
     pub enum Run {
         "zeros" Zeros(u64),
         "bytes" Bytes(Box<[u8]>),

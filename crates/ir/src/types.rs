@@ -5,7 +5,7 @@ use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float as _, FloatConvert};
 
 choices! {
-    #[derive(Copy, Eq, Hash, PartialOrd, Ord)]
+    #[derive(Copy, PartialOrd, Ord)]
     pub enum Float {
         "f16" F16,
         "f32" F32,
@@ -14,7 +14,7 @@ choices! {
         "f128" F128,
     }
 
-    #[derive(Copy, Default, Eq, Hash)]
+    #[derive(Copy, Default)]
     pub enum Type {
         "i1" I1,
         #[default]

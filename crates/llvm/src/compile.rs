@@ -1,8 +1,8 @@
 //! Running LLVM on the text: parse, verify, optimise, emit.
 
 use crate::library::{Handle, Llvm, Message};
-use crate::text::DEVICE_TRIPLE;
 use crate::{CodeModel, Error, Options, Target};
+use ferrotran_abi::target::gpu::{GPU, processor_name};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::path::Path;
@@ -109,11 +109,13 @@ impl Llvm {
     }
 
     fn machine(&self, options: &Options) -> Result<Owned, Error> {
+        let gpu = processor_name(GPU.capability_number().into());
+        let [major, minor] = GPU.ptx_version;
         let (triple, processor, features) = match &options.target {
             Target::Host(processor) => {
                 (processor.host.triple, processor.name.as_str(), processor.feature_list())
             }
-            Target::Device => (DEVICE_TRIPLE, "sm_70", "+ptx73".into()),
+            Target::Device => (GPU.triple, gpu.as_str(), format!("+ptx{major}{minor}")),
         };
         let [triple, processor, features] = [triple, processor, &features].map(c_string);
         let code_model = match options.code_model {

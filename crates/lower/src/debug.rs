@@ -385,7 +385,7 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 OpKind::Descriptor(
                     Descriptor::Declare(_) | Descriptor::Make | Descriptor::Field(_),
-                ) => address = function[op].operands[0],
+                ) => address = function[op].operands().next().unwrap_or(address),
                 _ => break,
             }
         }

@@ -2,48 +2,54 @@
 
 use crate::function::{Writer, emit};
 use crate::spelling::{in_register, pieces, signed, unsigned, untyped};
-use ferrotran_ir::{Binary, Low, Math, OpData, Predicate, Type, Unary, Value};
+use ferrotran_ir::{Binary, Low, Math, OpData, OpView, Predicate, Type, Unary, Value};
 
 impl Writer<'_> {
-    pub fn arithmetic(&mut self, low: &Low, op: &OpData) {
-        let (x, result) = (&op.operands[..], op.results[0]);
+    pub fn arithmetic(&mut self, op: &OpData) {
+        let result = op.result();
         let (ty, count) = pieces(self.ty(result));
         let (to, space) = (self.home(result, 0), self.spaces.of(result));
-        match low {
-            Low::Binary(binary) => self.binary(*binary, ty, &to, x),
-            Low::Unary(unary) => self.unary(*unary, ty, &to, x[0]),
-            Low::Compare(predicate) => {
-                self.instruction(&compare(*predicate, self.ty(x[0])), &to, x)
+        match op.view() {
+            OpView::Binary { operation, left, right } => {
+                self.binary(operation, ty, &to, left, right)
             }
-            Low::Math(Math::CopySign) => {
-                self.instruction(&format!("copysign.{}", signed(ty)), &to, &[x[1], x[0]])
+            OpView::Unary { operation, operand } => self.unary(operation, ty, &to, operand),
+            OpView::Compare { predicate, left, right } => {
+                self.instruction(&compare(predicate, self.ty(left)), &to, &[left, right])
             }
-            Low::Math(math) => self.instruction(&math_instruction(*math, &signed(ty)), &to, x),
-            Low::Convert => self.convert(&to, ty, x[0]),
-            Low::ZeroExtend => self.zero_extend(&to, ty, x[0]),
-            Low::Bitcast if ty == Type::F16 => {
-                emit!(self, "cvt.u16.u32 {to}, {}", self.register(x[0]))
+            OpView::Math { function: Math::CopySign, arguments: &[size, sign] } => {
+                self.instruction(&format!("copysign.{}", signed(ty)), &to, &[sign, size])
             }
-            Low::Bitcast if ty == Type::I16 => {
-                emit!(self, "cvt.s32.s16 {to}, {}", self.register(x[0]))
+            OpView::Math { function, arguments } => {
+                self.instruction(&math_instruction(function, &signed(ty)), &to, arguments)
             }
-            Low::Bitcast => {
-                emit!(self, "mov.b{} {to}, {}", in_register(ty).bits(), self.register(x[0]))
+            OpView::Convert { from } => self.convert(&to, ty, from),
+            OpView::ZeroExtend { from } => self.zero_extend(&to, ty, from),
+            OpView::Bitcast { from } => {
+                let from = self.register(from);
+                match ty {
+                    Type::F16 => emit!(self, "cvt.u16.u32 {to}, {from}"),
+                    Type::I16 => emit!(self, "cvt.s32.s16 {to}, {from}"),
+                    _ => emit!(self, "mov.b{} {to}, {from}", in_register(ty).bits()),
+                }
             }
-            Low::Select => (0..count).for_each(|piece| {
-                let [yes, no] = [x[1], x[2]].map(|it| self.piece(it, piece, space));
-                let (to, condition) = (self.home(result, piece), self.operand(x[0]));
+            OpView::Select { condition, if_true, if_false } => (0..count).for_each(|piece| {
+                let [yes, no] = [if_true, if_false].map(|value| self.piece(value, piece, space));
+                let (to, condition) = (self.home(result, piece), self.operand(condition));
                 emit!(self, "selp.{} {to}, {yes}, {no}, {condition}", untyped(ty));
             }),
-            Low::MakeComplex => (0..count).for_each(|piece| {
-                let to = self.home(result, piece);
-                self.instruction(&format!("mov.{}", untyped(ty)), &to, &[x[piece]]);
-            }),
-            Low::RealPart | Low::ImaginaryPart => {
-                let part = self.piece(x[0], usize::from(*low == Low::ImaginaryPart), space);
+            OpView::MakeComplex { real, imaginary } => {
+                for (piece, part) in [real, imaginary].into_iter().enumerate() {
+                    let to = self.home(result, piece);
+                    self.instruction(&format!("mov.{}", untyped(ty)), &to, &[part]);
+                }
+            }
+            OpView::RealPart { complex } | OpView::ImaginaryPart { complex } => {
+                let piece = usize::from(op.kind == Low::ImaginaryPart.into());
+                let part = self.piece(complex, piece, space);
                 emit!(self, "mov.{} {to}, {part}", untyped(ty));
             }
-            _ => unreachable!("`{low}` is no arithmetic"),
+            _ => unreachable!("`{}` is not a low-level op", op.kind),
         }
     }
 
@@ -52,7 +58,7 @@ impl Writer<'_> {
         emit!(self, "{opcode} {to}, {}", operands.join(", "));
     }
 
-    fn binary(&mut self, binary: Binary, ty: Type, to: &str, x: &[Value]) {
+    fn binary(&mut self, binary: Binary, ty: Type, to: &str, left: Value, right: Value) {
         use Binary::*;
         let rounding = if ty.is_float() { ".rn" } else { "" };
         let opcode = match binary {
@@ -69,12 +75,15 @@ impl Writer<'_> {
             ShiftRight => format!("shr.{}", unsigned(ty)),
             ShiftRightSigned => format!("shr.{}", signed(ty)),
         };
-        if opcode.starts_with("sh") && ty == Type::I64 && !self.function.is_floating(x[1]) {
+        if matches!(binary, ShiftLeft | ShiftRight | ShiftRightSigned)
+            && ty == Type::I64
+            && !self.function.is_floating(right)
+        {
             let distance = self.fresh(Type::I32);
-            self.instruction("cvt.u32.u64", &distance, &x[1..]);
-            return emit!(self, "{opcode} {to}, {}, {distance}", self.operand(x[0]));
+            self.instruction("cvt.u32.u64", &distance, &[right]);
+            return emit!(self, "{opcode} {to}, {}, {distance}", self.operand(left));
         }
-        self.instruction(&opcode, to, x);
+        self.instruction(&opcode, to, &[left, right]);
     }
 
     fn unary(&mut self, unary: Unary, ty: Type, to: &str, x: Value) {

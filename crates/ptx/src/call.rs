@@ -153,10 +153,10 @@ impl Writer<'_> {
     }
 
     pub fn call(&mut self, op: &OpData) {
-        let callee = self.function.as_symbol(op.operands[0]).expect("device calls are direct");
+        let callee = self.function.callee(op).expect("device calls are direct");
         let of =
             self.module.functions.get(callee).map(|it| it.attributes.clone()).unwrap_or_default();
-        let (arguments, results) = (&op.operands[1..], &op.results[..]);
+        let (arguments, results) = (op.arguments(), &op.results[..]);
         let [passed, returned] = [(arguments, "$argument"), (results, "$returned")]
             .map(|(values, stem)| parameters(&self.function.types(values), &of, stem));
         put!(self.text, "\t{{");

@@ -5,9 +5,10 @@ use crate::spelling::{
     REGISTERS, constant, in_register, name, pieces, register_kind, signed, untyped,
 };
 use crate::vectors::Vectors;
+use ferrotran_abi::target::gpu::GPU;
 use ferrotran_ir::{
-    Block, Coordinate, Definition, Function, Gpu, Low, Module, Op, OpData, OpKind, Symbol, Target,
-    Type, Value, reverse_postorder,
+    Block, Coordinate, Definition, Function, Gpu, Low, Module, Op, OpData, OpKind, OpView, Symbol,
+    Target, Type, Value, reverse_postorder,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -136,12 +137,12 @@ impl Writer<'_> {
     fn op(&mut self, id: Op, next: Option<Block>) {
         let op = &self.function[id];
         op.location.mark_in_hand();
-        match &op.kind {
-            OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump) => {
+        match (op.view(), &op.kind) {
+            (_, OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump)) => {
                 self.go(&op.targets[0], next)
             }
-            OpKind::Low(Low::Branch) => {
-                let condition = self.operand(op.operands[0]);
+            (OpView::Branch { condition }, _) => {
+                let condition = self.operand(condition);
                 match &op.targets[..] {
                     [yes, no]
                         if Some(yes.block) == next || no.arguments.len() < yes.arguments.len() =>
@@ -155,8 +156,8 @@ impl Writer<'_> {
                     }
                 }
             }
-            OpKind::Low(Low::Switch(cases)) => {
-                let (selector, ty) = (self.register(op.operands[0]), self.ty(op.operands[0]));
+            (OpView::Switch { selector, cases }, _) => {
+                let (ty, selector) = (self.ty(selector), self.register(selector));
                 let (found, ty) = (self.fresh(Type::I1), signed(in_register(ty)));
                 for (case, target) in cases.iter().zip(&op.targets) {
                     emit!(self, "setp.eq.{ty} {found}, {selector}, {case}");
@@ -164,51 +165,50 @@ impl Writer<'_> {
                 }
                 self.go(&op.targets[cases.len()], next);
             }
-            OpKind::Low(Low::Unreachable) => emit!(self, "trap"),
-            OpKind::Low(Low::Return) => self.leave(&op.operands),
-            OpKind::Low(Low::Call(_)) => self.call(op),
-            OpKind::Low(low) => self.memory(low, id).unwrap_or_else(|| self.arithmetic(low, op)),
-            OpKind::Gpu(gpu) => self.gpu(gpu, op),
-            kind => unreachable!("`{kind}` is not a low-level op"),
+            (_, OpKind::Low(Low::Unreachable)) => emit!(self, "trap"),
+            (OpView::Return { values }, _) => self.leave(values),
+            (OpView::Call { .. }, _) => self.call(op),
+            (_, OpKind::Gpu(gpu)) => self.gpu(gpu, op),
+            _ => self.memory(id).unwrap_or_else(|| self.arithmetic(op)),
         }
     }
 
     fn gpu(&mut self, gpu: &Gpu, op: &OpData) {
-        match gpu {
-            Gpu::Coordinate(coordinate) => {
+        match (op.view(), gpu) {
+            (OpView::Coordinate { coordinate, axis }, _) => {
                 let special = match coordinate {
                     Coordinate::Thread => "tid",
                     Coordinate::Block => "ctaid",
                     Coordinate::Threads => "ntid",
                     Coordinate::Blocks => "nctaid",
                 };
-                let axis = ['x', 'y', 'z']
-                    [self.function.as_constant(op.operands[0]).unwrap_or(0) as usize];
-                emit!(self, "mov.u32 {}, %{special}.{axis}", self.home(op.results[0], 0));
+                let axis = ['x', 'y', 'z'][self.function.as_constant(axis).unwrap_or(0) as usize];
+                emit!(self, "mov.u32 {}, %{special}.{axis}", self.home(op.result(), 0));
             }
-            Gpu::Barrier => emit!(self, "bar.sync 0"),
-            Gpu::Meet => {
-                let (own, any) = (self.register(op.operands[0]), self.home(op.results[0], 0));
+            (OpView::Meet { vote }, _) => {
+                let (own, any) = (self.register(vote), self.home(op.result(), 0));
                 emit!(self, "barrier.red.or.pred {any}, 0, {own}");
             }
-            Gpu::IsLocal => {
-                let is_local = self.home(op.results[0], 0);
-                match self.spaces.of(op.operands[0]) {
+            (OpView::IsLocal { address }, _) => {
+                let is_local = self.home(op.result(), 0);
+                match self.spaces.of(address) {
                     Space::Generic => {
-                        emit!(self, "isspacep.local {is_local}, {}", self.register(op.operands[0]))
+                        emit!(self, "isspacep.local {is_local}, {}", self.register(address))
                     }
                     space => {
                         emit!(self, "mov.pred {is_local}, {}", u8::from(space == Space::Local))
                     }
                 }
             }
-            Gpu::WarpBarrier => emit!(self, "bar.warp.sync -1"),
-            Gpu::Shuffle => {
-                let (word, bits) = (self.register(op.operands[0]), self.operand(op.operands[1]));
-                let result = self.home(op.results[0], 0);
-                emit!(self, "shfl.sync.bfly.b32 {result}, {word}, {bits}, 31, -1");
+            (OpView::Shuffle { word, lane_bits }, _) => {
+                let (word, bits) = (self.register(word), self.operand(lane_bits));
+                let (result, last_lane) = (self.home(op.result(), 0), GPU.warp_size - 1);
+                emit!(self, "shfl.sync.bfly.b32 {result}, {word}, {bits}, {last_lane}, -1");
             }
-            Gpu::Exit => emit!(self, "exit"),
+            (_, Gpu::Barrier) => emit!(self, "bar.sync 0"),
+            (_, Gpu::WarpBarrier) => emit!(self, "bar.warp.sync -1"),
+            (_, Gpu::Exit) => emit!(self, "exit"),
+            _ => unreachable!("the verifier has counted the operands of `{gpu}`"),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Rewrites the ops for which PTX has no instruction.
 
 use ferrotran_ir::{
-    Access, Binary, Build, Builder, Function, Low, Math, OpData, OpKind, Predicate, Rewrite,
+    Access, Binary, Build, Builder, Function, Low, Math, OpData, OpView, Predicate, Rewrite,
     Target, Type, Unary, Value, rewrite,
 };
 
@@ -11,46 +11,54 @@ const MAX_UNROLLED: u64 = 16;
 pub fn run(function: &mut Function) {
     rewrite(function, |b, op| {
         let data = b.function[op].clone();
-        let (OpKind::Low(low), x) = (&data.kind, &data.operands[..]) else { return Rewrite::Keep };
-        let is_narrow = x.first().is_some_and(|&it| b.ty(it).is_integer() && b.ty(it).bits() < 32);
-        match low {
-            Low::Binary(Binary::And | Binary::Or | Binary::Xor) => Rewrite::Keep,
-            Low::Binary(_) | Low::Unary(_) if is_narrow => Rewrite::with(widen(b, low, &data)),
-            Low::Binary(binary @ (Binary::Div | Binary::Min | Binary::Max))
-                if b.ty(x[0]) == Type::F16 =>
+        let is_narrow = |b: &Builder, value| b.ty(value).is_integer() && b.ty(value).bits() < 32;
+        match data.view() {
+            OpView::Binary { operation: Binary::And | Binary::Or | Binary::Xor, .. } => {
+                Rewrite::Keep
+            }
+            OpView::Binary { left: operand, .. } | OpView::Unary { operand, .. }
+                if is_narrow(b, operand) =>
             {
-                let [left, right] = [x[0], x[1]].map(|it| b.convert(it, Type::F32));
-                let result = b.binary(*binary, left, right);
+                Rewrite::with(widen(b, &data))
+            }
+            OpView::Binary {
+                operation: operation @ (Binary::Div | Binary::Min | Binary::Max),
+                left,
+                right,
+            } if b.ty(left) == Type::F16 => {
+                let [left, right] = [left, right].map(|half| b.convert(half, Type::F32));
+                let result = b.binary(operation, left, right);
                 Rewrite::with(b.convert(result, Type::F16))
             }
-            Low::Load(_) | Low::Store(_) => b.split_complex_access(op),
-            Low::Compare(predicate) if b.ty(x[0]) == Type::I1 => {
-                let [left, right] = [x[0], x[1]].map(|it| b.convert_unsigned(it, Type::I32));
-                Rewrite::with(b.compare(*predicate, left, right))
+            OpView::Load { .. } | OpView::Store { .. } => b.split_complex_access(op),
+            OpView::Compare { predicate, left, right } if b.ty(left) == Type::I1 => {
+                let [left, right] = [left, right].map(|bit| b.convert_unsigned(bit, Type::I32));
+                Rewrite::with(b.compare(predicate, left, right))
             }
-            Low::Select if b.ty(x[1]) == Type::I1 => {
-                let otherwise = b.not(x[0]);
-                let (first, second) = (b.and(x[0], x[1]), b.and(otherwise, x[2]));
+            OpView::Select { condition, if_true, if_false } if b.ty(if_true) == Type::I1 => {
+                let otherwise = b.not(condition);
+                let first = b.and(condition, if_true);
+                let second = b.and(otherwise, if_false);
                 Rewrite::with(b.or(first, second))
             }
-            Low::Math(Math::Round) => Rewrite::with(round(b, x[0])),
-            Low::Copy(transfer) => {
+            OpView::Math { function: Math::Round, arguments: &[x] } => Rewrite::with(round(b, x)),
+            OpView::Copy { to, from, bytes, transfer } => {
                 let backwards = match transfer.may_overlap {
-                    true => b.compare(Predicate::UnsignedLess, x[1], x[0]),
+                    true => b.compare(Predicate::UnsignedLess, from, to),
                     false => b.bool(false),
                 };
-                each_unit(b, x[2], transfer.align, backwards, |b, offset, ty| {
-                    let (to, from) = (b.offset(x[0], offset), b.offset(x[1], offset));
+                each_unit(b, bytes, transfer.align, backwards, |b, offset, ty| {
+                    let [to, from] = [to, from].map(|start| b.offset(start, offset));
                     let value = b.load(from, ty);
                     let access = Access { class: transfer.class, ..Access::default() };
                     b.op(Low::Store(access), &[to, value], &[]);
                 })
             }
-            Low::Fill => {
+            OpView::Fill { to, byte, bytes } => {
                 let backwards = b.bool(false);
-                each_unit(b, x[2], 1, backwards, |b, offset, _| {
-                    let to = b.offset(x[0], offset);
-                    b.store(to, x[1]);
+                each_unit(b, bytes, 1, backwards, |b, offset, _| {
+                    let to = b.offset(to, offset);
+                    b.store(to, byte);
                 })
             }
             _ => Rewrite::Keep,
@@ -59,24 +67,27 @@ pub fn run(function: &mut Function) {
 }
 
 /// There is no arithmetic on 8 bits, and none on 16 that is worth its own registers.
-fn widen(b: &mut Builder, low: &Low, op: &OpData) -> Value {
+fn widen(b: &mut Builder, op: &OpData) -> Value {
     use {Binary::*, Unary::*};
-    let ty = b.ty(op.operands[0]);
+    let ty = b.ty(op.result());
     let is_unsigned = ty == Type::I1
         || matches!(
-            low,
-            Low::Binary(UnsignedDiv | UnsignedRem | ShiftRight)
-                | Low::Unary(CountOnes | LeadingZeros)
+            op.view(),
+            OpView::Binary { operation: UnsignedDiv | UnsignedRem | ShiftRight, .. }
+                | OpView::Unary { operation: CountOnes | LeadingZeros, .. }
         );
-    let extend = |&it| {
-        if is_unsigned { b.convert_unsigned(it, Type::I32) } else { b.convert(it, Type::I32) }
+    let extend = |narrow| {
+        let wide = match is_unsigned {
+            true => b.convert_unsigned(narrow, Type::I32),
+            false => b.convert(narrow, Type::I32),
+        };
+        // A bit above the narrow ones stops the count at their number.
+        let stops_count = op.kind == Low::Unary(TrailingZeros).into();
+        if stops_count { b.binary_with(Or, wide, 1 << ty.bits()) } else { wide }
     };
-    let mut operands: Vec<Value> = op.operands.iter().map(extend).collect();
-    if *low == Low::Unary(TrailingZeros) {
-        operands[0] = b.binary_with(Or, operands[0], 1 << ty.bits());
-    }
-    let mut result = b.value(low.clone(), &operands, Type::I32);
-    if *low == Low::Unary(LeadingZeros) {
+    let operands: Vec<Value> = op.operands().map(extend).collect();
+    let mut result = b.value(op.kind.clone(), &operands, Type::I32);
+    if op.kind == Low::Unary(LeadingZeros).into() {
         result = b.plus(result, i64::from(ty.bits()) - 32);
     }
     if ty == Type::I1 {

@@ -23,13 +23,18 @@ mod spelling;
 mod transfer;
 mod vectors;
 
+use ferrotran_abi::target::gpu::{GPU, processor_name};
 use ferrotran_ir::{Function, Module, Symbol};
 use spaces::Spaces;
 use std::collections::BTreeMap;
 use vectors::Vectors;
 
-/// The oldest that has all we use; any later GPU's driver compiles it.
-const HEADER: &str = ".version 7.3\n.target sm_70\n.address_size 64\n";
+/// The driver of any later GPU compiles it.
+fn header() -> String {
+    let [major, minor] = GPU.ptx_version;
+    let processor = processor_name(GPU.capability_number().into());
+    format!(".version {major}.{minor}\n.target {processor}\n.address_size 64\n")
+}
 
 pub struct Ptx {
     pub text: String,
@@ -47,7 +52,7 @@ pub struct AlignedEntry {
 /// The text for a module that has passed the device pipeline.
 pub fn translate(mut module: Module) -> Ptx {
     module.functions.values_mut().for_each(legalise::run);
-    let (mut text, mut aligned) = (String::from(HEADER), Vec::new());
+    let (mut text, mut aligned) = (header(), Vec::new());
     call::declare(&mut text, &module);
     data::define(&mut text, &module);
     for (symbol, function) in &module.functions {

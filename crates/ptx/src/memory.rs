@@ -1,63 +1,64 @@
 //! Addresses, and the ops that touch memory.
 
 use crate::function::{Writer, emit};
-use crate::spaces::{Space, is_in_records, root};
+use crate::spaces::{Space, is_in_records};
 use crate::spelling::{signed, unsigned};
 use crate::transfer::Piece;
 use ferrotran_ir::{
-    Access, Atomic, AtomicUpdate, Function, Low, Op, OpData, OpKind, Ordering, Type, Value,
+    Access, AtomicUpdate, Function, Low, Op, OpData, OpKind, OpView, Ordering, Role, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
 /// An address as a base and a displacement that fits in an instruction.
 pub fn split(function: &Function, address: Value) -> (Value, i32) {
-    let displaced = function.producer(address).filter(|op| op.kind == Low::Offset.into());
-    displaced
-        .and_then(|op| {
-            Some((op.operands[0], function.as_constant(op.operands[1])?.try_into().ok()?))
-        })
-        .unwrap_or((address, 0))
+    let fitting = |(base, distance): (Value, i128)| Some((base, distance.try_into().ok()?));
+    function.last_offset(address).and_then(fitting).unwrap_or((address, 0))
 }
 
 pub fn needed_values(function: &Function) -> FxHashSet<Value> {
     let mut needed = FxHashSet::default();
     for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
-        let accesses = matches!(op.kind, OpKind::Low(Low::Load(_) | Low::Store(_)));
-        needed.extend(op.uses().skip(accesses.into()));
-        needed.extend(accesses.then(|| split(function, op.operands[0]).0));
+        let has_displacement = op.moved_value().is_some();
+        needed.extend(op.roles().map(|(value, role)| match role {
+            Role::Address if has_displacement => split(function, value).0,
+            _ => value,
+        }));
     }
     needed
 }
 
 impl Writer<'_> {
     /// `None` for an op of another kind.
-    pub fn memory(&mut self, low: &Low, id: Op) -> Option<()> {
+    pub fn memory(&mut self, id: Op) -> Option<()> {
         let op = &self.function[id];
-        let x = &op.operands[..];
-        match *low {
-            Low::Offset | Low::Index(_) | Low::Alloca(_)
-                if !self.needed.contains(&op.results[0]) => {}
-            Low::Alloca(slot) => {
+        match op.view() {
+            OpView::Offset { .. } | OpView::Index { .. } | OpView::Alloca(_)
+                if !self.needed.contains(&op.result()) => {}
+            OpView::Alloca(slot) => {
                 let (address, name) =
-                    (self.home(op.results[0], 0), format!("$slot{}", op.results[0].as_u32()));
-                let (space, size) = (self.spaces.of(op.results[0]).suffix(), slot.size.max(1));
+                    (self.home(op.result(), 0), format!("$slot{}", op.result().as_u32()));
+                let (space, size) = (self.spaces.of(op.result()).suffix(), slot.size.max(1));
                 put!(self.declarations, "\t{space} .align {} .b8 {name}[{size}];", slot.align);
                 emit!(self, "mov.u64 {address}, {name}");
             }
-            Low::Offset => {
-                let (base, to) = (self.own_address(x[0]), self.home(op.results[0], 0));
-                emit!(self, "add.s64 {to}, {base}, {}", self.operand(x[1]));
+            OpView::Offset { base, bytes } => {
+                let (base, to) = (self.own_address(base), self.home(op.result(), 0));
+                emit!(self, "add.s64 {to}, {base}, {}", self.operand(bytes));
             }
-            Low::Index(_) => {
-                let to = self.home(op.results[0], 0);
-                self.index(&to, [x[0], x[1], x[2]]);
+            OpView::Index { base, index, stride, .. } => {
+                let to = self.home(op.result(), 0);
+                self.index(&to, [base, index, stride]);
             }
-            Low::Load(access) | Low::Store(access) => {
-                self.ordered(access.ordering, |it| it.access(access, id))
+            OpView::Load { access, .. } | OpView::Store { access, .. } => {
+                self.ordered(access.ordering, |writer| writer.access(access, id))
             }
-            Low::Atomic(atomic) => self.ordered(atomic.ordering, |it| it.atomic(atomic, op)),
-            Low::CompareExchange(ordering) => self.ordered(ordering, |it| it.compare_exchange(op)),
-            Low::Fence(_) => emit!(self, "membar.gl"),
+            OpView::Atomic { address, operand, atomic } => self
+                .ordered(atomic.ordering, |writer| {
+                    writer.atomic(atomic.update, address, operand, op.result())
+                }),
+            OpView::CompareExchange { address, expected, new, ordering } => self
+                .ordered(ordering, |writer| writer.compare_exchange(op, address, [expected, new])),
+            OpView::Fence(_) => emit!(self, "membar.gl"),
             _ => return None,
         }
         Some(())
@@ -90,12 +91,12 @@ impl Writer<'_> {
             None if self.vectors.merged.contains(&op) => return,
             None => vec![op],
         };
-        let ((base, offset), is_load) =
-            (split(function, function[ops[0]].operands[0]), !function[op].results.is_empty());
-        let moved =
-            |&op: &Op| if is_load { function[op].results[0] } else { function[op].operands[1] };
-        let (values, space): (Vec<Piece>, _) =
-            (ops.iter().map(|op| (moved(op), 0)).collect(), self.spaces.of(base));
+        let first_address = function[ops[0]].address().expect("it is a load or a store");
+        let (base, offset) = split(function, first_address);
+        let is_load = !function[op].results.is_empty();
+        let moved = ops.iter().filter_map(|&op| function[op].moved_value());
+        let values: Vec<Piece> = moved.map(|value| (value, 0)).collect();
+        let space = self.spaces.of(base);
         let is_volatile =
             (access.volatile || access.ordering != Ordering::Plain) && space != Space::Local;
         let is_constant = |op: &Op| match function[*op].kind {
@@ -107,7 +108,7 @@ impl Writer<'_> {
         let how = match space {
             _ if is_volatile => format!(".volatile{}", space.suffix()),
             Space::Global
-                if ops.iter().all(is_constant) || function.is_floating(root(function, base)) =>
+                if ops.iter().all(is_constant) || function.is_floating(function.root(base)) =>
             {
                 ".global.nc".into()
             }
@@ -125,12 +126,10 @@ impl Writer<'_> {
     fn index(&mut self, to: &str, [base, index, stride]: [Value; 3]) {
         let (function, base) = (self.function, self.own_address(base));
         let is_small = matches!(function.as_constant(stride), Some(0..=0x7fff_ffff));
-        let narrow = function.producer(index).filter(|op| {
-            is_small && op.operands.first().is_some_and(|&it| self.ty(it) == Type::I32)
-        });
-        let (opcode, index) = match narrow.map(|op| (&op.kind, op.operands[0])) {
-            Some((OpKind::Low(Low::Convert), narrow)) => ("wide.s32", narrow),
-            Some((OpKind::Low(Low::ZeroExtend), narrow)) => ("wide.u32", narrow),
+        let is_narrow = |from: Value| is_small && self.ty(from) == Type::I32;
+        let (opcode, index) = match function.source(index) {
+            OpView::Convert { from } if is_narrow(from) => ("wide.s32", from),
+            OpView::ZeroExtend { from } if is_narrow(from) => ("wide.u32", from),
             _ => ("lo.s64", index),
         };
         // The assembler makes less of `mad.wide` than of the two instructions.
@@ -139,10 +138,10 @@ impl Writer<'_> {
         emit!(self, "add.s64 {to}, {base}, {distance}");
     }
 
-    fn atomic(&mut self, Atomic { update, .. }: Atomic, op: &OpData) {
-        let (ty, space) = (self.ty(op.results[0]), self.spaces.of(op.operands[0]));
-        let (address, value) = (self.own_address(op.operands[0]), self.register(op.operands[1]));
-        let old = self.home(op.results[0], 0);
+    fn atomic(&mut self, update: AtomicUpdate, address: Value, operand: Value, old: Value) {
+        let (ty, space) = (self.ty(old), self.spaces.of(address));
+        let (address, value) = (self.own_address(address), self.register(operand));
+        let old = self.home(old, 0);
         let operation = match update {
             AtomicUpdate::Exchange => format!("exch.b{}", ty.bits()),
             AtomicUpdate::Add if ty.is_integer() => format!("add.{}", unsigned(ty)),
@@ -154,10 +153,10 @@ impl Writer<'_> {
         emit!(self, "atom{}.{operation} {old}, [{address}], {value}", space.suffix());
     }
 
-    fn compare_exchange(&mut self, op: &OpData) {
-        let (ty, space) = (self.ty(op.results[0]), self.spaces.of(op.operands[0]));
-        let (address, bits) = (self.own_address(op.operands[0]), ty.bits());
-        let [expected, new] = [1, 2].map(|position| self.register(op.operands[position]));
+    fn compare_exchange(&mut self, op: &OpData, address: Value, values: [Value; 2]) {
+        let (bits, space) = (self.ty(op.result()).bits(), self.spaces.of(address));
+        let address = self.own_address(address);
+        let [expected, new] = values.map(|value| self.register(value));
         let [old, done] = [0, 1].map(|position| self.home(op.results[position], 0));
         match space {
             Space::Local => emit!(self, "ld.local.b{bits} {old}, [{address}]"),

@@ -1,6 +1,7 @@
 //! Which memory each address is in. A register holds the address within that space.
 
-use ferrotran_ir::{Definition, Function, Low, OpKind, Ordering, Type, Value};
+use ferrotran_abi::launch::Header;
+use ferrotran_ir::{Definition, Function, Low, OpKind, OpView, Ordering, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,11 +55,12 @@ impl Spaces {
         let mut written = FxHashSet::default();
         for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
             match op.kind {
-                OpKind::Low(Low::Store(access)) => {
-                    let address = op.operands[0];
+                _ if let OpView::Store { address, access, .. } = op.view() => {
                     let is_elsewhere = matches!(self.of(address), Space::Local | Space::Shared)
                         || access.class == 0 && is_in_records(function, address);
-                    written.extend((!is_elsewhere).then_some(access.class));
+                    if !is_elsewhere {
+                        written.insert(access.class);
+                    }
                 }
                 OpKind::Low(Low::Load(access)) if access.ordering == Ordering::Plain => {}
                 OpKind::Low(
@@ -75,16 +77,8 @@ impl Spaces {
 
 /// The records of results, which a kernel's first argument leads to, are apart from all data.
 pub fn is_in_records(function: &Function, address: Value) -> bool {
-    function.parameters(function.body).first() == Some(&root(function, address))
-}
-
-pub fn root(function: &Function, mut address: Value) -> Value {
-    while let Some(op) = function.producer(address)
-        && matches!(op.kind, OpKind::Low(Low::Offset | Low::Index(_)))
-    {
-        address = op.operands[0];
-    }
-    address
+    let mut parameters = function.parameters(function.body).iter();
+    Header::from_fn(|_| parameters.next()).records == Some(&function.root(address))
 }
 
 /// Starts from where addresses arise; one that may come from two spaces is generic.
@@ -106,13 +100,20 @@ fn propagate(function: &Function) -> FxHashMap<Value, Space> {
             let parameters = &function[target.block].parameters;
             target.arguments.iter().zip(parameters).for_each(|(&from, &to)| flow(from, to));
         }
-        match op.kind {
-            OpKind::Low(Low::Offset | Low::Index(_)) => flow(op.operands[0], op.results[0]),
-            OpKind::Low(Low::Select) => {
-                op.operands[1..].iter().for_each(|&it| flow(it, op.results[0]))
+        match op.view() {
+            OpView::Offset { base, .. } | OpView::Index { base, .. } => flow(base, op.result()),
+            OpView::Select { if_true, if_false, .. } => {
+                flow(if_true, op.result());
+                flow(if_false, op.result());
             }
-            OpKind::Low(Low::Alloca(slot)) => pending
-                .push((op.results[0], if slot.shared { Space::Shared } else { Space::Local })),
+            OpView::Alloca(slot) => pending.push((
+                op.result(),
+                if slot.space == ferrotran_ir::Space::Shared {
+                    Space::Shared
+                } else {
+                    Space::Local
+                },
+            )),
             _ => pending.extend(op.results.iter().map(|&it| (it, Space::Generic))),
         }
     }

@@ -93,10 +93,9 @@ impl Writer<'_> {
         match opcode.zip(sources) {
             Some((opcode, (a, b))) => {
                 let pairs: Vec<String> = a
-                    .operands
-                    .iter()
-                    .zip(&b.operands)
-                    .map(|(&a, &b)| self.pair(a, b, depth - 1))
+                    .operands()
+                    .zip(b.operands())
+                    .map(|(a, b)| self.pair(a, b, depth - 1))
                     .collect();
                 emit!(self, "{opcode} {word}, {}", pairs.join(", "));
             }

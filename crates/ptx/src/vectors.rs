@@ -3,8 +3,8 @@
 use crate::memory::split;
 use crate::spaces::Spaces;
 use ferrotran_ir::{
-    Access, Binary, Block, Definition, Effect, Function, Low, Module, Op, OpKind, Ordering, Type,
-    Value,
+    Access, Binary, Block, Definition, Effect, Function, Low, Module, Op, OpKind, OpView, Ordering,
+    Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -84,10 +84,10 @@ impl Finder<'_> {
         let Access { class, volatile: false, ordering: Ordering::Plain } = access else {
             return None;
         };
-        let ((base, offset), stored) =
-            (split(self.function, data.operands[0]), data.operands.get(1));
-        let ty = self.function[*stored.or(data.results.first())?].ty;
-        Some(Reach { op, base, offset: offset.into(), ty, class, is_store: stored.is_some() })
+        let (base, offset) = split(self.function, data.address()?);
+        let ty = self.function[data.moved_value()?].ty;
+        let is_store = data.results.is_empty();
+        Some(Reach { op, base, offset: offset.into(), ty, class, is_store })
     }
 
     fn may_overlap(&self, a: Reach, b: Reach) -> bool {
@@ -171,12 +171,14 @@ impl Finder<'_> {
             }
             Definition::Result(op) => &function[*op],
         };
-        let mut holds = |position: usize| self.is_multiple(op.operands[position], of, assumed);
-        match op.kind {
-            OpKind::Low(Low::Alloca(slot)) => slot.align >= of,
-            OpKind::Low(Low::Offset | Low::Binary(Binary::Add)) => holds(0) && holds(1),
-            OpKind::Low(Low::Index(_)) => holds(0) && holds(2),
-            OpKind::Low(Low::Binary(Binary::Mul)) => holds(1),
+        let mut holds = |part: Value| self.is_multiple(part, of, assumed);
+        match op.view() {
+            OpView::Alloca(slot) => slot.align >= of,
+            OpView::Offset { base, bytes: step } | OpView::Index { base, stride: step, .. } => {
+                holds(base) && holds(step)
+            }
+            OpView::Binary { operation: Binary::Add, left, right } => holds(left) && holds(right),
+            OpView::Binary { operation: Binary::Mul, right, .. } => holds(right),
             _ => false,
         }
     }

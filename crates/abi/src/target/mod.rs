@@ -6,6 +6,7 @@
 
 mod capabilities;
 pub mod convention;
+pub mod gpu;
 mod host;
 mod x86_64;
 

@@ -3,10 +3,8 @@
 use super::{context, until_nul};
 use crate::Result;
 use crate::driver::{self, Driver, Handle, call, with_default_floats};
+use ferrotran_abi::target::gpu::GPU;
 use std::ffi::c_int;
-
-/// That of our PTX, as major and minor.
-const OLDEST_CAPABILITY: [c_int; 2] = [7, 0];
 
 pub struct Identity<'a> {
     driver: &'a Driver,
@@ -41,11 +39,12 @@ impl Driver {
 
 impl Identity<'_> {
     pub fn check_age(&self) -> Result {
-        if self.capability >= OLDEST_CAPABILITY {
+        let oldest = GPU.capability.map(|part| part as c_int);
+        if self.capability >= oldest {
             return Ok(());
         }
         let [own, oldest] =
-            [self.capability, OLDEST_CAPABILITY].map(|[major, minor]| format!("{major}.{minor}"));
+            [self.capability, oldest].map(|[major, minor]| format!("{major}.{minor}"));
         Err(format!("the {} has compute capability {own}, and {oldest} is needed", self.name))
     }
 

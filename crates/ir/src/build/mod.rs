@@ -41,7 +41,7 @@ pub enum Selection {
 
 impl Range {
     /// From the operands of a loop, without its carried values.
-    pub fn decode(operands: &[Value]) -> Vec<Range> {
+    pub(crate) fn decode(operands: &[Value]) -> Vec<Range> {
         operands
             .chunks_exact(3)
             .map(|three| Range { start: three[0], step: three[1], count: three[2] })
@@ -50,6 +50,14 @@ impl Range {
 
     pub fn encode(ranges: &[Range]) -> Vec<Value> {
         ranges.iter().flat_map(|range| [range.start, range.step, range.count]).collect()
+    }
+}
+
+impl Dimension {
+    /// From the operands that make a view, after its element size.
+    pub fn decode(operands: &[Value]) -> Vec<Dimension> {
+        let dimension = |&[lower, extent, stride]: &[Value; 3]| Dimension { lower, extent, stride };
+        operands.as_chunks().0.iter().map(dimension).collect()
     }
 }
 

@@ -269,7 +269,7 @@ pub trait Build: Sized {
     // Memory and calls.
 
     fn alloca(&mut self, size: u64, align: u64) -> Value {
-        self.value(Low::Alloca(Slot { size, align, shared: false, local: 0 }), &[], Type::Ptr)
+        self.value(Low::Alloca(Slot { size, align, ..Slot::default() }), &[], Type::Ptr)
     }
 
     /// Puts a scalar in a stack slot of its own.

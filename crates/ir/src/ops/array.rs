@@ -16,10 +16,6 @@ choices! {
         /// first. The target is a view, or a value whose elements are addresses. The source is a
         /// view, a value or a scalar; one of rank 0 goes to every element.
         "array.assign" Assign(Assignment),
-        /// i64 bytes -> ptr to storage, aligned for any type, that the matching `Release` frees.
-        "array.temporary" Temporary,
-        /// ptr.
-        "array.release" Release,
     }
 
     /// How one element is copied.

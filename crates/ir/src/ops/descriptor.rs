@@ -27,7 +27,7 @@ choices! {
         "view.typed_size" TypedSize,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Field {
         "base" Base,
         "size" ElementSize,
@@ -36,14 +36,14 @@ choices! {
         "stride" Stride(u8),
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Axis {
         "range" Range,
         "at" At,
     }
 
     /// Whose data a descriptor in memory describes.
-    #[derive(Copy, Default, Eq)]
+    #[derive(Copy, Default)]
     pub enum Owner {
         /// That of the variable that holds the descriptor. The number tells components apart.
         "allocatable" Allocatable(u32),

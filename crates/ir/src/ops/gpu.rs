@@ -20,7 +20,7 @@ choices! {
         "gpu.exit" Exit,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Coordinate {
         "thread" Thread,
         "block" Block,

@@ -1,6 +1,6 @@
 //! Low-level ops: arithmetic, memory, calls and branches.
 
-use super::Effect;
+use super::{Effect, Space};
 
 choices! {
     pub enum Low {
@@ -68,7 +68,7 @@ choices! {
         "unreachable" Unreachable,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Binary {
         /// Signed overflow in `Add`, `Sub` and `Mul` is undefined. On floats, a `Mul` and an `Add`
         /// or `Sub` may be fused.
@@ -95,7 +95,7 @@ choices! {
         "shift_right_signed" ShiftRightSigned,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Unary {
         /// On integers and floats; the most negative integer stays as it is.
         "negate" Negate,
@@ -109,7 +109,7 @@ choices! {
     }
 
     /// Integers are signed. With a NaN only `NotEqual` holds.
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Predicate {
         "eq" Equal,
         "ne" NotEqual,
@@ -122,7 +122,7 @@ choices! {
 
     /// The C function of that name, for the type of the result; none sets errno or other state.
     /// Those from `sqrt` to `atanh` also take complex operands.
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy)]
     pub enum Math {
         "sqrt" Sqrt, "exp" Exp, "log" Log, "pow" Pow,
         "sin" Sin, "cos" Cos, "tan" Tan, "asin" Asin, "acos" Acos, "atan" Atan,
@@ -138,7 +138,7 @@ choices! {
         "scalbn" Scalbn,
     }
 
-    #[derive(Copy, Default, Eq, Hash)]
+    #[derive(Copy, Default)]
     pub enum Ordering {
         /// Not atomic.
         #[default]
@@ -151,7 +151,7 @@ choices! {
     }
 
     /// `Exchange` and `Add` take floats too.
-    #[derive(Copy, Default, Eq, Hash)]
+    #[derive(Copy, Default)]
     pub enum AtomicUpdate {
         #[default]
         "exchange" Exchange,
@@ -169,8 +169,8 @@ records! {
     pub struct Slot {
         size: u64,
         align: u64,
-        /// In a kernel: one for the whole thread block.
-        shared: bool,
+        /// The stack, or shared memory.
+        space: Space,
         /// If not 0, the [`crate::debug::Local`] that it holds.
         local: u32,
     }
@@ -209,8 +209,6 @@ records! {
         isolated: bool,
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,
-        /// It is a call of `malloc` or `free` for a block that is freed before any taken earlier.
-        scoped: bool,
         /// As for a function.
         mixed_result: bool,
     }

@@ -4,6 +4,7 @@ mod array;
 mod descriptor;
 mod gpu;
 mod low;
+mod memory;
 mod offload;
 mod openmp;
 mod structured;
@@ -12,6 +13,7 @@ pub use array::*;
 pub use descriptor::*;
 pub use gpu::*;
 pub use low::*;
+pub use memory::*;
 pub use offload::*;
 pub use openmp::*;
 pub use structured::*;
@@ -35,6 +37,7 @@ families! {
     Structured,
     Descriptor,
     Array,
+    Memory,
     Offload,
     OpenMp,
 }

@@ -1,8 +1,6 @@
 //! Data mapping and compute regions, which OpenACC and OpenMP target share.
 //!
-//! A `device` operand is the i64 that the runtime takes. Each mapped item has six operands: the
-//! address that code indexes from, the first byte, the number of bytes, the address and size of
-//! the descriptor that leads to the data, and the address of its bounds.
+//! A `device` operand is the i64 that the runtime takes. Each mapped item has its [`ItemOperands`].
 
 use crate::{Build, Builder, Combiner, Definition, Function, Op, OpKind, Region, Type, Value};
 
@@ -33,7 +31,7 @@ choices! {
         "offload.fork" Fork(Members),
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Construct {
         /// OpenACC's `parallel`.
         "parallel" Parallel,
@@ -47,7 +45,7 @@ choices! {
     }
 
     /// How a private copy starts, and what becomes of it.
-    #[derive(Copy, Default, Eq)]
+    #[derive(Copy, Default)]
     pub enum Copying {
         #[default]
         "undefined" Undefined,
@@ -61,7 +59,7 @@ choices! {
     }
 
     /// Who runs the region of a fork, each on its own.
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Members {
         "warps" Warps,
         "threads" Threads,
@@ -238,6 +236,29 @@ impl ForkOp {
     }
 }
 
-impl Item {
-    pub const OPERANDS: usize = 6;
+/// Where a mapped item lies, as the ABI's `MapItem` describes each of these.
+#[derive(Clone, Copy, Debug)]
+pub struct ItemOperands {
+    pub base: Value,
+    pub begin: Value,
+    pub bytes: Value,
+    pub holder: Value,
+    pub holder_bytes: Value,
+    pub shape: Value,
+}
+
+impl ItemOperands {
+    pub const COUNT: usize = 6;
+
+    pub fn values(self) -> [Value; Self::COUNT] {
+        [self.base, self.begin, self.bytes, self.holder, self.holder_bytes, self.shape]
+    }
+
+    /// From the operands of an op that maps data, after its device.
+    pub fn decode(operands: &[Value]) -> Vec<ItemOperands> {
+        let item = |&[base, begin, bytes, holder, holder_bytes, shape]: &[Value; Self::COUNT]| {
+            ItemOperands { base, begin, bytes, holder, holder_bytes, shape }
+        };
+        operands.as_chunks().0.iter().map(item).collect()
+    }
 }

@@ -60,7 +60,7 @@ choices! {
     }
 
     /// Where the threads of a team go.
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Placement {
         "default" Default,
         "primary" Primary,
@@ -68,7 +68,7 @@ choices! {
         "spread" Spread,
     }
 
-    #[derive(Copy, Default, Eq)]
+    #[derive(Copy, Default)]
     pub enum Schedule {
         #[default]
         "static" Static,
@@ -82,7 +82,7 @@ choices! {
     }
 
     /// What the iterations of a shared loop need of their order.
-    #[derive(Copy, Default, Eq)]
+    #[derive(Copy, Default)]
     pub enum Sequencing {
         #[default]
         "free" Free,
@@ -101,7 +101,7 @@ choices! {
         "" Named(Symbol),
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Cancellable {
         "parallel" Parallel,
         "loop" Loop,

@@ -14,7 +14,7 @@ choices! {
     }
 
     /// What is known of the order of a loop's iterations.
-    #[derive(Copy, Default, Eq)]
+    #[derive(Copy, Default)]
     pub enum Order {
         #[default]
         "sequential" Sequential,
@@ -25,7 +25,7 @@ choices! {
     }
 
     /// The operation of a reduction.
-    #[derive(Copy, Eq)]
+    #[derive(Copy)]
     pub enum Combiner {
         "add" Add,
         "mul" Mul,

@@ -22,7 +22,7 @@ macro_rules! choices {
         $($(#[$variant_meta:meta])* $keyword:literal $variant:ident $(($payload:ty))?,)*
     })*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub enum $name { $($(#[$variant_meta])* $variant $(($payload))?,)* }
 
         impl $crate::text::attribute::Attribute for $name {
@@ -62,7 +62,7 @@ macro_rules! records {
         $($(#[$field_meta:meta])* $field:ident: $ty:ty,)*
     })*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name { $($(#[$field_meta])* pub $field: $ty,)* }
 
         impl $crate::text::attribute::Attribute for $name {

@@ -2,8 +2,8 @@
 
 use crate::Type::{I1, I8, I32, I64, Ptr, Value, View};
 use crate::{
-    Array, Axis, Binary, Descriptor, Field, Function, Gpu, Low, Math, Offload, OpData, OpKind,
-    Structured, Type, Unary,
+    Array, Axis, Binary, Descriptor, Field, Function, Gpu, Low, Math, Memory, Offload, OpData,
+    OpKind, Space, Structured, Type, Unary,
 };
 
 pub type Verdict = Result<(), &'static str>;
@@ -43,6 +43,7 @@ pub fn check(function: &Function, op: &OpData) -> Verdict {
         OpKind::Descriptor(op) => plain && descriptor(op, &shape),
         OpKind::Structured(op) => structured(op, &shape),
         OpKind::Array(op) => array(op, &shape),
+        OpKind::Memory(op) => plain && memory(op, &shape),
         OpKind::Offload(op) => offload(op, &shape),
         OpKind::OpenMp(op) => super::openmp::fits(op, &shape),
     };
@@ -223,7 +224,6 @@ fn array(op: &Array, shape: &Shape) -> bool {
             source.rank().is_none_or(|from| from == 0 || from == usize::from(*rank))
                 && (mask.is_empty() || mask == [View(*rank)] || mask == [Value(*rank)])
         }
-        (Array::Temporary, [I64], [Ptr], []) | (Array::Release, [Ptr], [], []) => true,
         _ => false,
     }
 }
@@ -250,6 +250,19 @@ fn offload(op: &Offload, shape: &Shape) -> bool {
         (Offload::Compute(_), [I64, I64, I64, I64, I64], [], [parameters])
         | (Offload::Fork(_), [I32, I32], _, [parameters]) => parameters.is_empty(),
         (Offload::Cache, [Ptr, I64], [], []) => true,
+        _ => false,
+    }
+}
+
+fn memory(op: &Memory, shape: &Shape) -> bool {
+    let device: &[Type] = match op.allocation().space {
+        Space::Stack | Space::Shared => return false,
+        Space::Temporary | Space::Heap => &[],
+        Space::Device => &[I64],
+    };
+    match (op, &shape.operands[..], &shape.results[..]) {
+        (Memory::Allocate(_), [I64, rest @ ..], [Ptr])
+        | (Memory::Free(_), [Ptr, rest @ ..], []) => rest == device,
         _ => false,
     }
 }

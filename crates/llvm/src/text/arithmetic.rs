@@ -1,23 +1,18 @@
 //! Arithmetic, comparisons and conversions.
 
-use super::function::{Operand, Writer};
+use super::function::{Operand, Writer, owned};
 use super::spelling::type_name;
 use ferrotran_ir::{
-    Binary, Block, Float, Function, Low, OpData, OpKind, Predicate, Type, Unary, Value,
+    Binary, Block, Float, Function, Low, OpData, OpView, Predicate, Type, Unary, Value,
 };
 use rustc_hash::FxHashSet;
 
 /// The values that are stored where one of their operands was loaded from, as in `m = max(m, x)`.
 pub fn accumulations(function: &Function) -> FxHashSet<Value> {
     let accumulation = |op: &OpData| {
-        let (OpKind::Low(Low::Store(_)), &[address, value]) = (&op.kind, &op.operands[..]) else {
-            return None;
-        };
-        let mut sources =
-            function.producer(value)?.operands.iter().filter_map(|&it| function.producer(it));
-        sources
-            .any(|it| matches!(it.kind, OpKind::Low(Low::Load(_))) && it.operands[0] == address)
-            .then_some(value)
+        let OpView::Store { address, value, .. } = op.view() else { return None };
+        let is_old_value = |operand: Value| matches!(function.source(operand), OpView::Load { address: from, .. } if from == address);
+        function.producer(value)?.operands().any(is_old_value).then_some(value)
     };
     function.walk(function.body).into_iter().filter_map(|op| accumulation(&function[op])).collect()
 }
@@ -38,11 +33,11 @@ pub fn running_sums(function: &Function, accumulations: &FxHashSet<Value>) -> Fx
         if latch.kind != Low::Jump.into() || latch.targets[0].block != block {
             return None;
         }
-        let mut stores = ops_of(block).filter(|op| {
-            matches!(op.kind, OpKind::Low(Low::Store(_))) && function[op.operands[1]].ty.is_float()
-        });
+        let mut stores = ops_of(block).filter(
+            |op| matches!(op.view(), OpView::Store { value, .. } if function[value].ty.is_float()),
+        );
         let (Some(store), None) = (stores.next(), stores.next()) else { return None };
-        let &[address, sum] = &store.operands[..] else { return None };
+        let OpView::Store { address, value: sum, .. } = store.view() else { return None };
         let moves = ops_of(block).any(|op| op.results.contains(&address));
         (accumulations.contains(&sum) && !moves && !counted.contains(&block)).then_some(sum)
     };
@@ -51,12 +46,18 @@ pub fn running_sums(function: &Function, accumulations: &FxHashSet<Value>) -> Fx
 
 impl Writer<'_, '_> {
     /// An addition or subtraction that is not to be fused, unless it may be reordered too.
-    pub fn running_sum(&mut self, op: Binary, ty: Type, x: &[Operand]) -> Option<Operand> {
+    pub fn running_sum(
+        &mut self,
+        op: Binary,
+        ty: Type,
+        left: &Operand,
+        right: &Operand,
+    ) -> Option<Operand> {
         if self.unit.options.floats.algebraic || self.unit.on_device() {
-            return self.binary(op, ty, &x[0], &x[1]);
+            return self.binary(op, ty, left, right);
         }
         let name = if op == Binary::Add { "fadd" } else { "fsub" };
-        Some(self.compute(x[0].ty, format_args!("{name} {}, {}", x[0], x[1].name)))
+        Some(self.compute(left.ty, format_args!("{name} {left}, {}", right.name)))
     }
 
     /// The fast-math flags, each followed by a space.
@@ -104,22 +105,28 @@ impl Writer<'_, '_> {
 
     /// `minnum` and `maxnum` vectorise as reductions when NaNs may occur, which a compare and
     /// select do not, but they take five instructions to its one unless an operand is constant.
-    pub fn extreme(&mut self, largest: bool, op: &OpData, x: &[Operand]) -> Option<Operand> {
-        let (name, ty) = (if largest { "max" } else { "min" }, self.function[op.results[0]].ty);
-        let is_computed = |&value: &Value| self.function.producer(value).is_some();
+    pub fn extreme(
+        &mut self,
+        largest: bool,
+        op: &OpData,
+        left: &Operand,
+        right: &Operand,
+    ) -> Option<Operand> {
+        let (name, ty) = (if largest { "max" } else { "min" }, self.function[op.result()].ty);
+        let is_computed = |value: Value| self.function.producer(value).is_some();
         let is_ordinary =
-            op.operands.iter().all(is_computed) && !self.accumulations.contains(&op.results[0]);
+            op.operands().all(is_computed) && !self.accumulations.contains(&op.result());
         match ty {
             Type::Float(Float::F32 | Float::F64) if !is_ordinary || self.unit.on_device() => {
                 let flags = self.float_flags() + "nsz ";
-                self.intrinsic(&flags, x[0].ty, &format!("{name}num.{ty}"), x)
+                self.intrinsic(&flags, left.ty, &format!("{name}num.{ty}"), &owned(&[left, right]))
             }
             Type::Float(_) => {
                 let predicate = if largest { Predicate::Greater } else { Predicate::Less };
-                let first = self.compare(predicate, ty, &x[0], &x[1]);
-                Some(self.compute(x[0].ty, format_args!("select {first}, {}, {}", x[0], x[1])))
+                let first = self.compare(predicate, ty, left, right);
+                Some(self.compute(left.ty, format_args!("select {first}, {left}, {right}")))
             }
-            _ => self.intrinsic("", x[0].ty, &format!("s{name}.{ty}"), x),
+            _ => self.intrinsic("", left.ty, &format!("s{name}.{ty}"), &owned(&[left, right])),
         }
     }
 

@@ -164,19 +164,25 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub fn call(&mut self, kind: CallKind, op: &OpData, x: &[Operand]) -> Option<Operand> {
+    pub fn call(
+        &mut self,
+        kind: CallKind,
+        op: &OpData,
+        address: &Operand,
+        arguments: &[Operand],
+    ) -> Option<Operand> {
         let function = self.function;
         let signature = Signature {
-            parameters: function.types(&op.operands[1..]),
+            parameters: function.types(op.arguments()),
             result: op.results.first().map(|&value| function[value].ty),
             static_chain: kind.static_chain,
             mixed_result: kind.mixed_result,
         };
-        let callee = match function.as_symbol(op.operands[0]) {
+        let callee = match function.callee(op) {
             Some(symbol) => self.callee(symbol, &signature),
-            None => x[0].name.clone(),
+            None => address.name.clone(),
         };
-        self.invoke(&callee, &signature, &x[1..], "", "")
+        self.invoke(&callee, &signature, arguments, "", "")
     }
 
     /// What to call for a symbol. If the call does not fit what LLVM knows of it, the address is
@@ -250,7 +256,7 @@ impl Writer<'_, '_> {
     }
 
     fn room_for(&mut self, ty: Type) -> String {
-        self.alloca(Slot { size: ty.size(), align: ty.align(), shared: false, local: 0 }).name
+        self.alloca(Slot { size: ty.size(), align: ty.align(), ..Slot::default() }).name
     }
 
     fn load_whole(&mut self, ty: Type, address: &str) -> Operand {

@@ -3,11 +3,13 @@
 use super::Unit;
 use super::memory::AliasScopes;
 use super::spelling::{constant, type_name};
+use ferrotran_abi::target::gpu::GPU;
 use ferrotran_ir::{
-    Binary, Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, Symbol,
-    Target, Type, Value, reverse_postorder,
+    Binary, Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, OpView,
+    Symbol, Target, Type, Value, reverse_postorder,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::fmt::{Display, Formatter};
 
 /// A value of LLVM's. It displays with its type.
@@ -187,21 +189,20 @@ impl Writer<'_, '_> {
                 op.kind.is_terminator() && block == function.entry(function.body),
             );
             let mut operands: Vec<Operand> =
-                op.operands.iter().map(|&value| self.operand(value)).collect();
+                op.operands().map(|value| self.operand(value)).collect();
+            self.pin_operands(op, &mut operands);
+            let operands: SmallVec<[&Operand; 4]> = operands.iter().collect();
+            let view = OpView::new(&op.kind, &operands);
             let result = match &op.kind {
-                OpKind::Low(low) if op.kind.is_terminator() => {
-                    self.terminator(block, low, op, &operands);
+                kind if kind.is_terminator() => {
+                    self.terminator(block, op, view);
                     None
                 }
-                OpKind::Low(low) => {
-                    self.pin_operands(low, op, &mut operands);
-                    self.low(low, op, &operands).map(|result| self.pin_result(low, op, result))
-                }
-                OpKind::Gpu(gpu) => self.gpu(gpu, &operands),
-                kind => unreachable!("`{kind}` is not a low-level op"),
+                OpKind::Gpu(gpu) => self.gpu(gpu, view),
+                _ => self.low(op, view).map(|result| self.pin_result(op, result)),
             };
             if let Some(result) = result {
-                self.bind(op.results[0], result);
+                self.bind(op.result(), result);
             }
         }
         std::mem::take(&mut self.text)
@@ -217,72 +218,87 @@ impl Writer<'_, '_> {
     }
 
     /// Writes an op, and gives its first result.
-    fn low(&mut self, low: &Low, op: &OpData, x: &[Operand]) -> Option<Operand> {
-        let types = self.function.types(&op.operands);
-        let result = op.results.first().map(|&value| self.function[value].ty);
-        let to = result.unwrap_or(Type::Ptr);
+    fn low(&mut self, op: &OpData, view: Written) -> Option<Operand> {
+        let function = self.function;
+        let mut types = op.operands().map(|value| function[value].ty);
+        let from_type = types.clone().next().unwrap_or(Type::Ptr);
+        let to = op.results.first().map_or(Type::Ptr, |&value| function[value].ty);
         let ty = type_name(to);
-        Some(match low {
-            Low::Binary(which @ (Binary::Min | Binary::Max)) => {
-                return self.extreme(*which == Binary::Max, op, x);
+        Some(match view {
+            OpView::Binary { operation: operation @ (Binary::Min | Binary::Max), left, right } => {
+                return self.extreme(operation == Binary::Max, op, left, right);
             }
-            Low::Binary(which @ (Binary::Add | Binary::Sub))
-                if self.running_sums.contains(&op.results[0]) =>
+            OpView::Binary { operation: operation @ (Binary::Add | Binary::Sub), left, right }
+                if self.running_sums.contains(&op.result()) =>
             {
-                return self.running_sum(*which, to, x);
+                return self.running_sum(operation, to, left, right);
             }
-            Low::Binary(binary) => return self.binary(*binary, to, &x[0], &x[1]),
-            Low::Unary(unary) => return self.unary(*unary, to, &x[0]),
-            Low::Compare(predicate) => self.compare(*predicate, types[0], &x[0], &x[1]),
-            Low::Math(math) => return self.math(*math, to, &types, x),
-            Low::Convert => self.convert(&x[0], types[0], to),
-            Low::ZeroExtend => self.cast("zext", &x[0], ty),
-            Low::Bitcast => self.bitcast(&x[0], types[0], to),
-            Low::Select => self.compute(ty, format_args!("select {}, {}, {}", x[0], x[1], x[2])),
-            Low::MakeComplex => self.complex(to, [&x[0], &x[1]]),
-            Low::RealPart => self.field(&x[0], 0, ty),
-            Low::ImaginaryPart => self.field(&x[0], 1, ty),
-            Low::Call(kind) => return self.call(*kind, op, x),
-            _ => return self.memory(low, op, x),
+            OpView::Binary { operation, left, right } => {
+                return self.binary(operation, to, left, right);
+            }
+            OpView::Unary { operation, operand } => return self.unary(operation, to, operand),
+            OpView::Compare { predicate, left, right } => {
+                self.compare(predicate, from_type, left, right)
+            }
+            OpView::Math { function, arguments } => {
+                return self.math(function, to, &Vec::from_iter(&mut types), &owned(arguments));
+            }
+            OpView::Convert { from } => self.convert(from, from_type, to),
+            OpView::ZeroExtend { from } => self.cast("zext", from, ty),
+            OpView::Bitcast { from } => self.bitcast(from, from_type, to),
+            OpView::Select { condition, if_true, if_false } => {
+                self.compute(ty, format_args!("select {condition}, {if_true}, {if_false}"))
+            }
+            OpView::MakeComplex { real, imaginary } => self.complex(to, [real, imaginary]),
+            OpView::RealPart { complex } => self.field(complex, 0, ty),
+            OpView::ImaginaryPart { complex } => self.field(complex, 1, ty),
+            OpView::Call { callee, arguments, kind } => {
+                return self.call(kind, op, callee, &owned(arguments));
+            }
+            _ => return self.memory(op, view),
         })
     }
 
-    fn gpu(&mut self, gpu: &Gpu, x: &[Operand]) -> Option<Operand> {
-        match gpu {
-            Gpu::Coordinate(coordinate) => {
+    fn gpu(&mut self, gpu: &Gpu, view: Written) -> Option<Operand> {
+        match (view, gpu) {
+            (OpView::Coordinate { coordinate, axis }, _) => {
                 let register = match coordinate {
                     Coordinate::Thread => "tid",
                     Coordinate::Block => "ctaid",
                     Coordinate::Threads => "ntid",
                     Coordinate::Blocks => "nctaid",
                 };
-                let axis = match x[0].name.as_str() {
+                let axis = match axis.name.as_str() {
                     "0" => 'x',
                     "1" => 'y',
                     _ => 'z',
                 };
                 self.intrinsic("", "i32", &format!("nvvm.read.ptx.sreg.{register}.{axis}"), &[])
             }
-            Gpu::Barrier => self.intrinsic("", "void", "nvvm.barrier0", &[]),
-            Gpu::Meet => {
+            (_, Gpu::Barrier) => self.intrinsic("", "void", "nvvm.barrier0", &[]),
+            (OpView::Meet { vote }, _) => {
                 let assembly = r#""barrier.red.or.pred $0, 0, $1;", "=b,b,~{memory}""#;
-                let call = format!("call i1 asm sideeffect {assembly}({}) convergent", x[0]);
+                let call = format!("call i1 asm sideeffect {assembly}({vote}) convergent");
                 Some(self.compute("i1", call))
             }
-            Gpu::IsLocal => self.intrinsic("", "i1", "nvvm.isspacep.local", x),
-            Gpu::WarpBarrier => {
+            (OpView::IsLocal { address }, _) => {
+                self.intrinsic("", "i1", "nvvm.isspacep.local", &owned(&[address]))
+            }
+            (_, Gpu::WarpBarrier) => {
                 self.intrinsic("", "void", "nvvm.bar.warp.sync", &[Operand::new("i32", -1)])
             }
-            Gpu::Shuffle => {
-                let (all_lanes, last_lane) = (Operand::new("i32", -1), Operand::new("i32", 31));
-                let arguments = [all_lanes, x[0].clone(), x[1].clone(), last_lane];
+            (OpView::Shuffle { word, lane_bits }, _) => {
+                let (all_lanes, last_lane) =
+                    (Operand::new("i32", -1), Operand::new("i32", GPU.warp_size - 1));
+                let arguments = [all_lanes, word.clone(), lane_bits.clone(), last_lane];
                 self.intrinsic("", "i32", "nvvm.shfl.sync.bfly.i32", &arguments)
             }
-            Gpu::Exit => self.intrinsic("", "void", "nvvm.exit", &[]),
+            (_, Gpu::Exit) => self.intrinsic("", "void", "nvvm.exit", &[]),
+            _ => unreachable!("the verifier has counted the operands of `{gpu}`"),
         }
     }
 
-    fn terminator(&mut self, block: Block, low: &Low, op: &OpData, x: &[Operand]) {
+    fn terminator(&mut self, block: Block, op: &OpData, view: Written) {
         // A phi has one value for each predecessor, so an edge of several gets a block of its own.
         let mut edges = String::new();
         let mut labels = Vec::new();
@@ -296,21 +312,28 @@ impl Writer<'_, '_> {
             self.pass_arguments(target, &from);
             labels.push(format!("label %{to}"));
         }
-        match low {
-            Low::Jump => self.perform(format_args!("br {}", labels[0])),
-            Low::SimdJump | Low::MinorJump => {
+        match (view, &op.kind) {
+            (_, OpKind::Low(Low::Jump)) => self.perform(format_args!("br {}", labels[0])),
+            (_, OpKind::Low(low @ (Low::SimdJump | Low::MinorJump))) => {
                 let hints = self.unit.metadata.loop_hints(*low == Low::SimdJump);
                 self.perform(format_args!("br {}, !llvm.loop !{hints}", labels[0]));
             }
-            Low::Branch => self.perform(format_args!("br {}, {}, {}", x[0], labels[0], labels[1])),
-            Low::Switch(values) => {
-                let ty = self.function[op.operands[0]].ty;
-                let case =
-                    |(&value, label)| format!(" {} {}, {label}", x[0].ty, constant(ty, value));
-                let cases: String = values.iter().zip(&labels).map(case).collect();
-                self.perform(format_args!("switch {}, {} [{cases} ]", x[0], labels[values.len()]));
+            (OpView::Branch { condition }, _) => {
+                self.perform(format_args!("br {condition}, {}, {}", labels[0], labels[1]))
             }
-            Low::Return => self.give_back(x.first()),
+            (OpView::Switch { selector, cases: values }, _)
+                if let OpView::Switch { selector: value, .. } = op.view() =>
+            {
+                let ty = self.function[value].ty;
+                let case =
+                    |(&value, label)| format!(" {} {}, {label}", selector.ty, constant(ty, value));
+                let cases: String = values.iter().zip(&labels).map(case).collect();
+                self.perform(format_args!(
+                    "switch {selector}, {} [{cases} ]",
+                    labels[values.len()]
+                ));
+            }
+            (OpView::Return { values }, _) => self.give_back(values.first().copied()),
             _ => self.perform("unreachable"),
         }
         self.text += &edges;
@@ -323,4 +346,11 @@ impl Writer<'_, '_> {
             self.incoming.entry(parameter).or_default().push(pair);
         }
     }
+}
+
+/// An op whose operands are as LLVM's text has them.
+pub type Written<'a> = OpView<'a, &'a Operand>;
+
+pub fn owned(operands: &[&Operand]) -> Vec<Operand> {
+    operands.iter().map(|&operand| operand.clone()).collect()
 }

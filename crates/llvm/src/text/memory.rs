@@ -1,10 +1,12 @@
 //! Stack slots, addresses, loads, stores and atomics, with their alias scopes.
 
 use super::Unit;
-use super::function::{Operand, Writer};
+use super::function::{Operand, Writer, Written, owned};
 use super::metadata::Node;
 use super::spelling::{Name, type_name};
-use ferrotran_ir::{Access, AtomicUpdate, Low, OpData, OpKind, Ordering, Slot};
+use ferrotran_ir::{
+    Access, AtomicUpdate, Low, OpData, OpKind, OpView, Ordering, Slot, Space, Type,
+};
 use rustc_hash::FxHashMap;
 
 /// A function's alias classes, in a binary code: each bit of the class number is a domain with a
@@ -99,34 +101,36 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub fn memory(&mut self, low: &Low, op: &OpData, x: &[Operand]) -> Option<Operand> {
+    pub fn memory(&mut self, op: &OpData, view: Written) -> Option<Operand> {
         let function = self.function;
-        match *low {
-            Low::Alloca(slot) => Some(self.alloca(slot)),
-            Low::Load(access) => {
-                let ty = function[op.results[0]].ty;
+        let moved_type = op.moved_value().map_or(Type::Ptr, |value| function[value].ty);
+        match view {
+            OpView::Alloca(slot) => Some(self.alloca(slot)),
+            OpView::Load { address, access } => {
                 let access = Access { ordering: for_reading(access.ordering), ..access };
-                let operands = format!("{}, {}", type_name(ty), x[0]);
-                let load = self.access("load", access, &operands, ty.align());
-                Some(self.compute(type_name(ty), load))
+                let operands = format!("{}, {address}", type_name(moved_type));
+                let load = self.access("load", access, &operands, moved_type.align());
+                Some(self.compute(type_name(moved_type), load))
             }
-            Low::Store(access) => {
-                let align = function[op.operands[1]].ty.align();
+            OpView::Store { address, value, access } => {
                 let access = Access { ordering: for_writing(access.ordering), ..access };
-                let store = self.access("store", access, &format!("{}, {}", x[1], x[0]), align);
+                let operands = format!("{value}, {address}");
+                let store = self.access("store", access, &operands, moved_type.align());
                 self.perform(store);
                 None
             }
-            Low::Offset => Some(self.element("i8", &x[0], &x[1])),
-            Low::Index(_) => Some(match function.as_constant(op.operands[2]) {
-                Some(stride @ 1..) => self.element(&format!("[{stride} x i8]"), &x[0], &x[1]),
-                _ => {
-                    let bytes =
-                        self.compute("i64", format_args!("mul nsw {}, {}", x[1], x[2].name));
-                    self.element("i8", &x[0], &bytes)
-                }
-            }),
-            Low::Copy(transfer) => {
+            OpView::Offset { base, bytes } => Some(self.element("i8", base, bytes)),
+            OpView::Index { base, index, stride, .. } => {
+                Some(match op.bytes().and_then(|stride| function.as_constant(stride)) {
+                    Some(stride @ 1..) => self.element(&format!("[{stride} x i8]"), base, index),
+                    _ => {
+                        let bytes =
+                            self.compute("i64", format_args!("mul nsw {index}, {}", stride.name));
+                        self.element("i8", base, &bytes)
+                    }
+                })
+            }
+            OpView::Copy { to, from, bytes, transfer } => {
                 let align =
                     if self.unit.options.may_be_misaligned { 1 } else { transfer.align.max(1) };
                 let aligned = |address: &Operand| {
@@ -134,15 +138,15 @@ impl Writer<'_, '_> {
                 };
                 let name = if transfer.may_overlap { "memmove" } else { "memcpy" };
                 let arguments =
-                    [aligned(&x[0]), aligned(&x[1]), x[2].clone(), Operand::new("i1", false)];
+                    [aligned(to), aligned(from), bytes.clone(), Operand::new("i1", false)];
                 self.intrinsic("", "void", &format!("{name}.p0.p0.i64"), &arguments)
             }
-            Low::Fill => {
-                let arguments = [x, &[Operand::new("i1", false)]].concat();
+            OpView::Fill { to, byte, bytes } => {
+                let arguments = owned(&[to, byte, bytes, &Operand::new("i1", false)]);
                 self.intrinsic("", "void", "memset.p0.i64", &arguments)
             }
-            Low::Atomic(atomic) => {
-                let is_float = function[op.results[0]].ty.is_float();
+            OpView::Atomic { address, operand: value, atomic } => {
+                let is_float = function[op.result()].ty.is_float();
                 let update = match atomic.update {
                     AtomicUpdate::Exchange => "xchg",
                     AtomicUpdate::Add if is_float => "fadd",
@@ -153,26 +157,26 @@ impl Writer<'_, '_> {
                     AtomicUpdate::Min => "min",
                     AtomicUpdate::Max => "max",
                 };
-                let (address, value, ordering) = (&x[0], &x[1], ordering_name(atomic.ordering));
+                let ordering = ordering_name(atomic.ordering);
                 Some(self.compute(
                     value.ty,
                     format_args!("atomicrmw {update} {address}, {value} {ordering}"),
                 ))
             }
-            Low::CompareExchange(ordering) => {
+            OpView::CompareExchange { address, expected, new, ordering } => {
                 let [success, failure] = [ordering, for_reading(ordering)].map(ordering_name);
-                let exchange = format!("cmpxchg {}, {}, {} {success} {failure}", x[0], x[1], x[2]);
-                let pair = format!("{{ {}, i1 }} {}", x[1].ty, self.compute("", exchange).name);
+                let exchange = format!("cmpxchg {address}, {expected}, {new} {success} {failure}");
+                let pair = format!("{{ {}, i1 }} {}", expected.ty, self.compute("", exchange).name);
                 let succeeded = self.compute("i1", format_args!("extractvalue {pair}, 1"));
                 self.bind(op.results[1], succeeded);
-                Some(self.compute(x[1].ty, format_args!("extractvalue {pair}, 0")))
+                Some(self.compute(expected.ty, format_args!("extractvalue {pair}, 0")))
             }
-            Low::Fence(Ordering::Plain | Ordering::Relaxed) => None,
-            Low::Fence(ordering) => {
+            OpView::Fence(Ordering::Plain | Ordering::Relaxed) => None,
+            OpView::Fence(ordering) => {
                 self.perform(format_args!("fence {}", ordering_name(ordering)));
                 None
             }
-            _ => unreachable!("`{}` is not a memory op", op.kind),
+            _ => unreachable!("`{}` is not a low-level op", op.kind),
         }
     }
 
@@ -181,8 +185,8 @@ impl Writer<'_, '_> {
         self.compute("ptr", format_args!("getelementptr nusw {unit}, {address}, {index}"))
     }
 
-    pub fn alloca(&mut self, Slot { size, align, shared, local }: Slot) -> Operand {
-        if !(shared && self.unit.on_device()) {
+    pub fn alloca(&mut self, Slot { size, align, space, local }: Slot) -> Operand {
+        if !(space == Space::Shared && self.unit.on_device()) {
             let slot = self.on_entry(format_args!("alloca [{size} x i8], align {align}"));
             if let Unit { debug: Some(debug), metadata, .. } = self.unit {
                 self.prologue.extend(debug.declare(metadata, self.symbol, local, &slot.name));

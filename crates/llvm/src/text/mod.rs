@@ -28,8 +28,6 @@ use indexmap::{IndexMap, IndexSet};
 use metadata::Metadata;
 use spelling::{Name, Quoted};
 
-pub(crate) const DEVICE_TRIPLE: &str = "nvptx64-nvidia-cuda";
-
 /// The C functions that generated code calls and that LLVM may reason about. Any other external
 /// name may be the user's own.
 const BUILTINS: [&str; 6] = ["malloc", "calloc", "realloc", "aligned_alloc", "free", "memcmp"];
@@ -97,7 +95,7 @@ impl Unit<'_> {
             put!(self.text, "target datalayout = \"{}\"", host.data_layout);
             put!(self.text, "target triple = \"{}\"\n", host.triple);
         } else {
-            put!(self.text, "target triple = \"{DEVICE_TRIPLE}\"\n");
+            put!(self.text, "target triple = \"{}\"\n", ferrotran_abi::target::gpu::GPU.triple);
         }
     }
 

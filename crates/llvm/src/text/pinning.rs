@@ -6,7 +6,7 @@
 
 use super::function::{Operand, Writer};
 use super::spelling::type_name;
-use ferrotran_ir::{Float, Low, OpData, Type, Value};
+use ferrotran_ir::{Float, Low, OpData, OpKind, Type, Value};
 
 impl Writer<'_, '_> {
     /// The function's flags and rounding must be exactly those of its source.
@@ -16,32 +16,34 @@ impl Writer<'_, '_> {
         attributes.strict_floats && !is_waived && !self.unit.on_device()
     }
 
-    fn depends_on_float_state(&self, low: &Low, op: &OpData) -> bool {
+    fn depends_on_float_state(&self, op: &OpData) -> bool {
         let is_float =
-            |&value: &Value| matches!(self.function[value].ty, Type::Float(_) | Type::Complex(_));
-        matches!(low, Low::Binary(_) | Low::Math(_) | Low::Convert | Low::Compare(_))
-            && op.operands.iter().chain(&op.results).any(is_float)
+            |value: Value| matches!(self.function[value].ty, Type::Float(_) | Type::Complex(_));
+        matches!(
+            op.kind,
+            OpKind::Low(Low::Binary(_) | Low::Math(_) | Low::Convert | Low::Compare(_))
+        ) && op.operands().chain([op.result()]).any(is_float)
     }
 
     /// The op then runs no earlier, and no more often, than the program says.
-    pub fn pin_operands(&mut self, low: &Low, op: &OpData, operands: &mut [Operand]) {
+    pub fn pin_operands(&mut self, op: &OpData, operands: &mut [Operand]) {
         let may_trap = self.unit.options.floats.traps && !self.unit.on_device();
-        if !(self.is_strict() || may_trap) || !self.depends_on_float_state(low, op) {
+        if !(self.is_strict() || may_trap) || !self.depends_on_float_state(op) {
             return;
         }
         // One operand holds an op in its branch, and the others may still be simplified.
         let count = if self.is_strict() { operands.len() } else { 1 };
-        for (operand, &value) in operands.iter_mut().zip(&op.operands).take(count) {
+        for (operand, value) in operands.iter_mut().zip(op.operands()).take(count) {
             *operand = self.pinned(operand, self.function[value].ty);
         }
     }
 
     /// The op then runs no later than the program says, even if its result is not used.
-    pub fn pin_result(&mut self, low: &Low, op: &OpData, result: Operand) -> Operand {
-        if !self.is_strict() || !self.depends_on_float_state(low, op) {
+    pub fn pin_result(&mut self, op: &OpData, result: Operand) -> Operand {
+        if !self.is_strict() || !self.depends_on_float_state(op) {
             return result;
         }
-        self.pinned(&result, self.function[op.results[0]].ty)
+        self.pinned(&result, self.function[op.result()].ty)
     }
 
     fn pinned(&mut self, value: &Operand, ty: Type) -> Operand {

@@ -1,12 +1,7 @@
 //! Copy-in and copy-out, for a callee that needs adjacent elements.
 
 use crate::context::{Cleanup, Lowerer};
-use ferrotran_ir::{Array, Assignment, Build, CallKind, Dimension, Element, Low, Type, Value};
-
-/// A `malloc` or `free` of storage that ends with its scope, so the passes may move it to the stack.
-fn scoped() -> CallKind {
-    CallKind { scoped: true, ..CallKind::default() }
-}
+use ferrotran_ir::{Allocation, Array, Assignment, Build, Dimension, Element, Memory, Type, Value};
 
 impl<'p> Lowerer<'_, 'p> {
     /// A dense view of the same elements: of the data itself if it proves dense, and otherwise of
@@ -26,9 +21,8 @@ impl<'p> Lowerer<'_, 'p> {
             let size = this.element_size(data);
             let count = this.element_count(data);
             let bytes = this.mul(size, count);
-            let malloc = this.symbol("malloc");
             let room = this.at_least(bytes, 1);
-            let address = this.value(Low::Call(scoped()), &[malloc, room], Type::Ptr);
+            let address = this.value(Memory::Allocate(Allocation::SCOPED), &[room], Type::Ptr);
             this.require_heap(address, bytes);
             if copy_in {
                 this.out_of_line("pack", data, address, |this, data, address| {
@@ -52,8 +46,7 @@ impl<'p> Lowerer<'_, 'p> {
                     this.move_elements(original, copy);
                 });
             }
-            let free = this.symbol("free");
-            this.call_with(scoped(), free, &[address], None);
+            this.op(Memory::Free(Allocation::SCOPED), &[address], &[]);
         });
     }
 

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use crate::variable::descriptor::DescriptorRef;
-use ferrotran_ir::{self as ir, Array, Block, Build, Symbol, Value};
+use ferrotran_ir::{self as ir, Block, Build, Symbol, Value};
 use ferrotran_sema::program::Type;
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl<'p> Lowerer<'_, 'p> {
         for position in (depth..self.cleanups.pending.len()).rev() {
             match self.cleanups.pending[position].clone() {
                 Cleanup::Release(address) => {
-                    self.op(Array::Release, &[address], &[]);
+                    self.op(ir::Memory::RELEASE, &[address], &[]);
                 }
                 Cleanup::Destroy(object, ty) => self.destroy(object, ty),
                 Cleanup::Finalise(object, ty) => self.finalise(object, ty),
@@ -121,7 +121,7 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Storage that lasts to the end of the scope.
     pub fn temporary(&mut self, bytes: Value) -> Value {
-        let address = self.value(Array::Temporary, &[bytes], ir::Type::Ptr);
+        let address = self.value(ir::Memory::TEMPORARY, &[bytes], ir::Type::Ptr);
         self.defer(Cleanup::Release(address));
         address
     }

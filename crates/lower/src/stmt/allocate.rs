@@ -16,7 +16,7 @@ impl<'p> Lowerer<'_, 'p> {
     /// Null if there is no room; never null for want of size, since null means unallocated.
     pub fn try_heap(&mut self, bytes: Value) -> Value {
         let bytes = self.at_least(bytes, 1);
-        self.call_for("malloc", &[bytes], ir::Type::Ptr)
+        self.value(ir::Memory::Allocate(ir::Allocation::HEAP), &[bytes], ir::Type::Ptr)
     }
 
     pub fn heap(&mut self, bytes: Value) -> Value {
@@ -39,7 +39,7 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     pub fn free(&mut self, address: Value) {
-        self.call("free", &[address]);
+        self.op(ir::Memory::Free(ir::Allocation::HEAP), &[address], &[]);
     }
 
     /// Allocates storage that holds nothing yet, and gives it.

@@ -84,7 +84,7 @@ impl<'p> Lowerer<'_, 'p> {
         let location = self.builder.location;
         let function = &mut self.builder.function;
         let op = function.add_op(
-            ir::Low::Alloca(ir::Slot { size, align, shared: false, local: 0 }).into(),
+            ir::Low::Alloca(ir::Slot { size, align, ..ir::Slot::default() }).into(),
             &[],
             &[ir::Type::Ptr],
             location,

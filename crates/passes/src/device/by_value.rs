@@ -1,11 +1,12 @@
 //! In the calls that remain, small arguments travel as values and come back as results, so that
 //! the caller's variables can stay in registers.
 
-use super::fields::{access, displaced};
+use super::fields::access;
 use super::promote;
-use crate::flatten::hoist_allocas;
+use crate::Context;
+use crate::lowering::flatten::hoist_allocas;
 use ferrotran_ir::{
-    Build, Builder, Function, Low, Module, OpKind, Rewrite, Symbol, Type, Value, rewrite,
+    Build, Builder, Function, Low, Module, OpKind, Rewrite, Space, Symbol, Type, Value, rewrite,
 };
 use std::collections::BTreeMap;
 
@@ -27,7 +28,7 @@ impl Argument {
     }
 }
 
-pub fn run(device: &mut Module) {
+pub fn run(device: &mut Module, _: &mut Context) {
     let callees = device.functions.iter().filter(|(_, it)| !it.attributes.kernel);
     for symbol in callees.map(|(symbol, _)| symbol.clone()).collect::<Vec<_>>() {
         let callee = &device.functions[&symbol];
@@ -47,7 +48,7 @@ pub fn run(device: &mut Module) {
 
 fn argument(function: &Function, position: usize) -> Option<Argument> {
     let (parameter, mut fields) = (function.parameters(function.body)[position], BTreeMap::new());
-    let is_derived = |value: Value| displaced(function, value).0 == parameter;
+    let is_derived = |value: Value| function.displaced(value).0 == parameter;
     for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
         let reached = access(function, op).filter(|((base, _), _)| *base == parameter);
         if let Some(((_, offset), ty)) = reached {
@@ -69,22 +70,22 @@ fn argument(function: &Function, position: usize) -> Option<Argument> {
 fn passes_own_storage(caller: &Function, callee: &Symbol, it: &Argument) -> bool {
     let mut calls = caller.symbols().into_iter().filter(|(symbol, _)| *symbol == callee);
     calls.all(|(_, call)| {
-        let (base, offset) = displaced(caller, caller[call].operands[1 + it.position]);
+        let (base, offset) = caller.displaced(caller[call].arguments()[it.position]);
         let Some(OpKind::Low(Low::Alloca(slot))) = caller.producer(base).map(|op| &op.kind) else {
             return false;
         };
         let fits = offset >= 0 && offset as u64 + it.size() <= slot.size;
-        fits && !slot.shared && is_confined(caller, base, callee)
+        fits && slot.space == Space::Stack && is_confined(caller, base, callee)
     })
 }
 
 /// The storage is only loaded, stored, and passed once in each call of the callee.
 fn is_confined(function: &Function, storage: Value, callee: &Symbol) -> bool {
-    let is_within = |value: Value| displaced(function, value).0 == storage;
+    let is_within = |value: Value| function.displaced(value).0 == storage;
     function.walk(function.body).into_iter().map(|op| &function[op]).all(|op| {
         let derives = op.results.first().is_some_and(|&it| is_within(it));
         let reaches = access(function, op).is_some_and(|((base, _), _)| base == storage);
-        let calls = op.operands.first().and_then(|&it| function.as_symbol(it)) == Some(callee);
+        let calls = function.callee(op) == Some(callee);
         op.uses().filter(|&it| is_within(it)).count() <= usize::from(derives || reaches || calls)
     })
 }
@@ -123,7 +124,7 @@ fn change_callee(function: &mut Function, arguments: &[Argument]) {
             let results: Vec<Value> = written(arguments)
                 .map(|(position, at, ty)| b.load_at(homes[position], at, ty))
                 .collect();
-            b.function[op].operands.extend(results);
+            b.function[op].pass_also(results);
         }
         Rewrite::Keep
     });
@@ -138,7 +139,7 @@ fn change_calls(function: &mut Function, callee: &Symbol, arguments: &[Argument]
         if b.function.callee(&data) != Some(callee) {
             return Rewrite::Keep;
         }
-        let (mut operands, passed) = (vec![data.operands[0]], &data.operands[1..]);
+        let (mut operands, passed) = (vec![b.symbol(callee.clone())], data.arguments());
         for (position, &value) in passed.iter().enumerate() {
             match arguments.iter().find(|it| it.position == position) {
                 Some(it) => operands

@@ -4,9 +4,11 @@ use super::gather::undefined;
 use crate::Context;
 use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_abi::mangling::source_name;
-use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, OpenMp, Type, Value};
+use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, OpView, OpenMp, Type, Value};
 
-pub fn check(device: &Module, context: &mut Context) {
+/// Output and STOP become entries of the log first, and their errors are reported with the rest.
+pub fn run(device: &mut Module, context: &mut Context) {
+    super::services::provide(device, context);
     for function in device.functions.values() {
         for op in function.walk(function.body) {
             if let Some(what) = lack(device, function, &function[op]) {
@@ -39,7 +41,7 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
         }
     }
     match op.kind {
-        OpKind::Low(Low::Call(_)) => match function.as_symbol(op.operands[0]) {
+        OpKind::Low(Low::Call(_)) => match function.callee(op) {
             None => Some("call a dummy procedure or a procedure pointer".into()),
             Some(callee) if super::spread::is_query(callee) => None,
             Some(callee) => {
@@ -49,7 +51,9 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
             }
         },
         OpKind::OpenMp(OpenMp::Teams) => Some("start teams".into()),
-        OpKind::OpenMp(OpenMp::Task(_)) if function.as_constant(op.operands[4]).is_none() => {
+        _ if let OpView::Task { event, .. } = op.view()
+            && function.as_constant(event).is_none() =>
+        {
             Some("detach a task".into())
         }
         OpKind::OpenMp(OpenMp::RegisterReductions | OpenMp::ReductionCopy) => {
@@ -58,13 +62,13 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
         OpKind::OpenMp(OpenMp::Warning | OpenMp::Error) => {
             Some("execute the `error` directive".into())
         }
-        OpKind::OpenMp(OpenMp::Allocate)
-            if function.as_constant(op.operands[0]).is_none_or(|align| align > 16) =>
+        _ if let OpView::AllocateWith { alignment, .. } = op.view()
+            && function.as_constant(alignment).is_none_or(|align| align > 16) =>
         {
             Some("align memory to more than 16 bytes".into())
         }
         OpKind::Low(Low::Atomic(_) | Low::CompareExchange(_)) => {
-            let is_narrow = function[op.operands[1]].ty.size() < 4;
+            let is_narrow = function[op.result()].ty.size() < 4;
             is_narrow.then(|| "update a variable of under 4 bytes atomically".into())
         }
         _ => None,
@@ -76,7 +80,7 @@ fn is_constant(device: &Module, symbol: &str) -> bool {
 }
 
 /// Every callee has device code.
-pub fn check_callees(device: &Module, context: &mut Context) {
+pub fn check_callees(device: &mut Module, context: &mut Context) {
     for (symbol, location) in undefined(device) {
         let name = source_name(&symbol);
         let advice = "put `!$acc routine` or `!$omp declare target` in its definition";
@@ -88,14 +92,14 @@ pub fn check_callees(device: &Module, context: &mut Context) {
 }
 
 /// Every callee takes what its calls pass.
-pub fn check_arguments(device: &Module, context: &mut Context) {
+pub fn check_arguments(device: &mut Module, context: &mut Context) {
     for function in device.functions.values() {
         for (symbol, op) in function.symbols() {
             let (Some(callee), call) = (device.functions.get(symbol), &function[op]) else {
                 continue;
             };
             let results = function.types(&call.results);
-            if function.types(&call.operands[1..]) != callee.types(callee.parameters(callee.body))
+            if function.types(call.arguments()) != callee.types(callee.parameters(callee.body))
                 || results != callee.attributes.results
             {
                 let name = source_name(symbol);

@@ -12,7 +12,7 @@ use std::hash::{Hash, Hasher};
 /// The section of the object file. The linker joins the texts, each of which ends in a NUL.
 pub const SECTION: &str = ".ferrotran.device";
 /// The format's number rises whenever the IR, or what device code expects of the runtime, changes.
-const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 4 device code ");
+const HEADER: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " format 5 device code ");
 
 pub struct Carried {
     /// Sets this file's symbols apart from those of others.

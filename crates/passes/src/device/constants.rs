@@ -1,10 +1,15 @@
 //! A load from a known place in a constant becomes the value there.
 
 use super::fields::access;
-use ferrotran_ir::{Build, Function, Global, Rewrite, Run, Symbol, Type, rewrite};
+use crate::Context;
+use ferrotran_ir::{Build, Function, Global, Module, Rewrite, Run, Symbol, Type, rewrite};
 use indexmap::IndexMap;
 
-pub fn fold(function: &mut Function, globals: &IndexMap<Symbol, Global>) {
+pub fn run(device: &mut Module, _: &mut Context) {
+    device.functions.values_mut().for_each(|function| fold(function, &device.globals));
+}
+
+fn fold(function: &mut Function, globals: &IndexMap<Symbol, Global>) {
     rewrite(function, |b, op| {
         let value = || {
             let ((base, offset), ty) = access(&b.function, &b.function[op])?;

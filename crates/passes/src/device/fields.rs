@@ -1,7 +1,8 @@
 //! Stack storage as fields: the places at known offsets that loads and stores reach.
 
 use ferrotran_ir::{
-    Access, Build, Builder, Function, Low, OpData, OpKind, Rewrite, Type, Value, rewrite,
+    Access, Build, Builder, Function, Low, OpData, OpKind, OpView, Rewrite, Space, Type, Value,
+    rewrite,
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -12,36 +13,28 @@ const MAX_SPLIT_BYTES: i128 = 256;
 /// An address that others are computed from, and an offset from it.
 pub type Place = (Value, i128);
 
-pub fn displaced(function: &Function, address: Value) -> Place {
-    match function.producer(address).filter(|op| op.kind == Low::Offset.into()) {
-        Some(op) if let Some(distance) = function.as_constant(op.operands[1]) => {
-            let (base, offset) = displaced(function, op.operands[0]);
-            (base, offset + distance)
-        }
-        _ => (address, 0),
-    }
-}
-
 /// The alignment of a thread's own stack storage, if the address is the start of some.
 fn stack_alignment(function: &Function, base: Value) -> Option<u64> {
     match function.producer(base)?.kind {
-        OpKind::Low(Low::Alloca(slot)) if !slot.shared => Some(slot.align),
+        OpKind::Low(Low::Alloca(slot)) if slot.space == Space::Stack => Some(slot.align),
         _ => None,
     }
 }
 
 pub fn on_stack(function: &Function, address: Value) -> Option<Place> {
-    Some(displaced(function, address)).filter(|place| stack_alignment(function, place.0).is_some())
+    Some(function.displaced(address)).filter(|place| stack_alignment(function, place.0).is_some())
 }
 
 /// The place and type of a plain load or store.
 pub fn access(function: &Function, op: &OpData) -> Option<(Place, Type)> {
-    let value = match op.kind {
-        OpKind::Low(Low::Load(access)) if !access.volatile => op.results[0],
-        OpKind::Low(Low::Store(access)) if !access.volatile => op.operands[1],
-        _ => return None,
-    };
-    Some((displaced(function, op.operands[0]), function[value].ty))
+    match op.view() {
+        OpView::Load { address, access } | OpView::Store { address, access, .. }
+            if !access.volatile =>
+        {
+            Some((function.displaced(address), function[op.moved_value()?].ty))
+        }
+        _ => None,
+    }
 }
 
 /// Makes complex accesses, and small copies and fills, reach one field at a time.
@@ -63,19 +56,20 @@ fn split_transfer(
     op: &OpData,
     known: &mut FxHashMap<Value, BTreeMap<i128, Type>>,
 ) -> Option<Rewrite> {
-    let (&[to, from, bytes], OpKind::Low(low)) = (&op.operands[..], &op.kind) else { return None };
-    let (bytes, target) =
-        (b.known(bytes).filter(|&it| it <= MAX_SPLIT_BYTES)?, displaced(&b.function, to));
-    let (align, places) = match low {
-        Low::Copy(transfer) if transfer.align > 1 => {
-            (transfer.align, vec![target, displaced(&b.function, from)])
+    let (to, from, bytes, align, class) = match op.view() {
+        OpView::Copy { to, from, bytes, transfer } if transfer.align > 1 => {
+            (to, Some(from), bytes, transfer.align, transfer.class)
         }
-        Low::Fill if b.known(from) == Some(0) => (
-            1 << (stack_alignment(&b.function, target.0)? | target.1 as u64).trailing_zeros(),
-            vec![target],
-        ),
+        OpView::Fill { to, byte, bytes } if b.known(byte) == Some(0) => {
+            let (base, offset) = b.function.displaced(to);
+            let align = 1 << (stack_alignment(&b.function, base)? | offset as u64).trailing_zeros();
+            (to, None, bytes, align, 0)
+        }
         _ => return None,
     };
+    let bytes = b.known(bytes).filter(|&bytes| bytes <= MAX_SPLIT_BYTES)?;
+    let places: Vec<Place> =
+        [to].into_iter().chain(from).map(|address| b.function.displaced(address)).collect();
     let (mut pieces, mut done) = (Vec::new(), 0);
     while done < bytes {
         let next = |&(base, offset): &Place| {
@@ -92,12 +86,11 @@ fn split_transfer(
         done += i128::from(ty.size());
     }
     // All is read before any is written, which allows for overlap.
-    let class = if let Low::Copy(transfer) = low { transfer.class } else { 0 };
-    let is_copy = places.len() > 1;
-    let values: Vec<Value> = pieces
-        .iter()
-        .map(|&(at, ty)| if is_copy { b.load_at(from, at as u64, ty) } else { b.int(ty, 0) })
-        .collect();
+    let read = |&(at, ty): &(i128, Type)| match from {
+        Some(from) => b.load_at(from, at as u64, ty),
+        None => b.int(ty, 0),
+    };
+    let values: Vec<Value> = pieces.iter().map(read).collect();
     for (&(at, ty), value) in pieces.iter().zip(values) {
         let address = b.offset_by(to, at as u64);
         b.op(Low::Store(Access { class, ..Access::default() }), &[address, value], &[]);

@@ -1,11 +1,10 @@
 //! Collecting what device code uses.
 
+use crate::Context;
+use crate::lowering::memory::HEAP;
 use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_ir::{Linkage, Location, Module, Symbol};
 use indexmap::IndexMap;
-
-/// The C functions that a device has.
-pub const HEAP: [&str; 2] = ["malloc", "free"];
 
 /// It is no procedure of the user's, but one that the runtime or the device pipeline supplies.
 pub fn is_provided(symbol: &str) -> bool {
@@ -40,7 +39,7 @@ pub fn import(device: &mut Module, library: &Module) -> bool {
 }
 
 /// Drops all that no kernel uses.
-pub fn keep_kernels(device: &mut Module) {
+pub fn drop_unused(device: &mut Module, _: &mut Context) {
     let mut all = std::mem::take(device);
     device.functions.extend(all.functions.extract_if(.., |_, it| it.attributes.kernel));
     copy_used(device, &all, 0);

@@ -5,9 +5,11 @@ use super::environment_symbol;
 use ferrotran_abi::mangling::source_name;
 
 use super::services::LOG_SYMBOL;
+use crate::Context;
+use crate::lowering::offload::kernel::{Header, KernelHeader};
 use ferrotran_abi::environment::{NAME_BYTES, SIDES};
 use ferrotran_ir::{
-    Address, Build, Function, Global, Linkage, Low, Module, OpKind, Rewrite, Run, Symbol, Type,
+    Address, Build, CallKind, Function, Global, Linkage, Low, Module, Rewrite, Run, Symbol, Type,
     rewrite,
 };
 use indexmap::{IndexMap, IndexSet};
@@ -27,8 +29,8 @@ pub fn copies_global(linkage: Linkage) -> Global {
     Global { linkage, size: 8 * SIDES as u64, align: 8, ..Global::default() }
 }
 
-/// Gives each kernel's `Environment`.
-pub fn pass_by_table(device: &mut Module) -> Vec<(Symbol, Global)> {
+/// Also records each kernel's `Environment`.
+pub fn run(device: &mut Module, context: &mut Context) {
     let variables: IndexMap<Symbol, Global> =
         device.globals.extract_if(.., |_, global| !global.read_only).collect();
     let reached: IndexMap<Symbol, Vec<usize>> = device
@@ -36,17 +38,16 @@ pub fn pass_by_table(device: &mut Module) -> Vec<(Symbol, Global)> {
         .keys()
         .map(|function| (function.clone(), slots_reached(device, &variables, function)))
         .collect();
-    let mut environments = Vec::new();
     for (symbol, function) in &mut device.functions {
         if function.attributes.kernel {
-            environments
-                .push((environment_symbol(symbol), environment(&variables, &reached[symbol])));
+            let record = environment(&variables, &reached[symbol]);
+            context.kernel_records.insert(environment_symbol(symbol), record);
         }
         if !reached[symbol].is_empty() {
             use_table(function, &variables, &reached);
         }
     }
-    environments
+    super::spread::make_writable(device);
 }
 
 fn slots_reached(
@@ -96,7 +97,7 @@ fn use_table(
     reached: &IndexMap<Symbol, Vec<usize>>,
 ) {
     let table = if function.attributes.kernel {
-        function.parameters(function.body)[1]
+        Header::of(function).table
     } else {
         function.attributes.static_chain = false;
         function.add_parameter(function.entry(function.body), Type::Ptr)
@@ -110,12 +111,10 @@ fn use_table(
                 *value = b.load_at(table, 8 * slot as u64, Type::Ptr);
             }
         }
-        if let OpKind::Low(Low::Call(call)) = &mut data.kind
-            && let Some(callee) = b.function.as_symbol(data.operands[0])
-            && reached.get(callee).is_some_and(|slots| !slots.is_empty())
-        {
-            *call = Default::default();
-            data.operands.push(table);
+        let callee = b.function.callee(&data);
+        if callee.and_then(|callee| reached.get(callee)).is_some_and(|slots| !slots.is_empty()) {
+            data.kind = Low::Call(CallKind::default()).into();
+            data.pass_also([table]);
         }
         b.function[op] = data;
         Rewrite::Keep

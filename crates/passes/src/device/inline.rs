@@ -1,6 +1,7 @@
 //! Inlining, callees first. What is large or recursive stays a real call.
 
-use crate::flatten::hoist_allocas;
+use crate::Context;
+use crate::lowering::flatten::hoist_allocas;
 use ferrotran_ir::{Build, Copier, Function, Low, Module, OpKind, Rewrite, Symbol, rewrite};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,15 +13,15 @@ const MAX_OPS: usize = 300;
 const MAX_OPS_OF_MATHS_COPIES: usize = 2000;
 const MAX_OPS_OF_TINY: usize = 24;
 
-/// `simplify` sees each function once its callees are in it, and before its callers do.
-pub fn run(device: &mut Module, simplify: impl Fn(&mut Function)) {
+/// Each function's stack storage is promoted once its callees are in it, and before it is inlined.
+pub fn run(device: &mut Module, _: &mut Context) {
     let mut calls: FxHashMap<Symbol, usize> = FxHashMap::default();
     for (symbol, _) in device.functions.values().flat_map(Function::symbols) {
         *calls.entry(symbol.clone()).or_default() += 1;
     }
     let mut inliner = Inliner { calls, seen: FxHashSet::default(), chosen: FxHashSet::default() };
     for symbol in device.functions.keys().cloned().collect::<Vec<_>>() {
-        inliner.visit(device, &symbol, &simplify);
+        inliner.visit(device, &symbol);
     }
 }
 
@@ -32,13 +33,13 @@ struct Inliner {
 }
 
 impl Inliner {
-    fn visit(&mut self, device: &mut Module, symbol: &Symbol, simplify: &impl Fn(&mut Function)) {
+    fn visit(&mut self, device: &mut Module, symbol: &Symbol) {
         if !device.functions.contains_key(symbol) || !self.seen.insert(symbol.clone()) {
             return;
         }
         let used = device.functions[symbol].symbols().into_iter().map(|(it, _)| it.clone());
         for callee in used.collect::<Vec<_>>() {
-            self.visit(device, &callee, simplify);
+            self.visit(device, &callee);
         }
         let mut function = std::mem::take(&mut device.functions[symbol]);
         rewrite(&mut function, |b, op| {
@@ -47,13 +48,13 @@ impl Inliner {
                 Some(callee) => {
                     let callee = &device.functions[callee];
                     let mut copier = Copier::from_function(callee);
-                    Rewrite::Replace(copier.inline(b.builder(), callee.body, &data.operands[1..]))
+                    Rewrite::Replace(copier.inline(b.builder(), callee.body, data.arguments()))
                 }
                 None => Rewrite::Keep,
             }
         });
         hoist_allocas(&mut function);
-        simplify(&mut function);
+        super::promote::run(&mut function);
         let is_recursive = function.symbols().iter().any(|(used, _)| *used == symbol);
         let ops = function.walk(function.body).len();
         let calls = self.calls.get(symbol).copied().unwrap_or(0);

@@ -4,8 +4,8 @@ use super::gather::import;
 use crate::Context;
 use crate::clean::{count_uses, remove_dead_ops};
 use ferrotran_ir::{
-    Binary, Build, Builder, Float, Function, Low, Math, Module, OpData, OpKind, Rewrite, Symbol,
-    Type, Unary, Value, rewrite,
+    Binary, Build, Builder, Float, Function, Low, Math, Module, OpData, OpKind, OpView, Rewrite,
+    Symbol, Type, Unary, Value, rewrite,
 };
 use rustc_hash::FxHashSet;
 
@@ -38,7 +38,7 @@ pub fn should_share_functions(device: &Module) -> bool {
 fn library_function(function: &Function, op: &OpData) -> Option<String> {
     use Math::*;
     let OpKind::Low(Low::Math(math)) = op.kind else { return None };
-    let (prefix, format) = match (function[op.results[0]].ty, math) {
+    let (prefix, format) = match (function[op.result()].ty, math) {
         (Type::Float(_), Sqrt | Fma | CopySign | Floor | Ceil | Trunc | Round) => return None,
         (Type::Float(format), _) => ("", format),
         (Type::Complex(format), _) => ("c", format),
@@ -55,7 +55,8 @@ pub fn needs_library(device: &Module) -> bool {
     })
 }
 
-pub fn link(device: &mut Module, library: &Module, context: &mut Context) {
+pub fn link(device: &mut Module, context: &mut Context) {
+    let library = &std::mem::take(&mut context.device_library);
     let mut done = 0;
     // The library's functions use one another.
     while done < device.functions.len() {
@@ -75,25 +76,32 @@ fn call_library(function: &mut Function, library: &Module, context: &mut Context
             context.error(data.location, format!("device code cannot compute `{}`", data.kind));
             return Rewrite::Keep;
         }
-        Rewrite::with(b.call_for(name, &data.operands, b.ty(data.results[0])))
+        Rewrite::with(b.call_for(name, &Vec::from_iter(data.operands()), b.ty(data.result())))
     });
 }
 
 /// Runs while variables are still in memory, so that it fuses only within an expression.
-pub fn fuse(function: &mut Function) {
+pub fn fuse(device: &mut Module, context: &mut Context) {
+    if context.level() > 0 && !context.options.forbids_fusing {
+        device.functions.values_mut().for_each(fuse_in);
+    }
+}
+
+fn fuse_in(function: &mut Function) {
     let uses = count_uses(function);
-    let factors = |b: &Builder, value: Value| {
-        let product = b.function.producer(value).filter(|_| uses.get(&value) == Some(&1))?;
-        (product.kind == Low::Binary(Binary::Mul).into())
-            .then(|| (product.operands[0], product.operands[1]))
+    let factors = |b: &Builder, value: Value| match b.function.source(value) {
+        OpView::Binary { operation: Binary::Mul, left, right } if uses.get(&value) == Some(&1) => {
+            Some((left, right))
+        }
+        _ => None,
     };
     rewrite(function, |b, op| {
-        let (OpKind::Low(Low::Binary(sum @ (Binary::Add | Binary::Sub))), &[left, right]) =
-            (&b.function[op].kind, &b.function[op].operands[..])
+        let OpView::Binary { operation: operation @ (Binary::Add | Binary::Sub), left, right } =
+            b.function[op].view()
         else {
             return Rewrite::Keep;
         };
-        let subtracts = *sum == Binary::Sub;
+        let subtracts = operation == Binary::Sub;
         let signed = |b: &mut Builder, it| if subtracts { b.unary(Unary::Negate, it) } else { it };
         let operands = match (factors(b, left), factors(b, right)) {
             _ if !b.ty(left).is_float() => return Rewrite::Keep,

@@ -3,21 +3,22 @@
 //! [`extract`] runs on each file. [`complete`] runs once every procedure that the kernels call
 //! is at hand, which may be only when the program is linked.
 
-mod by_value;
-mod capability;
+pub(crate) mod by_value;
+pub(crate) mod capability;
 pub mod carried;
-mod constants;
+pub(crate) mod constants;
 mod fields;
-mod gather;
-mod globals;
-mod inline;
-mod maths;
+pub(crate) mod gather;
+pub(crate) mod globals;
+pub(crate) mod inline;
+pub(crate) mod maths;
 mod promote;
 pub(crate) mod queries;
-mod services;
-mod spread;
+pub(crate) mod services;
+pub(crate) mod spread;
 
-use crate::{Context, Error, Options, Remarks, flatten, invariants, unroll, verified};
+use crate::pipeline::{DEVICE, DEVICE_OF_FILE, DEVICE_OPTIMISING, run_each};
+use crate::{Context, Error, Options, Remarks};
 use ferrotran_abi::launch::{ALIGNMENT, Aligned, Code, Geometry, MachineCode};
 use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_ir::{Attributes, Build, Builder, Function, Global, Linkage, Module, Run, Symbol};
@@ -60,12 +61,9 @@ pub(crate) fn finish_name(kernel: &str) -> String {
 }
 
 /// Takes the kernels out of a module, with copies of its device routines and of all they use.
-pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Option<Module> {
-    let mut device = gather::device_code(host)?;
-    device.functions.values_mut().for_each(queries::answer_on_device);
-    services::provide(&mut device, context);
-    capability::check(&device, context);
-    Some(device)
+pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Result<Option<Module>, Error> {
+    let Some(mut device) = gather::device_code(host) else { return Ok(None) };
+    run_each(DEVICE_OF_FILE, &mut device, context).map(|()| Some(device))
 }
 
 pub fn has_kernels(device: &Module) -> bool {
@@ -82,59 +80,26 @@ pub struct Complete {
 
 /// What [`complete`] would remark, if the callees that are not at hand had no loops to share.
 pub fn provisional_remarks(mut device: Module, options: &Options) -> Remarks {
-    let mut context = Context::new(options);
-    gather::keep_kernels(&mut device);
-    capability::check_arguments(&device, &mut context);
-    if context.errors.is_empty() {
-        spread::run(&mut device, &mut context);
-    }
-    context.into_remarks()
+    let mut context = Context::new(&Options { print_after: None, ..options.clone() });
+    let through_spread = DEVICE.split_inclusive(|&(name, _)| name == "spread").next();
+    // An error is reported when the code is complete.
+    run_each(through_spread.unwrap_or_default(), &mut device, &mut context).ok();
+    context.remarks
 }
 
-/// `maths` defines the mathematical functions; `fuse` allows fused multiply-add.
-pub fn complete(
-    mut device: Module,
-    maths: &Module,
-    fuse: bool,
-    options: &Options,
-) -> Result<Complete, Vec<Error>> {
+/// `maths` defines the mathematical functions.
+pub fn complete(mut device: Module, maths: Module, options: &Options) -> Result<Complete, Error> {
     let mut context = Context::new(options);
-    gather::keep_kernels(&mut device);
-    capability::check_arguments(&device, &mut context);
-    context.finish()?;
-    invariants::run(&mut device, &mut context);
-    let geometries = spread::run(&mut device, &mut context);
-    verified(&device, "spread", options)?;
-    services::provide(&mut device, &mut context);
-    gather::keep_kernels(&mut device);
-    unroll::run(&mut device, &mut context);
-    flatten::run(&mut device, &mut context);
-    if fuse && options.level > 0 {
-        device.functions.values_mut().for_each(maths::fuse);
-    }
-    maths::link(&mut device, maths, &mut context);
-    capability::check_callees(&device, &mut context);
-    let mut globals: IndexMap<Symbol, Global> =
-        globals::pass_by_table(&mut device).into_iter().collect();
-    spread::make_writable(&mut device);
-    for (kernel, geometry) in geometries {
-        globals.insert(aligned_symbol(&kernel), aligned_record("", &[]));
-        globals.insert(geometry_symbol(&kernel), geometry_record(&geometry));
-    }
-    context.finish()?;
-    verified(&device, "device", options)?;
-    Ok(Complete { device, globals, remarks: context.into_remarks(), head: Code::default() })
+    context.device_library = maths;
+    run_each(DEVICE, &mut device, &mut context)?;
+    let Context { kernel_records: globals, remarks, .. } = context;
+    Ok(Complete { device, globals, remarks, head: Code::default() })
 }
 
-/// What the PTX assembler cannot do for itself.
-pub fn optimise(device: &mut Module, options: &Options) -> Result<(), Vec<Error>> {
-    if options.level > 0 {
-        inline::run(device, promote::run);
-        device.functions.values_mut().for_each(|it| constants::fold(it, &device.globals));
-        gather::keep_kernels(device);
-        by_value::run(device);
-    }
-    verified(device, "device-optimise", options)
+/// For our own PTX back end.
+pub fn optimise(device: &mut Module, options: &Options) -> Result<(), Error> {
+    let passes = if options.level > 0 { DEVICE_OPTIMISING } else { &[] };
+    run_each(passes, device, &mut Context::new(options))
 }
 
 fn aligned_record(name: &str, masks: &[u8]) -> Global {

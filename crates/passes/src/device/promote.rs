@@ -2,8 +2,10 @@
 
 use super::fields::{self, Place, on_stack};
 use crate::clean::clean;
-use crate::share;
-use ferrotran_ir::{Build, Builder, Dominators, Function, OpData, Rewrite, Type, Value, rewrite};
+use crate::reuse;
+use ferrotran_ir::{
+    Build, Builder, Dominators, Function, OpData, OpView, Rewrite, Type, Value, rewrite,
+};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +13,7 @@ pub fn run(function: &mut Function) {
     // Promoting a pointer can bring to light the accesses made through it.
     loop {
         clean(function);
-        share::run(function);
+        reuse::run(function);
         fields::split_accesses(function);
         let fields = promotable(function);
         if fields.is_empty() {
@@ -92,7 +94,9 @@ fn promote(function: &mut Function, fields: &IndexMap<Place, Type>) {
             let value = current(b, &values, field);
             return Rewrite::with(b.bitcast(value, b.ty(result)));
         }
-        let stored = b.function[op].operands[1];
+        let OpView::Store { value: stored, .. } = b.function[op].view() else {
+            return Rewrite::Keep;
+        };
         values[position].insert(field, b.bitcast(stored, fields[field]));
         Rewrite::remove()
     });

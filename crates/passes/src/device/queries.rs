@@ -1,8 +1,11 @@
 //! The routines of OpenMP and OpenACC that tell code whether it runs on a device.
 
 use super::routine_name;
+use crate::Context;
 use ferrotran_abi::offload::device_type;
-use ferrotran_ir::{Build, Builder, Function, OpData, Predicate, Rewrite, Type, Value, rewrite};
+use ferrotran_ir::{
+    Build, Builder, Function, Module, OpData, Predicate, Rewrite, Type, Value, rewrite,
+};
 
 const IS_INITIAL: &str = "omp_is_initial_device";
 const IS_OF_TYPE: &str = "acc_on_device";
@@ -16,7 +19,7 @@ pub fn answer_where(b: &mut Builder, query: &str, call: &OpData, is_on_device: V
     if routine_name(query) == IS_INITIAL {
         return b.not(is_on_device);
     }
-    let mut asked = call.operands[1];
+    let &[mut asked] = call.arguments() else { return b.bool(false) };
     if b.ty(asked) == Type::Ptr {
         asked = b.load(asked, Type::I32);
     }
@@ -26,7 +29,11 @@ pub fn answer_where(b: &mut Builder, query: &str, call: &OpData, is_on_device: V
     b.select(is_on_device, device, host)
 }
 
-pub(super) fn answer_on_device(function: &mut Function) {
+pub fn run(device: &mut Module, _: &mut Context) {
+    device.functions.values_mut().for_each(answer_on_device);
+}
+
+fn answer_on_device(function: &mut Function) {
     rewrite(function, |b, op| {
         let call = b.function[op].clone();
         let query = b.function.callee(&call).filter(|callee| asks_where(callee)).cloned();

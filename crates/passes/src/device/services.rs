@@ -26,11 +26,10 @@ pub fn provide(device: &mut Module, context: &mut Context) {
                 return Rewrite::Keep;
             };
             logs |= !matches!(routine, Routine::MoveBytes | Routine::Matmul);
-            let statement =
-                replace(b, module, routine, &data.operands[1..]).unwrap_or_else(|what| {
-                    context.error(data.location, format!("device code cannot {what}"));
-                    None
-                });
+            let statement = replace(b, module, routine, data.arguments()).unwrap_or_else(|what| {
+                context.error(data.location, format!("device code cannot {what}"));
+                None
+            });
             let result = |&result| statement.unwrap_or_else(|| b.int(b.ty(result), 0));
             Rewrite::Replace(data.results.iter().map(result).collect())
         });
@@ -48,7 +47,7 @@ fn replace(
     b: &mut Builder,
     module: &mut Module,
     routine: Routine,
-    x: &[Value],
+    arguments: &[Value],
 ) -> Result<Option<Value>, &'static str> {
     let zero = b.i64(0);
     let mut begin = |b: &mut Builder, statement: Value| {
@@ -56,58 +55,70 @@ fn replace(
         let (text, null) = (place(b, module), b.null());
         append(b, Event::Begin, null, statement, Data(text, bytes))
     };
-    let mut end = |b: &mut Builder, event, code, payload| {
+    let mut end = |b: &mut Builder, event, code, payload, details: &[Value]| {
         let is_first = claim_stop(b);
         b.when(is_first, |b| {
             let statement = begin(b, zero);
-            if event == Event::CheckFailed {
-                for (&detail, position) in x[3..].iter().zip(0..) {
-                    let position = b.i64(position);
-                    append(b, Event::Detail, statement, position, Number(detail));
-                }
+            for (&detail, position) in details.iter().zip(0..) {
+                let position = b.i64(position);
+                append(b, Event::Detail, statement, position, Number(detail));
             }
             append(b, event, statement, code, payload);
         });
         b.op(Gpu::Exit, &[], &[]);
     };
-    let stop = |b: &mut Builder| {
-        let quiet = b.times(x[1], 2);
-        b.or(x[0], quiet)
-    };
-    match routine {
-        Routine::IoBegin => {
-            let is = |statement: Statement| b.known(x[0]) == Some(statement as i128);
+    match (routine, arguments) {
+        (Routine::IoBegin, &[statement, _, handled]) => {
+            let is = |wanted: Statement| b.known(statement) == Some(wanted as i128);
             if !is(Statement::Write) && !is(Statement::Flush) {
                 return Err("do input or output other than PRINT, WRITE and FLUSH");
-            } else if b.known(x[2]) != Some(0) {
+            } else if b.known(handled) != Some(0) {
                 return Err("use IOSTAT= or ERR=");
             }
-            return Ok(Some(begin(b, x[0])));
+            return Ok(Some(begin(b, statement)));
         }
-        Routine::IoSetInteger => _ = append(b, Event::Integer, x[0], x[1], Number(x[2])),
-        Routine::IoSetString => _ = append(b, Event::Text, x[0], x[1], Data(x[2], x[3])),
-        Routine::IoStart => _ = append(b, Event::Start, x[0], zero, Number(zero)),
-        Routine::IoScalar => _ = append(b, Event::Item, x[0], x[2], Data(x[1], x[3])),
-        Routine::IoArray => b.call(APPEND_ARRAY, x),
-        Routine::IoEnd => _ = append(b, Event::End, x[0], zero, Number(zero)),
-        Routine::Stop | Routine::StopInteger | Routine::StopString => {
-            let how = stop(b);
-            match routine {
-                Routine::Stop => end(b, Event::Stop, how, Number(zero)),
-                Routine::StopInteger => end(b, Event::StopInteger, how, Number(x[2])),
-                _ => end(b, Event::StopText, how, Data(x[2], x[3])),
+        (Routine::IoSetInteger, &[statement, specifier, value]) => {
+            append(b, Event::Integer, statement, specifier, Number(value));
+        }
+        (Routine::IoSetString, &[statement, specifier, text, bytes]) => {
+            append(b, Event::Text, statement, specifier, Data(text, bytes));
+        }
+        (Routine::IoStart, &[statement]) => {
+            _ = append(b, Event::Start, statement, zero, Number(zero))
+        }
+        (Routine::IoScalar, &[statement, address, type_code, bytes]) => {
+            append(b, Event::Item, statement, type_code, Data(address, bytes));
+        }
+        (Routine::IoArray, _) => b.call(APPEND_ARRAY, arguments),
+        (Routine::IoEnd, &[statement]) => _ = append(b, Event::End, statement, zero, Number(zero)),
+        (
+            Routine::Stop | Routine::StopInteger | Routine::StopString,
+            &[is_error, is_quiet, ref code @ ..],
+        ) => {
+            let quiet = b.times(is_quiet, 2);
+            let how = b.or(is_error, quiet);
+            match *code {
+                [number] => end(b, Event::StopInteger, how, Number(number), &[]),
+                [text, bytes] => end(b, Event::StopText, how, Data(text, bytes), &[]),
+                _ => end(b, Event::Stop, how, Number(zero), &[]),
             }
         }
-        Routine::Fatal => end(b, Event::Error, zero, Data(x[1], x[2])),
-        Routine::CheckFailed => end(b, Event::CheckFailed, zero, Data(x[1], x[2])),
-        Routine::AllocationFailed => end(b, Event::HeapExhausted, zero, Number(x[1])),
+        (Routine::Fatal, &[_, text, bytes]) => end(b, Event::Error, zero, Data(text, bytes), &[]),
+        (Routine::CheckFailed, &[_, text, bytes, ref details @ ..]) => {
+            end(b, Event::CheckFailed, zero, Data(text, bytes), details)
+        }
+        (Routine::AllocationFailed, &[_, bytes, ..]) => {
+            end(b, Event::HeapExhausted, zero, Number(bytes), &[])
+        }
         // Its result of 0 leaves the product to the loops that follow the call.
-        Routine::Matmul => {}
-        Routine::MoveBytes => b.move_bytes(x[0], x[1], x[2]),
-        Routine::IoSetVariable => return Err("write to a variable with an I/O statement"),
-        Routine::IoNamelistObject => return Err("write a namelist"),
-        Routine::IoDefined => return Err("use a derived-type I/O procedure"),
-        Routine::ClosureNew | Routine::ClosureFree => return Err("pass an internal procedure"),
+        (Routine::Matmul, _) => {}
+        (Routine::MoveBytes, &[to, from, bytes]) => b.move_bytes(to, from, bytes),
+        (Routine::IoSetVariable, _) => return Err("write to a variable with an I/O statement"),
+        (Routine::IoNamelistObject, _) => return Err("write a namelist"),
+        (Routine::IoDefined, _) => return Err("use a derived-type I/O procedure"),
+        (Routine::ClosureNew | Routine::ClosureFree, _) => {
+            return Err("pass an internal procedure");
+        }
         _ => return Err("execute this statement"),
     }
     Ok(None)
@@ -187,17 +198,18 @@ fn append_function() -> Function {
     b.function
 }
 
-/// (statement, descriptor)
+/// Takes a statement and the descriptor of an array, and logs each element.
 fn append_array_function() -> Function {
-    let (mut b, x) = start_function(&[Type::Ptr, Type::Ptr], &[]);
-    let base = b.load_at(x[1], descriptor::BASE_OFFSET, Type::Ptr);
-    let size = b.load_at(x[1], descriptor::ELEM_LEN_OFFSET, Type::I64);
-    let code = b.load_at(x[1], descriptor::TYPE_OFFSET, Type::I16);
-    let rank = b.load_at(x[1], descriptor::RANK_OFFSET, Type::I8);
+    let (mut b, parameters) = start_function(&[Type::Ptr, Type::Ptr], &[]);
+    let [statement, array] = parameters[..] else { unreachable!("it has these two parameters") };
+    let base = b.load_at(array, descriptor::BASE_OFFSET, Type::Ptr);
+    let size = b.load_at(array, descriptor::ELEM_LEN_OFFSET, Type::I64);
+    let code = b.load_at(array, descriptor::TYPE_OFFSET, Type::I16);
+    let rank = b.load_at(array, descriptor::RANK_OFFSET, Type::I8);
     let (rank, one) = (b.convert(rank, Type::I64), b.i64(1));
     let field = |b: &mut Builder, axis: Value, offset: u64| {
         let stride = b.bytes(descriptor::DIM_SIZE);
-        let moved = b.index(x[1], axis, stride);
+        let moved = b.index(array, axis, stride);
         b.load_at(moved, offset, Type::I64)
     };
     let count = b.over_elements(Loop::default(), &[rank], &[one], |b, axis, count| {
@@ -214,7 +226,7 @@ fn append_array_function() -> Function {
                 b.binary(Binary::UnsignedDiv, state[1], extent),
             ]
         });
-        append(b, Event::Item, x[0], code, Data(found[0], size));
+        append(b, Event::Item, statement, code, Data(found[0], size));
     });
     b.ret(&[]);
     b.function

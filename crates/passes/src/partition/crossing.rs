@@ -62,7 +62,7 @@ pub fn pass_through_memory(b: &mut Builder, owners: &Owners) {
 fn is_worth_repeating(function: &Function, op: &OpData) -> bool {
     // Arithmetic on reals stays where it is, as flags and rounding modes depend on the place.
     let is_on_integers =
-        op.operands.iter().chain(&op.results).all(|&it| function[it].ty.is_integer());
+        op.operands().chain(op.results.iter().copied()).all(|it| function[it].ty.is_integer());
     match op.kind {
         OpKind::Low(Low::Offset | Low::Index(_)) => true,
         OpKind::Low(Low::Convert) => is_on_integers,
@@ -85,13 +85,11 @@ impl Crossings {
         }
         let local = match b.function.producer(value) {
             Some(op) if depth > 0 && is_worth_repeating(&b.function, op) => {
-                let OpData { kind, operands, .. } = op.clone();
-                let operands: Vec<Value> = operands
-                    .iter()
-                    .map(|&operand| self.reach(b, operand, piece, depth - 1))
-                    .collect();
-                let repeated = b.op(kind, &operands, &[b.ty(value)]);
-                b.function[repeated].results[0]
+                let op = op.clone();
+                let operands: Vec<Value> =
+                    op.operands().map(|operand| self.reach(b, operand, piece, depth - 1)).collect();
+                let repeated = b.op(op.kind, &operands, &[b.ty(value)]);
+                b.function[repeated].result()
             }
             // It becomes an argument.
             _ if definer.is_none() => value,
@@ -111,13 +109,13 @@ impl Crossings {
         let ty = b.ty(value);
         let stored = if ty == Type::I1 { Type::I8 } else { ty };
         let slot = *self.slots.entry(value).or_insert_with(|| {
-            let slot = Slot { size: stored.size(), align: stored.align(), shared: false, local: 0 };
+            let slot = Slot { size: stored.size(), align: stored.align(), ..Slot::default() };
             let function = &mut b.function;
             let op =
                 function.add_op(Low::Alloca(slot).into(), &[], &[Type::Ptr], function.location);
             let entry = function.entry(function.body);
             function[entry].ops.push(op);
-            function[op].results[0]
+            function[op].result()
         });
         let loaded = b.load(slot, stored);
         if ty == Type::I1 { b.is_nonzero(loaded) } else { loaded }

@@ -11,10 +11,9 @@ mod switches;
 mod unread;
 mod variables;
 
+use crate::Context;
 use crate::clean::remove_dead_ops;
-use ferrotran_ir::{
-    Block, Build, Builder, Function, Low, Module, OpData, OpKind, Symbol, Target, Value,
-};
+use ferrotran_ir::{Block, Build, Builder, Function, Low, Module, OpData, OpKind, Symbol, Value};
 use layout::Layout;
 use rustc_hash::FxHashMap;
 use variables::{Borrowed, Variables};
@@ -47,10 +46,10 @@ struct Exit {
 /// The number of the piece that has each block. Other blocks stay in the original function.
 type Owners = FxHashMap<Block, usize>;
 
-pub fn run(module: &mut Module) {
+pub fn run(module: &mut Module, context: &mut Context) {
     let huge = module.functions.iter().filter(|(_, function)| is_huge(function));
     let huge: Vec<Symbol> = huge.map(|(symbol, _)| symbol.clone()).collect();
-    if huge.is_empty() {
+    if huge.is_empty() || context.level() == 0 {
         return;
     }
     let borrowed = Borrowed::of(module);
@@ -116,8 +115,7 @@ fn gather_returns(b: &mut Builder) -> Block {
     for op in b.function.walk(b.function.body) {
         let op = &mut b.function[op];
         if op.kind == Low::Return.into() {
-            op.kind = Low::Jump.into();
-            op.targets = vec![Target { block: end, arguments: std::mem::take(&mut op.operands) }];
+            op.turn_into_jump(end);
         }
     }
     let results = b.switch_to(end);

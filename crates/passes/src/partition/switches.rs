@@ -2,7 +2,7 @@
 
 use super::PIECE;
 use super::layout::Layout;
-use ferrotran_ir::{Block, Build, Builder, Low, Op, OpKind, Predicate, Target, Value};
+use ferrotran_ir::{Block, Build, Builder, Low, Op, OpKind, OpView, Predicate, Target, Value};
 use rustc_hash::FxHashMap;
 
 struct Case {
@@ -51,7 +51,7 @@ fn group(layout: &Layout, switch: usize, mut cases: Vec<Case>) -> Vec<Vec<Case>>
 }
 
 fn replace(b: &mut Builder, block: Block, switch: Op, groups: Vec<Vec<Case>>) {
-    let selector = b.function[switch].operands[0];
+    let OpView::Switch { selector, .. } = b.function[switch].view() else { return };
     let default = b.function[switch].targets.last().expect("a switch has a default").clone();
     b.location = b.function[switch].location;
     let mut starts = Vec::new();

@@ -5,7 +5,7 @@
 
 use super::variables::{LARGEST_GATHERED, is_plain};
 use crate::clean::remove_dead_ops;
-use ferrotran_ir::{Function, Low, OpData, OpKind, Value, reverse_postorder};
+use ferrotran_ir::{Function, Low, OpData, OpKind, OpView, Role, Value, reverse_postorder};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -21,13 +21,13 @@ pub fn remove_stores(function: &mut Function) {
     let mut used_otherwise = FxHashSet::default();
     let mut loaded: FxHashMap<Value, FxHashSet<Range<i128>>> = FxHashMap::default();
     for op in function.walk(function.body).into_iter().map(|op| &function[op]) {
-        for (position, address) in op.uses().enumerate() {
+        for (address, role) in op.roles() {
             let Some(field) = fields.get(&address) else { continue };
-            match (&op.kind, position) {
-                (OpKind::Low(Low::Offset), 0) if fields.contains_key(&op.results[0]) => {}
-                (OpKind::Low(Low::Store(access)), 0) if is_plain(access) => {}
-                (OpKind::Low(Low::Load(_)), 0) => {
-                    let bytes = field.bytes_of(function, op.results[0]);
+            match (&op.kind, role) {
+                (OpKind::Low(Low::Offset), Role::Base) if fields.contains_key(&op.result()) => {}
+                (OpKind::Low(Low::Store(access)), Role::Address) if is_plain(access) => {}
+                (OpKind::Low(Low::Load(_)), Role::Address) => {
+                    let bytes = field.bytes_of(function, op.result());
                     loaded.entry(field.slot).or_default().insert(bytes);
                 }
                 _ => _ = used_otherwise.insert(field.slot),
@@ -35,9 +35,9 @@ pub fn remove_stores(function: &mut Function) {
         }
     }
     let is_unread = |op: &OpData| {
-        let OpKind::Low(Low::Store(_)) = op.kind else { return false };
-        fields.get(&op.operands[0]).is_some_and(|field| {
-            let stored = field.bytes_of(function, op.operands[1]);
+        let OpView::Store { address, value, .. } = op.view() else { return false };
+        fields.get(&address).is_some_and(|field| {
+            let stored = field.bytes_of(function, value);
             let mut loads = loaded.get(&field.slot).into_iter().flatten();
             !used_otherwise.contains(&field.slot)
                 && loads.all(|load| load.end <= stored.start || stored.end <= load.start)
@@ -64,17 +64,17 @@ fn fields_of(function: &Function) -> FxHashMap<Value, Field> {
         for op in function[block].ops.iter().map(|&op| &function[op]) {
             let field = match op.kind {
                 OpKind::Low(Low::Alloca(slot)) if slot.size <= LARGEST_GATHERED => {
-                    Field { slot: op.results[0], offset: 0 }
+                    Field { slot: op.result(), offset: 0 }
                 }
                 OpKind::Low(Low::Offset)
-                    if let Some(&base) = fields.get(&op.operands[0])
-                        && let Some(distance) = function.as_constant(op.operands[1]) =>
+                    if let Some((base, distance)) = function.last_offset(op.result())
+                        && let Some(&base) = fields.get(&base) =>
                 {
                     Field { offset: base.offset + distance, ..base }
                 }
                 _ => continue,
             };
-            fields.insert(op.results[0], field);
+            fields.insert(op.result(), field);
         }
     }
     fields

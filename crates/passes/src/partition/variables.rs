@@ -7,8 +7,8 @@
 use super::layout::Layout;
 use super::{Owners, definers};
 use ferrotran_ir::{
-    Access, Definition, Function, Linkage, Low, Module, OpData, OpKind, Ordering, Slot, Symbol,
-    Type, Value, reverse_postorder,
+    Access, Definition, Function, Linkage, Low, Module, OpData, OpKind, OpView, Ordering, Role,
+    Slot, Symbol, Type, Value, reverse_postorder,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,8 +60,8 @@ impl Borrowed {
             let roots = roots(function, parameters.iter().copied());
             let mut escaping = FxHashSet::default();
             for op in function.walk(function.body) {
-                for (position, address) in function[op].uses().enumerate() {
-                    if borrowed.use_by(function, &function[op], position) == Use::Escapes {
+                for (address, role) in function[op].roles() {
+                    if borrowed.use_by(function, &function[op], role) == Use::Escapes {
                         escaping.extend(roots.get(&address).copied());
                     }
                 }
@@ -72,18 +72,19 @@ impl Borrowed {
         borrowed
     }
 
-    fn use_by(&self, function: &Function, op: &OpData, position: usize) -> Use {
-        let OpKind::Low(kind) = &op.kind else { return Use::Escapes };
-        let is_borrowed = |callee: &Symbol| self.0.contains(&(callee.clone(), position - 1));
-        match (kind, position) {
-            (Low::Offset | Low::Index(_), 0) => Use::Derives,
-            (Low::Load(access), 0) if is_plain(access) => Use::Reads,
-            (Low::Store(access), 0) if is_plain(access) => {
-                Use::Writes(Some(function[op.operands[1]].ty.size()))
+    fn use_by(&self, function: &Function, op: &OpData, role: Role) -> Use {
+        let is_borrowed = |callee: &Symbol, number| self.0.contains(&(callee.clone(), number));
+        match (op.view(), role) {
+            (_, Role::Base) => Use::Derives,
+            (OpView::Load { access, .. }, Role::Address) if is_plain(&access) => Use::Reads,
+            (OpView::Store { value, access, .. }, Role::Address) if is_plain(&access) => {
+                Use::Writes(Some(function[value].ty.size()))
             }
-            (Low::Copy(_) | Low::Fill, 0) => Use::Writes(None),
-            (Low::Copy(_), 1) => Use::Reads,
-            (Low::Call(_), 1..) if function.callee(op).is_some_and(is_borrowed) => {
+            (OpView::Copy { .. } | OpView::Fill { .. }, Role::Address) => Use::Writes(None),
+            (_, Role::Source) => Use::Reads,
+            (_, Role::Argument(number))
+                if function.callee(op).is_some_and(|callee| is_borrowed(callee, number)) =>
+            {
                 Use::ReadsAndWrites
             }
             _ => Use::Escapes,
@@ -100,10 +101,8 @@ fn roots(function: &Function, starts: impl Iterator<Item = Value>) -> FxHashMap<
     let mut roots: FxHashMap<Value, Value> = starts.map(|start| (start, start)).collect();
     for block in reverse_postorder(function, function.body) {
         for op in function[block].ops.iter().map(|&op| &function[op]) {
-            if let OpKind::Low(Low::Offset | Low::Index(_)) = op.kind
-                && let Some(&root) = roots.get(&op.operands[0])
-            {
-                roots.insert(op.results[0], root);
+            if let Some(&root) = op.base().and_then(|base| roots.get(&base)) {
+                roots.insert(op.result(), root);
             }
         }
     }
@@ -139,7 +138,7 @@ impl Variables {
                     users_in_loops,
                     home: None,
                 };
-                variables.insert(function[op].results[0], variable);
+                variables.insert(function[op].result(), variable);
             }
         }
         let roots = roots(function, variables.keys().copied());
@@ -150,10 +149,10 @@ impl Variables {
         for (at, node) in layout.nodes.iter().enumerate() {
             let piece = owners.get(&node.block).copied();
             for op in function[node.block].ops.iter().map(|&op| &function[op]) {
-                for (position, address) in op.uses().enumerate() {
+                for (address, role) in op.roles() {
                     let Some(&root) = roots.get(&address) else { continue };
                     let variable = variables.get_mut(&root).expect("each root is a slot");
-                    let usage = borrowed.use_by(function, op, position);
+                    let usage = borrowed.use_by(function, op, role);
                     let is_foreign = address != root && definers.get(&address).copied() != piece;
                     variable.escapes |= usage == Use::Escapes || is_foreign;
                     if matches!(usage, Use::Writes(_) | Use::ReadsAndWrites) {
@@ -183,10 +182,10 @@ impl Variables {
     /// Moves the small slots to one record for those that escape and one for the rest.
     pub fn gather(&mut self, function: &mut Function) {
         for escapes in [false, true] {
-            let mut whole = Slot { size: 1, align: 1, shared: false, local: 0 };
+            let mut whole = Slot { size: 1, align: 1, ..Slot::default() };
             let alloca =
                 function.add_op(Low::Alloca(whole).into(), &[], &[Type::Ptr], function.location);
-            let record = function[alloca].results[0];
+            let record = function[alloca].result();
             for (&address, variable) in &mut self.0 {
                 if variable.escapes == escapes
                     && variable.slot.size <= LARGEST_GATHERED
@@ -197,8 +196,7 @@ impl Variables {
                     whole.align = whole.align.max(variable.slot.align);
                     variable.home = Some((record, offset));
                     let offset = function.constant(Type::I64, offset.into());
-                    function[op].kind = Low::Offset.into();
-                    function[op].operands = [record, offset][..].into();
+                    function[op].turn_into(Low::Offset, &[record, offset]);
                 }
             }
             function[alloca].kind = Low::Alloca(whole).into();

@@ -1,15 +1,15 @@
 //! Atomic operations that the program does not ask for, and those that a GPU cannot do as asked.
 
+use crate::analysis::equality::are_alike;
+use crate::analysis::touches::touches;
 use crate::clean::count_uses;
-use crate::offload::copies::reduced_arrays;
-use crate::offload::kernel::Header;
-use crate::offload::scalars::combiner_of;
-use crate::overlap::alike;
-use crate::touches::{storage, touches};
+use crate::lowering::offload::copies::reduced_arrays;
+use crate::lowering::offload::kernel::{Header, KernelHeader};
+use crate::lowering::offload::scalars::combiner_of;
 use ferrotran_ir::{
     Atomic, AtomicUpdate, Binary, Build, Builder, Combiner, Copier, Copying, Definition, Function,
-    Gpu, Low, Op, OpData, OpKind, Ordering, Predicate, PrivateOp, Rewrite, Type, Unary, Value,
-    rewrite,
+    Gpu, Low, Op, OpData, OpKind, OpView, Ordering, Predicate, PrivateOp, Rewrite, Role, Space,
+    Type, Unary, Value, rewrite,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,9 +39,9 @@ fn atomic_for(combiner: Combiner, ty: Type) -> Option<AtomicUpdate> {
 
 /// The copies of the arrays that a loop reduces, with those that inner loops make of them.
 fn copies_of_arrays(function: &Function, op: Op) -> Vec<PrivateOp> {
-    let mut copies = reduced_arrays(&PrivateOp::all_of(function, function[op].regions[0]));
+    let mut copies = reduced_arrays(&PrivateOp::all_of(function, function[op].body()));
     for inner in function.with_inner(op).into_iter().filter_map(|op| PrivateOp::of(function, op)) {
-        let original = storage(function, inner.original);
+        let original = function.storage(inner.original);
         if copies.iter().any(|outer| outer.copy == original && outer.copying == inner.copying) {
             copies.push(inner);
         }
@@ -62,9 +62,9 @@ fn updates_of(function: &Function, op: Op, copies: &[PrivateOp]) -> Option<FxHas
             let Some(copy) = copies.iter().find(|copy| copy.copy == touch.storage) else {
                 continue;
             };
-            match (&function[user].kind, touch.position, copy.copying) {
+            match (&function[user].kind, touch.role, copy.copying) {
                 (OpKind::Low(Low::Load(_)), ..) => _ = loads.insert(user),
-                (OpKind::Low(Low::Store(_)), 0, Copying::Reduction(combiner)) => {
+                (OpKind::Low(Low::Store(_)), Role::Address, Copying::Reduction(combiner)) => {
                     updates.insert(user, update_by(function, &function[user], combiner, &uses)?);
                 }
                 _ => return None,
@@ -80,15 +80,13 @@ fn update_by(
     combiner: Combiner,
     uses: &FxHashMap<Value, usize>,
 ) -> Option<Update> {
-    let (address, stored) = (store.operands[0], store.operands[1]);
+    let OpView::Store { address, value: stored, .. } = store.view() else { return None };
     let Definition::Result(step) = function[stored].definition else { return None };
-    let &[left, right] = &function[step].operands[..] else { return None };
+    let OpView::Binary { left, right, .. } = function[step].view() else { return None };
     [(left, right), (right, left)].into_iter().find_map(|(old, operand)| {
         let Definition::Result(load) = function[old].definition else { return None };
-        let is_element = matches!(function[load].kind, OpKind::Low(Low::Load(_)))
-            && alike(function, function[load].operands[0], address, MAX_ADDRESS_DEPTH, &|_, _| {
-                true
-            });
+        let OpView::Load { address: source, .. } = function[load].view() else { return None };
+        let is_element = are_alike(function, source, address, MAX_ADDRESS_DEPTH);
         let is_step = combiner_of(function, step, old) == Some(combiner)
             && uses[&old] == 1
             && uses[&stored] == 1;
@@ -134,7 +132,8 @@ pub fn add_atomic_version(kernel: &mut Function, own_loop: Op) -> Option<Op> {
         if negates {
             operand = b.unary(Unary::Negate, operand);
         }
-        let (address, ty) = (b.function[op].operands[0], b.ty(operand));
+        let Some(address) = b.function[op].address() else { return Rewrite::Keep };
+        let ty = b.ty(operand);
         b.op(
             Low::Atomic(Atomic { update, ordering: Ordering::Relaxed }),
             &[address, operand],
@@ -156,16 +155,16 @@ pub fn allow_local_memory(function: &mut Function) {
     }
     rewrite(function, |b, op| {
         let data = b.function[op].clone();
-        if !is_atomic(&data) {
+        let Some(address) = data.address().filter(|_| is_atomic(&data)) else {
             return Rewrite::Keep;
-        }
-        let root = storage(&b.function, data.operands[0]);
+        };
+        let root = b.function.storage(address);
         let is_argument =
             b.function.attributes.kernel && b.function.parameters(b.function.body).contains(&root);
         let is_local = match b.function.producer(root).map(|source| &source.kind) {
             _ if is_argument || b.function.is_floating(root) => return Rewrite::Keep,
-            Some(OpKind::Low(Low::Alloca(slot))) => b.bool(!slot.shared),
-            _ => b.value(Gpu::IsLocal, &data.operands[..1], Type::I1),
+            Some(OpKind::Low(Low::Alloca(slot))) => b.bool(slot.space == Space::Stack),
+            _ => b.value(Gpu::IsLocal, &[address], Type::I1),
         };
         let results = b.choose(is_local, |b, is_local| {
             if is_local {
@@ -179,13 +178,16 @@ pub fn allow_local_memory(function: &mut Function) {
 }
 
 fn plain_update(b: &mut Builder, op: &OpData) -> Vec<Value> {
-    let (address, operand) = (op.operands[0], op.operands[1]);
-    let old = b.load(address, b.ty(operand));
-    let OpKind::Low(Low::Atomic(Atomic { update, .. })) = op.kind else {
-        let is_expected = b.compare(Predicate::Equal, old, operand);
-        b.when(is_expected, |b| b.store(address, op.operands[2]));
+    if let OpView::CompareExchange { address, expected, new, .. } = op.view() {
+        let old = b.load(address, b.ty(expected));
+        let is_expected = b.compare(Predicate::Equal, old, expected);
+        b.when(is_expected, |b| b.store(address, new));
         return vec![old, is_expected];
+    }
+    let OpView::Atomic { address, operand, atomic: Atomic { update, .. } } = op.view() else {
+        unreachable!("`{}` is not atomic", op.kind)
     };
+    let old = b.load(address, b.ty(operand));
     let new = match update {
         AtomicUpdate::Exchange => operand,
         AtomicUpdate::Add => b.add(old, operand),

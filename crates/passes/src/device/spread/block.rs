@@ -2,10 +2,12 @@
 //!
 //! Values are merged in a fixed order, so that every run gives the same bits.
 
-use crate::offload::copies::Results;
-use crate::offload::kernel::{Layout, assemble, pieces};
+use crate::lowering::offload::copies::Results;
+use crate::lowering::offload::kernel::{Layout, assemble, pieces};
 use ferrotran_abi::launch::{ALIGNMENT, GRID_BLOCK_THREADS, WARP};
-use ferrotran_ir::{Binary, Build, Builder, Coordinate, Gpu, Low, Predicate, Slot, Type, Value};
+use ferrotran_ir::{
+    Binary, Build, Builder, Coordinate, Gpu, Low, Predicate, Slot, Space, Type, Value,
+};
 
 pub fn coordinate(b: &mut Builder, which: Coordinate, axis: usize) -> Value {
     let axis = b.i32(axis as i32);
@@ -30,7 +32,11 @@ pub fn lane_of(b: &mut Builder, thread: Value) -> Value {
 }
 
 pub fn shared_memory(b: &mut Builder, size: u64) -> Value {
-    b.value(Low::Alloca(Slot { size, align: ALIGNMENT, shared: true, local: 0 }), &[], Type::Ptr)
+    b.value(
+        Low::Alloca(Slot { size, align: ALIGNMENT, space: Space::Shared, local: 0 }),
+        &[],
+        Type::Ptr,
+    )
 }
 
 /// Leaves every lane with the merged fields of all.

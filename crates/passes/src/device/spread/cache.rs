@@ -3,17 +3,16 @@
 //! A load takes the copy only if its address lies in what was copied, so a directive that names too
 //! little, or more than there is room for, changes no result.
 
-use crate::nest::Nest;
-use crate::offload::collapse::{is_parallel_loop, may_overwrite, slice_for};
-use crate::offload::gangs::calls_user_code;
-use crate::offload::gangs::division_of;
-use crate::offload::liveness::path_to;
-use crate::offload::scalars::is_private_storage;
-use crate::overlap::alike;
-use crate::touches::storage;
+use crate::analysis::equality::are_alike;
+use crate::analysis::nest::Nest;
+use crate::lowering::offload::collapse::{is_parallel_loop, may_overwrite, slice_for};
+use crate::lowering::offload::gangs::calls_user_code;
+use crate::lowering::offload::gangs::division_of;
+use crate::lowering::offload::liveness::path_to;
+use crate::lowering::offload::scalars::is_private_storage;
 use ferrotran_abi::launch::ALIGNMENT;
 use ferrotran_ir::{
-    Binary, Build, Builder, Copier, Division, Effect, Function, Loop, Low, Offload, Op, OpKind,
+    Binary, Build, Builder, Copier, Division, Effect, Function, Loop, Offload, Op, OpKind, OpView,
     Predicate, PrivateOp, Range, Rewrite, Type, Value, rewrite,
 };
 use rustc_hash::FxHashMap;
@@ -35,21 +34,15 @@ pub fn readers(function: &Function, op: Op) -> Result<Vec<Op>, &'static str> {
     let later =
         path.last().map_or(&[][..], |&(block, position)| &function[block].ops[position + 1..]);
     let later: Vec<Op> = later.iter().flat_map(|&op| function.with_inner(op)).collect();
-    let array = storage(function, function[op].operands[0]);
+    let (start, _) = cached_bytes(function, op);
+    let array = function.storage(start);
     let reads_array = |&op: &Op| {
-        let data = &function[op];
-        matches!(data.kind, OpKind::Low(Low::Load(_)))
-            && data.kind.effect() == Effect::Read
-            && alike(
-                function,
-                storage(function, data.operands[0]),
-                array,
-                MAX_EXPRESSION_DEPTH,
-                &|_, _| true,
-            )
+        let OpView::Load { address, .. } = function[op].view() else { return false };
+        function[op].kind.effect() == Effect::Read
+            && are_alike(function, function.storage(address), array, MAX_EXPRESSION_DEPTH)
     };
     let mut loads: Vec<Op> = later.iter().copied().filter(reads_array).collect();
-    let type_of = |load: Op| function[function[load].results[0]].ty;
+    let type_of = |load: Op| function[function[load].result()].ty;
     let Some(element) = loads.first().map(|&load| type_of(load)) else {
         return Err("the statements after it do not read the array themselves");
     };
@@ -68,17 +61,18 @@ pub fn readers(function: &Function, op: Op) -> Result<Vec<Op>, &'static str> {
 /// Carries out a `cache` op that a whole block comes to. Gives the loop that makes the copy.
 pub fn stage(function: &mut Function, op: Op) -> Result<Op, &'static str> {
     let loads = readers(function, op)?;
-    let element = function[function[loads[0]].results[0]].ty;
+    let element = function[function[loads[0]].result()].ty;
     let (mut staged, mut copying) = (None, op);
     rewrite(function, |b, current| {
         let data = b.function[current].clone();
         if current == op {
-            staged = Some(Staged::new(b, data.operands[0], data.operands[1], element));
+            let (start, bytes) = cached_bytes(&b.function, op);
+            staged = Some(Staged::new(b, start, bytes, element));
             copying = b.function[b.block].ops.last().copied().unwrap_or(op);
             return Rewrite::remove();
         }
-        match staged.filter(|_| loads.contains(&current)) {
-            Some(staged) => Rewrite::with(staged.load(b, data.kind, data.operands[0])),
+        match staged.filter(|_| loads.contains(&current)).zip(data.address()) {
+            Some((staged, address)) => Rewrite::with(staged.load(b, data.kind, address)),
             None => Rewrite::Keep,
         }
     });
@@ -154,9 +148,8 @@ pub fn cut_into_strips(function: &mut Function, op: Op) -> Option<Op> {
     let mut varying = function.defined_in(nest.body);
     varying.retain(|value| !nest.indices.contains(value));
     let is_repeatable = |&op: &Op| match function[op].kind {
-        OpKind::Low(Low::Load(_)) => {
-            !is_private_storage(function, function[op].operands[0])
-                && !may_overwrite(function, &top, op)
+        _ if let OpView::Load { address, .. } = function[op].view() => {
+            !is_private_storage(function, address) && !may_overwrite(function, &top, op)
         }
         OpKind::Low(_) => function[op].kind.effect() == Effect::None,
         _ => false,
@@ -166,7 +159,8 @@ pub fn cut_into_strips(function: &mut Function, op: Op) -> Option<Op> {
         .iter()
         .filter(|&&op| is_cache(function, op) && readers(function, op).is_ok())
         .filter_map(|&op| {
-            Some((op, slice_for(function, &function[op].operands, &repeatable, &varying)?))
+            let (start, bytes) = cached_bytes(function, op);
+            Some((op, slice_for(function, &[start, bytes], &repeatable, &varying)?))
         })
         .collect();
     if items.is_empty() {
@@ -210,9 +204,9 @@ fn build_strips(b: &mut Builder, nest: &Nest, items: &[(Op, &[Op])]) {
                 let mut copier = Copier::default();
                 copier.values.extend(nest.indices.iter().copied().zip(with_last(index)));
                 slice.iter().for_each(|&op| copier.op(b, op));
-                let operands = b.function[item].operands.clone();
+                let (start, bytes) = cached_bytes(&b.function, item);
                 let copied = |value: Value| copier.values.get(&value).copied().unwrap_or(value);
-                (copied(operands[0]), copied(operands[1]))
+                (copied(start), copied(bytes))
             });
             let [from, to] = [first, last].map(|address| as_integer(b, address));
             let (ahead, zero) = (b.binary(Binary::WrappingSub, to, from), b.i64(0));
@@ -229,4 +223,12 @@ fn build_strips(b: &mut Builder, nest: &Nest, items: &[(Op, &[Op])]) {
         );
         Vec::new()
     });
+}
+
+/// The address and the number of the bytes that a `cache` op names.
+fn cached_bytes(function: &Function, op: Op) -> (Value, Value) {
+    let OpView::Cache { address, bytes } = function[op].view() else {
+        unreachable!("`{}` caches nothing", function[op].kind)
+    };
+    (address, bytes)
 }

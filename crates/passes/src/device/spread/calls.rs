@@ -2,13 +2,13 @@
 
 use super::scratch::needs_scratch;
 use super::team::{asks_for_team, is_query};
+use crate::analysis::nest::Nest;
 use crate::device::inline::forget_classes;
-use crate::nest::Nest;
-use crate::offload::collapse::{attributes_mut, is_parallel_loop};
-use crate::offload::gangs::{Survey, is_gang_loop, top_ops};
+use crate::lowering::offload::collapse::{attributes_mut, is_parallel_loop};
+use crate::lowering::offload::gangs::{Survey, is_gang_loop, top_ops};
 use ferrotran_ir::{
-    Array, Copier, Function, Gpu, Module, Op, OpKind, OpenMp, PrivateOp, Rewrite, Schedule, Symbol,
-    rewrite,
+    Copier, Function, Gpu, Memory, Module, Op, OpKind, OpView, OpenMp, PrivateOp, Rewrite,
+    Schedule, Symbol, rewrite,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -117,7 +117,7 @@ pub fn is_distribute(function: &Function, op: Op) -> bool {
 }
 
 fn has_automatic_storage(function: &Function, op: Op) -> bool {
-    function[op].kind == Array::Temporary.into()
+    function[op].kind == Memory::TEMPORARY.into()
         || PrivateOp::of(function, op).is_some_and(|private| !private.is_scalar)
 }
 
@@ -153,7 +153,7 @@ impl Summary {
             }),
             allocates: property(|function, op| {
                 function[op].kind == OpenMp::Allocate.into()
-                    || calls(function, op, |callee| callee == "malloc")
+                    || matches!(function[op].view(), OpView::Allocate { .. })
             }),
             recurses: Property {
                 is_own: |_, _| false,
@@ -224,7 +224,7 @@ pub fn inline_cooperating(kernel: &mut Function, device: &Module, summary: &Summ
                 return Rewrite::Keep;
             };
             let (callee, arguments) =
-                (prepared(&device.functions[symbol]), b.function[op].operands[1..].to_vec());
+                (prepared(&device.functions[symbol]), b.function[op].arguments().to_vec());
             Rewrite::Replace(Copier::from_function(&callee).inline(b, callee.body, &arguments))
         });
     }
@@ -238,7 +238,7 @@ fn prepared(callee: &Function) -> Function {
         for op in Survey::new(
             &callee,
             &top_ops(&callee, callee.body),
-            &crate::offload::gangs::deserves_threads,
+            &crate::lowering::offload::gangs::deserves_threads,
         )
         .loops
         {

@@ -5,13 +5,13 @@
 //! to loads and stores becomes a column: its elements are a row apart, and a row holds one cell for
 //! each lane.
 
-use crate::offload::callees::Callees;
-use crate::offload::collapse::may_overwrite;
-use crate::offload::gangs::calls_user_code;
-use crate::overlap::alike;
+use crate::analysis::equality::are_alike;
+use crate::lowering::offload::callees::Callees;
+use crate::lowering::offload::collapse::may_overwrite;
+use crate::lowering::offload::gangs::calls_user_code;
 use ferrotran_abi::launch::WARP;
 use ferrotran_ir::{
-    Array, Binary, Build, Builder, Definition, Effect, Function, Low, Op, OpKind, Ordering,
+    Binary, Build, Builder, Definition, Effect, Function, Low, Op, OpKind, OpView, Ordering,
     Rewrite, Type, Value, rewrite,
 };
 use rustc_hash::FxHashMap;
@@ -48,22 +48,20 @@ fn follow(function: &Function, temporary: Op, users: &FxHashMap<Value, Vec<Op>>)
     while let Some(address) = pending.pop() {
         for &op in users.get(&address).into_iter().flatten() {
             let data = &function[op];
-            let moved = match (&data.kind, &data.operands[..]) {
-                (OpKind::Low(Low::Index(_) | Low::Offset), _) => {
+            let moved = match data.view() {
+                OpView::Index { .. } | OpView::Offset { .. } => {
                     steps.push(op);
-                    pending.push(data.results[0]);
+                    pending.push(data.result());
                     continue;
                 }
-                (OpKind::Low(Low::Select), &[_, _, other]) if is_null(other) => {
-                    pending.push(data.results[0]);
+                OpView::Select { if_false, .. } if is_null(if_false) => {
+                    pending.push(data.result());
                     continue;
                 }
-                (OpKind::Low(Low::Compare(_)), &[_, other]) if is_null(other) => continue,
-                (OpKind::Array(Array::Release), _) => continue,
-                (OpKind::Low(Low::Load(access)), _) if access.ordering == Ordering::Plain => {
-                    data.results[0]
-                }
-                (OpKind::Low(Low::Store(access)), &[_, value])
+                OpView::Compare { right, .. } if is_null(right) => continue,
+                OpView::Release { .. } => continue,
+                OpView::Load { access, .. } if access.ordering == Ordering::Plain => data.result(),
+                OpView::Store { value, access, .. }
                     if access.ordering == Ordering::Plain && value != address =>
                 {
                     value
@@ -80,7 +78,7 @@ fn follow(function: &Function, temporary: Op, users: &FxHashMap<Value, Vec<Op>>)
     }
     let element_bytes = size.filter(|size| [4, CELL_BYTES].contains(size))?;
     let is_whole_elements = |&step: &Op| {
-        let bytes = function[step].operands.last().copied();
+        let bytes = function[step].bytes();
         bytes.is_some_and(|bytes| {
             Product::of(function, bytes).constant % i128::from(element_bytes) == 0
         })
@@ -105,9 +103,9 @@ impl Product {
         if let Some(constant) = function.as_constant(value) {
             return Product { constant, factors: Vec::new() };
         }
-        match function.producer(value) {
-            Some(op) if op.kind == Low::Binary(Binary::Mul).into() => {
-                let [left, right] = [0, 1].map(|side| Product::of(function, op.operands[side]));
+        match function.source(value) {
+            OpView::Binary { operation: Binary::Mul, left, right } => {
+                let [left, right] = [left, right].map(|factor| Product::of(function, factor));
                 let constant = left.constant.saturating_mul(right.constant);
                 Product { constant, factors: [left.factors, right.factors].concat() }
             }
@@ -161,22 +159,25 @@ impl Column {
         callees: &Callees,
     ) -> Option<(Vec<Op>, Product)> {
         let size = i128::from(self.element_bytes);
-        let is_first = |step: &Op| function.as_constant(function[*step].operands[2]) == Some(size);
-        let is_index = |step: &&Op| matches!(function[**step].kind, OpKind::Low(Low::Index(_)));
+        let first_subscript = |step: Op| match function[step].view() {
+            OpView::Index { index, stride, .. } if function.as_constant(stride) == Some(size) => {
+                Some(index)
+            }
+            _ => None,
+        };
         let firsts: Vec<Op> =
-            self.steps.iter().filter(is_index).copied().filter(is_first).collect();
-        let subscript = function[*firsts.first()?].operands[1];
-        let is_same = |step: &Op| {
-            let own = function[*step].operands[1];
-            alike(function, own, subscript, MAX_EXPRESSION_DEPTH, &|_, _| true)
+            self.steps.iter().copied().filter(|&step| first_subscript(step).is_some()).collect();
+        let subscript = first_subscript(*firsts.first()?)?;
+        let is_same = |&step: &Op| {
+            first_subscript(step)
+                .is_some_and(|own| are_alike(function, own, subscript, MAX_EXPRESSION_DEPTH))
         };
         let takes_one_step = |&address: &Value| {
-            let sources = std::iter::successors(Some(address), |&address| {
-                function
-                    .producer(address)
-                    .filter(|op| op.kind != Array::Temporary.into())
-                    .map(|op| op.operands[usize::from(op.kind == Low::Select.into())])
-            });
+            let sources =
+                std::iter::successors(Some(address), |&address| match function.source(address) {
+                    OpView::Select { if_true, .. } => Some(if_true),
+                    _ => function.producer(address)?.base(),
+                });
             let is_result = |value: &Value| matches!(function[*value].definition, Definition::Result(op) if firsts.contains(&op));
             sources.filter(is_result).count() == 1
         };
@@ -188,17 +189,16 @@ impl Column {
         let usages = callees.usages(function, &all);
         let has_calls = all.iter().any(|&op| calls_user_code(function, op));
         let is_unchanged = |load: Op| {
-            let address = function[load].operands[0];
+            let Some(address) = function[load].address() else { return false };
             function.parameters(function.body).contains(&address)
                 && !has_calls
                 && usages.get(&address).is_some_and(|usage| !usage.writes)
                 && !may_overwrite(function, &all, load)
         };
         let others = self.steps.iter().filter(|step| !firsts.contains(step));
-        let distances =
-            others.chain([&self.temporary]).filter_map(|&op| function[op].operands.last());
+        let distances = others.chain([&self.temporary]).filter_map(|&op| function[op].bytes());
         let mut extent =
-            distances.map(|&bytes| Product::of(function, bytes)).reduce(Product::common_part)?;
+            distances.map(|bytes| Product::of(function, bytes)).reduce(Product::common_part)?;
         let has_whole_elements = extent.constant > 0 && extent.constant % size == 0;
         extent.constant /= size;
         (has_whole_elements && is_invariant(function, subscript, &is_unchanged))
@@ -253,10 +253,9 @@ fn change_distances<T>(
         return;
     }
     rewrite(function, |b, op| {
-        if let Some(how) = changes.get(&op) {
-            let last = b.function[op].operands.len() - 1;
-            let bytes = b.function[op].operands[last];
-            b.function[op].operands[last] = change(b, bytes, how);
+        if let (Some(how), Some(bytes)) = (changes.get(&op), b.function[op].bytes()) {
+            let bytes = change(b, bytes, how);
+            b.function[op].set_bytes(bytes);
         }
         Rewrite::Keep
     });

@@ -5,17 +5,17 @@ use super::block::{Exchange, coordinate, lane_of, merge_in_warp, shared_memory, 
 use super::calls::Summary;
 use super::schedule::{Group, Schedule, Split};
 use super::team::Team;
-use crate::nest::{Nest, iteration_count, progress};
-use crate::offload::addresses::adjacent_accesses;
-use crate::offload::collapse::is_parallel_loop;
-use crate::offload::copies::{self, Copies, Results, Rows};
-use crate::offload::gangs::division_of;
-use crate::offload::host::{Gang, merging_among_gangs};
-use crate::offload::kernel::Header;
-use crate::offload::records::{Record, aligned};
+use crate::analysis::nest::{Nest, iteration_count, progress};
+use crate::lowering::offload::addresses::adjacent_accesses;
+use crate::lowering::offload::collapse::is_parallel_loop;
+use crate::lowering::offload::copies::{self, Copies, Results, Rows};
+use crate::lowering::offload::gangs::division_of;
+use crate::lowering::offload::host::{Gang, merging_among_gangs};
+use crate::lowering::offload::kernel::{Header, KernelHeader};
+use crate::lowering::offload::records::{Record, aligned};
 use ferrotran_abi::launch::{MAX_BLOCK_THREADS, WARP};
 use ferrotran_ir::{
-    Array, Binary, Build, Builder, Coordinate, Copier, Definition, ForkOp, Function, Low, Members,
+    Binary, Build, Builder, Coordinate, Copier, Definition, ForkOp, Function, Low, Members, Memory,
     Offload, Op, OpKind, Predicate, PrivateOp, Range, Region, Target, Type, Value,
     reverse_postorder,
 };
@@ -265,7 +265,7 @@ impl<'a> Divider<'a> {
             false => self.emit(b, site, merge),
         }
         for (_, rows) in arrays.iter().rev() {
-            b.op(Array::Release, &[rows.first], &[]);
+            b.op(Memory::RELEASE, &[rows.first], &[]);
         }
     }
 
@@ -285,7 +285,7 @@ impl<'a> Divider<'a> {
                     copies.start_alone(b, &array);
                     continue;
                 }
-                let first = b.value(Array::Temporary, &[array.bytes], Type::Ptr);
+                let first = b.value(Memory::TEMPORARY, &[array.bytes], Type::Ptr);
                 copies.start_at(b, &array, first);
                 arrays.push((array, Rows { first, distance: array.bytes, count: b.i64(1) }));
             }
@@ -337,7 +337,10 @@ impl<'a> Divider<'a> {
         let rows_for = |array: PrivateOp| {
             let distance = aligned(b, array.bytes);
             let bytes = b.mul(distance, count);
-            (array, Rows { first: b.value(Array::Temporary, &[bytes], Type::Ptr), distance, count })
+            (
+                array,
+                Rows { first: b.value(Memory::TEMPORARY, &[bytes], Type::Ptr), distance, count },
+            )
         };
         let arrays: Vec<(PrivateOp, Rows)> =
             copies::reduced_arrays(privates).into_iter().map(rows_for).collect();

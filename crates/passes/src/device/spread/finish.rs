@@ -3,14 +3,14 @@
 
 use super::block::{coordinate, merge_in_first_thread};
 use super::divide::strided;
-use crate::offload::kernel::{Header, reopen};
-use crate::offload::records::Record;
+use crate::lowering::offload::kernel::{Header, KernelHeader, reopen};
+use crate::lowering::offload::records::Record;
 use ferrotran_abi::launch::{ALIGNMENT, GRID_BLOCK_THREADS};
 use ferrotran_ir::{Build, Builder, Coordinate, Function, PrivateOp, Type};
 
 /// `kernel` has not been divided yet.
 pub fn entry(kernel: &Function) -> Option<Function> {
-    let body = kernel[crate::offload::kernel::own_loop(kernel)].regions[0];
+    let body = kernel[crate::lowering::offload::kernel::own_loop(kernel)].body();
     let record = Record::new(&PrivateOp::all_of(kernel, body));
     if record.is_empty() {
         return None;

@@ -6,11 +6,11 @@ use super::calls::Summary;
 use super::divide::{Divider, Site, by_adjacency};
 use super::schedule::{Group, Schedule, reduces_arrays};
 use super::team::Team;
-use crate::nest::{Nest, indices_at};
-use crate::offload::copies::{self, Copies};
-use crate::offload::gangs::division_of;
-use crate::offload::kernel::{Header, reopen};
-use crate::offload::records::Record;
+use crate::analysis::nest::{Nest, indices_at};
+use crate::lowering::offload::copies::{self, Copies};
+use crate::lowering::offload::gangs::division_of;
+use crate::lowering::offload::kernel::{Header, KernelHeader, reopen};
+use crate::lowering::offload::records::Record;
 use ferrotran_abi::launch::{Executor, Geometry};
 use ferrotran_ir::{
     Binary, Build, Builder, Coordinate, Copier, ForkOp, Function, Members, Op, Predicate, Range,

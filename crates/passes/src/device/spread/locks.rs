@@ -29,7 +29,7 @@ pub fn run(device: &mut Module, summary: &Summary) {
             let all = b.symbol(LOCKS);
             let lock = b.offset_by(all, number as u64 * LOCK_BYTES);
             acquire(b, lock, has_log && summary.exits.holds_within(&b.function, op));
-            let region = b.function[op].regions[0];
+            let region = b.function[op].body();
             let results = Copier::default().inline(b, region, &[]);
             let (release, free) =
                 (Atomic { update: AtomicUpdate::Exchange, ordering: Ordering::Release }, b.i32(0));

@@ -35,11 +35,12 @@ pub use locks::make_writable;
 pub use team::{is_query, routine_name};
 
 use super::finish_name;
+use super::{aligned_record, aligned_symbol, geometry_record, geometry_symbol};
 use crate::Context;
 use crate::clean::clean;
-use crate::offload::callees::Callees;
-use crate::offload::kernel::own_loop;
-use crate::offload::prepare;
+use crate::lowering::offload::callees::Callees;
+use crate::lowering::offload::kernel::own_loop;
+use crate::lowering::offload::prepare;
 use calls::Summary;
 use divide::Divider;
 use ferrotran_abi::launch::{Executor, GRID_BLOCK_THREADS, Geometry, MAX_BLOCK_THREADS};
@@ -50,7 +51,7 @@ use schedule::Schedule;
 const MAX_OPS_OF_LIGHT_KERNEL: usize = 1500;
 
 /// Gives the geometry of each kernel.
-pub fn run(device: &mut Module, context: &mut Context) -> Vec<(Symbol, Geometry)> {
+pub fn run(device: &mut Module, context: &mut Context) {
     device.functions.values_mut().for_each(scratch::classify_temporaries);
     let summary = Summary::new(device);
     let symbols: Vec<Symbol> = device.functions.keys().cloned().collect();
@@ -76,7 +77,10 @@ pub fn run(device: &mut Module, context: &mut Context) -> Vec<(Symbol, Geometry)
     scratch::run(device, &summary, &mut spread);
     locks::run(device, &summary);
     device.functions.values_mut().for_each(atomics::allow_local_memory);
-    spread
+    for (kernel, geometry) in spread {
+        context.kernel_records.insert(aligned_symbol(&kernel), aligned_record("", &[]));
+        context.kernel_records.insert(geometry_symbol(&kernel), geometry_record(&geometry));
+    }
 }
 
 fn spread_kernel(

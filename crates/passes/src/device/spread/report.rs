@@ -2,9 +2,9 @@
 
 use super::schedule::{Schedule, Split};
 use crate::Context;
-use crate::nest::Nest;
-use crate::offload::gangs::division_of;
-use crate::offload::kernel::own_loop;
+use crate::analysis::nest::Nest;
+use crate::lowering::offload::gangs::division_of;
+use crate::lowering::offload::kernel::own_loop;
 use ferrotran_abi::launch::{Executor, Geometry};
 use ferrotran_ir::{Function, Members, Op};
 

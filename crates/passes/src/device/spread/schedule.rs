@@ -3,19 +3,21 @@
 use super::cache;
 use super::calls::{Summary, is_distribute, starts_threads};
 use crate::Context;
-use crate::nest::Nest;
-use crate::offload::addresses::adjacent_accesses;
-use crate::offload::callees::Callees;
-use crate::offload::collapse::{is_impure_call, is_parallel_loop};
-use crate::offload::gangs::{Survey, deserves_threads, division_of, top_ops};
-use crate::offload::prepare::reduce_into_scalars;
-use crate::offload::scalars::{Surroundings, is_private_storage, iteration_ops, stack_scalars};
-use crate::offload::split::collapse_in_place;
-use crate::touches::scalar_type;
+use crate::analysis::nest::Nest;
+use crate::analysis::touches::scalar_type;
+use crate::lowering::offload::addresses::adjacent_accesses;
+use crate::lowering::offload::callees::Callees;
+use crate::lowering::offload::collapse::{is_impure_call, is_parallel_loop};
+use crate::lowering::offload::gangs::{Survey, deserves_threads, division_of, top_ops};
+use crate::lowering::offload::prepare::reduce_into_scalars;
+use crate::lowering::offload::scalars::{
+    Surroundings, is_private_storage, iteration_ops, stack_scalars,
+};
+use crate::lowering::offload::split::collapse_in_place;
 use ferrotran_abi::launch::{Executor, MAX_BLOCK_THREADS, WARP};
 use ferrotran_ir::{
-    Build, Division, Function, Members, Op, OpKind, OpenMp, Order, PrivateOp, Region, Sequencing,
-    Value,
+    Build, Division, Function, Members, Op, OpKind, OpView, OpenMp, Order, PrivateOp, Region,
+    Sequencing, Value,
 };
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -210,7 +212,7 @@ impl Scheduler<'_> {
     /// The threads are better spent inside the loop: a directive there names them, or allows them
     /// to a loop that walks through memory as this one does not.
     fn has_work_inside(&self, op: Op) -> bool {
-        let (kernel, body) = (&*self.kernel, self.kernel[op].regions[0]);
+        let (kernel, body) = (&*self.kernel, self.kernel[op].body());
         let names_threads = |op: Op| {
             starts_threads(kernel, op)
                 || is_parallel_loop(kernel, op) && division_of(kernel, op).is_within_gang()
@@ -231,14 +233,14 @@ impl Scheduler<'_> {
         // What a callee walks through is not in sight, and the inner loop is the likelier to.
         let weight = |&op: &Op| {
             let has_calls = kernel.with_inner(op).into_iter().any(|op| is_impure_call(kernel, op));
-            adjacency(kernel[op].regions[0]).max(has_calls.into())
+            adjacency(kernel[op].body()).max(has_calls.into())
         };
         inner.iter().map(weight).sum::<usize>() >= adjacency(body).max(1)
     }
 
     /// The iterations of one gang may build on each other's work in the gang's private variables.
     fn keeps_gangs_state(&self, op: Op) -> bool {
-        let (kernel, body) = (&*self.kernel, self.kernel[op].regions[0]);
+        let (kernel, body) = (&*self.kernel, self.kernel[op].body());
         let scalars = stack_scalars(kernel, op);
         let type_of = |function: &Function, it: Value| {
             scalars.get(&it).copied().or(scalar_type(function, it))
@@ -301,7 +303,7 @@ impl Scheduler<'_> {
             surroundings
                 .privatise_in_team(kernel, op, &|function, op| meets.holds_for_callee(function, op))
         });
-        if let Some(&threads) = self.kernel[op].operands.first() {
+        if let OpView::Parallel { threads, .. } = self.kernel[op].view() {
             self.want_threads(
                 self.kernel
                     .as_constant(threads)
@@ -352,7 +354,7 @@ impl Scheduler<'_> {
 
 /// The loop reduces into an array.
 pub fn reduces_arrays(function: &Function, op: Op) -> bool {
-    PrivateOp::all_of(function, function[op].regions[0])
+    PrivateOp::all_of(function, function[op].body())
         .iter()
         .any(|private| !private.is_scalar && private.has_result())
 }

@@ -5,12 +5,12 @@ use super::calls::Summary;
 use super::columns::{self, CELL_BYTES, Column, Contraction};
 use super::stacks::{self, Demand, Layout, SMALL_ARRAY_BYTES, Stacks, Users};
 use super::uniform::{move_to_scratch, ops_of_level};
-use crate::offload::callees::Callees;
-use crate::touches::touches;
+use crate::analysis::touches::touches;
+use crate::lowering::offload::callees::Callees;
 use ferrotran_abi::launch::{ALIGNMENT, Executor, Geometry};
 use ferrotran_ir::{
-    Array, Build, CallKind, ForkOp, Function, Low, Members, Module, Op, OpKind, PrivateOp, Region,
-    Rewrite, Symbol, Type, Value, rewrite,
+    Allocation, Build, ForkOp, Function, Low, Members, Memory, Module, Op, OpKind, OpView,
+    PrivateOp, Region, Rewrite, Role, Space, Symbol, Type, Value, rewrite,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,21 +22,17 @@ const MAX_FRAME_BYTES: u64 = 16 << 10;
 pub fn classify_temporaries(function: &mut Function) {
     rewrite(function, |b, op| {
         let data = b.function[op].clone();
-        match (&data.kind, &data.operands[..]) {
-            (OpKind::Low(Low::Call(CallKind { scoped: true, .. })), &[_, argument])
-                if data.results.is_empty() =>
-            {
-                b.op(Array::Release, &[argument], &[]);
+        match data.view() {
+            OpView::Free { address, allocation: Allocation::SCOPED, .. } => {
+                b.op(Memory::RELEASE, &[address], &[]);
                 Rewrite::remove()
             }
-            (OpKind::Low(Low::Call(CallKind { scoped: true, .. })), &[_, bytes])
-            | (OpKind::Array(Array::Temporary), &[bytes]) => Rewrite::with(match b.known(bytes) {
+            OpView::Allocate { bytes, allocation: Allocation::SCOPED, .. }
+            | OpView::Temporary { bytes } => Rewrite::with(match b.known(bytes) {
                 Some(size) => b.alloca(size.clamp(0, i64::MAX.into()) as u64, ALIGNMENT),
-                None => b.value(Array::Temporary, &[bytes], Type::Ptr),
+                None => b.value(Memory::TEMPORARY, &[bytes], Type::Ptr),
             }),
-            (OpKind::Array(Array::Release), &[address]) if b.function.is_alloca(address) => {
-                Rewrite::remove()
-            }
+            OpView::Release { address } if b.function.is_alloca(address) => Rewrite::remove(),
             _ => Rewrite::Keep,
         }
     });
@@ -44,7 +40,7 @@ pub fn classify_temporaries(function: &mut Function) {
 
 fn alloca_size(function: &Function, op: Op) -> Option<u64> {
     match function[op].kind {
-        OpKind::Low(Low::Alloca(slot)) if !slot.shared => Some(slot.size),
+        OpKind::Low(Low::Alloca(slot)) if slot.space == Space::Stack => Some(slot.size),
         _ => None,
     }
 }
@@ -57,7 +53,7 @@ pub fn needs_scratch(function: &Function, op: Op) -> bool {
     match PrivateOp::of(function, op) {
         Some(private) => !private.is_scalar && is_large(private.bytes),
         None => {
-            function[op].kind == Array::Temporary.into()
+            function[op].kind == Memory::TEMPORARY.into()
                 || alloca_size(function, op).is_some_and(|size| size > MAX_LOCAL_ARRAY_BYTES)
         }
     }
@@ -70,7 +66,7 @@ pub fn has_unknown_need(kernel: &Function, summary: &Summary) -> bool {
         |bytes: Value| kernel.is_floating(bytes) || kernel.parameters(kernel.body).contains(&bytes);
     kernel.walk(kernel.body).into_iter().any(|op| match PrivateOp::of(kernel, op) {
         Some(private) => !is_known(private.bytes),
-        None if kernel[op].kind == Array::Temporary.into() => !is_known(kernel[op].operands[0]),
+        None if let OpView::Temporary { bytes } = kernel[op].view() => !is_known(bytes),
         None => {
             let is_unbounded = summary.recurses.holds_for_callee(kernel, op)
                 && summary.needs_scratch.holds_for_callee(kernel, op);
@@ -103,8 +99,9 @@ fn move_large_allocas(function: &mut Function, must_be_visible: bool, may_move: 
     let mut escaped = FxHashSet::default();
     for op in function.walk(function.body).into_iter().filter(|_| must_be_visible) {
         let is_access = matches!(function[op].kind, OpKind::Low(Low::Load(_) | Low::Store(_)));
-        let passed =
-            touches(function, op).into_iter().filter(|touch| !is_access || touch.position > 0);
+        let passed = touches(function, op)
+            .into_iter()
+            .filter(|touch| !is_access || touch.role != Role::Address);
         escaped.extend(passed.map(|touch| touch.storage));
     }
     // Outside the forks each thread updates its own copy of a variable, so those must stay apart.
@@ -124,7 +121,7 @@ fn move_large_allocas(function: &mut Function, must_be_visible: bool, may_move: 
         frame += size;
         let is_too_large = size > MAX_LOCAL_ARRAY_BYTES
             || may_move && frame > MAX_FRAME_BYTES && size > SMALL_ARRAY_BYTES;
-        if is_too_large || escaped.contains(&function[op].results[0]) {
+        if is_too_large || escaped.contains(&function[op].result()) {
             moved.insert(op);
         }
     }
@@ -150,14 +147,14 @@ fn constant_need(
     let has_own = function
         .walk(function.body)
         .into_iter()
-        .any(|op| function[op].kind == Array::Temporary.into());
+        .any(|op| function[op].kind == Memory::TEMPORARY.into());
     known.insert(symbol.clone(), has_own.then_some([0; 3]));
     let mut need: Option<[u64; 3]> = None;
     for level in levels_of(function) {
         let (mut own, mut of_callees) = (None, None);
         for op in ops_of_level(function, level.region) {
-            if function[op].kind == Array::Temporary.into() {
-                let size = function.as_constant(function[op].operands[0]).unwrap_or(0) as u64;
+            if let OpView::Temporary { bytes } = function[op].view() {
+                let size = function.as_constant(bytes).unwrap_or(0) as u64;
                 *own.get_or_insert(0) += size.next_multiple_of(ALIGNMENT);
             } else if let Some(callee) = function.callee(&function[op]) {
                 of_callees = of_callees
@@ -248,7 +245,7 @@ fn choose_columns(device: &mut Module) -> FxHashMap<Symbol, Vec<Column>> {
         device.functions.iter().filter(|(it, _)| !called_by_groups.contains(*it))
     {
         let mut temporaries = ops_where(function, true);
-        temporaries.retain(|&op| function[op].kind == Array::Temporary.into());
+        temporaries.retain(|&op| function[op].kind == Memory::TEMPORARY.into());
         let columns = columns::find(function, &temporaries);
         contractions.push((symbol.clone(), Contraction::plan(function, &columns, &callees)));
         chosen.insert(symbol.clone(), columns);

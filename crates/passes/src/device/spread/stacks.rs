@@ -8,15 +8,14 @@ use super::block::linear;
 use super::columns::{CELL_BYTES, Column};
 use super::scratch::levels_of;
 use super::uniform::ops_of_level;
-use crate::offload::kernel::Header;
-use crate::offload::records::aligned;
+use crate::lowering::offload::kernel::{Header, KernelHeader};
+use crate::lowering::offload::records::aligned;
 use crate::place;
-use crate::touches::storage;
 use ferrotran_abi::Routine;
 use ferrotran_abi::launch::{ALIGNMENT, WARP};
 use ferrotran_ir::{
-    Array, Binary, Build, Builder, CallKind, Coordinate, Copier, ForkOp, Function, Low, Members,
-    Module, Op, OpKind, Predicate, Region, Rewrite, Run, Symbol, Type, Value, rewrite,
+    Binary, Build, Builder, CallKind, Coordinate, Copier, ForkOp, Function, Low, Members, Memory,
+    Module, Op, OpView, Predicate, Region, Rewrite, Run, Symbol, Type, Value, rewrite,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,12 +74,12 @@ pub struct Demand<'a> {
 
 impl<'a> Demand<'a> {
     pub fn new(function: &Function, columns: &[Column], users: &'a Users) -> Demand<'a> {
-        let columns = columns.iter().map(|column| function[column.temporary].results[0]).collect();
+        let columns = columns.iter().map(|column| function[column.temporary].result()).collect();
         Demand { columns, users }
     }
 
     fn layout_of(&self, function: &Function, address: Value) -> Layout {
-        if self.columns.contains(&storage(function, address)) {
+        if self.columns.contains(&function.storage(address)) {
             Layout::Columns
         } else {
             Layout::Plain
@@ -89,7 +88,7 @@ impl<'a> Demand<'a> {
 
     fn is_of(&self, function: &Function, op: Op, layout: Layout) -> bool {
         let data = &function[op];
-        data.kind == Array::Temporary.into() && self.layout_of(function, data.results[0]) == layout
+        data.kind == Memory::TEMPORARY.into() && self.layout_of(function, data.result()) == layout
             || function.callee(data).is_some_and(|callee| self.users.has(callee, layout))
     }
 
@@ -223,10 +222,12 @@ pub fn lower(
 ) {
     let mut small_arrays = if may_use_frame { 0 } else { MAX_SMALL_ARRAYS };
     // Once a temporary has been replaced, its release no longer shows what it was.
-    let mut releases = function.walk(function.body);
-    releases.retain(|&op| function[op].kind == Array::Release.into());
-    let layout_of = |&op: &Op| (op, demand.layout_of(function, function[op].operands[0]));
-    let released: FxHashMap<Op, Layout> = releases.iter().map(layout_of).collect();
+    let layout_of = |op: Op| match function[op].view() {
+        OpView::Release { address } => Some((op, demand.layout_of(function, address))),
+        _ => None,
+    };
+    let released: FxHashMap<Op, Layout> =
+        function.walk(function.body).into_iter().filter_map(layout_of).collect();
     rewrite(function, |b, op| {
         let (data, owned) =
             (b.function[op].clone(), stacks.of_op.get(&op).copied().unwrap_or_default());
@@ -238,14 +239,13 @@ pub fn lower(
             }
             return Rewrite::Replace(Copier::default().inline(b, fork.body, &[]));
         }
-        match (&data.kind, plain, columns) {
-            (OpKind::Array(Array::Temporary), _, Some(stack))
+        match (data.view(), plain, columns) {
+            (OpView::Temporary { bytes }, _, Some(stack))
                 if demand.is_of(&b.function, op, Layout::Columns) =>
             {
-                Rewrite::with(push(b, module, stack, data.operands[0]))
+                Rewrite::with(push(b, module, stack, bytes))
             }
-            (OpKind::Array(Array::Temporary), Some(stack), _) => {
-                let bytes = data.operands[0];
+            (OpView::Temporary { bytes }, Some(stack), _) => {
                 if !owned.is_of_thread
                     || b.known(bytes).is_some()
                     || small_arrays == MAX_SMALL_ARRAYS
@@ -260,17 +260,16 @@ pub fn lower(
                     if is_small { local } else { push(b, module, stack, bytes) }
                 }))
             }
-            (OpKind::Array(Array::Release), ..) => {
-                owned.stacks[released[&op] as usize]
-                    .inspect(|&stack| pop(b, stack, data.operands[0]));
+            (OpView::Release { address }, ..) => {
+                owned.stacks[released[&op] as usize].inspect(|&stack| pop(b, stack, address));
                 Rewrite::remove()
             }
-            (OpKind::Low(Low::Call(_)), ..) => {
+            (OpView::Call { .. }, ..) => {
                 for (layout, stack) in Layout::BOTH.into_iter().zip(owned.stacks) {
                     if let Some(stack) = stack.filter(|_| demand.is_of(&b.function, op, layout)) {
                         let rest = stack.rest(b);
                         b.function[op].kind = Low::Call(CallKind::default()).into();
-                        b.function[op].operands.extend(rest);
+                        b.function[op].pass_also(rest);
                     }
                 }
                 Rewrite::Keep

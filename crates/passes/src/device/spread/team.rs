@@ -3,12 +3,13 @@
 use super::block::{coordinate, shared_memory};
 use super::divide::{Divider, Site};
 use super::schedule::Group;
-use crate::offload::kernel::Header;
-use crate::openmp::schedule::{one_block_each, round_robin};
+use crate::lowering::offload::kernel::Header;
+use crate::lowering::openmp::schedule::{Iterations, one_block_each, round_robin};
 use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_ir::{
-    Build, Builder, CallKind, Coordinate, Copier, ForkOp, Function, Gpu, Low, Members, Op, OpData,
-    OpKind, OpenMp, Predicate, Schedule, Sequencing, Sharing, Type, Value,
+    Allocation, Build, Builder, CallKind, Coordinate, Copier, ForkOp, Function, Gpu, Low, Members,
+    Memory, Op, OpData, OpKind, OpView, OpenMp, Predicate, Schedule, Sequencing, Sharing, Type,
+    Value,
 };
 
 /// What code knows of the team that runs it. All are i32.
@@ -138,7 +139,7 @@ impl Divider<'_> {
         }
         if self.summary.needs_team.holds_for_symbol(&callee) {
             b.function[op].kind = Low::Call(CallKind::default()).into();
-            b.function[op].operands.extend(team.values());
+            b.function[op].pass_also(team.values());
         }
         None
     }
@@ -151,8 +152,8 @@ impl Divider<'_> {
         site: Site,
         arguments: &[Value],
     ) -> Vec<Value> {
-        self.region(b, op.regions[0], site);
-        Copier::default().inline(b, op.regions[0], arguments).to_vec()
+        self.region(b, op.body(), site);
+        Copier::default().inline(b, op.body(), arguments).to_vec()
     }
 
     /// `None` if the op stays.
@@ -161,14 +162,18 @@ impl Divider<'_> {
         let OpKind::OpenMp(kind) = &data.kind else { return None };
         let team = match (kind, site.team) {
             (OpenMp::Critical(_), _) => {
-                self.region(b, data.regions[0], Site { group: Group::Thread, ..site });
+                self.region(b, data.body(), Site { group: Group::Thread, ..site });
                 return None;
             }
-            (OpenMp::Allocate, _) => {
-                return Some(vec![b.call_for("malloc", &data.operands[1..2], Type::Ptr)]);
+            _ if let OpView::AllocateWith { bytes, .. } = data.view() => {
+                return Some(vec![b.value(
+                    Memory::Allocate(Allocation::HEAP),
+                    &[bytes],
+                    Type::Ptr,
+                )]);
             }
-            (OpenMp::Free, _) => {
-                b.call("free", &data.operands[..1]);
+            _ if let OpView::FreeWith { address, .. } = data.view() => {
+                b.op(Memory::Free(Allocation::HEAP), &[address], &[]);
                 return Some(Vec::new());
             }
             (_, team) => team.expect("code with constructs is told about its team"),
@@ -188,14 +193,17 @@ impl Divider<'_> {
                 self.run_inside(b, &data, site, &[no_event]);
             }
             OpenMp::Loop(sharing) => {
-                self.region(b, data.regions[0], site);
+                self.region(b, data.body(), site);
                 share(b, *sharing, &data, team);
             }
             OpenMp::Single if !data.results.is_empty() => {
                 return Some(vec![self.broadcast(b, &data, site, team)]);
             }
             OpenMp::Single | OpenMp::Masked => {
-                let chosen = data.operands.first().copied().unwrap_or_else(|| b.i32(0));
+                let chosen = match data.view() {
+                    OpView::Masked { thread } => thread,
+                    _ => b.i32(0),
+                };
                 let is_chosen = b.compare(Predicate::Equal, team.rank, chosen);
                 b.when(is_chosen, |b| _ = self.run_inside(b, &data, site, &[]));
             }
@@ -212,7 +220,7 @@ impl Divider<'_> {
         let (thread, block) =
             (coordinate(b, Coordinate::Thread, 0), coordinate(b, Coordinate::Threads, 0));
         let mut threads = self.width.unwrap_or(block);
-        if let Some(&asked) = data.operands.first() {
+        if let OpView::Parallel { threads: asked, .. } = data.view() {
             let (is_stated, granted) =
                 (b.compare_with(Predicate::Greater, asked, 0), b.min(asked, threads));
             threads = b.select(is_stated, granted, threads);
@@ -270,7 +278,7 @@ fn share(b: &mut Builder, Sharing { schedule, sequencing }: Sharing, op: &OpData
         [team.rank, team.together]
     };
     let [member, count] = members.map(|number| b.convert_unsigned(number, Type::I64));
-    let has_chunks = b.known(op.operands[1]) != Some(0);
+    let has_chunks = b.known(Iterations::of(op).chunk) != Some(0);
     if matches!(sequencing, Sequencing::Ordered | Sequencing::Doacross) {
         let (is_first, first, alone) = (b.is_zero(member), b.i64(0), b.i64(1));
         b.when(is_first, |b| one_block_each(b, op, first, alone));

@@ -7,14 +7,13 @@
 
 use super::block::{coordinate, lane_of, shared_memory};
 use super::calls::Summary;
-use crate::offload::callees::Callees;
-use crate::offload::kernel::Layout;
-use crate::offload::prepare::{load_scalar, storable, store_scalar};
-use crate::touches::storage;
+use crate::lowering::offload::callees::Callees;
+use crate::lowering::offload::kernel::Layout;
+use crate::lowering::offload::prepare::{load_scalar, storable, store_scalar};
 use ferrotran_abi::launch::{ALIGNMENT, WARP};
 use ferrotran_ir::{
-    Array, Build, Builder, Coordinate, Definition, Effect, ForkOp, Function, Gpu, Low, Members, Op,
-    OpKind, Region, Type, Value, reverse_postorder,
+    Build, Builder, Coordinate, Definition, Effect, ForkOp, Function, Gpu, Low, Members, Memory,
+    Op, OpKind, OpView, Region, Role, Space, Type, Value, reverse_postorder,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A larger variable is not worth a copy in each thread.
 const MAX_REPLICATED_BYTES: u64 = 256;
 /// Of the 48 KiB that a block may declare, some is kept for results and cached data.
-const MAX_SHARED_BYTES: u64 = 32 << 10;
+const MAX_SHARED_BYTES: u64 = ferrotran_abi::target::gpu::GPU.max_shared_bytes * 2 / 3;
 
 struct Kernel<'a> {
     callees: &'a Callees<'a>,
@@ -96,8 +95,7 @@ pub fn move_to_scratch(function: &mut Function, region: Region, allocas: &[Op]) 
     for &op in allocas {
         if let OpKind::Low(Low::Alloca(slot)) = function[op].kind {
             let bytes = function.constant(Type::I64, slot.size.into());
-            function[op].kind = Array::Temporary.into();
-            function[op].operands.push(bytes);
+            function[op].turn_into(Memory::TEMPORARY, &[bytes]);
         }
     }
     let entry = function.entry(region);
@@ -116,8 +114,8 @@ impl Kernel<'_> {
         let sizes: IndexMap<Value, u64> = ops
             .iter()
             .filter_map(|&op| match b.function[op].kind {
-                OpKind::Low(Low::Alloca(slot)) if !slot.shared => {
-                    Some((b.function[op].results[0], slot.size))
+                OpKind::Low(Low::Alloca(slot)) if slot.space == Space::Stack => {
+                    Some((b.function[op].result(), slot.size))
                 }
                 _ => None,
             })
@@ -203,15 +201,16 @@ impl Kernel<'_> {
             let is_plain_write = own.contains(&op)
                 && matches!(data.kind, OpKind::Low(Low::Store(_) | Low::Copy(_) | Low::Fill));
             for touch in self.callees.touches(function, op) {
-                if touch.writes && !(is_plain_write && touch.position == 0) {
+                if touch.writes && !(is_plain_write && touch.role == Role::Address) {
                     replicated.remove(&touch.storage);
                 }
             }
             // Where an address may be one of two, it is not known which is written.
-            if data.kind == Low::Select.into() && function.as_constant(data.operands[2]).is_none() {
-                data.operands[1..]
-                    .iter()
-                    .for_each(|&address| _ = replicated.remove(&storage(function, address)));
+            if let OpView::Select { if_true, if_false, .. } = data.view()
+                && function.as_constant(if_false).is_none()
+            {
+                replicated.remove(&function.storage(if_true));
+                replicated.remove(&function.storage(if_false));
             }
         }
         replicated.extend(around);
@@ -239,8 +238,8 @@ impl Kernel<'_> {
     fn is_for_leader(&self, function: &Function, op: Op, replicated: &FxHashSet<Value>) -> bool {
         let data = &function[op];
         match data.kind {
-            OpKind::Low(Low::Store(_) | Low::Copy(_) | Low::Fill) => {
-                !replicated.contains(&storage(function, data.operands[0]))
+            _ if let Some(address) = data.destination() => {
+                !replicated.contains(&function.storage(address))
             }
             OpKind::Low(Low::Call(call)) => {
                 let takes_room = self.summary.needs_scratch.holds_for_callee(function, op)
@@ -251,7 +250,7 @@ impl Kernel<'_> {
             OpKind::Low(Low::Return | Low::Unreachable) => false,
             OpKind::Low(_) => data.kind.effect() == Effect::Write,
             OpKind::OpenMp(_) => true,
-            _ => false,
+            _ => data.kind.manages(Space::Heap),
         }
     }
 
@@ -287,6 +286,7 @@ impl Kernel<'_> {
             };
             match function[op].kind {
                 OpKind::Low(Low::Call(_)) => true,
+                _ if function[op].kind.manages(Space::Heap) => true,
                 OpKind::Low(Low::Load(_) | Low::Copy(_)) => self
                     .callees
                     .touches(function, op)
@@ -411,11 +411,12 @@ impl Kernel<'_> {
 /// The leader can run it whole: it has no fork and no way out, and releases just what it reserves.
 fn can_run_alone(function: &Function, op: Op) -> bool {
     let ops = function.with_inner(op);
-    let of_kind = |kind: Array| {
+    let of_kind = |kind: Memory| {
         ops.iter().map(|&op| &function[op]).filter(move |op| op.kind == kind.clone().into())
     };
-    let reserved: FxHashSet<Value> = of_kind(Array::Temporary).map(|op| op.results[0]).collect();
-    let released: FxHashSet<Value> = of_kind(Array::Release).map(|op| op.operands[0]).collect();
+    let reserved: FxHashSet<Value> = of_kind(Memory::TEMPORARY).map(|op| op.result()).collect();
+    let released: FxHashSet<Value> =
+        of_kind(Memory::RELEASE).flat_map(|op| op.operands()).collect();
     reserved == released
         && ops.iter().all(|&op| ForkOp::of(function, op).is_none())
         && function[op].regions.iter().all(|&region| !function.has_side_exit(region))

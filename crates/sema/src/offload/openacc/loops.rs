@@ -8,7 +8,7 @@ use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseArg, ClauseKind, Leaf};
 
 /// What `*` stands for in `tile`: along the innermost loop, and along the others.
-const USUAL_TILE: (u32, u32) = (32, 4);
+const USUAL_TILE: (u32, u32) = (ferrotran_abi::target::gpu::GPU.warp_size, 4);
 
 impl<'a> Analyser<'a> {
     pub(super) fn launch_sizes(&mut self, clauses: &[&'a Clause]) -> Res<Sizes> {

@@ -1,0 +1,224 @@
+//! Whether iterations may run side by side, and what each then needs a copy of.
+
+use super::{Lanes, Segment, ops_within, profit, segments};
+use crate::analysis::dependence::Dependences;
+use crate::analysis::equality::are_alike;
+use crate::analysis::invariance::Varying;
+use crate::analysis::nest::Nest;
+use crate::analysis::origin::{Origin, Root, may_alias_any};
+use ferrotran_ir::{
+    Descriptor, Effect, Function, Op, OpKind, OpView, Ordering, Region, Type, Value,
+};
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+const MAX_OPS: usize = 1500;
+const MAX_COPIES: usize = 12;
+const MAX_ADDRESS_DEPTH: u32 = 4;
+
+pub struct Plan {
+    /// The ops of the body that the plan was made for.
+    ops: Vec<Op>,
+    /// The accesses to each variable of which every iteration needs a copy.
+    pub variables: Vec<Vec<Op>>,
+    /// The values that are kept for later stretches. Any others are computed again.
+    pub kept: IndexSet<Value>,
+}
+
+/// A load or a store.
+pub struct Reference {
+    pub op: Op,
+    pub address: Value,
+    /// `None` for a descriptor.
+    pub ty: Option<Type>,
+    pub is_store: bool,
+    /// It runs whenever its stretch does.
+    is_certain: bool,
+    pub stretch: usize,
+}
+
+/// A straight stretch, with the indices of the inner loops around it.
+pub struct Stretch {
+    pub ops: Vec<Op>,
+    pub indices: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub stretches: Vec<Stretch>,
+    pub loops: Vec<(Op, Nest)>,
+    pub references: Vec<Reference>,
+}
+
+impl Plan {
+    pub fn new(function: &Function, nest: Nest, lanes: Lanes) -> Option<Plan> {
+        let ops = function.walk(nest.body);
+        let is_plain = nest.carried.is_empty() && !nest.attributes.simd && !nest.attributes.minor;
+        if !is_plain || ops.len() > MAX_OPS || nest.is_innermost(function) {
+            return None;
+        }
+        let mut survey = Survey::default();
+        survey.region(function, nest.body, &[])?;
+        let (index, defined) = (nest.last().1, Varying::defined_in(function, nest.body));
+        let is_own = |address| {
+            let storage = function.storage(address);
+            defined.contains(storage) && function.is_alloca(storage)
+        };
+        let stores = survey.references.iter().filter(|it| it.is_store);
+        let writes: Vec<Value> = stores.map(|it| it.address).collect();
+        survey.references.retain(|it| !is_own(it.address));
+        let varying_without = |fixed: &[Value]| {
+            let mut varying = defined.clone();
+            fixed.iter().for_each(|&index| varying.remove(index));
+            let is_written = |address| may_alias_any(function, address, &writes);
+            varying.remove_repeatable(function, &ops, is_written);
+            varying
+        };
+        let outer = &nest.indices[..nest.indices.len() - 1];
+        let subscripts = Dependences::new(function, varying_without(outer));
+        if !profit::pays(function, &nest, &survey, &subscripts, lanes) {
+            return None;
+        }
+        let inner = survey.loops.iter().flat_map(|(_, nest)| &nest.indices);
+        let shared: Vec<Value> = outer.iter().chain(inner).copied().collect();
+        let (per_lane, unrepeatable) =
+            (varying_without(&shared), varying_without(&[&shared[..], &[index]].concat()));
+        let mut limits = survey.loops.iter().flat_map(|(_, nest)| &nest.ranges);
+        if limits.any(|range| {
+            [range.start, range.step, range.count].into_iter().any(|limit| per_lane.contains(limit))
+        }) || function.has_side_exit(nest.body)
+        {
+            return None;
+        }
+        let variables = survey.dependences(function, &subscripts, index)?;
+        let is_kept = |&value: &Value| {
+            unrepeatable.contains(value)
+                || per_lane.contains(value) && function[value].ty.is_float()
+        };
+        let kept: IndexSet<Value> = survey.crossing(function).into_iter().filter(is_kept).collect();
+        let is_storable = |&value: &Value| {
+            !matches!(function[value].ty, Type::I1 | Type::Ptr | Type::View(_) | Type::Value(_))
+        };
+        (kept.iter().all(is_storable) && kept.len() + variables.len() <= MAX_COPIES)
+            .then_some(Plan { ops, variables, kept })
+    }
+
+    /// Nothing in the body has been folded since.
+    pub fn is_current(&self, function: &Function, op: Op) -> bool {
+        function.walk(function[op].body()) == self.ops
+    }
+}
+
+impl Survey {
+    /// `None` if the region does more than compute, load and store.
+    fn region(&mut self, function: &Function, region: Region, indices: &[Value]) -> Option<()> {
+        for segment in segments(function, region) {
+            match segment {
+                Segment::Loop(op, nest) => {
+                    if function.has_side_exit(nest.body) {
+                        return None;
+                    }
+                    self.region(function, nest.body, &[indices, &nest.indices].concat())?;
+                    self.loops.push((op, nest));
+                }
+                Segment::Straight(top) => {
+                    let ops = ops_within(function, region, &top);
+                    for &op in &ops {
+                        self.note(function, op, top.contains(&op))?;
+                    }
+                    self.stretches.push(Stretch { ops, indices: indices.into() });
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn note(&mut self, function: &Function, op: Op, is_certain: bool) -> Option<()> {
+        let data = &function[op];
+        let (address, is_store) = match data.view() {
+            OpView::Load { access, .. } | OpView::Store { access, .. }
+                if access.volatile || access.ordering != Ordering::Plain =>
+            {
+                return None;
+            }
+            OpView::Load { address, .. } | OpView::LoadView { address, .. } => (address, false),
+            OpView::Store { address, .. } => (address, true),
+            OpView::Alloca(_) => return Some(()),
+            _ => return (data.kind.effect() == Effect::None).then_some(()),
+        };
+        let ty = data.moved_value().map(|moved| function[moved].ty);
+        let stretch = self.stretches.len();
+        self.references.push(Reference { op, address, ty, is_store, is_certain, stretch });
+        (!Origin::of(function, address).volatile).then_some(())
+    }
+
+    /// The references that may reach what a store does, itself among them.
+    pub fn rivals(&self, function: &Function, store: &Reference) -> Vec<&Reference> {
+        let origin = Origin::of(function, store.address);
+        let may_alias = |it: &&Reference| origin.may_alias(Origin::of(function, it.address));
+        self.references.iter().filter(may_alias).collect()
+    }
+
+    /// The variables to copy, or `None` if running side by side would reorder a dependence.
+    fn dependences(
+        &self,
+        function: &Function,
+        subscripts: &Dependences,
+        index: Value,
+    ) -> Option<Vec<Vec<Op>>> {
+        let mut variables = Vec::new();
+        for store in self.references.iter().filter(|it| it.is_store) {
+            let rivals = self.rivals(function, store);
+            let indices = &self.stretches[store.stretch].indices;
+            // Within one run of a stretch, the iterations still come in order.
+            let keeps_order = |other: &&Reference| {
+                let separates = |&index| subscripts.separates(index, store.address, other.address);
+                separates(&index) || other.stretch == store.stretch && indices.iter().all(separates)
+            };
+            if rivals.iter().all(keeps_order) {
+                continue;
+            }
+            let is_same = |other: &&Reference| {
+                other.ty == store.ty
+                    && are_alike(function, store.address, other.address, MAX_ADDRESS_DEPTH)
+            };
+            let is_scalar = is_scalar_variable(function, store.address)
+                && subscripts.is_invariant(store.address);
+            if !is_scalar || !rivals.iter().all(is_same) {
+                return None;
+            }
+            let sets = |it: &Reference| it.is_store && it.is_certain;
+            if rivals.chunk_by(|a, b| a.stretch == b.stretch).all(|it| sets(it[0])) {
+                continue;
+            } else if !sets(rivals[0]) || !self.stretches[rivals[0].stretch].indices.is_empty() {
+                return None;
+            } else if rivals[0].op == store.op {
+                variables.push(rivals.iter().map(|it| it.op).collect());
+            }
+        }
+        Some(variables)
+    }
+
+    /// The values of the body that are used outside the stretch that defines them.
+    fn crossing(&self, function: &Function) -> IndexSet<Value> {
+        let mut crossing = IndexSet::new();
+        for (op, nest) in &self.loops {
+            let parameters = &function.parameters(nest.body)[nest.indices.len()..];
+            crossing.extend(nest.carried.iter().chain(parameters).chain(&function[*op].results));
+        }
+        let mut earlier = FxHashSet::default();
+        for stretch in &self.stretches {
+            let ops = stretch.ops.iter().map(|&op| &function[op]);
+            crossing.extend(ops.clone().flat_map(|op| op.uses()).filter(|it| earlier.contains(it)));
+            earlier.extend(ops.flat_map(|op| op.results.iter().copied()));
+        }
+        crossing
+    }
+}
+
+pub fn is_scalar_variable(function: &Function, address: Value) -> bool {
+    let is_declared = function
+        .producer(address)
+        .is_some_and(|op| matches!(op.kind, OpKind::Descriptor(Descriptor::Declare(_))));
+    is_declared && matches!(Origin::of(function, address).root, Root::Variable { .. })
+}

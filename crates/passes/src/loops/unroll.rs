@@ -1,0 +1,48 @@
+//! Short loops in device code are written out, so that small arrays can become registers.
+
+use crate::Context;
+use crate::analysis::nest::{Nest, indices_at};
+use crate::analysis::touches::touches;
+use ferrotran_ir::{Build, Copier, Low, Module, OpKind, Rewrite, Value, Values, rewrite};
+
+const MAX_ITERATIONS: i128 = 8;
+/// For a loop over no private array. It may be over a dummy, which inlining will show to be one.
+const MAX_OTHER_ITERATIONS: i128 = 4;
+const MAX_OPS: usize = 400;
+
+pub fn run(module: &mut Module, context: &mut Context) {
+    for function in module.functions.values_mut().filter(|_| context.level() > 0) {
+        rewrite(function, |b, op| {
+            let Some(Nest { ranges, carried, body, .. }) = Nest::of(&b.function, op) else {
+                return Rewrite::Keep;
+            };
+            let counts = ranges
+                .iter()
+                .map(|range| b.known(range.count).filter(|it| (0..=MAX_ITERATIONS).contains(it)));
+            let Some(total) = counts.product::<Option<i128>>() else { return Rewrite::Keep };
+            if total as usize * b.function.walk(body).len() > MAX_OPS
+                || b.function.has_side_exit(body)
+            {
+                return Rewrite::Keep;
+            }
+            let mut addresses =
+                b.function.walk(body).into_iter().flat_map(|op| touches(&b.function, op));
+            let is_private = |storage| {
+                b.function.producer(storage).is_some_and(
+                    |it| matches!(it.kind, OpKind::Low(Low::Alloca(slot)) if slot.size > 8),
+                )
+            };
+            if total > MAX_OTHER_ITERATIONS && !addresses.any(|touch| is_private(touch.storage)) {
+                return Rewrite::Keep;
+            }
+            let mut carried: Values = carried.into();
+            for number in 0..total {
+                let number = b.i64(number as i64);
+                let mut arguments: Vec<Value> = indices_at(b, &ranges, number);
+                arguments.extend(carried);
+                carried = Copier::default().inline(b, body, &arguments);
+            }
+            Rewrite::Replace(carried)
+        });
+    }
+}

@@ -1,0 +1,211 @@
+//! Array values become loops. This is the one place that decides whether an assignment needs a
+//! temporary.
+
+use crate::Context;
+use crate::analysis::overlap::Written;
+use crate::clean::remove_dead_ops;
+use ferrotran_ir::{
+    Assignment, Build, Builder, Copier, Element, Function, Loop, Low, Memory, Module, OpKind,
+    OpView, Rewrite, Transfer, Type, Value, rewrite,
+};
+
+const BLANK: u8 = b' ';
+
+pub fn run(module: &mut Module, context: &mut Context) {
+    // Level 0 is the oracle for the analysis of overlap, so it does without. A kernel cannot afford
+    // that, and any function of a file that has device code may end up in one.
+    let assumes_overlap = context.level() == 0 && !module.functions.values().any(has_device_code);
+    for function in module.functions.values_mut() {
+        rewrite(function, |b, op| {
+            if !matches!(b.function[op].kind, OpKind::Array(_)) {
+                return Rewrite::Keep;
+            }
+            let data = b.function[op].clone();
+            match data.view() {
+                OpView::Apply { array, subscripts } => {
+                    Rewrite::with(element_at(b, array, subscripts, None))
+                }
+                OpView::Assign { target, source, mask, assignment } => {
+                    assign(b, assignment, target, source, mask, assumes_overlap);
+                    Rewrite::remove()
+                }
+                // Values leave their block, but stay at hand for their users to expand.
+                _ => Rewrite::Replace(data.results.clone()),
+            }
+        });
+        remove_dead_ops(function);
+    }
+}
+
+fn has_device_code(function: &Function) -> bool {
+    function.attributes.device
+        || function.ops.values().any(|op| matches!(op.kind, OpKind::Offload(_)))
+}
+
+/// One element: its value if `scalar` gives its type, and otherwise its address.
+fn element_at(b: &mut Builder, array: Value, subscripts: &[Value], scalar: Option<Type>) -> Value {
+    match (b.ty(array), b.function.producer(array)) {
+        (Type::Value(_), Some(elemental)) => {
+            let region = elemental.body();
+            Copier::default().inline(b, region, subscripts)[0]
+        }
+        (Type::View(rank), _) => {
+            let address = if rank == 0 { b.base(array) } else { b.element(array, subscripts) };
+            scalar.map_or(address, |ty| b.load(address, ty))
+        }
+        _ => array,
+    }
+}
+
+fn assign(
+    b: &mut Builder,
+    assignment: &Assignment,
+    mut target: Value,
+    mut source: Value,
+    mut mask: Option<Value>,
+    assumes_overlap: bool,
+) {
+    let Assignment { element, fresh } = assignment;
+    let written = Written::new(&b.function, target, matches!(element, Element::Owning(_)));
+    // One element is copied in a way that allows for overlap.
+    let single = b.rank(target) == 0 && b.ty(source) != Type::Value(0);
+    let may_change = |operand: Value| match assumes_overlap {
+        true => matches!(b.ty(operand), Type::View(_) | Type::Value(_)),
+        false => written.disturbs(operand),
+    };
+    let save_source = !fresh && !single && may_change(source);
+    let save_mask = mask.is_some_and(|mask| {
+        may_change(mask) || save_source && b.ty(mask) != Type::View(b.rank(mask) as u8)
+    });
+    let (save_target, scattered) =
+        (written.disturbs_itself(), matches!(b.ty(target), Type::Value(_)));
+    let size = b.element_size(target);
+    let mut saved = Vec::new();
+    if save_mask {
+        mask = mask.map(|mask| save(b, &Element::Scalar(Type::I8), mask, None, &mut saved));
+    }
+    if save_source {
+        let only = mask.filter(|_| b.rank(source) > 0);
+        source = save(b, element, source, only, &mut saved);
+    }
+    if save_target {
+        target = save(b, &Element::Scalar(Type::Ptr), target, None, &mut saved);
+    }
+    let (extents, order) =
+        (b.extents(target), if scattered { Loop::default() } else { Loop::independent() });
+    each_selected(b, order, &extents, mask, |b, subscripts| {
+        let address = element_at(b, target, subscripts, save_target.then_some(Type::Ptr));
+        store_element(b, element, *fresh, address, size, source, subscripts);
+    });
+    if let (true, Element::Owning(routines)) = (save_source, element) {
+        let (extents, only) = (b.extents(source), mask.filter(|_| b.rank(source) > 0));
+        each_selected(b, Loop::default(), &extents, only, |b, subscripts| {
+            let address = element_at(b, source, subscripts, None);
+            b.call(routines.destroy.clone(), &[address]);
+        });
+    }
+    for address in saved {
+        b.op(Memory::RELEASE, &[address], &[]);
+    }
+}
+
+/// Copies the chosen elements to a temporary, whose address joins `saved`.
+fn save(
+    b: &mut Builder,
+    element: &Element,
+    array: Value,
+    mask: Option<Value>,
+    saved: &mut Vec<Value>,
+) -> Value {
+    let size =
+        if let Element::Scalar(ty) = element { b.bytes(ty.size()) } else { b.element_size(array) };
+    let extents = b.extents(array);
+    let bytes = b.dense_bytes(size, &extents);
+    let address = b.value(Memory::TEMPORARY, &[bytes], Type::Ptr);
+    saved.push(address);
+    let copy = b.dense_view(address, size, &[], &extents);
+    each_selected(b, Loop::independent(), &extents, mask, |b, subscripts| {
+        let address = element_at(b, copy, subscripts, None);
+        store_element(b, element, true, address, size, array, subscripts);
+    });
+    copy
+}
+
+fn each_selected(
+    b: &mut Builder,
+    order: Loop,
+    extents: &[Value],
+    mask: Option<Value>,
+    body: impl FnOnce(&mut Builder, &[Value]),
+) {
+    b.each_element(order, extents, |b, subscripts| {
+        let flag = mask
+            .map(|mask| element_at(b, mask, subscripts, Some(Type::I8)))
+            .unwrap_or_else(|| b.int(Type::I8, 1));
+        let selected = b.is_nonzero(flag);
+        b.when(selected, |b| body(b, subscripts));
+    });
+}
+
+/// Stores one element of the source in the `size` bytes at `to`.
+fn store_element(
+    b: &mut Builder,
+    element: &Element,
+    fresh: bool,
+    to: Value,
+    size: Value,
+    source: Value,
+    subscripts: &[Value],
+) {
+    match element {
+        Element::Scalar(ty) => {
+            let value = element_at(b, source, subscripts, Some(*ty));
+            b.store(to, value);
+        }
+        &Element::Bytes(align) => {
+            let from = element_at(b, source, subscripts, None);
+            b.op(
+                Low::Copy(Transfer { align, may_overlap: true, class: 0 }),
+                &[to, from, size],
+                &[],
+            );
+        }
+        Element::Owning(routines) => {
+            let from = element_at(b, source, subscripts, None);
+            b.call(
+                if fresh { routines.copy.clone() } else { routines.assign.clone() },
+                &[to, from],
+            );
+        }
+        Element::String(unit) => {
+            let pieces = match b.function.source(source) {
+                OpView::Concatenate { pieces } => pieces.to_vec(),
+                _ => vec![source],
+            };
+            let (mut to, mut room) = (to, size);
+            for piece in pieces {
+                let (from, available) =
+                    (element_at(b, piece, subscripts, None), b.element_size(piece));
+                let copied = b.min(available, room);
+                b.move_bytes(to, from, copied);
+                (to, room) = (b.offset(to, copied), b.sub(room, copied));
+            }
+            pad(b, to, room, *unit);
+        }
+    }
+}
+
+fn pad(b: &mut Builder, to: Value, bytes: Value, unit: u64) {
+    match Type::integer(unit) {
+        _ if b.known(bytes) == Some(0) => {}
+        Some(Type::I8) | None => b.fill(to, BLANK, bytes),
+        Some(character) => {
+            let (unit, blank) = (b.bytes(unit), b.int(character, BLANK.into()));
+            let count = b.div(bytes, unit);
+            b.repeat(count, |b, position| {
+                let address = b.index(to, position, unit);
+                b.store(address, blank);
+            });
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The passes that replace ops by simpler ones, or by calls.
+
+pub mod arrays;
+pub mod descriptors;
+pub mod flatten;
+pub mod float_versions;
+pub mod maths;
+pub mod memory;
+pub mod offload;
+pub mod openmp;
+pub mod temporaries;
+pub mod watch;

@@ -1,0 +1,212 @@
+//! Lets the host's version of a kernel run for a `cpu` device, which has its own copies of global
+//! variables and is not the initial device.
+//!
+//! The runtime tells such a kernel its side (see [`ferrotran_abi::environment`]). A callee for which
+//! the side matters gets a twin that takes it as an argument, so its callers on the host lose
+//! nothing. Nothing is known of a callee in another file, so a weak twin here passes the call on to
+//! the original. If the side does matter to it, its own file's twin overrides that one.
+
+use crate::Context;
+use crate::device::{copies_global, copies_symbol, is_provided, queries, routine_name};
+use ferrotran_abi::launch::Header;
+use ferrotran_abi::offload::OffloadRoutine;
+use ferrotran_ir::{
+    Attributes, Build, Builder, CallKind, Function, Linkage, Low, Module, OpData, OpKind, Rewrite,
+    Symbol, Type, Value, rewrite,
+};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+
+const DEVICE_NUMBER: &str = "omp_get_device_num";
+
+fn twin_of(symbol: &str) -> Symbol {
+    format!("{symbol}.sided").into()
+}
+
+fn is_variable(module: &Module, symbol: &str) -> bool {
+    module.globals.get(symbol).is_some_and(|global| !global.read_only && !global.thread_local)
+}
+
+fn is_query(symbol: &str) -> bool {
+    queries::asks_where(symbol) || routine_name(symbol) == DEVICE_NUMBER
+}
+
+fn is_of_another_file(module: &Module, symbol: &str) -> bool {
+    !module.functions.contains_key(symbol)
+        && !module.globals.contains_key(symbol)
+        && !is_provided(symbol)
+}
+
+/// The functions that a device may run, and to which the side matters.
+fn sided_functions(module: &Module) -> IndexSet<Symbol> {
+    let roots = module.functions.iter().filter(|(_, function)| {
+        function.attributes.device || function.attributes.stands_for_kernel
+    });
+    let mut reached: IndexSet<&Symbol> = roots.map(|(symbol, _)| symbol).collect();
+    let mut callers: FxHashMap<&Symbol, Vec<&Symbol>> = FxHashMap::default();
+    let mut sided = IndexSet::new();
+    let mut position = 0;
+    while let Some(&caller) = reached.get_index(position) {
+        for (used, _) in module.functions[caller].symbols() {
+            if module.functions.contains_key(used) {
+                reached.insert(used);
+                callers.entry(used).or_default().push(caller);
+            } else if is_variable(module, used)
+                || is_query(used)
+                || is_of_another_file(module, used)
+            {
+                sided.insert(caller.clone());
+            }
+        }
+        position += 1;
+    }
+    position = 0;
+    while let Some(callee) = sided.get_index(position) {
+        let more = callers.remove(callee).unwrap_or_default();
+        sided.extend(more.into_iter().cloned());
+        position += 1;
+    }
+    sided
+}
+
+pub fn run(module: &mut Module, _: &mut Context) {
+    let sided = sided_functions(module);
+    let mut changed = Vec::new();
+    let mut pass =
+        Pass { module, sided: &sided, stubs: IndexMap::new(), variables: IndexSet::new() };
+    for symbol in &sided {
+        let mut function = module.functions[symbol].clone();
+        if function.attributes.stands_for_kernel {
+            pass.take_side(&mut function, None);
+            changed.push((symbol.clone(), function));
+        } else {
+            let side = add_side_parameter(&mut function);
+            pass.take_side(&mut function, Some(side));
+            changed.push((twin_of(symbol), function));
+        }
+    }
+    let Pass { stubs, variables, .. } = pass;
+    for (symbol, function) in changed.into_iter().chain(stubs) {
+        module.functions.insert(symbol, function);
+    }
+    for variable in variables {
+        let is_private = module.globals[&variable].linkage == Linkage::Internal;
+        let linkage = if is_private { Linkage::Internal } else { Linkage::Common };
+        module.globals.insert(copies_symbol(&variable), copies_global(linkage));
+    }
+}
+
+/// The side comes last, or before the static chain.
+fn add_side_parameter(twin: &mut Function) -> Value {
+    let entry = twin.entry(twin.body);
+    let position = twin[entry].parameters.len() - usize::from(twin.attributes.static_chain);
+    let side = twin.add_parameter(entry, Type::I64);
+    twin[entry].parameters[position..].rotate_right(1);
+    twin.attributes.no_alias.retain(|&parameter| (parameter as usize) < position);
+    if !twin.attributes.device {
+        twin.attributes.linkage = Linkage::Internal;
+    }
+    side
+}
+
+struct Pass<'a> {
+    module: &'a Module,
+    sided: &'a IndexSet<Symbol>,
+    /// The weak twins of other files' procedures.
+    stubs: IndexMap<Symbol, Function>,
+    /// Those whose copies are used.
+    variables: IndexSet<Symbol>,
+}
+
+impl Pass<'_> {
+    /// A kernel has no `parameter` for the side, and finds it in the header of its arguments.
+    fn take_side(&mut self, function: &mut Function, parameter: Option<Value>) {
+        let ops = function.walk(function.body);
+        let used = function.symbols().into_iter().map(|(symbol, _)| symbol.clone());
+        let variables: IndexSet<Symbol> = used.filter(|it| is_variable(self.module, it)).collect();
+        let entry = function.entry(function.body);
+        let own_ops = std::mem::take(&mut function[entry].ops);
+
+        let mut b = Builder::new(std::mem::take(function));
+        let side = parameter.unwrap_or_else(|| {
+            let side = b.load_at(b.function[entry].parameters[0], Header::DEVICE, Type::I32);
+            b.convert_unsigned(side, Type::I64)
+        });
+        let mut addresses = FxHashMap::default();
+        for variable in &variables {
+            let original = b.symbol(variable.clone());
+            let copies = b.symbol(copies_symbol(variable));
+            let word = b.bytes(Type::Ptr.size());
+            let slot = b.index(copies, side, word);
+            let copy = b.load(slot, Type::Ptr);
+            let has_copy = b.is_nonzero(copy);
+            addresses.insert(original, b.select(has_copy, copy, original));
+        }
+        *function = b.function;
+        function[entry].ops.extend(own_ops);
+        function.substitute(&ops, &addresses);
+        self.variables.extend(variables);
+
+        rewrite(function, |b, op| {
+            let call = b.function[op].clone();
+            let Some(callee) = b.function.callee(&call).cloned() else { return Rewrite::Keep };
+            if is_query(&callee) {
+                return answer(b, &callee, &call, side);
+            }
+            if let OpKind::Low(Low::Call(kind)) = call.kind
+                && (self.sided.contains(&callee)
+                    || self.has_stub(&b.function, &callee, &call, kind))
+            {
+                let twin = b.symbol(twin_of(&callee));
+                b.function[op].set_callee(twin);
+                b.function[op].pass_also([side]);
+            }
+            Rewrite::Keep
+        });
+    }
+
+    /// Says whether the callee is another file's, and has a weak twin that suits the call. Calls
+    /// that disagree with each other are refused when the device code is linked.
+    fn has_stub(
+        &mut self,
+        caller: &Function,
+        callee: &Symbol,
+        call: &OpData,
+        kind: CallKind,
+    ) -> bool {
+        if !is_of_another_file(self.module, callee) {
+            return false;
+        }
+        let mut parameters = caller.types(call.arguments());
+        parameters.push(Type::I64);
+        let results = caller.types(&call.results);
+        let stub = self.stubs.entry(twin_of(callee)).or_insert_with(|| {
+            let attributes = Attributes {
+                linkage: Linkage::Weak,
+                results: results.clone(),
+                mixed_result: kind.mixed_result,
+                ..Attributes::default()
+            };
+            let mut b = Builder::new(Function::new(attributes, &parameters));
+            let original = b.symbol(callee.clone());
+            let mut operands = vec![original];
+            operands.extend(&b.function.parameters(b.function.body)[..parameters.len() - 1]);
+            let call = b.op(Low::Call(kind), &operands, &results);
+            let returned = b.function[call].results.clone();
+            b.ret(&returned);
+            b.function
+        });
+        stub.types(stub.parameters(stub.body)) == parameters && stub.attributes.results == results
+    }
+}
+
+fn answer(b: &mut Builder, query: &str, call: &OpData, side: Value) -> Rewrite {
+    let &[result] = &call.results[..] else { return Rewrite::Keep };
+    let answer = if routine_name(query) == DEVICE_NUMBER {
+        b.call_for(OffloadRoutine::NumberOfSide.symbol(), &[side], Type::I32)
+    } else {
+        let is_on_device = b.is_nonzero(side);
+        queries::answer_where(b, query, call, is_on_device)
+    };
+    Rewrite::with(b.convert_unsigned(answer, b.ty(result)))
+}

@@ -1,0 +1,95 @@
+//! The words of `-fopt-info-offload`.
+
+use crate::Context;
+use ferrotran_abi::offload::MapFlags;
+use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Value};
+
+/// What keeps a loop in order.
+pub enum Obstacle {
+    Exit,
+    Effects,
+    Scalar(Option<String>),
+    /// What one iteration writes, and what another may use at the same place.
+    Memory([Option<String>; 2]),
+}
+
+/// The variable that an address lies in, while declarations are still in the IR.
+pub fn variable_name(function: &Function, mut address: Value) -> Option<String> {
+    let name = |kind: &OpKind| match kind {
+        OpKind::Descriptor(Descriptor::Declare(variable)) => Some(variable.name.clone()),
+        _ => None,
+    };
+    while let Some(op) = function.producer(address) {
+        match op.operands().next() {
+            Some(from) if name(&op.kind).is_none() => address = from,
+            Some(_) => return name(&op.kind),
+            None => break,
+        }
+    }
+    let declares = function.ops.values().filter(|op| op.base() == Some(address));
+    declares.into_iter().find_map(|op| name(&op.kind))
+}
+
+fn quoted(name: Option<String>, otherwise: &str) -> String {
+    name.map_or(otherwise.into(), |name| format!("`{name}`"))
+}
+
+pub fn implicit_data(function: &Function, op: Op, context: &mut Context) {
+    let OpKind::Offload(Offload::Data(items)) = &function[op].kind else { return };
+    for item in items.iter().filter(|item| item.flags.contains(MapFlags::IMPLICIT)) {
+        let action = match (item.flags.contains(MapFlags::TO), item.flags.contains(MapFlags::FROM))
+        {
+            _ if item.flags.contains(MapFlags::PRESENT) => "must be present",
+            (true, true) => "is copied in and out unless present",
+            (true, false) => "is copied in unless present",
+            (false, true) => "is copied out unless present",
+            (false, false) => "is created unless present",
+        };
+        context
+            .note(function[op].location, format!("`{}` is in no clause, and {action}", item.name));
+    }
+}
+
+/// For a loop that analysis has decided on: the scalars that it reduces, or why it runs in order.
+pub fn verdict(
+    function: &Function,
+    op: Op,
+    verdict: Result<Vec<Value>, Obstacle>,
+    context: &mut Context,
+) {
+    let why = match verdict {
+        Ok(reduced) => {
+            let names: Vec<_> = reduced
+                .into_iter()
+                .map(|it| quoted(variable_name(function, it), "a scalar"))
+                .collect();
+            let reducing = if names.is_empty() {
+                String::new()
+            } else {
+                format!(", reducing {}", names.join(", "))
+            };
+            return context.note(function[op].location, format!("the loop is parallel{reducing}"));
+        }
+        Err(Obstacle::Exit) => "control may leave it early".into(),
+        Err(Obstacle::Effects) => {
+            "it makes a call or does output, whose effects are unknown".into()
+        }
+        Err(Obstacle::Scalar(name)) => {
+            format!("an iteration reads what the one before left in {}", quoted(name, "a scalar"))
+        }
+        Err(Obstacle::Memory([written, used])) if written == used => {
+            format!(
+                "an iteration may use a part of {} that another writes",
+                quoted(written, "an array")
+            )
+        }
+        Err(Obstacle::Memory([written, used])) => {
+            format!(
+                "{}, which it writes, may overlap {}",
+                quoted(written, "an array"),
+                quoted(used, "another")
+            )
+        }
+    };
+    context.note(function[op].location, format!("the loop runs in order, as {why}"));
+}
