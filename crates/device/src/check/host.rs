@@ -117,6 +117,22 @@ fn first_unwritten(span: &Span, word: usize) -> Option<(HostAddress, Origin)> {
     span.clone().step_by(word).find(is_unwritten).map(|start| (start, origin))
 }
 
+/// These bytes of the log, which have just come from the device, are about to be printed.
+pub fn note_printed(span: &Span) {
+    if let Some((_, origin)) = first_unwritten(span, 1) {
+        unwritten::report(origin, "a result of it is printed");
+    }
+    note_origin(span, None);
+}
+
+/// Tells the simulator where the host's bytes are now copied from, or that they are new.
+fn note_origin(span: &Span, from: Option<HostAddress>) {
+    if let Some(simulator) = simulator() {
+        // SAFETY: the simulator follows neither address.
+        unsafe { (simulator.host_write)(span.start, from.unwrap_or(0), span.len()) };
+    }
+}
+
 /// A read whose value is used.
 pub fn read(span: &Span) -> Result {
     carry(span)?;
@@ -172,17 +188,19 @@ pub fn note_overwritten(span: &Span) {
 
 /// `from` is where the bytes are copied from, if they are.
 pub fn write(span: &Span, from: Option<HostAddress>) -> Result {
-    if let Some(simulator) = simulator() {
-        // SAFETY: the simulator follows neither address.
-        unsafe { (simulator.host_write)(span.start, from.unwrap_or(0), span.len()) };
-    }
+    note_origin(span, from);
     note_overwritten(span);
     each_present(span, |gpu, entry, part| {
         gpu.note_overwritten(entry.translate(part.start), part.len())
     })
 }
 
-pub fn forget(span: &Span) {
+pub fn free(span: &Span) {
+    note_origin(span, None);
+    forget(span);
+}
+
+fn forget(span: &Span) {
     let mut starts = Vec::new();
     each_dropped(span, |start, _, _| starts.push(start));
     lock(&DROPPED).retain(|start, _| !starts.contains(start));

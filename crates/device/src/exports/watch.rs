@@ -48,7 +48,7 @@ extern "C" fn ferrotran_host_copy(place: Place, to: HostAddress, from: HostAddre
 extern "C" fn ferrotran_host_free(_place: Place, block: *mut libc::c_void) {
     if check::is_wanted() {
         // SAFETY: the block is null or about to be freed.
-        host::forget(&(block.addr()..block.addr() + unsafe { libc::malloc_usable_size(block) }));
+        host::free(&(block.addr()..block.addr() + unsafe { libc::malloc_usable_size(block) }));
     }
 }
 

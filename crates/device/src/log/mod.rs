@@ -9,7 +9,7 @@ mod replay;
 use crate::gpu::Gpu;
 use crate::queue::{Queue, SETUP};
 use crate::selection::{invalid, setting};
-use crate::{DeviceAddress, Result, lock};
+use crate::{DeviceAddress, Result, check, lock};
 use ferrotran_abi::environment::{Entry, Log};
 use replay::Statements;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock, TryLockError};
@@ -87,6 +87,10 @@ impl Gpu {
         let bytes = head.bytes.min(head.capacity + Entry::SIZE) as usize;
         let mut words = vec![0_u64; bytes / size_of::<u64>()];
         queue.read(words.as_mut_ptr().expose_provenance(), log + Log::SIZE, bytes)?;
+        if check::is_wanted() {
+            let start = words.as_ptr().expose_provenance();
+            check::host::note_printed(&(start..start + bytes));
+        }
         let statements = Statements::read(&words, head.capacity);
         let has_overflowed = head.bytes > head.capacity;
         // A statement goes on in a later kernel if an item of its list takes a parallel loop.
