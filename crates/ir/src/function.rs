@@ -106,6 +106,8 @@ records! {
         uses_float_state: bool,
         /// It exists to keep its callers small, so the host does not inline it.
         out_of_line: bool,
+        /// It is out of line, and optimising it would cost much and gain next to nothing.
+        unoptimised: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
         /// The high half of its i128 result goes in a vector register, as C has it for some structures.

@@ -82,5 +82,9 @@ test "$(nm pieces | grep -c 'work_\.part')" -ge 8
 "$FC" -O1 straight.f90 -o pieces
 nm pieces | grep 'total_\.part'
 nm pieces | grep 'many_\.part'
+# Only the pieces that do little but allocate are left unoptimised.
+"$FC" -O1 --emit=llvm straight.f90 -o straight.ll
+grep 'define.*many_.*optnone' straight.ll
+if grep 'define.*total_.*optnone' straight.ll; then exit 1; fi
 ./plain >expected
 ./pieces | cmp - expected

@@ -74,7 +74,11 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
     let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
     let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
     let stays_apart = function.attributes.uses_float_state || function.attributes.out_of_line;
-    let care = if stays_apart { " noinline" } else { "" };
+    let care = match stays_apart {
+        _ if function.attributes.unoptimised => " noinline optnone",
+        true => " noinline",
+        false => "",
+    };
     put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));

@@ -28,6 +28,8 @@ const PIECE: usize = 500;
 const SMALLEST_PIECE: usize = 40;
 /// Pieces end between blocks, so longer blocks are divided first.
 const LONGEST_BLOCK: usize = 100;
+/// A call of `malloc` or `free` takes about as long as this much unoptimised code.
+const HEAP_CALL: usize = 40;
 
 /// Blocks that are entered only through the first.
 struct Piece {
@@ -96,7 +98,8 @@ fn partition(b: &mut Builder, module: &mut Module, symbol: &Symbol, borrowed: &B
     let mut variables = Variables::new(&b.function, &owners, borrowed);
     variables.gather(&mut b.function);
     for (number, piece) in pieces.iter().enumerate() {
-        let (function, arguments) = extract::function(&b.function, piece, number, &variables);
+        let (mut function, arguments) = extract::function(&b.function, piece, number, &variables);
+        function.attributes.unoptimised = mostly_allocates(&function);
         let callee = module.fresh_symbol(&format!("{symbol}.part"));
         module.functions.insert(callee.clone(), function);
         if module.debug.hidden.contains(symbol) {
@@ -107,6 +110,15 @@ fn partition(b: &mut Builder, module: &mut Module, symbol: &Symbol, borrowed: &B
     let body = b.function.body;
     b.function[body].blocks = ferrotran_ir::reverse_postorder(&b.function, body);
     remove_dead_ops(&mut b.function);
+}
+
+/// The piece has no loop, and would spend its time in the C library's allocator.
+fn mostly_allocates(piece: &Function) -> bool {
+    let ops = Vec::from_iter(piece.walk(piece.body).into_iter().map(|op| &piece[op]));
+    let callees = ops.iter().filter_map(|op| piece.callee(op));
+    let heap_calls = callees.filter(|callee| ["malloc", "free"].contains(&&***callee)).count();
+    heap_calls * HEAP_CALL >= ops.into_iter().map(weight).sum()
+        && Layout::new(piece).weight_in_loops() == 0
 }
 
 /// Makes a block that holds the function's only return, since a piece cannot return for it.
