@@ -8,7 +8,9 @@
 //! - [`library`]: the intrinsic procedures that live in the runtime.
 //! - [`offload`]: data mapping and kernel launches.
 //! - [`environment`]: the module variables and the output of kernels.
+//! - [`cuda`]: the data and the launches of CUDA Fortran.
 
+pub mod cuda;
 pub mod descriptor;
 pub mod environment;
 pub mod gcov;
