@@ -7,19 +7,30 @@ use std::io::ErrorKind;
 use std::process::Command;
 
 const PROGRAM: &str = "ptxas";
+/// The GPU that `-gpu=ptxinfo` reports on if none is named.
+const REPORTED_CAPABILITY: u64 = 90;
 
 impl Compiler<'_> {
     /// For each compute capability that is asked for, its number and its code. There is none
     /// without the assembler, as the PTX serves all the same.
     pub fn machine_code(&self, ptx: &str) -> Result<Vec<(u64, Vec<u8>)>> {
         let mut pieces = Vec::new();
-        for &capability in &self.invocation.gpu_capabilities {
+        let request = &self.invocation.nvfortran;
+        let mut capabilities = self.invocation.gpu_capabilities.clone();
+        if request.shows_assembler_report && capabilities.is_empty() {
+            capabilities.insert(REPORTED_CAPABILITY);
+        }
+        for capability in capabilities {
             let input = self.scratch.write("kernels.ptx", ptx)?;
             let output = self.scratch.fresh("kernels.cubin");
             let mut command = Command::new(PROGRAM);
             command
                 .arg(format!("-arch={}", processor_name(capability)))
                 .arg("--suppress-stack-size-warning");
+            if request.shows_assembler_report {
+                command.arg("--verbose");
+            }
+            command.args(request.max_registers.map(|count| format!("--maxrregcount={count}")));
             command.arg(&input).arg("-o").arg(&output);
             if self.invocation.verbose {
                 eprintln!("{command:?}");

@@ -61,6 +61,16 @@ impl Compiler<'_> {
         }
     }
 
+    /// For `-gpu=keep`, in the current folder, as NVIDIA's compiler has it.
+    pub fn keep_ptx(&self, source: &Path, ptx: &str) -> Result {
+        if !self.invocation.nvfortran.keeps_ptx {
+            return Ok(());
+        }
+        let name = Path::new(source.file_name().unwrap_or_default()).with_extension("ptx");
+        files::protect_sources(self.invocation, &name, true)?;
+        files::install(&self.scratch.write("text", ptx)?, &name)
+    }
+
     /// `product` was made from `code`.
     pub fn keep_machine_code(
         &self,

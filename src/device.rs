@@ -139,9 +139,11 @@ impl Compiler<'_> {
         suffix: &str,
         report: Report,
     ) -> Result<Remarks> {
+        let source = code.files.first().map(|name| PathBuf::from(name.to_string()));
         let mut complete = self.complete(code, report)?;
         let remarks = std::mem::take(&mut complete.remarks);
         let ptx = self.ptx(&mut complete, report)?;
+        self.keep_ptx(&source.unwrap_or_default(), &ptx)?;
         complete.embed(host, &ptx, &self.machine_code(&ptx)?, suffix);
         Ok(remarks)
     }

@@ -1,6 +1,7 @@
-//! The command line, which is gfortran's with a few additions.
+//! The command line, which is gfortran's, with nvfortran's and a few additions.
 
 mod checking;
+mod nvfortran;
 mod table;
 mod tuning;
 mod warnings;
@@ -92,6 +93,7 @@ pub struct Invocation {
     pub ptx_from_llvm: bool,
     /// The compute capabilities to make machine code for: 90 for 9.0.
     pub gpu_capabilities: std::collections::BTreeSet<u64>,
+    pub nvfortran: nvfortran::Request,
     /// A subscript may run on from one member of a COMMON block into the next.
     pub subscripts_may_overrun: bool,
     pub instrumentation: Instrumentation,
@@ -222,6 +224,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     if invocation.goal == Goal::Dependencies {
         invocation.output = invocation.rule.file.clone().or(invocation.output);
     }
+    nvfortran::apply(&mut invocation);
     // Threads and kernels may run a procedure many times at once.
     let sema = &invocation.sema;
     if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {
@@ -284,7 +287,8 @@ fn expand_response_files(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 }
 
 fn spellings() -> impl Iterator<Item = (&'static Flag, &'static str)> {
-    FLAGS.iter().flat_map(|flag| flag.names.split(' ').map(move |name| (flag, name)))
+    let flags = FLAGS.iter().chain(nvfortran::FLAGS);
+    flags.flat_map(|flag| flag.names.split(' ').map(move |name| (flag, name)))
 }
 
 /// The flag with the longest name that fits.

@@ -50,7 +50,7 @@ impl Flag {
     }
 }
 
-const fn flag(
+pub const fn flag(
     names: &'static str,
     value: &'static str,
     help: &'static str,
@@ -60,7 +60,7 @@ const fn flag(
 }
 
 /// Options that `--help` leaves out.
-const fn minor(names: &'static str, value: &'static str, action: Action) -> Flag {
+pub const fn minor(names: &'static str, value: &'static str, action: Action) -> Flag {
     flag(names, value, "", action)
 }
 
@@ -131,8 +131,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
     flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
     minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),
-    flag("-gpu=", "ccNN,...", "also embed machine code for these GPUs, made by ptxas", Parse(gpu)),
-    flag("-fopt-info-offload -Minfo=accel", "", "say what becomes of each offloaded loop and variable", Set(|it| it.explains_offload = true)),
+    flag("-fopt-info-offload", "", "say what becomes of each offloaded loop and variable", Set(|it| it.explains_offload = true)),
     flag("-fcheck=", "KINDS", "check at run time: all, bounds, pointer, do, bits, recursion, offload", Parse(checking::checks)),
     minor("-fbounds-check", "", Set(|it| it.lower.checks.bounds = true)),
     minor("-fno-bounds-check", "", Set(|it| it.lower.checks.bounds = false)),
@@ -285,11 +284,18 @@ pub fn help() -> String {
          ferrotran doctor\n\n\
          Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
     );
-    for flag in FLAGS.iter().filter(|flag| !flag.help.is_empty()) {
-        let name = flag.names.split(' ').next().unwrap_or_default();
-        text += &format!("  {:26} {}\n", format!("{name}{}", flag.value), flag.help);
-    }
+    text += &describe(FLAGS);
+    text += "\nIt also takes nvfortran's, such as:\n\n";
+    text += &describe(super::nvfortran::FLAGS);
     text + "\nA compiled program reads FERROTRAN_DEVICE: auto, cuda, host or sim.\n"
+}
+
+fn describe(flags: &[Flag]) -> String {
+    let line = |flag: &Flag| {
+        let name = flag.names.split(' ').next().unwrap_or_default();
+        format!("  {:26} {}\n", format!("{name}{}", flag.value), flag.help)
+    };
+    flags.iter().filter(|flag| !flag.help.is_empty()).map(line).collect()
 }
 
 pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Parsed<T> {
@@ -371,7 +377,7 @@ fn line_length(text: &str) -> Parsed<Option<usize>> {
     }
 }
 
-fn openmp(it: &mut Invocation, on: bool) {
+pub fn openmp(it: &mut Invocation, on: bool) {
     (it.source.openmp, it.sema.openmp, it.lower.openmp) = (on, on, on);
 }
 
@@ -394,7 +400,7 @@ fn subrecord_length(it: &mut Invocation, text: &str) -> Parsed {
     Ok(())
 }
 
-fn number<T: std::str::FromStr>(text: &str) -> Parsed<T> {
+pub fn number<T: std::str::FromStr>(text: &str) -> Parsed<T> {
     text.parse().map_err(|_| "expected a whole number in range".into())
 }
 
@@ -474,29 +480,13 @@ fn contraction(it: &mut Invocation, word: &str) -> Parsed {
     choose(word, &settings).map(|off| it.floats.no_contraction = off)
 }
 
-fn gpu(invocation: &mut Invocation, list: &str) -> Parsed {
-    const OLDEST: u64 = ferrotran_abi::target::gpu::GPU.capability_number() as u64;
-    for word in list.split(',') {
-        let digits = word.strip_prefix("cc").or(word.strip_prefix("sm_"));
-        match digits.and_then(|digits| digits.parse().ok()) {
-            Some(capability @ OLDEST..) => invocation.gpu_capabilities.insert(capability),
-            _ => {
-                return Err(format!(
-                    "`{word}` is not a compute capability from cc{OLDEST} on, such as cc90"
-                ));
-            }
-        };
-    }
-    Ok(())
-}
-
 fn do_concurrent(it: &mut Invocation, word: &str) -> Parsed {
     use ferrotran_sema::Concurrency::{Device, Host, Serial};
     let places = [("serial", Serial), ("none", Serial), ("host", Host), ("device", Device)];
     choose(word, &places).map(|place| it.sema.do_concurrent = place)
 }
 
-fn processor(host: &'static Host, name: &str) -> Parsed<String> {
+pub fn processor(host: &'static Host, name: &str) -> Parsed<String> {
     if name == "native" || host.processor(name).is_some() {
         return Ok(name.into());
     }

@@ -14,3 +14,8 @@ grep -q 'from cc70 on' errors
 
 PATH=/nowhere $FC -fopenacc -gpu=cc90 -c squares.f90 2>errors
 grep -q 'needs `ptxas` on the PATH' errors
+
+$FC -fopenacc -gpu=ptxinfo -c squares.f90 2>report
+grep -q 'Used [0-9]* registers' report
+$FC -v -fopenacc -gpu=cc80,maxregcount:64 -c squares.f90 2>commands
+grep -q -- --maxrregcount=64 commands

@@ -15,7 +15,7 @@ test ! -s messages
 
 # A slip in an option with a meaning, or a meaning that we lack, is still an error.
 for option in -fopenmpp -fdefault-real8 -fchek=all -fcheck-all -finit-real -ffree-line-lenght-0 \
-    -gpu=managed -fno-automatik -ff2c -fdec -fpack-struct -fleading-underscore \
+    -gpu=deepcopy -fno-automatik -ff2c -fdec -fpack-struct -fleading-underscore \
     -mfpmath=387 -mlong-double-64; do
     if "$FC" "$option" -fsyntax-only one.f90; then exit 1; fi
 done

@@ -78,7 +78,9 @@ impl<'a> Analyser<'a> {
     fn without_section(&self, item: Expr) -> Expr {
         match &item.kind {
             ExprKind::Subscript { base, .. }
-                if item.rank > 0 && self.indirection(base) != Indirection::Direct =>
+                if item.rank > 0
+                    && self.indirection(base) != Indirection::Direct
+                    && self.allows_extensions() =>
             {
                 let name = self.quote(base);
                 self.warn(item.span, format!("this is a section, so the whole of {name} is taken"));

@@ -152,6 +152,9 @@ impl<'a> Analyser<'a> {
         } else if left.iter().any(|open| open.1 == ConstructKind::Structured) {
             bail!(self, span, "control cannot leave the block of a directive before its end");
         } else if left.iter().any(|open| open.1 == ConstructKind::DataRegion) {
+            if !self.allows_extensions() {
+                bail!(self, span, "OpenACC does not let control leave a data region");
+            }
             self.warn(span, "OpenACC does not let control leave a data region; this ends it");
         }
         Ok(())

@@ -168,7 +168,12 @@ impl<'a> Analyser<'a> {
             _ if self.is_visible(id) => copy,
             _ if usage.is_index && self.is_plain_scalar(id) => Implicit::Firstprivate,
             // Code written for NVIDIA's compiler lists no scalars under `default(none)`.
-            Some("none") if !usage.is_reduced && self.is_plain_scalar(id) && !usage.is_atomic => {
+            Some("none")
+                if !usage.is_reduced
+                    && self.is_plain_scalar(id)
+                    && !usage.is_atomic
+                    && self.allows_extensions() =>
+            {
                 let advice =
                     format!("`{name}` is in no data clause, and `default(none)` is in force");
                 if leaf == Leaf::Kernels {
