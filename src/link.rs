@@ -14,9 +14,11 @@ use std::process::{Command, Stdio};
 
 /// As a list for the linker; `--export-dynamic-symbol` needs binutils 2.35.
 const EXPORTED: &str = "{ ferrotran_*; acc_*; omp_*; };\n";
-/// One name from each member of a static libgfortran that the runtime calls.
+/// One name from each member of a static libgfortran that the runtime calls. None is a name that it
+/// uses: asking for that would make its weak reference strong, and fail where a shared libgfortran
+/// is dropped as unneeded.
 const CALLED_IN_LIBGFORTRAN: [&str; 3] =
-    ["_gfortran_flush_i4", "_gfortran_fnum_i4", "_gfortran_st_read"];
+    ["_gfortran_flush_i8", "_gfortran_fnum_i8", "_gfortran_st_write"];
 
 /// Compiles a C file as far as the goal asks. There is no file if it is only to be checked.
 pub fn compile_c(

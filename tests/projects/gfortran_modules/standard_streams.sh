@@ -35,3 +35,8 @@ for library in -lgfortran '-l:libgfortran.a -lquadmath'; do
     if echo 1 | ./turns to 2> errors; then exit 1; fi
     grep 'End of file' errors
 done
+
+# Build files name the library although nothing needs it.
+echo "print '(a)', 'alone'; end" > alone.f90
+"$FC" alone.f90 -Wl,--as-needed -lgfortran -o alone
+test "$(./alone)" = alone
