@@ -134,7 +134,7 @@ fn on_complex(op: BinaryOp, z: Complex, right: &Scalar) -> Complex {
                     result = multiply(result, square);
                 }
                 square = multiply(square, square);
-                bits = bits >> 1;
+                bits >>= 1;
             }
             let result = if *n < 0 { divide(one, result) } else { result };
             (result.0.convert(z.0.kind()), result.1.convert(z.0.kind()))
