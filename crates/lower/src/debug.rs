@@ -10,7 +10,7 @@ use crate::variable::Binding;
 use crate::variable::descriptor::is_bare;
 use ferrotran_abi::mangling::module_of;
 use ferrotran_ir::debug::{self, Class, Form, Owner, ScopeId, TypeId};
-use ferrotran_ir::{Build, Definition, Descriptor, Low, OpKind, Symbol, Value};
+use ferrotran_ir::{Build, Definition, Descriptor, Low, OpKind, OpView, Symbol, Value};
 use ferrotran_sema::program::{
     AreaClass, Body, DerivedId, Dummy, Indirection, Node, Object, Procedure, ProcedureClass, Shape,
     Stmt, Storage, Type, VariableId,
@@ -385,7 +385,12 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 OpKind::Descriptor(
                     Descriptor::Declare(_) | Descriptor::Make | Descriptor::Field(_),
-                ) => address = function[op].operands().next().unwrap_or(address),
+                ) => match function[op].view() {
+                    OpView::Declare { storage: from, .. }
+                    | OpView::MakeView { base: from, .. }
+                    | OpView::Field { view: from, .. } => address = from,
+                    _ => break,
+                },
                 _ => break,
             }
         }

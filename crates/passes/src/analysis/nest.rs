@@ -39,9 +39,10 @@ impl Nest {
     pub fn iteration_number(&self, b: &mut Builder) -> Value {
         self.ranges.iter().zip(&self.indices).fold(b.i64(0), |number, (range, &index)| {
             let [index, start, step] =
-                [index, range.start, range.step].map(|it| b.convert(it, Type::I64));
+                [index, range.start, range.step].map(|value| b.convert(value, Type::I64));
             let distance = b.sub(index, start);
-            let (before, steps) = (b.mul(number, range.count), b.div(distance, step));
+            let before = b.mul(number, range.count);
+            let steps = b.div(distance, step);
             b.add(before, steps)
         })
     }
@@ -106,18 +107,20 @@ pub fn run_iterations(
     [first, end]: [Value; 2],
     body: impl FnOnce(&mut Builder, &[Value], Value),
 ) {
-    let (row, done) = (b.new_block(&[b.ty(first)]), b.new_block(&[]));
+    let row = b.new_block(&[b.ty(first)]);
+    let done = b.new_block(&[]);
     let go_on = |b: &mut Builder, from: Value| {
         let more = b.compare(Predicate::Less, from, end);
         b.branch(more, Target { block: row, arguments: [from].into_iter().collect() }, done);
     };
     go_on(b, first);
     let from = b.switch_to(row)[0];
-    let (steps, innermost) = (progress(b, ranges, from), ranges.len() - 1);
+    let steps = progress(b, ranges, from);
+    let innermost = ranges.len() - 1;
     let mut indices: Vec<Value> =
         ranges.iter().zip(&steps).map(|(&range, &steps)| b.index_at(range, steps)).collect();
-    let (mut count, rest_of_row) =
-        (b.sub(end, from), b.sub(ranges[innermost].count, steps[innermost]));
+    let mut count = b.sub(end, from);
+    let rest_of_row = b.sub(ranges[innermost].count, steps[innermost]);
     if innermost > 0 {
         count = b.min(count, rest_of_row);
     }

@@ -93,8 +93,9 @@ impl Origin {
     /// One may be, or own, part of the other.
     pub fn may_be_related(self, other: Origin) -> bool {
         match (self.root, other.root) {
-            (Root::Variable { group: a, .. }, Root::Variable { group: b, .. }) => a == b,
-            (a, b) => a == b || a == Root::Unknown || b == Root::Unknown,
+            (Root::Variable { group, .. }, Root::Variable { group: other, .. }) => group == other,
+            (Root::Unknown, _) | (_, Root::Unknown) => true,
+            (root, other) => root == other,
         }
     }
 

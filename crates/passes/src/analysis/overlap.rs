@@ -20,23 +20,23 @@ enum Relation {
 
 /// Both are computed alike, from memory that one statement reads. Fortran forbids a statement's
 /// functions to change what the rest of it uses.
-fn same_value(function: &Function, a: Value, b: Value) -> bool {
-    are_alike_if(function, a, b, MAX_DEPTH, &|a, b| {
-        a.location.statement != 0 && a.location.statement == b.location.statement
+fn same_value(function: &Function, first: Value, second: Value) -> bool {
+    are_alike_if(function, first, second, MAX_DEPTH, &|first, second| {
+        first.location.statement != 0 && first.location.statement == second.location.statement
     })
 }
 
 /// The storage that an assignment writes.
-pub struct Written<'a> {
-    function: &'a Function,
+pub struct Written<'first> {
+    function: &'first Function,
     target: Value,
     origin: Origin,
     /// Assigning an element frees what it owns.
     frees: bool,
 }
 
-impl<'a> Written<'a> {
-    pub fn new(function: &'a Function, target: Value, frees: bool) -> Written<'a> {
+impl<'first> Written<'first> {
+    pub fn new(function: &'first Function, target: Value, frees: bool) -> Written<'first> {
         Written { function, target, origin: Origin::of(function, target), frees }
     }
 
@@ -68,7 +68,8 @@ impl<'a> Written<'a> {
     }
 
     fn disturbs_region(&self, elemental: &OpData, reads_yielded: bool) -> bool {
-        let (function, region) = (self.function, elemental.body());
+        let function = self.function;
+        let region = elemental.body();
         function.walk(region).into_iter().any(|op| {
             let op = &function[op];
             match &op.kind {
@@ -105,17 +106,22 @@ impl<'a> Written<'a> {
 
     fn relation(&self, view: Value) -> Relation {
         let function = self.function;
-        let ((a, of_a), (b, of_b)) = (section(function, self.target), section(function, view));
-        match whole_relation(function, a, b) {
-            Relation::Aligned if self.frees && !same_value(function, a, b) => {
+        let (written, written_part) = section(function, self.target);
+        let (read, read_part) = section(function, view);
+        match whole_relation(function, written, read) {
+            Relation::Aligned if self.frees && !same_value(function, written, read) => {
                 return Relation::Unknown;
             }
             Relation::Aligned => {}
             other => return if self.frees { Relation::Unknown } else { other },
         }
         let mut relation = Relation::Aligned;
-        for axis in 0..function[a].ty.rank().unwrap_or(0) {
-            match axis_relation(function, of_a.get(axis).copied(), of_b.get(axis).copied()) {
+        for axis in 0..function[written].ty.rank().unwrap_or(0) {
+            match axis_relation(
+                function,
+                written_part.get(axis).copied(),
+                read_part.get(axis).copied(),
+            ) {
                 Relation::Disjoint => return Relation::Disjoint,
                 Relation::Unknown => relation = Relation::Unknown,
                 Relation::Aligned => {}
@@ -146,20 +152,20 @@ fn section(function: &Function, view: Value) -> (Value, Vec<Selection>) {
     }
 }
 
-fn whole_relation(function: &Function, a: Value, b: Value) -> Relation {
-    if matches!(function[a].ty, Type::View(_)) && same_value(function, a, b) {
+fn whole_relation(function: &Function, first: Value, second: Value) -> Relation {
+    if matches!(function[first].ty, Type::View(_)) && same_value(function, first, second) {
         return Relation::Aligned;
     }
-    match (function.source(a), function.source(b)) {
+    match (function.source(first), function.source(second)) {
         // Two allocations are one and the same, or apart.
         (OpView::LoadView { stored, .. }, OpView::LoadView { stored: other, .. })
             if matches!(stored.owner, Owner::Allocatable(_))
                 && stored == other
-                && function[a].ty == function[b].ty =>
+                && function[first].ty == function[second].ty =>
         {
             Relation::Aligned
         }
-        _ => match (Component::of(function, a), Component::of(function, b)) {
+        _ => match (Component::of(function, first), Component::of(function, second)) {
             (Some(first), Some(second)) => first.relation(function, &second),
             _ => Relation::Unknown,
         },
@@ -167,15 +173,15 @@ fn whole_relation(function: &Function, a: Value, b: Value) -> Relation {
 }
 
 /// An array that is made at some offset in a structure.
-struct Component<'a> {
+struct Component<'first> {
     structure: Value,
     offset: i128,
     element_size: Value,
-    dimensions: &'a [Value],
+    dimensions: &'first [Value],
 }
 
-impl<'a> Component<'a> {
-    fn of(function: &'a Function, view: Value) -> Option<Component<'a>> {
+impl<'first> Component<'first> {
+    fn of(function: &'first Function, view: Value) -> Option<Component<'first>> {
         let OpView::MakeView { base, element_size, dimensions } = function.source(view) else {
             return None;
         };
@@ -216,25 +222,30 @@ impl<'a> Component<'a> {
 }
 
 /// `None` takes the whole dimension.
-fn axis_relation(function: &Function, a: Option<Selection>, b: Option<Selection>) -> Relation {
+fn axis_relation(
+    function: &Function,
+    first: Option<Selection>,
+    second: Option<Selection>,
+) -> Relation {
     let known = |value: Value| function.as_constant(value);
     let interval = |selection: Selection| match selection {
-        Selection::At(at) => known(at).map(|at| (at, at)),
+        Selection::At(at) => known(at).map(|at| at..=at),
         Selection::Range(range) => {
-            let (first, distance) =
-                (known(range.start)?, (known(range.count)? - 1) * known(range.step)?);
-            Some((first + distance.min(0), first + distance.max(0)))
+            let start = known(range.start)?;
+            let distance = (known(range.count)? - 1) * known(range.step)?;
+            Some(start + distance.min(0)..=start + distance.max(0))
         }
     };
-    if let (Some(a), Some(b)) = (a.and_then(interval), b.and_then(interval))
-        && (a.1 < b.0 || b.1 < a.0)
+    if let (Some(first), Some(second)) = (first.and_then(interval), second.and_then(interval))
+        && (first.end() < second.start() || second.end() < first.start())
     {
         return Relation::Disjoint;
     }
-    let aligned = match (a, b) {
+    let aligned = match (first, second) {
         (None, None) | (Some(Selection::At(_)), Some(Selection::At(_))) => true,
-        (Some(Selection::Range(a)), Some(Selection::Range(b))) => {
-            same_value(function, a.start, b.start) && same_value(function, a.step, b.step)
+        (Some(Selection::Range(first)), Some(Selection::Range(second))) => {
+            same_value(function, first.start, second.start)
+                && same_value(function, first.step, second.step)
         }
         (Some(Selection::Range(range)), None) | (None, Some(Selection::Range(range))) => {
             (known(range.start), known(range.step)) == (Some(0), Some(1))

@@ -26,7 +26,7 @@ pub fn scalar_type(function: &Function, address: Value) -> Option<Type> {
         OpKind::Offload(Offload::SharedScalar(scalar)) => Some(scalar.ty),
         OpKind::Offload(Offload::Private(private)) => match PrivateOp::behind(function, address) {
             Some(_) => private.is_scalar.then_some(private.element),
-            // It is the stamp.
+            // The op's other result: the number of the iteration that last assigned the copy.
             None => Some(Type::I64),
         },
         _ => None,
@@ -96,11 +96,13 @@ pub fn lasting_reads(
 ) -> Vec<(Op, Value)> {
     let mut reads = Vec::new();
     for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
-        reads.extend(touches(function, op).iter().filter(|it| it.reads).map(|it| (op, it.storage)));
+        let own = touches(function, op).into_iter().filter(|touch| touch.reads);
+        reads.extend(own.map(|touch| (op, touch.storage)));
         for &inner in &function[op].regions {
-            match is_kernel(op) {
-                true => reads.extend(exposed_in(function, inner).into_iter().map(|it| (op, it))),
-                false => reads.extend(lasting_reads(function, inner, is_kernel)),
+            if is_kernel(op) {
+                reads.extend(exposed_in(function, inner).into_iter().map(|storage| (op, storage)));
+            } else {
+                reads.extend(lasting_reads(function, inner, is_kernel));
             }
         }
     }
@@ -121,12 +123,13 @@ fn find_exposed(
     before: FxHashSet<Value>,
     exposed: &mut FxHashSet<Value>,
 ) -> FxHashSet<Value> {
-    let meet = |sets: &mut dyn Iterator<Item = FxHashSet<Value>>| sets.reduce(|a, b| &a & &b);
     let flow = Dominators::new(function, region);
-    let (mut leaving, mut at_yields): (Vec<FxHashSet<Value>>, Vec<_>) = Default::default();
+    // What has surely been written when each block is left, and at each end of the region.
+    let mut leaving: Vec<FxHashSet<Value>> = Vec::new();
+    let mut at_yields = Vec::new();
     for (&block, predecessors) in flow.order.iter().zip(&flow.predecessors) {
         let mut assigned =
-            meet(&mut predecessors.iter().filter_map(|&from| leaving.get(from).cloned()))
+            intersection(predecessors.iter().filter_map(|&from| leaving.get(from).cloned()))
                 .unwrap_or_else(|| before.clone());
         let mut at_first_exit = None;
         for &op in &function[block].ops {
@@ -143,12 +146,14 @@ fn find_exposed(
                     assigned.insert(touch.storage);
                 }
             }
-            let is_sure = matches!(data.view(), OpView::If { condition } if function.as_constant(condition) == Some(1));
-            let taken = if is_sure { &data.regions[..1] } else { &data.regions[..] };
-            let after = meet(
-                &mut taken
-                    .iter()
-                    .map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)),
+            let taken = match data.view() {
+                OpView::If { condition } if function.as_constant(condition) == Some(1) => {
+                    &data.regions[..1]
+                }
+                _ => &data.regions[..],
+            };
+            let after = intersection(
+                taken.iter().map(|&inner| find_exposed(function, inner, assigned.clone(), exposed)),
             );
             match (&data.kind, after) {
                 (OpKind::Structured(Structured::If), Some(after)) => assigned = after,
@@ -158,5 +163,10 @@ fn find_exposed(
         }
         leaving.push(at_first_exit.unwrap_or(assigned));
     }
-    meet(&mut at_yields.into_iter()).unwrap_or(before)
+    intersection(at_yields.into_iter()).unwrap_or(before)
+}
+
+/// `None` if there are no sets.
+fn intersection(sets: impl Iterator<Item = FxHashSet<Value>>) -> Option<FxHashSet<Value>> {
+    sets.reduce(|common, next| &common & &next)
 }

@@ -71,8 +71,10 @@ fn stored_classes(function: &Function, body: Region, varying: &Varying) -> Optio
     for block in blocks.filter(|&block| !ends_program(function, block)) {
         for op in function[block].ops.iter().map(|&op| &function[op]) {
             match &op.kind {
-                OpKind::Low(Low::Store(it)) if it.class != 0 && it.ordering == Ordering::Plain => {
-                    classes.insert(it.class);
+                OpKind::Low(Low::Store(access))
+                    if access.class != 0 && access.ordering == Ordering::Plain =>
+                {
+                    classes.insert(access.class);
                 }
                 _ if op.destination().is_some_and(is_own_storage) => {}
                 OpKind::Low(Low::Call(call)) if call.pure && !op.results.is_empty() => {}
@@ -96,11 +98,13 @@ fn is_always_readable(function: &Function, globals: &Globals, address: Value, ty
 
 #[derive(Default)]
 struct Hoister {
+    /// The alias classes that the loop writes.
     stored: FxHashSet<u32>,
     /// What the loop still defines.
     varying: Varying,
     /// The ops that can run whether or not the loop does.
     free: Vec<Op>,
+    /// Those that may fault, or use one that may, and so run only if the loop has iterations.
     guarded: Vec<Op>,
     guarded_values: FxHashSet<Value>,
     hoisted: FxHashMap<Computation, Value>,
@@ -130,7 +134,7 @@ impl Hoister {
                         && !function
                             .blocks_within(inner)
                             .into_iter()
-                            .any(|it| ends_program(function, it));
+                            .any(|block| ends_program(function, block));
                     self.region(function, globals, inner, false, is_dying);
                 }
                 is_dying || !self.take(function, globals, op, certain)
@@ -140,6 +144,7 @@ impl Hoister {
         }
     }
 
+    /// Whether the op leaves the loop, by being hoisted or by equalling one that is.
     fn take(&mut self, function: &Function, globals: &Globals, op: Op, certain: bool) -> bool {
         let data = &function[op];
         let &[result] = &data.results[..] else { return false };

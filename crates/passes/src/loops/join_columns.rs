@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 pub fn run(module: &mut Module, context: &mut Context) {
     for function in host_functions(module).filter(|_| context.level() >= 2) {
         rewrite(function, |b, op| {
-            if let Some(nest) = Nest::of(&b.function, op).filter(|it| it.ranges.len() > 1) {
+            if let Some(nest) = Nest::of(&b.function, op).filter(|nest| nest.ranges.len() > 1) {
                 merge(b, op, nest);
             }
             Rewrite::Keep
@@ -23,13 +23,16 @@ pub fn run(module: &mut Module, context: &mut Context) {
 }
 
 fn merge(b: &mut Builder, op: Op, mut nest: Nest) {
-    let is_plain = |it: &Range| (b.known(it.start), b.known(it.step)) == (Some(0), Some(1));
+    let is_plain =
+        |range: &Range| b.known(range.start) == Some(0) && b.known(range.step) == Some(1);
     let Some(arrays) = strides(&b.function, &nest).filter(|_| nest.ranges.iter().all(is_plain))
     else {
         return;
     };
-    let (last, one) = (nest.ranges.len() - 1, b.i64(1));
-    let (mut length, mut adjacent) = (nest.ranges[last].count, b.bool(true));
+    let last = nest.ranges.len() - 1;
+    let one = b.i64(1);
+    let mut length = nest.ranges[last].count;
+    let mut adjacent = b.bool(true);
     for outer in (0..last).rev() {
         let has_elements = b.compare_with(Predicate::Greater, length, 0);
         adjacent = b.and(adjacent, has_elements);
@@ -54,7 +57,9 @@ fn merge(b: &mut Builder, op: Op, mut nest: Nest) {
 /// Each array's stride for each loop, if the indices serve only to step through all of them.
 fn strides(function: &Function, nest: &Nest) -> Option<IndexSet<Vec<Value>>> {
     let defined = function.defined_in(nest.body);
-    let (mut partial, mut arrays) = (FxHashMap::<Value, Vec<Value>>::default(), IndexSet::new());
+    // The strides so far of each address that has had only the outer indices added.
+    let mut partial: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
+    let mut arrays = IndexSet::new();
     for op in function.walk(nest.body).into_iter().map(|op| &function[op]) {
         let is_step = |value: Value| nest.indices.contains(&value) || partial.contains_key(&value);
         if !op.uses().any(is_step) {
@@ -70,9 +75,10 @@ fn strides(function: &Function, nest: &Nest) -> Option<IndexSet<Vec<Value>>> {
             return None;
         }
         strides.push(stride);
-        match strides.len() == nest.indices.len() {
-            true => _ = arrays.insert(strides),
-            false => _ = partial.insert(op.result(), strides),
+        if strides.len() == nest.indices.len() {
+            arrays.insert(strides);
+        } else {
+            partial.insert(op.result(), strides);
         }
     }
     Some(arrays)

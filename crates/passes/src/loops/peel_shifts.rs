@@ -22,10 +22,10 @@ pub fn run(module: &mut Module, context: &mut Context) {
         rewrite(function, |b, op| {
             let Some(nest) = Nest::of(&b.function, op) else { return Rewrite::Keep };
             let tests = tests(&b.function, &nest);
-            match tests.is_empty() {
-                true => Rewrite::Keep,
-                false => Rewrite::Replace(split(b, &nest, &tests).into()),
+            if tests.is_empty() {
+                return Rewrite::Keep;
             }
+            Rewrite::Replace(split(b, &nest, &tests).into())
         });
     }
 }
@@ -33,11 +33,15 @@ pub fn run(module: &mut Module, context: &mut Context) {
 fn tests(function: &Function, nest: &Nest) -> Vec<Test> {
     let (range, index) = nest.last();
     let is_plain =
-        [range.start, range.step].map(|it| function.as_constant(it)) == [Some(0), Some(1)];
+        function.as_constant(range.start) == Some(0) && function.as_constant(range.step) == Some(1);
     if !is_plain || function[index].ty != function[range.count].ty || !nest.is_innermost(function) {
         return Vec::new();
     }
-    let (ops, defined) = (function.walk(nest.body), function.defined_in(nest.body));
+    let ops = function.walk(nest.body);
+    if ops.len() > MAX_OPS {
+        return Vec::new();
+    }
+    let defined = function.defined_in(nest.body);
     let test = |&op: &Op| {
         let OpView::Compare { predicate: Predicate::UnsignedLess, left: sum, right: extent } =
             function[op].view()
@@ -51,16 +55,21 @@ fn tests(function: &Function, nest: &Nest) -> Vec<Test> {
         let are_fixed = !defined.contains(&shift) && !defined.contains(&extent);
         (left == index && are_fixed).then_some(Test { op, shift, extent })
     };
-    ops.iter().filter(|_| ops.len() <= MAX_OPS).filter_map(test).collect()
+    ops.iter().filter_map(test).collect()
 }
 
 fn split(b: &mut Builder, nest: &Nest, tests: &[Test]) -> Vec<Value> {
     let (range, _) = nest.last();
-    let (zero, count) = (b.i64(0), b.at_least(range.count, 0));
-    let (mut first, mut end) = (zero, count);
+    let zero = b.i64(0);
+    let count = b.at_least(range.count, 0);
+    // Every test holds in `first..end`.
+    let mut first = zero;
+    let mut end = count;
     for test in tests {
-        let (from, to) = (b.sub(zero, test.shift), b.sub(test.extent, test.shift));
-        (first, end) = (b.max(first, from), b.min(end, to));
+        let holds_from = b.sub(zero, test.shift);
+        let holds_until = b.sub(test.extent, test.shift);
+        first = b.max(first, holds_from);
+        end = b.min(end, holds_until);
     }
     let first = b.min(first, count);
     let end = b.max(end, first);

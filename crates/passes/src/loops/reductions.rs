@@ -36,7 +36,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
                 }
             }
             // Sums change in their last bits, and -O2 keeps the results of -O0.
-            let is_real = |&it: &Value| matches!(b.ty(it), Type::Float(_) | Type::Complex(_));
+            let is_real = |&value: &Value| matches!(b.ty(value), Type::Float(_) | Type::Complex(_));
             let reorders = context.level() >= 3
                 && nest.carried.iter().any(is_real)
                 && !nest.is_shorter_than(&b.function, MIN_VECTORISED);
@@ -50,7 +50,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
 
 fn stop_when_false(b: &mut Builder, nest: &Nest, chunk: i64) -> Vec<Value> {
     let (range, _) = nest.last();
-    let (done, chunk) = (b.new_block(&[b.ty(nest.carried[0])]), b.i64(chunk));
+    let done = b.new_block(&[b.ty(nest.carried[0])]);
+    let chunk = b.i64(chunk);
     let rounded_up = b.add(range.count, chunk);
     let rounded_up = b.plus(rounded_up, -1);
     let chunks = Range { start: b.i64(0), step: chunk, count: b.div(rounded_up, chunk) };
@@ -62,7 +63,8 @@ fn stop_when_false(b: &mut Builder, nest: &Nest, chunk: i64) -> Vec<Value> {
             let so_far = b.nest(Loop::default(), &[part], carried, |b, index, carried| {
                 Copier::default().inline(b, nest.body, &[outer, index, carried].concat()).to_vec()
             });
-            let (holds, next) = (b.is_nonzero(so_far[0]), b.new_block(&[]));
+            let holds = b.is_nonzero(so_far[0]);
+            let next = b.new_block(&[]);
             b.branch(holds, next, Target { block: done, arguments: so_far[..].into() });
             b.switch_to(next);
             so_far

@@ -21,7 +21,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
             if strides.is_empty() {
                 return Rewrite::Keep;
             }
-            let (mut copier, mut usual) = (Copier::default(), b.bool(true));
+            let mut copier = Copier::default();
+            let mut usual = b.bool(true);
             for (stride, likely) in strides {
                 let likely = b.bytes(likely);
                 let fits = b.compare(Predicate::Equal, stride, likely);
@@ -32,10 +33,11 @@ pub fn run(module: &mut Module, context: &mut Context) {
             let merged = b.choose(usual, |b, usual| {
                 let mut copier =
                     if usual { std::mem::take(&mut copier) } else { Copier::default() };
-                if let (false, OpKind::Structured(Structured::For(it))) =
-                    (usual, &mut b.function[op].kind)
+                if !usual
+                    && let OpKind::Structured(Structured::For(attributes)) =
+                        &mut b.function[op].kind
                 {
-                    it.minor = !it.simd;
+                    attributes.minor = !attributes.simd;
                 }
                 copier.op(b, op);
                 results.iter().map(|&result| copier.value(b, result)).collect()

@@ -69,16 +69,19 @@ fn assign(
     let written = Written::new(&b.function, target, matches!(element, Element::Owning(_)));
     // One element is copied in a way that allows for overlap.
     let single = b.rank(target) == 0 && b.ty(source) != Type::Value(0);
-    let may_change = |operand: Value| match assumes_overlap {
-        true => matches!(b.ty(operand), Type::View(_) | Type::Value(_)),
-        false => written.disturbs(operand),
+    let may_change = |operand: Value| {
+        if assumes_overlap {
+            matches!(b.ty(operand), Type::View(_) | Type::Value(_))
+        } else {
+            written.disturbs(operand)
+        }
     };
     let save_source = !fresh && !single && may_change(source);
     let save_mask = mask.is_some_and(|mask| {
         may_change(mask) || save_source && b.ty(mask) != Type::View(b.rank(mask) as u8)
     });
-    let (save_target, scattered) =
-        (written.disturbs_itself(), matches!(b.ty(target), Type::Value(_)));
+    let save_target = written.disturbs_itself();
+    let scattered = matches!(b.ty(target), Type::Value(_));
     let size = b.element_size(target);
     let mut saved = Vec::new();
     if save_mask {
@@ -91,14 +94,15 @@ fn assign(
     if save_target {
         target = save(b, &Element::Scalar(Type::Ptr), target, None, &mut saved);
     }
-    let (extents, order) =
-        (b.extents(target), if scattered { Loop::default() } else { Loop::independent() });
+    let extents = b.extents(target);
+    let order = if scattered { Loop::default() } else { Loop::independent() };
     each_selected(b, order, &extents, mask, |b, subscripts| {
         let address = element_at(b, target, subscripts, save_target.then_some(Type::Ptr));
         store_element(b, element, *fresh, address, size, source, subscripts);
     });
-    if let (true, Element::Owning(routines)) = (save_source, element) {
-        let (extents, only) = (b.extents(source), mask.filter(|_| b.rank(source) > 0));
+    if save_source && let Element::Owning(routines) = element {
+        let extents = b.extents(source);
+        let only = mask.filter(|_| b.rank(source) > 0);
         each_selected(b, Loop::default(), &extents, only, |b, subscripts| {
             let address = element_at(b, source, subscripts, None);
             b.call(routines.destroy.clone(), &[address]);
@@ -182,13 +186,15 @@ fn store_element(
                 OpView::Concatenate { pieces } => pieces.to_vec(),
                 _ => vec![source],
             };
-            let (mut to, mut room) = (to, size);
+            let mut to = to;
+            let mut room = size;
             for piece in pieces {
-                let (from, available) =
-                    (element_at(b, piece, subscripts, None), b.element_size(piece));
+                let from = element_at(b, piece, subscripts, None);
+                let available = b.element_size(piece);
                 let copied = b.min(available, room);
                 b.move_bytes(to, from, copied);
-                (to, room) = (b.offset(to, copied), b.sub(room, copied));
+                to = b.offset(to, copied);
+                room = b.sub(room, copied);
             }
             pad(b, to, room, *unit);
         }
@@ -200,7 +206,8 @@ fn pad(b: &mut Builder, to: Value, bytes: Value, unit: u64) {
         _ if b.known(bytes) == Some(0) => {}
         Some(Type::I8) | None => b.fill(to, BLANK, bytes),
         Some(character) => {
-            let (unit, blank) = (b.bytes(unit), b.int(character, BLANK.into()));
+            let unit = b.bytes(unit);
+            let blank = b.int(character, BLANK.into());
             let count = b.div(bytes, unit);
             b.repeat(count, |b, position| {
                 let address = b.index(to, position, unit);

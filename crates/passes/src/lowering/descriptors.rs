@@ -46,12 +46,14 @@ pub fn run(module: &mut Module, _: &mut Context) {
                     slice(b, view, &Selection::decode(axes, selections))
                 }
                 OpView::Part { view, offset, element_size } => {
-                    let (base, dimensions) = (b.base(view), b.dimensions(view));
+                    let base = b.base(view);
+                    let dimensions = b.dimensions(view);
                     let base = b.offset(base, offset);
                     b.view(base, element_size, &dimensions)
                 }
                 OpView::Rebound { view, lower_bounds } => {
-                    let (base, size) = (b.base(view), b.element_size(view));
+                    let base = b.base(view);
+                    let size = b.element_size(view);
                     let mut dimensions = b.dimensions(view);
                     for (dimension, &lower) in dimensions.iter_mut().zip(lower_bounds) {
                         dimension.lower = lower;
@@ -120,7 +122,8 @@ fn store(b: &mut Builder, header: Header, access: Access, address: Value, view: 
 
 /// The last dimension is added first, as it changes least often.
 fn element(b: &mut Builder, view: Value, subscripts: &[Value]) -> Value {
-    let (mut address, size) = (b.base(view), b.element_size(view));
+    let mut address = b.base(view);
+    let size = b.element_size(view);
     for (axis, (dimension, &subscript)) in
         b.dimensions(view).into_iter().zip(subscripts).enumerate().rev()
     {
@@ -141,7 +144,8 @@ fn element(b: &mut Builder, view: Value, subscripts: &[Value]) -> Value {
 }
 
 fn slice(b: &mut Builder, view: Value, selections: &[Selection]) -> Value {
-    let (mut first, mut kept) = (Vec::new(), Vec::new());
+    let mut first = Vec::new();
+    let mut kept = Vec::new();
     for (dimension, selection) in b.dimensions(view).into_iter().zip(selections) {
         match *selection {
             Selection::At(subscript) => first.push(subscript),
@@ -155,6 +159,7 @@ fn slice(b: &mut Builder, view: Value, selections: &[Selection]) -> Value {
             }
         }
     }
-    let (base, size) = (element(b, view, &first), b.element_size(view));
+    let base = element(b, view, &first);
+    let size = b.element_size(view);
     b.view(base, size, &kept)
 }

@@ -32,8 +32,9 @@ pub fn run(module: &mut Module, _: &mut Context) {
 
 /// Moves a region's blocks beside the current one, with its yields turned into jumps to `exit`.
 fn dissolve(b: &mut Builder, region: Region, exit: Block) -> Block {
-    let (function, outer) = (&mut b.function, b.block);
-    let (outer, blocks) = (function[outer].region, std::mem::take(&mut function[region].blocks));
+    let outer = b.function[b.block].region;
+    let function = &mut b.function;
+    let blocks = std::mem::take(&mut function[region].blocks);
     for &block in &blocks {
         function[block].region = outer;
         if let Some(&last) = function[block].ops.last()
@@ -49,8 +50,8 @@ fn dissolve(b: &mut Builder, region: Region, exit: Block) -> Block {
 fn flatten_if(b: &mut Builder, op: Op, condition: Value) -> Values {
     let data = b.function[op].clone();
     let after = b.new_block(&b.function.types(&data.results));
-    let (if_true, if_false) =
-        (dissolve(b, data.regions[0], after), dissolve(b, data.regions[1], after));
+    let if_true = dissolve(b, data.regions[0], after);
+    let if_false = dissolve(b, data.regions[1], after);
     b.branch(condition, if_true, if_false);
     b.switch_to(after)
 }
@@ -73,17 +74,21 @@ fn flatten_nest(
         return b.switch_to(after);
     };
     let head = b.new_block(&[&[b.ty(range.start), Type::I64], &types[..]].concat());
-    let (again, after) = (b.new_block(&[]), b.new_block(&types));
+    let again = b.new_block(&[]);
+    let after = b.new_block(&types);
     let runs = b.compare_with(Predicate::Greater, range.count, 0);
     let first = Target {
         block: head,
         arguments: [range.start, range.count].iter().chain(carried).copied().collect(),
     };
     b.branch(runs, first, Target { block: after, arguments: carried.into() });
-    let state = b.switch_to(head);
-    indices.push(state[0]);
-    let next = flatten_nest(b, body, back_edge.clone(), inner, indices, &state[2..]);
-    let (index, left) = (b.add(state[0], range.step), b.plus(state[1], -1));
+    let [index, left, ref carried @ ..] = b.switch_to(head)[..] else {
+        unreachable!("the head was made with an index and a count")
+    };
+    indices.push(index);
+    let next = flatten_nest(b, body, back_edge.clone(), inner, indices, carried);
+    let index = b.add(index, range.step);
+    let left = b.plus(left, -1);
     let more = b.is_nonzero(left);
     b.branch(more, again, Target { block: after, arguments: next.clone() });
     b.switch_to(again);

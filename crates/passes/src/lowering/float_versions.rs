@@ -20,7 +20,8 @@ pub fn run(module: &mut Module, Context { options, .. }: &mut Context) {
     if options.level > 0 && !options.keeps_one_version {
         make_versions(module, options);
     }
-    let observers = module.functions.values_mut().filter(|it| it.attributes.uses_float_state);
+    let observers =
+        module.functions.values_mut().filter(|function| function.attributes.uses_float_state);
     observers.for_each(observe_during);
 }
 
@@ -55,7 +56,9 @@ fn make_versions(module: &mut Module, options: &Options) {
         let named = |symbol: &Symbol| (symbol.clone(), format!("{symbol}.{suffix}").into());
         procedures.iter().filter(|symbol| ***symbol != *MAIN_PROGRAM).map(named).collect()
     });
-    for function in module.functions.values_mut().filter(|it| it.attributes.uses_float_state) {
+    for function in
+        module.functions.values_mut().filter(|function| function.attributes.uses_float_state)
+    {
         call_versions(function, &exact);
     }
     for symbol in &procedures {
@@ -83,7 +86,9 @@ fn make_versions(module: &mut Module, options: &Options) {
 /// Other uses of a procedure's address keep it, as they may be stored or compared.
 fn call_versions(function: &mut Function, versions: &Versions) {
     for op in function.walk(function.body) {
-        if let Some(version) = function.callee(&function[op]).and_then(|it| versions.get(it)) {
+        if let Some(version) =
+            function.callee(&function[op]).and_then(|callee| versions.get(callee))
+        {
             let version = function.symbol(version.clone());
             function[op].set_callee(version);
         }

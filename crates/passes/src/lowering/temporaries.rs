@@ -11,27 +11,40 @@ use rustc_hash::FxHashMap;
 const MAX_STACK_BYTES: i128 = 32 * 1024;
 const ALIGN: u64 = 16;
 
-/// How many temporaries of unknown size get a buffer on the stack, and its bytes.
-const BUFFERS: (usize, u64) = (8, 1280);
-const BUFFERS_IF_RECURSIVE: (usize, u64) = (2, 256);
+/// A function's room on the stack for temporaries of unknown size.
+#[derive(Clone, Copy)]
+struct Buffers {
+    count: usize,
+    capacity: u64,
+}
+
+impl Buffers {
+    fn of(symbol: &Symbol, function: &Function, level: u8) -> Buffers {
+        if level < 2 {
+            Buffers { count: 0, capacity: 0 }
+        } else if function.symbols().iter().any(|(used, _)| *used == symbol) {
+            // It recurses, so each byte of its frame counts many times.
+            Buffers { count: 2, capacity: 256 }
+        } else {
+            Buffers { count: 8, capacity: 1280 }
+        }
+    }
+}
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    let recursive = |(name, function): (&Symbol, &Function)| {
-        context.level() >= 2 && function.symbols().iter().any(|(used, _)| *used == name)
-    };
-    let mut recursive = module.functions.iter().map(recursive).collect::<Vec<bool>>().into_iter();
+    let level = context.level();
+    let allowed =
+        module.functions.iter().map(|(symbol, function)| Buffers::of(symbol, function, level));
+    let mut allowed = Vec::from_iter(allowed).into_iter();
     each_function(module, |module, function| {
-        let (mut room, capacity) =
-            if recursive.next() == Some(true) { BUFFERS_IF_RECURSIVE } else { BUFFERS };
-        if context.level() < 2 {
-            room = 0;
-        }
+        let Some(Buffers { count, capacity }) = allowed.next() else { return };
+        // For each temporary that has a buffer, whether it fits there.
         let mut buffers = FxHashMap::default();
         rewrite(function, |b, op| match b.function[op].view() {
             OpView::Temporary { bytes } => {
                 Rewrite::with(match b.known(bytes) {
                     Some(size) if fits_on_stack(&b.function, bytes) => b.alloca(size as u64, ALIGN),
-                    None if buffers.len() < room => {
+                    None if buffers.len() < count => {
                         let buffer = b.alloca(capacity, ALIGN);
                         let fits = b.compare_with(Predicate::LessOrEqual, bytes, capacity as i64);
                         let address = b.choose_one(fits, |b, fits| {
@@ -64,7 +77,8 @@ fn allocate(b: &mut Builder, module: &mut Module, bytes: Value) -> Value {
     let address = b.value(Memory::Allocate(Allocation::HEAP), &[bytes], Type::Ptr);
     let failed = b.is_zero(address);
     b.when(failed, |b| {
-        let (place, name) = (place(b, module), b.null());
+        let place = place(b, module);
+        let name = b.null();
         b.call(Routine::AllocationFailed.symbol(), &[place, bytes, name]);
         b.unreachable();
     });

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 fn is_output(b: &Builder, context: Value) -> bool {
     b.function.producer(context).is_some_and(|begin| {
-        b.function.callee(begin).is_some_and(|it| **it == *Routine::IoBegin.symbol())
+        b.function.callee(begin).is_some_and(|callee| **callee == *Routine::IoBegin.symbol())
             && matches!(begin.arguments(), &[statement, ..] if b.known(statement) == Some(Statement::Write as i128))
     })
 }

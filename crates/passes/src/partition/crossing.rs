@@ -61,13 +61,15 @@ pub fn pass_through_memory(b: &mut Builder, owners: &Owners) {
 /// Many addresses come from few values, and working one out again shows which variable it lies in.
 fn is_worth_repeating(function: &Function, op: &OpData) -> bool {
     // Arithmetic on reals stays where it is, as flags and rounding modes depend on the place.
-    let is_on_integers =
-        op.operands().chain(op.results.iter().copied()).all(|it| function[it].ty.is_integer());
+    let is_on_integers = op
+        .operands()
+        .chain(op.results.iter().copied())
+        .all(|value| function[value].ty.is_integer());
     match op.kind {
         OpKind::Low(Low::Offset | Low::Index(_)) => true,
         OpKind::Low(Low::Convert) => is_on_integers,
         OpKind::Low(Low::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Max)) => {
-            is_on_integers && op.uses().any(|it| function.is_floating(it))
+            is_on_integers && op.uses().any(|used| function.is_floating(used))
         }
         _ => false,
     }

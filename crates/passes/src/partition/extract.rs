@@ -87,7 +87,9 @@ pub fn function(
         source[block].ops.iter().for_each(|&op| copier.op(&mut b, op));
         // The copier knows none of our blocks, and leaves the targets as they were.
         let branch = *b.function[b.block].ops.last().expect("a block ends with its terminator");
-        b.function[branch].targets.iter_mut().for_each(|it| it.block = blocks[&it.block]);
+        for target in &mut b.function[branch].targets {
+            target.block = blocks[&target.block];
+        }
     }
     (b.function, arguments)
 }
@@ -106,7 +108,9 @@ fn inputs(source: &Function, piece: &Piece) -> IndexSet<Value> {
     for &block in &piece.blocks {
         defined.extend(&source[block].parameters);
         for op in source[block].ops.iter().map(|&op| &source[op]) {
-            inputs.extend(op.uses().filter(|it| !defined.contains(it) && !source.is_floating(*it)));
+            inputs.extend(
+                op.uses().filter(|used| !defined.contains(used) && !source.is_floating(*used)),
+            );
             defined.extend(&op.results);
         }
     }

@@ -52,9 +52,9 @@ impl Layout {
             preorder.push(next);
             // A light arm, such as the report of an error or the body of a loop, goes before the
             // rest of the procedure. Joins go after the arms that lead to them.
-            children[next].sort_by_key(|&child| match is_arm[child] {
-                true => (false, tree_weight[child]),
-                false => (true, child),
+            children[next].sort_by_key(|&child| {
+                let is_join = !is_arm[child];
+                (is_join, if is_join { child } else { tree_weight[child] })
             });
             pending.extend(children[next].iter().rev());
         }

@@ -129,13 +129,12 @@ impl Variables {
         let mut variables = IndexMap::new();
         for &op in &function[function.entry(function.body)].ops {
             if let OpKind::Low(Low::Alloca(slot)) = function[op].kind {
-                let (inheritors, writers, users_in_loops) = Default::default();
                 let variable = Variable {
                     slot,
                     escapes: false,
-                    inheritors,
-                    writers,
-                    users_in_loops,
+                    inheritors: FxHashSet::default(),
+                    writers: FxHashSet::default(),
+                    users_in_loops: FxHashSet::default(),
                     home: None,
                 };
                 variables.insert(function[op].result(), variable);
@@ -161,7 +160,8 @@ impl Variables {
                     if node.is_in_loop {
                         variable.users_in_loops.insert(piece);
                     }
-                    let until = piece.map(|it| overwritten_until.entry((root, it)).or_default());
+                    let until =
+                        piece.map(|piece| overwritten_until.entry((root, piece)).or_default());
                     if until.as_ref().is_some_and(|until| at < **until) {
                         continue;
                     }
@@ -207,7 +207,7 @@ impl Variables {
 
     pub fn passing(&self, value: Value, piece: usize) -> Passing {
         let variable = self.0.get(&value);
-        let (argument, offset) = variable.and_then(|it| it.home).unwrap_or((value, 0));
+        let (argument, offset) = variable.and_then(|variable| variable.home).unwrap_or((value, 0));
         let confined = variable.filter(|variable| !variable.escapes);
         let copy = confined.and_then(|variable| variable.copy_for(Some(piece)));
         Passing { argument, offset, is_unaliased: confined.is_some(), copy }

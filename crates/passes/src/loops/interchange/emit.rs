@@ -38,10 +38,11 @@ pub fn side_by_side(b: &mut Builder, op: Op, plan: Plan, lanes: Lanes, next_grou
     let Some(nest) = Nest::of(&b.function, op) else { return };
     let (range, index) = nest.last();
     let width = b.i64(if lanes == Lanes::Four { 4 } else { STRIP });
-    let mut array = |b: &mut Builder, ty: Type| {
+    let mut array_of_lanes = |b: &mut Builder, ty: Type| {
         *next_group -= 1;
         let bytes = b.known(width).unwrap_or_default() as u64 * ty.size();
-        let (storage, size) = (b.alloca(bytes, 16), b.bytes(ty.size()));
+        let storage = b.alloca(bytes, 16);
+        let size = b.bytes(ty.size());
         let view = b.dense_view(storage, size, &[], &[width]);
         let variable = Variable { group: *next_group, ..Variable::default() };
         b.value(Descriptor::Declare(variable), &[view], Type::View(1))
@@ -53,7 +54,7 @@ pub fn side_by_side(b: &mut Builder, op: Op, plan: Plan, lanes: Lanes, next_grou
         index,
         defined: b.function.defined_in(nest.body),
         shared: FxHashMap::default(),
-        values: plan.kept.iter().map(|&value| (value, array(b, b.ty(value)))).collect(),
+        values: plan.kept.iter().map(|&value| (value, array_of_lanes(b, b.ty(value)))).collect(),
         variables: IndexMap::new(),
     };
     let mut last_values = Vec::new();
@@ -64,7 +65,7 @@ pub fn side_by_side(b: &mut Builder, op: Op, plan: Plan, lanes: Lanes, next_grou
         let stand_in = b.function.add_op(Low::Offset.into(), &[], &[Type::Ptr], b.location);
         let stand_in = b.function[stand_in].result();
         accesses.iter().for_each(|&access| b.function[access].set(Role::Address, stand_in));
-        let copies = array(b, b.ty(stored));
+        let copies = array_of_lanes(b, b.ty(stored));
         emitter.variables.insert(stand_in, copies);
         last_values.push((address, copies, b.ty(stored)));
     }
@@ -109,7 +110,9 @@ impl Emitter {
     fn lane(&self, number: Value, index: Option<Value>) -> Lane {
         let mut copier = Copier::default();
         copier.values.clone_from(&self.shared);
-        copier.values.extend(index.map(|index| (self.index, index)));
+        if let Some(index) = index {
+            copier.values.insert(self.index, index);
+        }
         Lane { number, copier }
     }
 
@@ -125,7 +128,8 @@ impl Emitter {
             return;
         }
         b.nest(Loop::default(), &[self.range], &[], |b, index, _| {
-            let [here, first] = [index[0], self.range.start].map(|it| b.convert(it, Type::I64));
+            let here = b.convert(index[0], Type::I64);
+            let first = b.convert(self.range.start, Type::I64);
             let number = b.sub(here, first);
             body(b, &mut self.lane(number, Some(index[0])));
             Vec::new()
@@ -142,8 +146,8 @@ impl Emitter {
         } else if let Some(&copies) = self.values.get(&value) {
             let address = b.element(copies, &[lane.number]);
             b.load(address, b.ty(value))
-        } else if let (Definition::Result(op), true) =
-            (b.function[value].definition.clone(), self.defined.contains(&value))
+        } else if self.defined.contains(&value)
+            && let Definition::Result(op) = b.function[value].definition
         {
             for operand in b.function[op].operands().collect::<Vec<_>>() {
                 self.obtain(b, lane, operand);
@@ -165,10 +169,12 @@ impl Emitter {
         }
     }
 
+    /// In each lane, the kept values `to` take those of `from`.
     fn pass(&self, b: &mut Builder, to: &[Value], from: &[Value]) {
         if !to.is_empty() {
             self.each_lane(b, |b, lane| {
-                let values: Vec<Value> = from.iter().map(|&it| self.obtain(b, lane, it)).collect();
+                let values: Vec<Value> =
+                    from.iter().map(|&value| self.obtain(b, lane, value)).collect();
                 self.keep(b, lane, to, &values);
             });
         }
@@ -212,25 +218,29 @@ impl Emitter {
         let is_last = top.last().is_some_and(|&op| function[op].kind.is_terminator());
         let regions = ops.iter().flat_map(|&op| &function[op].regions);
         let blocks =
-            regions.flat_map(|&it| &function[it].blocks).chain(&function[region].blocks[1..]);
+            regions.flat_map(|&inner| &function[inner].blocks).chain(&function[region].blocks[1..]);
         let results = ops.iter().flat_map(|&op| &function[op].results);
         let own: FxHashSet<&Value> =
-            results.chain(blocks.flat_map(|&it| &function[it].parameters)).collect();
+            results.chain(blocks.flat_map(|&block| &function[block].parameters)).collect();
         let uses = ops.iter().flat_map(|&op| function[op].uses());
-        let needed: Vec<Value> = uses.filter(|it| !own.contains(it)).collect();
-        let kept: Vec<Value> = self.values.keys().filter(|it| own.contains(it)).copied().collect();
+        let needed: Vec<Value> = uses.filter(|value| !own.contains(value)).collect();
+        let kept: Vec<Value> =
+            self.values.keys().filter(|value| own.contains(value)).copied().collect();
         if is_last {
             let entry = function.entry(region);
             b.function[entry].ops.clone_from(&top);
         }
         self.each_lane(b, |b, lane| {
-            needed.iter().for_each(|&value| _ = self.obtain(b, lane, value));
+            for &value in &needed {
+                self.obtain(b, lane, value);
+            }
             if is_last {
                 let next = lane.copier.inline(b, region, &[]);
                 return self.keep(b, lane, carried, &next);
             }
             top.iter().for_each(|&op| lane.copier.op(b, op));
-            let values: Vec<Value> = kept.iter().map(|&it| lane.copier.value(b, it)).collect();
+            let values: Vec<Value> =
+                kept.iter().map(|&value| lane.copier.value(b, value)).collect();
             self.keep(b, lane, &kept, &values);
         });
     }

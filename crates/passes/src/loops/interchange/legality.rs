@@ -59,14 +59,15 @@ impl Plan {
         }
         let mut survey = Survey::default();
         survey.region(function, nest.body, &[])?;
-        let (index, defined) = (nest.last().1, Varying::defined_in(function, nest.body));
+        let (_, index) = nest.last();
+        let defined = Varying::defined_in(function, nest.body);
         let is_own = |address| {
             let storage = function.storage(address);
             defined.contains(storage) && function.is_alloca(storage)
         };
-        let stores = survey.references.iter().filter(|it| it.is_store);
-        let writes: Vec<Value> = stores.map(|it| it.address).collect();
-        survey.references.retain(|it| !is_own(it.address));
+        let stores = survey.references.iter().filter(|reference| reference.is_store);
+        let writes: Vec<Value> = stores.map(|store| store.address).collect();
+        survey.references.retain(|reference| !is_own(reference.address));
         let varying_without = |fixed: &[Value]| {
             let mut varying = defined.clone();
             fixed.iter().for_each(|&index| varying.remove(index));
@@ -81,13 +82,12 @@ impl Plan {
         }
         let inner = survey.loops.iter().flat_map(|(_, nest)| &nest.indices);
         let shared: Vec<Value> = outer.iter().chain(inner).copied().collect();
-        let (per_lane, unrepeatable) =
-            (varying_without(&shared), varying_without(&[&shared[..], &[index]].concat()));
-        let mut limits = survey.loops.iter().flat_map(|(_, nest)| &nest.ranges);
-        if limits.any(|range| {
-            [range.start, range.step, range.count].into_iter().any(|limit| per_lane.contains(limit))
-        }) || function.has_side_exit(nest.body)
-        {
+        let per_lane = varying_without(&shared);
+        // What cannot be computed again from the indices alone.
+        let unrepeatable = varying_without(&[&shared[..], &[index]].concat());
+        let ranges = survey.loops.iter().flat_map(|(_, nest)| &nest.ranges);
+        let mut limits = ranges.flat_map(|range| [range.start, range.step, range.count]);
+        if limits.any(|limit| per_lane.contains(limit)) || function.has_side_exit(nest.body) {
             return None;
         }
         let variables = survey.dependences(function, &subscripts, index)?;
@@ -155,7 +155,7 @@ impl Survey {
     /// The references that may reach what a store does, itself among them.
     pub fn rivals(&self, function: &Function, store: &Reference) -> Vec<&Reference> {
         let origin = Origin::of(function, store.address);
-        let may_alias = |it: &&Reference| origin.may_alias(Origin::of(function, it.address));
+        let may_alias = |other: &&Reference| origin.may_alias(Origin::of(function, other.address));
         self.references.iter().filter(may_alias).collect()
     }
 
@@ -167,7 +167,7 @@ impl Survey {
         index: Value,
     ) -> Option<Vec<Vec<Op>>> {
         let mut variables = Vec::new();
-        for store in self.references.iter().filter(|it| it.is_store) {
+        for store in self.references.iter().filter(|reference| reference.is_store) {
             let rivals = self.rivals(function, store);
             let indices = &self.stretches[store.stretch].indices;
             // Within one run of a stretch, the iterations still come in order.
@@ -187,13 +187,18 @@ impl Survey {
             if !is_scalar || !rivals.iter().all(is_same) {
                 return None;
             }
-            let sets = |it: &Reference| it.is_store && it.is_certain;
-            if rivals.chunk_by(|a, b| a.stretch == b.stretch).all(|it| sets(it[0])) {
+            let sets = |reference: &Reference| reference.is_store && reference.is_certain;
+            let mut by_stretch = rivals.chunk_by(|one, next| one.stretch == next.stretch);
+            // No value passes from one stretch to another, so the lanes can share the variable.
+            if by_stretch.all(|references| sets(references[0])) {
                 continue;
-            } else if !sets(rivals[0]) || !self.stretches[rivals[0].stretch].indices.is_empty() {
+            }
+            let first = rivals[0];
+            if !sets(first) || !self.stretches[first.stretch].indices.is_empty() {
                 return None;
-            } else if rivals[0].op == store.op {
-                variables.push(rivals.iter().map(|it| it.op).collect());
+            }
+            if first.op == store.op {
+                variables.push(rivals.iter().map(|rival| rival.op).collect());
             }
         }
         Some(variables)
@@ -209,7 +214,9 @@ impl Survey {
         let mut earlier = FxHashSet::default();
         for stretch in &self.stretches {
             let ops = stretch.ops.iter().map(|&op| &function[op]);
-            crossing.extend(ops.clone().flat_map(|op| op.uses()).filter(|it| earlier.contains(it)));
+            crossing.extend(
+                ops.clone().flat_map(|op| op.uses()).filter(|value| earlier.contains(value)),
+            );
             earlier.extend(ops.flat_map(|op| op.results.iter().copied()));
         }
         crossing

@@ -18,7 +18,9 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Lanes {
+    /// A long run of iterations, as an innermost loop.
     Strip,
+    /// Four iterations, written out.
     Four,
 }
 
@@ -57,7 +59,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
 
 /// The outermost loops that qualify.
 fn choose(function: &Function, lanes: Lanes) -> FxHashMap<Op, Plan> {
-    let (mut plans, mut pending) = (FxHashMap::default(), vec![function.body]);
+    let mut plans = FxHashMap::default();
+    let mut pending = vec![function.body];
     while let Some(region) = pending.pop() {
         for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
             let plan = Nest::of(function, op).and_then(|nest| Plan::new(function, nest, lanes));
@@ -73,7 +76,8 @@ fn choose(function: &Function, lanes: Lanes) -> FxHashMap<Op, Plan> {
 
 /// Straight stretches alternate with loops, and come first and last.
 fn segments(function: &Function, region: Region) -> Vec<Segment> {
-    let (mut segments, mut straight) = (Vec::new(), Vec::new());
+    let mut segments = Vec::new();
+    let mut straight = Vec::new();
     for &op in &function[function.entry(region)].ops {
         match Nest::of(function, op) {
             Some(nest) => segments.extend([

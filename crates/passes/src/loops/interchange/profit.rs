@@ -13,6 +13,14 @@ pub const MIN_ITERATIONS: i128 = 10;
 const MAX_REFERENCES_FOR_FOUR: usize = 16;
 const MAX_OPS_FOR_FOUR: usize = 400;
 
+/// An innermost loop within the one that would run side by side.
+struct InnerLoop<'a> {
+    nest: &'a Nest,
+    /// The values that follow its index.
+    along: FxHashSet<Value>,
+    references: Vec<&'a Reference>,
+}
+
 pub fn pays(
     function: &Function,
     nest: &Nest,
@@ -21,62 +29,93 @@ pub fn pays(
     lanes: Lanes,
 ) -> bool {
     let is_short = |nest: &Nest| nest.is_shorter_than(function, MIN_ITERATIONS);
-    let is_minor = |(_, nest): &(_, Nest)| is_short(nest) || nest.attributes.minor;
-    if is_short(nest) || survey.loops.iter().all(is_minor) {
+    let is_minor = |nest: &Nest| is_short(nest) || nest.attributes.minor;
+    let loops = || survey.loops.iter().map(|(_, inner)| inner);
+    if is_short(nest) || loops().all(is_minor) {
         return false;
     }
     let (range, index) = nest.last();
+    // The values that differ between the iterations that would run side by side.
     let across = dependents(function, nest, index);
-    let innermost = survey.loops.iter().filter(|it| it.1.is_innermost(function) && !is_minor(it));
-    let mut bodies = innermost.map(|(_, inner)| {
-        let is_inside =
-            |it: &&Reference| survey.stretches[it.stretch].indices.ends_with(&inner.indices);
-        let references: Vec<&Reference> = survey.references.iter().filter(is_inside).collect();
-        (inner, dependents(function, inner, inner.last().1), references)
-    });
-    if lanes == Lanes::Strip {
-        let gains = bodies.flat_map(|(_, along, references)| {
-            let gain = |it: &Reference| {
-                let leading = leading_subscript(function, it.address);
-                let is_strided = |moved: &FxHashSet<Value>| {
-                    moved.contains(&it.address) && !leading.is_some_and(|it| moved.contains(&it))
-                };
-                i32::from(is_strided(&along)) - i32::from(is_strided(&across))
-            };
-            references.into_iter().map(gain).collect::<Vec<i32>>()
-        });
-        return function.as_constant(range.step) == Some(1) && gains.sum::<i32>() > 0;
+    let mut innermost = loops()
+        .filter(|inner| inner.is_innermost(function) && !is_minor(inner))
+        .map(|inner| InnerLoop::new(function, survey, inner));
+    match lanes {
+        Lanes::Strip => {
+            let gain: i32 = innermost.map(|inner| inner.strides_saved(function, &across)).sum();
+            function.as_constant(range.step) == Some(1) && gain > 0
+        }
+        Lanes::Four => {
+            let copied =
+                survey.references.iter().filter(|reference| across.contains(&reference.address));
+            copied.count() <= MAX_REFERENCES_FOR_FOUR
+                && function.walk(nest.body).len() <= MAX_OPS_FOR_FOUR
+                && loops().all(|inner| is_simple(function, inner))
+                && innermost
+                    .any(|inner| inner.gains_from_four(function, survey, subscripts, &across))
+        }
     }
-    let is_small = survey.references.iter().filter(|it| across.contains(&it.address)).count()
-        <= MAX_REFERENCES_FOR_FOUR;
-    let is_simple = |(_, inner): &(_, Nest)| {
-        inner.is_innermost(function)
-            && inner.attributes.combiners.is_empty()
-            && !inner.attributes.simd
-    };
-    let gains = |(inner, along, references): (&Nest, FxHashSet<Value>, Vec<&Reference>)| {
-        let is_real = |it: &&&Reference| matches!(it.ty, Some(Type::Float(_) | Type::Complex(_)));
-        let gains = |store: &&Reference| {
+}
+
+/// It is innermost, is not meant to be vectorised by itself, and calls no library function.
+fn is_simple(function: &Function, nest: &Nest) -> bool {
+    let is_library_call = |op: Op| matches!(function[op].kind, OpKind::Low(Low::Math(_)));
+    nest.is_innermost(function)
+        && nest.attributes.combiners.is_empty()
+        && !nest.attributes.simd
+        && !function.walk(nest.body).into_iter().any(is_library_call)
+}
+
+impl<'a> InnerLoop<'a> {
+    fn new(function: &Function, survey: &'a Survey, nest: &'a Nest) -> InnerLoop<'a> {
+        let (_, index) = nest.last();
+        let is_inside = |reference: &&Reference| {
+            survey.stretches[reference.stretch].indices.ends_with(&nest.indices)
+        };
+        let references = survey.references.iter().filter(is_inside).collect();
+        InnerLoop { nest, along: dependents(function, nest, index), references }
+    }
+
+    /// How many fewer of its references would be strided, were the outer loop innermost.
+    fn strides_saved(&self, function: &Function, across: &FxHashSet<Value>) -> i32 {
+        let saved = |reference: &&Reference| {
+            let leading = leading_subscript(function, reference.address);
+            let is_strided = |moving: &FxHashSet<Value>| {
+                moving.contains(&reference.address)
+                    && !leading.is_some_and(|subscript| moving.contains(&subscript))
+            };
+            i32::from(is_strided(&self.along)) - i32::from(is_strided(across))
+        };
+        self.references.iter().map(saved).sum()
+    }
+
+    /// It stores a real that feeds its next iteration, or that the four would store only once.
+    fn gains_from_four(
+        &self,
+        function: &Function,
+        survey: &Survey,
+        subscripts: &Dependences,
+        across: &FxHashSet<Value>,
+    ) -> bool {
+        let (_, index) = self.nest.last();
+        let stores_real = |reference: &&Reference| {
+            reference.is_store && matches!(reference.ty, Some(Type::Float(_) | Type::Complex(_)))
+        };
+        let gains = |store: &Reference| {
             let rivals = survey.rivals(function, store);
-            let mut rivals = rivals.into_iter().filter(|it| it.stretch == store.stretch);
+            let mut rivals = rivals.into_iter().filter(|rival| rival.stretch == store.stretch);
             if is_scalar_variable(function, store.address) {
                 return rivals.next().is_some_and(|first| !first.is_store);
             }
-            let is_reused = along.contains(&store.address) && !across.contains(&store.address);
-            let recurs = |it: &Reference| {
-                !it.is_store && !subscripts.separates(inner.last().1, store.address, it.address)
+            let is_reused = self.along.contains(&store.address) && !across.contains(&store.address);
+            let recurs = |rival: &Reference| {
+                !rival.is_store && !subscripts.separates(index, store.address, rival.address)
             };
             is_reused || rivals.any(recurs)
         };
-        function[inner.body].blocks.len() == 1
-            && references.iter().filter(|it| it.is_store).filter(is_real).any(gains)
-    };
-    let has_library_call = |op: Op| matches!(function[op].kind, OpKind::Low(Low::Math(_)));
-    is_small
-        && survey.loops.iter().all(is_simple)
-        && function.walk(nest.body).len() <= MAX_OPS_FOR_FOUR
-        && !survey.loops.iter().any(|it| function.walk(it.1.body).into_iter().any(has_library_call))
-        && bodies.any(gains)
+        function[self.nest.body].blocks.len() == 1
+            && self.references.iter().copied().filter(stores_real).any(gains)
+    }
 }
 
 /// The values in a loop that are computed from this one.

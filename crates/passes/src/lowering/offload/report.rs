@@ -2,7 +2,7 @@
 
 use crate::Context;
 use ferrotran_abi::offload::MapFlags;
-use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Value};
+use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Type, Value};
 
 /// What keeps a loop in order.
 pub enum Obstacle {
@@ -20,7 +20,7 @@ pub fn variable_name(function: &Function, mut address: Value) -> Option<String> 
         _ => None,
     };
     while let Some(op) = function.producer(address) {
-        match op.operands().next() {
+        match op.operands().find(|&from| matches!(function[from].ty, Type::Ptr | Type::View(_))) {
             Some(from) if name(&op.kind).is_none() => address = from,
             Some(_) => return name(&op.kind),
             None => break,

@@ -80,7 +80,8 @@ fn expand(
     let operands: &[Value] = &Vec::from_iter(op.operands());
     let inline = |b: &mut Builder| Copier::default().inline(b, op.body(), &[]).to_vec();
     if let Some(name) = entry_point(kind, op) {
-        let (callee, result) = (b.symbol(name), op.results.first().map(|&result| b.ty(result)));
+        let callee = b.symbol(name);
+        let result = op.results.first().map(|&result| b.ty(result));
         return Vec::from_iter(b.call_with(Default::default(), callee, operands, result));
     }
     match kind {
@@ -95,7 +96,8 @@ fn expand(
             b.call("GOMP_parallel", &[body.code, body.data, threads, placement]);
         }
         _ if let OpView::Teams { teams, thread_limit } = op.view() => {
-            let (body, flags) = (outline(b, module, &format!("{owner}.teams"), op), b.i32(0));
+            let body = outline(b, module, &format!("{owner}.teams"), op);
+            let flags = b.i32(0);
             b.call("GOMP_teams_reg", &[body.code, body.data, teams, thread_limit, flags]);
         }
         OpenMp::Task(_) => {
@@ -204,7 +206,9 @@ fn start_task(b: &mut Builder, op: &OpData, body: &outline::Outlined) {
         let flag = b.select(holds, flag, none);
         b.or(flags, flag)
     });
-    let (copier, size, align) = (b.null(), b.bytes(body.size), b.bytes(outline::ALIGN));
+    let copier = b.null();
+    let size = b.bytes(body.size);
+    let align = b.bytes(outline::ALIGN);
     let data = [body.code, body.data, copier, size, align];
     b.call("GOMP_task", &[data, [deferrable, flags, dependences, priority, event]].concat());
 }

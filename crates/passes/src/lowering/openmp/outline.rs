@@ -32,7 +32,7 @@ impl Inputs {
             && let OpKind::Low(Low::Binary(_) | Low::Convert | Low::Offset) = function[op].kind
             && !function[value].ty.is_float()
             && let mut unknown =
-                function[op].uses().filter(|&it| function.as_constant(it).is_none())
+                function[op].uses().filter(|&used| function.as_constant(used).is_none())
             && let (Some(operand), None) = (unknown.next(), unknown.next())
             // A symbol may be thread-local, and so mean another address inside.
             && !function.is_floating(operand)
@@ -46,7 +46,8 @@ impl Inputs {
 }
 
 pub fn outline(b: &mut Builder, module: &mut Module, stem: &str, op: &OpData) -> Outlined {
-    let (source, region) = (&b.function, op.body());
+    let source = &b.function;
+    let region = op.body();
     let mut inputs = Inputs::default();
     source.captures(region).into_iter().for_each(|value| inputs.add(source, value));
     let parameters = source.parameters(region).clone();
@@ -65,14 +66,16 @@ pub fn outline(b: &mut Builder, module: &mut Module, stem: &str, op: &OpData) ->
     let mut function = Function::new(attributes, &[Type::Ptr]);
     function.location = op.location;
     let record = function.parameters(function.body)[0];
-    let (mut inner, mut copier) = (Builder::new(function), Copier::from_function(source));
+    let mut inner = Builder::new(function);
+    let mut copier = Copier::from_function(source);
     for &(value, offset) in &fields {
         let ty = source[value].ty;
         let loaded = inner.load_at(record, offset, in_memory(ty));
         copier.values.insert(value, if ty == Type::I1 { inner.is_nonzero(loaded) } else { loaded });
     }
     inputs.repeated.iter().for_each(|&op| copier.op(&mut inner, op));
-    let arguments: Vec<Value> = parameters.iter().map(|it| copier.values[it]).collect();
+    let arguments: Vec<Value> =
+        parameters.iter().map(|parameter| copier.values[parameter]).collect();
     copier.inline(&mut inner, region, &arguments);
     inner.ret(&[]);
     if strict_floats {

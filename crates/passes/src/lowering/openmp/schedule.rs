@@ -49,11 +49,12 @@ fn run_chunk(b: &mut Builder, op: &OpData, first: Value, end: Value) -> Value {
 /// The first workers get one iteration more than the others.
 pub fn one_block_each(b: &mut Builder, op: &OpData, worker: Value, workers: Value) {
     let count = Iterations::of(op).count;
-    let [least, spare] =
-        [Binary::UnsignedDiv, Binary::UnsignedRem].map(|it| b.binary(it, count, workers));
+    let least = b.binary(Binary::UnsignedDiv, count, workers);
+    let spare = b.binary(Binary::UnsignedRem, count, workers);
     let next = b.plus(worker, 1);
     let [first, end] = [worker, next].map(|worker| {
-        let (even, extra) = (b.mul(worker, least), b.min(worker, spare));
+        let even = b.mul(worker, least);
+        let extra = b.min(worker, spare);
         b.add(even, extra)
     });
     let has_work = b.compare(Predicate::Less, first, end);
@@ -66,14 +67,18 @@ pub fn round_robin(b: &mut Builder, op: &OpData, worker: Value, workers: Value) 
     let Iterations { count, chunk, .. } = Iterations::of(op);
     let chunk = b.min(chunk, count);
     let chunk = b.at_least(chunk, 1);
-    let (start, stride) = (b.mul(worker, chunk), b.mul(workers, chunk));
-    let (head, body, done) = (b.new_block(&[Type::I64]), b.new_block(&[]), b.new_block(&[]));
+    let start = b.mul(worker, chunk);
+    let stride = b.mul(workers, chunk);
+    let head = b.new_block(&[Type::I64]);
+    let body = b.new_block(&[]);
+    let done = b.new_block(&[]);
     b.jump(head, &[start]);
     let first = b.switch_to(head)[0];
     let has_work = b.compare(Predicate::Less, first, count);
     b.branch(has_work, body, done);
     b.switch_to(body);
-    let (end, next) = (b.add(first, chunk), b.add(first, stride));
+    let end = b.add(first, chunk);
+    let next = b.add(first, stride);
     let end = b.min(end, count);
     let goes_on = run_chunk(b, op, first, end);
     b.branch(goes_on, Target { block: head, arguments: [next][..].into() }, done);
@@ -103,7 +108,9 @@ fn ask_runtime(b: &mut Builder, Sharing { schedule, sequencing }: Sharing, op: &
         arguments.push(chunk);
     }
     arguments.extend(limits);
-    let (body, next, done) = (b.new_block(&[]), b.new_block(&[]), b.new_block(&[]));
+    let body = b.new_block(&[]);
+    let next = b.new_block(&[]);
+    let done = b.new_block(&[]);
     let has_work = test(b, &format!("GOMP_loop_{start_prefix}{schedule}_start"), &arguments);
     b.branch(has_work, body, done);
     b.switch_to(body);

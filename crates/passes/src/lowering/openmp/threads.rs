@@ -19,7 +19,8 @@ pub fn watch(module: &mut Module, _: &mut Context) {
             if b.function.callee(data).is_some_and(is_start)
                 && let &[code, shared, ..] = data.arguments()
             {
-                let (runner, work) = (b.symbol(Routine::RunWatched.symbol()), b.alloca(16, 8));
+                let runner = b.symbol(Routine::RunWatched.symbol());
+                let work = b.alloca(16, 8);
                 b.store(work, code);
                 b.store_at(work, 8, shared);
                 b.function[op].set(Role::Argument(0), runner);
