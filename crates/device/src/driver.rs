@@ -11,10 +11,12 @@ use std::ptr::null;
 /// A `CUresult`.
 pub type Status = c_int;
 pub const SUCCESS: Status = 0;
+pub const INVALID_VALUE: Status = 1;
 pub const OUT_OF_MEMORY: Status = 2;
 const STUB_LIBRARY: Status = 34;
 const NO_DEVICE: Status = 100;
 pub const NOT_READY: Status = 600;
+pub const OUT_OF_RESOURCES: Status = 701;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
 /// The major and the minor number.
@@ -24,7 +26,16 @@ pub const STREAM_BLOCKING: c_uint = 0;
 pub const EVENT_WITH_TIMING: c_uint = 0;
 pub const EVENT_WITHOUT_TIMING: c_uint = 2;
 const MEMORY_HOST: c_uint = 1;
-const MEMORY_DEVICE: c_uint = 2;
+pub const MEMORY_DEVICE: c_uint = 2;
+/// The driver tells the type of memory from the address.
+const MEMORY_UNIFIED: c_uint = 4;
+/// Any stream of any device may use the managed memory.
+pub const ATTACH_GLOBAL: c_uint = 1;
+/// `CU_MEMHOSTALLOC_PORTABLE` and `CU_MEMHOSTALLOC_DEVICEMAP`.
+pub const PINNED_FOR_ALL_DEVICES: c_uint = 3;
+pub const POINTER_MEMORY_TYPE: c_int = 2;
+pub const POINTER_IS_MANAGED: c_int = 8;
+pub const POINTER_DEVICE: c_int = 9;
 pub const LIMIT_STACK: c_int = 0;
 pub const LIMIT_HEAP: c_int = 2;
 pub const INPUT_PTX: c_int = 1;
@@ -57,6 +68,11 @@ impl BoxSide {
         BoxSide { memory_type: MEMORY_HOST, host, row_pitch, rows_per_layer, ..BoxSide::default() }
     }
 
+    pub fn anywhere(address: usize, row_pitch: usize, rows_per_layer: usize) -> BoxSide {
+        let side = BoxSide::on_device(address as DeviceAddress, row_pitch, rows_per_layer);
+        BoxSide { memory_type: MEMORY_UNIFIED, ..side }
+    }
+
     pub fn on_device(device: DeviceAddress, row_pitch: usize, rows_per_layer: usize) -> BoxSide {
         BoxSide {
             memory_type: MEMORY_DEVICE,
@@ -83,6 +99,8 @@ pub struct BoxCopy {
 pub struct Simulator {
     assign: unsafe extern "C" fn(&mut DeviceAddress, usize, *const c_char, Handle) -> Status,
     failed_kernel: unsafe extern "C" fn(&mut Handle) -> Status,
+    label: unsafe extern "C" fn(DeviceAddress, *const c_char),
+    pub start_checking: unsafe extern "C" fn(),
     retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
     pub finding: unsafe extern "C" fn(&mut Finding) -> bool,
@@ -102,6 +120,8 @@ impl Simulator {
             Some(Simulator {
                 assign: *library.get(b"ferrotran_sim_assign").ok()?,
                 failed_kernel: *library.get(b"ferrotran_sim_failed_kernel").ok()?,
+                label: *library.get(b"ferrotran_sim_label").ok()?,
+                start_checking: *library.get(b"ferrotran_sim_start_checking").ok()?,
                 retire: *library.get(b"ferrotran_sim_retire").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
                 finding: *library.get(b"ferrotran_sim_finding").ok()?,
@@ -153,6 +173,7 @@ driver! {
     current_context = cuCtxGetCurrent(&mut Handle);
     enter_context = cuCtxSetCurrent(Handle);
     set_limit = cuCtxSetLimit(c_int, usize);
+    synchronise_context = cuCtxSynchronize();
     create_stream = cuStreamCreate(&mut Handle, c_uint);
     synchronise = cuStreamSynchronize(Handle);
     query = cuStreamQuery(Handle);
@@ -163,12 +184,16 @@ driver! {
     elapsed_time = cuEventElapsedTime(&mut f32, Handle, Handle);
     call_in_stream = cuLaunchHostFunc(Handle, unsafe extern "C" fn(*const c_void), *const c_void);
     allocate_pinned = cuMemHostAlloc(&mut HostAddress, usize, c_uint);
+    free_pinned = cuMemFreeHost(HostAddress);
+    allocate_managed = cuMemAllocManaged(&mut DeviceAddress, usize, c_uint);
+    pointer_attributes = cuPointerGetAttributes(c_uint, *const c_int, *const *mut u32, DeviceAddress);
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
     allocate = cuMemAlloc_v2(&mut DeviceAddress, usize);
     free = cuMemFree_v2(DeviceAddress);
     write = cuMemcpyHtoDAsync_v2(DeviceAddress, HostAddress, usize, Handle);
     read = cuMemcpyDtoHAsync_v2(HostAddress, DeviceAddress, usize, Handle);
     copy = cuMemcpyDtoDAsync_v2(DeviceAddress, DeviceAddress, usize, Handle);
+    copy_anywhere = cuMemcpyAsync(DeviceAddress, DeviceAddress, usize, Handle);
     copy_box = cuMemcpy3DAsync_v2(&BoxCopy, Handle);
     fill = cuMemsetD8Async(DeviceAddress, u8, usize, Handle);
     load_module = cuModuleLoadDataEx(&mut Handle, *const c_char, c_uint, *mut c_int, *mut usize);
@@ -318,6 +343,15 @@ impl Driver {
         // SAFETY: the name is NUL-terminated, and the simulator copies it.
         self.check(unsafe { (simulator.assign)(&mut address, bytes, name.as_ptr(), stream) })?;
         Ok(address)
+    }
+
+    /// Tells the simulator what its messages are to call managed or pinned memory.
+    pub fn label(&self, address: DeviceAddress, name: &str) {
+        if let Some(simulator) = self.simulator {
+            let name = CString::new(name).unwrap_or_default();
+            // SAFETY: the name is NUL-terminated, and the simulator copies it.
+            unsafe { (simulator.label)(address, name.as_ptr()) };
+        }
     }
 
     /// Tells the simulator that no later operation may use a block until it is assigned again.

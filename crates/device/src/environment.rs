@@ -8,7 +8,7 @@ use crate::backend::Backend;
 use crate::mapping::{Item, Mapper};
 use crate::queue::{Queue, SETUP};
 use crate::selection::Device;
-use crate::{DeviceAddress, HostAddress, Result, lock, static_text};
+use crate::{DeviceAddress, HostAddress, Result, cuda, lock, static_text};
 use ferrotran_abi::environment::Needed;
 use ferrotran_abi::offload::MapFlags;
 use std::collections::BTreeMap;
@@ -118,15 +118,21 @@ impl Provided {
         let mut mapper = Mapper::on_queue(self.device, self.queue);
         for Needed { slot, address, bytes, name, .. } in needed {
             let (slot, start, bytes) = (*slot as usize, address.addr(), *bytes as usize);
+            // SAFETY: the name is NUL-terminated and static.
+            let name = || unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
+            let variable = start..start + bytes;
             if start == 0 {
                 let Some(gpu) = self.device.backend.gpu() else { continue };
                 addresses[slot] = gpu.log_address()?;
                 self.may_log = true;
-            } else if let Some(copy) = mapper.translate(&(start..start + bytes)) {
+            } else if cuda::is_tracked(&variable) {
+                // The host's threads read the variable itself.
+                let Some(gpu) = self.device.backend.gpu() else { continue };
+                addresses[slot] =
+                    lock(&self.device.tracked).current(gpu.queue(SETUP), &variable, name())?;
+            } else if let Some(copy) = mapper.translate(&variable) {
                 addresses[slot] = copy;
             } else {
-                // SAFETY: the name is NUL-terminated and static.
-                let name = unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
                 let item = Item::new(
                     start,
                     bytes,
@@ -135,7 +141,7 @@ impl Provided {
                         | MapFlags::HOLD
                         | MapFlags::IMPLICIT
                         | MapFlags::BRIEF,
-                    name,
+                    name(),
                 );
                 if !mapper.may_stay_in_place(&item) {
                     self.absent.push(item);

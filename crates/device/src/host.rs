@@ -39,6 +39,10 @@ pub fn in_parallel_region() -> bool {
     omp_get_level() > 0
 }
 
+pub fn max_threads() -> i64 {
+    omp_get_max_threads().into()
+}
+
 pub fn wait_for_tasks() {
     GOMP_taskwait();
 }

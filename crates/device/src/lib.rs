@@ -12,6 +12,7 @@
 mod backend;
 mod check;
 mod cpu;
+mod cuda;
 mod deferred;
 mod driver;
 mod environment;

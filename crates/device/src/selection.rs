@@ -4,6 +4,7 @@
 
 use crate::backend::{Backend, DeviceQueue};
 use crate::cpu::Cpu;
+use crate::cuda::TrackedCopies;
 use crate::driver::Driver;
 use crate::environment::Tables;
 use crate::gpu::{Gpu, context};
@@ -22,6 +23,7 @@ pub struct Device {
     pub backend: Backend,
     pub table: Mutex<Table>,
     pub tables: Mutex<Tables>,
+    pub tracked: Mutex<TrackedCopies>,
     pub mapped_globals: Mutex<usize>,
 }
 
@@ -149,6 +151,7 @@ impl Platform {
                 backend,
                 tables: Mutex::default(),
                 table: Mutex::default(),
+                tracked: Mutex::default(),
                 mapped_globals: 0.into(),
             }))
         };

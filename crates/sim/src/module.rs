@@ -55,7 +55,7 @@ impl Module {
         Ok(resident_blocks(threads, own.saturating_add(shared_bytes)))
     }
 
-    fn kernel(&self, name: &str) -> Result<&Program, Error> {
+    pub(crate) fn kernel(&self, name: &str) -> Result<&Program, Error> {
         self.kernels
             .get(name)
             .ok_or_else(|| Error::Request(format!("the PTX has no kernel '{name}'")))

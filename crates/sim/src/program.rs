@@ -94,6 +94,7 @@ pub enum Collective {
     Shuffle { mode: Shuffle, value: Register, lane: Register, bounds: Register },
     Vote { mode: Vote, predicate: Register },
     MatchAny { value: Register },
+    MatchAll { value: Register },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -153,6 +154,10 @@ pub enum Op {
         alignment: u64,
     },
     ActiveMask {
+        to: Register,
+    },
+    /// Reads a counter of cycles or nanoseconds.
+    Clock {
         to: Register,
     },
     /// Memory is sequentially consistent here, so only the checker needs to know of a fence.

@@ -55,6 +55,10 @@ impl<W> Schedule<W> {
         self.non_blocking.insert(stream);
     }
 
+    pub fn is_blocking(&self, stream: usize) -> bool {
+        !self.non_blocking.contains(&stream)
+    }
+
     /// All that the stream has been given so far.
     pub fn end_of(&self, stream: usize) -> Mark {
         Mark { stream, operation: self.last_operation }
@@ -67,7 +71,7 @@ impl<W> Schedule<W> {
 
     /// Gives a stream an operation, which may also wait for another's.
     pub fn push(&mut self, stream: usize, awaited: Option<Mark>, work: W) -> Mark {
-        let is_blocking = |stream: usize| !self.non_blocking.contains(&stream);
+        let is_blocking = |stream: usize| self.is_blocking(stream);
         let is_followed = |&other: &usize| match stream {
             DEFAULT_STREAM => other != stream && is_blocking(other),
             _ => other == DEFAULT_STREAM && is_blocking(stream),

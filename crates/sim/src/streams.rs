@@ -3,6 +3,7 @@
 //! Under the checker every operation runs when it is issued. What the program has asked for is kept
 //! here, so that the checker can tell when it relies on more, such as the default stream's waits.
 
+use crate::schedule::DEFAULT_STREAM;
 use std::collections::BTreeMap;
 
 /// For some streams, the memory's clock up to which their operations are known to be complete.
@@ -17,6 +18,8 @@ pub(crate) struct Streams {
     /// What each stream follows besides, including its own last operation.
     of_stream: BTreeMap<usize, Known>,
     events: Vec<Known>,
+    /// The program is in CUDA Fortran, which promises the default stream's waits.
+    pub may_rely_on_default_stream: bool,
 }
 
 fn learn(known: &mut Known, other: &Known) {
@@ -30,6 +33,24 @@ impl Streams {
     /// Events are numbered from 1.
     pub fn create_event(&mut self) {
         self.events.push(Known::new());
+    }
+
+    /// Notes the waits between the default stream and the blocking ones, if they are promised.
+    pub fn follow_implicitly(&mut self, stream: usize, is_blocking: impl Fn(usize) -> bool) {
+        if !self.may_rely_on_default_stream || !is_blocking(stream) {
+            return;
+        }
+        let mut own = self.of_stream.remove(&stream).unwrap_or_default();
+        for (&other, known) in &self.of_stream {
+            if is_blocking(other) && (stream == DEFAULT_STREAM || other == DEFAULT_STREAM) {
+                learn(&mut own, known);
+            }
+        }
+        self.of_stream.insert(stream, own);
+    }
+
+    pub fn synchronise_event(&mut self, event: usize) {
+        learn(&mut self.of_host, &self.events[event - 1]);
     }
 
     /// Ends the running operation.

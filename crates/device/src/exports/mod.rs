@@ -26,11 +26,13 @@ unsafe extern "C" {
 /// A directive's `"file:line"`, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Place(*const c_char);
+pub struct Place(*const c_char);
 
 impl Place {
+    pub const UNKNOWN: Place = Place(std::ptr::null());
+
     /// Does the work, and ends the program if it fails.
-    fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
+    pub fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
         PLACE.set(self.0);
         // SAFETY: the place is compiled code's or null, and the message is a string.
         with_context_restored(work).unwrap_or_else(|text| unsafe {
@@ -78,7 +80,7 @@ pub fn routine<T>(name: &str, body: impl FnOnce() -> Result<T>) -> T {
 
 /// # Safety
 /// `first` must point to `count` items, if that is positive, that nothing else uses.
-unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
+pub unsafe fn slice<'a, T>(first: *mut T, count: i64) -> &'a mut [T] {
     if count > 0 {
         // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(first, count as usize) }

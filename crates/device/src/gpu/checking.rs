@@ -25,6 +25,12 @@ pub(super) fn start_simulator(driver: &Driver) {
 }
 
 impl Gpu {
+    /// Has the simulator check kernels even if no data is mapped.
+    pub fn start_checking(&self) {
+        // SAFETY: the call has no preconditions.
+        self.driver.simulator.inspect(|simulator| unsafe { (simulator.start_checking)() });
+    }
+
     /// Has the simulator check the use of an allocation as the copy of `span`.
     pub fn watch(&self, address: DeviceAddress, span: &Span) {
         // SAFETY: the span is mapped, so it lasts as long as the allocation.

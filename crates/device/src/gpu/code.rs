@@ -52,6 +52,11 @@ impl Gpu {
         place.inspect(|&place| PLACE.set(place as *const c_char)).is_some()
     }
 
+    /// A grid kernel is launched from many places, of which a failure names the last.
+    pub(super) fn note_launch_place(&self, entry: Handle) {
+        lock(&self.code).places.insert(entry.0, PLACE.get().expose_provenance());
+    }
+
     /// Loads all of the program's code, so that no launch has to.
     pub fn load_all_code(&self) -> Result {
         let (registered, mut code) = (lock(&REGISTERED), lock(&self.code));

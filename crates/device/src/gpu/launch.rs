@@ -2,11 +2,11 @@
 
 use super::limits::RESIDENT_THREADS;
 use super::{Gpu, scratch};
-use crate::driver::{self, Handle, call};
+use crate::driver::{self, Driver, Handle, Status};
 use crate::profile::{Activity, Workers};
 use crate::queue::Queue;
 use crate::shape::{self, Shape};
-use crate::{Result, lock};
+use crate::{DeviceAddress, Result, lock};
 use ferrotran_abi::launch::{
     ALIGNMENT, Aligned, Executor, GRID_BLOCK_THREADS, Geometry, Header, Kernel, MAX_BLOCK_THREADS,
     MAX_NARROW_EXTENT, MAX_PARAMETER_BYTES, MAX_WIDE_EXTENT, Request, WARP,
@@ -61,7 +61,41 @@ impl Launch<'_> {
     }
 }
 
-fn volume(extents: [u32; 3]) -> u64 {
+/// A kernel's parameters, as the driver takes them.
+pub(super) struct Arguments<'a>(&'a [u8]);
+
+impl<'a> Arguments<'a> {
+    /// `all` are aligned, and start with room for the header.
+    pub(super) fn new(all: &'a mut [u8], header: Header) -> Self {
+        // SAFETY: as above.
+        unsafe { all.as_mut_ptr().cast::<Header>().write(header) };
+        Arguments(if header.arguments == 0 { all } else { &all[..size_of::<Header>()] })
+    }
+
+    pub(super) fn launch(
+        &self,
+        driver: &Driver,
+        entry: Handle,
+        shape: Shape,
+        shared_bytes: u32,
+        stream: Handle,
+    ) -> Status {
+        let Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], .. } = shape;
+        let size = self.0.len();
+        let mut extra = [
+            driver::LAUNCH_ARGUMENTS,
+            self.0.as_ptr().expose_provenance(),
+            driver::LAUNCH_ARGUMENT_BYTES,
+            (&raw const size).expose_provenance(),
+            driver::LAUNCH_END,
+        ];
+        let extra = extra.as_mut_ptr();
+        // SAFETY: the driver checks the handles, and copies the parameters.
+        unsafe { (driver.launch)(entry, bx, by, bz, tx, ty, tz, shared_bytes, stream, 0, extra) }
+    }
+}
+
+pub(super) fn volume(extents: [u32; 3]) -> u64 {
     extents.into_iter().map(u64::from).product()
 }
 
@@ -214,9 +248,7 @@ impl Gpu {
             borrowed.push(launch.header.records);
         }
         if launch.arguments.len() > MAX_PARAMETER_BYTES {
-            let (address, bytes) = (launch.arguments.as_ptr(), launch.arguments.len());
-            launch.header.arguments = queue.allocate_or_fail(bytes, "the arguments of a kernel")?;
-            queue.write(launch.header.arguments, address.expose_provenance(), bytes)?;
+            launch.header.arguments = self.send_arguments(queue, launch.arguments)?;
             borrowed.push(launch.header.arguments);
         }
 
@@ -232,6 +264,16 @@ impl Gpu {
         borrowed.into_iter().try_for_each(|address| queue.free(address))
     }
 
+    /// For those that are too large to be parameters. The caller frees the copy.
+    pub(super) fn send_arguments(
+        &self,
+        queue: Queue<'_>,
+        arguments: &[u8],
+    ) -> Result<DeviceAddress> {
+        let copy = queue.allocate_or_fail(arguments.len(), "the arguments of a kernel")?;
+        queue.write(copy, arguments.as_ptr().expose_provenance(), arguments.len()).map(|()| copy)
+    }
+
     /// The first block merges the scalars, and all share the elements of arrays.
     fn merge_records(&self, queue: Queue<'_>, launch: &mut Launch) -> Result {
         let entry = self.entry(launch.kernel, launch.geometry, launch.kernel.finish_name)?;
@@ -243,25 +285,11 @@ impl Gpu {
     }
 
     fn start(&self, queue: Queue<'_>, entry: Handle, shape: Shape, launch: &mut Launch) -> Result {
-        let Shape { threads: [tx, ty, tz], blocks: [bx, by, bz], first } = shape;
-        let arguments = launch.arguments.as_mut_ptr();
-        // SAFETY: the arguments are aligned, and start with room for the header.
-        unsafe { arguments.cast::<Header>().write(Header { first, ..launch.header }) };
-        let size = match launch.header.arguments {
-            0 => launch.arguments.len(),
-            _ => size_of::<Header>(),
-        };
-        let mut extra = [
-            driver::LAUNCH_ARGUMENTS,
-            arguments.expose_provenance(),
-            driver::LAUNCH_ARGUMENT_BYTES,
-            (&raw const size).expose_provenance(),
-            driver::LAUNCH_END,
-        ];
-        let extra = extra.as_mut_ptr();
+        let header = Header { first: shape.first, ..launch.header };
+        let arguments = Arguments::new(launch.arguments, header);
         queue
             .launch(|stream| {
-                call!(self.driver.launch(entry, bx, by, bz, tx, ty, tz, 0, stream, 0, extra))
+                self.driver.check(arguments.launch(self.driver, entry, shape, 0, stream))
             })
             .map_err(|cause| format!("The kernel failed: {cause}{}", self.advice_on_failure()))
     }

@@ -3,6 +3,7 @@
 mod checking;
 mod code;
 pub mod context;
+mod grid;
 mod identity;
 mod launch;
 mod limits;
@@ -10,6 +11,7 @@ mod scratch;
 
 pub use checking::simulator;
 pub use code::register_code;
+pub use grid::GridLaunch;
 pub use launch::Launch;
 pub use scratch::NAME as SCRATCH_NAME;
 

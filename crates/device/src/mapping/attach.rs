@@ -46,7 +46,8 @@ impl<'a> Mapper<'a> {
         target: Option<PartId>,
         address: DeviceAddress,
     ) -> Result {
-        let is_possible = !item.has(MapFlags::LOOKUP) && (target.is_some() || item.span.is_empty());
+        let is_possible = !item.has(MapFlags::LOOKUP)
+            && (target.is_some() || item.span.is_empty() || self.is_on_device(item));
         let holder = item.holder.as_ref().filter(|holder| self.table.containing(holder).is_some());
         let Some(holder) = holder.filter(|_| is_possible) else { return Ok(()) };
         if let Some(queue) = self.queue.on_gpu() {

@@ -13,7 +13,7 @@ use crate::section::Section;
 use crate::selection::Device;
 use crate::span::{Span, common, encloses};
 use crate::table::{Entry, Lifetime, Part, PartId, Table};
-use crate::{DeviceAddress, Direction, HostAddress, Result, check, lock};
+use crate::{DeviceAddress, Direction, HostAddress, Result, check, cuda, lock};
 use ferrotran_abi::offload::{MapFlags, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
 use std::sync::MutexGuard;
@@ -50,9 +50,10 @@ impl<'a> Mapper<'a> {
         self.queue.settle()
     }
 
-    /// It is at an address that `use_device` or an allocation routine gave.
+    /// It is at an address that `use_device` or an allocation routine gave, or in managed memory.
     fn is_on_device(&self, item: &Item) -> bool {
-        self.backend.owns(item.span.start as DeviceAddress)
+        let address = item.span.start as DeviceAddress;
+        self.backend.owns(address) || cuda::is_managed(address)
     }
 
     fn covering(&self, item: &Item) -> Option<PartId> {
@@ -259,7 +260,9 @@ impl<'a> Mapper<'a> {
             return Ok(None);
         }
         let Some(id) = self.find(item)? else {
-            let is_required = item.has(MapFlags::PRESENT) && item.has(MapFlags::OPENMP);
+            let is_required = item.has(MapFlags::PRESENT)
+                && item.has(MapFlags::OPENMP)
+                && !self.is_on_device(item);
             return if is_required { Err(item.absent()) } else { Ok(None) };
         };
         if let Some(count) = self.count(item, id) {
@@ -346,6 +349,7 @@ impl<'a> Mapper<'a> {
                 item.has(MapFlags::IF_PRESENT | MapFlags::OPENMP) && !item.has(MapFlags::PRESENT);
             let met: Vec<PartId> = match self.covering(item) {
                 Some(id) => vec![id],
+                None if self.is_on_device(item) => continue,
                 None if !is_optional && self.find(item)?.is_none() => return Err(item.absent()),
                 None => self.parts_met(item).map(|part| part.id).collect(),
             };

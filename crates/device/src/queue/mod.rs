@@ -4,6 +4,7 @@
 //! The host learns what is complete only by waiting. That is when freed memory becomes free for all
 //! queues.
 
+mod adoption;
 mod delivery;
 mod memory;
 mod packing;
@@ -31,6 +32,8 @@ const MAX_PENDING: usize = 4096;
 
 /// The runtime's own queue, for what it sends once for the use of all queues.
 pub const SETUP: i32 = i32::MIN;
+/// It is never given work, so the memory that it allocates is free for every queue.
+pub const WITHOUT_WORK: i32 = SETUP + 1;
 
 #[derive(Default)]
 pub struct Queues {

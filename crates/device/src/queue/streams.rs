@@ -32,6 +32,8 @@ pub struct Stream {
     pub last_kernel: Option<&'static str>,
     /// The user's own code may give it work, so it never counts as idle.
     pub is_lent: bool,
+    /// The stream is the program's own, so it stays with its queue.
+    pub is_adopted: bool,
 }
 
 impl Stream {
@@ -125,7 +127,7 @@ impl Streams {
 
     fn release_if_idle(&mut self, queue: i32) {
         let stream = self.stream(queue);
-        if stream.is_running() || stream.logged.is_some() {
+        if stream.is_running() || stream.logged.is_some() || stream.is_adopted {
             return;
         }
         let handle = stream.handle;

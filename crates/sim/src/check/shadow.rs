@@ -51,7 +51,7 @@ impl Shadow {
         self.seen[range.clone()].copy_from_slice(&self.original.bytes()[range]);
     }
 
-    fn note_written(&mut self, range: Range<usize>, new: Option<&[u8]>) {
+    pub fn note_written(&mut self, range: Range<usize>, new: Option<&[u8]>) {
         self.remember(range.clone());
         self.states[range.clone()].fill(State::Written);
         if let Some((known, new)) = self.known.as_mut().zip(new) {

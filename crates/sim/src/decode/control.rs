@@ -149,11 +149,17 @@ impl<'a> Decoder<'a> {
                     members,
                 )
             }
-            "match" if parts.take("any") => {
+            "match" => {
+                let needs_all = parts.require(&[("any", false), ("all", true)])?;
                 let [to, value, members] = parts.operands()?;
                 let value = self.source(value, ty)?;
                 let value = self.value(parts.supported(super::convert::extend(ty))?, &[value]);
-                (to, Collective::MatchAny { value }, members)
+                let action = if needs_all {
+                    Collective::MatchAll { value }
+                } else {
+                    Collective::MatchAny { value }
+                };
+                (to, action, members)
             }
             _ => return Err(parts.unsupported()),
         };

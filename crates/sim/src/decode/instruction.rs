@@ -112,6 +112,14 @@ impl<'a> Decoder<'a> {
         self.scratch_used = 0;
         let is_float = parts.types.last().is_some_and(|ty| ty.class == Class::Float);
         match parts.opcode {
+            "mov"
+                if let Ok([to, Operand::Name("%clock" | "%clock64" | "%globaltimer", 0)]) =
+                    parts.operands() =>
+            {
+                let to = self.destination(to)?;
+                self.ops.push(Op::Clock { to });
+                Ok(())
+            }
             "mov" => self.mov(&mut parts),
             "ld" | "ldu" | "st" => self.load_or_store(&mut parts),
             "atom" | "red" => self.atomic(&mut parts),

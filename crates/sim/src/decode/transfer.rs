@@ -4,7 +4,9 @@ use super::convert::extend;
 use super::instruction::{ADD, COPY, Location, Parts};
 use super::{Decoded, Decoder};
 use crate::lanes::{Lane, lanes, with_type};
-use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES, is_global};
+use crate::memory::{
+    LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES, is_in_global_space,
+};
 use crate::program::{Access, Op, Register, Update};
 use crate::syntax::{Class, Operand, Space, Type};
 
@@ -195,7 +197,7 @@ impl<'a> Decoder<'a> {
         let (to, from) = self.operands(parts, &[Type::U64])?;
         let opcode = parts.opcode;
         let compute = match opcode {
-            "isspacep" if window == 0 => lanes!(|a: u64| is_global(a)),
+            "isspacep" if window == 0 => lanes!(|a: u64| is_in_global_space(a)),
             "isspacep" => lanes!(|a: u64, window: u64| a.wrapping_sub(window) < WINDOW_BYTES),
             _ if parts.take("to") => lanes!(|a: u64, window: u64| a.wrapping_sub(window)),
             _ => ADD,

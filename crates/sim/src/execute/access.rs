@@ -5,7 +5,9 @@ use super::lines::ByteSet;
 use super::warp::{Group, Warp};
 use super::{Block, Outcome};
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
-use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES, is_global};
+use crate::memory::{
+    LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES, is_in_global_space,
+};
 use crate::program::{Access, Register, Update};
 use crate::syntax::{Class, Space};
 
@@ -117,7 +119,8 @@ impl Warp {
         from: Register,
     ) -> Outcome {
         self.excuse_loads(block, group, access);
-        block.progress.has_written |= is_global(self.row(access.base)[lanes::first(group.lanes)]);
+        block.progress.has_written |= matches!(access.space, Space::Global | Space::Generic)
+            && is_in_global_space(self.row(access.base)[lanes::first(group.lanes)]);
         visit!(
             self,
             block,
@@ -167,7 +170,8 @@ impl Warp {
         let mut remaining = group.lanes;
         let first = lanes::first(remaining);
         let may_be_global = matches!(access.space, Space::Global | Space::Generic);
-        let global_lanes = || lanes::each(group.lanes).filter(|&lane| is_global(address(lane)));
+        let global_lanes =
+            || lanes::each(group.lanes).filter(|&lane| is_in_global_space(address(lane)));
         if may_be_global
             && (kind == Kind::Atomic || access.is_volatile)
             && block.global.direct().is_none()

@@ -65,7 +65,9 @@ impl Warp {
             };
             let offered = match action {
                 Collective::Meet => Register::ZERO,
-                Collective::Shuffle { value, .. } | Collective::MatchAny { value } => value,
+                Collective::Shuffle { value, .. }
+                | Collective::MatchAny { value }
+                | Collective::MatchAll { value } => value,
                 Collective::Vote { predicate, .. } => predicate,
             };
             for lane in lanes::each(lanes) {
@@ -98,6 +100,10 @@ impl Warp {
                     Vote::Ballot => ayes.into(),
                     _ => tally(mode, ayes.count_ones(), met.count_ones()),
                 }
+            }
+            Collective::MatchAll { .. } => {
+                let all_agree = lanes::each(met).all(|lane| offered[lane] == offered[own]);
+                return (if all_agree { met.into() } else { 0 }, all_agree);
             }
             Collective::MatchAny { .. } => {
                 lanes::each(met).map(|lane| u64::from(offered[lane] == offered[own]) << lane).sum()

@@ -27,10 +27,14 @@ pub struct Draft(Lines<[u8; LINE_BYTES]>);
 impl Draft {
     fn line(&mut self, memory: &Memory, line: u64) -> &mut [u8; LINE_BYTES] {
         self.0.get_or_add(line, || {
-            // An allocation starts with a line, but may end within one.
-            let (mut copy, rest) = ([0; LINE_BYTES], memory.rest(line).unwrap_or_default());
-            let size = rest.len().min(LINE_BYTES);
-            copy[..size].copy_from_slice(&rest[..size]);
+            // Allocations may end within a line, and those of the host's may start within one.
+            let (mut copy, mut offset) = ([0; LINE_BYTES], 0);
+            while offset < LINE_BYTES {
+                let rest = memory.rest(line + offset as u64).unwrap_or_default();
+                let size = rest.len().min(LINE_BYTES - offset);
+                copy[offset..][..size].copy_from_slice(&rest[..size]);
+                offset += size.max(1);
+            }
             copy
         })
     }

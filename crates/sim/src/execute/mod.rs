@@ -14,9 +14,13 @@ mod schedule;
 mod tracing;
 mod warp;
 
+pub(crate) use lines::LINE_BYTES;
+
 use crate::check::{SparseCells, Traces};
 use crate::lanes::{self, Mask, Row, WARP_SIZE};
-use crate::memory::limits::{MAX_SHARED_BYTES, MULTIPROCESSORS, resident_blocks};
+use crate::memory::limits::{
+    DEFAULT_SHARED_BYTES, MAX_SHARED_BYTES, MULTIPROCESSORS, resident_blocks,
+};
 use crate::memory::poison;
 use crate::program::{Access, Barrier, Control, Op, Program, Special};
 use crate::{Error, Memory};
@@ -107,6 +111,8 @@ struct Block<'a> {
     /// The instructions after which a draft is given up.
     budget: u64,
     progress: Progress,
+    /// What `%clock` last gave in this block.
+    clock: u64,
 
     is_checked: bool,
     /// The memory's clock at the launch, and at the block's last barrier.
@@ -141,8 +147,10 @@ pub(crate) fn launch(
         return refuse(format!("needs at least one block, of 1 to {limit} threads"));
     } else if arguments.len() != expected {
         return refuse(format!("takes {expected} bytes of arguments, not {}", arguments.len()));
-    } else if shared_bytes > MAX_SHARED_BYTES {
+    } else if program.dynamic_shared() > DEFAULT_SHARED_BYTES {
         return refuse("has more than 48 KiB of shared memory".into());
+    } else if shared_bytes > MAX_SHARED_BYTES {
+        return refuse("has more than 227 KiB of static and dynamic shared memory".into());
     }
     let kernel = &program.kernel;
     if let Err(why) = memory.provide_stacks(kernel.stack_bytes.unwrap_or(kernel.local_bytes())) {
@@ -191,6 +199,7 @@ impl<'a> Block<'a> {
             statistics: Statistics::default(),
             budget: u64::MAX,
             progress: Progress::default(),
+            clock: 0,
             is_checked: global.memory().is_checked,
             launched: global.memory().clock,
             met: 0,
@@ -217,6 +226,7 @@ impl<'a> Block<'a> {
         self.number = self.launch.order.block(turn);
         self.position = position(self.number, self.grid.blocks);
         self.met = 0;
+        self.clock = 0;
         self.progress = Progress::default();
         poison(&mut self.shared);
         self.shared_cells.clear();

@@ -127,7 +127,7 @@ impl Warp {
                 self.note_uses(block, Kind::Address, bytes, active);
                 self.tracer.clear(to, active);
             }
-            &Op::ActiveMask { to } => self.tracer.clear(to, active),
+            &Op::ActiveMask { to } | &Op::Clock { to } => self.tracer.clear(to, active),
             &Op::Control(Control::BranchTable { index, .. }) => {
                 self.note_uses(block, Kind::Branch, index, active);
             }

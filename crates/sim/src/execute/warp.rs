@@ -12,6 +12,8 @@ use crate::memory::limits::MAX_STACK_BYTES;
 use crate::program::{Control, Op, Program, Register};
 use std::hash::{Hash, Hasher};
 
+const CYCLES_PER_READING: u64 = 1024;
+
 /// A loop that has made this many atomic or volatile accesses lets other threads run, since it
 /// may be waiting for one of them.
 const PATIENCE: u32 = 32;
@@ -227,6 +229,11 @@ impl Warp {
                     self.allocate(here, to, bytes, alignment)?
                 }
                 Op::ActiveMask { to } => self.set(to, active, &[active.into(); WARP_SIZE]),
+                Op::Clock { to } => {
+                    // Time passes only when it is read, so every run gives the same bits.
+                    block.clock += CYCLES_PER_READING;
+                    self.set(to, active, &[block.clock; WARP_SIZE]);
+                }
                 Op::Fence => self.fenced = block.global.tick(),
                 Op::Nothing => {}
                 Op::Control(ref control) => {

@@ -17,6 +17,13 @@ impl Original for HostBytes {
     }
 }
 
+/// Memory that is the copy of nothing, and so is never stale.
+impl Original for Vec<u8> {
+    fn bytes(&self) -> &[u8] {
+        self
+    }
+}
+
 fn with_memory(work: impl FnOnce(&mut Memory)) {
     on_device(|device| {
         work(&mut device.memory);
@@ -30,10 +37,23 @@ fn host_traces() -> MutexGuard<'static, Traces> {
     TRACES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Checks the use of a new allocation as the copy of the host's bytes.
+/// Checks the use of a new allocation as the copy of the host's bytes, or of none if `start` is null.
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_sim_watch(address: u64, start: usize, size: usize) {
-    with_memory(|memory| memory.watch(address, Box::new(HostBytes { start, size })));
+    with_memory(|memory| match start {
+        0 => memory.watch(address, Box::new(vec![0; size])),
+        _ => memory.watch(address, Box::new(HostBytes { start, size })),
+    });
+}
+
+/// Checks the work of a program in CUDA Fortran from now on, even if it maps no data.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_start_checking() {
+    on_device(|device| {
+        device.memory.streams.may_rely_on_default_stream = true;
+        device.memory.is_checked = true;
+        device.wait_for_all()
+    });
 }
 
 /// Takes a finding, and says whether there was one.

@@ -1,8 +1,9 @@
 //! Modules, their kernels, and launches.
 
 use super::context::{Handle, on_device};
-use super::device::Device;
+use super::device::{Device, Function};
 use super::{has_float_traps, invalid, trace, with_default_floats};
+use crate::memory::limits::{DEFAULT_SHARED_BYTES, MAX_SHARED_BYTES};
 use crate::{Error, Grid, Module};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint};
 use std::time::Instant;
@@ -45,10 +46,76 @@ unsafe extern "C" fn cuModuleGetFunction(
     on_device(|device| {
         let index = device.resolve(module, device.modules.len(), "module")? - 1;
         device.modules[index].thread_limit(&name)?;
-        device.functions.push((index, name.into()));
+        device.functions.push(Function {
+            module: index,
+            name: name.into(),
+            dynamic_shared_limit: None,
+        });
         *handle = device.handle(device.functions.len());
         Ok(())
     })
+}
+
+const MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
+const SHARED_CARVEOUT: c_int = 9;
+
+/// Only NVIDIA's assembler knows how many registers a kernel needs, so that count is 0.
+fn attribute(device: &Device, function: usize, which: c_int) -> Result<c_int, Error> {
+    const MAX_THREADS: c_int = 0;
+    const SHARED_BYTES: c_int = 1;
+    const CONSTANT_BYTES: c_int = 2;
+    const LOCAL_BYTES: c_int = 3;
+    const REGISTERS: c_int = 4;
+    const PTX_VERSION: c_int = 5;
+    const BINARY_VERSION: c_int = 6;
+    const CACHE_MODE: c_int = 7;
+    let Function { module, name, dynamic_shared_limit } = &device.functions[function];
+    let program = device.modules[*module].kernel(name)?;
+    Ok(match which {
+        MAX_THREADS => program.thread_limit() as c_int,
+        SHARED_BYTES => program.shared.bytes as c_int,
+        LOCAL_BYTES => program.kernel.local_bytes() as c_int,
+        CONSTANT_BYTES | REGISTERS | CACHE_MODE => 0,
+        PTX_VERSION => 70,
+        BINARY_VERSION => 90,
+        MAX_DYNAMIC_SHARED_BYTES => dynamic_shared_limit
+            .unwrap_or(DEFAULT_SHARED_BYTES as c_int - program.shared.bytes as c_int),
+        SHARED_CARVEOUT => -1,
+        _ => return Err(invalid("attribute")),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuFuncGetAttribute(value: &mut c_int, which: c_int, function: Handle) -> c_int {
+    on_device(|device| {
+        *value = attribute(device, device.function(function)?, which)?;
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuFuncSetAttribute(function: Handle, which: c_int, value: c_int) -> c_int {
+    on_device(|device| {
+        let index = device.function(function)?;
+        let function = &mut device.functions[index];
+        let own_bytes = device.modules[function.module].kernel(&function.name)?.shared.bytes;
+        match which {
+            MAX_DYNAMIC_SHARED_BYTES
+                if value >= 0 && own_bytes + value as usize <= MAX_SHARED_BYTES =>
+            {
+                function.dynamic_shared_limit = Some(value);
+            }
+            SHARED_CARVEOUT if (-1..=100).contains(&value) => {}
+            _ => return Err(invalid("value of that attribute")),
+        }
+        Ok(())
+    })
+}
+
+/// The simulator has no caches.
+#[unsafe(no_mangle)]
+extern "C" fn cuFuncSetCacheConfig(function: Handle) -> c_int {
+    on_device(|device| device.function(function).map(drop))
 }
 
 /// A linker of one PTX file, which it gives back as it is.
@@ -129,14 +196,20 @@ unsafe extern "C" fn cuLaunchKernel(
         let extra = extra.ok_or_else(|| invalid("way to pass arguments"))?;
         // SAFETY: the caller has that many bytes of arguments.
         let arguments = unsafe { std::slice::from_raw_parts(extra.pointer, *extra.size) }.to_vec();
-        let index = device.resolve(function, device.functions.len(), "function")? - 1;
+        let index = device.function(function)?;
+        let limit = attribute(device, index, MAX_DYNAMIC_SHARED_BYTES)?;
+        if dynamic_shared_bytes > limit.max(0) as c_uint {
+            return Err(Error::Request(format!(
+                "the kernel may have {limit} bytes of dynamic shared memory"
+            )));
+        }
         let action = Box::new(move |device: &mut Device| run(device, index, grid, &arguments));
         device.issue_after(device.stream(stream)?, None, function, action).map(drop)
     })
 }
 
 fn run(device: &mut Device, function: usize, grid: Grid, arguments: &[u8]) -> Result<(), Error> {
-    let (module, name) = &device.functions[function];
+    let Function { module, name, .. } = &device.functions[function];
     device.memory.counts_sectors = *trace::LEVEL == trace::Level::Sectors;
     let start = Instant::now();
     let statistics = device.modules[*module].launch(name, grid, arguments, &mut device.memory)?;

@@ -2,6 +2,7 @@
 
 use super::device::Device;
 use super::settings::Settings;
+use super::windows::Reach;
 use super::{answer, invalid, status, trace};
 use crate::Error;
 use std::cell::Cell;
@@ -38,6 +39,8 @@ impl Handle {
 struct Context {
     device: Mutex<Device>,
     retainers: AtomicUsize,
+    /// A bit for each device whose memory its kernels may use.
+    peers: AtomicUsize,
 }
 
 static CONTEXTS: OnceLock<Vec<Context>> = OnceLock::new();
@@ -57,12 +60,12 @@ pub fn device_at(number: usize) -> Option<&'static Mutex<Device>> {
     Some(&CONTEXTS.get()?.get(number)?.device)
 }
 
-fn current() -> Result<usize, Error> {
+pub fn current() -> Result<usize, Error> {
     let missing = || Error::Request("the calling thread has no current context".into());
     CURRENT.get().checked_sub(1).ok_or_else(missing)
 }
 
-fn with_device(
+pub fn with_device(
     number: usize,
     work: impl FnOnce(&mut Device) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -72,7 +75,13 @@ fn with_device(
     } else if context.retainers.load(Ordering::Relaxed) == 0 {
         return Err(Error::Request(format!("the context of device {number} has been released")));
     }
-    work(&mut context.device.lock().unwrap_or_else(PoisonError::into_inner))
+    let peers = context.peers.load(Ordering::Relaxed);
+    let reach = Reach::with_peers((0..MAX_DEVICES).filter(|peer| peers >> peer & 1 != 0));
+    let device = &mut *context.device.lock().unwrap_or_else(PoisonError::into_inner);
+    device.memory.outside = Some(Box::new(reach));
+    let outcome = work(device);
+    device.memory.outside = None;
+    outcome
 }
 
 pub fn on_device(work: impl FnOnce(&mut Device) -> Result<(), Error>) -> c_int {
@@ -100,6 +109,7 @@ fn start() -> Result<(), Error> {
         let context = |number| Context {
             device: Device::new(number, settings.memory(number)).into(),
             retainers: 0.into(),
+            peers: 0.into(),
         };
         (0..count).map(context).collect()
     });
@@ -177,4 +187,37 @@ extern "C" fn cuCtxSetCurrent(context: usize) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn cuCtxGetDevice(device: &mut c_int) -> c_int {
     status(current().map(|number| *device = number as c_int))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceCanAccessPeer(can_access: &mut c_int, device: c_int, peer: c_int) -> c_int {
+    let both = context_of(device as usize).and(context_of(peer as usize));
+    status(both.map(|_| *can_access = (device != peer).into()))
+}
+
+/// Gives the current context's `peers` and the bit for another context.
+fn peer_bit(peer: usize) -> Result<(&'static AtomicUsize, usize), Error> {
+    let (own, peer) = (current()?, peer.wrapping_sub(1));
+    context_of(peer).ok().filter(|_| peer != own).ok_or_else(|| invalid("peer"))?;
+    Ok((&context_of(own)?.peers, 1 << peer))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxEnablePeerAccess(peer: usize, _flags: c_uint) -> c_int {
+    const ALREADY_ENABLED: c_int = 704;
+    match peer_bit(peer) {
+        Ok((peers, bit)) if peers.fetch_or(bit, Ordering::Relaxed) & bit != 0 => ALREADY_ENABLED,
+        outcome => status(outcome.map(drop)),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxDisablePeerAccess(peer: usize) -> c_int {
+    const NOT_ENABLED: c_int = 705;
+    // The work under way keeps its access. A failure of it shows at the next wait.
+    on_device(Device::wait_for_all);
+    match peer_bit(peer) {
+        Ok((peers, bit)) if peers.fetch_and(!bit, Ordering::Relaxed) & bit == 0 => NOT_ENABLED,
+        outcome => status(outcome.map(drop)),
+    }
 }

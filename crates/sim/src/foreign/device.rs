@@ -4,6 +4,8 @@ use super::context::Handle;
 use super::{invalid, with_default_floats};
 use crate::schedule::{DEFAULT_STREAM, Mark, Schedule};
 use crate::{Error, Memory, Module};
+use std::collections::BTreeSet;
+use std::ffi::c_int;
 use std::time::Instant;
 
 /// Old blocks of the pool may take this much real memory before the work that uses them must run.
@@ -32,15 +34,23 @@ pub struct Event {
     pub has_timing: bool,
 }
 
+pub struct Function {
+    /// An index into the device's modules.
+    pub module: usize,
+    pub name: String,
+    /// The dynamic shared memory that it has been allowed, if it has asked.
+    pub dynamic_shared_limit: Option<c_int>,
+}
+
 #[derive(Default)]
 pub struct Device {
     pub number: usize,
     pub memory: Memory,
     pub modules: Vec<Module>,
-    /// A module's index and a kernel's name.
-    pub functions: Vec<(usize, String)>,
+    pub functions: Vec<Function>,
     pub events: Vec<Event>,
     pub stream_count: usize,
+    pub destroyed_streams: BTreeSet<usize>,
     pub schedule: Schedule<Operation>,
     cleanups: Vec<Cleanup>,
     /// As on a GPU, one failure is the end of the context. It comes with the kernel that failed.
@@ -73,7 +83,16 @@ impl Device {
         if handle.is_default_stream() {
             return Ok(DEFAULT_STREAM);
         }
-        self.resolve(handle, self.stream_count, "stream")
+        let stream = self.resolve(handle, self.stream_count, "stream")?;
+        if self.destroyed_streams.contains(&stream) {
+            return Err(Error::Request("a stream is used after it has been destroyed".into()));
+        }
+        Ok(stream)
+    }
+
+    /// An index into `functions`.
+    pub fn function(&self, handle: Handle) -> Result<usize, Error> {
+        Ok(self.resolve(handle, self.functions.len(), "function")? - 1)
     }
 
     pub fn event(&self, handle: Handle) -> Result<usize, Error> {
@@ -112,12 +131,17 @@ impl Device {
             return;
         }
         self.memory.streams.current = stream;
+        self.follow_implicitly(stream);
         let outcome = with_default_floats(|| action(self)).and_then(|()| self.clean_up());
         self.failure = outcome.err().map(|error| (error, function));
         // Only the checker needs the order, and with no operation noted there is none to keep.
         if self.memory.is_checked {
             self.memory.streams.end(self.memory.clock);
         }
+    }
+
+    pub fn follow_implicitly(&mut self, stream: usize) {
+        self.memory.streams.follow_implicitly(stream, |other| self.schedule.is_blocking(other));
     }
 
     pub fn health(&self) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! What a device has room for.
 
 use super::context::Handle;
+use super::device::Function;
 use super::{answer, invalid, on_device, status};
 use crate::CAPACITY;
 use crate::memory::limits::MULTIPROCESSORS;
@@ -36,6 +37,18 @@ extern "C" fn cuCtxSetLimit(which: c_int, bytes: u64) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cuCtxGetLimit(bytes: &mut u64, which: c_int) -> c_int {
+    on_device(|device| {
+        *bytes = match which {
+            LIMIT_STACK => device.memory.stack_limit(),
+            LIMIT_HEAP => device.memory.heap_limit(),
+            _ => return Err(invalid("limit")),
+        };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cuMemGetInfo_v2(free: &mut u64, total: &mut u64) -> c_int {
     on_device(|device| {
         (*free, *total) = (device.memory.available(), CAPACITY);
@@ -51,8 +64,7 @@ extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
     shared_bytes: u64,
 ) -> c_int {
     on_device(|device| {
-        let index = device.resolve(function, device.functions.len(), "function")? - 1;
-        let (module, name) = &device.functions[index];
+        let Function { module, name, .. } = &device.functions[device.function(function)?];
         let threads = threads.unsigned_abs().into();
         *blocks = device.modules[*module].occupancy(name, threads, shared_bytes)? as c_int;
         Ok(())

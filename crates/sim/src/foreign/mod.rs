@@ -14,8 +14,10 @@ mod ordering;
 mod settings;
 mod trace;
 mod transfer;
+mod windows;
 
 use crate::Error;
+use crate::memory::is_global;
 use context::{Handle, on_device};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int};
@@ -115,5 +117,23 @@ extern "C" fn ferrotran_sim_retire(address: u64) -> c_int {
 /// As in CUDA, it waits for the whole device.
 #[unsafe(no_mangle)]
 extern "C" fn cuMemFree_v2(address: u64) -> c_int {
-    on_device(|device| device.wait_for_all().and_then(|()| device.memory.free(address)))
+    on_device(|device| {
+        device.wait_for_all()?;
+        if is_global(address) {
+            device.memory.free(address)
+        } else {
+            windows::free_managed(address)
+        }
+    })
+}
+
+/// No profiler watches the simulator.
+#[unsafe(no_mangle)]
+extern "C" fn cuProfilerStart() -> c_int {
+    SUCCESS
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuProfilerStop() -> c_int {
+    SUCCESS
 }

@@ -1,6 +1,6 @@
 //! Streams, events, host functions and waits.
 
-use super::context::{Handle, IS_IN_HOST_FUNCTION, on_device, on_device_of};
+use super::context::{Handle, IS_IN_HOST_FUNCTION, current, on_device, on_device_of};
 use super::device::{Device, Event};
 use super::{NOT_READY, SUCCESS, trace};
 use crate::Error;
@@ -18,6 +18,28 @@ extern "C" fn cuStreamCreate(handle: &mut Handle, flags: c_uint) -> c_int {
             device.schedule.make_non_blocking(device.stream_count);
         }
         *handle = device.handle(device.stream_count);
+        Ok(())
+    })
+}
+
+/// All streams have one priority.
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamCreateWithPriority(handle: &mut Handle, flags: c_uint) -> c_int {
+    cuStreamCreate(handle, flags)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxGetStreamPriorityRange(least: &mut c_int, greatest: &mut c_int) -> c_int {
+    (*least, *greatest) = (0, 0);
+    SUCCESS
+}
+
+/// Its work goes on.
+#[unsafe(no_mangle)]
+extern "C" fn cuStreamDestroy_v2(stream: Handle) -> c_int {
+    on_device_of(stream, |device| {
+        let stream = device.resolve(stream, device.stream_count, "stream")?;
+        device.destroyed_streams.insert(stream);
         Ok(())
     })
 }
@@ -70,6 +92,7 @@ extern "C" fn cuEventCreate(handle: &mut Handle, flags: c_uint) -> c_int {
 extern "C" fn cuEventRecord(event: Handle, stream: Handle) -> c_int {
     on_device(|device| {
         let (event, stream) = (device.event(event)?, device.stream(stream)?);
+        device.follow_implicitly(stream);
         device.memory.streams.record(event, stream);
         device.events[event - 1].recorded = device.issue(stream, move |device| {
             device.events[event - 1].reached = Some(Instant::now());
@@ -81,6 +104,10 @@ extern "C" fn cuEventRecord(event: Handle, stream: Handle) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuStreamWaitEvent(stream: Handle, event: Handle, _flags: c_uint) -> c_int {
+    // Devices do not share a schedule, so another's work is done now.
+    if event.parts().is_some_and(|(owner, _)| current() != Ok(owner)) {
+        return on_device_of(event, |owner| wait_for_event(owner, event));
+    }
     on_device(|device| {
         let (event, stream) = (device.event(event)?, device.stream(stream)?);
         device.memory.streams.wait(stream, event);
@@ -92,7 +119,34 @@ extern "C" fn cuStreamWaitEvent(stream: Handle, event: Handle, _flags: c_uint) -
 #[unsafe(no_mangle)]
 extern "C" fn cuEventSynchronize(event: Handle) -> c_int {
     trace::WAITS.add(1);
-    on_device_of(event, |device| device.wait(device.events[device.event(event)? - 1].recorded))
+    on_device_of(event, |device| wait_for_event(device, event))
+}
+
+fn wait_for_event(device: &mut Device, event: Handle) -> Result<(), Error> {
+    let event = device.event(event)?;
+    device.memory.streams.synchronise_event(event);
+    device.wait(device.events[event - 1].recorded)
+}
+
+/// Like [`cuStreamQuery`].
+#[unsafe(no_mangle)]
+extern "C" fn cuEventQuery(event: Handle) -> c_int {
+    let mut was_running = false;
+    let status = on_device_of(event, |device| {
+        let recorded = device.events[device.event(event)? - 1].recorded;
+        let Some(operation) = device.schedule.take_toward(recorded) else {
+            return wait_for_event(device, event);
+        };
+        was_running = true;
+        device.run(operation);
+        Ok(())
+    });
+    if status == SUCCESS && was_running { NOT_READY } else { status }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventDestroy_v2(event: Handle) -> c_int {
+    on_device_of(event, |device| device.event(event).map(drop))
 }
 
 #[unsafe(no_mangle)]

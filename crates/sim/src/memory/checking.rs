@@ -1,9 +1,9 @@
 //! Memory as the checker sees it: the shadows of allocations, and the accesses that are not kernels'.
 
 use super::{Memory, NULL_BYTES, Slot, WINDOW_BYTES};
-use crate::Original;
 use crate::check::{Accessor, Finding, Kind, Moment, Shadow};
 use crate::streams::Streams;
+use crate::{Error, Original};
 use std::ops::Range;
 
 /// How far from a stored host address an access is still blamed on it.
@@ -83,6 +83,15 @@ impl Memory {
         if conflict.is_some() {
             self.note(Kind::Unordered, address);
         }
+    }
+
+    /// Takes a copy that another device has made. The checker does not know how the two are ordered.
+    pub(crate) fn receive(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        self.traces.clear(address, bytes.len());
+        if let Some(watched) = self.watched(address, bytes.len()) {
+            watched.shadow.note_written(watched.range, Some(bytes));
+        }
+        self.bytes(address, bytes.len()).map(|to| to.copy_from_slice(bytes))
     }
 
     /// The bytes from `address` on, which MPI may read and write from now on, whenever it likes.

@@ -14,7 +14,9 @@ const RESIDENT_BLOCKS: u64 = 32;
 const RESIDENT_SHARED_BYTES: u64 = 228 << 10;
 /// The driver keeps this much shared memory for itself in each block.
 const DRIVER_SHARED_BYTES: u64 = 1 << 10;
-pub const MAX_SHARED_BYTES: usize = 48 << 10;
+/// What a block may have unless its kernel has been allowed more, which must then be dynamic.
+pub const DEFAULT_SHARED_BYTES: usize = 48 << 10;
+pub const MAX_SHARED_BYTES: usize = 227 << 10;
 pub const MAX_STACK_BYTES: u64 = 512 << 10;
 /// Each block of the heap takes a multiple of this.
 const HEAP_GRANULE: u64 = 16;
@@ -59,6 +61,10 @@ pub fn heap_charge(size: u64) -> u64 {
 impl Memory {
     pub fn stack_limit(&self) -> u64 {
         self.limits.stack_bytes
+    }
+
+    pub(crate) fn heap_limit(&self) -> u64 {
+        self.limits.heap_bytes
     }
 
     /// Gives every thread that the device can hold a stack of this size.

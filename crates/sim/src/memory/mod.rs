@@ -56,6 +56,15 @@ struct Slot {
     shadow: Option<Box<Shadow>>,
 }
 
+/// Memory that is not the device's own, but that its kernels and copies reach.
+pub(crate) trait Outside: Send + Sync {
+    /// The bytes from `address` to the end of what holds it.
+    fn rest(&self, address: u64) -> Option<&[u8]>;
+    fn rest_mut(&mut self, address: u64) -> Option<&mut [u8]>;
+    /// The label of the allocation that an address is in or just after, its offset, and the size.
+    fn allocation_near(&self, address: u64) -> Option<(&str, u64, u64)>;
+}
+
 /// The device's global memory.
 #[derive(Default)]
 pub struct Memory {
@@ -72,6 +81,7 @@ pub struct Memory {
     pub seed: Option<u64>,
     /// How many of the host's threads a launch may use, if that is more than one.
     pub host_threads: usize,
+    pub(crate) outside: Option<Box<dyn Outside>>,
     pub(crate) launches: u64,
     pub(crate) is_checked: bool,
     pub(crate) clock: u64,
@@ -82,6 +92,11 @@ pub struct Memory {
 
 pub(crate) fn is_global(address: u64) -> bool {
     address >> 62 == GLOBAL_WINDOW >> 62
+}
+
+/// Whether a generic address is a device's or the host's, and not in a window such as shared memory.
+pub(crate) fn is_in_global_space(address: u64) -> bool {
+    is_global(address) || address < WINDOW_BYTES
 }
 
 /// The number of the device that a global address belongs to.
@@ -260,20 +275,35 @@ impl Memory {
 
     #[inline]
     pub(crate) fn get(&self, address: u64, size: usize) -> Option<&[u8]> {
-        let (index, offset) = self.locate(address);
-        self.slots.get(index)?.bytes.get(offset..)?.get(..size)
+        self.rest(address)?.get(..size)
     }
 
     #[inline]
     pub(crate) fn get_mut(&mut self, address: u64, size: usize) -> Option<&mut [u8]> {
         let (index, offset) = self.locate(address);
-        self.slots.get_mut(index)?.bytes.get_mut(offset..)?.get_mut(..size)
+        match self.slots.get_mut(index) {
+            Some(slot) => slot.bytes.get_mut(offset..)?.get_mut(..size),
+            None => self.outside.as_mut()?.rest_mut(address)?.get_mut(..size),
+        }
     }
 
     /// The bytes from `address` to the end of its allocation.
+    #[inline]
     pub(crate) fn rest(&self, address: u64) -> Option<&[u8]> {
         let (index, offset) = self.locate(address);
-        self.slots.get(index)?.bytes.get(offset..)
+        match self.slots.get(index) {
+            Some(slot) => slot.bytes.get(offset..),
+            None => self.outside.as_ref()?.rest(address),
+        }
+    }
+
+    /// The address, label and bytes of each of the driver's allocations, for a peer.
+    pub(crate) fn allocations(&mut self) -> impl Iterator<Item = (u64, &str, &mut [u8])> {
+        let starts = (self.start(0)..).step_by(SLOT_BYTES as usize);
+        let slots = self.slots.iter_mut().zip(starts);
+        slots
+            .filter(|(slot, _)| slot.is_live && slot.owner == Owner::Driver)
+            .map(|(slot, start)| (start, &*slot.label, &mut *slot.bytes))
     }
 
     /// The address and bytes of the allocation in whose slot `address` lies.
@@ -285,7 +315,8 @@ impl Memory {
 
     /// What messages call the allocation in whose slot `address` lies.
     pub(crate) fn label(&self, address: u64) -> Option<&str> {
-        self.slot(address).map(|slot| &*slot.label)
+        let outside = || Some(self.outside.as_ref()?.allocation_near(address)?.0);
+        self.slot(address).map(|slot| &*slot.label).or_else(outside)
     }
 
     pub(crate) fn copy_in(&mut self, address: u64, bytes: &[u8]) -> Result<(), Error> {
@@ -314,6 +345,10 @@ impl Memory {
 
     /// Says where a global address points.
     pub(crate) fn describe(&self, address: u64) -> String {
+        let outside = self.outside.as_ref().and_then(|outside| outside.allocation_near(address));
+        if let Some((label, offset, bytes)) = outside.filter(|_| self.slot(address).is_none()) {
+            return format!("at offset {offset} of '{label}', which has {bytes} bytes");
+        }
         let offset = self.locate(address).1 as i64;
         match self.slot(address) {
             Some(Slot { bytes, label, is_live: true, .. }) => {
