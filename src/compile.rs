@@ -180,10 +180,12 @@ impl<'a> Compiler<'a> {
         // As in gfortran, `-x f95` leaves an extension that means fixed form in force.
         let stated_form = stated_form.filter(|&form| form == Form::Fixed);
         let preprocess = preprocess.or(stated_preprocess).unwrap_or(by_extension.preprocess);
+        let cuda = source.cuda || by_extension.cuda;
         ferrotran_source::Options {
+            cuda,
             form: form.or(stated_form).unwrap_or(by_extension.form),
             preprocess: preprocess || *goal == Goal::Preprocessed,
-            macros: macros::predefined(self.invocation)
+            macros: macros::predefined(self.invocation, cuda)
                 .chain(source.macros.iter().cloned())
                 .collect(),
             include_dirs: source.include_dirs.iter().chain(module_folder).cloned().collect(),
@@ -200,6 +202,7 @@ impl<'a> Compiler<'a> {
         ferrotran_sema::Options {
             module_paths,
             host: self.invocation.host,
+            cuda: self.invocation.source.cuda || ferrotran_source::Options::for_path(path).cuda,
             optional_warnings: self.invocation.warnings.wants_optional(),
             format_fault: Some(ferrotran_runtime::io::fault_in_format),
             ..self.invocation.sema.clone()

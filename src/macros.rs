@@ -20,10 +20,11 @@ const ALWAYS: [&str; 9] = [
     "_LANGUAGE_FORTRAN=1",
 ];
 
-pub fn predefined(invocation: &Invocation) -> impl Iterator<Item = MacroOption> {
+pub fn predefined(invocation: &Invocation, cuda: bool) -> impl Iterator<Item = MacroOption> {
     let conditional = [
         (invocation.source.openmp, "_OPENMP=201811"),
         (invocation.source.openacc, "_OPENACC=201711"),
+        (cuda, "_CUDA=1"),
         (invocation.passes.level > 0, "__OPTIMIZE__=1"),
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),
     ];

@@ -159,9 +159,8 @@ impl Invocation {
 /// The language that a file's extension stands for.
 pub fn language_of(path: &Path) -> Option<Language> {
     match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-        "f" | "for" | "ftn" | "fpp" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "f23" => {
-            Some(Language::Fortran(None))
-        }
+        "f" | "for" | "ftn" | "fpp" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "f23"
+        | "cuf" => Some(Language::Fortran(None)),
         "c" | "cc" | "cpp" | "cxx" | "i" | "s" => Some(Language::C),
         _ => None,
     }

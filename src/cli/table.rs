@@ -128,6 +128,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-openmp", "", Set(|it| openmp(it, false))).for_c(),
     flag("-fopenmp-simd", "", "obey only OpenMP's SIMD directives", Set(|it| it.source.openmp_simd = true)).for_c(),
     flag("-fopenacc", "", "obey OpenACC directives", Set(|it| (it.source.openacc, it.sema.openacc) = (true, true))),
+    flag("-cuda", "", "take CUDA Fortran in every file, and not only in .cuf files", Set(|it| it.source.cuda = true)),
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
     flag("-fdo-concurrent=", "WHERE", "run DO CONCURRENT: serial, host or device", Parse(do_concurrent)),
     minor("-fdo-concurrent-to-openmp=", "WHERE", Parse(do_concurrent)),

@@ -16,7 +16,7 @@ use tools::Tool;
 
 type Outcome<T = ()> = Result<T, Failed>;
 
-const FORTRAN: [&str; 3] = ["f", "f90", "for"];
+const FORTRAN: [&str; 4] = ["f", "f90", "for", "cuf"];
 
 fn main() {
     let benchmarks = Arc::new(Case::read("bench/kernels/main.f90".into()));

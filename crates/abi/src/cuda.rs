@@ -3,7 +3,7 @@
 //! The host's variable for such data holds a device address. A `device` argument is as in
 //! [`crate::offload`], and a `place` as in [`crate::routine`].
 
-use crate::launch::Kernel;
+use crate::launch::{Kernel, MAX_BLOCK_THREADS};
 use crate::numbered::numbered;
 use crate::routine::routines;
 use std::ffi::c_void;
@@ -56,6 +56,54 @@ pub struct Block {
     pub dynamic_shared: *mut c_void,
 }
 
+numbered! {
+    /// What the threads of a block, or of a warp, do together.
+    pub enum Meeting {
+        /// All the block's threads wait, and each learns how many gave a word that is not 0.
+        Block,
+        /// The rest are for the lanes of a mask. Here they only wait.
+        Warp,
+        /// Each gets the word of the lane that it names.
+        Shuffle,
+        ShuffleUp,
+        ShuffleDown,
+        ShuffleXor,
+        /// Each gets the mask of those whose word is not 0.
+        Ballot,
+        /// Each gets the mask of those whose word is its own.
+        Match,
+        /// Each gets the mask of those that are there. It waits for none.
+        Active,
+    }
+}
+
+/// A block's threads, while a host thread runs one after another from one meeting to the next.
+/// A *step* stands for the code after a meeting: see [`Threads::step`].
+#[repr(C)]
+pub struct Threads {
+    /// The step that each is to take next, or [`Threads::FINISHED`].
+    pub waiting: [i32; MAX_BLOCK_THREADS as usize],
+    /// The step that has been chosen for those that may take it; `FINISHED` for the others.
+    pub running: [i32; MAX_BLOCK_THREADS as usize],
+    /// What each brings to its meeting: a mask, a word, a lane and a width.
+    pub operands: [[i32; MAX_BLOCK_THREADS as usize]; 4],
+    pub results: [i32; MAX_BLOCK_THREADS as usize],
+}
+
+impl Threads {
+    pub const FINISHED: i32 = -1;
+    const MEETING_BITS: u32 = 4;
+
+    /// Meetings are numbered in the order of the code.
+    pub const fn step(number: usize, meeting: Meeting) -> i32 {
+        (number as i32) << Self::MEETING_BITS | meeting as i32
+    }
+
+    pub fn meeting_before(step: i32) -> Meeting {
+        Meeting::ALL[(step & ((1 << Self::MEETING_BITS) - 1)) as usize]
+    }
+}
+
 routines! {
     /// An entry point for CUDA Fortran.
     pub enum CudaRoutine {
@@ -84,6 +132,8 @@ routines! {
         /// Starts a [`GridKernel`], at the place that `Configure` was given. `arguments` is as for
         /// [`crate::offload::OffloadRoutine::Launch`]. A launch that CUDA refuses sets the last error.
         LaunchGrid = cuda_launch_grid(kernel: Ptr, arguments: Ptr, argument_bytes: I64) -> ();
+        /// Holds a meeting of some of the first `count` [`Threads`], and gives the step that they take.
+        NextStep = cuda_next_step(threads: Ptr, count: I32) -> I32;
         /// Tells the runtime of a [`GridKernel`], before the main program.
         RegisterKernel = cuda_register_kernel(kernel: Ptr) -> ();
     }

@@ -22,6 +22,7 @@ mod gpu;
 mod host;
 mod log;
 mod mapping;
+mod meetings;
 mod nvtx;
 mod place;
 mod platform;

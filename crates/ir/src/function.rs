@@ -92,6 +92,9 @@ records! {
         sized: bool,
         /// Of a kernel: no block has more threads than this, unless it is 0.
         max_threads: u32,
+        /// Of a kernel, or of its host version: it is the code of one thread of a grid that the
+        /// program shapes.
+        of_grid: bool,
         /// The host's version of a kernel that may be launched for a device.
         stands_for_kernel: bool,
         /// Kernels of other files may call it.

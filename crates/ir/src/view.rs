@@ -1,10 +1,10 @@
 //! Ops with their operands by name. Outside this crate, nothing knows the order of an op's operands.
 
 use crate::{
-    Access, Allocation, Array, Assignment, Atomic, Axis, Binary, CallKind, Cancellable, Coordinate,
-    Descriptor, Field, Gpu, Header, Low, Math, Memory, Offload, OpData, OpKind, OpenMp, Ordering,
-    Placement, Predicate, Range, Region, Sharing, Slot, Stored, Structured, Target, Task, Transfer,
-    Unary, Value, Values, Variable,
+    Access, Allocation, Array, Assignment, Atomic, Axis, Binary, CallKind, Cancellable, Collective,
+    Coordinate, Descriptor, Field, Gpu, Header, Low, Math, Memory, Offload, OpData, OpKind, OpenMp,
+    Ordering, Placement, Predicate, Range, Region, Sharing, Slot, Stored, Structured, Target, Task,
+    Transfer, Unary, Value, Values, Variable,
 };
 
 /// One op, for matching. The comments of [`OpKind`]'s families say what each means. A back end may
@@ -127,6 +127,16 @@ pub enum OpView<'a, V = Value> {
     Meet {
         vote: V,
     },
+    Count {
+        vote: V,
+    },
+    Warp {
+        collective: Collective,
+        mask: V,
+        word: V,
+        lane: V,
+        width: V,
+    },
     IsLocal {
         address: V,
     },
@@ -222,6 +232,10 @@ pub enum OpView<'a, V = Value> {
     },
     SharedScalar {
         address: V,
+    },
+    LaunchGrid {
+        body: V,
+        arguments: &'a [V],
     },
     Cache {
         address: V,
@@ -331,6 +345,10 @@ impl<'a, V: Copy> OpView<'a, V> {
         Some(match (gpu, operands) {
             (&Gpu::Coordinate(coordinate), &[axis]) => Self::Coordinate { coordinate, axis },
             (Gpu::Meet, &[vote]) => Self::Meet { vote },
+            (Gpu::Count, &[vote]) => Self::Count { vote },
+            (&Gpu::Warp(collective), &[mask, word, lane, width]) => {
+                Self::Warp { collective, mask, word, lane, width }
+            }
             (Gpu::IsLocal, &[address]) => Self::IsLocal { address },
             (Gpu::Shuffle, &[word, lane_bits]) => Self::Shuffle { word, lane_bits },
             _ => return None,
@@ -399,6 +417,9 @@ impl<'a, V: Copy> OpView<'a, V> {
                 Self::Map { device, items }
             }
             (Offload::SharedScalar(_), &[address]) => Self::SharedScalar { address },
+            (Offload::LaunchGrid, &[body, ref arguments @ ..]) => {
+                Self::LaunchGrid { body, arguments }
+            }
             (Offload::Cache, &[address, bytes]) => Self::Cache { address, bytes },
             _ => return None,
         })

@@ -14,6 +14,7 @@
 mod call;
 mod checks;
 mod context;
+mod cuda;
 mod debug;
 mod derived;
 mod expr;
@@ -80,6 +81,7 @@ pub fn lower(
     }
     procedure::define_startup(&mut unit);
     offload::declare_resident(&mut unit);
+    cuda::track_descriptors(&mut unit);
     derived::polymorphic::define_static_records(&mut unit);
     for symbol in &program.never_inlined {
         if let Some(function) = unit.module.functions.get_mut(symbol.as_str()) {

@@ -13,6 +13,7 @@ pub const EARLY: &[Pass] = &[
     ("dependence", offload::dependence::run),
     ("interchange", loops::interchange::run),
     ("descriptors", lowering::descriptors::run),
+    ("grids", lowering::grid::run),
     ("offload", offload::run),
 ];
 
@@ -30,14 +31,18 @@ pub const HOST: &[Pass] = &[
     ("relax-reductions", loops::reductions::run),
     ("unit-stride", loops::unit_stride::run),
     ("flatten", lowering::flatten::run),
+    ("thread-loops", lowering::grid::threads::run),
     ("watch-stacks", openmp::threads::watch),
     ("watch-accesses", lowering::watch::run),
     ("partition", partition::run),
 ];
 
 /// For the device code of each file.
-pub const DEVICE_OF_FILE: &[Pass] =
-    &[("answer-queries", device::queries::run), ("check-capabilities", device::capability::run)];
+pub const DEVICE_OF_FILE: &[Pass] = &[
+    ("answer-queries", device::queries::run),
+    ("return-structures", device::structures::run),
+    ("check-capabilities", device::capability::run),
+];
 
 /// Once all the callees are at hand, which may be only when the program is linked.
 pub const DEVICE: &[Pass] = &[

@@ -7,10 +7,13 @@ use crate::spelling::{
 use crate::vectors::Vectors;
 use ferrotran_abi::target::gpu::GPU;
 use ferrotran_ir::{
-    Block, Coordinate, Definition, Function, Gpu, Low, Module, Op, OpData, OpKind, OpView, Symbol,
-    Target, Type, Value, reverse_postorder,
+    Block, Collective, Coordinate, Definition, Function, Gpu, Low, Module, Op, OpData, OpKind,
+    OpView, Symbol, Target, Type, Value, reverse_postorder,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The name of the shared memory whose size a launch gives.
+pub const DYNAMIC_SHARED: &str = "$dynamic_shared";
 
 /// Appends an instruction to a writer's text.
 macro_rules! emit {
@@ -205,10 +208,48 @@ impl Writer<'_> {
                 let (result, last_lane) = (self.home(op.result(), 0), GPU.warp_size - 1);
                 emit!(self, "shfl.sync.bfly.b32 {result}, {word}, {bits}, {last_lane}, -1");
             }
+            (OpView::Count { vote }, _) => {
+                let (own, count) = (self.register(vote), self.home(op.result(), 0));
+                emit!(self, "bar.red.popc.u32 {count}, 0, {own}");
+            }
+            (OpView::Warp { collective, mask, word, lane, width }, _) => {
+                self.collective(collective, op.result(), [mask, word, lane, width])
+            }
+            (_, Gpu::DynamicShared) => {
+                emit!(self, "mov.u64 {}, {DYNAMIC_SHARED}", self.home(op.result(), 0))
+            }
+            (_, Gpu::SystemFence) => emit!(self, "membar.sys"),
+            (_, Gpu::Clock) => emit!(self, "mov.u64 {}, %clock64", self.home(op.result(), 0)),
             (_, Gpu::Barrier) => emit!(self, "bar.sync 0"),
             (_, Gpu::WarpBarrier) => emit!(self, "bar.warp.sync -1"),
             (_, Gpu::Exit) => emit!(self, "exit"),
             _ => unreachable!("the verifier has counted the operands of `{gpu}`"),
+        }
+    }
+
+    fn collective(&mut self, collective: Collective, result: Value, operands: [Value; 4]) {
+        let [mask, word, lane, width] = operands;
+        let result = self.home(result, 0);
+        let mask = self.operand(mask);
+        let word = self.register(word);
+        if let Some(mode) = collective.shuffle_mode() {
+            // The high byte masks the lanes of one segment, and the low one bounds the source.
+            let bound = if collective == Collective::ShuffleUp { 0 } else { GPU.warp_size - 1 };
+            let control = self.fresh(Type::I32);
+            emit!(self, "sub.s32 {control}, {}, {}", GPU.warp_size, self.operand(width));
+            emit!(self, "mad.lo.s32 {control}, {control}, 256, {bound}");
+            let lane = self.operand(lane);
+            return emit!(self, "shfl.sync.{mode}.b32 {result}, {word}, {lane}, {control}, {mask}");
+        }
+        match collective {
+            Collective::Ballot => {
+                let holds = self.fresh(Type::I1);
+                emit!(self, "setp.ne.s32 {holds}, {word}, 0");
+                emit!(self, "vote.sync.ballot.b32 {result}, {holds}, {mask}");
+            }
+            Collective::Match => emit!(self, "match.any.sync.b32 {result}, {word}, {mask}"),
+            Collective::Active => emit!(self, "activemask.b32 {result}"),
+            _ => emit!(self, "bar.warp.sync {mask}"),
         }
     }
 

@@ -24,7 +24,7 @@ mod transfer;
 mod vectors;
 
 use ferrotran_abi::target::gpu::{GPU, processor_name};
-use ferrotran_ir::{Function, Module, Symbol};
+use ferrotran_ir::{Function, Gpu, Module, Symbol};
 use spaces::Spaces;
 use std::collections::BTreeMap;
 use vectors::Vectors;
@@ -55,6 +55,10 @@ pub fn translate(mut module: Module) -> Ptx {
     let (mut text, mut aligned) = (header(), Vec::new());
     call::declare(&mut text, &module);
     data::define(&mut text, &module);
+    let mut ops = module.functions.values().flat_map(|function| function.ops.values());
+    if ops.any(|op| op.kind == Gpu::DynamicShared.into()) {
+        put!(text, ".extern .shared .align 16 .b8 {}[];", function::DYNAMIC_SHARED);
+    }
     for (symbol, function) in &module.functions {
         let spaces = Spaces::infer(function);
         let find = |may_assume| Vectors::find(&module, function, &spaces, may_assume);

@@ -1,7 +1,7 @@
 //! Which memory each address is in. A register holds the address within that space.
 
 use ferrotran_abi::launch::Header;
-use ferrotran_ir::{Definition, Function, Low, OpKind, OpView, Ordering, Type, Value};
+use ferrotran_ir::{Definition, Function, Gpu, Low, OpKind, OpView, Ordering, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,11 @@ impl Spaces {
                 }
                 OpKind::Low(Low::Load(access)) if access.ordering == Ordering::Plain => {}
                 OpKind::Low(
-                    Low::Load(_) | Low::Call(_) | Low::Atomic(_) | Low::CompareExchange(_),
+                    Low::Load(_)
+                    | Low::Call(_)
+                    | Low::Atomic(_)
+                    | Low::CompareExchange(_)
+                    | Low::Fence(_),
                 ) => {
                     return None;
                 }
@@ -114,6 +118,7 @@ fn propagate(function: &Function) -> FxHashMap<Value, Space> {
                     Space::Local
                 },
             )),
+            _ if op.kind == Gpu::DynamicShared.into() => pending.push((op.result(), Space::Shared)),
             _ => pending.extend(op.results.iter().map(|&it| (it, Space::Generic))),
         }
     }

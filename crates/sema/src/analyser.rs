@@ -49,6 +49,7 @@ pub(crate) struct Analyser<'a> {
     pub construct_ids: crate::stmt::ConstructIds,
     pub mentions: crate::check::Mentions,
     pub offload: crate::offload::State,
+    pub cuda: crate::cuda::State,
     pub openmp: crate::openmp::State<'a>,
 }
 
@@ -79,6 +80,7 @@ impl<'a> Analyser<'a> {
             construct_ids: Default::default(),
             mentions: Default::default(),
             offload: Default::default(),
+            cuda: Default::default(),
             openmp: Default::default(),
         }
     }

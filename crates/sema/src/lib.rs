@@ -12,6 +12,7 @@ pub mod program;
 mod analyser;
 mod check;
 mod conventions;
+mod cuda;
 mod declare;
 mod expr;
 mod fold;
@@ -92,6 +93,7 @@ pub struct Options {
     pub format_fault: Option<FormatFault>,
     pub openmp: bool,
     pub openacc: bool,
+    pub cuda: bool,
     /// `-fopenacc-dim=`: the gangs, workers and lanes of a construct that asks for none.
     pub openacc_sizes: [Option<std::num::NonZeroU32>; 3],
     /// `-foffload=disable`: compute constructs run on the host, and get no device code.

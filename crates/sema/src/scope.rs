@@ -227,7 +227,7 @@ impl<'a> Analyser<'a> {
                 None => next = self[scope].host_of(name),
             }
         }
-        Ok(None)
+        Ok(self.predefined_for_cuda(name, span)?.map(|meaning| (ScopeId::FILE, meaning)))
     }
 
     /// The meaning that a scope's own declarations and USE statements give a name.
@@ -260,6 +260,9 @@ impl<'a> Analyser<'a> {
                 _ => break,
             }
             start = self[scope].host_of(name);
+            if scope == ScopeId::FILE {
+                break;
+            }
         }
         Ok(generics)
     }

@@ -96,7 +96,10 @@ impl<'a> Analyser<'a> {
             let _ = self.complete_procedure(procedure);
         }
         let unit = self.definitions[&id].unit;
-        self.within(scope, |this| this.body(id, unit, &procedures[1..]))
+        self.within(scope, |this| {
+            this.define_device_procedure(id);
+            this.body(id, unit, &procedures[1..])
+        })
     }
 
     fn body(

@@ -249,12 +249,16 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// The kind of directive whose sentinel ends with the letters at `at`, if it is turned on.
+/// The kind of line whose sentinel ends with the letters at `at`, if it is turned on.
 pub(crate) fn directive_kind(line: &Text, at: usize, options: &Options) -> Option<StatementKind> {
     if line.has_word(at, "$omp") && (options.openmp || options.openmp_simd) {
         Some(StatementKind::OpenMp)
     } else if line.has_word(at, "$acc") && options.openacc {
         Some(StatementKind::OpenAcc)
+    } else if line.has_word(at, "$cuf") && options.cuda {
+        Some(StatementKind::Cuda)
+    } else if line.has_word(at, "@cuf") && options.cuda {
+        Some(StatementKind::Code)
     } else {
         None
     }
@@ -265,13 +269,20 @@ pub(crate) fn is_conditional(line: &Text, at: usize, options: &Options) -> bool 
     line.has_word(at, "$") && (options.openmp || options.openmp_simd)
 }
 
-/// Where the text of a `!GCC$ ATTRIBUTES` line starts, if its `GCC$` is at `at`. Any `GCC$` line may
-/// continue one; the others only tune, and are comments.
-pub(crate) fn gnu_attributes(line: &Text, at: usize, open: Option<StatementKind>) -> Option<usize> {
-    let start = line.has_word(at, "gcc$").then(|| line.skip_blanks(at + 4))?;
+/// Where the text of a `!GCC$ ATTRIBUTES` or `!DIR$ IGNORE_TKR` line starts, if its sentinel's
+/// letters are at `at`. Any line with that sentinel may continue one; the others only tune, and are
+/// comments.
+pub(crate) fn gnu_attributes(
+    line: &Text,
+    at: usize,
+    open: Option<StatementKind>,
+    options: &Options,
+) -> Option<usize> {
+    let is_nvidias = options.cuda && (line.has_word(at, "dir$") || line.has_word(at, "pgi$"));
+    let start = (is_nvidias || line.has_word(at, "gcc$")).then(|| line.skip_blanks(at + 4))?;
     let is_wanted = match open {
         Some(kind) => kind == StatementKind::GnuAttributes,
-        None => line.has_word(start, "attributes"),
+        None => line.has_word(start, if is_nvidias { "ignore_tkr" } else { "attributes" }),
     };
     (is_wanted && start < line.len()).then_some(start)
 }

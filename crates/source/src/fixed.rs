@@ -35,7 +35,7 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
         let fields = Fields::of(&line.bytes);
         let end = width.map_or(line.len(), |width| line.len().min(fields.body + width));
         let is_comment = matches!(line.bytes.first(), Some(b'c' | b'C' | b'*' | b'!'));
-        let attributes = gnu_attributes(line, 1, None).filter(|_| is_comment);
+        let attributes = gnu_attributes(line, 1, None, options).filter(|_| is_comment);
         if let Some(start) = attributes {
             out.begin(StatementKind::GnuAttributes, Text::default());
             out.feed(line, start..end);
@@ -44,7 +44,7 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
         } else if is_comment
             && fields.continues
             && open.is_some()
-            && gnu_attributes(line, 1, open).is_some()
+            && gnu_attributes(line, 1, open, options).is_some()
         {
             out.feed(line, fields.body..end);
             continue;

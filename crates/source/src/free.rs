@@ -58,7 +58,7 @@ fn classify(
     let first = line.skip_blanks(0);
     if *line.bytes.get(first)? != b'!' {
         return Some((StatementKind::Code, first));
-    } else if let Some(start) = gnu_attributes(line, first + 1, open) {
+    } else if let Some(start) = gnu_attributes(line, first + 1, open, options) {
         return Some((StatementKind::GnuAttributes, start));
     }
     let continuing = open.is_some();

@@ -36,6 +36,8 @@ pub struct Options {
     /// Without `openmp`, keep only the SIMD parts of OpenMP directives.
     pub openmp_simd: bool,
     pub openacc: bool,
+    /// CUDA Fortran, with its `!$cuf`, `!@cuf` and `!dir$ ignore_tkr` lines.
+    pub cuda: bool,
     /// Read C escapes such as `\n` in character constants.
     pub backslash: bool,
     /// Fixed-form lines with `D` in column 1 are code rather than comments.
@@ -61,6 +63,7 @@ impl Default for Options {
             openmp: false,
             openmp_simd: false,
             openacc: false,
+            cuda: false,
             backslash: false,
             d_lines_as_code: false,
             dec_structures: false,
@@ -72,14 +75,15 @@ impl Default for Options {
 
 impl Options {
     /// The defaults for a file: its extension picks the form, and an upper-case one (or `.fpp`)
-    /// turns the preprocessor on.
+    /// turns the preprocessor on. `.cuf` means CUDA Fortran.
     pub fn for_path(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default().to_string_lossy();
         let lower = extension.to_ascii_lowercase();
         let fixed = matches!(lower.as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
         Options {
             form: if fixed { Form::Fixed } else { Form::Free },
-            preprocess: extension.starts_with('F') || lower == "fpp",
+            preprocess: extension.starts_with('F') || extension == "CUF" || lower == "fpp",
+            cuda: lower == "cuf",
             ..Options::default()
         }
     }

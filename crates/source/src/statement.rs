@@ -12,7 +12,9 @@ pub enum StatementKind {
     Code,
     OpenMp,
     OpenAcc,
-    /// `!GCC$ ATTRIBUTES`, from that word on.
+    /// `!$cuf`.
+    Cuda,
+    /// `!GCC$ ATTRIBUTES` or `!DIR$ IGNORE_TKR`, from the second word on.
     GnuAttributes,
 }
 

@@ -24,6 +24,7 @@ pub(crate) struct Cursor<'a> {
     token_end: usize,
     pub fixed_form: bool,
     pub dec_structures: bool,
+    pub cuda: bool,
     /// How many expressions are open.
     pub nesting: usize,
     /// The height of the tallest expression read within the open one.
@@ -44,6 +45,7 @@ impl<'a> Cursor<'a> {
             token_end: 0,
             fixed_form: options.form == Form::Fixed,
             dec_structures: options.dec_structures,
+            cuda: options.cuda,
             nesting: 0,
             height: 0,
             implied_do_at: None,
@@ -185,8 +187,13 @@ impl<'a> Cursor<'a> {
         Name { text, span: self.span_from(start) }
     }
 
+    /// CUDA's intrinsics have names such as `__shfl`.
+    pub fn at_name(&self) -> bool {
+        self.peek().is_ascii_lowercase() || self.cuda && self.rest().starts_with(b"__")
+    }
+
     pub fn skip_name(&mut self) -> bool {
-        let found = self.peek().is_ascii_lowercase();
+        let found = self.at_name();
         if found {
             self.advance_to(self.run_end(self.at, is_name_byte));
         }

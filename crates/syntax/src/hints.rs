@@ -7,15 +7,15 @@ const KEYWORDS: &str = "allocate associate call character close common complex c
     integer interface logical module namelist nullify parameter print private procedure program \
     public read real return select subroutine where write";
 
-pub const CUDA_FORTRAN: &str = "CUDA Fortran is not supported; use OpenACC or OpenMP";
+pub const CUDA_FORTRAN: &str = "this is CUDA Fortran: name the file .cuf, or pass -cuda";
 const CUDA_ATTRIBUTES: [&str; 6] = ["constant", "device", "managed", "pinned", "shared", "texture"];
 
 impl Cursor<'_> {
     /// For the next token, where `wanted` was expected.
     pub fn foreign_habit(&self, wanted: &str) -> Option<&'static str> {
         Some(match (self.rest(), wanted) {
-            ([b'<', b'<', b'<', ..], _) => CUDA_FORTRAN,
-            (rest, _) if rest.starts_with(b"attributes(") => CUDA_FORTRAN,
+            ([b'<', b'<', b'<', ..], _) if !self.cuda => CUDA_FORTRAN,
+            (rest, _) if !self.cuda && rest.starts_with(b"attributes(") => CUDA_FORTRAN,
             (rest, "an attribute")
                 if CUDA_ATTRIBUTES.iter().any(|it| rest.starts_with(it.as_bytes())) =>
             {

@@ -70,7 +70,8 @@ impl OpKind {
     pub fn effect(&self) -> Effect {
         match self {
             OpKind::Low(op) => op.effect(),
-            OpKind::Gpu(Gpu::Coordinate(_) | Gpu::IsLocal) | OpKind::Structured(_) => Effect::None,
+            OpKind::Gpu(Gpu::Coordinate(_) | Gpu::IsLocal | Gpu::DynamicShared)
+            | OpKind::Structured(_) => Effect::None,
             OpKind::Descriptor(Descriptor::Load(_)) | OpKind::Array(Array::Apply) => Effect::Read,
             OpKind::Descriptor(Descriptor::Store(_)) => Effect::Write,
             OpKind::Descriptor(_) | OpKind::Array(Array::Elemental | Array::Concatenate) => {

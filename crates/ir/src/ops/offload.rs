@@ -29,6 +29,9 @@ choices! {
         "offload.cache" Cache,
         /// A [`ForkOp`]. In a kernel: the threads, which ran the same code so far, part ways.
         "offload.fork" Fork(Members),
+        /// function, arguments. Each thread of the grid that has been configured runs that function of
+        /// this module, which has no other use.
+        "offload.launch_grid" LaunchGrid,
     }
 
     #[derive(Copy)]

@@ -142,7 +142,11 @@ fn gpu(op: &Gpu, shape: &Shape) -> bool {
     matches!(
         (op, &shape.operands[..], &shape.results[..]),
         (Gpu::Coordinate(_), [I32], [I32])
-            | (Gpu::Barrier | Gpu::WarpBarrier | Gpu::Exit, [], [])
+            | (Gpu::Barrier | Gpu::WarpBarrier | Gpu::Exit | Gpu::SystemFence, [], [])
+            | (Gpu::Count, [I1], [I32])
+            | (Gpu::Warp(_), [I32, I32, I32, I32], [I32])
+            | (Gpu::DynamicShared, [], [Ptr])
+            | (Gpu::Clock, [], [I64])
             | (Gpu::Meet, [I1], [I1])
             | (Gpu::IsLocal, [Ptr], [I1])
             | (Gpu::Shuffle, [I32, I32], [I32])
@@ -249,7 +253,7 @@ fn offload(op: &Offload, shape: &Shape) -> bool {
         (Offload::Private(private), [Ptr, I64, Ptr], [Ptr, Ptr], []) => private.element.is_scalar(),
         (Offload::Compute(_), [I64, I64, I64, I64, I64], [], [parameters])
         | (Offload::Fork(_), [I32, I32], _, [parameters]) => parameters.is_empty(),
-        (Offload::Cache, [Ptr, I64], [], []) => true,
+        (Offload::Cache, [Ptr, I64], [], []) | (Offload::LaunchGrid, [Ptr, ..], [], []) => true,
         _ => false,
     }
 }

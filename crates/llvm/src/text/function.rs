@@ -5,8 +5,8 @@ use super::memory::AliasScopes;
 use super::spelling::{constant, type_name};
 use ferrotran_abi::target::gpu::GPU;
 use ferrotran_ir::{
-    Binary, Block, Coordinate, Definition, Function, Gpu, Location, Low, OpData, OpKind, OpView,
-    Symbol, Target, Type, Value, reverse_postorder,
+    Binary, Block, Collective, Coordinate, Definition, Function, Gpu, Location, Low, OpData,
+    OpKind, OpView, Symbol, Target, Type, Value, reverse_postorder,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -297,6 +297,28 @@ impl Writer<'_, '_> {
                 let arguments = [all_lanes, word.clone(), lane_bits.clone(), last_lane];
                 self.intrinsic("", "i32", "nvvm.shfl.sync.bfly.i32", &arguments)
             }
+            (OpView::Count { vote }, _) => {
+                let assembly = r#""bar.red.popc.u32 $0, 0, $1;", "=r,b,~{memory}""#;
+                let call = format!("call i32 asm sideeffect {assembly}({vote}) convergent");
+                Some(self.compute("i32", call))
+            }
+            (OpView::Warp { collective, mask, word, lane, width }, _) => {
+                let assembly = collective_assembly(collective);
+                let operands = format!("{mask}, {word}, {lane}, {width}");
+                let constraints = "=r,r,r,r,r,~{memory}";
+                let call = format!(
+                    r#"call i32 asm sideeffect "{assembly}", "{constraints}"({operands}) convergent"#
+                );
+                Some(self.compute("i32", call))
+            }
+            (_, Gpu::DynamicShared) => {
+                let storage = "@dynamic_shared = external addrspace(3) global [0 x i8], align 16";
+                self.unit.declarations.insert(storage.into());
+                let cast = "addrspacecast ptr addrspace(3) @dynamic_shared to ptr";
+                Some(self.compute("ptr", cast))
+            }
+            (_, Gpu::SystemFence) => self.intrinsic("", "void", "nvvm.membar.sys", &[]),
+            (_, Gpu::Clock) => self.intrinsic("", "i64", "nvvm.read.ptx.sreg.clock64", &[]),
             (_, Gpu::Exit) => self.intrinsic("", "void", "nvvm.exit", &[]),
             _ => unreachable!("the verifier has counted the operands of `{gpu}`"),
         }
@@ -357,4 +379,25 @@ pub type Written<'a> = OpView<'a, &'a Operand>;
 
 pub fn owned(operands: &[&Operand]) -> Vec<Operand> {
     operands.iter().map(|&operand| operand.clone()).collect()
+}
+
+/// PTX that takes the result, the mask, the word, the lane and the width as `$0` to `$4`.
+fn collective_assembly(collective: Collective) -> String {
+    if let Some(mode) = collective.shuffle_mode() {
+        let lanes = GPU.warp_size;
+        let bound = if collective == Collective::ShuffleUp { 0 } else { lanes - 1 };
+        return format!(
+            "{{ .reg .b32 c; sub.s32 c, {lanes}, $4; mad.lo.s32 c, c, 256, {bound}; \
+             shfl.sync.{mode}.b32 $0, $2, $3, c, $1; }}"
+        );
+    }
+    match collective {
+        Collective::Ballot => {
+            "{ .reg .pred p; setp.ne.s32 p, $2, 0; vote.sync.ballot.b32 $0, p, $1; }"
+        }
+        Collective::Match => "match.any.sync.b32 $0, $2, $1;",
+        Collective::Active => "activemask.b32 $0;",
+        _ => "bar.warp.sync $1;",
+    }
+    .into()
 }

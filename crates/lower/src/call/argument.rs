@@ -122,11 +122,14 @@ impl<'p> Lowerer<'_, 'p> {
         if needs_dense && (may_have_gaps || is_narrowed) {
             let copy_in =
                 passing.intent != Intent::Out || ty.category().is_none() || mode == Mode::Address;
-            data = self.pack_argument(
-                data,
-                copy_in,
-                passing.intent != Intent::In && self.is_variable(expr),
-            );
+            let copy_out = passing.intent != Intent::In && self.is_variable(expr);
+            let is_for_kernels = self.is_out_of_reach(expr)
+                || self.cuda.is_launching
+                || dummy.is_some_and(|dummy| dummy.object.memory.is_on_device());
+            data = match is_for_kernels {
+                true => self.pack_on_device(data, copy_out),
+                false => self.pack_argument(data, copy_in, copy_out),
+            };
         }
         let actual = self.pass_data(data, ty, dummy, may_be_absent, convention);
         if let Some(descriptor) = self.assumed_rank(expr) {

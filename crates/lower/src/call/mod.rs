@@ -77,7 +77,7 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    fn prepare(&mut self, call: &Call) -> Prepared<'p> {
+    pub fn prepare(&mut self, call: &Call) -> Prepared<'p> {
         let convention = self.program.procedures[call.interface].convention;
         let arguments = call.arguments.iter().zip(self.dummy_variables(call));
         let actuals =

@@ -50,7 +50,7 @@ impl<'p> Lowerer<'_, 'p> {
         });
     }
 
-    fn packed_view(&mut self, address: Value, model: Value) -> Value {
+    pub fn packed_view(&mut self, address: Value, model: Value) -> Value {
         let size = self.element_size(model);
         let extents = self.extents(model);
         self.dense_view(address, size, &[], &extents)

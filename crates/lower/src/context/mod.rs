@@ -28,6 +28,7 @@ pub struct Lowerer<'u, 'p> {
     pub procedure: crate::procedure::State<'u, 'p>,
     pub offload: crate::offload::State<'p>,
     pub openmp: crate::openmp::State,
+    pub cuda: crate::cuda::State,
     pub debug: crate::debug::State,
 }
 
@@ -65,6 +66,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             procedure: Default::default(),
             offload: Default::default(),
             openmp: Default::default(),
+            cuda: Default::default(),
             debug: Default::default(),
         };
         (lowerer, parameters)

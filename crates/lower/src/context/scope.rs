@@ -31,6 +31,10 @@ pub enum Cleanup<'p> {
     Deallocate(DescriptorRef<'p>),
     /// Copies an actual argument back and frees the copy, if `packed` holds at run time.
     Unpack { packed: Value, copy: Value, original: Option<Value> },
+    /// Likewise for one that lies on a device.
+    UnpackOnDevice { packed: Value, copy: Value, original: Option<Value> },
+    /// Frees device or managed memory.
+    FreeForKernels(Value),
     /// Calls a routine of one argument.
     Call(Symbol, Value),
     /// Builds an op that has no results or regions.
@@ -72,6 +76,10 @@ impl<'p> Lowerer<'_, 'p> {
                 Cleanup::Unpack { packed, copy, original } => {
                     self.unpack_argument(packed, copy, original)
                 }
+                Cleanup::UnpackOnDevice { packed, copy, original } => {
+                    self.unpack_on_device(packed, copy, original)
+                }
+                Cleanup::FreeForKernels(address) => self.free_cuda_memory(address),
                 Cleanup::Call(routine, argument) => self.call(routine, &[argument]),
                 Cleanup::Op(kind, operands) => {
                     self.op(kind, &operands, &[]);

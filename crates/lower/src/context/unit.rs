@@ -3,7 +3,9 @@
 use crate::Options;
 use ferrotran_abi::mangling;
 use ferrotran_ir::{self as ir, Global, Linkage, Location, Module, Symbol};
-use ferrotran_sema::program::{Area, AreaClass, AreaId, Image, Program, Run, Storage, VariableId};
+use ferrotran_sema::program::{
+    Area, AreaClass, AreaId, Image, Memory, Program, Run, Storage, VariableId,
+};
 use ferrotran_source::{Diagnostic, SourceMap, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +19,7 @@ pub struct Unit<'p> {
     pub target_areas: FxHashSet<AreaId>,
     /// For a member of a COMMON block, the first of the variables that it may overlap.
     pub common_groups: FxHashMap<VariableId, VariableId>,
+    pub has_managed_data: bool,
     constants: FxHashMap<(Image, u64), Symbol>,
 }
 
@@ -44,6 +47,10 @@ impl<'p> Unit<'p> {
             } else {
                 FxHashMap::default()
             },
+            has_managed_data: program
+                .variables
+                .values()
+                .any(|it| it.object.memory == Memory::Managed),
             constants: FxHashMap::default(),
         }
     }

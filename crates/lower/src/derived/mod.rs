@@ -157,6 +157,9 @@ impl<'p> Lowerer<'_, 'p> {
                         let allocated = this.exists(source);
                         this.when(allocated, |this| {
                             let copy = this.allocate_like(&descriptor, source);
+                            if descriptor.object.memory.is_on_device() {
+                                return this.copy_across(copy, source, ty);
+                            }
                             let value = this.read(source, ty);
                             this.initialise_with(copy, value, ty);
                         });

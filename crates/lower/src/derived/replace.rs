@@ -143,6 +143,9 @@ impl<'p> Lowerer<'_, 'p> {
                 let allocated = self.exists(source);
                 self.when(allocated, |this| {
                     let target = this.allocate_like(&descriptor, source);
+                    if object.memory.is_on_device() {
+                        return this.copy_across(target, source, ty);
+                    }
                     this.initialise(target, ty);
                     this.scope(|this| assign(this, target));
                 });

@@ -57,9 +57,14 @@ impl Lowerer<'_, '_> {
         expr: &Expr,
     ) -> Value {
         use Intrinsic::*;
+        if intrinsic.is_of_device() {
+            let arguments: Vec<&Expr> = arguments.iter().flatten().collect();
+            return self.device_function(intrinsic, &arguments, expr.ty);
+        }
         let arguments = Arguments(arguments);
         let ty = expr.ty;
         match intrinsic {
+            Fetch => self.fetch(arguments.required(0)),
             All | Any | Count | Parity | Sum | Product | Iall | Iany | Iparity | Norm2 => {
                 self.reduction(intrinsic, arguments, ty)
             }

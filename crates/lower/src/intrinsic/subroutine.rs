@@ -19,6 +19,8 @@ impl Lowerer<'_, '_> {
                 let target = self.variable(to);
                 self.assign_value(target, bits, to.ty, None);
             }
+            Intrinsic::Send => self.send_value(arguments.required(0), arguments.required(1)),
+            _ if intrinsic.is_of_device() => self.device_subroutine(intrinsic, arguments.get(0)),
             Intrinsic::MoveAlloc => self.move_allocation(arguments),
             Intrinsic::Construct | Intrinsic::Reconstruct => {
                 self.construct_object(arguments, intrinsic == Intrinsic::Reconstruct)

@@ -172,6 +172,9 @@ impl<'p> Lowerer<'_, 'p> {
             let place = this.place();
             this.call(OffloadRoutine::Finish.symbol(), &[place, device]);
         });
+        if place.stream.as_ref().is_some_and(|stream| stream.is_awaited) {
+            self.await_queue(device);
+        }
     }
 
     fn launch_sizes(&mut self, sizes: &Sizes) -> ir::Sizes {

@@ -40,6 +40,7 @@ impl<'p> Lowerer<'_, 'p> {
                 this.when(is_in_team, |this| this.closed_statements(body))
             }
             Kind::Compute(compute) => this.compute_region(place, compute, body),
+            Kind::Launch(launch) => this.launch(launch, place.stream.as_ref(), body),
             Kind::Scope(scope) => this.scope_with_copies(scope, body),
             Kind::Loop(directive) => this.device_loop(directive, body),
             Kind::Cache(items) => items.iter().for_each(|item| this.cache(item)),
@@ -66,6 +67,9 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// Does the waits, and gives the ABI's `device` argument, whatever the condition.
     fn queue_of(&mut self, place: &Place) -> Value {
+        if let Some(stream) = &place.stream {
+            return self.queue_of_stream(stream.handle.as_ref());
+        }
         let device = self.numbered_device(place.device.as_ref());
         if self.known(device) == Some(HOST_DEVICE.into()) {
             return device;

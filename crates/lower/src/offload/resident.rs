@@ -18,6 +18,7 @@ pub fn declare_resident(unit: &mut Unit) {
     let Some(&&(first, _)) = resident.first() else { return };
     let attributes = Attributes { constructor: true, ..Attributes::default() };
     let (mut this, _) = Lowerer::new(unit, attributes, &[], program.variables[first].span);
+    this.name_static_storage();
     let mut mapped = Vec::new();
     for &(id, mut flags) in resident {
         let variable = &program.variables[id];

@@ -127,7 +127,8 @@ impl Lowerer<'_, '_> {
         let resets = match object.indirection {
             Indirection::Allocatable => true,
             Indirection::Direct => {
-                (has_default || self.program.is_finalised(object.ty))
+                !object.memory.is_on_device()
+                    && (has_default || self.program.is_finalised(object.ty))
                     && !object.shape.is_assumed_size()
                     && !self.program.is_constructed(object.ty)
             }

@@ -13,12 +13,12 @@ use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::offload::RoutineLevel;
 use ferrotran_sema::program::{
-    Body, IeeeUse, Indirection, Label, Procedure, ProcedureClass, ProcedureId, Shape, Storage,
-    VariableId,
+    Body, IeeeUse, Indirection, Label, Memory, Procedure, ProcedureClass, ProcedureId, Runs, Shape,
+    Storage, VariableId,
 };
 use rustc_hash::FxHashMap;
 
-/// CopyStorage for a result of any intrinsic type, since the results of ENTRY statements share it.
+/// Room for a result of any intrinsic type, since the results of ENTRY statements share it.
 const RESULT_SIZE: u64 = 32;
 
 /// What holds for the whole of the procedure being lowered.
@@ -104,11 +104,13 @@ fn define_entry<'p>(
     let program = unit.program;
     let procedure = &program.procedures[id];
     let returned = convention::returned(program, procedure);
-    let local =
-        matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
+    let is_kernel = procedure.runs == Runs::AsKernel;
+    let local = is_kernel
+        || matches!(procedure.class, ProcedureClass::Internal { .. } | ProcedureClass::Generated);
     let attributes = Attributes {
         linkage: if local { Linkage::Internal } else { Linkage::Exported },
         device: program.device_routines.contains_key(&procedure.link_name),
+        max_threads: program.launch_bounds.get(&id).copied().unwrap_or(0),
         cooperative: program.device_routines.get(&procedure.link_name)
             > Some(&RoutineLevel::Thread),
         static_chain: frame.is_needed_by(id),
@@ -128,7 +130,14 @@ fn define_entry<'p>(
     this.procedure.signals_unordered =
         body.ieee >= IeeeUse::Exact && procedure.class != ProcedureClass::Generated;
     this.check_convention(procedure);
-    let (result, actuals) = this.add_parameters(procedure, returned);
+    if procedure.runs != Runs::OnHost || program.device_routines.contains_key(&procedure.link_name)
+    {
+        this.name_static_storage();
+    }
+    let (result, mut actuals) = this.add_parameters(procedure, returned);
+    if is_kernel {
+        this.receive_carried(procedure, &mut actuals);
+    }
     if frame.is_needed_by(id) {
         let address = this.add_parameter(ir::Type::Ptr);
         this.open_frame(frame, address, id);
@@ -146,7 +155,10 @@ fn define_entry<'p>(
             this.make_frame(frame);
         }
         this.map_declared(&body.declared);
-        this.describe_procedure(procedure, body);
+        this.find_managed_statics(body);
+        if !is_kernel {
+            this.describe_procedure(procedure, body);
+        }
         this.run_body(body, start)
     });
     let results = match returned {
@@ -158,7 +170,12 @@ fn define_entry<'p>(
             vec![this.load(result.values[0], ir::Type::I128)]
         }
     };
-    this.finish(procedure.link_name.as_str().into(), &results);
+    if !is_kernel {
+        return this.finish(procedure.link_name.as_str().into(), &results);
+    }
+    let thread = ir::Symbol::from(format!("{}.thread", procedure.link_name));
+    this.finish(thread.clone(), &[]);
+    crate::cuda::define_launcher(unit, procedure, thread);
 }
 
 impl<'p> Lowerer<'_, 'p> {
@@ -181,13 +198,13 @@ impl<'p> Lowerer<'_, 'p> {
         self.defer(Cleanup::Call("feupdateenv".into(), environment));
     }
 
-    fn add_parameter(&mut self, ty: ir::Type) -> Value {
+    pub fn add_parameter(&mut self, ty: ir::Type) -> Value {
         let function = &mut self.builder.function;
         function.add_parameter(function.entry(function.body), ty)
     }
 
     /// Gives the result's storage, and what arrives for each dummy.
-    fn add_parameters(
+    pub fn add_parameters(
         &mut self,
         procedure: &Procedure,
         returned: Returned,
@@ -261,7 +278,13 @@ impl<'p> Lowerer<'_, 'p> {
         actuals: &FxHashMap<VariableId, Actual>,
     ) {
         let program = self.program;
-        for &id in &body.variables {
+        // A shared array of assumed size starts where the others end.
+        let comes_last = |&id: &VariableId| {
+            let object = &program.variables[id].object;
+            object.memory == Memory::Shared && object.shape.is_assumed_size()
+        };
+        let (last, first): (Vec<_>, Vec<_>) = body.variables.iter().copied().partition(comes_last);
+        for id in first.into_iter().chain(last) {
             let variable = &program.variables[id];
             self.at(variable.span);
             match (&variable.storage, actuals.get(&id)) {
@@ -289,8 +312,8 @@ impl<'p> Lowerer<'_, 'p> {
     /// LLVM would make anything of such a value; a zero that is not needed costs next to nothing.
     fn zero_scalar(&mut self, id: VariableId) {
         let object = &self.program.variables[id].object;
-        if let (Some(ty), Shape::Scalar, Indirection::Direct) =
-            (register(object.ty), &object.shape, object.indirection)
+        if let (Some(ty), Shape::Scalar, Indirection::Direct, Memory::Host) =
+            (register(object.ty), &object.shape, object.indirection, object.memory)
         {
             let address = self.whole_variable(id);
             let zero = self.number(ty, 0.0);

@@ -5,7 +5,7 @@ use crate::context::{Destination, Lowerer};
 use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Binary, Build, Predicate, Value};
-use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Status, Type};
+use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Memory, Status, Type};
 
 /// The values of STAT=, which are gfortran's.
 const STAT_NOT_ALLOCATED: i32 = 1;
@@ -19,6 +19,23 @@ impl<'p> Lowerer<'_, 'p> {
         self.value(ir::Memory::Allocate(ir::Allocation::HEAP), &[bytes], ir::Type::Ptr)
     }
 
+    /// As [`Self::try_heap`], in the memory that an allocatable or pointer is declared for.
+    fn try_storage(&mut self, descriptor: &DescriptorRef, bytes: Value, name: &str) -> Value {
+        match descriptor.object.memory {
+            Memory::Host => self.try_heap(bytes),
+            memory => self.try_cuda_memory(memory, bytes, name),
+        }
+    }
+
+    /// Frees what [`Self::try_storage`] gave.
+    fn free_storage(&mut self, descriptor: &DescriptorRef, data: Value) {
+        let address = self.address_of(data);
+        match descriptor.object.memory {
+            Memory::Host => self.free_allocation(address),
+            _ => self.free_cuda_memory(address),
+        }
+    }
+
     pub fn heap(&mut self, bytes: Value) -> Value {
         let address = self.try_heap(bytes);
         self.require_heap(address, bytes);
@@ -29,7 +46,7 @@ impl<'p> Lowerer<'_, 'p> {
         self.require_heap_for(address, bytes, None);
     }
 
-    fn require_heap_for(&mut self, address: Value, bytes: Value, name: Option<&str>) {
+    pub fn require_heap_for(&mut self, address: Value, bytes: Value, name: Option<&str>) {
         let failed = self.is_zero(address);
         self.when(failed, |this| {
             let place = this.place();
@@ -51,7 +68,8 @@ impl<'p> Lowerer<'_, 'p> {
         extents: &[Value],
     ) -> Value {
         let bytes = self.dense_bytes(size, extents);
-        let address = self.heap(bytes);
+        let address = self.try_storage(descriptor, bytes, "an allocatable");
+        self.require_heap(address, bytes);
         let data = self.laid_out(address, descriptor.object.ty, size, lower, extents);
         self.set_data(descriptor, data);
         self.map_resident(descriptor, data);
@@ -66,11 +84,13 @@ impl<'p> Lowerer<'_, 'p> {
         self.allocate(descriptor, size, &lower, &extents)
     }
 
-    /// Frees data on the heap, with what it owns.
-    pub fn dispose(&mut self, data: Value, ty: Type) {
-        self.finalise(data, ty);
-        let address = self.address_of(data);
-        self.free_allocation(address);
+    /// Frees data that was allocated for a descriptor, with what it owns.
+    pub fn dispose(&mut self, descriptor: &DescriptorRef, data: Value) {
+        // The host cannot see what data on a device owns.
+        if !descriptor.object.memory.is_on_device() {
+            self.finalise(data, descriptor.object.ty);
+        }
+        self.free_storage(descriptor, data);
     }
 
     pub fn deallocate_if_allocated(&mut self, descriptor: &DescriptorRef) {
@@ -87,9 +107,10 @@ impl<'p> Lowerer<'_, 'p> {
         let allocated = self.exists(data);
         self.when(allocated, |this| {
             this.unmap_resident(descriptor, data);
-            end(this, data, descriptor.object.ty);
-            let address = this.address_of(data);
-            this.free_allocation(address);
+            if !descriptor.object.memory.is_on_device() {
+                end(this, data, descriptor.object.ty);
+            }
+            this.free_storage(descriptor, data);
             this.nullify(descriptor);
             this.update_resident_descriptor(descriptor);
         });
@@ -147,7 +168,9 @@ impl<'p> Lowerer<'_, 'p> {
         self.with_status(&statement.status, |this, done| {
             let length = statement.length.as_ref().map(|length| this.index_value(length));
             let model = statement.model.as_ref().map(|model| {
-                let value = if statement.copies_model || model.rank > 0 || carries_size(model.ty) {
+                let value = if this.is_out_of_reach(model) {
+                    this.variable(model)
+                } else if statement.copies_model || model.rank > 0 || carries_size(model.ty) {
                     this.evaluate(model)
                 } else {
                     this.null()
@@ -190,7 +213,13 @@ impl<'p> Lowerer<'_, 'p> {
                     done,
                 );
                 let data = this.laid_out(address, object.ty, size, &lower, &extents);
+                let crosses = this.is_out_of_reach(object)
+                    || model.is_some_and(|(expr, _)| this.is_out_of_reach(expr));
                 match value.filter(|_| statement.copies_model) {
+                    Some(value) if crosses => this.copy_across(data, value, object.ty),
+                    None if this.is_out_of_reach(object) => {
+                        this.initialise_on_device(data, object.ty)
+                    }
                     Some(value) => this.initialise_with(data, value, object.ty),
                     None => this.initialise(data, object.ty),
                 }
@@ -250,13 +279,15 @@ impl<'p> Lowerer<'_, 'p> {
         let fits = self.compare_with(Predicate::Less, estimate, i64::MAX / 2);
         let too_many = self.i64(i64::MAX);
         let bytes = self.select(fits, bytes, too_many);
+        let name = self.name_of(object);
         if status.code.is_none() {
-            let address = self.try_heap(bytes);
-            self.require_heap_for(address, bytes, Some(&self.name_of(object)));
+            let address = self.try_storage(descriptor, bytes, &name);
+            self.require_heap_for(address, bytes, Some(&name));
             return address;
         }
-        let address = self
-            .choose_one(fits, |this, fits| if fits { this.try_heap(bytes) } else { this.null() });
+        let address = self.choose_one(fits, |this, fits| {
+            if fits { this.try_storage(descriptor, bytes, &name) } else { this.null() }
+        });
         let failed = self.is_zero(address);
         self.fail_if(failed, status, done, STAT_NO_MEMORY, "Allocation would exceed memory limit");
         address
@@ -276,7 +307,7 @@ impl<'p> Lowerer<'_, 'p> {
                 this.nullify(&descriptor);
                 this.unmap_resident(&descriptor, data);
                 this.update_resident_descriptor(&descriptor);
-                this.dispose(data, object.ty);
+                this.dispose(&descriptor, data);
             }
         });
     }

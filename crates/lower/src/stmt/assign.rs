@@ -184,7 +184,7 @@ impl<'p> Lowerer<'_, 'p> {
         let replaced = self.and(stale, allocated);
         self.when(replaced, |this| {
             this.unmap_resident(descriptor, old);
-            this.dispose(old, ty)
+            this.dispose(descriptor, old)
         });
     }
 

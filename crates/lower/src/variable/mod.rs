@@ -16,7 +16,7 @@ use crate::context::{Cleanup, Lowerer};
 use cranelift_entity::EntityRef;
 use ferrotran_ir::{self as ir, Build, Descriptor, Value};
 use ferrotran_sema::program::{
-    AreaClass, Convention, Indirection, Length, Object, Shape, Storage, Type, VariableId,
+    AreaClass, Convention, Indirection, Length, Memory, Object, Shape, Storage, Type, VariableId,
 };
 
 /// Half of a thread's usual stack. A larger variable that cannot be static, because of threads or
@@ -35,7 +35,8 @@ impl Lowerer<'_, '_> {
                     let symbol = self.unit.area_symbol(&self.program.areas[area]);
                     self.symbol(symbol)
                 });
-                self.offset_by(start, offset)
+                let address = self.offset_by(start, offset);
+                self.where_host_finds(&variable.object, address)
             }
             Storage::Pointee { pointer } => {
                 let address = self.whole_variable(pointer);
@@ -205,6 +206,10 @@ impl Lowerer<'_, '_> {
     pub fn declare_local(&mut self, id: VariableId) {
         let variable = &self.program.variables[id];
         match variable.storage {
+            Storage::Local if variable.object.memory == Memory::Shared => self.declare_shared(id),
+            Storage::Local if variable.object.is_allocated_for_kernels() => {
+                self.declare_for_kernels(id)
+            }
             Storage::Local => {
                 match self.program.storage_of(&variable.object) {
                     Some((bytes, align)) if self.program.large_locals.contains(&id) => {

@@ -12,10 +12,11 @@ pub(crate) mod gather;
 pub(crate) mod globals;
 pub(crate) mod inline;
 pub(crate) mod maths;
-mod promote;
+pub(crate) mod promote;
 pub(crate) mod queries;
 pub(crate) mod services;
 pub(crate) mod spread;
+pub(crate) mod structures;
 
 use crate::pipeline::{DEVICE, DEVICE_OF_FILE, DEVICE_OPTIMISING, run_each};
 use crate::{Context, Error, Options, Remarks};
@@ -26,7 +27,7 @@ use indexmap::IndexMap;
 
 pub(crate) use gather::is_provided;
 pub use gather::{import, undefined};
-pub(crate) use globals::{copies_global, copies_symbol};
+pub(crate) use globals::{copies_global, copies_symbol, is_copies_symbol};
 pub use maths::{needs_library, should_share_functions};
 pub(crate) use spread::routine_name;
 

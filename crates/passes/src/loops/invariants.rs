@@ -21,7 +21,11 @@ pub fn run(module: &mut Module, context: &mut Context) {
     if context.level() < 2 {
         return;
     }
-    for function in module.functions.values_mut().filter(|function| !function.attributes.kernel) {
+    for function in module
+        .functions
+        .values_mut()
+        .filter(|function| !function.attributes.kernel || function.attributes.of_grid)
+    {
         rewrite(function, |b, op| match Nest::of(&b.function, op) {
             Some(nest) => hoist(b, &module.globals, op, &nest),
             None => Rewrite::Keep,

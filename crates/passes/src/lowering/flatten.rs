@@ -9,25 +9,26 @@ use ferrotran_ir::{
 };
 
 pub fn run(module: &mut Module, _: &mut Context) {
-    for function in module.functions.values_mut() {
-        rewrite(function, |b, op| {
-            if let OpView::If { condition } = b.function[op].view() {
-                return Rewrite::Replace(flatten_if(b, op, condition));
-            }
-            let Some(Nest { attributes, ranges, carried, body, .. }) = Nest::of(&b.function, op)
-            else {
-                return Rewrite::Keep;
-            };
-            let back_edge = match attributes {
-                Loop { minor: true, .. } => Low::MinorJump,
-                Loop { simd: true, .. } => Low::SimdJump,
-                _ => Low::Jump,
-            };
-            Rewrite::Replace(flatten_nest(b, body, back_edge, &ranges, Vec::new(), &carried))
-        });
-        clean(function);
-        hoist_allocas(function);
-    }
+    module.functions.values_mut().for_each(flatten);
+}
+
+pub fn flatten(function: &mut Function) {
+    rewrite(function, |b, op| {
+        if let OpView::If { condition } = b.function[op].view() {
+            return Rewrite::Replace(flatten_if(b, op, condition));
+        }
+        let Some(Nest { attributes, ranges, carried, body, .. }) = Nest::of(&b.function, op) else {
+            return Rewrite::Keep;
+        };
+        let back_edge = match attributes {
+            Loop { minor: true, .. } => Low::MinorJump,
+            Loop { simd: true, .. } => Low::SimdJump,
+            _ => Low::Jump,
+        };
+        Rewrite::Replace(flatten_nest(b, body, back_edge, &ranges, Vec::new(), &carried))
+    });
+    clean(function);
+    hoist_allocas(function);
 }
 
 /// Moves a region's blocks beside the current one, with its yields turned into jumps to `exit`.

@@ -6,7 +6,7 @@ use ferrotran_ir::{Build, Module, OpKind, OpView, Rewrite, Type, rewrite};
 
 /// The C functions that keep a heap, which a device has too.
 pub const HEAP: [&str; 2] = [MALLOC, FREE];
-const MALLOC: &str = "malloc";
+pub const MALLOC: &str = "malloc";
 pub const FREE: &str = "free";
 
 pub fn run(module: &mut Module, _: &mut Context) {

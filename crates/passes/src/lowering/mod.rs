@@ -4,6 +4,7 @@ pub mod arrays;
 pub mod descriptors;
 pub mod flatten;
 pub mod float_versions;
+pub mod grid;
 pub mod maths;
 pub mod memory;
 pub mod offload;

@@ -45,16 +45,16 @@ impl Analyser<'_> {
                 continue;
             }
             let characteristics = |dummy: &&Variable| {
-                let Object { ty, shape, indirection, .. } = &dummy.object;
+                let Object { ty, shape, indirection, memory, .. } = &dummy.object;
                 let is_plain = !matches!(ty, Type::Procedure(_) | Type::Assumed)
                     && !matches!(shape, Shape::AssumedRank);
-                is_plain.then_some((*ty, shape.rank(), *indirection as u8))
+                is_plain.then_some((*ty, shape.rank(), *indirection as u8, *memory))
             };
             let Some(key) = dummies.iter().map(characteristics).collect::<Option<Vec<_>>>() else {
                 continue;
             };
             let (other, other_span) = *seen
-                .entry((key, procedure.dummies.iter().flatten().count()))
+                .entry((key, procedure.runs, procedure.dummies.iter().flatten().count()))
                 .or_insert((procedure, span));
             if other.link_name != procedure.link_name {
                 let message =
@@ -80,6 +80,7 @@ fn conform(a: &Variable, b: &Variable) -> bool {
 fn are_numbers(dummies: &[&Variable]) -> bool {
     dummies.iter().all(|Variable { object, .. }| {
         matches!(object.ty, Type::Integer(_) | Type::Real(_) | Type::Complex(_))
+            && !object.memory.is_on_device()
             && !matches!(object.shape, Shape::AssumedRank)
     })
 }

@@ -32,6 +32,7 @@ impl<'a> Analyser<'a> {
             for body in std::iter::once(host).chain(&host.internals) {
                 self.check_variables(body);
                 self.check_purity(body, host);
+                self.check_memories(body);
                 Stmt::walk_all(&body.statements, &mut |node| {
                     self.check_values(node);
                     self.check_extensions(node);

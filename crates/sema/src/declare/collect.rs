@@ -35,6 +35,7 @@ impl<'a> Analyser<'a> {
             Spec::GnuAttributes { attributes, names } => {
                 self.collect_gnu_attributes(attributes, names)
             }
+            Spec::IgnoreTkr(dummies) => self.collect_unchecked(dummies),
             Spec::Import { kind, names } => self.collect_import(*kind, names),
             Spec::ImplicitNone { types, externals } => {
                 self.current().implicit_none |= types;
@@ -314,6 +315,19 @@ impl<'a> Analyser<'a> {
             AttrKind::Target => Attributes::TARGET,
             AttrKind::Value => Attributes::VALUE,
             AttrKind::Volatile => Attributes::VOLATILE,
+            &AttrKind::Memory(memory) => {
+                let first = std::mem::replace(&mut declaration.memory, memory);
+                if first != Memory::Host && first != memory {
+                    bail!(
+                        self,
+                        attr.span,
+                        "data cannot be both {} and {}",
+                        first.name(),
+                        memory.name()
+                    );
+                }
+                Attributes::empty()
+            }
             AttrKind::Bind(bind) => {
                 declaration.bind = Some(bind);
                 Attributes::BIND

@@ -191,6 +191,11 @@ impl<'a> Analyser<'a> {
             return Err(Reported);
         } else if let Some((keyword, _)) = (declaration.attributes - allowed).iter_names().next() {
             bail!(self, name.span, "a component cannot have the {keyword} attribute");
+        } else if declaration.memory != Memory::Host
+            && !declaration.has(A::ALLOCATABLE | A::POINTER)
+        {
+            let memory = declaration.memory.name();
+            bail!(self, name.span, "a {memory} component must be ALLOCATABLE or a POINTER");
         } else if !declaration.has(A::EXTERNAL) {
             return self.requiring_constant(|this| this.declared_object(name, declaration));
         } else if !declaration.has(A::POINTER) {

@@ -83,6 +83,8 @@ bitflags::bitflags! {
 pub(crate) struct Declaration<'a> {
     pub attributes: Attributes,
     pub intent: Intent,
+    pub memory: Memory,
+    pub unchecked: crate::cuda::Unchecked,
     pub type_spec: Option<&'a ast::TypeSpec>,
     /// The `*length` after the name.
     pub length: Option<&'a ast::Length>,

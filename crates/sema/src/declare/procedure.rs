@@ -12,7 +12,7 @@ use ferrotran_abi::mangling;
 pub(crate) struct Definition<'a> {
     pub unit: &'a ast::Unit,
     pub(super) name: &'a ast::Name,
-    signature: &'a ast::Signature,
+    pub signature: &'a ast::Signature,
     /// The procedure itself, or the one that holds this ENTRY.
     pub owner: ProcedureId,
     host: ScopeId,
@@ -33,6 +33,11 @@ const NO_SIGNATURE: &ast::Signature = &ast::Signature {
     dummies: Vec::new(),
     result: None,
     bind: None,
+    cuda: ast::CudaPrefix {
+        attributes: Vec::new(),
+        launch_bounds: Vec::new(),
+        cluster_dims: Vec::new(),
+    },
 };
 
 impl Procedure {
@@ -50,6 +55,7 @@ impl Procedure {
             pure: false,
             recursive: false,
             from_gfortran: None,
+            runs: Runs::OnHost,
         }
     }
 }
@@ -89,6 +95,7 @@ impl<'a> Analyser<'a> {
         });
         let owner = self.program.procedures.next_key();
         let host = self.scope;
+        let runs = self.declared_place(unit, &signature.cuda, class);
         for (name, signature) in [(name, signature)].into_iter().chain(entries) {
             let id = self.program.procedures.push(Procedure {
                 link_name: self.link_name(&name.text, class, is_separate),
@@ -101,6 +108,7 @@ impl<'a> Analyser<'a> {
                 elemental: has(Prefix::Elemental),
                 pure: has(Prefix::Pure) || has(Prefix::Elemental) && !has(Prefix::Impure),
                 recursive: has(Prefix::Recursive),
+                runs,
                 ..Procedure::external(&name.text, name.span)
             });
             let (scope, is_resolved, is_invalid) = Default::default();

@@ -71,6 +71,8 @@ impl<'a> Analyser<'a> {
             ScopeKind::Module { .. } => Some("in a module"),
             _ if self.variable_facts[id].thread_private => Some("threadprivate"),
             _ if attributes.contains(A::DATA) => Some("initialised"),
+            // It is allocated as the program starts, and so needs no room in the executable.
+            _ if variable.object.is_allocated_for_kernels() && self.in_main_scope() => None,
             _ if self.in_main_scope() => {
                 let needs_area = variable.target
                     || self.program.is_finalised(variable.object.ty)
@@ -104,6 +106,8 @@ impl<'a> Analyser<'a> {
         let exceeds_stack = size > self.options.largest_on_stack.unwrap_or(LARGEST_ON_STACK);
         if self.variable_facts[id].attributes.contains(A::AUTOMATIC)
             || matches!(object.length, Some(Length::Explicit(_)))
+            || object.memory == Memory::Shared
+            || object.is_allocated_for_kernels() && !self[self.scope].storage.saves_all
             || self.flow.is_in_concurrent_loop() && !self[self.scope].storage.saves_all
         {
             return false;
@@ -111,7 +115,9 @@ impl<'a> Analyser<'a> {
             return exceeds_stack;
         }
         let options = self.options;
-        let is_reentrant = |procedure: &Procedure| procedure.recursive || procedure.pure;
+        let is_reentrant = |procedure: &Procedure| {
+            procedure.recursive || procedure.pure || procedure.runs != Runs::OnHost
+        };
         let host_is_reentrant = match procedure.class {
             ProcedureClass::Internal { host } => is_reentrant(&self.program.procedures[host]),
             _ => false,
@@ -151,6 +157,7 @@ impl<'a> Analyser<'a> {
             };
         let area = self.static_area(id, size, align);
         self.program.variables[id].storage = Storage::InArea { area, offset: 0 };
+        self.declare_to_devices(id);
         Ok(())
     }
 

@@ -223,6 +223,7 @@ impl<'a> Analyser<'a> {
             contiguous: declaration.has(Attributes::CONTIGUOUS),
             corank: self.corank(name, declaration.coshape, indirection)?,
             automatic: false,
+            memory: self.declared_memory(name, declaration)?,
         })
     }
 
@@ -299,6 +300,7 @@ impl Object {
             contiguous: false,
             corank: 0,
             automatic: false,
+            memory: Memory::Host,
         }
     }
 }

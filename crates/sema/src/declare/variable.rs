@@ -38,6 +38,8 @@ pub(crate) struct VariableFacts {
     pub scope: Option<ScopeId>,
     #[serde(skip)]
     pub binding_label: Option<String>,
+    #[serde(skip)]
+    pub unchecked: crate::cuda::Unchecked,
 }
 
 impl<'a> Analyser<'a> {
@@ -133,7 +135,7 @@ impl<'a> Analyser<'a> {
             Object { shape: Shape::Assumed(_), .. } => Some("an assumed shape"),
             Object { shape: Shape::AssumedRank, .. } => Some("an assumed rank"),
             Object { ty: Type::Assumed, .. } => Some("an assumed type"),
-            _ if is_pointee => None,
+            _ if is_pointee || object.memory == Memory::Shared => None,
             _ if object.shape.is_assumed_size() => Some("an assumed size"),
             Object { length: Some(Length::Assumed), .. } if !declaration.has(A::RESULT) => {
                 Some("an assumed length")
@@ -237,6 +239,7 @@ impl<'a> Analyser<'a> {
             cobounds,
             lengths,
             attributes: declaration.attributes,
+            unchecked: declaration.unchecked,
             scope: Some(self.scope),
             binding_label: self.binding_label(&name.text, declaration.bind)?,
             ..VariableFacts::default()

@@ -165,7 +165,9 @@ impl<'a> Analyser<'a> {
             };
             let object = &self.program.variables[id].object;
             let value = &actual.value;
+            let unchecked = self.variable_facts[id].unchecked;
             let has_rank = elementally
+                || unchecked.rank
                 || matches!(object.shape, Shape::AssumedRank)
                 || object.shape.rank() == value.rank && !self.program.is_assumed_rank(value)
                 || object.ty == Type::Assumed && object.shape.is_assumed_size();
@@ -180,7 +182,10 @@ impl<'a> Analyser<'a> {
                 }
             };
             is_untyped_null(value)
-                || has_rank && has_indirection && self.takes_type(object.ty, value.ty)
+                || has_rank
+                    && has_indirection
+                    && (unchecked.excuses(object.ty, value.ty)
+                        || self.takes_type(object.ty, value.ty))
         };
         (procedure.elemental || !elementally) && dummies.iter().zip(positions).all(matches)
     }
@@ -348,7 +353,9 @@ impl<'a> Analyser<'a> {
         if matches!(value.ty, Type::Procedure(_)) && self.variable_facts[dummy].undecided {
             return Ok(Argument::Given(value));
         }
-        if !self.takes_type(object.ty, value.ty) {
+        let unchecked = self.variable_facts[dummy].unchecked;
+        if unchecked.excuses(object.ty, value.ty) {
+        } else if !self.takes_type(object.ty, value.ty) {
             return match (object.ty, value.ty) {
                 (Type::Procedure(_), Type::Procedure(_)) => {
                     refuse("a procedure with another result".into())
@@ -373,8 +380,17 @@ impl<'a> Analyser<'a> {
         } else if let Type::Derived(_) = object.ty {
             value.ty = object.ty;
         }
-        if let Some(need) = self.rank_mismatch(object, &value, procedure.elemental) {
+        let takes_any_rank =
+            unchecked.rank && matches!(object.shape, Shape::Scalar | Shape::Explicit(_));
+        if let Some(need) = self.rank_mismatch(object, &value, procedure.elemental)
+            && !takes_any_rank
+        {
             return refuse(need);
+        }
+        if passing.value {
+            self.fetch_within(&mut value);
+        } else if self.memory_distance(procedure, dummy, &value).is_none() {
+            return refuse(self.memory_needed(procedure, dummy, &value));
         }
         let is_written = passing.intent.is_written();
         let is_procedure = matches!(value.ty, Type::Procedure(_));

@@ -239,10 +239,10 @@ impl<'a> Analyser<'a> {
                 self.program.procedures[callee.interface].result.is_some() == is_function
             });
             for elementally in [false, true] {
-                if let Some(index) = callees
-                    .iter()
-                    .position(|callee| self.accepts(callee.interface, actuals, elementally))
-                {
+                let suited = (0..callees.len())
+                    .filter(|&index| self.accepts(callees[index].interface, actuals, elementally));
+                let interface_at = |index: usize| callees[index].interface;
+                if let Some(index) = self.nearest_in_memory(suited, interface_at, actuals) {
                     return Ok(Some(callees.swap_remove(index)));
                 }
             }

@@ -233,6 +233,9 @@ impl<'a> Analyser<'a> {
         name: &ast::Name,
         span: Span,
     ) -> Res<Expr> {
+        if let Some(coordinate) = crate::cuda::coordinate_in(&base, &name.text) {
+            return Ok(Expr { span, ..coordinate.clone() });
+        }
         let mut id = match (base.ty, name.text.as_str()) {
             (Type::Derived(id) | Type::Class(id), _) => id,
             (Type::Complex(kind), part @ ("re" | "im")) => {

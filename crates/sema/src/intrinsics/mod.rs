@@ -54,7 +54,7 @@ pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
 pub(crate) fn exists(name: &str, in_intrinsic_module: bool) -> bool {
     is_visible(name, true)
         || is_visible(name, false)
-        || in_intrinsic_module && ROWS.contains_key(name)
+        || in_intrinsic_module && (ROWS.contains_key(name) || crate::cuda::is_intrinsic(name))
 }
 
 impl<'a> Analyser<'a> {
@@ -64,7 +64,11 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<Expr> {
-        self.intrinsic(name, actuals, true, span)
+        if crate::cuda::is_intrinsic(name) {
+            return self.cuda_function(name, actuals, span);
+        }
+        let reference = self.intrinsic(name, actuals, true, span)?;
+        Ok(self.reducing_device_data(reference))
     }
 
     pub fn intrinsic_subroutine(
@@ -73,6 +77,9 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<StmtKind> {
+        if crate::cuda::is_intrinsic(name) {
+            return self.cuda_subroutine(name, actuals, span);
+        }
         Ok(match self.intrinsic(name, actuals, false, span)?.kind {
             ExprKind::Intrinsic(intrinsic, arguments) => StmtKind::Intrinsic(intrinsic, arguments),
             ExprKind::Library(call) => StmtKind::Library(call),

@@ -11,6 +11,7 @@
 
 use super::renumber::{Renumber, enumerations};
 use super::{Entity, Key};
+use crate::cuda;
 use crate::declare::{TypeFacts, VariableFacts};
 use crate::offload::CalleeNotes;
 use crate::prelude::*;
@@ -60,6 +61,53 @@ enum Content {
     Intrinsic,
     /// A procedure whose notes are not the default ones.
     NotedProcedure(Procedure, Vec<crate::openmp::Variant>, CalleeNotes),
+    /// An entity that has attributes of CUDA Fortran.
+    Cuda(Box<Content>, cuda::Facts),
+}
+
+impl Content {
+    /// Encodes the fields that the entity's own encoding leaves out, if any is set.
+    fn with_cuda_facts(self) -> Content {
+        let mut facts = cuda::Facts::default();
+        match &self {
+            Content::Variable(variable, own) => {
+                facts.memories.push(variable.object.memory);
+                facts.unchecked = own.unchecked;
+            }
+            Content::Derived(derived, _) => {
+                facts.memories.extend(derived.components.iter().map(|part| part.object.memory))
+            }
+            Content::Procedure(procedure, _) | Content::NotedProcedure(procedure, ..) => {
+                facts.runs = procedure.runs
+            }
+            _ => {}
+        }
+        if facts.memories.iter().all(|&memory| memory == Memory::Host) {
+            facts.memories.clear();
+        }
+        if facts == cuda::Facts::default() { self } else { Content::Cuda(self.into(), facts) }
+    }
+
+    /// Undoes [`Self::with_cuda_facts`].
+    fn plain(self) -> Content {
+        let Content::Cuda(mut content, facts) = self else { return self };
+        match &mut *content {
+            Content::Variable(variable, own) => {
+                variable.object.memory = facts.memories.first().copied().unwrap_or_default();
+                own.unchecked = facts.unchecked;
+            }
+            Content::Derived(derived, _) => {
+                for (part, memory) in derived.components.iter_mut().zip(facts.memories) {
+                    part.object.memory = memory;
+                }
+            }
+            Content::Procedure(procedure, _) | Content::NotedProcedure(procedure, ..) => {
+                procedure.runs = facts.runs
+            }
+            _ => {}
+        }
+        *content
+    }
 }
 
 enumerations! {
@@ -70,6 +118,7 @@ enumerations! {
         Area(area),
         Intrinsic,
         NotedProcedure(procedure, variants, notes),
+        Cuda(content, facts),
     }
 }
 
@@ -176,7 +225,7 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
             })
         }
     };
-    Record { key, content }
+    Record { key, content: content.with_cuda_facts() }
 }
 
 pub(super) struct ModuleFile {
@@ -273,6 +322,8 @@ impl ModuleFile {
             return Some(entity);
         }
         let Record { key, content } = self.at(*self.index.entities.get(position as usize)?)?;
+        analyser.cuda.is_in_use |= matches!(content, Content::Cuda(..));
+        let content = content.plain();
         if let Some(key) = key.as_ref().filter(|key| key.is_intrinsic) {
             analyser.intrinsic_module(&key.module)?;
         }
@@ -300,7 +351,7 @@ impl ModuleFile {
                 Entity::Derived(analyser.program.derived_types.push(DerivedType::empty()))
             }
             Content::Area(area) => Entity::Area(analyser.add_area(area.clone())),
-            Content::Intrinsic => return None,
+            Content::Intrinsic | Content::Cuda(..) => return None,
         };
         self.decoded.borrow_mut().insert(position, entity);
         if let Some(key) = key {

@@ -22,6 +22,9 @@ const SOURCES: &[(&str, &str)] = sources![
     "ieee_features",
     "omp_lib_kinds",
     "omp_lib",
+    "cudadevice",
+    "cooperative_groups",
+    "ferrotran_rounding",
     "ferrotran_images",
     "ferrotran_intrinsics"
 ];
@@ -59,7 +62,8 @@ impl Analyser<'_> {
         let tree = self.modules.trees.0[index].get_or_init(|| {
             let file = self.sources.add(format!("{stem}.f90"), SOURCES[index].1.as_bytes());
             let builtin_includes = BUILTIN_INCLUDES.to_vec();
-            let options = ferrotran_source::Options { builtin_includes, ..Default::default() };
+            let options =
+                ferrotran_source::Options { builtin_includes, cuda: true, ..Default::default() };
             let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &options);
             for diagnostic in diagnostics {
                 self.report(diagnostic);

@@ -43,7 +43,7 @@ macro_rules! without_ids {
     )*};
 }
 
-/// Those after `unsaved` are the fields that module files leave out.
+/// Those after `unsaved` are the fields that module files leave out, or keep apart.
 macro_rules! structures {
     ($($name:ident { $($field:ident),* $(; unsaved $($unsaved:ident),*)? })*) => {$(
         impl $crate::module::renumber::Renumber for $name {
@@ -74,7 +74,7 @@ pub(crate) use {enumerations, structures, without_ids};
 
 without_ids!(bool, u8, u16, u32, u64, usize, String, Rc<str>);
 // Constants name what they point to by its symbol.
-without_ids!(Constant, Image);
+without_ids!(Constant, Image, crate::cuda::Facts);
 without_ids!(AreaClass, BinaryOp, Convention, Indirection, Intent, Intrinsic, Pass, UnaryOp);
 
 structures! {
@@ -88,13 +88,13 @@ structures! {
     Generic { specifics, namesake }
 
     Bounds { lower, upper }
-    Object { ty, length, shape, indirection, contiguous, corank, automatic }
+    Object { ty, length, shape, indirection, contiguous, corank, automatic; unsaved memory }
     Passing { intent, optional, value }
     Variable { name, object, storage, target, volatile, is_device_resident; unsaved span }
     VariableFacts {
         protected_by, on_device, cobounds, lengths;
         unsaved selected, undecided, untyped, read_only, thread_private, attributes, scope,
-        binding_label
+        binding_label, unchecked
     }
     Area { link_name, class, size, align, overlaid, thread_private; unsaved initial }
 
@@ -114,7 +114,7 @@ structures! {
     Procedure {
         name, link_name, class, convention, dummies, result, elemental, pure, recursive,
         from_gfortran;
-        unsaved span
+        unsaved span, runs
     }
     FromGfortran { obstacle }
     CalleeNotes { has_device_code, uses_thread_private }

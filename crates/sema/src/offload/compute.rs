@@ -56,6 +56,11 @@ impl Survey {
             Node::Expr(Expr { kind: ExprKind::Intrinsic(Intrinsic::Loc, arguments), .. }) => {
                 survey.pointed_to.extend(arguments.iter().flatten().filter_map(Expr::root_variable))
             }
+            Node::Expr(Expr { kind: ExprKind::Intrinsic(intrinsic, arguments), .. })
+                if intrinsic.is_atomic() =>
+            {
+                survey.atomic.extend(arguments[0].iter().filter_map(Expr::root_variable))
+            }
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::Call { .. } => survey.makes_calls = true,
                 StmtKind::Atomic(atomic) => survey.atomic.extend(atomic.target.root_variable()),
@@ -184,6 +189,8 @@ impl<'a> Analyser<'a> {
                 );
             } else if first.contains(&id) {
                 DataAttribute::Copied
+            } else if variable.object.memory.suits_kernels() {
+                DataAttribute::DeviceAddress
             } else if device_addresses.contains(&id) {
                 if this.is_c_pointer(id) {
                     DataAttribute::Copied

@@ -30,7 +30,7 @@ impl<'a> Analyser<'a> {
         matches!(self[self.scope].kind, ScopeKind::Module { .. } | ScopeKind::BlockData)
     }
 
-    pub(super) fn is_marked_routine(&self) -> bool {
+    pub fn is_marked_routine(&self) -> bool {
         self.routine_level().is_some()
     }
 
@@ -40,7 +40,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// A procedure may have directives of both models, and only OpenACC's name a level.
-    pub(super) fn mark_routine(&mut self, link_name: String, level: RoutineLevel) {
+    pub fn mark_routine(&mut self, link_name: String, level: RoutineLevel) {
         let known = self.program.device_routines.entry(link_name).or_insert(level);
         *known = level.max(*known);
     }

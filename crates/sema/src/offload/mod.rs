@@ -2,6 +2,7 @@
 
 mod compute;
 mod concurrent;
+mod cuda;
 mod declarative;
 mod loops;
 mod mappers;
@@ -70,6 +71,7 @@ impl<'a> Analyser<'a> {
         let leaf = directive.leaves[0];
         let around = self.offload.compute.map(|(model, _)| model);
         Some(match (model, leaf) {
+            (Model::Cuda, _) => self.cuda_directive(directive),
             (Model::OpenMp, Metadirective | Nothing | Assume | Tile | Unroll) => return None,
             _ if around.is_some_and(|around| around != model) => {
                 self.block(&directive.body);
@@ -87,6 +89,15 @@ impl<'a> Analyser<'a> {
         })
     }
 
+    pub fn is_in_compute_construct(&self) -> bool {
+        self.offload.compute.is_some()
+    }
+
+    /// A directive around has made the variable stand for its device copy.
+    pub fn stands_for_device_copy(&self, id: VariableId) -> bool {
+        self.offload.device_addresses.contains(&id)
+    }
+
     /// Analyses the statements of a compute construct.
     fn in_compute<T>(&mut self, model: Model, leaf: Leaf, work: impl FnOnce(&mut Self) -> T) -> T {
         self.with(|this| &mut this.offload.compute, Some((model, leaf)), work)
@@ -95,7 +106,8 @@ impl<'a> Analyser<'a> {
     /// Fails if any of the statements does, as what is left of them would mislead.
     fn governed(&mut self, directive: &'a ast::Directive, kind: ConstructKind) -> Res<Vec<Stmt>> {
         let errors = self.error_count();
-        self.offload.expects_loop = directive.leaves.contains(&Leaf::Loop);
+        self.offload.expects_loop =
+            directive.leaves.contains(&Leaf::Loop) || directive.model == Model::Cuda;
         let (_, body) = self.in_construct(&None, kind, |this| this.block(&directive.body));
         if self.error_count() > errors { Err(Reported) } else { Ok(body) }
     }

@@ -1,6 +1,6 @@
 //! Types, variables, procedures and storage.
 
-use super::{AreaId, DerivedId, Expr, ProcedureId, TypeBound, VariableId};
+use super::{AreaId, DerivedId, Expr, Memory, ProcedureId, Runs, TypeBound, VariableId};
 use ferrotran_source::Span;
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +77,9 @@ pub struct Object {
     /// A component whose size depends on length parameters. It is stored as an allocatable, which is
     /// allocated when its parent comes into being and keeps its shape.
     pub automatic: bool,
+    /// Where its data lies. The descriptor of an allocatable or pointer is the host's in any case.
+    #[serde(skip)]
+    pub memory: Memory,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -223,6 +226,8 @@ pub struct Procedure {
     pub pure: bool,
     pub recursive: bool,
     pub from_gfortran: Option<FromGfortran>,
+    #[serde(skip)]
+    pub runs: Runs,
 }
 
 /// Marks a procedure that gfortran compiled, which takes descriptors of its own form.

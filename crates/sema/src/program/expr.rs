@@ -203,6 +203,30 @@ impl Expr {
         }
     }
 
+    /// The operands whose values an operation or an intrinsic procedure takes.
+    pub(crate) fn operands_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            ExprKind::Parenthesised(inner)
+            | ExprKind::Unary(_, inner)
+            | ExprKind::Convert(inner) => {
+                vec![inner]
+            }
+            ExprKind::Binary(_, left, right) => vec![left, right],
+            ExprKind::Intrinsic(intrinsic, arguments) if !intrinsic.only_inquires() => {
+                arguments.iter_mut().flatten().collect()
+            }
+            ExprKind::Structure(values) => values.iter_mut().flatten().collect(),
+            ExprKind::Array { items, .. } => {
+                let values = items.iter_mut().filter_map(|item| match item {
+                    ListItem::Value(value) => Some(value),
+                    ListItem::ImpliedDo(..) => None,
+                });
+                values.collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// A designator, then each larger thing that it is a part of.
     pub fn with_bases(&self) -> impl Iterator<Item = &Expr> {
         std::iter::successors(Some(self), |part| part.base())

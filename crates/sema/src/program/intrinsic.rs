@@ -52,11 +52,44 @@ pub enum Intrinsic {
     Construct, Reconstruct,
     // Two variables certainly share no byte.
     AreApart,
+    // CUDA Fortran, on the host: a copy of data that lies on a device, and the subroutine
+    // (variable, value) that assigns with either there.
+    Fetch, Send,
+    // In its device code, with an axis from 0. The results count from 0 too.
+    ThreadIndex, BlockIndex, BlockSize, GridSize,
+    // Subroutines; `SyncWarp` takes a mask of lanes.
+    SyncThreads, SyncWarp, ThreadFence, SystemFence,
+    // (condition), for the block; and (mask, condition) for a warp.
+    SyncCount, SyncAll, SyncAny, Ballot, VoteAll, VoteAny,
+    // (mask, value, lane from 0, width), and (mask, value).
+    Shuffle, ShuffleUp, ShuffleDown, ShuffleXor, MatchAny,
+    ActiveMask, Clock,
+    // (variable): its value in memory, whatever has been read before.
+    LoadAfresh,
+    // (variable, value), or (variable, expected, new): the old value.
+    AtomicAdd, AtomicSubtract, AtomicMax, AtomicMin, AtomicAnd, AtomicOr, AtomicXor, AtomicExchange,
+    AtomicIncrement, AtomicDecrement, AtomicCompareExchange,
 }
 
 impl Intrinsic {
     /// It is elemental, and takes numbers or bits. Those are listed first.
     pub fn is_numeric_elemental(self) -> bool {
         self as usize <= Intrinsic::UnsignedLess as usize
+    }
+
+    /// It is one of those that only CUDA Fortran's device code has.
+    pub fn is_of_device(self) -> bool {
+        self as usize >= Intrinsic::ThreadIndex as usize
+    }
+
+    /// It is a function that changes its first argument.
+    pub fn is_atomic(self) -> bool {
+        self as usize >= Intrinsic::AtomicAdd as usize
+    }
+
+    /// It reads no element of its first argument.
+    pub fn only_inquires(self) -> bool {
+        (Intrinsic::Lbound as usize..=Intrinsic::ExtendsTypeOf as usize).contains(&(self as usize))
+            || self == Intrinsic::Len
     }
 }

@@ -5,6 +5,7 @@
 //! folded. Named constants do not appear; nothing here is looked up by name.
 
 mod atomic;
+mod cuda;
 mod entity;
 mod expr;
 mod inheritance;
@@ -19,6 +20,7 @@ mod usage;
 mod walk;
 
 pub use atomic::*;
+pub use cuda::*;
 pub use entity::*;
 pub use expr::*;
 pub use inheritance::*;
@@ -71,6 +73,10 @@ pub struct Program {
     pub resident: Vec<(VariableId, ferrotran_abi::offload::MapFlags)>,
     /// The link names of the procedures that kernels of other files may call.
     pub device_routines: rustc_hash::FxHashMap<String, offload::RoutineLevel>,
+    /// The static allocatables and pointers of CUDA Fortran, whose descriptors kernels may read.
+    pub tracked: Vec<VariableId>,
+    /// The most threads that `launch_bounds` allows a block of each kernel that has it.
+    pub launch_bounds: rustc_hash::FxHashMap<ProcedureId, u32>,
     /// The link names that have GNU's attributes WEAK and NOINLINE.
     pub weak_symbols: Vec<String>,
     pub never_inlined: Vec<String>,

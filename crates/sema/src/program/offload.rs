@@ -4,7 +4,7 @@
 //! construct lists every variable that it takes from outside. A copy keeps the id of its original.
 
 use super::openmp::{Dependence, Reduced};
-use super::{Expr, Indirection, Node, Object, Shape, Stmt, Type, VariableId};
+use super::{Expr, Indirection, Launch, Node, Object, Shape, Stmt, Stream, Type, VariableId};
 use ferrotran_abi::offload::MapFlags;
 
 #[derive(Clone, Debug)]
@@ -27,6 +27,8 @@ pub struct Place {
     pub waits: Vec<Wait>,
     /// For OpenMP's `nowait`: what decides its queue.
     pub deferred: Option<Vec<Dependence>>,
+    /// For CUDA Fortran, in the place of a queue.
+    pub stream: Option<Stream>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +59,8 @@ pub enum Kind {
     /// The body runs only within a parallel region of the host.
     InTeam,
     Compute(Compute),
+    /// The body is the call of a CUDA Fortran kernel.
+    Launch(Box<Launch>),
     Scope(Scope),
     Loop(Loop),
     /// These elements and sections are about to be read.
@@ -288,6 +292,7 @@ impl Construct {
     pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(Node<'a>)) {
         let mut exprs: Vec<&Expr> = self.place.condition.iter().chain(&self.place.device).collect();
         exprs.extend(&self.place.queue);
+        exprs.extend(self.place.stream.iter().flat_map(|stream| &stream.handle));
         exprs
             .extend(self.place.waits.iter().flat_map(|wait| wait.device.iter().chain(&wait.queue)));
         match &self.kind {
@@ -298,6 +303,8 @@ impl Construct {
             Kind::Compute(Compute { maps, sizes, .. }) => {
                 exprs.extend(maps.iter().map(|map| &map.item).chain(sizes.expressions()))
             }
+            Kind::Launch(launch) => exprs
+                .extend([&launch.blocks, &launch.threads].into_iter().chain(&launch.shared_bytes)),
             Kind::Cache(items) => exprs.extend(items),
             Kind::Control(_, arguments) => exprs.extend(arguments.iter().flatten()),
         }

@@ -13,6 +13,11 @@ impl Program {
             _ if let Some(call) = node.as_call() => {
                 changed.extend(self.changeable_arguments(call).map(|(argument, _)| argument))
             }
+            Node::Expr(Expr { kind: ExprKind::Intrinsic(intrinsic, arguments), .. })
+                if intrinsic.is_atomic() =>
+            {
+                changed.extend(&arguments[0])
+            }
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::Assign { target, .. } => changed.push(target),
                 // What a pointer is given may be changed through it.

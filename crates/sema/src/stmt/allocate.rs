@@ -12,7 +12,9 @@ impl<'a> Analyser<'a> {
         objects: &'a [ast::Expr],
         options: &'a Options,
     ) -> Res<StmtKind> {
-        let status = self.status(options, &["source", "mold"])?;
+        let cudas: &[&str] = if self.options.cuda { &["pinned", "stream"] } else { &[] };
+        let status = self.status(options, &[&["source", "mold"], cudas].concat())?;
+        self.cuda_allocation_options(options)?;
         let mut models = options
             .iter()
             .filter(|(keyword, _)| matches!(keyword.text.as_str(), "source" | "mold"));

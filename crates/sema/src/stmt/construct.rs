@@ -301,7 +301,9 @@ impl<'a> Analyser<'a> {
             self.program.constant_length(selector).map_or(Length::Assumed, Length::Constant)
         });
         let shape = if selector.rank > 0 { Shape::Deferred(selector.rank) } else { Shape::Scalar };
-        let id = self.bind_name(name, Object { shape, ..Object::scalar((selector.ty, length)) });
+        let memory = self.program.memory_of(selector);
+        let id =
+            self.bind_name(name, Object { shape, memory, ..Object::scalar((selector.ty, length)) });
         let root = selector.root_variable();
         let is_target = self.is_target(selector);
         self.program.variables[id].target = is_target;

@@ -82,7 +82,10 @@ impl<'a> Analyser<'a> {
                     Syntax::AssignedGoto { variable, labels } => {
                         this.assigned_goto(variable, labels, span)
                     }
-                    _ => this.statement(statement).map(|kind| vec![kind]),
+                    _ => this
+                        .statement(statement)
+                        .and_then(|kind| this.with_transfers(kind, span))
+                        .map(|kind| vec![kind]),
                 };
                 statements.append(&mut this.flow.before);
                 kinds

@@ -76,8 +76,9 @@ impl Lines {
     fn code_start(&self, line: &Text, macros: &Macros) -> Option<(usize, bool)> {
         let first = line.skip_blanks(0);
         let after_sentinel = |at: usize| {
-            let is_directive = line.has_word(at, "$omp") || line.has_word(at, "$acc");
-            line.has_word(at, "$").then_some(if is_directive { at + 4 } else { at + 1 })
+            let is_long =
+                ["$omp", "$acc", "$cuf", "@cuf"].iter().any(|word| line.has_word(at, word));
+            (is_long || line.has_word(at, "$")).then_some(if is_long { at + 4 } else { at + 1 })
         };
         let byte = *line.bytes.get(first)?;
         if self.form == Form::Free {

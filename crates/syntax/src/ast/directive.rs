@@ -8,6 +8,8 @@ use super::{Block, Expr, LoopBounds, Name, Stmt, TypeSpec};
 pub enum Model {
     OpenMp,
     OpenAcc,
+    /// `!$cuf kernel do`, or a call with chevrons, which is a `Launch` around the plain call.
+    Cuda,
 }
 
 #[derive(Clone, Debug)]
@@ -123,7 +125,7 @@ spelt_enum! {
         DeclareVariant "declare variant", Depobj "depobj", Dispatch "dispatch",
         Distribute "distribute", Do "do", EnterData "enter data", Error "error",
         ExitData "exit data", Flush "flush", HostData "host_data", Init "init", Interop "interop",
-        Kernels "kernels", Loop "loop", Masked "masked", Master "master",
+        KernelDo "kernel do", Kernels "kernels", Launch "launch", Loop "loop", Masked "masked", Master "master",
         Metadirective "metadirective", Nothing "nothing", Ordered "ordered", Parallel "parallel",
         Requires "requires", Routine "routine", Scan "scan", Scope "scope", Section "section",
         Sections "sections", Serial "serial", Set "set", Shutdown "shutdown", Simd "simd",
@@ -175,5 +177,7 @@ spelt_enum! {
         UseDevicePtr "use_device_ptr", UsesAllocators "uses_allocators", Vector "vector",
         VectorLength "vector_length", Wait "wait", Weak "weak", When "when", Worker "worker",
         Write "write",
+        // What stands between chevrons; `Shared` is the bytes.
+        Block "block", Grid "grid", Stream "stream",
     }
 }

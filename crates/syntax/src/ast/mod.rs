@@ -79,6 +79,15 @@ pub struct Signature {
     pub dummies: Vec<Dummy>,
     pub result: Option<Name>,
     pub bind: Option<Bind>,
+    pub cuda: CudaPrefix,
+}
+
+/// Each list is empty unless its prefix is there.
+#[derive(Clone, Debug, Default)]
+pub struct CudaPrefix {
+    pub attributes: Vec<Name>,
+    pub launch_bounds: Vec<Expr>,
+    pub cluster_dims: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -63,6 +63,9 @@ pub enum Spec {
         attributes: Vec<GnuAttribute>,
         names: Vec<Name>,
     },
+    /// `!DIR$ IGNORE_TKR`: dummies, each with the letters that say what is not checked. An empty
+    /// list means all the dummies. It comes first too.
+    IgnoreTkr(Vec<(Name, Option<Name>)>),
 }
 
 /// Those that have an effect on this target.
@@ -202,6 +205,20 @@ pub enum AttrKind {
     Target,
     Value,
     Volatile,
+    Memory(Memory),
+}
+
+/// Where CUDA Fortran puts data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Memory {
+    /// No attribute says. In device code, that is the device's memory.
+    #[default]
+    Host,
+    Device,
+    Managed,
+    Pinned,
+    Constant,
+    Shared,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -391,6 +408,30 @@ impl GenericSpec {
         match &self.kind {
             GenericKind::Name(text) => Some(Name { text: text.clone(), span: self.span }),
             _ => None,
+        }
+    }
+}
+
+impl Memory {
+    /// The host cannot reach it.
+    pub fn is_on_device(self) -> bool {
+        matches!(self, Memory::Device | Memory::Constant)
+    }
+
+    /// Kernels can reach it at the address that the host has for it.
+    pub fn suits_kernels(self) -> bool {
+        self.is_on_device() || self == Memory::Managed
+    }
+
+    /// The attribute, or `host` for the lack of one.
+    pub fn name(self) -> &'static str {
+        match self {
+            Memory::Host => "host",
+            Memory::Device => "device",
+            Memory::Managed => "managed",
+            Memory::Pinned => "pinned",
+            Memory::Constant => "constant",
+            Memory::Shared => "shared",
         }
     }
 }

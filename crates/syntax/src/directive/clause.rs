@@ -26,6 +26,17 @@ impl Cursor<'_> {
             Some(kind) => kind,
             None => return start.expected(&format!("an {} clause", model_name(model))),
         };
+        self.clause_operands(model, kind, start.at)
+    }
+
+    /// After the name of a clause, which stands at `start`.
+    pub(super) fn clause_operands(
+        &mut self,
+        model: Model,
+        kind: ClauseKind,
+        start: usize,
+    ) -> Parsed<Clause> {
+        let rows = table::clauses(model);
         let shape = rows.iter().find(|row| row.1.contains(&kind)).map_or(Shape::Bare, |row| row.0);
         let mut out = Operands::default();
         match shape {
@@ -37,7 +48,7 @@ impl Cursor<'_> {
             })?,
         }
         let Operands { modifiers, args } = out;
-        Ok(Clause { kind, modifiers, args, span: self.span_from(start.at) })
+        Ok(Clause { kind, modifiers, args, span: self.span_from(start) })
     }
 
     pub(super) fn regular_clause(&mut self, shape: Shape, out: &mut Operands) -> Parsed<()> {

@@ -1,6 +1,7 @@
-//! The text of one OpenMP or OpenACC directive.
+//! The text of one directive of OpenMP, OpenACC or CUDA Fortran.
 
 mod clause;
+mod cuda;
 mod special;
 mod table;
 
@@ -33,7 +34,11 @@ pub(crate) struct DirectiveName {
 
 impl DirectiveName {
     fn spelt(&self, prefix: &str) -> String {
-        let sentinel = if self.model == Model::OpenMp { "!$omp" } else { "!$acc" };
+        let sentinel = match self.model {
+            Model::OpenMp => "!$omp",
+            Model::OpenAcc => "!$acc",
+            Model::Cuda => "!$cuf",
+        };
         let words: Vec<_> = self.leaves.iter().map(|leaf| leaf.name()).collect();
         format!("{sentinel} {prefix}{}", words.join(" "))
     }
@@ -73,7 +78,11 @@ impl Cursor<'_> {
         kind: StatementKind,
         options: &Options,
     ) -> (Head, Option<Box<Diagnostic>>) {
-        let model = if kind == StatementKind::OpenMp { Model::OpenMp } else { Model::OpenAcc };
+        let model = match kind {
+            StatementKind::OpenMp => Model::OpenMp,
+            StatementKind::Cuda => return self.cuda_directive(),
+            _ => Model::OpenAcc,
+        };
         let simd_only = model == Model::OpenMp && !options.openmp;
         let is_end = self.eat("end");
         let is_begin = model == Model::OpenMp

@@ -25,6 +25,7 @@ pub(super) fn leaves(model: Model) -> &'static [(Association, &'static [Leaf])] 
             ]),
             (Association::Delimited, &[Sections]),
         ],
+        Model::Cuda => &[],
         Model::OpenAcc => &[
             (Association::Declarative, &[Declare, Routine]),
             (Association::Standalone, &[
@@ -144,6 +145,7 @@ pub(super) fn clauses(model: Model) -> Clauses {
                 TaskReduction, When,
             ]),
         ],
+        Model::Cuda => &[],
         Model::OpenAcc => &[
             (Bare, &[
                 Auto, Capture, Finalize, IfPresent, Independent, Nohost, Read, Seq, Update, Write,

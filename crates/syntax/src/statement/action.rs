@@ -103,7 +103,9 @@ impl Cursor<'_> {
 
     /// After CALL.
     pub fn call(&mut self) -> Parsed<StmtKind> {
+        let start = self.at;
         Ok(match self.designator()? {
+            kernel if self.cuda && self.rest().starts_with(b"<<<") => self.launch(kernel, start)?,
             Expr { kind: ExprKind::Apply { base, args }, .. } => {
                 StmtKind::Call { callee: *base, args }
             }

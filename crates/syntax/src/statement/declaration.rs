@@ -105,6 +105,8 @@ impl Cursor<'_> {
             Ok(AttrKind::Access(access))
         } else if let Some(kind) = self.keyword_in(LIST_ONLY_ATTRIBUTES) {
             Ok(kind)
+        } else if let Some(memory) = self.memory_attribute() {
+            Ok(AttrKind::Memory(memory))
         } else {
             self.statement_attribute()?.map_or_else(|| self.expected("an attribute"), Ok)
         }
@@ -128,6 +130,8 @@ impl Cursor<'_> {
             AttrKind::Dimension(ArraySpec::Dimensions(Vec::new()))
         } else if self.keyword("codimension") {
             AttrKind::Codimension(Vec::new())
+        } else if let Some(kind) = self.cuda_attribute_statement()? {
+            kind
         } else if let Some(kind) = self.statement_attribute()? {
             kind
         } else {

@@ -2,6 +2,7 @@
 
 mod action;
 mod construct;
+mod cuda;
 mod declaration;
 mod io;
 mod procedure;
@@ -106,7 +107,7 @@ impl Cursor<'_> {
             "DEC structures need `-fdec-structure`, and belong among the declarations"
         } else if starts(&["encode", "decode"]) {
             "ENCODE and DECODE are not supported; use an internal WRITE or READ"
-        } else if starts(&["attributes"]) {
+        } else if !self.cuda && starts(&["attributes"]) {
             crate::hints::CUDA_FORTRAN
         } else if starts(&["#"]) {
             "a preprocessor directive in a file that is not preprocessed; pass -cpp"

@@ -69,6 +69,7 @@ impl Cursor<'_> {
         let is_function = loop {
             if let Some(prefix) = self.keyword_in(PREFIXES) {
                 signature.prefixes.push(prefix);
+            } else if self.cuda_prefix(&mut signature.cuda).ok()? {
             } else if self.keyword("function") {
                 break true;
             } else if signature.result_type.is_some() {
@@ -80,7 +81,7 @@ impl Cursor<'_> {
             }
         };
         // Without a name, `function` is itself what the statement declares.
-        if signature.result_type.is_some() && !self.peek().is_ascii_lowercase() {
+        if signature.result_type.is_some() && !self.at_name() {
             return None;
         }
         let mut name = None;

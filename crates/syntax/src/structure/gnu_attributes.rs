@@ -1,4 +1,4 @@
-//! `!GCC$ ATTRIBUTES` lines. Other compilers read them as comments, so they may stand between any
+//! `!GCC$ ATTRIBUTES` and `!DIR$ IGNORE_TKR` lines. Other compilers read them as comments, so they may stand between any
 //! two statements, and a fault in one is only a warning.
 
 use super::Parser;
@@ -56,6 +56,9 @@ pub(super) fn set_aside(
 
 impl Cursor<'_> {
     fn gnu_attributes(&mut self) -> Parsed<Option<Stmt>> {
+        if self.eat("ignore_tkr") {
+            return self.ignored_dummies().map(Some);
+        }
         self.expect("attributes")?;
         let listed = self.list(|c| c.expect_keyword(ATTRIBUTES, "one of GNU's attributes"))?;
         self.expect("::")?;
@@ -67,6 +70,16 @@ impl Cursor<'_> {
         }
         let kind = StmtKind::Spec(Box::new(Spec::GnuAttributes { attributes, names }));
         Ok(Some(Stmt { label: None, kind, span: self.statement_span() }))
+    }
+
+    fn ignored_dummies(&mut self) -> Parsed<Stmt> {
+        let dummies = self.final_list(|c| {
+            let letters = c.when(c.peek() == b'(', |c| c.parens(Self::name))?;
+            Ok((c.name()?, letters))
+        })?;
+        self.expect_end()?;
+        let kind = StmtKind::Spec(Box::new(Spec::IgnoreTkr(dummies)));
+        Ok(Stmt { label: None, kind, span: self.statement_span() })
     }
 }
 

@@ -113,7 +113,7 @@ impl<'a> Walker<'_, 'a> {
                 self.generic(spec, specifics, Some(Weight::Full));
             }
             Spec::Directive(directive) => self.directive(directive),
-            Spec::GnuAttributes { .. } => {}
+            Spec::GnuAttributes { .. } | Spec::IgnoreTkr(_) => {}
         }
     }
 

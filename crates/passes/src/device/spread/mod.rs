@@ -14,6 +14,8 @@
 //! 4. `uniform` lets all the threads of a block run the code outside the forks, with one of them
 //!    making its side effects.
 //! 5. `scratch` finds room for large and automatic arrays, and dissolves the forks.
+//!
+//! A kernel of CUDA Fortran says what each thread does, so `shaped` takes the place of the first four.
 
 mod atomics;
 mod block;
@@ -27,6 +29,7 @@ mod locks;
 mod report;
 mod schedule;
 mod scratch;
+mod shaped;
 mod stacks;
 mod team;
 mod uniform;
@@ -62,8 +65,13 @@ pub fn run(device: &mut Module, context: &mut Context) {
     for symbol in kernels {
         let mut kernel = std::mem::take(&mut device.functions[&symbol]);
         kernel.location.mark_in_hand();
-        let finish = finish::entry(&kernel);
-        let geometry = spread_kernel(&symbol, &mut kernel, device, &summary, context);
+        let (finish, geometry) = match kernel.attributes.of_grid {
+            true => (None, shaped::prepare(&symbol, &mut kernel, &summary, context)),
+            false => (
+                finish::entry(&kernel),
+                spread_kernel(&symbol, &mut kernel, device, &summary, context),
+            ),
+        };
         device.functions[&symbol] = kernel;
         device.functions.extend(finish.map(|finish| (finish_name(&symbol).into(), finish)));
         spread.push((symbol, geometry));

@@ -23,6 +23,11 @@ fn twin_of(symbol: &str) -> Symbol {
     format!("{symbol}.sided").into()
 }
 
+/// It is the twin here of a procedure that another file defines.
+pub fn is_twin_of_other_file(symbol: &str, function: &Function) -> bool {
+    function.attributes.linkage == Linkage::Weak && symbol.ends_with(&*twin_of(""))
+}
+
 fn is_variable(module: &Module, symbol: &str) -> bool {
     module.globals.get(symbol).is_some_and(|global| !global.read_only && !global.thread_local)
 }

@@ -196,7 +196,7 @@ fn request(b: &mut Builder, op: Op, nest: &Nest, sizes: Sizes) -> Value {
 }
 
 /// Profilers show the name, so it says where the kernel is from.
-fn kernel_name(module: &Module, owner: &str, line: u32) -> String {
+pub fn kernel_name(module: &Module, owner: &str, line: u32) -> String {
     let number = module.functions.values().filter(|function| function.attributes.kernel).count();
     let owner = source_name(owner)
         .trim_start_matches(|it: char| !it.is_ascii_alphabetic())

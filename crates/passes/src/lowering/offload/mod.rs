@@ -16,7 +16,7 @@ pub mod dependence;
 pub mod gangs;
 pub mod host;
 pub mod kernel;
-mod launch;
+pub mod launch;
 pub mod liveness;
 mod mapping;
 mod plan;

@@ -120,7 +120,12 @@ pub fn c_address(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Ex
 }
 
 pub fn c_f_pointer(analyser: &mut Analyser, site: Site, type_name: &str) -> Res<Expr> {
-    let address = analyser.only_component(&site[0], "iso_c_binding", type_name)?;
+    let is_device_pointer = |id: DerivedId| analyser.program.derived_types[id].name == "c_devptr";
+    let source = match site[0].ty.derived().is_some_and(is_device_pointer) {
+        true => analyser.only_component(&site[0], "cudadevice", "c_devptr")?,
+        false => site[0].clone(),
+    };
+    let address = analyser.only_component(&source, "iso_c_binding", type_name)?;
     let pointer = &site[1];
     let shape = site.optional(2);
     analyser.check_indirection(pointer, Indirection::Pointer)?;
