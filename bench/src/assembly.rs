@@ -14,12 +14,18 @@ const NOP: [u8; 2] = [0x18, 0x79];
 type Sizes = BTreeMap<String, [usize; 2]>;
 
 pub fn compare() -> Result {
+    compare_files("kernels.f90", "twins.cu")?;
+    println!();
+    compare_files("cuda_fortran.cuf", "cuda_fortran.cu")
+}
+
+fn compare_files(fortran: &str, twins: &str) -> Result {
     let (sources, folder) =
         (Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels"), tempfile::tempdir()?);
     let of_fortran = |back_end| {
         let mut compiler = Command::new(ferrotran()?);
         compiler.current_dir(&folder).args(["-O3", "-fopenacc", "--emit=ptx", back_end]);
-        assemble(&output(compiler.arg(sources.join("kernels.f90")))?, folder.path())
+        assemble(&output(compiler.arg(sources.join(fortran)))?, folder.path())
     };
     let (ours, llvm) = (of_fortran("--ptx-from=ferrotran")?, of_fortran("--ptx-from=llvm")?);
     let mut clang = Command::new(tool("CLANG", "clang"));
@@ -34,7 +40,7 @@ pub fn compare() -> Result {
         "-nocudalib",
     ]);
     let twins = assemble(
-        &output(clang.arg("--cuda-feature=+ptx73").arg(sources.join("twins.cu")))?,
+        &output(clang.arg("--cuda-feature=+ptx73").arg(sources.join(twins)))?,
         folder.path(),
     )?;
 
@@ -50,7 +56,7 @@ pub fn compare() -> Result {
                 entry.starts_with(&format!("{name}_line")) && !entry.ends_with("_finish")
             });
             let found = own.max_by_key(|(entry, size)| (entry.ends_with("_aligned"), **size));
-            found.map(|(_, size)| *size).ok_or(format!("kernels.f90 has no kernel in `{name}`"))
+            found.map(|(_, size)| *size).ok_or(format!("{fortran} has no kernel in `{name}`"))
         };
         let (own, peer) = (find(&ours)?, find(&llvm)?);
         let cells = [0, 1].map(|it| format!("{} | {} | {}", own[it], peer[it], twin[it]));

@@ -20,7 +20,7 @@ pub fn write(folder: &Path, tests: &[Arc<Case>], benchmarks: &Case) -> Outcome {
     }
     fs::write(built.join("list"), list)?;
     fs::copy(benchmarks.build(scratch.path(), &["-O3"])?, folder.join("kernels"))?;
-    for name in ["run.sh", "twins.cu", "timing.cuh"] {
+    for name in ["run.sh", "twins.cu", "prelude.cuh", "timing.cuh"] {
         fs::copy(benchmarks.path.with_file_name(name), folder.join(name))?;
     }
     Ok(())

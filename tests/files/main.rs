@@ -20,7 +20,10 @@ const FORTRAN: [&str; 4] = ["f", "f90", "for", "cuf"];
 
 fn main() {
     let benchmarks = Arc::new(Case::read("bench/kernels/main.f90".into()));
-    let offloaded = [cases("tests/offload"), cases("examples"), vec![benchmarks.clone()]].concat();
+    let in_cuda_fortran = Arc::new(Case::read("bench/kernels/cuda_fortran.cuf".into()));
+    let offloaded =
+        [cases("tests/offload"), cases("examples"), vec![benchmarks.clone(), in_cuda_fortran]]
+            .concat();
     if let Some(folder) = std::env::var_os("FERROTRAN_BUNDLE") {
         return bundle::write(folder.as_ref(), &offloaded, &benchmarks).unwrap();
     }

@@ -54,6 +54,7 @@ pub const DEVICE: &[Pass] = &[
     ("log-output", device::services::provide),
     ("drop-unused", device::gather::drop_unused),
     ("unroll", loops::unroll::run),
+    ("narrow-counters", loops::counters::run),
     ("flatten", lowering::flatten::run),
     ("fuse-multiply-add", device::maths::fuse),
     ("link-maths", device::maths::link),
@@ -64,6 +65,7 @@ pub const DEVICE: &[Pass] = &[
 /// What NVIDIA's assembler cannot do for itself. LLVM's PTX, our peer, does without them.
 pub const DEVICE_OPTIMISING: &[Pass] = &[
     ("inline", device::inline::run),
+    ("share-addresses", device::addresses::run),
     ("fold-constants", device::constants::run),
     ("drop-unused", device::gather::drop_unused),
     ("pass-by-value", device::by_value::run),

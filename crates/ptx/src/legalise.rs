@@ -30,6 +30,16 @@ pub fn run(function: &mut Function) {
                 let result = b.binary(operation, left, right);
                 Rewrite::with(b.convert(result, Type::F16))
             }
+            OpView::Binary { operation: operation @ (Binary::Div | Binary::Rem), left, right }
+                if b.ty(left).is_integer()
+                    && let Some(quotient) = divide_by_constant(b, left, right) =>
+            {
+                if operation == Binary::Div {
+                    return Rewrite::with(quotient);
+                }
+                let whole = b.mul(quotient, right);
+                Rewrite::with(b.sub(left, whole))
+            }
             OpView::Load { .. } | OpView::Store { .. } => b.split_complex_access(op),
             OpView::Compare { predicate, left, right } if b.ty(left) == Type::I1 => {
                 let [left, right] = [left, right].map(|bit| b.convert_unsigned(bit, Type::I32));
@@ -95,6 +105,28 @@ fn widen(b: &mut Builder, op: &OpData) -> Value {
         return b.is_nonzero(bit);
     }
     b.convert(result, ty)
+}
+
+/// The assembler would divide in full. This is Granlund and Montgomery's way round that.
+fn divide_by_constant(b: &mut Builder, x: Value, divisor: Value) -> Option<Value> {
+    let divisor = u64::try_from(b.known(divisor)?).ok().filter(|&divisor| divisor > 1)?;
+    let bits = i64::from(b.ty(x).bits());
+    let width = i64::from(divisor.next_power_of_two().ilog2());
+    if !divisor.is_power_of_two() && bits > 32 {
+        return None;
+    }
+    let sign = b.binary_with(Binary::ShiftRightSigned, x, bits - 1);
+    if divisor.is_power_of_two() {
+        let bias = b.binary_with(Binary::ShiftRight, sign, bits - width);
+        let biased = b.add(x, bias);
+        return Some(b.binary_with(Binary::ShiftRightSigned, biased, width));
+    }
+    let shift = bits - 1 + width;
+    let wide = b.convert(x, Type::I64);
+    let product = b.times(wide, ((1_u64 << shift) / divisor + 1) as i64);
+    let floor = b.binary_with(Binary::ShiftRightSigned, product, shift);
+    let floor = b.convert(floor, Type::I32);
+    Some(b.sub(floor, sign))
 }
 
 /// Halves go away from zero. The fraction is exact, where adding a half would not be.

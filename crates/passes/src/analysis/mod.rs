@@ -10,4 +10,5 @@ pub mod invariance;
 pub mod nest;
 pub mod origin;
 pub mod overlap;
+pub mod signs;
 pub mod touches;

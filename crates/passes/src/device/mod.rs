@@ -3,6 +3,7 @@
 //! [`extract`] runs on each file. [`complete`] runs once every procedure that the kernels call
 //! is at hand, which may be only when the program is linked.
 
+pub(crate) mod addresses;
 pub(crate) mod by_value;
 pub(crate) mod capability;
 pub mod carried;
@@ -65,6 +66,15 @@ pub(crate) fn finish_name(kernel: &str) -> String {
 pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Result<Option<Module>, Error> {
     let Some(mut device) = gather::device_code(host) else { return Ok(None) };
     run_each(DEVICE_OF_FILE, &mut device, context).map(|()| Some(device))
+}
+
+/// The kernels of CUDA Fortran, and the routines beside them. For other kernels the host has already
+/// shaped the loops and the addresses.
+pub(crate) fn written_for_threads(device: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let has_grids = device.functions.values().any(|function| function.attributes.of_grid);
+    let is_wanted =
+        move |it: &&mut Function| has_grids && (it.attributes.of_grid || !it.attributes.kernel);
+    device.functions.values_mut().filter(is_wanted)
 }
 
 pub fn has_kernels(device: &Module) -> bool {

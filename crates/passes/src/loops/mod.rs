@@ -1,5 +1,6 @@
 //! The passes that make loops faster.
 
+pub mod counters;
 pub mod interchange;
 pub mod invariants;
 pub mod join_columns;

@@ -62,7 +62,8 @@ impl<'a> Analyser<'a> {
 
     fn launch_extents(&mut self, directive: &'a ast::Directive, kind: ClauseKind) -> Res<Expr> {
         let value = clause(directive, kind).and_then(|clause| first_expr(&clause.args));
-        self.integer_or_dim3(value.ok_or(Reported)?, kind)
+        let what = "a `*` between the chevrons of a call, which is for `grid_global` kernels, is";
+        self.integer_or_dim3(value.ok_or_else(|| self.unsupported(directive.span, what))?, kind)
     }
 
     fn integer_or_dim3(&mut self, value: &'a ast::Expr, kind: ClauseKind) -> Res<Expr> {

@@ -124,7 +124,7 @@ impl Cursor<'_> {
         self.expr().map(ClauseArg::Expr)
     }
 
-    pub(super) fn clause_item(&mut self) -> Parsed<ClauseArg> {
+    pub fn clause_item(&mut self) -> Parsed<ClauseArg> {
         let start = self.at;
         match self.peek() {
             b'/' => self.slashed_name().map(ClauseArg::CommonBlock),

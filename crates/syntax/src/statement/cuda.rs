@@ -53,7 +53,7 @@ impl Cursor<'_> {
 
     /// After the name of a kernel, which stands at `start`.
     pub(super) fn launch(&mut self, callee: Expr, start: usize) -> Parsed<StmtKind> {
-        let clauses = self.chevrons(|c| Ok(vec![ClauseArg::Expr(c.expr()?)]))?;
+        let clauses = self.chevrons(|c| Ok(vec![c.clause_item()?]))?;
         let args = if self.peek() == b'(' { self.args()? } else { Vec::new() };
         let span = self.span_from(start);
         let call = Stmt { label: None, kind: StmtKind::Call { callee, args }, span };
