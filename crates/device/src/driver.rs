@@ -173,11 +173,23 @@ driver! {
     current_context = cuCtxGetCurrent(&mut Handle);
     enter_context = cuCtxSetCurrent(Handle);
     set_limit = cuCtxSetLimit(c_int, usize);
+    limit = cuCtxGetLimit(&mut usize, c_int);
+    prefer_cache = cuCtxSetCacheConfig(c_int);
+    can_access_peer = cuDeviceCanAccessPeer(&mut c_int, c_int, c_int);
+    enable_peer = cuCtxEnablePeerAccess(Handle, c_uint);
+    disable_peer = cuCtxDisablePeerAccess(Handle);
+    start_profiler = cuProfilerStart();
+    stop_profiler = cuProfilerStop();
     synchronise_context = cuCtxSynchronize();
     create_stream = cuStreamCreate(&mut Handle, c_uint);
+    create_stream_with_priority = cuStreamCreateWithPriority(&mut Handle, c_uint, c_int);
+    priority_range = cuCtxGetStreamPriorityRange(&mut c_int, &mut c_int);
+    destroy_stream = cuStreamDestroy_v2(Handle);
     synchronise = cuStreamSynchronize(Handle);
     query = cuStreamQuery(Handle);
     create_event = cuEventCreate(&mut Handle, c_uint);
+    destroy_event = cuEventDestroy_v2(Handle);
+    query_event = cuEventQuery(Handle);
     record_event = cuEventRecord(Handle, Handle);
     wait_for_event = cuStreamWaitEvent(Handle, Handle, c_uint);
     wait_on_host = cuEventSynchronize(Handle);
@@ -185,6 +197,10 @@ driver! {
     call_in_stream = cuLaunchHostFunc(Handle, unsafe extern "C" fn(*const c_void), *const c_void);
     allocate_pinned = cuMemHostAlloc(&mut HostAddress, usize, c_uint);
     free_pinned = cuMemFreeHost(HostAddress);
+    register = cuMemHostRegister_v2(HostAddress, usize, c_uint);
+    unregister = cuMemHostUnregister(HostAddress);
+    prefetch = cuMemPrefetchAsync(DeviceAddress, usize, c_int, Handle);
+    advise = cuMemAdvise(DeviceAddress, usize, c_int, c_int);
     allocate_managed = cuMemAllocManaged(&mut DeviceAddress, usize, c_uint);
     pointer_attributes = cuPointerGetAttributes(c_uint, *const c_int, *const *mut u32, DeviceAddress);
     memory_info = cuMemGetInfo_v2(&mut usize, &mut usize);
@@ -204,6 +220,9 @@ driver! {
     complete_link = cuLinkComplete(Handle, &mut *const c_char, &mut usize);
     end_link = cuLinkDestroy(Handle);
     function = cuModuleGetFunction(&mut Handle, Handle, *const c_char);
+    function_attribute = cuFuncGetAttribute(&mut c_int, c_int, Handle);
+    set_function_attribute = cuFuncSetAttribute(Handle, c_int, c_int);
+    prefer_cache_for = cuFuncSetCacheConfig(Handle, c_int);
     occupancy = cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut c_int, Handle, c_int, usize);
     launch = cuLaunchKernel(
         Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, usize, *mut usize

@@ -3,8 +3,9 @@
 use super::{Kind, Subject, announce, unwritten};
 use crate::gpu::Gpu;
 use crate::place::place;
+use crate::span::Span;
 use crate::table::{Entry, Table};
-use crate::{DeviceAddress, HostAddress};
+use crate::{DeviceAddress, HostAddress, cuda};
 use ferrotran_abi::launch::{Executor, Geometry};
 use std::ffi::CStr;
 
@@ -63,7 +64,37 @@ const NO_BARRIER: Kind = (
     "add a `barrier` or remove a `nowait`; if all threads update it, make that `atomic`",
 );
 
-fn kind_of(finding: &Finding, kernel: Option<&Geometry>) -> (Kind, &'static str) {
+const GRID_RACING: &str = "is written by one thread of a kernel and used by another";
+/// By [`Finding::level`].
+const GRID_RACES: [(&str, &str); 3] = [
+    (", in the same warp", "put `syncwarp` or `syncthreads` between the two, or use an atomic"),
+    (", in the same block", "put `syncthreads` between the two, or use an atomic"),
+    (", in another block", "split the kernel in two, or use an atomic"),
+];
+const OTHER_STREAM: Kind = (
+    "is used here while work on another stream may still be using it",
+    "make the stream wait for an event, synchronise, or use one stream for both",
+);
+
+/// The device's last operation.
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    /// A copy, or the kernel of a compute construct.
+    Directive(Option<&'a Geometry>),
+    /// A kernel of CUDA Fortran.
+    Grid,
+}
+
+fn kind_of(finding: &Finding, work: Work<'_>) -> (Kind, &'static str) {
+    let kernel = match (work, finding.kind) {
+        (Work::Grid, RACE | PRIVATE_RACE) => {
+            let (level, fix) = GRID_RACES[finding.level as usize];
+            return ((GRID_RACING, fix), level);
+        }
+        (Work::Grid, UNORDERED) => return (OTHER_STREAM, ""),
+        (Work::Grid, _) => None,
+        (Work::Directive(kernel), _) => kernel,
+    };
     // Elsewhere the barriers are the compiler's, and threads share all the code as one loop.
     let has_teams = kernel.is_some_and(|it| it.shares_work && it.executor <= Executor::Block);
     let level = RACES[finding.level as usize];
@@ -101,8 +132,8 @@ fn locate(table: &Table, address: DeviceAddress) -> Option<(&Entry, HostAddress)
 }
 
 /// The device code has no names for what is not mapped, but the memory tells what it is.
-fn report_unmapped(finding: &Finding, table: &Table, kernel: Option<&Geometry>) {
-    let (kind, level) = kind_of(finding, kernel);
+fn report_unmapped(finding: &Finding, table: &Table, work: Work<'_>) {
+    let (kind, level) = kind_of(finding, work);
     // The program may have mapped data to device memory of its own.
     if let Some(host) = table.host_address(finding.address)
         && let Some((entry, _)) = locate(table, finding.address)
@@ -112,6 +143,7 @@ fn report_unmapped(finding: &Finding, table: &Table, kernel: Option<&Geometry>) 
     }
     let label = CStr::from_bytes_until_nul(&finding.label).unwrap_or_default().to_string_lossy();
     let shown = match &*label {
+        "" if matches!(work, Work::Grid) => "shared memory".into(),
         "" => "a private variable of a gang or worker, in shared memory,".into(),
         crate::gpu::SCRATCH_NAME => {
             "a private array of a gang or worker, in scratch memory,".into()
@@ -121,13 +153,38 @@ fn report_unmapped(finding: &Finding, table: &Table, kernel: Option<&Geometry>) 
     announce(place(), &shown, &shown, kind, level);
 }
 
+/// For CUDA Fortran's device memory. The runtime knows its name, but not its shape.
+fn report_device_memory(finding: &Finding, name: &'static str, span: Span, work: Work<'_>) {
+    let offset = (finding.address as usize).wrapping_sub(span.start) as isize;
+    let (kind, detail) = match finding.kind {
+        SOURCE => return unwritten::note_device_source(finding.origin, name, span),
+        // The kernel fails with a message that says as much.
+        OUTSIDE => return,
+        UNORDERED => (OTHER_STREAM, ""),
+        _ => kind_of(finding, work),
+    };
+    announce(place(), name, &format!("'{name}', at byte {offset},"), kind, detail);
+}
+
 /// Reports what the device's last operations did. `kernel` is the last, if that was a launch.
 pub fn collect(gpu: &Gpu, table: &Table, kernel: Option<&Geometry>) {
+    collect_of(gpu, table, Work::Directive(kernel));
+}
+
+/// Likewise after the launch of an `attributes(global)` subroutine.
+pub fn collect_of_grid(gpu: &Gpu, table: &Table) {
+    collect_of(gpu, table, Work::Grid);
+}
+
+fn collect_of(gpu: &Gpu, table: &Table, work: Work<'_>) {
     while let Some(finding) = gpu.finding() {
         match finding.kind {
             BRANCH => unwritten::report(finding.origin, "it decides a branch"),
             ADDRESS => unwritten::report(finding.origin, "it decides an address"),
-            PRIVATE_RACE => report_unmapped(&finding, table, kernel),
+            PRIVATE_RACE => report_unmapped(&finding, table, work),
+            _ if let Some((name, span)) = cuda::device_allocation_near(finding.address) => {
+                report_device_memory(&finding, name, span, work);
+            }
             _ => {
                 let Some((entry, host)) = locate(table, finding.address) else { continue };
                 if finding.kind == SOURCE {
@@ -135,7 +192,7 @@ pub fn collect(gpu: &Gpu, table: &Table, kernel: Option<&Geometry>) {
                     continue;
                 }
                 let subject: &Subject = entry.subject_at(host);
-                let (kind, detail) = kind_of(&finding, kernel);
+                let (kind, detail) = kind_of(&finding, work);
                 announce(place(), subject.name, &subject.element(host), kind, detail);
             }
         }

@@ -6,7 +6,7 @@ mod findings;
 pub mod host;
 mod unwritten;
 
-pub use findings::{Finding, Origin, collect};
+pub use findings::{Finding, Origin, collect, collect_of_grid};
 
 use crate::place::place;
 use crate::{HostAddress, lock};

@@ -3,7 +3,7 @@
 use super::copy::{Dimension, StridedCopy};
 use super::gpu;
 use super::memory::{Location, locate};
-use super::streams::{DEFAULT_STREAM, queue_of};
+use super::streams::{default_queue, has_associations};
 use crate::driver::Handle;
 use crate::queue::Queue;
 use crate::selection::Platform;
@@ -117,7 +117,7 @@ pub fn assign(to: &Header, from: &Header) -> Result {
         Side { first: header.base_addr.expose_provenance(), strides }
     };
     let (to, from) = (side(to, to_dims), side(from, from_dims));
-    match queue_of(DEFAULT_STREAM.get())? {
+    match default_queue()? {
         Some(queue) => assign_with_gpu(queue, &shape, to, from),
         None => assign_on_host(&shape, &to, &from),
     }
@@ -221,7 +221,9 @@ fn assign_with_gpu(own: Queue<'static>, shape: &Shape, mut to: Side, mut from: S
                     send(to_queue, shape, to, buffer)
                 });
             }
-            copy_between_devices(&shape.copy(&to, &from), to_queue, from_queue)
+            copy_between_devices(&shape.copy(&to, &from), to_queue, from_queue)?;
+            // The next work on the variable may be on a stream of its own.
+            if has_associations() { to_queue.complete_stream() } else { Ok(()) }
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Copies of elements that lie at regular distances on each side, in any memory.
 
+use super::memory::{Location, locate};
 use crate::driver::{BoxCopy, BoxSide, Driver, Handle, call};
+use crate::gpu::Gpu;
 use crate::queue::Queue;
-use crate::{Result, cpu};
+use crate::{Result, check, cpu};
 
 /// CUDA's limit on the distance between the rows of a box.
 const MAX_PITCH: isize = i32::MAX as isize;
@@ -63,7 +65,21 @@ impl StridedCopy {
     /// Gives a queue the copy. As in CUDA, memory of the host's that is neither pinned nor managed
     /// has been read or written when this returns.
     pub fn issue(&self, queue: Queue<'_>) -> Result {
-        queue.call(|stream| self.call_driver(queue.gpu.driver, stream))
+        self.call_driver(queue.gpu.driver, queue.stream()?)?;
+        if check::is_wanted() { self.tell_checker(queue.gpu) } else { Ok(()) }
+    }
+
+    /// Under the checker a copy is made when it is issued.
+    fn tell_checker(&self, gpu: &Gpu) -> Result {
+        check::host::collect_from_all_devices()?;
+        if locate(gpu, self.to)? != Location::Host || locate(gpu, self.from)? == Location::Host {
+            return Ok(());
+        }
+        each_start(&self.dimensions, self.to, self.from, &mut |to, from| {
+            gpu.note_delivered(from as u64, &(to..to + self.width));
+            check::host::note_overwritten(&(to..to + self.width));
+            Ok(())
+        })
     }
 
     /// The driver takes a box of up to two of the dimensions, and the others are loops.

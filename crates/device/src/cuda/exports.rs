@@ -1,11 +1,13 @@
 //! The entry points of [`ferrotran_abi::cuda::CudaRoutine`].
 
-use super::streams::{DEFAULT_STREAM, Stream, device_argument};
+use super::streams::{Stream, default_queue, device_argument};
 use super::{assign, grid, memory, statics};
 use crate::exports::{Place, slice};
+use crate::selection::Platform;
 use crate::{DeviceAddress, HostAddress, nvtx, static_text};
 use ferrotran_abi::cuda::{Configuration, GridKernel, Memory};
 use ferrotran_abi::descriptor::Header;
+use ferrotran_abi::offload::queue::{SYNCHRONOUS, join};
 use std::cell::RefCell;
 use std::ffi::c_char;
 
@@ -67,7 +69,10 @@ extern "C" fn ferrotran_cuda_queue_of_stream(place: Place, stream: Stream) -> i6
 
 #[unsafe(no_mangle)]
 extern "C" fn ferrotran_cuda_default_queue(place: Place) -> i64 {
-    place.run(|| device_argument(DEFAULT_STREAM.get()))
+    place.run(|| {
+        let queue = default_queue()?.map_or(SYNCHRONOUS, |queue| queue.id);
+        Ok(join(Platform::get()?.current(), queue))
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -29,6 +29,15 @@ pub fn register(kernel: &'static GridKernel) {
     lock(&KERNELS).insert(kernel.procedure.addr(), std::ptr::from_ref(kernel).expose_provenance());
 }
 
+pub fn registered(procedure: HostAddress) -> Option<&'static GridKernel> {
+    // SAFETY: the address is that of a static description.
+    lock(&KERNELS).get(&procedure).map(|&kernel| unsafe { &*(kernel as *const GridKernel) })
+}
+
+pub fn allow_dynamic_shared(kernel: &GridKernel, device: i64, bytes: i64) {
+    lock(&SHARED_LIMITS).insert((kernel.procedure.addr(), device), bytes);
+}
+
 pub fn dynamic_shared_limit(kernel: &GridKernel, device: i64) -> i64 {
     let allowed = lock(&SHARED_LIMITS).get(&(kernel.procedure.addr(), device)).copied();
     allowed.unwrap_or(DEFAULT_SHARED_BYTES - kernel.static_shared_bytes)
@@ -116,7 +125,7 @@ fn launch_on_gpu(device: &Device, gpu: &Gpu, queue: i32, launch: GridLaunch) -> 
     }
     let outcome = gpu.launch_grid(gpu.queue(queue), launch);
     if check::is_wanted() {
-        check::collect(gpu, &lock(&device.table), None);
+        check::collect_of_grid(gpu, &lock(&device.table));
     }
     if let Some(status) = outcome? {
         let why = gpu.driver.check(status).err().unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Device, managed and pinned memory.
 
-use super::streams::synchronise_device;
+use super::streams::{dissociate, synchronise_device};
 use super::{current_gpu, gpu};
 use crate::driver::{self, call};
 use crate::gpu::Gpu;
@@ -8,7 +8,7 @@ use crate::pool::Pool;
 use crate::queue::WITHOUT_WORK;
 use crate::selection::{Platform, device};
 use crate::span::Span;
-use crate::{DeviceAddress, Result, lock};
+use crate::{DeviceAddress, Result, check, lock};
 use ferrotran_abi::cuda::Memory;
 use ferrotran_abi::offload::{DEFAULT_DEVICE, HOST_DEVICE};
 use std::collections::BTreeMap;
@@ -20,6 +20,7 @@ struct Allocation {
     memory: Memory,
     /// The number of the device that was current.
     device: i64,
+    name: &'static str,
 }
 
 static ALLOCATIONS: Mutex<BTreeMap<DeviceAddress, Allocation>> = Mutex::new(BTreeMap::new());
@@ -32,15 +33,39 @@ pub fn is_managed(address: DeviceAddress) -> bool {
     })
 }
 
+/// What is wrong with so many bytes, if they start in one of these allocations and go beyond it.
+pub fn overrun(address: DeviceAddress, bytes: usize) -> Option<String> {
+    let (&start, &Allocation { bytes: size, name, .. }) =
+        lock(&ALLOCATIONS).range(..=address).next_back()?;
+    let offset = (address - start) as usize;
+    (offset < size && bytes > size - offset).then(|| {
+        format!("it needs {bytes} bytes from offset {offset} of '{name}', which has {size}")
+    })
+}
+
+/// The name and the addresses of the device memory that an address of the simulator is in or beside.
+pub fn device_allocation_near(address: DeviceAddress) -> Option<(&'static str, Span)> {
+    /// The simulator's allocations lie further apart.
+    const REACH: u64 = 1 << 35;
+    let allocations = lock(&ALLOCATIONS);
+    let near = allocations.range(address.saturating_sub(2 * REACH)..address.saturating_add(REACH));
+    let (&start, allocation) = near.into_iter().find(|(_, near)| near.memory == Memory::Device)?;
+    Some((allocation.name, start as usize..start as usize + allocation.bytes))
+}
+
 /// Without a GPU, a static variable is managed where it is.
 pub fn note_managed_in_place(variable: &Span) {
-    let allocation =
-        Allocation { bytes: variable.len(), memory: Memory::Managed, device: HOST_DEVICE };
+    let allocation = Allocation {
+        bytes: variable.len(),
+        memory: Memory::Managed,
+        device: HOST_DEVICE,
+        name: "a managed variable",
+    };
     lock(&ALLOCATIONS).insert(variable.start as DeviceAddress, allocation);
 }
 
 /// Nothing if there is no room.
-pub fn allocate(memory: Memory, bytes: usize, name: &str) -> Result<Option<DeviceAddress>> {
+pub fn allocate(memory: Memory, bytes: usize, name: &'static str) -> Result<Option<DeviceAddress>> {
     let bytes = bytes.max(1);
     let address = match (device(DEFAULT_DEVICE)?, current_gpu()?) {
         (Some(device), _) if memory == Memory::Device => {
@@ -52,7 +77,13 @@ pub fn allocate(memory: Memory, bytes: usize, name: &str) -> Result<Option<Devic
     };
     if let Some(address) = address {
         let device = Platform::get()?.current();
-        lock(&ALLOCATIONS).insert(address, Allocation { bytes, memory, device });
+        lock(&ALLOCATIONS).insert(address, Allocation { bytes, memory, device, name });
+        if let Some(gpu) = current_gpu()?.filter(|_| check::is_wanted()) {
+            gpu.start_checking();
+            if memory == Memory::Device {
+                gpu.watch_without_original(address, bytes);
+            }
+        }
     }
     Ok(address)
 }
@@ -94,6 +125,7 @@ fn allocate_through_driver(
 /// waits for the devices that may be using it.
 pub fn free(address: DeviceAddress) -> Result<bool> {
     let Some(allocation) = lock(&ALLOCATIONS).remove(&address) else { return Ok(false) };
+    dissociate(address as usize);
     let platform = Platform::get()?;
     for number in 0..platform.count() {
         let may_use = allocation.memory != Memory::Device || number == allocation.device;

@@ -9,10 +9,12 @@ mod error;
 mod exports;
 mod grid;
 mod memory;
+mod routines;
+mod stand_in;
 mod statics;
 mod streams;
 
-pub use memory::is_managed;
+pub use memory::{device_allocation_near, is_managed};
 pub use statics::{TrackedCopies, is_tracked};
 
 use crate::Result;

@@ -37,6 +37,11 @@ impl Gpu {
         self.driver.simulator.inspect(|it| unsafe { (it.watch)(address, span.start, span.len()) });
     }
 
+    /// Likewise for device memory of the program's own.
+    pub fn watch_without_original(&self, address: DeviceAddress, bytes: usize) {
+        self.watch(address, &(0..bytes));
+    }
+
     /// Takes one of the simulator's findings.
     pub fn finding(&self) -> Option<Finding> {
         let mut finding = Finding::BLANK;

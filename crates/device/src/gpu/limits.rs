@@ -8,6 +8,7 @@ use crate::driver::{self, call};
 use crate::selection::{invalid, setting};
 use crate::{Result, lock};
 use ferrotran_abi::launch::Geometry;
+use std::ffi::c_int;
 
 /// The most threads that a multiprocessor holds, each of which has a stack.
 pub const RESIDENT_THREADS: u32 = 2048;
@@ -26,12 +27,19 @@ pub(super) struct Limits {
     has_heap: bool,
     /// The size of each thread's stack, once recursive code has needed one.
     stack_bytes: Option<usize>,
+    /// By the program, or by the environment.
+    is_stack_chosen: bool,
 }
 
 impl Limits {
     pub(super) fn new(multiprocessors: u32) -> Limits {
         let resident_threads = (multiprocessors * RESIDENT_THREADS) as usize;
-        Limits { resident_threads, has_heap: false, stack_bytes: None }
+        Limits {
+            resident_threads,
+            has_heap: false,
+            stack_bytes: None,
+            is_stack_chosen: setting(STACK_SETTING).is_some(),
+        }
     }
 
     /// Each thread's stack, if all together may take these bytes.
@@ -75,6 +83,17 @@ impl Gpu {
         Ok(())
     }
 
+    /// The program has set a limit itself, which then stays.
+    pub fn note_limit(&self, limit: c_int, bytes: usize) {
+        let limits = &mut *lock(&self.limits);
+        if limit == driver::LIMIT_HEAP {
+            limits.has_heap = true;
+        } else {
+            limits.stack_bytes = Some(bytes);
+            limits.is_stack_chosen = true;
+        }
+    }
+
     fn raise_heap(&self, limits: &mut Limits) -> Result {
         let (free, total) = self.driver_memory()?;
         let asked = size_setting(HEAP_SETTING, MAX_HEAP_MEGABYTES)?;
@@ -111,7 +130,7 @@ impl Gpu {
     }
 
     fn shrink_stacks(&self, limits: &mut Limits, bytes: usize) -> Result<bool> {
-        let Some(stack) = limits.stack_bytes.filter(|_| setting(STACK_SETTING).is_none()) else {
+        let Some(stack) = limits.stack_bytes.filter(|_| !limits.is_stack_chosen) else {
             return Ok(false);
         };
         let (free, total) = self.driver_memory()?;

@@ -41,12 +41,21 @@ impl Gpu {
 }
 
 impl Queue<'_> {
-    /// Gives the queue an operation. `call` calls the driver with the stream.
-    pub fn call(self, call: impl FnOnce(Handle) -> Result) -> Result {
-        // The driver may make the host wait, so the queues are not locked meanwhile.
-        let stream = self.handle(&mut self.state().streams)?;
-        call(stream)?;
-        self.issue(&mut self.state().streams, |_| Ok(())).map(drop)
+    /// The stream, for an operation that the caller is about to give it. The driver may then make
+    /// the host wait, so the queues are not locked meanwhile.
+    pub fn stream(self) -> Result<Handle> {
+        let streams = &mut self.state().streams;
+        self.issue(streams, |_| Ok(()))?;
+        Ok(streams.stream(self.id).handle)
+    }
+
+    /// Ends the queue once its work is complete, and gives the stream that it had.
+    pub fn give_up_stream(self) -> Result<Handle> {
+        self.complete_stream()?;
+        let streams = &mut self.state().streams;
+        let handle = streams.stream(self.id).handle;
+        streams.active.remove(&self.id);
+        Ok(handle)
     }
 
     /// A wait as CUDA's are. It covers what libraries have given the stream, and for stream 0 the

@@ -118,6 +118,11 @@ extern "C" fn cuFuncSetCacheConfig(function: Handle) -> c_int {
     on_device(|device| device.function(function).map(drop))
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxSetCacheConfig() -> c_int {
+    on_device(|_| Ok(()))
+}
+
 /// A linker of one PTX file, which it gives back as it is.
 type Linker = Option<CString>;
 
