@@ -83,6 +83,12 @@ pub fn link(
         command.args(["-u", "ferrotran_start_without_offload"]);
     }
     let is_static = is_static(words);
+    // A static program has no GPU, so its managed blocks are the C library's.
+    if invocation.sema.manages_heap && !is_static {
+        for (name, own) in ferrotran_abi::offload::REDIRECTED_BY_MANAGED_LINK {
+            command.arg(format!("-Wl,-u,{own},--wrap={name},--defsym=__wrap_{name}={own}"));
+        }
+    }
     if words.iter().any(names_libgfortran) {
         command.args(CALLED_IN_LIBGFORTRAN.iter().flat_map(|name| ["-u", name]));
     }

@@ -45,6 +45,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-target=", "WHERE", Parse(|it, list| targets(it, "-target", list, &[], &[]).map(|found| it.nvfortran.default_targets = found))),
     minor("-ta=", "TARGET", Parse(old_accelerator)),
     flag("-gpu=", "ccNN,...", "also embed machine code for these GPUs, made by ptxas", Parse(gpu)),
+    flag("-gpu=", "managed|unified", "let devices share what is allocated, or all memory", Parse(gpu)),
     flag("-cudalib=", "NAMES", "use cublas, cufft, curand or nvtx", Parse(libraries)),
     minor("-Mcudalib=", "NAMES", Parse(libraries)),
     minor("-cudalib -Mcudalib", "", Accept),
@@ -184,6 +185,8 @@ pub fn gpu(invocation: &mut Invocation, list: &str) -> Parsed {
         match name {
             "fma" => invocation.floats.no_contraction = false,
             "nofma" => invocation.floats.no_contraction = true,
+            "managed" | "nomanaged" | "unified" | "nounified" => memory_model(invocation, word)?,
+            "mem" => memory_model(invocation, value)?,
             "keep" => invocation.nvfortran.keeps_ptx = true,
             "ptxinfo" => invocation.nvfortran.shows_assembler_report = true,
             "maxregcount" => invocation.nvfortran.max_registers = Some(number(value)?),
@@ -192,6 +195,22 @@ pub fn gpu(invocation: &mut Invocation, list: &str) -> Parsed {
             _ => _ = invocation.gpu_capabilities.insert(capability(word)?),
         }
     }
+    Ok(())
+}
+
+/// Which memory devices share with the host. Pinning the heap would only change the speed of copies.
+fn memory_model(invocation: &mut Invocation, model: &str) -> Parsed {
+    let sema = &mut invocation.sema;
+    (sema.manages_heap, sema.unifies_memory) = match model {
+        "managed" => (true, sema.unifies_memory),
+        "nomanaged" => (false, sema.unifies_memory),
+        "unified" | "unified:managedalloc" => (true, true),
+        "unified:nomanagedalloc" => (false, true),
+        "nounified" => (sema.manages_heap, false),
+        "separate" | "separate:nopinnedalloc" | "separate:pinnedalloc" => (false, false),
+        _ => return Err(format!("`{model}` is not a memory model: separate, managed or unified")),
+    };
+    invocation.passes.manages_heap = sema.manages_heap;
     Ok(())
 }
 

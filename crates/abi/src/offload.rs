@@ -14,6 +14,13 @@ pub const DEFAULT_DEVICE: i64 = -1;
 /// The host, as for a false `if` clause: nothing is mapped and kernels run on host threads.
 pub const HOST_DEVICE: i64 = -2;
 
+/// With `-gpu=managed`, what the host calls in the place of `malloc` and `free`.
+pub const MANAGED_HEAP: [&str; 2] = ["ferrotran_managed_malloc", "ferrotran_managed_free"];
+/// The C library's functions that a link with that option redirects, and where to. These take the
+/// blocks of both heaps.
+pub const REDIRECTED_BY_MANAGED_LINK: [(&str, &str); 2] =
+    [("free", MANAGED_HEAP[1]), ("realloc", "ferrotran_managed_realloc")];
+
 /// Activity queues. Those from 0 are the user's.
 pub mod queue {
     /// `async` with no argument: the thread's default queue.

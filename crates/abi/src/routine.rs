@@ -152,6 +152,8 @@ routines! {
         HasThreadPrivateReader = has_thread_private_reader() -> I32;
         /// `-foffload=disable`: the host is the only device of this process.
         DisableOffload = disable_offload() -> ();
+        /// Devices are to reach all of the host's memory, so that no data gets a copy.
+        UnifyMemory = unify_memory() -> ();
 
         /// Fills and returns a descriptor in gfortran's form; returns null if `ours` is null.
         ToGfortran = to_gfortran(theirs: Ptr, ours: Ptr) -> Ptr;

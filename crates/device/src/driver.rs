@@ -19,6 +19,7 @@ pub const NOT_READY: Status = 600;
 pub const OUT_OF_RESOURCES: Status = 701;
 
 pub const DEVICE_MULTIPROCESSORS: c_int = 16;
+pub const DEVICE_PAGEABLE_ACCESS: c_int = 88;
 /// The major and the minor number.
 pub const DEVICE_CAPABILITY: [c_int; 2] = [75, 76];
 /// The stream and the default stream wait for each other.
@@ -100,6 +101,7 @@ pub struct Simulator {
     assign: unsafe extern "C" fn(&mut DeviceAddress, usize, *const c_char, Handle) -> Status,
     failed_kernel: unsafe extern "C" fn(&mut Handle) -> Status,
     label: unsafe extern "C" fn(DeviceAddress, *const c_char),
+    pub unify_memory: unsafe extern "C" fn(),
     pub start_checking: unsafe extern "C" fn(),
     retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
@@ -121,6 +123,7 @@ impl Simulator {
                 assign: *library.get(b"ferrotran_sim_assign").ok()?,
                 failed_kernel: *library.get(b"ferrotran_sim_failed_kernel").ok()?,
                 label: *library.get(b"ferrotran_sim_label").ok()?,
+                unify_memory: *library.get(b"ferrotran_sim_unify_memory").ok()?,
                 start_checking: *library.get(b"ferrotran_sim_start_checking").ok()?,
                 retire: *library.get(b"ferrotran_sim_retire").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,

@@ -21,6 +21,7 @@ mod globals;
 mod gpu;
 mod host;
 mod log;
+mod managed_heap;
 mod mapping;
 mod meetings;
 mod nvtx;
@@ -34,6 +35,7 @@ mod selection;
 mod shape;
 mod span;
 mod table;
+mod unified;
 
 /// An address in the host's memory.
 type HostAddress = usize;

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::driver::{Driver, is_static_program};
 use crate::selection::{invalid, setting};
+use crate::unified::is_unified;
 
 /// Where Open MPI's, MPICH's and Cray's launchers say how many ranks share the machine.
 const LOCAL_RANKS: [&str; 3] = ["OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PMI_LOCAL_SIZE"];
@@ -43,7 +44,15 @@ fn find_gpus() -> Result<Result<Devices>> {
     let count = driver.device_count().map_err(failed)?;
     let mut why = "NVIDIA's driver finds no GPU".to_owned();
     for number in 0..count {
-        match driver.identify(number).map_err(failed)?.check_age() {
+        let identity = driver.identify(number).map_err(failed)?;
+        match identity.check_age() {
+            Ok(()) if is_unified() && !identity.reaches_all_host_memory().map_err(failed)? => {
+                why = format!(
+                    "the {} cannot reach all of the host's memory, as the program needs",
+                    identity.name
+                );
+                eprintln!("Fortran runtime warning: A GPU is left unused: {why}");
+            }
             Ok(()) => return Ok(Ok((Kind::Gpus(driver.into()), count))),
             Err(too_old) => why = too_old,
         }

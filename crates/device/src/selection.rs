@@ -133,6 +133,14 @@ impl Platform {
         Ok(())
     }
 
+    /// Does work as if this thread had chosen another device.
+    pub fn with_current<T>(&self, number: i64, work: impl FnOnce() -> T) -> T {
+        let own = CHOICE.replace(Some(number));
+        let result = work();
+        CHOICE.set(own);
+        result
+    }
+
     /// A device, ready for the calling thread; or nothing for one that shares the host's memory.
     pub fn open(&'static self, number: i64) -> Result<Option<&'static Device>> {
         if !(0..=self.count()).contains(&number) {

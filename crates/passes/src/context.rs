@@ -14,6 +14,8 @@ pub struct Options {
     pub print_after: Option<String>,
     /// `-fcheck=offload`.
     pub watches_accesses: bool,
+    /// `-gpu=managed`.
+    pub manages_heap: bool,
     /// No procedure gets a fast version beside its exact one: `-ffast-math` makes them the same,
     /// and `--coverage` would count both.
     pub keeps_one_version: bool,

@@ -35,6 +35,7 @@ pub const HOST: &[Pass] = &[
     ("watch-stacks", openmp::threads::watch),
     ("watch-accesses", lowering::watch::run),
     ("partition", partition::run),
+    ("managed-heap", lowering::managed::run),
 ];
 
 /// For the device code of each file.
@@ -98,6 +99,7 @@ pub fn run_each(passes: &[Pass], module: &mut Module, context: &mut Context) -> 
 pub fn run_named(name: &str, module: &mut Module, library: Module) -> Option<Result<(), Error>> {
     let pass = all().find(|(known, _)| *known == name)?;
     let options = Options { level: 3, verify: true, watches_accesses: true, ..Options::default() };
+    let options = Options { manages_heap: name == "managed-heap", ..options };
     let mut context = Context::new(&options);
     context.device_library = library;
     Some(run_each(&[*pass], module, &mut context))

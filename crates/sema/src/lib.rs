@@ -98,6 +98,10 @@ pub struct Options {
     pub openacc_sizes: [Option<std::num::NonZeroU32>; 3],
     /// `-foffload=disable`: compute constructs run on the host, and get no device code.
     pub disables_offload: bool,
+    /// `-gpu=managed`: devices share what is allocated.
+    pub manages_heap: bool,
+    /// `-gpu=unified`: devices share all memory.
+    pub unifies_memory: bool,
     pub do_concurrent: Concurrency,
     /// The value of `compiler_options()`.
     pub compiler_options: String,
@@ -128,6 +132,9 @@ pub fn analyse(file: &ast::File, sources: &mut SourceMap, options: &Options) -> 
     let intrinsic_trees = module::IntrinsicTrees::default();
     let mut analyser = analyser::Analyser::new(sources, options, &intrinsic_trees);
     analyser.file(file);
+    if options.unifies_memory {
+        analyser.call_at_startup(ferrotran_abi::Routine::UnifyMemory, Default::default());
+    }
     analyser.apply_symbol_attributes();
     analyser.into_analysis()
 }

@@ -88,7 +88,7 @@ pub fn allocate(memory: Memory, bytes: usize, name: &'static str) -> Result<Opti
     Ok(address)
 }
 
-fn allocate_on_heap(bytes: usize) -> Option<DeviceAddress> {
+pub fn allocate_on_heap(bytes: usize) -> Option<DeviceAddress> {
     let size = bytes.checked_next_multiple_of(Pool::GRANULE)?;
     // SAFETY: the alignment is a power of two, and the size is a multiple of it.
     let address = unsafe { libc::aligned_alloc(Pool::GRANULE, size) }.expose_provenance();
@@ -164,4 +164,8 @@ pub fn locate(gpu: &Gpu, address: usize) -> Result<Location> {
         [driver::MEMORY_DEVICE, 0, number] => Location::Device(number.into()),
         _ => Location::Host,
     })
+}
+
+pub fn is_followed_by_host(gpu: &Gpu, address: usize) -> Result<bool> {
+    Ok(locate(gpu, address)? == Location::Host)
 }

@@ -14,7 +14,9 @@ mod stand_in;
 mod statics;
 mod streams;
 
-pub use memory::{device_allocation_near, is_managed};
+pub use memory::{
+    allocate, allocate_on_heap, device_allocation_near, free, is_followed_by_host, is_managed,
+};
 pub use statics::{TrackedCopies, is_tracked};
 
 use crate::Result;

@@ -5,7 +5,7 @@ use crate::mapping::Mapper;
 use crate::queue::Queue;
 use crate::selection::device;
 use crate::span::{Span, contents};
-use crate::{DeviceAddress, HostAddress, Result, cpu, globals, lock};
+use crate::{DeviceAddress, HostAddress, Result, cpu, globals, lock, unified};
 use ferrotran_abi::cuda::Memory;
 use ferrotran_abi::offload::DEFAULT_DEVICE;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +13,9 @@ use std::sync::Mutex;
 
 /// The copy that the current device has of a declared variable.
 pub fn device_address(variable: &Span) -> Result<DeviceAddress> {
-    let Some(device) = device(DEFAULT_DEVICE)?.filter(|_| !variable.is_empty()) else {
+    let Some(device) =
+        device(DEFAULT_DEVICE)?.filter(|_| !variable.is_empty() && !unified::is_unified())
+    else {
         return Ok(variable.start as DeviceAddress);
     };
     let copy = Mapper::new(device).translate(variable);
@@ -28,7 +30,7 @@ pub fn managed_address(variable: &Span) -> Result<DeviceAddress> {
         return Ok(address);
     }
     let mut address = variable.start as DeviceAddress;
-    if current_gpu()?.is_some() {
+    if current_gpu()?.is_some() && !unified::is_unified() {
         let bytes = variable.len();
         address = memory::allocate(Memory::Managed, bytes, "a managed variable")?
             .ok_or_else(|| format!("Out of managed memory: a variable needs {bytes} bytes"))?;

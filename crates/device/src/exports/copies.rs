@@ -4,7 +4,7 @@
 use super::Place;
 use crate::mapping::Mapper;
 use crate::selection::{device, gpu_queue, queue, queue_id};
-use crate::{DeviceAddress, HostAddress, Result, cpu};
+use crate::{DeviceAddress, HostAddress, Result, cpu, cuda, unified};
 
 pub fn copy_on_host(to: HostAddress, from: HostAddress, bytes: usize) -> Result {
     cpu::copy(to, from, bytes);
@@ -17,6 +17,12 @@ fn await_delivery(number: i64, host: HostAddress, bytes: usize) -> Result {
 
 pub fn read(number: i64, to: HostAddress, from: DeviceAddress, bytes: usize) -> Result {
     let Some(queue) = queue(number)? else { return copy_on_host(to, from as usize, bytes) };
+    if let Some(queue) = queue.on_gpu()
+        && unified::is_shared(from as HostAddress)
+        && cuda::is_followed_by_host(queue.gpu, from as HostAddress)?
+    {
+        return queue.complete_stream().and_then(|()| copy_on_host(to, from as HostAddress, bytes));
+    }
     queue
         .start_read(to, from, bytes)
         .map_err(|cause| format!("Cannot read the device: {cause}"))?;
@@ -53,7 +59,10 @@ pub fn copy_between(to: (i64, DeviceAddress), from: (i64, DeviceAddress), bytes:
 /// The device's copy of the host's bytes, which are their own copy where memory is shared.
 pub fn present(number: i64, host: HostAddress, bytes: usize) -> Result<Option<DeviceAddress>> {
     Ok(match device(number)? {
-        Some(device) => Mapper::new(device).translate(&(host..host.saturating_add(bytes))),
+        Some(device) => {
+            let copy = Mapper::new(device).translate(&(host..host.saturating_add(bytes)));
+            copy.or_else(|| unified::is_shared(host).then_some(host as DeviceAddress))
+        }
         None => Some(host as DeviceAddress),
     })
 }

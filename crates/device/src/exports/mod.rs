@@ -31,6 +31,11 @@ pub struct Place(*const c_char);
 impl Place {
     pub const UNKNOWN: Place = Place(std::ptr::null());
 
+    /// That of the directive that this thread has last started.
+    pub fn current() -> Place {
+        Place(PLACE.get())
+    }
+
     /// Does the work, and ends the program if it fails.
     pub fn run<T>(self, work: impl FnOnce() -> Result<T>) -> T {
         PLACE.set(self.0);

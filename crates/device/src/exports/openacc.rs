@@ -7,7 +7,7 @@ use crate::driver::{Driver, Handle};
 use crate::gpu::Gpu;
 use crate::mapping::{Item, Mapper};
 use crate::selection::{DEFAULT_QUEUE, Platform, device, gpu_queue, mapper, queue};
-use crate::{DeviceAddress, HostAddress, Result};
+use crate::{DeviceAddress, HostAddress, Result, unified};
 use ferrotran_abi::descriptor::Header;
 use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::queue::{DEFAULT, SYNCHRONOUS, UNNAMED, join};
@@ -125,7 +125,7 @@ fn numeric_property(number: c_int, kind: c_int, property: c_int) -> Result<usize
         (PROPERTY_FREE_MEMORY, Some(identity)) => identity.free_bytes()?,
         (PROPERTY_FREE_MEMORY, None) if platform.is_host(number) => free_on_host,
         (PROPERTY_FREE_MEMORY, None) => total_on_host,
-        (PROPERTY_SHARED_MEMORY, _) => platform.is_host(number).into(),
+        (PROPERTY_SHARED_MEMORY, _) => (platform.is_host(number) || unified::is_unified()).into(),
         _ => 0,
     })
 }
@@ -374,7 +374,7 @@ api! {
     ["acc_deviceptr_whole"](data: &Header) -> u64 { lend_address(DEFAULT_DEVICE, address(data)) }
     ["acc_hostptr"](copy: u64) -> usize {
         let Some(device) = device(DEFAULT_DEVICE)? else { return Ok(copy as usize) };
-        Ok(Mapper::new(device).table.host_address(copy).unwrap_or(0))
+        Ok(Mapper::new(device).table.host_address(copy).unwrap_or(if unified::is_shared(copy as usize) { copy as usize } else { 0 }))
     }
     ["acc_is_present"](start: usize, bytes: usize) -> c_int { is_present(start, bytes) }
     ["acc_is_present_whole"](data: &Header) -> c_int { is_present(address(data), size(data)?) }

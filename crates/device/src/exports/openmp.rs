@@ -6,7 +6,7 @@ use super::copies::{copy_between, lend_address, present};
 use super::{allocate, api, free};
 use crate::mapping::{Item, Mapper};
 use crate::selection::Platform;
-use crate::{Result, cpu, deferred, host};
+use crate::{Result, cpu, deferred, host, unified};
 use ferrotran_abi::offload::MapFlags;
 use std::ffi::{CStr, CString, c_char, c_int};
 
@@ -139,9 +139,9 @@ api! {
     ["omp_target_is_present"](start: usize, given: c_int) -> c_int {
         number(given).map_or(Ok(0), |number| Ok(present(number, start, 0)?.is_some().into()))
     }
-    ["omp_target_is_accessible"](_start: usize, _bytes: usize, given: c_int) -> c_int {
+    ["omp_target_is_accessible"](start: usize, _bytes: usize, given: c_int) -> c_int {
         let platform = Platform::get()?;
-        Ok(number(given).is_ok_and(|number| platform.is_host(number)).into())
+        Ok(number(given).is_ok_and(|number| platform.is_host(number) || unified::is_shared(start)).into())
     }
     ["omp_get_mapped_ptr"](start: usize, given: c_int) -> u64 {
         number(given).map_or(Ok(0), |number| lend_address(number, start))

@@ -1,10 +1,10 @@
 //! What the checker tells and asks the simulator. On a real GPU these do nothing.
 
 use super::Gpu;
-use crate::DeviceAddress;
 use crate::check::{self, Finding};
 use crate::driver::{Driver, Simulator};
 use crate::span::Span;
+use crate::{DeviceAddress, unified};
 use std::sync::OnceLock;
 
 static SIMULATOR: OnceLock<Simulator> = OnceLock::new();
@@ -20,6 +20,14 @@ pub(super) fn start_simulator(driver: &Driver) {
         SIMULATOR.get_or_init(|| simulator);
         // SAFETY: the call has no preconditions.
         unsafe { (simulator.explain_faults)() };
+        if unified::is_unified() {
+            // SAFETY: likewise.
+            unsafe { (simulator.unify_memory)() };
+            if check::is_wanted() {
+                // SAFETY: likewise.
+                unsafe { (simulator.start_checking)() };
+            }
+        }
         crate::exports::lend_buffers_to_mpi();
     }
 }

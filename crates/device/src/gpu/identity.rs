@@ -48,6 +48,16 @@ impl Identity<'_> {
         Err(format!("the {} has compute capability {own}, and {oldest} is needed", self.name))
     }
 
+    pub fn reaches_all_host_memory(&self) -> Result<bool> {
+        let mut reaches = 0;
+        call!(self.driver.device_attribute(
+            &mut reaches,
+            driver::DEVICE_PAGEABLE_ACCESS,
+            self.device
+        ))?;
+        Ok(reaches != 0)
+    }
+
     /// Makes its primary context current, in which device addresses are good for CUDA's libraries.
     pub(super) fn retain_context(&self) -> Result<Handle> {
         let mut handle = Handle::default();

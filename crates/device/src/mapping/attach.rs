@@ -2,9 +2,9 @@
 
 use super::{Item, Mapper};
 use crate::queue::Queue;
-use crate::span::contents;
+use crate::span::{Span, contents};
 use crate::table::{Attachment, HolderUse, Part, PartId};
-use crate::{DeviceAddress, HostAddress, Result};
+use crate::{DeviceAddress, HostAddress, Result, unified};
 use ferrotran_abi::offload::MapFlags;
 use ferrotran_abi::offload::queue::SYNCHRONOUS;
 
@@ -90,6 +90,14 @@ impl<'a> Mapper<'a> {
         // A copy, as writing may first deliver new bytes to the holder.
         let image = contents(holder).to_vec();
         self.write_holder(holder.start, &image)
+    }
+
+    /// A holder of shared data has the same bytes on both sides, so an update may send them anew.
+    pub(super) fn forget_shared_attachments(&mut self, span: &Span) {
+        let is_shared = |_: &HostAddress, attachment: &mut Attachment| {
+            attachment.target.is_none() && unified::is_shared(attachment.address as HostAddress)
+        };
+        self.table.attachments.extract_if(span.clone(), is_shared).for_each(drop);
     }
 
     /// Detaches what still points into a part that has ended.

@@ -13,7 +13,7 @@ use crate::section::Section;
 use crate::selection::Device;
 use crate::span::{Span, common, encloses};
 use crate::table::{Entry, Lifetime, Part, PartId, Table};
-use crate::{DeviceAddress, Direction, HostAddress, Result, check, cuda, lock};
+use crate::{DeviceAddress, Direction, HostAddress, Result, check, lock, unified};
 use ferrotran_abi::offload::{MapFlags, queue::SYNCHRONOUS};
 use std::cmp::Reverse;
 use std::sync::MutexGuard;
@@ -50,10 +50,9 @@ impl<'a> Mapper<'a> {
         self.queue.settle()
     }
 
-    /// It is at an address that `use_device` or an allocation routine gave, or in managed memory.
+    /// It is at an address that `use_device` or an allocation routine gave, or in memory that devices share.
     fn is_on_device(&self, item: &Item) -> bool {
-        let address = item.span.start as DeviceAddress;
-        self.backend.owns(address) || cuda::is_managed(address)
+        self.backend.owns(item.span.start as DeviceAddress) || unified::is_shared(item.span.start)
     }
 
     fn covering(&self, item: &Item) -> Option<PartId> {
@@ -281,6 +280,7 @@ impl<'a> Mapper<'a> {
         }
         items.iter().try_for_each(|item| self.detach(item))?;
         let mut awaited = Awaited { own_queue: self.copy_back(&present)?, ..Awaited::default() };
+        awaited.own_queue |= self.order_shared(items)?;
         // The checker must know what has arrived before it hears what is dropped.
         if awaited.own_queue && check::is_wanted() {
             self.queue.complete()?;
@@ -304,6 +304,24 @@ impl<'a> Mapper<'a> {
         let Some(queue) = queue else { return Ok(()) };
         if awaited.own_queue { queue.complete() } else { queue.settle() }?;
         awaited.deliveries.iter().try_for_each(|section| queue.await_delivery(section))
+    }
+
+    /// For the items of an `end` or `update` that have no copy, as the device shares their memory.
+    /// Says whether the host must wait for the queue.
+    fn order_shared(&self, items: &[Item]) -> Result<bool> {
+        let Some(queue) = self.queue.on_gpu() else { return Ok(false) };
+        let mut shared =
+            items.iter().filter(|item| !item.span.is_empty() && self.is_vacant(&item.span));
+        if queue.id != SYNCHRONOUS {
+            // A copy would outlast the procedure that has the variable.
+            return Ok(unified::is_unified()
+                && shared.any(|item| unified::is_on_this_stack(item.span.start)));
+        }
+        // A copy to the host would follow the earlier work of all queues.
+        if shared.any(|item| item.has(MapFlags::FROM) && unified::is_shared(item.span.start)) {
+            queue.mark_stream()?;
+        }
+        Ok(false)
     }
 
     /// Says whether the host must wait for the copies.
@@ -343,8 +361,9 @@ impl<'a> Mapper<'a> {
     }
 
     /// All the copies are started before the host waits for any.
-    pub fn update(self, items: &[Item]) -> Result {
+    pub fn update(mut self, items: &[Item]) -> Result {
         for item in items.iter().filter(|item| !item.span.is_empty()) {
+            self.forget_shared_attachments(&item.span);
             let is_optional =
                 item.has(MapFlags::IF_PRESENT | MapFlags::OPENMP) && !item.has(MapFlags::PRESENT);
             let met: Vec<PartId> = match self.covering(item) {
@@ -361,6 +380,7 @@ impl<'a> Mapper<'a> {
                 }
             }
         }
+        self.order_shared(items)?;
         self.settle()
     }
 

@@ -2,6 +2,7 @@
 
 use super::Queue;
 use super::Queues;
+use super::streams::Stream;
 use crate::driver::{self, Handle, call};
 use crate::gpu::Gpu;
 use crate::{Result, lock};
@@ -28,6 +29,11 @@ impl Gpu {
         streams.add(id, handle);
         streams.stream(id).is_adopted = true;
         self.queue(id)
+    }
+
+    /// Whether some of what the runtime has issued is not known to be complete.
+    pub fn has_work(&self) -> bool {
+        lock(&self.queues).streams.active.values().any(Stream::has_work)
     }
 
     /// Carries out the PRINT and STOP statements of kernels on the program's streams.
@@ -67,7 +73,7 @@ impl Queue<'_> {
     }
 
     /// Records an event, as only an operation on stream 0 is sure to wait for the other streams.
-    fn mark_stream(self) -> Result<Handle> {
+    pub fn mark_stream(self) -> Result<Handle> {
         let Queues { streams, event, .. } = &mut *self.state();
         let driver = self.gpu.driver;
         self.issue(streams, |stream| {

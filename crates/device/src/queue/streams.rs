@@ -37,8 +37,12 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub fn has_work(&self) -> bool {
+        self.issued > self.complete
+    }
+
     pub fn is_running(&self) -> bool {
-        self.issued > self.complete || self.is_lent
+        self.has_work() || self.is_lent
     }
 }
 

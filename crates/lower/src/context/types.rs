@@ -86,7 +86,7 @@ impl Lowerer<'_, '_> {
     pub fn described_type(&self, ty: Type) -> i16 {
         let link_name = ty.derived().map(|id| &self.program.derived_types[id].link_name);
         match link_name.and_then(|name| mangling::split_type(name)) {
-            Some(("iso_c_binding", "c_ptr")) => descriptor::TYPE_C_PTR,
+            Some(("iso_c_binding", "c_ptr") | ("cudadevice", "c_devptr")) => descriptor::TYPE_C_PTR,
             Some(("iso_c_binding", "c_funptr")) => descriptor::TYPE_C_FUNPTR,
             _ => type_code(ty),
         }

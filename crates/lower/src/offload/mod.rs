@@ -53,13 +53,13 @@ impl<'p> Lowerer<'_, 'p> {
     }
 
     fn default_device(&mut self) -> Value {
-        self.i64(if self.program.needs_shared_memory { HOST_DEVICE } else { DEFAULT_DEVICE })
+        self.i64(DEFAULT_DEVICE)
     }
 
     fn numbered_device(&mut self, number: Option<&Expr>) -> Value {
         let host = self.i64(HOST_DEVICE);
         let default = self.default_device();
-        let Some(number) = number.filter(|_| default != host) else { return default };
+        let Some(number) = number else { return default };
         let number = self.index_value(number);
         let is_host = self.compare_with(Predicate::Equal, number, INITIAL_DEVICE);
         self.select(is_host, host, number)

@@ -5,6 +5,7 @@ pub mod descriptors;
 pub mod flatten;
 pub mod float_versions;
 pub mod grid;
+pub mod managed;
 pub mod maths;
 pub mod memory;
 pub mod offload;

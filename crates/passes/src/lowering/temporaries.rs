@@ -32,7 +32,8 @@ impl Buffers {
 }
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    let level = context.level();
+    // Whether devices share an automatic array must not depend on its size.
+    let level = if context.options.manages_heap { 0 } else { context.level() };
     let allowed =
         module.functions.iter().map(|(symbol, function)| Buffers::of(symbol, function, level));
     let mut allowed = Vec::from_iter(allowed).into_iter();

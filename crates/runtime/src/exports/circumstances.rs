@@ -7,6 +7,7 @@ thread_local! {
     static OBSERVES_FLOATS: Cell<bool> = const { Cell::new(false) };
 }
 static HAS_THREAD_PRIVATE_READER: AtomicBool = AtomicBool::new(false);
+static IS_MEMORY_UNIFIED: AtomicBool = AtomicBool::new(false);
 static IS_OFFLOAD_DISABLED: AtomicBool = AtomicBool::new(false);
 
 #[unsafe(no_mangle)]
@@ -38,4 +39,15 @@ pub extern "C" fn ferrotran_disable_offload() {
 #[unsafe(no_mangle)]
 pub extern "C" fn ferrotran_is_offload_disabled() -> bool {
     IS_OFFLOAD_DISABLED.load(Relaxed)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_unify_memory() {
+    IS_MEMORY_UNIFIED.store(true, Relaxed);
+}
+
+/// The device runtime asks this too.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_is_memory_unified() -> bool {
+    IS_MEMORY_UNIFIED.load(Relaxed)
 }

@@ -73,6 +73,7 @@ fn routines_match_their_declarations() {
             Routine::NoteThreadPrivateReader => definition!(ferrotran_note_thread_private_reader()),
             Routine::HasThreadPrivateReader => definition!(ferrotran_has_thread_private_reader()),
             Routine::DisableOffload => definition!(ferrotran_disable_offload()),
+            Routine::UnifyMemory => definition!(ferrotran_unify_memory()),
             Routine::ToGfortran => definition!(ferrotran_to_gfortran(A, B)),
             Routine::FromGfortran => definition!(ferrotran_from_gfortran(A, B)),
             Routine::IoBegin => definition!(ferrotran_io_begin(A, B, C)),

@@ -203,11 +203,7 @@ impl<'a> Analyser<'a> {
                         crate::stmt::memory_order(keyword(clause)).unwrap_or_default()
                 }
                 ClauseKind::UnifiedSharedMemory => {
-                    self.warn(
-                        clause.span,
-                        "only the host shares its memory, so this file's target regions run there",
-                    );
-                    self.program.needs_shared_memory = true;
+                    self.call_at_startup(ferrotran_abi::Routine::UnifyMemory, clause.span);
                 }
                 // These always hold: host and device addresses never coincide, and any allocator works.
                 ClauseKind::UnifiedAddress | ClauseKind::DynamicAllocators => {}

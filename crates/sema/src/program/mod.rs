@@ -80,8 +80,6 @@ pub struct Program {
     /// The link names that have GNU's attributes WEAK and NOINLINE.
     pub weak_symbols: Vec<String>,
     pub never_inlined: Vec<String>,
-    /// Its kernels run on the host, as no other device shares the host's memory.
-    pub needs_shared_memory: bool,
     /// What runs before the main program, to construct static objects.
     pub startup: Vec<Stmt>,
 }

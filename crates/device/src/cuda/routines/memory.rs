@@ -5,9 +5,9 @@ use super::devices::device_number;
 use super::{ask, routines};
 use crate::cuda::error::{self, Outcome};
 use crate::cuda::streams::{queue_of, synchronise_device};
-use crate::cuda::{current_gpu, is_managed, memory};
+use crate::cuda::{current_gpu, memory};
 use crate::selection::device;
-use crate::{DeviceAddress, HostAddress, host, lock};
+use crate::{DeviceAddress, HostAddress, host, lock, unified};
 use ferrotran_abi::cuda::Memory;
 use ferrotran_abi::offload::DEFAULT_DEVICE;
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ fn hinted(devptr: Argument<'_>, count: Argument<'_>, device: c_int) -> Outcome<(
         device_number(device)?;
     }
     let (address, bytes) = devptr.range(count, "devptr")?;
-    let is_known = current_gpu()?.is_some() || is_managed(address as u64);
+    let is_known = current_gpu()?.is_some() || unified::is_shared(address);
     if is_known { Ok((address as u64, bytes)) } else { Err(error::INVALID_VALUE.into()) }
 }
 
@@ -46,7 +46,8 @@ routines! {
     fn cudaMalloc(devptr: &mut u64, size: Argument) {
         allocate(devptr, Memory::Device, size, "the result of cudaMalloc")
     }
-    fn cudaMallocManaged(devptr: &mut u64, size: Argument) {
+    // Memory that any stream may use serves where the flags ask for less.
+    fn cudaMallocManaged(devptr: &mut u64, size: Argument, _flags: Option<Argument>) {
         allocate(devptr, Memory::Managed, size, "the result of cudaMallocManaged")
     }
     fn cudaMallocHost(hostptr: &mut u64, size: Argument) {

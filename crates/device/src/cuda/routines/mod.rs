@@ -62,3 +62,14 @@ extern "C" fn ferrotran_cuda_error_text(code: Code, wants_name: bool, text: Argu
     let (name, description) = error::describe(code);
     text.set_text(if wants_name { name } else { description });
 }
+
+/// For the routines that are written in Fortran.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_cuda_status(code: Code) -> Code {
+    error::routine("cudafor", || if code == error::SUCCESS { Ok(()) } else { Err(code.into()) })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_cuda_count(count: Argument<'_>) -> i64 {
+    crate::exports::routine("cudaMalloc", || count.integer("count"))
+}

@@ -55,7 +55,7 @@ impl Analyser<'_> {
     }
 
     /// Has a routine of the runtime called, once, as the file is loaded.
-    pub(in crate::offload) fn call_at_startup(&mut self, routine: Routine, span: Span) {
+    pub fn call_at_startup(&mut self, routine: Routine, span: Span) {
         let is_called = self.program.startup.iter().any(|statement| {
             matches!(&statement.kind, StmtKind::Call { call, .. }
                 if self.program.procedures[call.interface].link_name == routine.symbol())
