@@ -60,8 +60,9 @@ impl Analyser<'_> {
     }
 
     /// An option lets kernels reach this data, though it has no attribute.
-    pub fn is_managed_by_option(&self, _object: &Object) -> bool {
-        false
+    pub fn is_managed_by_option(&self, object: &Object) -> bool {
+        self.options.unifies_memory
+            || self.options.manages_heap && object.indirection != Indirection::Direct
     }
 
     pub fn has_device_components(&self, ty: Type) -> bool {
