@@ -154,6 +154,22 @@ impl<'a> Analyser<'a> {
 
     pub(super) fn compute(
         &mut self,
+        clauses: Clauses,
+        (mut body, outer): (Vec<Stmt>, usize),
+        span: Span,
+        rule: impl Fn(&Self, Use) -> Res<Implicit>,
+    ) -> Res<StmtKind> {
+        let bounds = self.take_host_bounds(&mut body);
+        let rule = |this: &Self, usage: Use| match bounds.variables.contains(&usage.variable) {
+            true => Ok(Implicit::Firstprivate),
+            false => rule(this, usage),
+        };
+        let construct = self.with_attributes(clauses, (body, outer), span, rule)?;
+        Ok(self.after_host_bounds(bounds, construct, span))
+    }
+
+    fn with_attributes(
+        &mut self,
         Clauses { mut place, mut maps, first, device_addresses, style, sizes }: Clauses,
         (body, outer): (Vec<Stmt>, usize),
         span: Span,

@@ -4,6 +4,7 @@ mod compute;
 mod concurrent;
 mod cuda;
 mod declarative;
+mod host_bounds;
 mod loops;
 mod mappers;
 mod maps;

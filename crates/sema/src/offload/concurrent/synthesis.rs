@@ -9,7 +9,7 @@ impl Analyser<'_> {
         self.new_variable(&ast::Name { text: name.into(), span }, object, Storage::Local)
     }
 
-    pub(super) fn hidden_block(
+    pub(in crate::offload) fn hidden_block(
         &mut self,
         variables: Vec<VariableId>,
         body: Vec<Stmt>,
@@ -25,7 +25,7 @@ impl Analyser<'_> {
     }
 
     /// Adds a variable, and the statement that gives it a scalar value.
-    pub(super) fn evaluated_once(
+    pub(in crate::offload) fn evaluated_once(
         &mut self,
         name: &str,
         value: Expr,
