@@ -223,7 +223,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
     if invocation.goal == Goal::Dependencies {
         invocation.output = invocation.rule.file.clone().or(invocation.output);
     }
-    nvfortran::apply(&mut invocation);
+    nvfortran::apply(&mut invocation).map_err(Failure::User)?;
     // Threads and kernels may run a procedure many times at once.
     let sema = &invocation.sema;
     if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {

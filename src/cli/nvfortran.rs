@@ -17,7 +17,9 @@ pub struct Request {
     do_concurrent: Option<Targets>,
     /// `-target=`, for the models that name none.
     default_targets: Targets,
+    names_memory_model: bool,
     is_fast: bool,
+    widens_conversions: bool,
     keeps_to_ieee: bool,
     pub keeps_ptx: bool,
     pub shows_assembler_report: bool,
@@ -48,7 +50,7 @@ pub const FLAGS: &[Flag] = &[
     flag("-gpu=", "managed|unified", "let devices share what is allocated, or all memory", Parse(gpu)),
     flag("-cudalib=", "NAMES", "use cublas, cufft, curand or nvtx", Parse(libraries)),
     minor("-Mcudalib=", "NAMES", Parse(libraries)),
-    minor("-cudalib -Mcudalib", "", Accept),
+    minor("-cudalib -Mcudalib -lnvhpcwrapnvtx", "", Accept),
 
     // Reading source, and the language.
     minor("-Mpreprocess", "", Set(|it| it.preprocess = Some(true))),
@@ -62,6 +64,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-Mnobackslash", "", Set(|it| it.source.backslash = true)),
     minor("-r8 -Mr8", "", Set(|it| (it.sema.kinds.default_real, it.sema.kinds.default_double_8) = (Some(8), true))),
     minor("-r4 -Mnor8", "", Set(|it| it.sema.kinds.default_real = None)),
+    minor("-Mr8intrinsics", "", Set(|it| it.nvfortran.widens_conversions = true)),
     minor("-i8", "", Set(|it| it.sema.kinds.default_integer_8 = true)),
     minor("-i4", "", Set(|it| it.sema.kinds.default_integer_8 = false)),
     minor("-Mdclchk", "", Set(|it| it.sema.implicit_none = true)),
@@ -211,6 +214,7 @@ fn memory_model(invocation: &mut Invocation, model: &str) -> Parsed {
         _ => return Err(format!("`{model}` is not a memory model: separate, managed or unified")),
     };
     invocation.passes.manages_heap = sema.manages_heap;
+    invocation.nvfortran.names_memory_model = true;
     Ok(())
 }
 
@@ -285,7 +289,10 @@ impl Targets {
 }
 
 /// Once all options are read.
-pub fn apply(invocation: &mut Invocation) {
+pub fn apply(invocation: &mut Invocation) -> Parsed {
+    if invocation.nvfortran.widens_conversions && invocation.sema.kinds.default_real != Some(8) {
+        return Err("`-Mr8intrinsics` is supported only with `-r8`".into());
+    }
     if invocation.nvfortran.is_fast {
         invocation.passes.level = invocation.passes.level.max(2);
     }
@@ -299,6 +306,7 @@ pub fn apply(invocation: &mut Invocation) {
         invocation.unheeded.push(format!("-gpu=maxregcount:{count}"));
     }
     place_models(invocation);
+    Ok(())
 }
 
 fn place_models(invocation: &mut Invocation) {
@@ -310,19 +318,29 @@ fn place_models(invocation: &mut Invocation) {
     let openacc_on_gpu = is_on_gpu(request.openacc, true);
     let openmp_on_gpu = is_on_gpu(request.openmp, false);
     match is_on_gpu(request.do_concurrent, true) {
-        // Such loops take their data from OpenACC's directives, which come with them.
+        // Such loops find their data in managed memory, or through OpenACC's directives.
         Some(true) => {
             invocation.sema.do_concurrent = Concurrency::Device;
             invocation.source.openacc = true;
             invocation.sema.openacc = true;
+            if !request.names_memory_model {
+                invocation.sema.manages_heap = true;
+                invocation.passes.manages_heap = true;
+            }
         }
         Some(false) => invocation.sema.do_concurrent = Concurrency::Host,
         None => {}
     }
 
+    invocation.sema.has_wide_queue_handles = openacc_on_gpu.is_some();
+    invocation.source.prefers_openacc = openacc_on_gpu.is_some() && openmp_on_gpu == Some(false);
+
     // A program has one kind of device, so any model that asks for a GPU takes the others along.
     let sema = &invocation.sema;
-    let wants_gpu = openacc_on_gpu.unwrap_or(sema.openacc)
+    let has_cuda = invocation.source.cuda
+        || invocation.sources().any(|(path, _)| ferrotran_source::Options::for_path(path).cuda);
+    let wants_gpu = has_cuda
+        || openacc_on_gpu.unwrap_or(sema.openacc)
         || openmp_on_gpu.unwrap_or(sema.openmp)
         || sema.do_concurrent == Concurrency::Device;
     // `-mp` alone on a link says only that there are threads.

@@ -3,6 +3,7 @@
 mod bundle;
 mod case;
 mod checker;
+mod headers;
 mod ir;
 mod programs;
 mod projects;
@@ -67,6 +68,14 @@ fn main() {
             Trial::test(name, move || projects::check(&script)).with_ignored_flag(is_excused),
         );
     }
+    let lacks_headers = Tool::NvidiaHeaders.is_excused();
+    for module in &headers::MODULES {
+        let trial =
+            Trial::test(format!("headers::{}", module.name), || headers::module_agrees(module));
+        trials.push(trial.with_ignored_flag(lacks_headers));
+    }
+    let trial = Trial::test("headers::blas-table", headers::blas_table_agrees);
+    trials.push(trial.with_ignored_flag(lacks_headers));
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 

@@ -104,6 +104,16 @@ static TOOL: LazyLock<Option<Tool>> = LazyLock::new(|| {
     }
 });
 
+/// A function of the core module, if a tool is attached and has it.
+///
+/// # Safety
+/// `F` must be the type of that function.
+pub unsafe fn of_tool<F>(number: usize) -> Option<F> {
+    LazyLock::force(&TOOL);
+    // SAFETY: the caller's promise.
+    unsafe { core_function(number) }
+}
+
 thread_local! {
     /// The ranges of the regions that the thread is in, innermost last.
     static REGIONS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };

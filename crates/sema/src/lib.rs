@@ -93,6 +93,8 @@ pub struct Options {
     pub format_fault: Option<FormatFault>,
     pub openmp: bool,
     pub openacc: bool,
+    /// `acc_handle_kind` is 8, as it is for nvfortran, whose users keep CUDA streams in that kind.
+    pub has_wide_queue_handles: bool,
     pub cuda: bool,
     /// `-fopenacc-dim=`: the gangs, workers and lanes of a construct that asks for none.
     pub openacc_sizes: [Option<std::num::NonZeroU32>; 3],

@@ -7,11 +7,16 @@ use crate::{Diagnostic, Options, Span, StatementKind};
 pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
     // The statement that the last line left open, and its `&`.
     let mut open: Option<(StatementKind, Span)> = None;
+    // The last line was only a sentinel and its `&`, as in `!$acc&`, so it need not be continued.
+    let mut may_have_ended = false;
     for line in lines {
         let Some((kind, mut start)) = classify(line, options, open.map(|(kind, _)| kind), out)
         else {
             continue;
         };
+        if std::mem::take(&mut may_have_ended) && line.bytes[start] != b'&' {
+            open = None;
+        }
         match open {
             Some((open_kind, _)) if open_kind == kind => {
                 if line.bytes[start] == b'&' {
@@ -21,6 +26,8 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
                 }
                 let is_lone_mark = line.bytes.get(line.skip_blanks(start)).is_none();
                 if is_lone_mark {
+                    may_have_ended =
+                        kind != StatementKind::Code && !is_blank(line.bytes[start - 2]);
                     continue;
                 }
             }
@@ -43,7 +50,7 @@ pub(crate) fn read(lines: &[Text], options: &Options, out: &mut Assembler) {
             );
         }
     }
-    if let Some((_, ampersand)) = open {
+    if let Some((_, ampersand)) = open.filter(|_| !may_have_ended) {
         out.error(ampersand, "the file ends after this `&`");
     }
 }

@@ -36,6 +36,8 @@ pub struct Options {
     /// Without `openmp`, keep only the SIMD parts of OpenMP directives.
     pub openmp_simd: bool,
     pub openacc: bool,
+    /// A loop's OpenMP directive gives way to an OpenACC one that follows it.
+    pub prefers_openacc: bool,
     /// CUDA Fortran, with its `!$cuf`, `!@cuf` and `!dir$ ignore_tkr` lines.
     pub cuda: bool,
     /// Read C escapes such as `\n` in character constants.
@@ -63,6 +65,7 @@ impl Default for Options {
             openmp: false,
             openmp_simd: false,
             openacc: false,
+            prefers_openacc: false,
             cuda: false,
             backslash: false,
             d_lines_as_code: false,

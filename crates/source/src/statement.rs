@@ -88,7 +88,8 @@ impl Reader<'_> {
     fn read(&mut self, file: FileId, depth: usize) -> Result<(), Diagnostic> {
         // Built-in files are free form, whatever includes them.
         let is_built_in = self.map.path(file).starts_with(include::BUILT_IN);
-        let own_options = is_built_in.then(Options::default);
+        let own_options =
+            is_built_in.then(|| Options { cuda: self.options.cuda, ..Options::default() });
         let options = own_options.as_ref().unwrap_or(self.options);
         let lines = if options.preprocess && depth == 0 {
             preprocess::expanded_lines(self.map, file, options, &mut self.diagnostics)?

@@ -33,6 +33,44 @@ runs_on_host FFT -mp -acc
 runs_on_host FTF -stdpar
 runs_on_host TTT -stdpar=multicore
 
+# With managed memory, a missing `update` does not show.
+cat >memory.f90 <<'END'
+integer, allocatable :: a(:)
+allocate (a(4), source=0)
+!$acc enter data copyin(a)
+do concurrent (i = 1:4)
+  a(i) = i
+end do
+print '(i0)', sum(a)
+end
+END
+test "$(FERROTRAN_DEVICE=sim "$FC" run -stdpar=gpu memory.f90)" = 10
+test "$(FERROTRAN_DEVICE=sim "$FC" run -stdpar=gpu -gpu=mem:separate memory.f90)" = 0
+
+# Habits of code that is written for it: streams in OpenACC's kind, both models on one loop, and a
+# last line of a directive that is left empty for the preprocessor's sake.
+cat >habits.f90 <<'END'
+use openacc
+integer(acc_handle_kind) :: queue = 2
+integer :: total = 0
+!$acc data copy(total) &
+!$acc&
+!$omp target teams distribute parallel do reduction(+: total)
+!$acc parallel loop reduction(+: total) async(queue)
+do i = 1, 4
+  total = total + i
+end do
+call acc_wait(queue)
+!$omp end target teams distribute parallel do
+!$acc end data
+call acc_wait(2)
+print '(i0, 1x, i0)', total, kind(queue)
+end
+END
+test "$(FERROTRAN_DEVICE=sim "$FC" run -mp -acc habits.f90 2>messages)" = '10 8'
+grep -q 'is ignored' messages
+test "$(FERROTRAN_DEVICE=sim "$FC" run -fopenacc habits.f90)" = '10 4'
+
 cat >kinds.f <<'END'
 #define WORD 'a\tb'
 print '(4(i0, :, 1x))', kind(1), kind(1.0), kind(1d0), len(WORD)
@@ -62,6 +100,6 @@ grep -q kernel messages
 test ! -s messages
 "$FC" -c -Mdaz -gpu=autocompare where.F90 2>messages
 test "$(grep -c 'has no effect' messages)" = 2
-for option in -acc=fpga -cudalib=cusparse -gpu=zeroinit -Mupcase -Mnothing -Ktrap=all -tp=z80; do
+for option in -acc=fpga -cudalib=cusparse -gpu=zeroinit -Mupcase -Mr8intrinsics -Mnothing -Ktrap=all -tp=z80; do
     if "$FC" "$option" -c where.F90; then exit 1; fi
 done

@@ -3,6 +3,7 @@
 mod copies;
 mod directives;
 mod launch;
+mod libraries;
 mod mpi;
 mod openacc;
 mod openmp;

@@ -32,7 +32,10 @@ impl Unchecked {
     pub fn excuses(self, dummy: Type, actual: Type) -> bool {
         let is_plain = |ty: Type| !ty.is_polymorphic() && !matches!(ty, Type::Procedure(_));
         let differs_in_kind = dummy.category().is_some() && dummy.category() == actual.category();
-        is_plain(dummy) && is_plain(actual) && (self.ty || self.kind && differs_in_kind)
+        let has_other_kind = dummy.kind() != actual.kind() && dummy.kind().min(actual.kind()) > 0;
+        let is_excused =
+            if self.kind { self.ty || differs_in_kind } else { self.ty && !has_other_kind };
+        is_plain(dummy) && is_plain(actual) && is_excused
     }
 }
 

@@ -355,6 +355,11 @@ impl<'a> Analyser<'a> {
         }
         let unchecked = self.variable_facts[dummy].unchecked;
         if unchecked.excuses(object.ty, value.ty) {
+            if passing.value
+                && matches!((object.ty, value.ty), (Type::Integer(_), Type::Integer(_)))
+            {
+                value = self.convert(value, object.ty)?;
+            }
         } else if !self.takes_type(object.ty, value.ty) {
             return match (object.ty, value.ty) {
                 (Type::Procedure(_), Type::Procedure(_)) => {

@@ -90,6 +90,7 @@ impl<'a> Analyser<'a> {
             None if is_intrinsic => Meaning::Intrinsic(name.text.clone()),
             None => {
                 self.excuse_unknown_name()?;
+                self.refuse_lacking_routine(name)?;
                 if self.enclosing().any(|scope| self[scope].needs_externals_declared) {
                     let message = format!(
                         "`{}` is not declared, and IMPLICIT NONE (EXTERNAL) is in force",

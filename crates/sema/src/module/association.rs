@@ -90,6 +90,7 @@ impl<'a> Analyser<'a> {
         }
         // An intrinsic module goes before the disk, where another compiler's copy of it may lie.
         if intrinsic != Some(false)
+            && !(may_be_users && self.has_own_vendor_module(&name.text))
             && let Some(module) = self.intrinsic_module(&name.text)
         {
             return Ok(module);
@@ -114,6 +115,9 @@ impl<'a> Analyser<'a> {
         let Some(path) = self.module_path(file_name) else {
             let error =
                 Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
+            if let Some(help) = super::vendor::help_for_missing(&name.text) {
+                return Err(self.report(error.with_help(help)));
+            }
             let known =
                 self.modules.all.iter().map(|module| &*module.name).chain(intrinsic::names());
             let error = error.suggesting(&name.text, known);

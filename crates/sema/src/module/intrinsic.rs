@@ -5,6 +5,7 @@
 //! rows of `intrinsics::table::OF_MODULES`.
 
 use crate::prelude::*;
+use ferrotran_blas::fortran;
 use std::cell::OnceCell;
 
 macro_rules! sources {
@@ -27,18 +28,40 @@ const SOURCES: &[(&str, &str)] = sources![
     "ferrotran_cuda_constants",
     "ferrotran_cuda_memory",
     "cooperative_groups",
+    "cufft",
+    "curand",
+    "nvtx",
+    "ferrotran_cublas_helpers",
     "ferrotran_rounding",
     "ferrotran_images",
     "ferrotran_intrinsics"
 ];
 
+/// Makes the source of a module.
+type Generator = fn() -> String;
+
+const GENERATED: [(&str, Generator); 3] = [
+    ("cublas", fortran::cublas),
+    ("cublas_v2", fortran::cublas_v2),
+    (fortran::ROUTINES_MODULE, fortran::routines_module),
+];
+
 pub(super) fn names<'n>() -> impl Iterator<Item = &'n str> {
-    SOURCES.iter().map(|(name, _)| *name)
+    SOURCES.iter().map(|(name, _)| *name).chain(GENERATED.map(|(name, _)| name))
+}
+
+/// `index` counts as [`names`] does.
+fn source(index: usize) -> String {
+    match SOURCES.get(index) {
+        Some(&(_, text)) => text.into(),
+        None => GENERATED[index - SOURCES.len()].1(),
+    }
 }
 
 /// The files that INCLUDE finds without a flag.
 pub const BUILTIN_INCLUDES: &[(&str, &[u8])] = &[
     ("openacc_lib.h", include_bytes!("../../../../modules/openacc_lib.h")),
+    ("openacc_lib.inc", include_bytes!("../../../../modules/openacc_lib.inc")),
     ("omp_lib.h", include_bytes!("../../../../modules/omp_lib.h")),
     ("omp_lib_kinds.inc", include_bytes!("../../../../modules/omp_lib_kinds.inc")),
     ("omp_lib_routines.inc", include_bytes!("../../../../modules/omp_lib_routines.inc")),
@@ -51,7 +74,7 @@ const KINDS: usize = 6;
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
-pub(crate) struct IntrinsicTrees([OnceCell<ast::File>; SOURCES.len()]);
+pub(crate) struct IntrinsicTrees([OnceCell<ast::File>; SOURCES.len() + GENERATED.len()]);
 
 impl Analyser<'_> {
     pub(super) fn intrinsic_module(&mut self, name: &str) -> Option<usize> {
@@ -60,10 +83,13 @@ impl Analyser<'_> {
         }
         let mut parts = name.split('.');
         let stem = parts.next()?;
-        let kinds: Vec<i128> = parts.filter_map(|kind| kind.parse().ok()).collect();
-        let index = SOURCES.iter().position(|source| source.0 == stem)?;
+        let kinds: Vec<i128> = match stem {
+            "openacc" => vec![if self.options.has_wide_queue_handles { 8 } else { 4 }],
+            _ => parts.filter_map(|kind| kind.parse().ok()).collect(),
+        };
+        let index = names().position(|known| known == stem)?;
         let tree = self.modules.trees.0[index].get_or_init(|| {
-            let file = self.sources.add(format!("{stem}.f90"), SOURCES[index].1.as_bytes());
+            let file = self.sources.add(format!("{stem}.f90"), source(index).as_bytes());
             let builtin_includes = BUILTIN_INCLUDES.to_vec();
             let options =
                 ferrotran_source::Options { builtin_includes, cuda: true, ..Default::default() };

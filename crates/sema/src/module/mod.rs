@@ -9,6 +9,7 @@ mod intrinsic;
 pub(crate) mod renumber;
 mod staleness;
 mod submodule;
+mod vendor;
 
 pub use intrinsic::BUILTIN_INCLUDES;
 pub(crate) use intrinsic::IntrinsicTrees;

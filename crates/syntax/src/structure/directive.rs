@@ -1,6 +1,6 @@
 //! Gives each directive the statements that it governs.
 
-use ferrotran_source::Span;
+use ferrotran_source::{Diagnostic, Span};
 
 use super::{Line, Open, Parser};
 use crate::ast::{
@@ -37,6 +37,12 @@ impl Parser<'_> {
                     self.error(span, "`section` must be directly inside `sections`");
                 }
                 return StmtKind::Directive(Box::new(directive));
+            }
+            Association::Loop if name.model == Model::OpenMp && self.at_preferred_directive() => {
+                let message = format!("`{name}` is ignored, as OpenACC's directive takes its loop");
+                self.report(Diagnostic::warning(span, message));
+                self.yielded.push(name);
+                return StmtKind::Continue;
             }
             Association::Loop => {
                 directive.body = self.within(open, span, |p| p.governed_loop(&name, span))
@@ -86,6 +92,12 @@ impl Parser<'_> {
             self.missing_end(span, &format!("`{}`", name.end_text()));
         }
         StmtKind::Directive(Box::new(directive))
+    }
+
+    fn at_preferred_directive(&mut self) -> bool {
+        self.options.prefers_openacc
+            && matches!(self.peek().map(|line| &line.head),
+                Some(Head::Directive(start)) if start.directive.model == Model::OpenAcc)
     }
 
     fn at_block_construct(&mut self) -> bool {

@@ -31,6 +31,7 @@ pub(crate) fn parse_file(
         open: Vec::new(),
         last_label: None,
         abandoned: false,
+        yielded: Vec::new(),
     };
     let units = parser.program_units();
     parser.warn_of_stray_attributes();
@@ -67,6 +68,8 @@ struct Parser<'a> {
     last_label: Option<u32>,
     /// A limit was passed, and the rest of the file is not read.
     abandoned: bool,
+    /// The directives that have given way to others, and whose END directives may yet come.
+    yielded: Vec<crate::directive::DirectiveName>,
 }
 
 fn label_of(statement: &Statement) -> Option<Label> {
@@ -222,7 +225,9 @@ impl<'a> Parser<'a> {
         let message = match head {
             Head::Skipped => return,
             // The start of the construct was switched off.
-            Head::EndDirective(end) if end.may_lack_start => return,
+            Head::EndDirective(end) if end.may_lack_start || self.yielded.contains(&end.name) => {
+                return;
+            }
             Head::EndDirective(end) => format!("there is no open `{}` to end", end.name),
             Head::End(construct, _) => format!("there is no open {} to end", construct.keyword()),
             Head::Part(part, _) => {
