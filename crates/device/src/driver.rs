@@ -102,6 +102,7 @@ pub struct Simulator {
     failed_kernel: unsafe extern "C" fn(&mut Handle) -> Status,
     label: unsafe extern "C" fn(DeviceAddress, *const c_char),
     pub unify_memory: unsafe extern "C" fn(),
+    name_next_launch: unsafe extern "C" fn(Handle) -> Status,
     pub start_checking: unsafe extern "C" fn(),
     retire: unsafe extern "C" fn(DeviceAddress) -> Status,
     pub watch: unsafe extern "C" fn(DeviceAddress, HostAddress, usize),
@@ -124,6 +125,7 @@ impl Simulator {
                 failed_kernel: *library.get(b"ferrotran_sim_failed_kernel").ok()?,
                 label: *library.get(b"ferrotran_sim_label").ok()?,
                 unify_memory: *library.get(b"ferrotran_sim_unify_memory").ok()?,
+                name_next_launch: *library.get(b"ferrotran_sim_name_next_launch").ok()?,
                 start_checking: *library.get(b"ferrotran_sim_start_checking").ok()?,
                 retire: *library.get(b"ferrotran_sim_retire").ok()?,
                 watch: *library.get(b"ferrotran_sim_watch").ok()?,
@@ -344,6 +346,12 @@ impl Driver {
         // SAFETY: the call has no preconditions.
         unsafe { (self.simulator?.failed_kernel)(&mut entry) };
         (entry.0 != 0).then_some(entry)
+    }
+
+    /// Should the next launch fail, the simulator gives this in the place of its entry.
+    pub fn name_next_launch(&self, name: Handle) {
+        // SAFETY: the call has no preconditions.
+        self.simulator.inspect(|simulator| _ = unsafe { (simulator.name_next_launch)(name) });
     }
 
     pub fn is_simulator(&self) -> bool {

@@ -5,11 +5,14 @@ use super::gpu;
 use super::memory::{Location, locate};
 use super::streams::{default_queue, has_associations};
 use crate::driver::Handle;
+use crate::place::place;
 use crate::queue::Queue;
 use crate::selection::Platform;
 use crate::span::{Span, common};
-use crate::{Result, cpu, host};
+use crate::{Result, cpu, host, lock};
 use ferrotran_abi::descriptor::Header;
+use std::collections::BTreeSet;
+use std::sync::Mutex;
 
 /// So much of a repeated value is made on the host. The device doubles that until it has enough.
 const PATTERN_BYTES: usize = 64 << 10;
@@ -95,16 +98,27 @@ impl Side {
     }
 }
 
+/// NVIDIA's compiler lets two arrays differ in their last extent, and its own examples do so.
+fn common_extents(mut to: Vec<usize>, from: &[usize]) -> Result<Vec<usize>> {
+    static WARNED_AT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let Some((&last, leading)) = from.split_last().filter(|_| to != from) else { return Ok(to) };
+    let mismatch = format!("An array of shape {from:?} is assigned to one of shape {to:?}");
+    if to.len() != from.len() || !to.starts_with(leading) {
+        return Err(mismatch);
+    } else if lock(&WARNED_AT).insert(place()) {
+        let place = place();
+        eprintln!("Fortran runtime warning: {mismatch} at {place}; only what both have is copied");
+    }
+    to[leading.len()] = to[leading.len()].min(last);
+    Ok(to)
+}
+
 pub fn assign(to: &Header, from: &Header) -> Result {
     // SAFETY: compiled code passes whole descriptors.
     let (to_dims, from_dims) = unsafe { (Header::dims(to), Header::dims(from)) };
     let extents: Vec<usize> = to_dims.iter().map(|dim| dim.extent.max(0) as usize).collect();
     let from_extents: Vec<usize> = from_dims.iter().map(|dim| dim.extent.max(0) as usize).collect();
-    if !from_dims.is_empty() && from_extents != extents {
-        return Err(format!(
-            "An array of shape {from_extents:?} is assigned to one of shape {extents:?}"
-        ));
-    }
+    let extents = common_extents(extents, &from_extents)?;
     let shape = Shape { element_bytes: to.elem_len, extents };
     if shape.bytes() == 0 {
         return Ok(());

@@ -65,7 +65,10 @@ impl StridedCopy {
     /// Gives a queue the copy. As in CUDA, memory of the host's that is neither pinned nor managed
     /// has been read or written when this returns.
     pub fn issue(&self, queue: Queue<'_>) -> Result {
-        self.call_driver(queue.gpu.driver, queue.stream()?)?;
+        if let Err(cause) = self.call_driver(queue.gpu.driver, queue.stream()?) {
+            // The driver may have waited, and so learnt of a kernel's fault.
+            return queue.complete().and(Err(format!("The copy failed: {cause}")));
+        }
         if check::is_wanted() { self.tell_checker(queue.gpu) } else { Ok(()) }
     }
 

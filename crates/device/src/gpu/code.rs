@@ -38,7 +38,7 @@ fn machine_code_after(ptx: &CStr) -> Vec<(u64, *const c_char)> {
 pub(super) struct Code {
     modules: BTreeMap<HostAddress, Handle>,
     functions: BTreeMap<(HostAddress, HostAddress), Handle>,
-    /// By entry: the address of its directive's place.
+    /// By entry, or by the handle of a launch: the address of its directive's place.
     places: BTreeMap<usize, HostAddress>,
     /// By entry and size of block: how many blocks a multiprocessor holds.
     occupancies: BTreeMap<(usize, u64), u64>,
@@ -52,9 +52,14 @@ impl Gpu {
         place.inspect(|&place| PLACE.set(place as *const c_char)).is_some()
     }
 
-    /// A grid kernel is launched from many places, of which a failure names the last.
-    pub(super) fn note_launch_place(&self, entry: Handle) {
-        lock(&self.code).places.insert(entry.0, PLACE.get().expose_provenance());
+    /// A grid kernel is launched from many places, so a failure must name the launch. Gives the
+    /// handle that stands for this place.
+    pub(super) fn handle_of_place(&self) -> Handle {
+        let place = PLACE.get().expose_provenance();
+        if self.driver.is_simulator() {
+            lock(&self.code).places.insert(place, place);
+        }
+        Handle(place)
     }
 
     /// Loads all of the program's code, so that no launch has to.

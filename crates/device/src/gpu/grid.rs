@@ -30,7 +30,7 @@ impl Gpu {
         // SAFETY: the geometry is static.
         let geometry = unsafe { &*kernel.geometry };
         let entry = self.grid_entry(kernel)?;
-        self.note_launch_place(entry);
+        let place = self.handle_of_place();
         let [blocks, threads] = [shape.blocks, shape.threads].map(volume);
         let mut borrowed = Vec::new();
         // The lock is held until the kernel is on its queue, so that the next user can follow it.
@@ -54,6 +54,7 @@ impl Gpu {
             let arguments = Arguments::new(arguments, header);
             queue
                 .launch(|stream| {
+                    self.driver.name_next_launch(place);
                     match arguments.launch(self.driver, entry, shape, shared_bytes, stream) {
                         status @ (driver::INVALID_VALUE | driver::OUT_OF_RESOURCES)
                             if self.driver.failed_kernel().is_none() =>

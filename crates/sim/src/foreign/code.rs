@@ -197,6 +197,7 @@ unsafe extern "C" fn cuLaunchKernel(
     let blocks = [blocks_x, blocks_y, blocks_z];
     let grid = Grid { blocks, threads: [threads_x, threads_y, threads_z], dynamic_shared_bytes };
     on_device(|device| {
+        let name = device.next_launch_name.take().unwrap_or(function);
         let extra = extra.filter(|extra| (extra.pointer_key, extra.size_key) == (1, 2));
         let extra = extra.ok_or_else(|| invalid("way to pass arguments"))?;
         // SAFETY: the caller has that many bytes of arguments.
@@ -209,7 +210,7 @@ unsafe extern "C" fn cuLaunchKernel(
             )));
         }
         let action = Box::new(move |device: &mut Device| run(device, index, grid, &arguments));
-        device.issue_after(device.stream(stream)?, None, function, action).map(drop)
+        device.issue_after(device.stream(stream)?, None, name, action).map(drop)
     })
 }
 
@@ -227,6 +228,15 @@ fn run(device: &mut Device, function: usize, grid: Grid, arguments: &[u8]) -> Re
 extern "C" fn ferrotran_sim_failed_kernel(function: &mut Handle) -> c_int {
     on_device(|device| {
         *function = device.failure.as_ref().map_or(Handle::NULL, |&(_, function)| function);
+        Ok(())
+    })
+}
+
+/// Not CUDA's: if the next launch fails, the call above gives this in the place of its kernel.
+#[unsafe(no_mangle)]
+extern "C" fn ferrotran_sim_name_next_launch(name: Handle) -> c_int {
+    on_device(|device| {
+        device.next_launch_name = Some(name);
         Ok(())
     })
 }

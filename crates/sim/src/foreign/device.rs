@@ -48,6 +48,8 @@ pub struct Device {
     pub memory: Memory,
     pub modules: Vec<Module>,
     pub functions: Vec<Function>,
+    /// What is to stand for the next launch if it fails.
+    pub next_launch_name: Option<Handle>,
     pub events: Vec<Event>,
     pub stream_count: usize,
     pub destroyed_streams: BTreeSet<usize>,
