@@ -14,3 +14,10 @@ subroutine lacks_routines(plan, x)
   call cufft_helper
   call cublasSscal(4, 2.0, x, 1)
 end subroutine
+
+subroutine lacks_graphs(graph)
+  use cudafor
+  integer(8) :: graph
+  integer :: status
+  status = cudaGraphDestroy(graph)
+end subroutine

@@ -3,6 +3,7 @@
 mod bundle;
 mod case;
 mod checker;
+mod cuda_headers;
 mod headers;
 mod ir;
 mod programs;
@@ -76,6 +77,14 @@ fn main() {
     }
     let trial = Trial::test("headers::blas-table", headers::blas_table_agrees);
     trials.push(trial.with_ignored_flag(lacks_headers));
+    for (name, check) in [
+        ("cudafor-constants", cuda_headers::constants_agree as fn() -> Outcome),
+        ("cudafor-routines", cuda_headers::routines_agree),
+        ("driver", cuda_headers::driver_calls_agree),
+    ] {
+        trials
+            .push(Trial::test(format!("headers::{name}"), check).with_ignored_flag(lacks_headers));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 

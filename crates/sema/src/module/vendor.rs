@@ -4,14 +4,15 @@ use super::Stored;
 use crate::prelude::*;
 
 /// Each of our libraries' modules, with the start of the names of NVIDIA's routines in it.
-const LIBRARIES: [(&str, &str); 5] = [
+const LIBRARIES: [(&str, &str); 6] = [
+    ("cudafor", "cuda"),
     ("cublas", "cublas"),
     ("cublas_v2", "cublas"),
     ("cufft", "cufft"),
     ("curand", "curand"),
     ("nvtx", "nvtx"),
 ];
-const OF_LANGUAGE: [&str; 3] = ["cudafor", "cudadevice", "cooperative_groups"];
+const OF_LANGUAGE: [&str; 2] = ["cudadevice", "cooperative_groups"];
 const LACKING: &str = "cublas_device cublasmp cublasxt cufftxt curand_device cusolverdn cusolvermp \
     cusparse cusparseex cutensor cutensor_v2 cutensorex nccl nvlamath nvshmem openacc_cublas \
     openacc_curand wmma";
