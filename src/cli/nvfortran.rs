@@ -18,6 +18,7 @@ pub struct Request {
     /// `-target=`, for the models that name none.
     default_targets: Targets,
     names_memory_model: bool,
+    names_nvtx: bool,
     is_fast: bool,
     widens_conversions: bool,
     keeps_to_ieee: bool,
@@ -230,7 +231,8 @@ fn capability(word: &str) -> Parsed<u64> {
 }
 
 /// A program gets the libraries whose modules it uses, so there is only the name to check.
-fn libraries(_: &mut Invocation, list: &str) -> Parsed {
+fn libraries(invocation: &mut Invocation, list: &str) -> Parsed {
+    invocation.nvfortran.names_nvtx |= list.contains("nvtx");
     const KNOWN: [&str; 5] = ["cublas", "cufft", "curand", "nvtx", "nvtx3"];
     match list.split(',').find(|name| !KNOWN.contains(name)) {
         Some(name) => Err(format!("`{name}` is not supported; cublas, cufft, curand and nvtx are")),
@@ -304,6 +306,10 @@ pub fn apply(invocation: &mut Invocation) -> Parsed {
         && invocation.gpu_capabilities.is_empty()
     {
         invocation.unheeded.push(format!("-gpu=maxregcount:{count}"));
+    }
+    // NVIDIA's library has hooks that make a range of each call.
+    if invocation.nvfortran.names_nvtx && invocation.instrumentation.calls_hooks {
+        invocation.unheeded.push("-Minstrument with -cudalib=nvtx".into());
     }
     place_models(invocation);
     Ok(())

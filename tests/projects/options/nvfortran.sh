@@ -98,8 +98,8 @@ grep -q kernel messages
     -Mallocatable=03 -Minform=inform -Mnouniform -Mfprelaxed -Minline=reshape -tp=px -tp zen3 \
     -cudalib=cufft,nvtx where.F90 2>messages
 test ! -s messages
-"$FC" -c -Mdaz -gpu=autocompare where.F90 2>messages
-test "$(grep -c 'has no effect' messages)" = 2
+"$FC" -c -Mdaz -gpu=autocompare -Minstrument -cudalib=nvtx where.F90 2>messages
+test "$(grep -c 'has no effect' messages)" = 3
 for option in -acc=fpga -cudalib=cusparse -gpu=zeroinit -Mupcase -Mr8intrinsics -Mnothing -Ktrap=all -tp=z80; do
     if "$FC" "$option" -c where.F90; then exit 1; fi
 done

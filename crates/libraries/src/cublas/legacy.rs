@@ -24,8 +24,8 @@ fn own_handle(device: Device) -> Result<usize> {
     }
     let mut handle = 0;
     match device {
-        // SAFETY: the type is that of `cublas_api.h`.
         Device::Gpu => {
+            // SAFETY: the type is that of `cublas_api.h`.
             checked(unsafe { CUBLAS.function::<Create>("cublasCreate_v2")?(&mut handle) })?
         }
         Device::Other(_) => handle = HANDLES.add(Handle::default()),

@@ -41,7 +41,7 @@ impl<'a> Analyser<'a> {
         };
         let mut seen = FxHashSet::default();
         let specified = self.each(&syntax.specifiers, |this, specifier| {
-            let keyword = specifier.keyword.text.as_str();
+            let keyword = this.keyword_of(specifier, statement);
             if !seen.insert(if keyword == "nml" { "fmt" } else { keyword }) {
                 bail!(this, specifier.keyword.span, "{}= is given twice", keyword.to_uppercase());
             }
@@ -64,8 +64,16 @@ impl<'a> Analyser<'a> {
         Ok(StmtKind::Io(Box::new(io)))
     }
 
+    /// As in DEC's and NVIDIA's compilers, NAME= of OPEN stands for FILE=.
+    fn keyword_of(&self, specifier: &'a ast::IoSpecifier, statement: Statement) -> &'a str {
+        match specifier.keyword.text.as_str() {
+            "name" if statement == Statement::Open && self.allows_extensions() => "file",
+            keyword => keyword,
+        }
+    }
+
     fn specifier(&mut self, syntax: &'a ast::IoSpecifier, io: &mut Io) -> Res<()> {
-        let keyword = syntax.keyword.text.as_str();
+        let keyword = self.keyword_of(syntax, io.statement);
         let span = syntax.keyword.span;
         let transfers = matches!(io.statement, Statement::Read | Statement::Write);
         let reads = matches!(io.statement, Statement::Read | Statement::Wait);

@@ -30,6 +30,10 @@ impl Argument<'_> {
         contents(&(start..start + self.0.elem_len)).to_vec()
     }
 
+    pub fn is_complex(self) -> bool {
+        matches!(intrinsic_type(self.0.type_code), Some((Category::Complex, _)))
+    }
+
     /// `name` is that of the dummy argument.
     pub fn integer(self, name: &str) -> Result<i64> {
         let is_integer = matches!(intrinsic_type(self.0.type_code), Some((Category::Integer, _)));

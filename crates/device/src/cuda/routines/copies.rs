@@ -34,6 +34,8 @@ fn stream_of_copy(kdir: Option<Argument<'_>>, stream: Option<Argument<'_>>) -> O
 /// What the counts of a copy are counts of.
 fn unit(dst: Argument<'_>, src: Argument<'_>) -> Outcome<usize> {
     match (dst.data().element_bytes, src.data().element_bytes) {
+        // The result of a real transform in place is fetched so.
+        (Some(to), Some(from)) if dst.is_complex() && to == 2 * from => Ok(to),
         (Some(to), Some(from)) if to != from => {
             Err(format!("The elements of 'dst' have {to} bytes, and those of 'src' {from}").into())
         }
