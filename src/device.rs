@@ -33,15 +33,15 @@ impl Compiler<'_> {
         report: Report,
         remarks: &mut Remarks,
     ) -> Result<String> {
-        let (mut code, mut others) = (code.unwrap_or_default(), Vec::new());
+        let own = Carried { suffix: String::new(), device: code.unwrap_or_default() };
+        let mut others = Vec::new();
         for input in &self.invocation.inputs {
             if let Input::Binary(path) = input {
                 crate::outdated::refuse([path])?;
                 others.extend(read_carried(path)?);
             }
         }
-        import_all(&mut code, &others);
-        let mut complete = self.complete(code, report)?;
+        let mut complete = self.complete(with_callees(&own, &others), report)?;
         remarks.merge(std::mem::take(&mut complete.remarks));
         match self.invocation.goal {
             Goal::DeviceLlvm => Ok(llvm::translate(&complete.device, &self.device_options())),
@@ -57,7 +57,8 @@ impl Compiler<'_> {
         report: Report,
         remarks: &mut Remarks,
     ) -> Result<Option<String>> {
-        let must_wait = device::has_kernels(&code) && !device::undefined(&code).is_empty();
+        let is_open = !device::undefined(&code).is_empty() || device::has_open_calls(&code);
+        let must_wait = device::has_kernels(&code) && is_open;
         if must_wait {
             remarks.merge(Remarks { notes: self.provisional_notes(&code), ..Remarks::default() });
         } else if device::has_kernels(&code) {
@@ -69,9 +70,9 @@ impl Compiler<'_> {
     /// An object with the PTX that a linked program still lacks, if it lacks any.
     pub fn late_device_code(&self, program: &Path) -> Result<Option<PathBuf>> {
         let (all, mut host) = (read_carried(program)?, Module::default());
-        for Carried { suffix, device } in all.iter().filter(|it| device::has_kernels(&it.device)) {
-            let mut code = device.clone();
-            import_all(&mut code, &all);
+        for own in all.iter().filter(|file| device::has_kernels(&file.device)) {
+            let Carried { suffix, device } = own;
+            let code = with_callees(own, &all);
             let places = Module { files: code.files.clone(), ..Module::default() };
             let report = |error: Error| match error {
                 Error::Internal(Remark { location, message }) => {
@@ -182,8 +183,15 @@ impl Compiler<'_> {
     }
 }
 
-fn import_all(code: &mut Module, files: &[Carried]) {
-    while files.iter().any(|file| device::import(code, &file.device)) {}
+/// One file's device code, with all that it may call in the others.
+fn with_callees(own: &Carried, files: &[Carried]) -> Module {
+    let mut code = own.device.clone();
+    loop {
+        device::resolve_calls(&mut code, own, files);
+        if !files.iter().any(|file| device::import(&mut code, &file.device)) {
+            return code;
+        }
+    }
 }
 
 fn read_carried(path: &Path) -> Result<Vec<Carried>> {

@@ -22,11 +22,20 @@ pub struct Needed {
     pub slot: i64,
     /// The variable's host address, or null for the log.
     pub address: *mut c_void,
+    /// Its size, or one of the codes below.
     pub bytes: i64,
-    /// The addresses of its copies, by side; null for the log.
+    /// The addresses of its copies, by side; null for all but a variable.
     pub copies: *const [AtomicU64; SIDES],
     /// NUL-terminated.
     pub name: [c_char; NAME_BYTES],
+}
+
+impl Needed {
+    /// In place of `bytes`: `address` leads to a host address, which goes in the table as it is.
+    pub const HOST_ADDRESS: i64 = -1;
+    /// In place of `bytes`: `address` leads to the start and the end of data that never changes.
+    /// A GPU gets a copy when it first needs one, and keeps it.
+    pub const CONSTANTS: i64 = -2;
 }
 
 /// The head of the log, which entries follow. A device has one log for all its queues.

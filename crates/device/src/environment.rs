@@ -115,9 +115,21 @@ impl Provided {
         let slots = needed.iter().map(|needed| needed.slot as usize + 1).max().unwrap_or(0);
         let mut addresses = vec![0; slots];
         let mut absent_slots = Vec::new();
+        let is_indirect =
+            |needed: &&Needed| matches!(needed.bytes, Needed::HOST_ADDRESS | Needed::CONSTANTS);
+        // The host's threads need none of these.
+        if self.device.backend.gpu().is_some() {
+            for Needed { slot, address, bytes, .. } in needed.iter().filter(is_indirect) {
+                addresses[*slot as usize] = given_indirectly(self.device, address.cast(), *bytes)?;
+            }
+        }
         let mut mapper = Mapper::on_queue(self.device, self.queue);
-        for Needed { slot, address, bytes, name, .. } in needed {
-            let (slot, start, bytes) = (*slot as usize, address.addr(), *bytes as usize);
+        for Needed { slot, address, bytes, name, .. } in
+            needed.iter().filter(|needed| !is_indirect(needed))
+        {
+            let slot = *slot as usize;
+            let start = address.addr();
+            let bytes = *bytes as usize;
             // SAFETY: the name is NUL-terminated and static.
             let name = || unsafe { static_text(name.as_ptr()) }.unwrap_or_default();
             let variable = start..start + bytes;
@@ -170,4 +182,26 @@ impl Provided {
         }
         Mapper::on_queue(self.device, self.queue).end(&self.absent)
     }
+}
+
+/// The entry of a table for [`Needed::HOST_ADDRESS`] or [`Needed::CONSTANTS`].
+fn given_indirectly(
+    device: &Device,
+    words: *const HostAddress,
+    code: i64,
+) -> Result<DeviceAddress> {
+    // SAFETY: both codes come with a static word.
+    let start = unsafe { *words };
+    if code == Needed::HOST_ADDRESS {
+        return Ok(start as DeviceAddress);
+    }
+    // SAFETY: this code comes with a second.
+    let end = unsafe { *words.add(1) };
+    // Every queue may use the copy, and each launch follows this one.
+    let mut mapper = Mapper::on_queue(device, SETUP);
+    if let Some(copy) = mapper.translate(&(start..end)) {
+        return Ok(copy);
+    }
+    let records = Item::new(start, end - start, MapFlags::TO, "the records of types");
+    Ok(mapper.begin(&[records])?[0])
 }

@@ -101,6 +101,8 @@ records! {
         device: bool,
         /// The workers or lanes of a gang enter it together.
         cooperative: bool,
+/// A hash of its characteristics, which a call through its address has too; or 0.
+interface: u64,
         /// It runs before the main program.
         constructor: bool,
         /// Its arithmetic must raise the flags, and obey the rounding mode, of its place in the source.

@@ -25,6 +25,8 @@ records! {
         align: u64,
         read_only: bool,
         thread_local: bool,
+/// The linker joins those that name one section. A variable that names one is always kept.
+section: String,
         /// The first bytes; the rest are zeros.
         initial: Vec<Run>,
     }
@@ -84,6 +86,9 @@ fn each_address(runs: &mut [Run], visit: &mut impl FnMut(&mut Address)) {
         }
     }
 }
+
+/// The section that has the record of every type.
+pub const TYPES_SECTION: &str = "ferrotran_types";
 
 impl Global {
     /// The symbols whose addresses it holds.

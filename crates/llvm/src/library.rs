@@ -1,7 +1,7 @@
 //! Finding libLLVM, and the part of its C interface that we call.
 
 use crate::Error;
-use ferrotran_abi::target::{Host, Processor};
+use ferrotran_abi::target::{Host, Processor, gpu::GPU};
 use libloading::Library;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -20,7 +20,7 @@ type Text = *const c_char;
 /// The functions that set up LLVM's back ends for the host and for GPUs.
 fn initialiser_names(host: &Host) -> Vec<String> {
     let mut names = Vec::new();
-    for backend in [host.llvm_backend, "NVPTX"] {
+    for backend in [host.llvm_backend, GPU.llvm_backend] {
         let parts = ["TargetInfo", "Target", "TargetMC", "AsmPrinter"];
         names.extend(parts.map(|part| format!("LLVMInitialize{backend}{part}")));
     }

@@ -42,6 +42,7 @@ pub const HOST: &[Pass] = &[
 pub const DEVICE_OF_FILE: &[Pass] = &[
     ("answer-queries", device::queries::run),
     ("return-structures", device::structures::run),
+    ("host-addresses", device::dispatch::use_host_addresses),
     ("check-capabilities", device::capability::run),
 ];
 

@@ -81,7 +81,7 @@ impl Finder<'_> {
         let (OpKind::Low(Low::Load(access)) | OpKind::Low(Low::Store(access))) = data.kind else {
             return None;
         };
-        let Access { class, volatile: false, ordering: Ordering::Plain } = access else {
+        let Access { class, volatile: false, ordering: Ordering::Plain, .. } = access else {
             return None;
         };
         let (base, offset) = split(self.function, data.address()?);

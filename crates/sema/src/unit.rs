@@ -116,10 +116,11 @@ impl<'a> Analyser<'a> {
             |this| this.execution_part(&unit.body, entries),
         );
         let declared = std::mem::take(&mut self.offload.declared);
-        let internals: Vec<_> =
+        let mut internals: Vec<_> =
             self.contained().into_iter().map(|id| self.subprogram(id)).collect();
         let variables = self.assign_storage();
-        let statements = self.with_initialisation(&variables, statements);
+        let mut statements = self.with_initialisation(&variables, statements);
+        self.map_for_internal_callees(&variables, &mut statements, &mut internals);
         self.warn_of_missed_presets(&variables, &entries);
         let mentioned = self.mentioned_in(&internals);
         let captured = variables.iter().copied().filter(|id| mentioned.contains(id)).collect();
@@ -162,7 +163,10 @@ impl<'a> Analyser<'a> {
     }
 
     /// The variables that some bodies mention, in statements or through declarations.
-    fn mentioned_in(&self, bodies: &[Body]) -> FxHashSet<VariableId> {
+    pub fn mentioned_in<'b>(
+        &self,
+        bodies: impl IntoIterator<Item = &'b Body>,
+    ) -> FxHashSet<VariableId> {
         let note = |pending: &mut Vec<VariableId>, node: Node| match node {
             Node::Variable(id) => pending.push(id),
             // The caller works out the size of a function's result.

@@ -5,8 +5,6 @@
 pub struct Capabilities {
     /// Code may call any routine of the runtime library.
     pub has_runtime_library: bool,
-    /// Constants may hold addresses and code may call through them, which a dynamic type needs.
-    pub has_dynamic_types: bool,
     /// OpenMP's private copies get their values through the defined assignments of their types.
     pub copies_by_defined_assignment: bool,
     /// Arithmetic raises the IEEE flags.
@@ -27,7 +25,6 @@ pub struct Capabilities {
 impl Capabilities {
     pub const HOST: Capabilities = Capabilities {
         has_runtime_library: true,
-        has_dynamic_types: true,
         copies_by_defined_assignment: true,
         has_float_flags: true,
         has_tasks: true,
@@ -39,7 +36,6 @@ impl Capabilities {
 
     pub const GPU: Capabilities = Capabilities {
         has_runtime_library: false,
-        has_dynamic_types: false,
         copies_by_defined_assignment: false,
         has_float_flags: false,
         has_tasks: false,

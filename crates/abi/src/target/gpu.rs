@@ -13,6 +13,10 @@ pub struct Gpu {
     pub ptx_version: [u32; 2],
     /// LLVM's name for the target.
     pub triple: &'static str,
+    /// LLVM's name for its back end.
+    pub llvm_backend: &'static str,
+    /// What OpenMP's `arch` selector matches.
+    pub openmp_architectures: &'static [&'static str],
 }
 
 pub const GPU: Gpu = Gpu {
@@ -23,6 +27,8 @@ pub const GPU: Gpu = Gpu {
     capability: [7, 0],
     ptx_version: [7, 3],
     triple: "nvptx64-nvidia-cuda",
+    llvm_backend: "NVPTX",
+    openmp_architectures: &["nvptx", "nvptx64"],
 };
 
 impl Gpu {

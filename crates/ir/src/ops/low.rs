@@ -138,8 +138,18 @@ choices! {
         "scalbn" Scalbn,
     }
 
-    #[derive(Copy, Default)]
-    pub enum Ordering {
+    /// What a load reads of a type's record. Records lie in the host's memory, wherever code runs.
+#[derive(Copy, Default)]
+pub enum RecordPart {
+#[default]
+"none" None,
+/// A number, or the address of a binding.
+"portable" Portable,
+/// The address of something that only the host has.
+"host_only" HostOnly,
+}
+
+#[derive(Copy, Default)] pub enum Ordering {
         /// Not atomic.
         #[default]
         "plain" Plain,
@@ -180,9 +190,7 @@ records! {
         /// Within one call of a function, accesses of different classes never touch the same
         /// bytes. Class 0 may touch any. Classes are numbered densely in each function.
         class: u32,
-        volatile: bool,
-        ordering: Ordering,
-    }
+        volatile: bool, ordering: Ordering, record: RecordPart, }
 
     #[derive(Copy)]
     pub struct Transfer {
@@ -210,7 +218,10 @@ records! {
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,
         /// As for a function.
-        mixed_result: bool,
+mixed_result: bool,
+/// Of a call through an address: that of its callee, or [`CallKind::ANY_INTERFACE`]. It is 0 for
+/// the routines that the compiler makes for a type.
+interface: u64,
     }
 }
 
@@ -233,4 +244,9 @@ impl Low {
             _ => Effect::None,
         }
     }
+}
+
+impl CallKind {
+    /// The call has an implicit interface.
+    pub const ANY_INTERFACE: u64 = 1;
 }

@@ -74,7 +74,17 @@ impl Unit<'_> {
         let kind = if global.read_only { "constant" } else { "global" };
         let (name, align) = (Name(symbol), global.align.max(1));
         let debug = self.debug.as_ref().map(|it| it.global_suffix(symbol)).unwrap_or_default();
-        put!(self.text, "{name} = {linkage}{thread}{kind} {contents}, align {align}{debug}");
+        let mut section = String::new();
+        if !global.section.is_empty() {
+            section = format!(", section \"{}\"", global.section);
+            if !global.read_only {
+                self.kept.insert(name.to_string());
+            }
+        }
+        put!(
+            self.text,
+            "{name} = {linkage}{thread}{kind} {contents}{section}, align {align}{debug}"
+        );
     }
 
     /// The type and value of a packed structure.

@@ -24,6 +24,8 @@ use ferrotran_sema::program::{
 pub struct Prepared<'p> {
     procedure: &'p Procedure,
     code: Value,
+    /// What a device calls instead.
+    code_on_device: Option<Value>,
     /// The length of the result of a dummy function that assumes it.
     assumed_length: Option<Value>,
     chain: Option<Value>,
@@ -66,9 +68,12 @@ impl<'p> Lowerer<'_, 'p> {
         };
         let assumed_length = (self.ty(target) != ir::Type::Ptr).then(|| self.element_size(target));
         let is_gfortrans = procedure.from_gfortran.is_some() && call.through.is_none();
+        let code_on_device =
+            call.on_device.map(|id| self.symbol(self.program.procedures[id].link_name.as_str()));
         Prepared {
             procedure,
             code: self.address_of(target),
+            code_on_device,
             assumed_length,
             chain,
             actuals,
@@ -112,15 +117,34 @@ impl<'p> Lowerer<'_, 'p> {
         let kind = CallKind {
             static_chain: call.chain.is_some(),
             pure: call.procedure.pure,
+            interface: if call.is_direct { 0 } else { self.interface_of(call.procedure) },
             mixed_result: matches!(
                 convention::returned(self.program, call.procedure),
                 Returned::Mixed(_)
             ),
             ..CallKind::default()
         };
-        let result = self.call_with(kind, call.code, &arguments, result);
+        let result = match call.code_on_device {
+            None => self.call_with(kind, call.code, &arguments, result),
+            Some(on_device) => {
+                let is_host = self.runs_on_host();
+                let results = self.choose(is_host, |this, is_host| {
+                    let code = if is_host { call.code } else { on_device };
+                    Vec::from_iter(this.call_with(kind, code, &arguments, result))
+                });
+                results.first().copied()
+            }
+        };
         self.release_descriptors(&translated);
         result
+    }
+
+    /// As i1. Device code has the answer when it is compiled.
+    fn runs_on_host(&mut self) -> Value {
+        let query = self.symbol("omp_is_initial_device");
+        let kind = CallKind { pure: true, ..CallKind::default() };
+        let answer = self.value(ir::Low::Call(kind), &[query], ir::Type::I32);
+        self.is_nonzero(answer)
     }
 
     /// The arguments in the order that [`convention::Stacking`] describes.

@@ -103,6 +103,7 @@ impl<'p> Unit<'p> {
             AreaClass::Common | AreaClass::Exported => Linkage::Exported,
         };
         self.module.globals.entry(symbol.clone()).or_insert_with(|| Global {
+            section: String::new(),
             linkage,
             size: area.size,
             align: area.align.max(1),

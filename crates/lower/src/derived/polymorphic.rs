@@ -6,13 +6,18 @@
 //! Each file makes the records that it needs. A type's identity is a hash of its link name, so
 //! records of different files and libraries agree without sharing a symbol.
 
+use crate::call::convention::dummies;
 use crate::context::Lowerer;
 use crate::context::types::register;
 use crate::context::unit::Unit;
 use ferrotran_abi::Category;
 use ferrotran_abi::descriptor;
-use ferrotran_ir::{self as ir, Build, CallKind, Global, Predicate, Symbol, Value};
-use ferrotran_sema::program::{Expr, ExprKind, Indirection, Intrinsic, Storage, Type};
+use ferrotran_ir::{
+    self as ir, Access, Build, CallKind, Global, Low, Predicate, RecordPart, Symbol, Value,
+};
+use ferrotran_sema::program::{
+    Expr, ExprKind, Indirection, Intrinsic, Procedure, Storage, Type, VariableId,
+};
 
 /// The words of a type's record, which the addresses of its bindings follow. An address is null
 /// where the type has nothing to do.
@@ -50,11 +55,42 @@ fn address(symbol: Option<Symbol>) -> ir::Run {
         .map_or(ir::Run::Zeros(WORD), |symbol| ir::Run::Address(ir::Address { symbol, offset: 0 }))
 }
 
+/// FNV-1a, which is the same in every build of the compiler.
+fn stable_hash(text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
 impl Lowerer<'_, '_> {
-    /// The FNV-1a hash of the type's name.
     fn identity_of(&self, ty: Type) -> u64 {
-        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        self.program.type_name(ty).bytes().fold(0xcbf2_9ce4_8422_2325, step)
+        stable_hash(&self.program.type_name(ty))
+    }
+
+    /// What the procedures that one pointer or binding can stand for have in common. An overriding
+    /// binding takes another type of the family, so a polymorphic dummy counts as its base type.
+    pub fn interface_of(&self, procedure: &Procedure) -> u64 {
+        if procedure.dummies.is_none() {
+            return CallKind::ANY_INTERFACE;
+        }
+        let describe = |id: VariableId| {
+            let object = &self.program.variables[id].object;
+            let name = match object.ty {
+                Type::Procedure(_) => "procedure".into(),
+                ty if ty.is_polymorphic() => {
+                    self.program.type_name(self.ancestry(ty.declared())[0])
+                }
+                ty => self.program.type_name(ty),
+            };
+            format!("{name}({}) ", object.shape.rank())
+        };
+        stable_hash(
+            &procedure
+                .result
+                .into_iter()
+                .chain(dummies(procedure))
+                .map(describe)
+                .collect::<String>(),
+        )
     }
 
     /// From the base type to this one.
@@ -66,13 +102,14 @@ impl Lowerer<'_, '_> {
 
     /// The record of a type that is not polymorphic.
     fn record_of(&mut self, ty: Type) -> Value {
-        let suffix = if self.capabilities().has_dynamic_types { "" } else { ".device" };
-        let symbol = Symbol::from(self.program.record_name(ty) + suffix);
+        let symbol = Symbol::from(self.program.record_name(ty));
         if !self.unit.module.globals.contains_key(&symbol) {
             // Stands in while the type's routines are built, as they may need the record.
             self.unit.module.globals.insert(symbol.clone(), Global::default());
             let contents = self.record_contents(ty);
-            self.unit.module.globals.insert(symbol.clone(), Global::constant(contents, WORD));
+            let record =
+                Global { section: ir::TYPES_SECTION.into(), ..Global::constant(contents, WORD) };
+            self.unit.module.globals.insert(symbol.clone(), record);
         }
         self.symbol(symbol)
     }
@@ -90,9 +127,8 @@ impl Lowerer<'_, '_> {
         head.into_iter().chain(middle).chain(lineage).collect()
     }
 
-    /// Device code calls nothing through a record, and its constants cannot hold addresses.
     fn record_addresses(&mut self, ty: Type) -> Vec<Option<Symbol>> {
-        let Some(id) = ty.derived().filter(|_| self.capabilities().has_dynamic_types) else {
+        let Some(id) = ty.derived() else {
             return vec![None; RecordEntry::Bindings as usize - RecordEntry::Initial as usize];
         };
         let derived = &self.program.derived_types[id];
@@ -172,10 +208,15 @@ impl Lowerer<'_, '_> {
     }
 
     fn record_word(&mut self, record: Value, position: u64, ty: ir::Type) -> Value {
-        if !self.capabilities().has_dynamic_types {
-            self.error("needing a dynamic type on a device is not supported yet");
-        }
-        self.load_at(record, WORD * position, ty)
+        let address = self.offset_by(record, WORD * position);
+        let host_only = RecordEntry::Initial as u64..RecordEntry::Bindings as u64;
+        let part =
+            if host_only.contains(&position) { RecordPart::HostOnly } else { RecordPart::Portable };
+        self.load_in_record(address, part, ty)
+    }
+
+    fn load_in_record(&mut self, address: Value, record: RecordPart, ty: ir::Type) -> Value {
+        self.value(Low::Load(Access { record, ..Access::default() }), &[address], ty)
     }
 
     pub fn bound_code(&mut self, record: Value, slot: u32) -> Value {
@@ -205,7 +246,7 @@ impl Lowerer<'_, '_> {
     /// The size of polymorphic data is that of its structure, which leaves out the components that
     /// depend on length parameters. So asking for its size or bytes is an error if it has some.
     pub fn check_measurable(&mut self, data: Value, ty: Type) {
-        if !ty.is_polymorphic() || !self.capabilities().has_dynamic_types {
+        if !ty.is_polymorphic() {
             return;
         }
         let record = self.dynamic_type(data);
@@ -216,7 +257,7 @@ impl Lowerer<'_, '_> {
             let lineage = this.record_word(record, RecordEntry::Lineage as u64, ir::Type::I64);
             let position = this.plus(lineage, -(WORD as i64));
             let mark = this.offset(record, position);
-            let mark = this.load(mark, ir::Type::I64);
+            let mark = this.load_in_record(mark, RecordPart::Portable, ir::Type::I64);
             let is_marked = this.compare_with(Predicate::Equal, mark, AUTOMATIC_PARTS_MARK as i64);
             this.when(is_marked, |this| {
                 this.fatal(
@@ -289,7 +330,7 @@ impl Lowerer<'_, '_> {
         let position = self.min(depth, own_depth);
         let step = self.bytes(WORD);
         let ancestor = self.index(lineage, position, step);
-        let found = self.load(ancestor, ir::Type::I64);
+        let found = self.load_in_record(ancestor, RecordPart::Portable, ir::Type::I64);
         let extends = self.compare(Predicate::Equal, found, wanted);
         let takes_any = self.compare(Predicate::Equal, wanted, no_type);
         self.or(extends, takes_any)

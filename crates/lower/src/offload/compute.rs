@@ -13,7 +13,7 @@ use ferrotran_ir::{
 };
 use ferrotran_sema::program::offload::{Compute, DataAttribute, Kind, Place, Race, Sizes, Style};
 use ferrotran_sema::program::{
-    Expr, ExprKind, Indirection, LoopKind, Node, Stmt, StmtKind, Variable, VariableId,
+    Expr, ExprKind, Indirection, LoopKind, Node, Stmt, StmtKind, Type, Variable, VariableId,
 };
 use rustc_hash::FxHashSet;
 
@@ -123,6 +123,7 @@ impl<'p> Lowerer<'_, 'p> {
                 }
             }
         }
+        let procedures = self.keep_procedures(body);
         let is_aliased = |id: &VariableId| {
             self.program.variables[*id].object.is_plain_scalar() && !compute.addressed.contains(id)
         };
@@ -151,7 +152,7 @@ impl<'p> Lowerer<'_, 'p> {
                     for ((id, scalar), input) in scalars.iter().zip(inputs) {
                         this.receive_scalar(*id, scalar, input, body);
                     }
-                    for &(id, _) in &sources {
+                    for id in sources.iter().map(|&(id, _)| id).chain(procedures) {
                         if this.offload.reassociated.contains(&id) {
                             this.give_own_descriptor(id);
                         }
@@ -245,6 +246,34 @@ impl<'p> Lowerer<'_, 'p> {
             let null = self.null();
             let address = self.select(exists, some, null);
             self.rebind_at(id, address);
+        }
+    }
+
+    /// Reads on the host the procedure pointers that a region uses, and gives them. Static ones are
+    /// left out, as the device may have a copy of its own.
+    fn keep_procedures(&mut self, body: &[Stmt]) -> Vec<VariableId> {
+        let mut pointers = self.program.free_variables(body, |_, _| false);
+        pointers.extend(self.variables_of_callees(body));
+        pointers.retain(|&id| {
+            matches!(self.program.variables[id].object.ty, Type::Procedure(_))
+                && matches!(self.bindings.get(id), Some(Binding::Indirect { .. }))
+        });
+        for &id in &pointers {
+            self.stand_in_for_absent(id);
+            let code = self.whole_variable(id);
+            self.bind(id, Binding::Resolved(code));
+        }
+        pointers.into_iter().collect()
+    }
+
+    /// The value of a scalar, if nothing but the region's own statements can change it.
+    pub fn value_in_region(&mut self, id: VariableId) -> Option<Value> {
+        match self.binding(id) {
+            Binding::Index { value, .. } => Some(value),
+            Binding::Direct(address) if self.offload.scalar_addresses.contains(&address) => {
+                Some(self.load(address, carrier(self.program.variables[id].object.ty)))
+            }
+            _ => None,
         }
     }
 

@@ -9,6 +9,7 @@ use ferrotran_ir::{self as ir, Build, Copying, Predicate, Private, PrivateOp, Va
 use ferrotran_sema::program::offload::Scope;
 use ferrotran_sema::program::openmp::{Operation, Reduced};
 use ferrotran_sema::program::{Expr, ExprKind, Indirection, Stmt, Type, VariableId};
+use ferrotran_source::Diagnostic;
 
 /// A reduction that the loops inside take part in, for as long as they see this storage.
 #[derive(Clone, Copy)]
@@ -152,8 +153,16 @@ impl<'p> Lowerer<'_, 'p> {
     /// it is cut to the array's size.
     pub(super) fn cache(&mut self, item: &'p Expr) {
         // A check would stop the program for such a window, although nothing reads what is outside.
-        if self.unit.options.checks.bounds {
-            return;
+        let obstacle = if self.unit.options.checks.bounds {
+            Some("bounds are checked")
+        } else if !self.is_in_compute_region() && !self.function().attributes.cooperative {
+            Some("one thread runs this procedure")
+        } else {
+            None
+        };
+        if let Some(why) = obstacle {
+            let message = format!("`cache` has no effect here, as {why}");
+            return self.unit.diagnostics.push(Diagnostic::warning(item.span, message));
         }
         let data = self.variable(item);
         let exists = self.bool(true);

@@ -149,8 +149,9 @@ impl<'p> Lowerer<'_, 'p> {
         let is_declared = |reduced: &&&Reduced| matches!(reduced.operation, Operation::Declared(_));
         let declared = reductions.iter().find(is_declared);
         let mut obstacle = declared.map(|reduced| (reduced.variable, "has a declared reduction"));
-        // DO CONCURRENT lets each iteration write a scalar and then read it.
-        if nest.header.is_some() {
+        // DO CONCURRENT lets each iteration write a scalar and then read it. Where sema has seen that
+        // and left the loop to analysis, it has warned already.
+        if nest.header.is_some() && order == ir::Order::Independent {
             let has_copy = |id: &VariableId| {
                 directive.copies.private.contains(id)
                     || directive.copies.first.contains(id)

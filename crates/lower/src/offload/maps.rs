@@ -63,21 +63,8 @@ impl<'p> Lowerer<'_, 'p> {
         }
     }
 
-    pub(super) fn mapped_data<'m>(
-        &mut self,
-        name: &str,
-        flags: MapFlags,
-        ty: Type,
-        data: Value,
-    ) -> Mapped<'m> {
-        if ty.is_polymorphic() {
-            self.error("polymorphic data on a device is not supported yet");
-        }
-        self.mapped_whole(name, flags, ty, data)
-    }
-
     /// Polymorphic data is taken with the size of its dynamic type.
-    pub(super) fn mapped_whole<'m>(
+    pub(super) fn mapped_data<'m>(
         &mut self,
         name: &str,
         flags: MapFlags,
@@ -339,7 +326,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let component = this.component(ty, index);
                 let data = this.select_component(address, ty, index);
                 let name = format!("the component {}", component.name);
-                let mut inner = this.mapped_whole(&name, flags, component.object.ty, data);
+                let mut inner = this.mapped_data(&name, flags, component.object.ty, data);
                 inner.descriptor = this.component_descriptor(address, ty, index);
                 if inner.ty.derived().is_some() && this.owns_memory(inner.ty.declared()) {
                     inner.deep = Some(&[]);

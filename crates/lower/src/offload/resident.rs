@@ -82,7 +82,7 @@ impl<'p> Lowerer<'_, 'p> {
         for (descriptor, action, flags) in steps {
             let Some(name) = descriptor.resident_name else { continue };
             let data = self.data_of(to);
-            let mapped = self.mapped_whole(name, flags, to.object.ty, data);
+            let mapped = self.mapped_data(name, flags, to.object.ty, data);
             let device = self.default_device();
             let exists = self.exists(data);
             self.when(exists, |this| {
@@ -101,7 +101,7 @@ impl<'p> Lowerer<'_, 'p> {
         let (bytes, _) = self.program.storage_of(descriptor.object).unwrap_or_default();
         let bytes = self.bytes(bytes);
         let itself = self.view(descriptor.address, bytes, &[]);
-        let mapped = self.mapped_whole(
+        let mapped = self.mapped_data(
             name,
             MapFlags::TO | MapFlags::IF_PRESENT,
             descriptor.object.ty,

@@ -1,13 +1,14 @@
 //! Host association. A host puts what its internal procedures need in a frame, whose address
 //! they get in the static-chain register. One that is passed as an argument becomes a closure.
 
+use crate::call::convention::passing;
 use crate::context::{Cleanup, Lowerer};
 use crate::variable::Binding;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Build, Value};
 use ferrotran_sema::program::{
     AreaClass, Body, ExprKind, Indirection, Node, ProcedureId, Program, Shape, Stmt, StmtKind,
-    Storage, Type, VariableId,
+    Storage, Type, Variable, VariableId, internals_reached,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -121,6 +122,16 @@ impl<'p> Frame<'p> {
                 }
             }
         }
+        // A compute region makes frames for its callees, from the variables of the procedure that it is in.
+        for internal in
+            host.internals.iter().filter(|body| Stmt::has_compute_construct(&body.statements))
+        {
+            let of_callees =
+                frame.variables_of(&internals_reached(&host.internals, [internal.procedure]));
+            if let Some(own) = frame.users.get_mut(&internal.procedure) {
+                own.extend(of_callees);
+            }
+        }
         for id in frame.users.values().flatten().copied().collect::<BTreeSet<_>>() {
             frame.variables.insert(id, frame.size);
             frame.size += descriptor::size(program.variables[id].object.shape.rank().into(), true);
@@ -138,6 +149,15 @@ impl<'p> Frame<'p> {
         frame
     }
 
+    fn variables_of(&self, internals: &[&Body]) -> BTreeSet<VariableId> {
+        internals
+            .iter()
+            .filter_map(|body| self.users.get(&body.procedure))
+            .flatten()
+            .copied()
+            .collect()
+    }
+
     pub fn is_needed_by(&self, procedure: ProcedureId) -> bool {
         self.users.contains_key(&procedure)
     }
@@ -153,26 +173,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
         self.procedure.frame = Some((frame, address));
         for (&id, &offset) in &frame.variables {
             let slot = self.offset_by(address, offset);
-            match self.binding(id) {
-                Binding::Indirect { address, size } => {
-                    self.store(slot, address);
-                    if let Some(size) = size {
-                        self.store_at(slot, 8, size);
-                    }
-                }
-                Binding::Direct(data)
-                | Binding::Index { address: data, .. }
-                | Binding::Resolved(data) => {
-                    if self.has_own_shape(id) {
-                        let base = self.address_of(data);
-                        self.store(slot, base);
-                    } else {
-                        let ty = self.program.variables[id].object.ty;
-                        let view = self.as_view(data, ty);
-                        self.store_descriptor(slot, view, ty, descriptor::Attribute::Other);
-                    }
-                }
-            }
+            self.fill_slot(slot, id);
         }
         for (&procedure, &offset) in &frame.closures {
             let code = self.symbol(self.program.procedures[procedure].link_name.as_str());
@@ -180,6 +181,86 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             self.store_at(address, offset, closure);
             self.defer(Cleanup::Call(Routine::ClosureFree.symbol().into(), closure));
         }
+    }
+
+    fn fill_slot(&mut self, slot: Value, id: VariableId) {
+        let object = &self.program.variables[id].object;
+        match self.binding(id) {
+            Binding::Indirect { address, size } => {
+                self.store(slot, address);
+                if let Some(size) = size {
+                    self.store_at(slot, 8, size);
+                }
+            }
+            Binding::Resolved(_) if let Some(descriptor) = self.variable_descriptor(id) => {
+                let is_present = self.is_present(id);
+                let null = self.null();
+                let address = self.select(is_present, descriptor.address, null);
+                self.fill_slot_as(slot, id, Binding::Indirect { address, size: descriptor.size });
+            }
+            Binding::Direct(data)
+            | Binding::Index { address: data, .. }
+            | Binding::Resolved(data) => {
+                if self.has_own_shape(id) {
+                    let base = self.address_of(data);
+                    self.store(slot, base);
+                } else {
+                    let view = self.as_view(data, object.ty);
+                    self.store_descriptor(slot, view, object.ty, descriptor::Attribute::Other);
+                }
+            }
+        }
+    }
+
+    fn fill_slot_as(&mut self, slot: Value, id: VariableId, binding: Binding) {
+        self.rebinding(|this| {
+            this.bind(id, binding);
+            this.fill_slot(slot, id);
+        })
+    }
+
+    /// A frame for one call in a compute region, which leads to what each variable stands for there.
+    fn frame_in_region(&mut self, frame: &Frame, procedure: ProcedureId) -> Value {
+        let program = self.program;
+        let bodies = internals_reached(&frame.host.internals, [procedure]);
+        let changed: FxHashSet<VariableId> =
+            bodies.iter().flat_map(|body| program.defined_in(&body.statements)).collect();
+        let reassociated: FxHashSet<VariableId> =
+            bodies.iter().flat_map(|body| program.reassociated_in(&body.statements)).collect();
+        let address = self.alloca(frame.size, 8);
+        for id in frame.variables_of(&bodies) {
+            let Variable { name, object, .. } = &program.variables[id];
+            if reassociated.contains(&id) && matches!(self.binding(id), Binding::Resolved(_)) {
+                let callee = &program.procedures[procedure].name;
+                self.error(format!("on a device, `{callee}` cannot allocate or associate `{name}`, a variable of its host; pass it as an argument"));
+            }
+            let slot = self.offset_by(address, frame.variables[&id]);
+            let is_optional = passing(&program.variables[id]).optional;
+            if object.is_plain_scalar()
+                && !changed.contains(&id)
+                && !is_optional
+                && let Some(value) = self.value_in_region(id)
+            {
+                // The passes then know that the call leaves the scalar alone.
+                let copy = self.spill(value);
+                self.fill_slot_as(slot, id, Binding::Direct(copy));
+            } else {
+                self.fill_slot(slot, id);
+            }
+        }
+        let mut passed = bodies.iter().flat_map(|body| Mentions::of(program, body).passed);
+        if passed.any(|sibling| frame.is_needed_by(sibling)) {
+            self.error(
+                "device code cannot pass an internal procedure that uses its host's variables",
+            );
+        }
+        address
+    }
+
+    /// The host's variables that the internal procedures which these statements call may use.
+    pub fn variables_of_callees(&self, statements: &[Stmt]) -> BTreeSet<VariableId> {
+        let Some((frame, _)) = self.procedure.frame else { return BTreeSet::new() };
+        frame.variables_of(&internals_reached(&frame.host.internals, Stmt::callees(statements)))
     }
 
     /// Binds the host's variables that an internal procedure uses.
@@ -224,11 +305,14 @@ impl<'u, 'p> Lowerer<'u, 'p> {
     }
 
     /// The frame, if a call of this procedure must pass it.
-    pub fn chain_for(&self, procedure: ProcedureId) -> Option<Value> {
-        self.procedure
-            .frame
-            .filter(|(frame, _)| frame.is_needed_by(procedure))
-            .map(|(_, address)| address)
+    pub fn chain_for(&mut self, procedure: ProcedureId) -> Option<Value> {
+        let (frame, address) =
+            self.procedure.frame.filter(|(frame, _)| frame.is_needed_by(procedure))?;
+        Some(if self.is_in_compute_region() {
+            self.frame_in_region(frame, procedure)
+        } else {
+            address
+        })
     }
 
     /// An address at which anyone can call the procedure.

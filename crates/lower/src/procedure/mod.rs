@@ -134,6 +134,9 @@ fn define_entry<'p>(
     {
         this.name_static_storage();
     }
+    if procedure.dummies.is_some() && !frame.is_needed_by(id) && !is_kernel {
+        this.builder.function.attributes.interface = this.interface_of(procedure);
+    }
     let (result, mut actuals) = this.add_parameters(procedure, returned);
     if is_kernel {
         this.receive_carried(procedure, &mut actuals);

@@ -4,7 +4,11 @@ use super::gather::undefined;
 use crate::Context;
 use ferrotran_abi::SYMBOL_PREFIX;
 use ferrotran_abi::mangling::source_name;
-use ferrotran_ir::{Float, Function, Low, Module, OpData, OpKind, OpView, OpenMp, Type, Value};
+use ferrotran_ir::{
+    Float, Function, Low, Module, OpData, OpKind, OpView, OpenMp, RecordPart, Type, Value,
+};
+
+const OWNERSHIP: &str = "allocate, assign, initialise or finalise polymorphic data";
 
 /// Output and STOP become entries of the log first, and their errors are reported with the rest.
 pub fn run(device: &mut Module, context: &mut Context) {
@@ -41,8 +45,11 @@ fn lack(device: &Module, function: &Function, op: &OpData) -> Option<String> {
         }
     }
     match op.kind {
-        OpKind::Low(Low::Call(_)) => match function.callee(op) {
-            None => Some("call a dummy procedure or a procedure pointer".into()),
+        OpKind::Low(Low::Load(access)) if access.record == RecordPart::HostOnly => {
+            Some(OWNERSHIP.into())
+        }
+        OpKind::Low(Low::Call(kind)) => match function.callee(op) {
+            None => (kind.interface == 0).then(|| OWNERSHIP.into()),
             Some(callee) if super::spread::is_query(callee) => None,
             Some(callee) => {
                 let name = callee.strip_prefix(SYMBOL_PREFIX)?;

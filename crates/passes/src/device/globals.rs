@@ -1,7 +1,7 @@
 //! Device code has no variables of its own. It finds the device copies of the host's, and the
 //! log, in a table that each kernel takes as its second argument and hands on to its callees.
 
-use super::environment_symbol;
+use super::{dispatch, environment_symbol};
 use ferrotran_abi::mangling::source_name;
 
 use super::services::LOG_SYMBOL;
@@ -73,20 +73,15 @@ fn environment(variables: &IndexMap<Symbol, Global>, slots: &[usize]) -> Global 
     for (slot, (symbol, global)) in
         slots.iter().filter_map(|&it| Some((it, variables.get_index(it)?)))
     {
-        let [address, copies] =
-            [symbol.clone(), copies_symbol(symbol)].map(|named| match &**symbol {
-                LOG_SYMBOL => word(0),
-                _ => Run::Address(Address { symbol: named, offset: 0 }),
-            });
+        let address_of = |symbol| Run::Address(Address { symbol, offset: 0 });
+        let (address, bytes, copies) = match dispatch::code_in_environment(symbol) {
+            Some(code) => (address_of(symbol.clone()), code as u64, word(0)),
+            None if **symbol == *LOG_SYMBOL => (word(0), global.size, word(0)),
+            None => (address_of(symbol.clone()), global.size, address_of(copies_symbol(symbol))),
+        };
         let mut name: Vec<u8> = source_name(symbol).bytes().take(NAME_BYTES - 1).collect();
         name.resize(NAME_BYTES, 0);
-        runs.extend([
-            word(slot as u64),
-            address,
-            word(global.size),
-            copies,
-            Run::Bytes(name.into()),
-        ]);
+        runs.extend([word(slot as u64), address, word(bytes), copies, Run::Bytes(name.into())]);
     }
     Global::constant(runs, 8)
 }

@@ -8,6 +8,7 @@ pub(crate) mod by_value;
 pub(crate) mod capability;
 pub mod carried;
 pub(crate) mod constants;
+pub(crate) mod dispatch;
 mod fields;
 pub(crate) mod gather;
 pub(crate) mod globals;
@@ -26,6 +27,7 @@ use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_ir::{Attributes, Build, Builder, Function, Global, Linkage, Module, Run, Symbol};
 use indexmap::IndexMap;
 
+pub use dispatch::{has_open_calls, resolve_calls};
 pub(crate) use gather::is_provided;
 pub use gather::{import, undefined};
 pub(crate) use globals::{copies_global, copies_symbol, is_copies_symbol};
@@ -65,7 +67,9 @@ pub(crate) fn finish_name(kernel: &str) -> String {
 /// Takes the kernels out of a module, with copies of its device routines and of all they use.
 pub(crate) fn extract(host: &mut Module, context: &mut Context) -> Result<Option<Module>, Error> {
     let Some(mut device) = gather::device_code(host) else { return Ok(None) };
-    run_each(DEVICE_OF_FILE, &mut device, context).map(|()| Some(device))
+    run_each(DEVICE_OF_FILE, &mut device, context)?;
+    dispatch::define_on_host(host, &device);
+    Ok(Some(device))
 }
 
 /// The kernels of CUDA Fortran, and the routines beside them. For other kernels the host has already

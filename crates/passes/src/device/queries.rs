@@ -2,6 +2,7 @@
 
 use super::routine_name;
 use crate::Context;
+use crate::clean::clean;
 use ferrotran_abi::offload::device_type;
 use ferrotran_ir::{
     Build, Builder, Function, Module, OpData, Predicate, Rewrite, Type, Value, rewrite,
@@ -30,7 +31,13 @@ pub fn answer_where(b: &mut Builder, query: &str, call: &OpData, is_on_device: V
 }
 
 pub fn run(device: &mut Module, _: &mut Context) {
-    device.functions.values_mut().for_each(answer_on_device);
+    for function in device.functions.values_mut() {
+        if function.symbols().iter().any(|(symbol, _)| asks_where(symbol)) {
+            answer_on_device(function);
+            // What only the host does may be more than a device can.
+            clean(function);
+        }
+    }
 }
 
 fn answer_on_device(function: &mut Function) {

@@ -220,7 +220,11 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<(Call, u8, Vec<ast::Label>)> {
-        let Callee { interface, through } = callee;
+        let Callee { mut interface, through } = callee;
+        let mut on_device = None;
+        if through.is_none() {
+            (interface, on_device) = self.variants_of(interface);
+        }
         self.complete_procedure_arguments(&actuals)?;
         if through.is_none() {
             self.need_body(interface);
@@ -235,7 +239,7 @@ impl<'a> Analyser<'a> {
                     _ => arguments.push(self.unchecked_argument(&procedure.name, actual)?),
                 }
             }
-            let call = Call { interface, through, arguments };
+            let call = Call { interface, through, on_device, arguments };
             self.note_implicit_call(&call, span);
             return Ok((call, 0, labels));
         };
@@ -264,7 +268,7 @@ impl<'a> Analyser<'a> {
             Some(_) => self.conform(arguments.iter().filter_map(Argument::expr))?,
             None => self.elemental_rank(dummies, &arguments)?,
         };
-        Ok((Call { interface, through, arguments }, rank, labels))
+        Ok((Call { interface, through, on_device, arguments }, rank, labels))
     }
 
     pub(super) fn complete_procedure_arguments(&mut self, actuals: &[Actual]) -> Res<()> {

@@ -192,7 +192,7 @@ impl<'a> Analyser<'a> {
             Meaning::Procedure(interface) => {
                 self.check_not_abstract(interface, span)?;
                 self.complete_procedure(interface)?;
-                Ok(Some(Callee { interface: self.variant_of(interface), through: None }))
+                Ok(Some(Callee { interface, through: None }))
             }
             Meaning::Variable(id) if self.interface_of(id).is_some() => {
                 self.callee_through(self.variable_expr(id, span)).map(Some)

@@ -79,7 +79,7 @@ without_ids!(AreaClass, BinaryOp, Convention, Indirection, Intent, Intrinsic, Pa
 
 structures! {
     Expr { kind, ty, rank; unsaved span }
-    Call { interface, through, arguments }
+    Call { interface, through, on_device, arguments }
     LibraryCall { row, arguments }
     LoopControl { variable, start, end, step }
     DeclaredReduction { ty, combiner, initialiser }

@@ -171,10 +171,11 @@ impl<'a> Analyser<'a> {
     fn with_attributes(
         &mut self,
         Clauses { mut place, mut maps, first, device_addresses, style, sizes }: Clauses,
-        (body, outer): (Vec<Stmt>, usize),
+        (mut body, outer): (Vec<Stmt>, usize),
         span: Span,
         rule: impl Fn(&Self, Use) -> Res<Implicit>,
     ) -> Res<StmtKind> {
+        self.drop_caches_outside_loops(&mut body);
         let survey = Survey::of(&body);
         let defined = self.program.defined_in(&body);
         let shared = self.shared_variables(&body, outer);
@@ -292,7 +293,24 @@ impl<'a> Analyser<'a> {
         Ok(construct(Kind::Compute(compute), place, body))
     }
 
-    fn implicit_map(
+    fn drop_caches_outside_loops(&self, block: &mut Vec<Stmt>) {
+        block.retain_mut(|statement| match &mut statement.kind {
+            StmtKind::Offload(construct) if matches!(construct.kind, Kind::Cache(_)) => {
+                self.warn(statement.span, "`cache` has no effect here, as it is in no loop");
+                false
+            }
+            StmtKind::Do(_) => true,
+            other => {
+                other
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.drop_caches_outside_loops(inner));
+                true
+            }
+        });
+    }
+
+    pub(super) fn implicit_map(
         &self,
         id: VariableId,
         mut flags: MapFlags,

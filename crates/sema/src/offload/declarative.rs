@@ -1,6 +1,6 @@
 //! The directives that put variables and procedures on devices for as long as they exist.
 
-use super::openacc::flags_of;
+use super::openacc::{flags_of, for_nvidia};
 use crate::declare::Attributes;
 use crate::openmp::clauses::{first_expr, keyword};
 use crate::prelude::*;
@@ -106,8 +106,9 @@ impl<'a> Analyser<'a> {
         directive: &'a ast::Directive,
         clauses: &[&'a Clause],
     ) -> Res<()> {
-        if let Some(clause) = clauses.iter().find(|clause| clause.kind == ClauseKind::Bind) {
-            return Err(self.unsupported(clause.span, "`bind` on a routine is"));
+        if clauses.iter().any(|clause| clause.kind == ClauseKind::Bind) {
+            // The procedure itself then needs no device code.
+            return self.declare_bind(directive, None);
         }
         let level_of = |clause: &&Clause| match clause.kind {
             ClauseKind::Gang => RoutineLevel::AllGangs,
@@ -124,6 +125,65 @@ impl<'a> Analyser<'a> {
             }
             None => self.mark_own_procedure(directive, level),
         }
+    }
+
+    /// The `bind` clause of a `routine` directive. That of a procedure's own directive is read before
+    /// any call of it is analysed, with the procedure as `own`.
+    pub fn declare_bind(
+        &mut self,
+        directive: &'a ast::Directive,
+        own: Option<ProcedureId>,
+    ) -> Res<()> {
+        let clauses = for_nvidia(directive);
+        let Some(clause) = clauses.iter().find(|clause| clause.kind == ClauseKind::Bind) else {
+            return Ok(());
+        };
+        let current = own
+            .or(self.current_procedure())
+            .filter(|&id| self.program.procedures[id].class != ProcedureClass::Main);
+        let named = first_expr(&directive.args).and_then(ast::Expr::as_name);
+        let is_own = named.is_none_or(|name| {
+            current.is_some_and(|id| self.program.procedures[id].name == name.text)
+        });
+        let base = match (is_own, current, own) {
+            (true, None, _) => bail!(
+                self,
+                directive.span,
+                "outside a function or subroutine, this directive needs a name"
+            ),
+            (true, _, Some(own)) => own,
+            (false, _, None) => self.procedure_named(&directive.args[0])?,
+            _ => return Ok(()),
+        };
+        let (name, link_name) = match first_expr(&clause.args).map(|bound| &bound.kind) {
+            Some(ast::ExprKind::String { value, .. }) => {
+                let symbol = String::from_utf8_lossy(value).into_owned();
+                (symbol.clone(), symbol)
+            }
+            Some(ast::ExprKind::Name(name)) => match self.visible_procedure(name)? {
+                Some(bound) => return self.bind_procedures(base, bound, clause.span),
+                None => (name.text.clone(), self.external_name(&name.text)),
+            },
+            _ => bail!(self, clause.span, "`bind` takes a name or a string"),
+        };
+        let bound = Procedure {
+            name,
+            link_name,
+            class: ProcedureClass::External,
+            ..self.program.procedures[base].clone()
+        };
+        let bound = self.program.procedures.push(bound);
+        self.bind_procedures(base, bound, clause.span)
+    }
+
+    fn bind_procedures(&mut self, base: ProcedureId, bound: ProcedureId, span: Span) -> Res<()> {
+        let is_internal = |id: ProcedureId| {
+            matches!(self.program.procedures[id].class, ProcedureClass::Internal { .. })
+        };
+        if is_internal(base) || is_internal(bound) {
+            return Err(self.unsupported(span, "`bind` with an internal procedure is"));
+        }
+        self.bind_on_device(base, bound, span)
     }
 
     fn mark_own_procedure(&mut self, directive: &ast::Directive, level: RoutineLevel) -> Res<()> {

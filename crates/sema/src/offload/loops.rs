@@ -108,7 +108,15 @@ impl<'a> Analyser<'a> {
         }
         // Programs that name an outer loop's variable as private expect it to keep its value.
         let defined = self.program.defined_in(&body);
-        directive.copies.private.retain(|&id| defined.contains(&id) || !self.is_plain_scalar(id));
+        let is_unset = |id: &mut VariableId| !defined.contains(id) && self.is_plain_scalar(*id);
+        let unset = Vec::from_iter(directive.copies.private.extract_if(.., is_unset));
+        // An internal procedure may set one without the loop naming it.
+        let is_internal = |&id: &ProcedureId| {
+            matches!(self.program.procedures[id].class, ProcedureClass::Internal { .. })
+        };
+        if Stmt::callees(&body).iter().any(is_internal) {
+            directive.copies.first.extend(unset);
+        }
         let is_left = match loop_nest(&body, 1).first() {
             Some(level) => Stmt::any(
                 &body,

@@ -5,6 +5,7 @@ mod concurrent;
 mod cuda;
 mod declarative;
 mod host_bounds;
+mod hosted;
 mod loops;
 mod mappers;
 mod maps;

@@ -5,14 +5,14 @@ use crate::module::renumber;
 use crate::prelude::*;
 use crate::stmt::memory_order;
 use ast::{ClauseArg, ClauseKind, Leaf};
-use ferrotran_abi::target::Host;
+use ferrotran_abi::target::{Host, gpu::GPU};
 use serde::{Deserialize, Serialize};
 
 /// The traits of a device, each with what it matches on the host and on a GPU.
 fn device_traits(host: &Host) -> [(&'static str, [&'static [&'static str]; 2]); 3] {
     [
         ("kind", [&["any", "host", "cpu"], &["any", "nohost", "gpu"]]),
-        ("arch", [host.openmp_architectures, &["nvptx", "nvptx64"]]),
+        ("arch", [host.openmp_architectures, GPU.openmp_architectures]),
         ("isa", [&[], &[]]),
     ]
 }
@@ -35,7 +35,17 @@ struct Selector {
     size: usize,
 }
 
-/// From `declare variant`.
+/// A clause of a metadirective, with what of its selector can be tested only at run time.
+struct When<'a> {
+    selector: Selector,
+    condition: Option<Expr>,
+    clause: &'a ast::Clause,
+}
+
+/// The one construct of the selector that stands for OpenACC's `bind`. No context has it.
+const BIND: &str = "bind";
+
+/// From `declare variant`, or `bind`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Variant {
     pub procedure: ProcedureId,
@@ -176,15 +186,52 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    /// Variants whose conditions are known only at run time become the arms of an IF.
+    /// The same, in the version of the current procedure that a device runs.
+    fn device_context(&self) -> Vec<Leaf> {
+        let mut context = self.construct_context();
+        if !context.contains(&Leaf::Target) {
+            context.insert(0, Leaf::Target);
+        }
+        context
+    }
+
+    /// A device routine has one text for the host and for devices, so it asks where it runs.
     pub(super) fn metadirective(&mut self, directive: &'a ast::Directive) -> Res<StmtKind> {
-        let mut candidates = Vec::new();
+        let mut selectors = Vec::new();
         for clause in all(directive, ClauseKind::When) {
             let (selector, condition) = self.selector(clause)?;
-            candidates.extend(
-                selector.rank(&self.construct_context()).map(|rank| (rank, condition, clause)),
-            );
+            selectors.push(When { selector, condition, clause });
         }
+        let here = self.construct_context();
+        let on_device = self.device_context();
+        let differs = |when: &When| {
+            when.selector.rank(&here).is_some() != when.selector.rank(&on_device).is_some()
+        };
+        let is_divided = self.is_marked_routine() && selectors.iter().any(differs);
+        let chosen = self.choose_variant(directive, &selectors, &here)?;
+        if !is_divided {
+            return Ok(chosen);
+        }
+        let span = directive.span;
+        let for_device = self.choose_variant(directive, &selectors, &on_device)?;
+        let is_host = self.library_function("omp_is_initial_device", Vec::new(), span)?;
+        Ok(self.choice(
+            vec![(is_host, vec![Stmt { kind: chosen, span }])],
+            vec![Stmt { kind: for_device, span }],
+        ))
+    }
+
+    /// Variants whose conditions are known only at run time become the arms of an IF.
+    fn choose_variant(
+        &mut self,
+        directive: &'a ast::Directive,
+        selectors: &[When<'a>],
+        context: &[Leaf],
+    ) -> Res<StmtKind> {
+        let ranked = |when: &When<'a>| {
+            Some((when.selector.rank(context)?, when.condition.clone(), when.clause))
+        };
+        let mut candidates: Vec<_> = selectors.iter().filter_map(ranked).collect();
         candidates.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
         let mut arms = Vec::new();
         let mut last = find(directive, ClauseKind::Otherwise);
@@ -228,25 +275,36 @@ impl<'a> Analyser<'a> {
         Ok(kinds.into_iter().map(|kind| Stmt { kind, span: directive.span }).collect())
     }
 
-    /// Reads the `declare variant` directives of a procedure before any call of it is analysed.
+    /// Reads the `declare variant` and `bind` of a procedure before any call of it is analysed.
     pub fn declare_own_variants(&mut self, id: ProcedureId) {
         let definition = self.definitions[&id];
         for statement in definition.unit.body.iter().filter(|_| definition.owner == id) {
             if let ast::StmtKind::Spec(spec) = &statement.kind
                 && let ast::Spec::Directive(directive) = &**spec
-                && directive.leaves == [Leaf::DeclareVariant]
             {
+                let declare = match directive.leaves[..] {
+                    [Leaf::DeclareVariant] => Self::declare_variant,
+                    [Leaf::Routine] => Self::declare_bind,
+                    _ => continue,
+                };
                 let scope = self.procedure_scope(id);
-                let _ = self.within(scope, |this| this.declare_variant(directive, Some(id)));
+                let _ = self.within(scope, |this| declare(this, directive, Some(id)));
             }
         }
     }
 
-    fn procedure_named(&mut self, arg: &ClauseArg) -> Res<ProcedureId> {
+    pub fn procedure_named(&mut self, arg: &ClauseArg) -> Res<ProcedureId> {
         let ClauseArg::Expr(ast::Expr { kind: ast::ExprKind::Name(name), .. }) = arg else {
             return Err(Reported);
         };
-        // An interface body need not import it.
+        let Some(id) = self.visible_procedure(name)? else {
+            bail!(self, name.span, "`{}` is not the name of a specific procedure", name.text);
+        };
+        Ok(id)
+    }
+
+    /// The specific procedure of this name, which an interface body need not import.
+    pub fn visible_procedure(&mut self, name: &ast::Name) -> Res<Option<ProcedureId>> {
         let mut meaning = self.lookup(name)?;
         if meaning.is_none() {
             meaning = self
@@ -254,8 +312,8 @@ impl<'a> Analyser<'a> {
                 .map(|(_, meaning)| meaning);
         }
         match meaning.map(Meaning::specific) {
-            Some(Meaning::Procedure(id)) => self.complete_procedure(id).map(|()| id),
-            _ => bail!(self, name.span, "`{}` is not the name of a specific procedure", name.text),
+            Some(Meaning::Procedure(id)) => self.complete_procedure(id).map(|()| Some(id)),
+            _ => Ok(None),
         }
     }
 
@@ -289,14 +347,7 @@ impl<'a> Analyser<'a> {
         if selector.excluded == [true; 2] {
             return Ok(());
         }
-        let [first, second] = [base, procedure].map(|id| &self.program.procedures[id]);
-        let count = |procedure: &Procedure| procedure.dummies.as_ref().map(|dummies| dummies.len());
-        if count(first)
-            .zip(count(second))
-            .is_some_and(|(a, b)| a != b || first.result.is_some() != second.result.is_some())
-        {
-            bail!(self, span, "`{}` does not have the interface of `{}`", second.name, first.name);
-        }
+        self.check_same_interface(base, procedure, span)?;
         self.openmp.variants.entry(base).or_default().push(Variant {
             procedure,
             selector,
@@ -323,12 +374,55 @@ impl<'a> Analyser<'a> {
         Ok(positions)
     }
 
-    /// What a call of this procedure calls here.
-    pub fn variant_of(&self, base: ProcedureId) -> ProcedureId {
+    /// OpenACC's `bind`: device code calls `bound` in place of `base`.
+    pub fn bind_on_device(&mut self, base: ProcedureId, bound: ProcedureId, span: Span) -> Res<()> {
+        self.check_same_interface(base, bound, span)?;
+        let selector = Selector { constructs: vec![BIND.into()], ..Selector::default() };
+        let variant = Variant { procedure: bound, selector, device_pointers: Vec::new() };
+        self.openmp.variants.entry(base).or_default().push(variant);
+        Ok(())
+    }
+
+    fn check_same_interface(&self, base: ProcedureId, other: ProcedureId, span: Span) -> Res<()> {
+        let [base, other] = [base, other].map(|id| &self.program.procedures[id]);
+        if let (Some(wanted), Some(given)) = (&base.dummies, &other.dummies)
+            && (wanted.len() != given.len() || base.result.is_some() != other.result.is_some())
+        {
+            bail!(self, span, "`{}` does not have the interface of `{}`", other.name, base.name);
+        }
+        Ok(())
+    }
+
+    /// What a call of this procedure calls here, and what it calls on a device if that differs.
+    pub fn variants_of(&self, base: ProcedureId) -> (ProcedureId, Option<ProcedureId>) {
+        let Some(variants) = self.openmp.variants.get(&base).filter(|list| !list.is_empty()) else {
+            return (base, None);
+        };
+        let here = self.best_variant(base, &self.construct_context());
+        let on_device = match variants.iter().find(|variant| variant.selector.constructs == [BIND])
+        {
+            Some(bound) => bound.procedure,
+            None if self.in_main_scope() => here,
+            None => self.best_variant(base, &self.device_context()),
+        };
+        // Only one of two internal procedures might take the frame of their host.
+        let is_internal = |id: ProcedureId| {
+            matches!(self.program.procedures[id].class, ProcedureClass::Internal { .. })
+        };
+        (
+            here,
+            (on_device != here && !is_internal(here) && !is_internal(on_device))
+                .then_some(on_device),
+        )
+    }
+
+    fn best_variant(&self, base: ProcedureId, context: &[Leaf]) -> ProcedureId {
         let variants = self.openmp.variants.get(&base).filter(|_| !self.openmp.suppresses_variants);
-        let ranked = variants.into_iter().flatten().rev().filter_map(|variant| {
-            Some((variant.selector.rank(&self.construct_context())?, variant.procedure))
-        });
+        let ranked = variants
+            .into_iter()
+            .flatten()
+            .rev()
+            .filter_map(|variant| Some((variant.selector.rank(context)?, variant.procedure)));
         ranked.max_by_key(|&(rank, _)| rank).map_or(base, |(_, procedure)| procedure)
     }
 }

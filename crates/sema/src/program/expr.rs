@@ -144,6 +144,9 @@ pub struct Call {
     pub interface: ProcedureId,
     /// The dummy procedure or procedure pointer to call. Missing for a call of `interface` itself.
     pub through: Option<Expr>,
+    /// What device code calls instead, by `bind` or `declare variant`.
+    #[serde(skip)]
+    pub on_device: Option<ProcedureId>,
     /// One per dummy when the interface is explicit. Alternate returns are left out.
     pub arguments: Vec<Argument>,
 }

@@ -28,6 +28,7 @@ pub use intrinsic::*;
 pub use nest::*;
 pub(crate) use properties::trip_count;
 pub use stmt::*;
+pub use usage::internals_reached;
 pub use walk::Node;
 
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -191,3 +191,41 @@ impl Variable {
         self.is_constant_argument() || self.passing().value
     }
 }
+
+impl Stmt {
+    pub fn has_compute_construct(statements: &[Stmt]) -> bool {
+        Stmt::any(statements, |node| match node {
+            Node::Stmt(Stmt { kind: StmtKind::Offload(construct), .. }) => {
+                matches!(construct.kind, offload::Kind::Compute(_))
+            }
+            _ => false,
+        })
+    }
+
+    /// The procedures that the statements call.
+    pub fn callees(statements: &[Stmt]) -> IndexSet<ProcedureId> {
+        let mut called = IndexSet::new();
+        Stmt::walk_all(statements, &mut |node| {
+            called.extend(node.as_call().map(|call| call.interface))
+        });
+        called
+    }
+}
+
+/// Those of a host's internal procedures that are among `called`, or that those call in turn.
+pub fn internals_reached(
+    internals: &[Body],
+    called: impl IntoIterator<Item = ProcedureId>,
+) -> Vec<&Body> {
+    let mut called = IndexSet::<ProcedureId>::from_iter(called);
+    let mut reached = Vec::new();
+    let mut position = 0;
+    while let Some(&id) = called.get_index(position) {
+        position += 1;
+        if let Some(body) = internals.iter().find(|body| body.procedure == id) {
+            called.extend(Stmt::callees(&body.statements));
+            reached.push(body);
+        }
+    }
+    reached
+}

@@ -5,19 +5,24 @@
 //! the side matters gets a twin that takes it as an argument, so its callers on the host lose
 //! nothing. Nothing is known of a callee in another file, so a weak twin here passes the call on to
 //! the original. If the side does matter to it, its own file's twin overrides that one.
+//! A call through an address looks its callee's twin up, in a section that lists them all.
 
 use crate::Context;
+use crate::device::dispatch::{addresses_global, is_open_call, section_bounds};
 use crate::device::{copies_global, copies_symbol, is_provided, queries, routine_name};
 use ferrotran_abi::launch::Header;
 use ferrotran_abi::offload::OffloadRoutine;
 use ferrotran_ir::{
-    Attributes, Build, Builder, CallKind, Function, Linkage, Low, Module, OpData, OpKind, Rewrite,
-    Symbol, Type, Value, rewrite,
+    Attributes, Build, Builder, CallKind, Function, Linkage, Loop, Low, Module, OpData, OpKind,
+    OpView, Predicate, Rewrite, Symbol, Type, Value, rewrite,
 };
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 const DEVICE_NUMBER: &str = "omp_get_device_num";
+/// It holds pairs of addresses: a procedure's, and its twin's.
+const TWINS_SECTION: &str = "ferrotran_twins";
+const FIND_TWIN: &str = "offload.find_twin";
 
 fn twin_of(symbol: &str) -> Symbol {
     format!("{symbol}.sided").into()
@@ -52,7 +57,12 @@ fn sided_functions(module: &Module) -> IndexSet<Symbol> {
     let mut sided = IndexSet::new();
     let mut position = 0;
     while let Some(&caller) = reached.get_index(position) {
-        for (used, _) in module.functions[caller].symbols() {
+        let function = &module.functions[caller];
+        if function.walk(function.body).into_iter().any(|op| is_open_call(function, &function[op]))
+        {
+            sided.insert(caller.clone());
+        }
+        for (used, _) in function.symbols() {
             if module.functions.contains_key(used) {
                 reached.insert(used);
                 callers.entry(used).or_default().push(caller);
@@ -77,8 +87,13 @@ fn sided_functions(module: &Module) -> IndexSet<Symbol> {
 pub fn run(module: &mut Module, _: &mut Context) {
     let sided = sided_functions(module);
     let mut changed = Vec::new();
-    let mut pass =
-        Pass { module, sided: &sided, stubs: IndexMap::new(), variables: IndexSet::new() };
+    let mut pass = Twinning {
+        module,
+        sided: &sided,
+        stubs: IndexMap::new(),
+        variables: IndexSet::new(),
+        finds_twins: false,
+    };
     for symbol in &sided {
         let mut function = module.functions[symbol].clone();
         if function.attributes.stands_for_kernel {
@@ -90,7 +105,19 @@ pub fn run(module: &mut Module, _: &mut Context) {
             changed.push((twin_of(symbol), function));
         }
     }
-    let Pass { stubs, variables, .. } = pass;
+    let Twinning { stubs, variables, finds_twins, .. } = pass;
+    let listed = sided.iter().filter(|&symbol| module.functions[symbol].attributes.interface != 0);
+    let pairs: Vec<Symbol> = listed.flat_map(|symbol| [symbol.clone(), twin_of(symbol)]).collect();
+    if finds_twins {
+        module.functions.insert(FIND_TWIN.into(), find_twin_function());
+    }
+    if finds_twins || !pairs.is_empty() {
+        // A pair of nulls ends each file's list, so that the section is never empty.
+        let mut list = addresses_global(pairs);
+        list.size += 2 * Type::Ptr.size();
+        list.section = TWINS_SECTION.into();
+        module.globals.insert("offload.twins".into(), list);
+    }
     for (symbol, function) in changed.into_iter().chain(stubs) {
         module.functions.insert(symbol, function);
     }
@@ -99,6 +126,49 @@ pub fn run(module: &mut Module, _: &mut Context) {
         let linkage = if is_private { Linkage::Internal } else { Linkage::Common };
         module.globals.insert(copies_symbol(&variable), copies_global(linkage));
     }
+}
+
+/// Takes the address of a procedure, and gives that of its twin, or null.
+fn find_twin_function() -> Function {
+    let attributes = Attributes { results: vec![Type::Ptr], ..Attributes::default() };
+    let mut b = Builder::new(Function::new(attributes, &[Type::Ptr]));
+    let wanted = b.function.parameters(b.function.body)[0];
+    let [start, end] = section_bounds(TWINS_SECTION).map(|bound| b.symbol(bound));
+    let [first, last] = [start, end].map(|bound| b.bitcast(bound, Type::I64));
+    let bytes = b.sub(last, first);
+    let pair_size = b.bytes(2 * Type::Ptr.size());
+    let count = b.div(bytes, pair_size);
+    let pairs = b.range(count);
+    let null = b.null();
+    let found = b.nest(Loop::default(), &[pairs], &[null], |b, index, found| {
+        let pair = b.index(start, index[0], pair_size);
+        let original = b.load(pair, Type::Ptr);
+        let twin = b.load_at(pair, Type::Ptr.size(), Type::Ptr);
+        let is_wanted = b.compare(Predicate::Equal, original, wanted);
+        vec![b.select(is_wanted, twin, found[0])]
+    });
+    b.ret(&found);
+    b.function
+}
+
+fn call_through_address(b: &mut Builder, call: &OpData, side: Value) -> Rewrite {
+    let OpView::Call { callee, .. } = call.view() else { return Rewrite::Keep };
+    let types = b.function.types(&call.results);
+    let is_on_device = b.is_nonzero(side);
+    let twin = b.choose_one(is_on_device, |b, is_on_device| {
+        if is_on_device { b.call_for(FIND_TWIN, &[callee], Type::Ptr) } else { b.null() }
+    });
+    let has_twin = b.is_nonzero(twin);
+    let results = b.choose(has_twin, |b, has_twin| {
+        let operands = if has_twin {
+            [&[twin], call.arguments(), &[side]].concat()
+        } else {
+            [&[callee], call.arguments()].concat()
+        };
+        let chosen = b.op(call.kind.clone(), &operands, &types);
+        b.function[chosen].results.to_vec()
+    });
+    Rewrite::Replace(results.into())
 }
 
 /// The side comes last, or before the static chain.
@@ -114,16 +184,17 @@ fn add_side_parameter(twin: &mut Function) -> Value {
     side
 }
 
-struct Pass<'a> {
+struct Twinning<'a> {
     module: &'a Module,
     sided: &'a IndexSet<Symbol>,
     /// The weak twins of other files' procedures.
     stubs: IndexMap<Symbol, Function>,
     /// Those whose copies are used.
     variables: IndexSet<Symbol>,
+    finds_twins: bool,
 }
 
-impl Pass<'_> {
+impl Twinning<'_> {
     /// A kernel has no `parameter` for the side, and finds it in the header of its arguments.
     fn take_side(&mut self, function: &mut Function, parameter: Option<Value>) {
         let ops = function.walk(function.body);
@@ -154,6 +225,10 @@ impl Pass<'_> {
 
         rewrite(function, |b, op| {
             let call = b.function[op].clone();
+            if is_open_call(&b.function, &call) {
+                self.finds_twins = true;
+                return call_through_address(b, &call, side);
+            }
             let Some(callee) = b.function.callee(&call).cloned() else { return Rewrite::Keep };
             if is_query(&callee) {
                 return answer(b, &callee, &call, side);

@@ -181,9 +181,9 @@ impl Outline<'_> {
     pub fn takes_host_address(&self) -> bool {
         self.inputs.iter().any(|&input| {
             let storage = self.source.storage(input);
-            let is_argument = self.source.parameters(self.source.body).contains(&storage);
-            let is_local = self.source.is_alloca(storage);
-            self.source[input].ty == Type::Ptr && (is_argument || is_local)
+            let is_frame = self.source.attributes.static_chain
+                && self.source.parameters(self.source.body).last() == Some(&storage);
+            self.source[input].ty == Type::Ptr && (is_frame || self.source.is_alloca(storage))
         })
     }
 }

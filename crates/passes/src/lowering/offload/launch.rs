@@ -52,8 +52,9 @@ pub fn launch(
     let outline = Outline { source: &b.function, op, inputs, arguments: layout };
     let is_for_host = b.known(compute.device) == Some(HOST_DEVICE.into());
     if !is_for_host && outline.takes_host_address() {
-        let advice = "pass them as arguments";
-        context.error(b.location, format!("device code cannot call an internal procedure that uses its host's variables; {advice}"));
+        let message =
+            "device code cannot pass an internal procedure that uses its host's variables";
+        context.error(b.location, message);
     }
     let attributes = (!is_for_host).then(|| device_attributes(&b.function, sizes, kernel));
     let symbol = define(module, owner, &outline, compute.construct, attributes);

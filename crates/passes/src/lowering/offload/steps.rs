@@ -14,7 +14,7 @@ use super::split::insert_before;
 use crate::analysis::touches::touches;
 use ferrotran_ir::{
     Block, Build, Builder, Definition, Effect, Function, Low, Memory, Offload, Op, OpKind, OpView,
-    PrivateOp, Region, Type, Value, reverse_postorder,
+    PrivateOp, RecordPart, Region, Type, Value, reverse_postorder,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -131,6 +131,7 @@ impl Divider<'_> {
             let is_device_work = match data.kind {
                 OpKind::Low(Low::Call(call)) => !call.fails,
                 OpKind::Low(Low::Alloca(_)) => !self.steps.storage.holds(data.result()),
+                OpKind::Low(Low::Load(access)) if access.record == RecordPart::Portable => false,
                 OpKind::Low(Low::Fence(_)) | OpKind::OpenMp(_) | OpKind::Memory(_) => true,
                 OpKind::Low(_) if !data.kind.is_terminator() => {
                     touches(function, op).iter().any(|touch| !self.is_hosts(touch.storage))
@@ -274,14 +275,15 @@ impl Divider<'_> {
             }
             let is_plain =
                 matches!(data.kind, OpKind::Low(_)) && data.kind.effect() != Effect::Write;
-            let is_kernels_own = data
-                .operands()
-                .next()
-                .is_some_and(|address| self.is_unreserved(self.function.storage(address)));
+            let is_kernels_own =
+                data.operands().any(|used| self.is_unreserved(self.function.storage(used)));
             match data.view() {
                 OpView::Alloca(_) | OpView::Temporary { .. } => self.reserve(value),
                 _ if !is_plain || is_kernels_own => _ = self.exported.insert(value),
-                OpView::Load { address, .. } if !self.is_hosts(self.function.storage(address)) => {
+                OpView::Load { address, access }
+                    if access.record != RecordPart::Portable
+                        && !self.is_hosts(self.function.storage(address)) =>
+                {
                     self.steps.reads.insert(op);
                     pending.extend(data.uses());
                 }

@@ -193,7 +193,12 @@ pub fn c_library(analyser: &mut Analyser, site: Site, name: &str) -> Res<Expr> {
     procedure.convention = Convention::C;
     let arguments = vec![Argument::ByValue(analyser.convert(site[0].clone(), Type::Integer(8))?)];
     Ok(Expr {
-        kind: ExprKind::Call(Box::new(Call { interface, through: None, arguments })),
+        kind: ExprKind::Call(Box::new(Call {
+            interface,
+            through: None,
+            on_device: None,
+            arguments,
+        })),
         ty: site.ty,
         rank: 0,
         span: site.span,

@@ -57,7 +57,7 @@ impl Callees {
                 Node::Stmt(Stmt { kind: StmtKind::Offload(construct), .. })
                     if matches!(construct.kind, Kind::Compute(_)) =>
                 {
-                    from_kernels.extend(called_in(&construct.body))
+                    from_kernels.extend(Stmt::callees(&construct.body))
                 }
                 _ if let Some(call) = node.as_call() => {
                     let name = &program.procedures[call.interface].name;
@@ -82,7 +82,7 @@ impl Callees {
     }
 
     pub fn needs_of(&self, program: &Program, statements: &[Stmt]) -> Needs {
-        let mut needs = self.reached_from(program, called_in(statements));
+        let mut needs = self.reached_from(program, Stmt::callees(statements));
         needs.calls_through_pointer |= Stmt::any(statements, is_call_through_pointer);
         needs
     }
@@ -109,14 +109,6 @@ impl Callees {
 
 fn is_call_through_pointer(node: Node) -> bool {
     node.as_call().is_some_and(|call| call.through.is_some())
-}
-
-fn called_in(statements: &[Stmt]) -> IndexSet<ProcedureId> {
-    let mut called = IndexSet::new();
-    Stmt::walk_all(statements, &mut |node| {
-        called.extend(node.as_call().map(|call| call.interface))
-    });
-    called
 }
 
 impl Analyser<'_> {

@@ -238,7 +238,7 @@ impl<'a> Analyser<'a> {
         }
     }
 
-    pub(super) fn static_area_of(&self, id: VariableId) -> Option<AreaId> {
+    pub fn static_area_of(&self, id: VariableId) -> Option<AreaId> {
         let Storage::InArea { area, .. } = self.program.variables[id].storage else { return None };
         (self.program.areas[area].class != AreaClass::Stack).then_some(area)
     }

@@ -76,6 +76,11 @@ impl Analyser<'_> {
     ) -> Call {
         let procedure =
             Procedure { link_name: name.into(), result, ..Procedure::external(name, span) };
-        Call { interface: self.program.procedures.push(procedure), through: None, arguments }
+        Call {
+            interface: self.program.procedures.push(procedure),
+            through: None,
+            on_device: None,
+            arguments,
+        }
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn find<'a>(clauses: &[&'a Clause], kind: ClauseKind) -> Option<&'a C
 }
 
 /// The clauses that are not for some other kind of device.
-pub(super) fn for_nvidia(directive: &ast::Directive) -> Vec<&Clause> {
+pub(in crate::offload) fn for_nvidia(directive: &ast::Directive) -> Vec<&Clause> {
     let types = directive.clauses.iter().filter(|clause| clause.kind == ClauseKind::DeviceType);
     let ours = if types.clone().any(|clause| clause.modifier("nvidia").is_some()) {
         "nvidia"

@@ -4,7 +4,7 @@ mod clauses;
 mod control;
 mod loops;
 
-pub(super) use clauses::flags_of;
+pub(super) use clauses::{flags_of, for_nvidia};
 
 use super::compute::{Clauses, Implicit, Use};
 use super::{construct, plain, wrap};
@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::program::offload::{Kind, Place, Scope, Style};
 use crate::stmt::ConstructKind;
 use ast::{Clause, ClauseKind, Leaf, Model};
-use clauses::{find, for_nvidia, takes};
+use clauses::{find, takes};
 use ferrotran_abi::offload::MapFlags;
 
 impl<'a> Analyser<'a> {
