@@ -80,8 +80,12 @@ impl<'a> Compiler<'a> {
 
         let separates_common =
             self.invocation.passes.level >= 3 && !self.invocation.subscripts_may_overrun;
-        let lowering =
-            ferrotran_lower::Options { separates_common, ..self.invocation.lower.clone() };
+        let default_widths = self.has_default_widths(path);
+        let lowering = ferrotran_lower::Options {
+            separates_common,
+            default_widths,
+            ..self.invocation.lower.clone()
+        };
         let (module, diagnostics) = ferrotran_lower::lower(&analysis.program, sources, &lowering);
         self.report(sources, diagnostics)?;
         self.has_main.update(|has_main| has_main || module.functions.contains_key("main"));
@@ -194,6 +198,15 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn is_cuda(&self, path: &Path) -> bool {
+        self.invocation.source.cuda || ferrotran_source::Options::for_path(path).cuda
+    }
+
+    /// CUDA Fortran is written for nvfortran, where formats may always leave out widths.
+    fn has_default_widths(&self, path: &Path) -> bool {
+        self.invocation.lower.default_widths || self.is_cuda(path)
+    }
+
     fn sema_options(&self, path: &Path) -> ferrotran_sema::Options {
         // What this command has just written must hide any older file of the same name.
         let first = [self.module_folder(), Path::new("")].into_iter().chain(path.parent());
@@ -202,9 +215,12 @@ impl<'a> Compiler<'a> {
         ferrotran_sema::Options {
             module_paths,
             host: self.invocation.host,
-            cuda: self.invocation.source.cuda || ferrotran_source::Options::for_path(path).cuda,
+            cuda: self.is_cuda(path),
             optional_warnings: self.invocation.warnings.wants_optional(),
-            format_fault: Some(ferrotran_runtime::io::fault_in_format),
+            format_fault: Some(match self.has_default_widths(path) {
+                true => |text| ferrotran_runtime::io::fault_in_format(text, true),
+                false => |text| ferrotran_runtime::io::fault_in_format(text, false),
+            }),
             ..self.invocation.sema.clone()
         }
     }

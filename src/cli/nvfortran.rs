@@ -49,6 +49,8 @@ pub const FLAGS: &[Flag] = &[
     minor("-ta=", "TARGET", Parse(old_accelerator)),
     flag("-gpu=", "ccNN,...", "also embed machine code for these GPUs, made by ptxas", Parse(gpu)),
     flag("-gpu=", "managed|unified", "let devices share what is allocated, or all memory", Parse(gpu)),
+    minor("-Mcuda=", "LIST", Parse(|it, list| { it.source.cuda = true; gpu(it, list) })),
+    minor("-Mcuda", "", Set(|it| it.source.cuda = true)),
     flag("-cudalib=", "NAMES", "use cublas, cufft, curand or nvtx", Parse(libraries)),
     minor("-Mcudalib=", "NAMES", Parse(libraries)),
     minor("-cudalib -Mcudalib -lnvhpcwrapnvtx", "", Accept),

@@ -65,6 +65,8 @@ pub mod handled {
     pub const ERR: i32 = 2;
     pub const END: i32 = 4;
     pub const EOR: i32 = 8;
+    /// A data edit descriptor with no width is no error either, and takes one from its item.
+    pub const MISSING_WIDTH: i32 = 16;
 }
 
 /// Results of `IoEnd`.

@@ -57,6 +57,8 @@ pub struct Options {
     pub overflow: Overflow,
     /// `-fno-realloc-lhs`: assignment to an allocated variable keeps its allocation.
     pub never_reallocates: bool,
+    /// `-fdec-format-defaults`: a format may leave out widths.
+    pub default_widths: bool,
     /// `-fno-sign-zero`, for output. The main program tells the runtime of this and the next two.
     pub zero_has_no_sign: bool,
     /// The markers of unformatted records have 8 bytes instead of 4.

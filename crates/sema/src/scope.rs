@@ -209,6 +209,11 @@ impl<'a> Analyser<'a> {
         let mut next = start;
         while let Some(scope) = next {
             match self.lookup_in(scope, name, span)? {
+                Some(Meaning::Ambiguous(..))
+                    if let Some(meaning) = self.listed_over_others(scope, name, span)? =>
+                {
+                    return Ok(Some((scope, meaning)));
+                }
                 Some(Meaning::Ambiguous(first, second)) => bail!(
                     self,
                     span,

@@ -2,6 +2,7 @@
 
 use crate::exports::ferrotran_fatal;
 use ferrotran_abi::environment::{Entry, Event};
+use ferrotran_abi::io::handled::MISSING_WIDTH;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
@@ -86,7 +87,7 @@ fn execute(begin: &Logged, rest: &[Logged]) {
         // SAFETY: these are the calls that compiled code made on the device, with its data.
         unsafe {
             if context.is_null() && event <= Event::End && event != Event::Detail {
-                context = ferrotran_io_begin(begin.code, place, 0);
+                context = ferrotran_io_begin(begin.code, place, MISSING_WIDTH);
             }
             match event {
                 Event::Begin => {}

@@ -39,7 +39,8 @@ impl<'p> Lowerer<'_, 'p> {
                 .iter()
                 .map(|(specifier, value)| this.setting(io.statement, *specifier, value))
                 .collect();
-            let arguments = [this.i32(io.statement as i32), this.place(), this.i32(mask)];
+            let widths = if this.unit.options.default_widths { handled::MISSING_WIDTH } else { 0 };
+            let arguments = [this.i32(io.statement as i32), this.place(), this.i32(mask | widths)];
             let context = this.runtime_value(Routine::IoBegin, &arguments);
             for (routine, arguments) in settings {
                 this.runtime(routine, &[&[context], &arguments[..]].concat());

@@ -5,6 +5,7 @@ use self::Payload::{Data, Number};
 use crate::{Context, each_function, place};
 use ferrotran_abi::environment::{Entry, Event, Log};
 use ferrotran_abi::io::Statement;
+use ferrotran_abi::io::handled::MISSING_WIDTH;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{
     Atomic, AtomicUpdate, Attributes, Binary, Build, Builder, Function, Global, Gpu, Linkage, Loop,
@@ -72,7 +73,7 @@ fn replace(
             let is = |wanted: Statement| b.known(statement) == Some(wanted as i128);
             if !is(Statement::Write) && !is(Statement::Flush) {
                 return Err("do input or output other than PRINT, WRITE and FLUSH");
-            } else if b.known(handled) != Some(0) {
+            } else if b.known(handled).is_none_or(|mask| mask as i32 & !MISSING_WIDTH != 0) {
                 return Err("use IOSTAT= or ERR=");
             }
             return Ok(Some(begin(b, statement)));

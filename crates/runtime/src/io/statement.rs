@@ -144,6 +144,9 @@ impl Statement {
         }
 
         let format = self.format.take().transpose()?;
+        if let Some(format) = &format {
+            format.check_widths(self.handled & handled::MISSING_WIDTH != 0)?;
+        }
         let transfer = self.transfer.insert(match &mut self.parent {
             Some(parent) => {
                 self.file = std::mem::replace(&mut parent.file, File::None);

@@ -87,7 +87,11 @@ impl Analyser<'_> {
         match node {
             Node::Stmt(statement) => self.survey_statement(statement, survey),
             Node::Expr(expr) if survey.for_devices.contains(expr) => {}
-            Node::Expr(Expr { kind: ExprKind::Intrinsic(intrinsic, arguments), .. }) => {
+            Node::Expr(expr @ Expr { kind: ExprKind::Intrinsic(intrinsic, arguments), .. }) => {
+                if let Some(stream) = super::transfers::stream_of(expr) {
+                    let message = "a reduction takes a stream only if it gives a scalar, in an assignment or an output list";
+                    self.error(stream.span, message);
+                }
                 let unread = match intrinsic {
                     Intrinsic::Associated | Intrinsic::AreApart => 2,
                     _ => usize::from(intrinsic.only_inquires() || *intrinsic == Intrinsic::Fetch),

@@ -1,6 +1,7 @@
 //! The host's statements that use data on a device. What they read there becomes a `Fetch`, and an
 //! assignment that needs no more than a copy becomes a `Send`.
 
+use crate::expr::Actual;
 use crate::prelude::*;
 
 fn is_fetch(node: Node) -> bool {
@@ -21,6 +22,21 @@ fn without_fetches(expr: &mut Expr) {
     }
 }
 
+/// The stream on which a reduction was told to run. The fetch of its array carries that.
+pub(super) fn stream_of(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Intrinsic(Intrinsic::Fetch, arguments) => arguments.get(1)?.as_ref(),
+        _ => None,
+    }
+}
+
+fn first_argument(reference: &mut Expr) -> Option<&mut Expr> {
+    match &mut reference.kind {
+        ExprKind::Intrinsic(_, arguments) => arguments.first_mut()?.as_mut(),
+        _ => None,
+    }
+}
+
 impl Analyser<'_> {
     fn may_transfer(&self) -> bool {
         self.cuda.is_in_use && !self.is_in_device_code()
@@ -37,12 +53,36 @@ impl Analyser<'_> {
         value.kind = ExprKind::Intrinsic(Intrinsic::Fetch, vec![Some(data)]);
     }
 
+    /// Takes the argument `stream=`, which CUDA Fortran adds to the reductions.
+    pub fn take_stream(&self, intrinsic: &str, actuals: &mut Vec<Actual>) -> Option<Expr> {
+        let takes_one = self.may_transfer()
+            && matches!(intrinsic, "sum" | "maxval" | "minval" | "maxloc" | "minloc");
+        let is_stream = |actual: &Actual| actual.keyword.is_some_and(|name| name.text == "stream");
+        let index = actuals.iter().position(is_stream).filter(|_| takes_one)?;
+        Some(actuals.remove(index).value)
+    }
+
     /// A reduction may take device arrays wherever it stands.
-    pub fn reducing_device_data(&self, mut reference: Expr) -> Expr {
+    pub fn reducing_device_data(&self, mut reference: Expr, stream: Option<Expr>) -> Res<Expr> {
+        if let Some(stream) = stream {
+            if stream.rank > 0 || !matches!(stream.ty, Type::Integer(_)) {
+                bail!(self, stream.span, "a stream must be a scalar integer");
+            }
+            let suits = |array: &&mut Expr| self.program.memory_of(array).suits_kernels();
+            let Some(array) = first_argument(&mut reference).filter(suits) else {
+                bail!(
+                    self,
+                    stream.span,
+                    "only a reduction of a device or managed array takes a stream"
+                );
+            };
+            array.kind =
+                ExprKind::Intrinsic(Intrinsic::Fetch, vec![Some(array.clone()), Some(stream)]);
+        }
         if is_reduction(&reference) {
             self.fetch_within(&mut reference);
         }
-        reference
+        Ok(reference)
     }
 
     pub fn with_transfers(&mut self, mut kind: StmtKind, span: Span) -> Res<StmtKind> {
@@ -104,8 +144,9 @@ impl Analyser<'_> {
         self.program.variables[id].storage = Storage::Local;
         let result = self.variable_expr(id, span);
         let mut reduction = std::mem::replace(value, result.clone());
+        let stream = first_argument(&mut reduction).and_then(|array| stream_of(array).cloned());
         without_fetches(&mut reduction);
-        statements.push(Stmt { kind: self.reduce_on_device(result, reduction)?, span });
+        statements.push(Stmt { kind: self.reduce_on_device(result, reduction, stream)?, span });
         results.push(id);
         Ok(())
     }

@@ -65,7 +65,18 @@ impl<'a> Analyser<'a> {
             bail!(self, value.span, "an element of an array constructor cannot be CLASS(*)");
         }
         let ty = *state.ty.get_or_insert(value.ty.declared());
-        if !self.same_type(ty, value.ty.declared()) {
+        // nvfortran converts such elements.
+        let is_tolerated =
+            matches!((ty, value.ty), (Type::Real(_), Type::Integer(_) | Type::Real(_)))
+                && self.cuda.is_in_use
+                && self.allows_extensions();
+        if is_tolerated && ty != value.ty {
+            let [given, wanted] = [value.ty, ty].map(|ty| self.describe(ty));
+            self.warn(
+                value.span,
+                format!("this is {given}, and is converted to {wanted}, as the first element is"),
+            );
+        } else if !self.same_type(ty, value.ty.declared()) {
             bail!(
                 self,
                 value.span,

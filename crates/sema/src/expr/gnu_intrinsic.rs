@@ -18,7 +18,9 @@ impl<'a> Analyser<'a> {
         has_type: bool,
     ) -> Res<bool> {
         let row = if is_function { find_function(&name.text) } else { find_subroutine(&name.text) };
-        if row.is_none_or(|row| PROCEDURES[row].standard) {
+        if name.text == "int_ptr_kind" && !self.cuda.is_in_use {
+            return Ok(false);
+        } else if row.is_none_or(|row| PROCEDURES[row].standard) {
             return Ok(intrinsics::is_visible(&name.text, is_function));
         } else if !self.has_gnu_intrinsics() {
             let message = format!(

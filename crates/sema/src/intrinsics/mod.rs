@@ -61,14 +61,15 @@ impl<'a> Analyser<'a> {
     pub fn intrinsic_function(
         &mut self,
         name: &str,
-        actuals: Vec<Actual<'a>>,
+        mut actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<Expr> {
         if crate::cuda::is_intrinsic(name) {
             return self.cuda_function(name, actuals, span);
         }
+        let stream = self.take_stream(name, &mut actuals);
         let reference = self.intrinsic(name, actuals, true, span)?;
-        Ok(self.reducing_device_data(reference))
+        self.reducing_device_data(reference, stream)
     }
 
     pub fn intrinsic_subroutine(

@@ -150,6 +150,7 @@ pub(super) static VISIBLE: &[Row] = &[
     scalar("tiny", &[MODEL], First, Action::Model(s::tiny)),
     scalar("epsilon", &[MODEL], First, Action::Model(s::epsilon)),
     scalar("new_line", &[arg("a", CHARACTER).inquired()], First, Action::Model(s::new_line)),
+    scalar("int_ptr_kind", &[], Integer, Rewrite(s::int_ptr_kind)),
     scalar("selected_int_kind", &[arg("r", INTEGER).scalar()], Integer, Rewrite(s::selected_int_kind)),
     scalar("selected_logical_kind", &[arg("bits", INTEGER).scalar()], Integer, Rewrite(s::selected_logical_kind)),
     scalar("selected_real_kind", REAL_KIND_PARAMS, Integer, Rewrite(s::selected_real_kind)),

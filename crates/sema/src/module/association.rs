@@ -232,6 +232,35 @@ impl<'a> Analyser<'a> {
         Ok(found.map(|found| found.0))
     }
 
+    /// For nvfortran, a name that a USE statement lists hides one that comes with a whole module.
+    pub fn listed_over_others(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        span: Span,
+    ) -> Res<Option<Meaning>> {
+        let listings = self[scope].uses.iter().flat_map(|used| {
+            used.listed.get(name).into_iter().flatten().map(|remote| (used.module, remote.clone()))
+        });
+        let listings: Vec<(usize, String)> = listings.collect();
+        let [(module, remote)] = &listings[..] else { return Ok(None) };
+        if !self.cuda.is_in_use || !self.allows_extensions() {
+            return Ok(None);
+        }
+        let meaning = self.exported(*module, remote, span)?;
+        if matches!(meaning, Some(Meaning::Ambiguous(..))) {
+            return Ok(None);
+        }
+        let message =
+            format!("`{name}` is ambiguous, and is taken to be `{remote}`, which USE names");
+        self.warn(span, message);
+        // From now on only the listed name is found, so there is one warning.
+        for used in &mut self[scope].uses {
+            used.renamed.insert(name.into());
+        }
+        Ok(meaning)
+    }
+
     /// Adds what `module` means by a name to what was found before, with the first module to give it.
     pub(super) fn joined(
         &self,

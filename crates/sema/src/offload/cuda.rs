@@ -223,12 +223,18 @@ impl<'a> Analyser<'a> {
     }
 
     /// Assigns the value of a reduction to a variable, on the device that has its operands.
-    pub fn reduce_on_device(&mut self, result: Expr, reduction: Expr) -> Res<StmtKind> {
+    pub fn reduce_on_device(
+        &mut self,
+        result: Expr,
+        reduction: Expr,
+        handle: Option<Expr>,
+    ) -> Res<StmtKind> {
         let span = reduction.span;
         let outer = self.program.variables.len();
         let body = vec![Stmt { kind: StmtKind::Assign { target: result, value: reduction }, span }];
         let body = wrap(Kind::Scope(Scope { is_of_gangs: true, ..Scope::default() }), body, span);
-        let clauses = Clauses { style: Style::Kernels, ..Clauses::default() };
+        let place = Place { stream: Some(Stream { handle, is_awaited: true }), ..Place::default() };
+        let clauses = Clauses { place, style: Style::Kernels, ..Clauses::default() };
         self.compute(clauses, (body, outer), span, |_, _| Ok(Implicit::Map(COPY)))
     }
 }

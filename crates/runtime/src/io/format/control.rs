@@ -138,8 +138,8 @@ impl Control {
     /// The error for an item that the last data descriptor, `edit`, cannot take.
     pub(super) fn mismatch(&self, edit: Edit, found: Category) -> Error {
         let expected = match edit {
-            Edit::Integer { .. } | Edit::Bits { .. } => Category::Integer,
-            Edit::Real(_) | Edit::General { .. } => Category::Real,
+            Edit::Integer { .. } | Edit::Bits { .. } | Edit::DefaultInteger => Category::Integer,
+            Edit::Real(_) | Edit::General { .. } | Edit::DefaultReal(_) => Category::Real,
             Edit::Logical { .. } => Category::Logical,
             Edit::Defined(_) => return self.error("DT needs an item that a procedure transfers"),
             Edit::Character { .. } => Category::Character,

@@ -44,6 +44,10 @@ enum Edit {
     },
     /// DT, by its position in `Format::defined`.
     Defined(usize),
+    /// I with no w, which DEC's extension takes from the item's kind.
+    DefaultInteger,
+    /// Likewise F, E, D, G and their kin.
+    DefaultReal(Style),
 }
 
 /// One step of a format. Groups are flattened.
@@ -93,6 +97,8 @@ pub struct Format {
     defined: Vec<(Vec<u8>, Vec<i32>)>,
     /// Where control goes back to at the end: the last outermost group, or the start.
     reversion: usize,
+    /// Where the first width is left out.
+    missing_width: Option<usize>,
 }
 
 const CACHE_SLOTS: usize = 64;
@@ -103,8 +109,9 @@ thread_local! {
 }
 
 /// What is wrong with a format, for the compiler to warn of.
-pub fn fault_in(text: &[u8]) -> Option<String> {
-    parse::parse(text).err().map(|error| error.message().into())
+pub fn fault_in(text: &[u8], has_default_widths: bool) -> Option<String> {
+    let outcome = parse::parse(text).and_then(|format| format.check_widths(has_default_widths));
+    outcome.err().map(|error| error.message().into())
 }
 
 impl Format {
@@ -120,6 +127,13 @@ impl Format {
         let format = Rc::new(parse::parse(text)?);
         let _ = CACHE.try_with(|cache| cache.borrow_mut()[slot] = Some(Rc::clone(&format)));
         Ok(format)
+    }
+
+    pub fn check_widths(&self, has_defaults: bool) -> Result {
+        match self.missing_width {
+            Some(at) if !has_defaults => Err(self.error_at(at, parse::MISSING_WIDTH)),
+            _ => Ok(()),
+        }
     }
 
     /// An error that shows the format, with a caret under byte `at`.
@@ -140,7 +154,33 @@ impl Edit {
             | Edit::General { width }
             | Edit::Logical { width } => Some(width),
             Edit::Character { width } => width,
-            Edit::Defined(_) => None,
+            Edit::Defined(_) | Edit::DefaultInteger | Edit::DefaultReal(_) => None,
+        }
+    }
+
+    /// The descriptor with the width and digits that gfortran gives an item of this type.
+    fn with_default_width(self, ty: Type) -> Edit {
+        match (self, ty.category) {
+            (Edit::DefaultInteger, _) | (Edit::DefaultReal(Style::G), Category::Integer) => {
+                let width = match ty.kind {
+                    1 | 2 => 7,
+                    4 => 12,
+                    8 => 23,
+                    _ => 44,
+                };
+                Edit::Integer { width, minimum: 1 }
+            }
+            (Edit::DefaultReal(Style::G), Category::Logical) => Edit::Logical { width: 2 },
+            (Edit::DefaultReal(Style::G), Category::Character) => Edit::Character { width: None },
+            (Edit::DefaultReal(style), _) => {
+                let (width, digits) = match ty.kind {
+                    2 | 4 => (15, 7),
+                    8 => (25, 16),
+                    _ => (42, 33),
+                };
+                Edit::Real(RealEdit { style, width, digits, exponent_digits: None })
+            }
+            _ => self,
         }
     }
 
@@ -148,7 +188,7 @@ impl Edit {
     fn resolve(self, ty: Type) -> Edit {
         let (Edit::General { width } | Edit::Real(RealEdit { style: Style::G, width, .. })) = self
         else {
-            return self;
+            return self.with_default_width(ty);
         };
         match ty.category {
             Category::Integer => Edit::Integer { width, minimum: 1 },

@@ -8,6 +8,7 @@ use crate::io::real_output::{RealEdit, Style};
 use crate::number::Rounding;
 
 const UNEXPECTED_END: &str = "Unexpected end of format string";
+pub const MISSING_WIDTH: &str = "Nonnegative width required in format";
 /// The largest width, count or position.
 const LARGEST_NUMBER: usize = 1 << 30;
 
@@ -74,7 +75,16 @@ impl Parser<'_> {
     }
 
     fn width(&mut self) -> Result<usize> {
-        self.required(0, "Nonnegative width required in format")
+        self.required(0, MISSING_WIDTH)
+    }
+
+    /// Whether no width follows. The statement that uses the format decides if that is an error.
+    fn lacks_width(&mut self) -> bool {
+        let is_lacking = !self.peek().is_some_and(|next| next.is_ascii_digit());
+        if is_lacking {
+            self.format.missing_width.get_or_insert(self.at);
+        }
+        is_lacking
     }
 
     /// Parses one item, comma or parenthesis. False after the final parenthesis.
@@ -179,6 +189,7 @@ impl Parser<'_> {
 
     fn data(&mut self, letter: u8) -> Result<Edit> {
         match letter {
+            b'I' if self.lacks_width() => Ok(Edit::DefaultInteger),
             b'I' => Ok(Edit::Integer { width: self.width()?, minimum: self.minimum()? }),
             b'B' => self.bits(1),
             b'O' => self.bits(3),
@@ -233,6 +244,9 @@ impl Parser<'_> {
     }
 
     fn real(&mut self, style: Style) -> Result<Edit> {
+        if self.lacks_width() {
+            return Ok(Edit::DefaultReal(style));
+        }
         let width = self.width()?;
         if !self.eat(b'.') {
             return match style {

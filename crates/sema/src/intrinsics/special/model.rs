@@ -92,6 +92,11 @@ pub fn selected_int_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     smallest_kind(analyser, site, |kind| range(Type::Integer(kind)))
 }
 
+/// An extension of nvfortran: the kind of an integer that holds an address.
+pub fn int_ptr_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
+    Ok(analyser.integer(8, site.span))
+}
+
 pub fn selected_logical_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     smallest_kind(analyser, site, |kind| 8 * i128::from(kind))
 }
