@@ -82,7 +82,7 @@ impl Compiler<'_> {
         let goal = self.invocation.goal;
         if let (Some(name), Goal::Object | Goal::Linked) = (self.kept_name(source, "s")?, goal) {
             let assembly = self.scratch.fresh("assembly");
-            self.llvm()?.compile(code, options, Output::Assembly, &assembly)?;
+            self.llvm()?.compile(&[code], options, Output::Assembly, &assembly)?;
             files::install(&assembly, &name)?;
         }
         match (self.kept_name(source, "o")?, goal) {

@@ -4,7 +4,9 @@ use crate::cli::{Goal, Invocation};
 use crate::failure::{self, Failure, Result};
 use crate::files::Scratch;
 use crate::report::Reporter;
+use crate::whole_program;
 use crate::{link, macros};
+use ferrotran_abi::target::VectorVersions;
 use ferrotran_ir::Module;
 use ferrotran_llvm::{self as llvm, Llvm, Output, Target};
 use ferrotran_lower::Detail;
@@ -97,6 +99,11 @@ impl<'a> Compiler<'a> {
         let optimising = passes::Options {
             keeps_one_version: self.invocation.floats.algebraic || self.invocation.has_coverage(),
             weak_symbols: analysis.program.weak_symbols.clone(),
+            vector_versions: self.vector_versions(),
+            subscripts_may_overrun: self.invocation.subscripts_may_overrun,
+            reassociates: self.invocation.floats.algebraic,
+            inlines_across_files: self.invocation.optimises_at_link == Some(true),
+            keeps_malloc: self.invocation.instrumentation.sanitizes_addresses,
             ..self.invocation.passes.clone()
         };
         let passes::Compiled { mut host, device, mut remarks } =
@@ -110,12 +117,20 @@ impl<'a> Compiler<'a> {
         let mut options = self.host_options()?;
         options.coverage = self.coverage_request(path)?;
         options.weak_symbols.clone_from(&analysis.program.weak_symbols);
+        let has_device_code = device.is_some();
         if let Some(device) = device {
             let carried = self.embed_device_code(&mut host, device, &report, &mut remarks)?;
             options.note = carried.map(|text| (passes::device::carried::SECTION, text));
         }
         self.report_remarks(sources, &host, remarks)?;
-        let code = llvm::translate(&host, &options);
+        let mut code = llvm::translate(&host, &options);
+        if matches!(goal, Goal::Object | Goal::Linked)
+            && !has_device_code
+            && let Some(record) = whole_program::record(self.invocation, &host, &code)
+        {
+            options.note = Some((whole_program::SECTION, record));
+            code = llvm::translate(&host, &options);
+        }
         let output = match goal {
             Goal::Llvm => return text(code),
             Goal::OptimisedLlvm => Output::Optimised,
@@ -125,7 +140,12 @@ impl<'a> Compiler<'a> {
         let product = self.scratch.fresh(&link::object_name(path));
         let llvm = self.llvm()?;
         failure::reporting_llvm_crashes(path, || {
-            llvm.compile(&code, &options, output, &product)?;
+            self.invocation.loop_reports.print(&llvm.compile(
+                &[&code],
+                &options,
+                output,
+                &product,
+            )?);
             self.keep_machine_code(path, &code, &options, &product)
         })?;
         if let Some(coverage) = &options.coverage {
@@ -225,6 +245,16 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// Nothing if the user has chosen the instructions, or something would count each version.
+    fn vector_versions(&self) -> Option<&'static VectorVersions> {
+        let invocation = self.invocation;
+        let is_for_family = invocation.processor.is_none() && invocation.features.is_empty();
+        let is_counted = invocation.has_coverage()
+            || invocation.instrumentation.calls_hooks
+            || invocation.instrumentation.counts_calls;
+        (is_for_family && !is_counted).then_some(&invocation.host.vector_versions)
+    }
+
     pub fn host_options(&self) -> Result<llvm::Options> {
         let invocation = self.invocation;
         let host = invocation.host;
@@ -243,7 +273,12 @@ impl<'a> Compiler<'a> {
         Ok(llvm::Options {
             target: Target::Host(processor),
             level: invocation.passes.level,
-            floats: invocation.floats,
+            floats: llvm::FloatMode {
+                // Only some versions could fuse, and all must give the same bits.
+                no_contraction: invocation.floats.no_contraction
+                    || self.vector_versions().is_some(),
+                ..invocation.floats
+            },
             shareable: invocation.position_independent,
             code_model: invocation.code_model,
             debug_folder: (invocation.lower.debug != Detail::Nothing).then(here),
@@ -253,6 +288,7 @@ impl<'a> Compiler<'a> {
             weak_symbols: Vec::new(),
             integers_wrap: invocation.lower.overflow == ferrotran_lower::Overflow::Wraps,
             may_be_misaligned: invocation.sema.packs_common || invocation.sema.packs_derived,
+            reports_loops: invocation.loop_reports.is_any(),
             verify: invocation.passes.verify,
         })
     }

@@ -98,7 +98,7 @@ impl Compiler<'_> {
         }
         let (options, object) = (self.host_options()?, self.scratch.fresh("device.o"));
         self.llvm()?.compile(
-            &llvm::translate(&host, &options),
+            &[&llvm::translate(&host, &options)],
             &options,
             Output::Object,
             &object,
@@ -167,7 +167,7 @@ impl Compiler<'_> {
         }
         let (options, path) = (self.device_options(), self.scratch.fresh("kernels.ptx"));
         self.llvm()?.compile(
-            &llvm::translate(&code, &options),
+            &[&llvm::translate(&code, &options)],
             &options,
             Output::Assembly,
             &path,

@@ -5,6 +5,7 @@ use crate::compile::Compiler;
 use crate::failure::{Failure, Result};
 use crate::files::{self, STANDARD_OUTPUT, Scratch};
 use crate::macros::GFORTRAN_VERSION;
+use crate::whole_program;
 use crate::{doctor, link, runtime};
 use std::ffi::OsString;
 use std::fs::File;
@@ -52,7 +53,10 @@ pub fn run(invocation: &Invocation) -> Result {
         return Err(Failure::User(message.into()));
     }
     let Some(mut linked) = link::link(invocation, &scratch, &linker_words)? else { return Ok(()) };
-    // Only the linker knows which members of archives, and so which device routines, are in use.
+    // Only the linker knows which members of archives are in use.
+    if whole_program::join(&compiler, &linked, &mut linker_words)? {
+        linked = link::link(invocation, &scratch, &linker_words)?.unwrap_or(linked);
+    }
     if let Some(object) = compiler.late_device_code(&linked)? {
         linker_words.push(object.into());
         linked = link::link(invocation, &scratch, &linker_words)?.unwrap_or(linked);

@@ -12,11 +12,13 @@ mod driver;
 mod failure;
 mod files;
 mod link;
+mod loop_reports;
 mod macros;
 mod outdated;
 mod prototypes;
 mod report;
 mod runtime;
+mod whole_program;
 mod xref;
 
 use failure::Failure;

@@ -6,7 +6,7 @@ use crate::{Result, chart, compilers, output, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FLAGS: [&str; 2] = ["-O3", "-march=native"];
+const DEFAULT_FLAGS: &str = "-O3 -march=native";
 const ROUNDS: usize = 5;
 /// Compilers may fuse and, in reductions, reorder differently.
 const TOLERANCE: f64 = 1e-5;
@@ -63,8 +63,15 @@ fn measure(source: &Path) -> Result<Vec<f64>> {
         std::fs::create_dir(&own)?;
         let program = own.join("program");
         let mut command = Command::new(&compiler);
+        let flags = tool("FLAGS", DEFAULT_FLAGS);
         output(
-            command.current_dir(own).args(FLAGS).args(flag).arg(source).arg("-o").arg(&program),
+            command
+                .current_dir(own)
+                .args(flags.split_whitespace())
+                .args(flag)
+                .arg(source)
+                .arg("-o")
+                .arg(&program),
         )?;
         builds.push(Build { compiler, program, best: f64::INFINITY });
     }

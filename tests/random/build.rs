@@ -24,6 +24,7 @@ pub fn all(seeds: &[u64], source: &str) -> (Build, Build, Option<Build>) {
     // Wide vectors double the time to compile, so a quarter of the files get them.
     let flags = match seeds[0] % 100 {
         ..25 => "-O3 -fopenmp -fopenacc -march=native",
+        25..50 => "-O2 -fopenmp -fopenacc",
         _ => "-O3 -fopenmp -fopenacc",
     };
     (Build::plain(source), Build::new(FERROTRAN, flags, source), Build::of_gfortran(source))

@@ -8,6 +8,7 @@ pub const BLANK_COMMON: &str = "__BLNK__";
 
 const MODULE_PREFIX: &str = "__";
 const MEMBER_MARK: &str = "_MOD_";
+const VERSION_MARK: &str = ".with_";
 const TYPE_MARK: &str = "_TYPE_";
 
 /// What follows the name of an external procedure or a COMMON block. By default, one underscore.
@@ -59,6 +60,21 @@ pub fn demangled(symbol: &str) -> &str {
         Some((_, name)) => name,
         None => symbol.strip_suffix('_').unwrap_or(symbol),
     }
+}
+
+/// The version of a function for one set of instructions.
+pub fn version(symbol: &str, set: &str) -> String {
+    format!("{symbol}{VERSION_MARK}{set}")
+}
+
+/// The runtime's version, for so many lanes, of a function of the C library. It gives the same bits.
+pub fn exact_vector(function: &str, lanes: u64) -> String {
+    format!("ferrotran_{function}_x{lanes}")
+}
+
+/// The function that a symbol is, or is a version of.
+pub fn without_version(symbol: &str) -> &str {
+    symbol.split_once(VERSION_MARK).map_or(symbol, |(function, _)| function)
 }
 
 /// The name that the user wrote for the entity that the symbol is, or is derived from.

@@ -125,6 +125,8 @@ routines! {
         /// Takes a function and its argument, side by side, and calls it in such a way that the
         /// thread can report an overflow of its stack.
         RunWatched = run_watched(pair: Ptr) -> ();
+        /// `malloc`, for what may be an array: the memory suits vectors and the caches.
+        Allocate = allocate(bytes: I64) -> Ptr;
         /// Reports that `malloc` returned null and exits with 1. `name` is null, or else that of
         /// the variable and NUL-terminated.
         AllocationFailed = allocation_failed(place: Ptr, bytes: I64, name: Ptr) -> !;

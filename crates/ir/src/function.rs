@@ -113,6 +113,10 @@ interface: u64,
         out_of_line: bool,
         /// It is out of line, and optimising it would cost much and gain next to nothing.
         unoptimised: bool,
+        /// The name of the host's set of instructions that it may use besides the processor's.
+        instruction_set: String,
+        /// It only passes its arguments on to one of its versions, which are not inlined into it.
+        chooses_version: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
         /// The high half of its i128 result goes in a vector register, as C has it for some structures.

@@ -1,7 +1,8 @@
 //! Running LLVM on the text: parse, verify, optimise, emit.
 
 use crate::library::{Handle, Llvm, Message};
-use crate::{CodeModel, Error, Options, Target};
+use crate::loop_reports::{self, LoopReport};
+use crate::{CodeModel, Coverage, Error, Options, Target};
 use ferrotran_abi::target::gpu::{GPU, processor_name};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_int, c_void};
@@ -11,8 +12,16 @@ use std::sync::Once;
 
 // Values of llvm-c's enumerations.
 const SEVERITY_ERROR: c_int = 0;
+const SEVERITY_REMARK: c_int = 2;
 const VERIFIER_RETURNS_STATUS: c_int = 2;
 const RELOCATION_PIC: c_int = 2;
+
+const TUNING: [&str; 2] = [
+    // A test of overlap that covers a whole outer loop fails for two columns of one array.
+    "-hoist-runtime-checks=false",
+    // The terms of a sum can be computed in vectors, and still be added in their order.
+    "-force-ordered-reductions",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Output {
@@ -33,19 +42,24 @@ impl Drop for Owned {
     }
 }
 
-/// Collects LLVM's errors. Its warnings and remarks speak of code that the user never wrote.
+/// Collects LLVM's errors and remarks. Its warnings speak of code that the user never wrote.
 struct Listener<'a> {
     llvm: &'a Llvm,
     errors: RefCell<Vec<String>>,
+    /// If they are wanted.
+    remarks: Option<RefCell<Vec<String>>>,
 }
 
 extern "C" fn listen(diagnostic: Handle, listener: *mut c_void) {
     // SAFETY: `compile` registers a listener that outlives the context.
     unsafe {
-        let Listener { llvm, errors } = &*listener.cast::<Listener>();
-        if (llvm.LLVMGetDiagInfoSeverity)(diagnostic) == SEVERITY_ERROR {
-            errors.borrow_mut().push(llvm.take((llvm.LLVMGetDiagInfoDescription)(diagnostic)));
-        }
+        let Listener { llvm, errors, remarks } = &*listener.cast::<Listener>();
+        let list = match ((llvm.LLVMGetDiagInfoSeverity)(diagnostic), remarks) {
+            (SEVERITY_ERROR, _) => errors,
+            (SEVERITY_REMARK, Some(remarks)) => remarks,
+            _ => return,
+        };
+        list.borrow_mut().push(llvm.take((llvm.LLVMGetDiagInfoDescription)(diagnostic)));
     }
 }
 
@@ -54,31 +68,32 @@ fn c_string(text: impl Into<Vec<u8>>) -> CString {
 }
 
 impl Llvm {
-    /// Compiles what [`crate::translate`] gave for the same options into the file at `path`.
+    /// Compiles what [`crate::translate`] gave, for one file or several, into the file at `path`.
     pub fn compile(
         &self,
-        text: &str,
+        texts: &[&str],
         options: &Options,
         output: Output,
         path: &Path,
-    ) -> Result<(), Error> {
-        let listener = Listener { llvm: self, errors: RefCell::default() };
+    ) -> Result<Vec<LoopReport>, Error> {
+        let remarks = options.reports_loops.then(RefCell::default);
+        let listener = Listener { llvm: self, errors: RefCell::default(), remarks };
+        static CONFIGURED: Once = Once::new();
+        CONFIGURED.call_once(|| self.configure(options));
         let machine = self.machine(options)?;
         let path = c_string(path.as_os_str().as_encoded_bytes());
-        // SAFETY: every handle is live where it is used. The parser consumes the buffer, and the
-        // context owns the module.
+        // SAFETY: every handle is live where it is used. The context owns the modules, and
+        // joining one to another consumes it.
         unsafe {
             let context = Owned((self.LLVMContextCreate)(), self.LLVMContextDispose);
             let address = (&raw const listener).cast_mut().cast();
             (self.LLVMContextSetDiagnosticHandler)(context.0, listen, address);
-            let buffer = (self.LLVMCreateMemoryBufferWithMemoryRangeCopy)(
-                text.as_ptr().cast(),
-                text.len(),
-                c"generated".as_ptr(),
-            );
-            let mut module = null_mut();
-            self.check(|why| (self.LLVMParseIRInContext)(context.0, buffer, &raw mut module, why))
-                .map_err(Error::Rejected)?;
+            let module = self.parse(&context, texts[0])?;
+            for text in &texts[1..] {
+                if (self.LLVMLinkModules2)(module, self.parse(&context, text)?) != 0 {
+                    return Err(Error::Rejected(listener.errors.take().concat()));
+                }
+            }
             let layout =
                 Owned((self.LLVMCreateTargetDataLayout)(machine.0), self.LLVMDisposeTargetData);
             (self.LLVMSetModuleDataLayout)(module, layout.0);
@@ -96,10 +111,32 @@ impl Llvm {
             })
             .map_err(Error::Output)?;
         }
-        listener.errors.take().into_iter().next().map_or(Ok(()), |why| Err(Error::Rejected(why)))
+        match listener.errors.take().into_iter().next() {
+            Some(why) => Err(Error::Rejected(why)),
+            None => Ok(loop_reports::from_remarks(&listener.remarks.unwrap_or_default().take())),
+        }
     }
 
-    fn configure(&self, settings: Vec<String>) {
+    fn parse(&self, context: &Owned, text: &str) -> Result<Handle, Error> {
+        let mut module = null_mut();
+        // SAFETY: the context is live, and the parser consumes the buffer.
+        unsafe {
+            let buffer = (self.LLVMCreateMemoryBufferWithMemoryRangeCopy)(
+                text.as_ptr().cast(),
+                text.len(),
+                c"generated".as_ptr(),
+            );
+            self.check(|why| (self.LLVMParseIRInContext)(context.0, buffer, &raw mut module, why))
+                .map_err(Error::Rejected)?;
+        }
+        Ok(module)
+    }
+
+    /// LLVM's C interface can set these only as a command line, and once in a process.
+    fn configure(&self, options: &Options) {
+        let coverage = options.coverage.iter().flat_map(Coverage::settings);
+        let reports = loop_reports::SETTINGS.into_iter().filter(|_| options.reports_loops);
+        let settings = coverage.chain(reports.chain(TUNING).map(String::from));
         let command = std::iter::once(String::from("ferrotran")).chain(settings);
         let words: Vec<CString> = command.map(c_string).collect();
         let addresses: Vec<_> = words.iter().map(|word| word.as_ptr()).collect();
@@ -151,10 +188,6 @@ impl Llvm {
     ) -> Result<(), Error> {
         let level = options.level;
         let pipeline = c_string(crate::instrumentation::pipeline(options));
-        if let Some(coverage) = &options.coverage {
-            static CONFIGURED: Once = Once::new();
-            CONFIGURED.call_once(|| self.configure(coverage.settings()));
-        }
         // SAFETY: the handles are live, and an error is consumed by asking for its message.
         unsafe {
             let tuning =

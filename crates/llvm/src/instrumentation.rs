@@ -40,7 +40,6 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// LLVM's C interface can set these only as a command line, and once in a process.
     pub(crate) fn settings(&self) -> Vec<String> {
         vec![
             format!("-default-gcov-version={}", String::from_utf8_lossy(&self.version)),

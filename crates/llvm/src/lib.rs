@@ -4,6 +4,7 @@ mod compile;
 mod crash;
 mod instrumentation;
 mod library;
+mod loop_reports;
 
 mod text;
 
@@ -11,6 +12,7 @@ pub use compile::Output;
 pub use crash::reporting_crashes;
 pub use instrumentation::{Coverage, Instrumentation, StackProtector};
 pub use library::Llvm;
+pub use loop_reports::{LoopReport, Outcome};
 
 pub use text::translate;
 
@@ -67,6 +69,8 @@ pub struct Options {
     pub integers_wrap: bool,
     /// Data may lie at any address, as in packed types.
     pub may_be_misaligned: bool,
+    /// Find out which loops are vectorised.
+    pub reports_loops: bool,
     /// Run LLVM's verifier on the text.
     pub verify: bool,
 }
@@ -86,6 +90,7 @@ impl Options {
             weak_symbols: Vec::new(),
             integers_wrap: false,
             may_be_misaligned: false,
+            reports_loops: false,
             verify: true,
         }
     }

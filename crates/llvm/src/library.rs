@@ -77,6 +77,7 @@ interface! {
     fn LLVMGetDiagInfoDescription(Handle) -> Message;
     fn LLVMCreateMemoryBufferWithMemoryRangeCopy(Text, usize, Text) -> Handle;
     fn LLVMParseIRInContext(Handle, Handle, *mut Handle, *mut Message) -> c_int;
+    fn LLVMLinkModules2(Handle, Handle) -> c_int;
     fn LLVMVerifyModule(Handle, c_int, *mut Message) -> c_int;
     fn LLVMPrintModuleToFile(Handle, Text, *mut Message) -> c_int;
     fn LLVMGetTargetFromTriple(Text, *mut Handle, *mut Message) -> c_int;

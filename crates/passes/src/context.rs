@@ -1,5 +1,6 @@
 //! What passes are told, and what they have to say.
 
+use ferrotran_abi::target::VectorVersions;
 use ferrotran_ir::{Global, Location, Module, Symbol};
 use indexmap::IndexMap;
 use std::collections::HashSet;
@@ -19,6 +20,16 @@ pub struct Options {
     /// No procedure gets a fast version beside its exact one: `-ffast-math` makes them the same,
     /// and `--coverage` would count both.
     pub keeps_one_version: bool,
+    /// If the code is for any processor of a family: the versions that its loops get.
+    pub vector_versions: Option<&'static VectorVersions>,
+    /// `-ffast-math`: any sum may be reordered.
+    pub reassociates: bool,
+    /// `-flto`: the procedures of other files may be inlined too.
+    pub inlines_across_files: bool,
+    /// A subscript may run past its bounds into the next column.
+    pub subscripts_may_overrun: bool,
+    /// A sanitizer must see each allocation at its exact size.
+    pub keeps_malloc: bool,
     /// The link may take another file's definition of these.
     pub weak_symbols: Vec<String>,
     /// Device code may not fuse a multiplication and an addition.

@@ -12,6 +12,8 @@ pub const EARLY: &[Pass] = &[
     ("arrays", lowering::arrays::run),
     ("dependence", offload::dependence::run),
     ("interchange", loops::interchange::run),
+    ("extremes", loops::extremes::run),
+    ("disjoint", loops::disjoint::run),
     ("descriptors", lowering::descriptors::run),
     ("grids", lowering::grid::run),
     ("offload", offload::run),
@@ -30,12 +32,17 @@ pub const HOST: &[Pass] = &[
     ("peel-shifts", loops::peel_shifts::run),
     ("relax-reductions", loops::reductions::run),
     ("unit-stride", loops::unit_stride::run),
+    ("anchor-addresses", loops::anchors::run),
+    ("quick-remainders", loops::remainders::run),
+    ("short-loops", loops::short_loops::run),
     ("flatten", lowering::flatten::run),
     ("thread-loops", lowering::grid::threads::run),
     ("watch-stacks", openmp::threads::watch),
     ("watch-accesses", lowering::watch::run),
     ("partition", partition::run),
     ("managed-heap", lowering::managed::run),
+    ("place-arrays", lowering::placement::run),
+    ("vector-versions", loops::vector_versions::run),
 ];
 
 /// For the device code of each file.
@@ -100,7 +107,8 @@ pub fn run_each(passes: &[Pass], module: &mut Module, context: &mut Context) -> 
 pub fn run_named(name: &str, module: &mut Module, library: Module) -> Option<Result<(), Error>> {
     let pass = all().find(|(known, _)| *known == name)?;
     let options = Options { level: 3, verify: true, watches_accesses: true, ..Options::default() };
-    let options = Options { manages_heap: name == "managed-heap", ..options };
+    let vector_versions = Some(&ferrotran_abi::target::NATIVE.vector_versions);
+    let options = Options { manages_heap: name == "managed-heap", vector_versions, ..options };
     let mut context = Context::new(&options);
     context.device_library = library;
     Some(run_each(&[*pass], module, &mut context))

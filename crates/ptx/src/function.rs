@@ -141,9 +141,7 @@ impl Writer<'_> {
         let op = &self.function[id];
         op.location.mark_in_hand();
         match (op.view(), &op.kind) {
-            (_, OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump)) => {
-                self.go(&op.targets[0], next)
-            }
+            (_, OpKind::Low(Low::Jump | Low::Repeat(_))) => self.go(&op.targets[0], next),
             (OpView::Branch { condition }, _) => {
                 let condition = self.operand(condition);
                 match &op.targets[..] {

@@ -137,6 +137,7 @@ fn calls(fault: Option<usize>) -> Vec<Call> {
 /// Nothing for the runtime's own functions.
 fn users_name(symbol: &str) -> Option<String> {
     let is_ours = ["ferrotran_", "_ZN", "_R"].iter().any(|start| symbol.starts_with(start));
+    let symbol = mangling::without_version(symbol);
     match symbol {
         _ if is_ours || symbol == "_start" => None,
         mangling::MAIN_PROGRAM => Some("the main program".into()),

@@ -16,3 +16,4 @@ mod number;
 mod sys;
 mod termination;
 mod variable;
+mod vector_maths;

@@ -1,5 +1,6 @@
 //! Safe wrappers for what Rust's standard library does not offer of the C library.
 
+pub mod heap;
 pub mod libgfortran;
 pub mod signal;
 
@@ -61,16 +62,6 @@ pub fn raise_stack_limit() {
             limit.rlim_cur = limit.rlim_max.min(120 << 20);
             libc::setrlimit(libc::RLIMIT_STACK, &limit);
         }
-    }
-}
-
-/// Array temporaries come and go in loops. By default the C library hands their pages back each
-/// time, and the system must clear them again.
-pub fn keep_freed_memory() {
-    // SAFETY: these only set thresholds.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
     }
 }
 

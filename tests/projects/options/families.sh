@@ -6,7 +6,7 @@ echo 'print *, 1; end' > one.f90
     -fstack-usage -nostdinc -Wa,--noexecstack -mtls-dialect=gnu2 -mieee-fp -mno-red-zone \
     -mprefer-vector-width=512 -flto=auto -fno-fat-lto-objects -fuse-linker-plugin -funroll-loops \
     -fno-strict-aliasing -fcx-limited-range -ffunction-sections -fmessage-length=0 -fstack-arrays \
-    -fdiagnostics-show-option -ffile-prefix-map=/a=/b -fopt-info-vec -fcf-protection=full \
+    -fdiagnostics-show-option -ffile-prefix-map=/a=/b -fdump-tree-vect -fcf-protection=full \
     -fno-frontend-optimize -fasynchronous-unwind-tables -fwhole-program -falign-loops=32 \
     -fipa-of-a-later-release -fno-tree-of-a-later-release=3 -fdec-math -fopenmp-allocators \
     one.f90 2> messages

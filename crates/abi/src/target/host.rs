@@ -20,7 +20,29 @@ pub struct Host {
     pub float_environment: FloatEnvironment,
     /// The letter in the names of libmvec's functions for each width of vector, in bytes.
     pub vector_library: &'static [(char, u64)],
+    /// The widths of vector, in bytes of doubles, for which the runtime has functions.
+    pub exact_vector_bytes: &'static [u64],
+    pub vector_versions: VectorVersions,
     pub(super) family: &'static dyn Family,
+}
+
+/// How code for the whole family uses the wider vectors of the processor that it finds itself on.
+#[derive(Debug)]
+pub struct VectorVersions {
+    /// The symbol and offset of a 32-bit word that has a bit for each of the processor's features.
+    pub feature_word: (&'static str, u64),
+    /// The best first.
+    pub sets: &'static [InstructionSet],
+}
+
+#[derive(Debug)]
+pub struct InstructionSet {
+    pub name: &'static str,
+    /// The bits of the feature word that must all be set.
+    pub needs: u32,
+    /// LLVM's names for what it adds to the baseline.
+    pub features: &'static str,
+    pub vector_bytes: u64,
 }
 
 /// The host that the compiler itself runs on.

@@ -11,12 +11,15 @@ mod host;
 mod x86_64;
 
 pub use capabilities::Capabilities;
-pub use host::{FloatEnvironment, Host, Processor};
+pub use host::{FloatEnvironment, Host, InstructionSet, Processor, VectorVersions};
 #[cfg(target_arch = "x86_64")]
 pub use x86_64::{LINUX as NATIVE, QuadRegister};
 
 /// Size and alignment of an address, in bytes.
 pub const POINTER_SIZE: u64 = 8;
+
+/// In bytes. It is also the width of the widest vectors.
+pub const CACHE_LINE: u64 = 64;
 
 /// An intrinsic type. The numbers are the low byte of a descriptor's type code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -55,10 +55,8 @@ choices! {
 
         /// One target.
         "jump" Jump,
-        /// A `Jump` that is the back edge of a loop to vectorise, even if that reorders a reduction.
-        "simd_jump" SimdJump,
-        /// A `Jump` that is the back edge of a loop not to vectorise or unroll.
-        "minor_jump" MinorJump,
+        /// A `Jump` that is the back edge of a loop, with what is known of the loop.
+        "repeat" Repeat(LoopHints),
         /// i1; the target if true, then the target if false.
         "branch" Branch,
         /// integer; a target for each value of the attribute, then the default.
@@ -190,7 +188,20 @@ records! {
         /// Within one call of a function, accesses of different classes never touch the same
         /// bytes. Class 0 may touch any. Classes are numbered densely in each function.
         class: u32,
+        /// No other iteration of the `disjoint` loop around it has a conflicting access with this mark.
+        disjoint: bool,
         volatile: bool, ordering: Ordering, record: RecordPart, }
+
+    #[derive(Copy)]
+    pub struct LoopHints {
+        /// As in a `Loop`.
+        simd: bool,
+        minor: bool,
+        disjoint: bool,
+        unrolled: bool,
+        /// Its reductions take the same order whatever the width of the vectors.
+        portable: bool,
+    }
 
     #[derive(Copy)]
     pub struct Transfer {

@@ -57,8 +57,7 @@ impl OpKind {
             self,
             OpKind::Low(
                 Low::Jump
-                    | Low::SimdJump
-                    | Low::MinorJump
+                    | Low::Repeat(_)
                     | Low::Branch
                     | Low::Switch(_)
                     | Low::Return

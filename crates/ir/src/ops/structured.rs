@@ -47,6 +47,10 @@ records! {
         simd: bool,
         /// The innermost loop is short or seldom runs, so it is not worth vectorising or unrolling.
         minor: bool,
+        /// Accesses in it are marked `disjoint` with respect to its innermost loop.
+        disjoint: bool,
+        /// Its few iterations are to be written out.
+        unrolled: bool,
         division: Division,
         /// In an independent loop, how each carried value is reduced.
         combiners: Vec<Combiner>,

@@ -30,7 +30,7 @@ pub fn check(function: &Function, op: &OpData) -> Verdict {
             .collect(),
     };
     let targets = match &op.kind {
-        OpKind::Low(Low::Jump | Low::SimdJump | Low::MinorJump) => 1,
+        OpKind::Low(Low::Jump | Low::Repeat(_)) => 1,
         OpKind::Low(Low::Branch) => 2,
         OpKind::Low(Low::Switch(cases)) => cases.len() + 1,
         _ => 0,
@@ -131,7 +131,7 @@ fn low(op: &Low, shape: &Shape) -> bool {
         | (Low::Index(_), [Ptr, I64, I64], [Ptr])
         | (Low::Copy(_), [Ptr, Ptr, I64], [])
         | (Low::Fill, [Ptr, I8, I64], [])
-        | (Low::Fence(_) | Low::Jump | Low::SimdJump | Low::MinorJump | Low::Unreachable, [], [])
+        | (Low::Fence(_) | Low::Jump | Low::Repeat(_) | Low::Unreachable, [], [])
         | (Low::Branch, [I1], [])
         | (Low::Return, _, []) => true,
         _ => false,

@@ -3,7 +3,8 @@
 use super::function::{Operand, Writer, owned};
 use super::spelling::type_name;
 use ferrotran_ir::{
-    Binary, Block, Float, Function, Low, OpData, OpView, Predicate, Type, Unary, Value,
+    Binary, Block, Float, Function, LoopHints, Low, OpData, OpKind, OpView, Predicate, Type, Unary,
+    Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -30,7 +31,11 @@ pub fn running_sums(function: &Function, accumulations: &FxHashSet<Value>) -> Fx
         .collect();
     let running_sum = |&block: &Block| {
         let latch = ops_of(ops_of(block).next_back()?.targets.first()?.block).next()?;
-        if latch.kind != Low::Jump.into() || latch.targets[0].block != block {
+        let is_plain = matches!(
+            latch.kind,
+            OpKind::Low(Low::Jump | Low::Repeat(LoopHints { simd: false, .. }))
+        );
+        if !is_plain || latch.targets[0].block != block {
             return None;
         }
         let mut stores = ops_of(block).filter(

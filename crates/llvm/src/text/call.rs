@@ -182,7 +182,8 @@ impl Writer<'_, '_> {
             Some(symbol) => self.callee(symbol, &signature),
             None => address.name.clone(),
         };
-        self.invoke(&callee, &signature, arguments, "", "")
+        let attributes = if function.attributes.chooses_version { " noinline" } else { "" };
+        self.invoke(&callee, &signature, arguments, "", attributes)
     }
 
     /// What to call for a symbol. If the call does not fit what LLVM knows of it, the address is

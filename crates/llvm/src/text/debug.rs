@@ -2,7 +2,9 @@
 
 use super::metadata::{Metadata, Node};
 use super::spelling::Quoted;
+use crate::Options;
 use ferrotran_abi::descriptor::ELEM_LEN_OFFSET;
+use ferrotran_abi::mangling::without_version;
 use ferrotran_ir::debug::{self, Info, Owner, ScopeId, TypeId};
 use ferrotran_ir::{Location, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +16,8 @@ pub struct Debug<'a> {
     is_optimised: bool,
     pub types: FxHashMap<TypeId, Node>,
     subprograms: FxHashMap<&'a Symbol, Subprogram>,
+    /// The functions that have the code of each procedure.
+    versions: FxHashMap<&'a str, Vec<&'a Symbol>>,
     blocks: FxHashMap<(Node, ScopeId), Node>,
     /// The innermost construct on each line of each file.
     scope_at: FxHashMap<(u32, u32), ScopeId>,
@@ -34,8 +38,8 @@ fn quoted(text: &str) -> Quoted<'_> {
 }
 
 impl<'a> Debug<'a> {
-    /// Relative paths start from `folder`.
-    pub fn new(nodes: &mut Metadata, module: &'a Module, folder: &str, level: u8) -> Debug<'a> {
+    pub fn new(nodes: &mut Metadata, module: &'a Module, options: &Options) -> Debug<'a> {
+        let folder = options.debug_folder.as_deref().unwrap_or_default();
         // Valgrind before 3.20 cannot read LLVM's version 5.
         nodes.flag(7, "Dwarf Version", 4);
         nodes.flag(2, "Debug Info Version", 3);
@@ -53,26 +57,32 @@ impl<'a> Debug<'a> {
             info,
             unit: nodes.reserve(),
             files,
-            is_optimised: level > 0,
+            is_optimised: options.level > 0,
             types: FxHashMap::default(),
             subprograms: FxHashMap::default(),
+            versions: FxHashMap::default(),
             blocks: FxHashMap::default(),
             scope_at,
             statics: FxHashMap::default(),
             declared: FxHashSet::default(),
         };
         for (symbol, function) in &module.functions {
-            if !info.hidden.contains(symbol) {
+            if !info.hidden.contains(without_version(symbol))
+                && !function.attributes.chooses_version
+            {
                 this.add_subprogram(nodes, symbol, function.location);
+                this.versions.entry(without_version(symbol)).or_default().push(symbol);
             }
         }
         let globals: Vec<Node> =
-            info.statics.iter().filter_map(|it| this.add_static(nodes, it)).collect();
-        this.define_unit(nodes, globals);
+            info.statics.iter().flat_map(|it| this.add_static(nodes, it)).collect();
+        // Without DWARF, the lines serve only LLVM's remarks.
+        let emission = if options.debug_folder.is_some() { "FullDebug" } else { "NoDebug" };
+        this.define_unit(nodes, globals, emission);
         this
     }
 
-    fn define_unit(&mut self, nodes: &mut Metadata, globals: Vec<Node>) {
+    fn define_unit(&mut self, nodes: &mut Metadata, globals: Vec<Node>, emission: &str) {
         // A debugger then finds the variables of these modules by their plain names.
         let import = |name: &String| {
             let (module, unit) = (self.module(nodes, name), self.unit);
@@ -84,7 +94,7 @@ impl<'a> Debug<'a> {
         let (globals, imports) = (nodes.list(globals), nodes.list(imports));
         let text = format!(
             "distinct !DICompileUnit(language: DW_LANG_Fortran08, file: !{}, \
-             producer: \"ferrotran\", isOptimized: {}, emissionKind: FullDebug, \
+             producer: \"ferrotran\", isOptimized: {}, emissionKind: {emission}, \
              globals: !{globals}, imports: !{imports}, nameTableKind: None)",
             self.files[0], self.is_optimised
         );
@@ -98,7 +108,7 @@ impl<'a> Debug<'a> {
 
     fn add_subprogram(&mut self, nodes: &mut Metadata, symbol: &'a Symbol, location: Location) {
         let (file, line) = (self.files[location.file as usize], location.line);
-        let procedure = self.info.procedures.get(symbol);
+        let procedure = self.info.procedures.get(without_version(symbol));
         let module = procedure.and_then(|it| it.module.as_ref());
         let scope = module.map_or(file, |name| self.module(nodes, name));
         let result = procedure.and_then(|it| it.result);
@@ -110,7 +120,8 @@ impl<'a> Debug<'a> {
         if self.is_optimised {
             flags += " | DISPFlagOptimized";
         }
-        let name = procedure.map_or_else(|| self.outlined_name(symbol), |it| it.name.clone());
+        let name = procedure
+            .map_or_else(|| self.outlined_name(without_version(symbol)), |it| it.name.clone());
         let node = nodes.distinct(format!(
             "!DISubprogram(name: {}, scope: !{scope}, file: !{file}, line: {line}, \
              scopeLine: {line}, type: !DISubroutineType(types: !{{{result}}}), spFlags: {flags}, \
@@ -129,11 +140,18 @@ impl<'a> Debug<'a> {
         in_procedure.unwrap_or_else(|| symbol.into())
     }
 
-    fn add_static(&mut self, nodes: &mut Metadata, it: &'a debug::Static) -> Option<Node> {
-        let scope = match &it.owner {
-            Owner::Module(name) => self.module(nodes, name),
-            Owner::Procedure(symbol) => self.subprograms.get(symbol)?.node,
+    fn add_static(&mut self, nodes: &mut Metadata, it: &'a debug::Static) -> Vec<Node> {
+        let scopes = match &it.owner {
+            Owner::Module(name) => vec![self.module(nodes, name)],
+            Owner::Procedure(symbol) => {
+                let versions = self.versions.get(&**symbol).into_iter().flatten();
+                versions.map(|version| self.subprograms[version].node).collect()
+            }
         };
+        scopes.into_iter().map(|scope| self.add_static_to(nodes, it, scope)).collect()
+    }
+
+    fn add_static_to(&mut self, nodes: &mut Metadata, it: &'a debug::Static, scope: Node) -> Node {
         let (ty, file) = (self.ty(nodes, it.ty), self.files[it.location.file as usize]);
         let variable = nodes.distinct(format!(
             "!DIGlobalVariable(name: {}, scope: !{scope}, file: !{file}, line: {}, type: !{ty}, \
@@ -148,7 +166,7 @@ impl<'a> Debug<'a> {
             it.offset
         ));
         self.statics.entry(&it.global).or_default().push(node);
-        Some(node)
+        node
     }
 
     /// What follows the definition of a global.
@@ -188,7 +206,7 @@ impl<'a> Debug<'a> {
         ends_prologue: bool,
     ) -> Option<Node> {
         let within = *self.subprograms.get(function)?;
-        let procedure = self.info.procedures.get(function);
+        let procedure = self.info.procedures.get(without_version(function));
         let position = Location { statement: 0, ..location };
         if location.line == 0 || procedure.is_some_and(|it| it.preamble.contains(&position)) {
             let (line, scope) = (if ends_prologue { within.line } else { 0 }, within.node);
@@ -236,7 +254,8 @@ impl<'a> Debug<'a> {
             declare(size, &[&steps[..], &[field]].concat());
             size
         });
-        let argument = local.argument.as_ref().filter(|(owner, _)| owner == function);
+        let argument =
+            local.argument.as_ref().filter(|(owner, _)| **owner == *without_version(function));
         let variable = nodes.distinct(format!(
             "!DILocalVariable(name: {}, arg: {}, scope: !{scope}, file: !{file}, line: {line}, \
              type: !{ty})",

@@ -2,6 +2,7 @@
 
 use super::Unit;
 use super::memory::AliasScopes;
+use super::metadata::Node;
 use super::spelling::{constant, type_name};
 use ferrotran_abi::target::gpu::GPU;
 use ferrotran_ir::{
@@ -48,6 +49,7 @@ pub struct Writer<'a, 'u> {
     incoming: FxHashMap<Value, Vec<String>>,
     /// What follows each instruction of the current op: its place in the source.
     suffix: String,
+    place: Option<Node>,
 }
 
 pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Function) {
@@ -65,6 +67,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
         next_name: 0,
         incoming: FxHashMap::default(),
         suffix: String::new(),
+        place: None,
     };
     let head = writer.receive_parameters();
     writer.declare_alias_scopes();
@@ -72,6 +75,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
     let bodies: Vec<String> = blocks.iter().map(|&block| writer.block(block)).collect();
 
     let subprogram = writer.unit.debug.as_ref().and_then(|debug| debug.subprogram(symbol));
+    let group = writer.unit.attribute_group(function);
     let (text, debug) = (&mut writer.unit.text, subprogram.map(|node| format!(" !dbg !{node}")));
     let stays_apart = function.attributes.uses_float_state || function.attributes.out_of_line;
     let care = match stays_apart {
@@ -79,7 +83,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
         true => " noinline",
         false => "",
     };
-    put!(text, "\ndefine {head} #0{care}{} {{", debug.unwrap_or_default());
+    put!(text, "\ndefine {head} #{group}{care}{} {{", debug.unwrap_or_default());
     for (&block, body) in blocks.iter().zip(bodies) {
         put!(text, "{}:", label(block));
         if block == blocks[0] {
@@ -218,6 +222,7 @@ impl Writer<'_, '_> {
             && let Some(node) = debug.location(metadata, self.symbol, location, ends_prologue)
         {
             self.suffix = format!(", !dbg !{node}");
+            self.place = Some(node);
         }
     }
 
@@ -340,8 +345,9 @@ impl Writer<'_, '_> {
         }
         match (view, &op.kind) {
             (_, OpKind::Low(Low::Jump)) => self.perform(format_args!("br {}", labels[0])),
-            (_, OpKind::Low(low @ (Low::SimdJump | Low::MinorJump))) => {
-                let hints = self.unit.metadata.loop_hints(*low == Low::SimdJump);
+            (_, &OpKind::Low(Low::Repeat(hints))) => {
+                let group = hints.disjoint.then(|| self.access_group());
+                let hints = self.unit.metadata.loop_hints(hints, group, self.place);
                 self.perform(format_args!("br {}, !llvm.loop !{hints}", labels[0]));
             }
             (OpView::Branch { condition }, _) => {

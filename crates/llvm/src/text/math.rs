@@ -1,9 +1,11 @@
-//! Mathematical functions: LLVM's intrinsics, libm, and libmvec for vectorised loops.
+//! Mathematical functions: LLVM's intrinsics, libm, and for vectorised loops libmvec or
+//! the runtime.
 
 use super::call::Signature;
 use super::function::{Operand, Writer};
 use super::spelling::type_name;
 use crate::Target;
+use ferrotran_abi::mangling;
 use ferrotran_ir::{Float, Low, Math, Type};
 use std::ffi::CStr;
 use std::sync::LazyLock;
@@ -32,6 +34,12 @@ fn in_libmvec(math: Math) -> bool {
         _ => return false,
     };
     GLIBC[..] >= since[..]
+}
+
+/// Our versions rely on the accuracy that the C library has had since 2.28.
+fn has_exact_vectors(math: Math, ty: Type) -> bool {
+    use Math::*;
+    matches!((math, ty), (Exp | Pow | Sin | Cos, Type::F32 | Type::F64) | (Log, Type::F64))
 }
 
 /// The name in the C library.
@@ -75,29 +83,45 @@ impl Writer<'_, '_> {
         self.invoke(&callee, &signature, x, &flags, &attributes)
     }
 
-    /// Declares libmvec's versions of `scalar`, and gives the attribute that names them.
-    fn vector_variants(&mut self, math: Math, ty: Type, arity: usize, scalar: &str) -> String {
-        let Target::Host(processor) = &self.unit.options.target else { return String::new() };
-        // They are up to 4 ulp out, so -O2 keeps to the results of -O0.
+    /// The lanes and the name of each vector version of a function that the level allows.
+    fn vector_functions(&self, math: Math, ty: Type, arity: usize) -> Vec<(u64, String)> {
         let options = self.unit.options;
-        let is_allowed = options.level >= 3 || options.level > 0 && options.floats.algebraic;
-        if !is_allowed || !matches!(ty, Type::F32 | Type::F64) || !in_libmvec(math) {
-            return String::new();
+        let Target::Host(processor) = &options.target else { return Vec::new() };
+        let own_set = self.unit.instruction_set(self.function);
+        let widest = own_set.map_or(processor.vector_bytes(), |(_, set)| set.vector_bytes);
+        let scalar = library_name(math, ty);
+        // libmvec is up to 4 ulp out, and -O2 keeps to the results of -O0.
+        let may_differ = options.level >= 3 || options.level > 0 && options.floats.algebraic;
+        if may_differ && matches!(ty, Type::F32 | Type::F64) && in_libmvec(math) {
+            let sets = processor.host.vector_library.iter().filter(|(_, bytes)| *bytes <= widest);
+            let named = |&(set, bytes): &(char, u64)| {
+                let lanes = bytes / ty.size();
+                (lanes, format!("_ZGV{set}N{lanes}{}_{scalar}", "v".repeat(arity)))
+            };
+            sets.map(named).collect()
+        } else if options.level >= 2 && has_exact_vectors(math, ty) {
+            let widths = processor.host.exact_vector_bytes.iter().filter(|&&bytes| bytes <= widest);
+            let lanes = widths.map(|bytes| bytes / Type::F64.size());
+            lanes.map(|lanes| (lanes, mangling::exact_vector(&scalar, lanes))).collect()
+        } else {
+            Vec::new()
         }
-        let instruction_sets = processor.host.vector_library.iter();
+    }
+
+    /// Declares the vector versions of `scalar`, and gives the attribute that names them.
+    fn vector_variants(&mut self, math: Math, ty: Type, arity: usize, scalar: &str) -> String {
         let mut variants = Vec::new();
-        for (set, bytes) in instruction_sets.filter(|(_, bytes)| *bytes <= processor.vector_bytes())
-        {
-            let lanes = bytes / ty.size();
-            let shape = format!("N{lanes}{}", "v".repeat(arity));
-            let name = format!("_ZGV{set}{shape}_{}", library_name(math, ty));
+        for (lanes, name) in self.vector_functions(math, ty, arity) {
             let vector = format!("<{lanes} x {}>", type_name(ty));
             let parameters = vec![vector.as_str(); arity].join(", ");
             self.unit.declarations.insert(format!(
                 "declare {vector} @{name}({parameters}) nounwind willreturn memory(none)"
             ));
             self.unit.kept.insert(format!("@{name}"));
-            variants.push(format!("_ZGV_LLVM_{shape}_{scalar}({name})"));
+            variants.push(format!("_ZGV_LLVM_N{lanes}{}_{scalar}({name})", "v".repeat(arity)));
+        }
+        if variants.is_empty() {
+            return String::new();
         }
         format!(" \"vector-function-abi-variant\"=\"{}\"", variants.join(","))
     }

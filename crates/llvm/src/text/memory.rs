@@ -15,6 +15,8 @@ use rustc_hash::FxHashMap;
 pub struct AliasScopes {
     bits: Vec<[Node; 2]>,
     attachments: FxHashMap<u32, String>,
+    /// One group serves for all the function's disjoint loops, as none is within another.
+    access_group: Option<Node>,
 }
 
 fn ordering_name(ordering: Ordering) -> &'static str {
@@ -71,7 +73,7 @@ impl Writer<'_, '_> {
     }
 
     fn alias_attachments(&mut self, class: u32) -> &str {
-        let AliasScopes { bits, attachments } = &mut self.scopes;
+        let AliasScopes { bits, attachments, .. } = &mut self.scopes;
         if class == 0 || bits.is_empty() {
             return "";
         }
@@ -84,15 +86,24 @@ impl Writer<'_, '_> {
         })
     }
 
+    pub fn access_group(&mut self) -> Node {
+        *self.scopes.access_group.get_or_insert_with(|| self.unit.metadata.distinct("!{}".into()))
+    }
+
     /// A load or store, with what goes before and after its operands.
     fn access(&mut self, verb: &str, access: Access, operands: &str, align: u64) -> String {
         let may_be_misaligned = self.unit.options.may_be_misaligned;
         let volatile = if access.volatile { " volatile" } else { "" };
+        let group =
+            access.disjoint.then(|| format!(", !llvm.access.group !{}", self.access_group()));
         let scopes = self.alias_attachments(access.class);
         match access.ordering {
             Ordering::Plain => {
                 let align = if may_be_misaligned { 1 } else { align };
-                format!("{verb}{volatile} {operands}, align {align}{scopes}")
+                format!(
+                    "{verb}{volatile} {operands}, align {align}{scopes}{}",
+                    group.unwrap_or_default()
+                )
             }
             ordering => {
                 let ordering = ordering_name(ordering);
@@ -106,6 +117,33 @@ impl Writer<'_, '_> {
         let moved_type = op.moved_value().map_or(Type::Ptr, |value| function[value].ty);
         match view {
             OpView::Alloca(slot) => Some(self.alloca(slot)),
+            // LLVM would split these too, but lose the mark.
+            OpView::Load { address, access }
+                if access.disjoint
+                    && let Type::Complex(format) = moved_type =>
+            {
+                let ty = Type::Float(format);
+                let parts = self.addresses_of_parts(address, ty).map(|address| {
+                    let operands = format!("{}, {address}", type_name(ty));
+                    let load = self.access("load", access, &operands, ty.align());
+                    self.compute(type_name(ty), load)
+                });
+                Some(self.complex(moved_type, parts.each_ref()))
+            }
+            OpView::Store { address, value, access }
+                if access.disjoint
+                    && let Type::Complex(format) = moved_type =>
+            {
+                let ty = Type::Float(format);
+                for (address, position) in self.addresses_of_parts(address, ty).into_iter().zip(0..)
+                {
+                    let operands =
+                        format!("{}, {address}", self.field(value, position, type_name(ty)));
+                    let store = self.access("store", access, &operands, ty.align());
+                    self.perform(store);
+                }
+                None
+            }
             OpView::Load { address, access } => {
                 let access = Access { ordering: for_reading(access.ordering), ..access };
                 let operands = format!("{}, {address}", type_name(moved_type));
@@ -178,6 +216,10 @@ impl Writer<'_, '_> {
             }
             _ => unreachable!("`{}` is not a low-level op", op.kind),
         }
+    }
+
+    fn addresses_of_parts(&mut self, complex: &Operand, part: Type) -> [Operand; 2] {
+        [complex.clone(), self.element("i8", complex, &Operand::new("i64", part.size()))]
     }
 
     /// Not `inbounds`: the result may lie outside the object.

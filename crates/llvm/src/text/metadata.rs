@@ -1,6 +1,7 @@
 //! Metadata nodes: module flags, alias scopes and loop hints.
 
 use crate::Options;
+use ferrotran_ir::LoopHints;
 use rustc_hash::FxHashMap;
 
 pub type Node = usize;
@@ -65,18 +66,35 @@ impl Metadata {
         self.distinct(list_text(std::iter::once(self.nodes.len()).chain(rest)))
     }
 
-    pub fn loop_hints(&mut self, vectorise: bool) -> Node {
-        let hints: &[&str] = match vectorise {
-            true => &["vectorize.enable\", i1 true"],
-            false => &[
-                "vectorize.width\", i32 1",
-                "interleave.count\", i32 1",
-                "unroll.runtime.disable\"",
+    /// `disjoint` is the group of the accesses that no two iterations share.
+    pub fn loop_hints(
+        &mut self,
+        hints: LoopHints,
+        disjoint: Option<Node>,
+        place: Option<Node>,
+    ) -> Node {
+        let settings: &[(&str, &str)] = match hints {
+            LoopHints { minor: true, .. } => &[
+                ("vectorize.width", ", i32 1"),
+                ("interleave.count", ", i32 1"),
+                ("unroll.runtime.disable", ""),
             ],
+            LoopHints { unrolled: true, .. } => &[("unroll.full", "")],
+            // With any more lanes, LLVM would vectorise the last iterations as suits the processor.
+            LoopHints { portable: true, .. } => &[
+                ("vectorize.enable", ", i1 true"),
+                ("vectorize.width", ", i32 8"),
+                ("interleave.count", ", i32 1"),
+            ],
+            LoopHints { simd: true, .. } => &[("vectorize.enable", ", i1 true")],
+            _ => &[],
         };
-        let hints: Vec<Node> =
-            hints.iter().map(|hint| self.share(format!("!{{!\"llvm.loop.{hint}}}"))).collect();
-        self.identity(hints)
+        let mut setting =
+            |name: &str, value: &str| self.share(format!("!{{!\"llvm.loop.{name}\"{value}}}"));
+        let mut nodes: Vec<Node> =
+            settings.iter().map(|(name, value)| setting(name, value)).collect();
+        nodes.extend(disjoint.map(|group| setting("parallel_accesses", &format!(", !{group}"))));
+        self.identity(place.into_iter().chain(nodes))
     }
 
     pub fn write(&self, text: &mut String) {

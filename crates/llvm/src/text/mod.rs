@@ -22,8 +22,9 @@ mod spelling;
 
 use crate::{Options, Target};
 use call::Signature;
-use ferrotran_abi::target::Host;
-use ferrotran_ir::{Linkage, Module, Symbol};
+use ferrotran_abi::Routine;
+use ferrotran_abi::target::{Host, InstructionSet};
+use ferrotran_ir::{Function, Linkage, Module, Symbol};
 use indexmap::{IndexMap, IndexSet};
 use metadata::Metadata;
 use spelling::{Name, Quoted};
@@ -32,11 +33,16 @@ use spelling::{Name, Quoted};
 /// name may be the user's own.
 const BUILTINS: [&str; 6] = ["malloc", "calloc", "realloc", "aligned_alloc", "free", "memcmp"];
 
+/// With these, LLVM knows that fresh memory is apart from all else, and drops it if it is unused.
+const LIKE_MALLOC: &str = "nounwind willreturn allockind(\"alloc,uninitialized\") allocsize(0) \
+    memory(inaccessiblemem: readwrite) \"alloc-family\"=\"malloc\"";
+
 /// The text for a low-level module.
 pub fn translate(module: &Module, options: &Options) -> String {
     let mut metadata = Metadata::new(options);
-    let folder = options.debug_folder.as_ref().filter(|_| !module.files.is_empty());
-    let debug = folder.map(|it| debug::Debug::new(&mut metadata, module, it, options.level));
+    let needs_lines = options.debug_folder.is_some() || options.reports_loops;
+    let debug = (needs_lines && !module.files.is_empty())
+        .then(|| debug::Debug::new(&mut metadata, module, options));
     let mut unit = Unit {
         module,
         options,
@@ -144,6 +150,10 @@ impl Unit<'_> {
         put!(self.text, "");
         for (symbol, signature) in std::mem::take(&mut self.externals) {
             let lowered = signature.unwrap_or_default().lower(self.host());
+            if *symbol == *Routine::Allocate.symbol() {
+                put!(self.text, "declare noalias ptr {}(i64) {LIKE_MALLOC}", Name(&symbol));
+                continue;
+            }
             let builtin = if BUILTINS.contains(&&*symbol) { "" } else { " nobuiltin" };
             let (result, parameters) = (lowered.result(), lowered.parameter_types().join(", "));
             let weak = if self.is_weak(&symbol) { "extern_weak " } else { "" };
@@ -175,8 +185,11 @@ impl Unit<'_> {
                 "@llvm.global_ctors = appending global [{count} x {{ i32, ptr, ptr }}] [{list}]"
             );
         }
-        let attributes = self.function_attributes();
-        put!(self.text, "\nattributes #0 = {{ nounwind nobuiltin {attributes} }}");
+        let sets = self.host().into_iter().flat_map(|host| host.vector_versions.sets);
+        for (group, set) in [None].into_iter().chain(sets.map(Some)).enumerate() {
+            let attributes = self.function_attributes(set);
+            put!(self.text, "\nattributes #{group} = {{ nounwind nobuiltin {attributes} }}");
+        }
         if let (Some(coverage), Some(unit)) = (&self.options.coverage, self.metadata.compile_unit) {
             let [notes, counts] = [&coverage.notes, &coverage.counts]
                 .map(|path| Quoted(path.as_os_str().as_encoded_bytes()));
@@ -187,10 +200,20 @@ impl Unit<'_> {
         self.text
     }
 
-    fn function_attributes(&self) -> String {
+    /// The position among the host's sets of instructions of the one that a function has.
+    fn instruction_set(&self, function: &Function) -> Option<(usize, &'static InstructionSet)> {
+        let mut sets = self.host()?.vector_versions.sets.iter().enumerate();
+        sets.find(|(_, set)| set.name == function.attributes.instruction_set)
+    }
+
+    fn attribute_group(&self, function: &Function) -> usize {
+        self.instruction_set(function).map_or(0, |(position, _)| position + 1)
+    }
+
+    fn function_attributes(&self, set: Option<&InstructionSet>) -> String {
         let Target::Host(processor) = &self.options.target else { return "convergent".into() };
         let mut text = format!("uwtable \"target-cpu\"={}", Quoted(processor.name.as_bytes()));
-        let features = processor.feature_list();
+        let features = set.map_or_else(|| processor.feature_list(), |set| set.features.into());
         if !features.is_empty() {
             text += &format!(" \"target-features\"={}", Quoted(features.as_bytes()));
         }

@@ -34,6 +34,15 @@ impl<'a> Dependences<'a> {
         self.distances(index, first, second).any(|distance| distance == 0)
     }
 
+    /// The two addresses differ in all iterations, as a subscript does by a constant.
+    pub fn never_meet(&self, first: Value, second: Value) -> bool {
+        let affine = |subscript| Affine::of(self.function, subscript, MAX_DEPTH, &|_| true);
+        self.counterparts(first, second).any(|(own, other)| {
+            let Some((own, other)) = affine(own).zip(affine(other)) else { return false };
+            own.constant != other.constant && self.have_same_terms(&own, &other, None)
+        })
+    }
+
     /// Where the two addresses are equal, the index of `second` exceeds that of `first` by each of
     /// these. So two that differ mean never, and none means that nothing is known.
     pub fn distances(
@@ -42,16 +51,34 @@ impl<'a> Dependences<'a> {
         first: Value,
         second: Value,
     ) -> impl Iterator<Item = i64> {
+        let pairs = self.counterparts(first, second);
+        pairs.filter_map(move |(own, other)| self.distance(index, own, other))
+    }
+
+    /// The pairs of subscripts that select along one axis of one array.
+    fn counterparts(&self, first: Value, second: Value) -> impl Iterator<Item = (Value, Value)> {
         let others = self.subscripts(second);
         let fixed = self.subscripts(first).into_iter().filter(|own| self.is_invariant(own.array));
-        fixed.filter_map(move |own| {
+        fixed.flat_map(move |own| {
             let is_counterpart = |other: &&Subscript| {
                 own.axis == other.axis
                     && are_alike(self.function, own.array, other.array, MAX_DEPTH)
             };
-            let mut counterparts = others.iter().filter(is_counterpart);
-            counterparts.find_map(|other| self.distance(index, own.value, other.value))
+            Vec::from_iter(
+                others.iter().filter(is_counterpart).map(|other| (own.value, other.value)),
+            )
         })
+    }
+
+    /// Apart from the index, the terms must not change in the loop.
+    fn have_same_terms(&self, first: &Affine, second: &Affine, index: Option<Value>) -> bool {
+        let match_up = |((&own, own_factor), (&other, other_factor))| {
+            own_factor == other_factor
+                && (Some(own) == index || self.is_invariant(own))
+                && are_alike(self.function, own, other, MAX_DEPTH)
+        };
+        first.terms.len() == second.terms.len()
+            && first.terms.iter().zip(&second.terms).all(match_up)
     }
 
     /// For subscripts that are the same multiple of the index plus the same invariants.
@@ -61,14 +88,8 @@ impl<'a> Dependences<'a> {
         });
         let (first, second) = first.zip(second)?;
         let step = *first.terms.get(&index).filter(|&&factor| factor != 0)?;
-        let match_up = |((&own, own_factor), (&other, other_factor))| {
-            own_factor == other_factor
-                && (own == index || self.is_invariant(own))
-                && are_alike(self.function, own, other, MAX_DEPTH)
-        };
         let gap = first.constant.checked_sub(second.constant)?;
-        let are_parallel = first.terms.len() == second.terms.len()
-            && first.terms.iter().zip(&second.terms).all(match_up);
+        let are_parallel = self.have_same_terms(&first, &second, Some(index));
         if are_parallel && gap.checked_rem(step)? == 0 { gap.checked_div(step) } else { None }
     }
 

@@ -4,6 +4,7 @@
 
 pub mod affine;
 pub mod alias_classes;
+pub mod cycles;
 pub mod dependence;
 pub mod equality;
 pub mod invariance;

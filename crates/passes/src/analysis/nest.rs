@@ -5,6 +5,9 @@ use ferrotran_ir::{
     Target, Type, Value,
 };
 
+/// LLVM writes out a loop that is known to be shorter, and then sees the one around it.
+pub const MIN_ITERATIONS: i128 = 10;
+
 /// The parts of a `for` op.
 pub struct Nest {
     pub attributes: Loop,
@@ -56,6 +59,13 @@ impl Nest {
     pub fn is_innermost(&self, function: &Function) -> bool {
         let is_loop = |op: Op| matches!(function[op].kind, OpKind::Structured(Structured::For(_)));
         !function.walk(self.body).into_iter().any(is_loop)
+    }
+
+    /// LLVM writes out all the loops within it, and may then vectorise it.
+    pub fn has_only_short_loops(&self, function: &Function) -> bool {
+        let mut inner =
+            function.walk(self.body).into_iter().filter_map(|op| Nest::of(function, op));
+        inner.all(|nest| nest.constant_count(function).is_some_and(|count| count < MIN_ITERATIONS))
     }
 
     /// The last loop is known to run fewer times than this.

@@ -67,24 +67,62 @@ impl<'first> Written<'first> {
             .is_some_and(|op| op.kind == Array::Elemental.into() && self.disturbs_region(op, false))
     }
 
+    /// The arrays that the source reads and that must be apart from the target for it to be
+    /// undisturbed, if that is enough and only the program can tell.
+    pub fn arrays_to_test(&self, source: Value) -> Option<Vec<Value>> {
+        let function = self.function;
+        let mut arrays = match function.producer(source) {
+            Some(elemental) if elemental.kind == Array::Elemental.into() => {
+                let defined = function.defined_in(elemental.body());
+                let array_of = |read: Option<Value>| {
+                    let OpView::Element { view, subscripts } = function.source(read?) else {
+                        return None;
+                    };
+                    // Any other array may be of assumed size.
+                    let is_conformable = *subscripts == **function.parameters(elemental.body());
+                    (is_conformable && !defined.contains(&view)).then_some(view)
+                };
+                self.disturbed_reads(elemental, true).map(array_of).collect::<Option<_>>()?
+            }
+            _ if matches!(function[source].ty, Type::View(1..)) => vec![source],
+            _ => return None,
+        };
+        arrays.dedup();
+        // Two sections of one array are likely to overlap.
+        let (whole, _) = section(function, self.target);
+        let is_another = |&array: &Value| !same_value(function, whole, section(function, array).0);
+        arrays.iter().all(is_another).then_some(arrays)
+    }
+
     fn disturbs_region(&self, elemental: &OpData, reads_yielded: bool) -> bool {
+        self.disturbed_reads(elemental, reads_yielded).next().is_some()
+    }
+
+    /// The address of each, or `None` where more than one element may be read.
+    fn disturbed_reads(
+        &self,
+        elemental: &OpData,
+        reads_yielded: bool,
+    ) -> impl Iterator<Item = Option<Value>> {
         let function = self.function;
         let region = elemental.body();
-        function.walk(region).into_iter().any(|op| {
-            let op = &function[op];
-            match &op.kind {
-                OpKind::Low(Low::Call(call)) if !call.isolated && self.origin.is_exposed() => true,
-                kind if kind.manages(Space::Heap) && self.origin.is_exposed() => true,
-                OpKind::Low(Low::Compare(_) | Low::Select)
-                | OpKind::Descriptor(Descriptor::Field(_)) => false,
-                OpKind::Structured(Structured::Yield) if !reads_yielded => false,
-                _ if op.base().is_some() => false,
-                _ => op.uses().any(|used| {
-                    matches!(function[used].ty, Type::Ptr | Type::View(_))
-                        && self.may_change(used)
-                        && !self.is_safe_read(used, function.parameters(region))
-                }),
-            }
+        let is_disturbed = move |op: &&OpData| match &op.kind {
+            OpKind::Low(Low::Call(call)) if !call.isolated && self.origin.is_exposed() => true,
+            kind if kind.manages(Space::Heap) && self.origin.is_exposed() => true,
+            OpKind::Low(Low::Compare(_) | Low::Select)
+            | OpKind::Descriptor(Descriptor::Field(_)) => false,
+            OpKind::Structured(Structured::Yield) if !reads_yielded => false,
+            _ if op.base().is_some() => false,
+            _ => op.uses().any(|used| {
+                matches!(function[used].ty, Type::Ptr | Type::View(_))
+                    && self.may_change(used)
+                    && !self.is_safe_read(used, function.parameters(region))
+            }),
+        };
+        let ops = function.walk(region).into_iter().map(|op| &function[op]);
+        ops.filter(is_disturbed).map(|op| match op.view() {
+            OpView::Load { address, .. } => Some(address),
+            _ => None,
         })
     }
 

@@ -1,10 +1,16 @@
 //! The passes that make loops faster.
 
+pub mod anchors;
 pub mod counters;
+pub mod disjoint;
+pub mod extremes;
 pub mod interchange;
 pub mod invariants;
 pub mod join_columns;
 pub mod peel_shifts;
 pub mod reductions;
+pub mod remainders;
+pub mod short_loops;
 pub mod unit_stride;
 pub mod unroll;
+pub mod vector_versions;

@@ -1,14 +1,16 @@
-//! The loops of reduction intrinsics, whose order the standard leaves open.
+//! The loops of reduction intrinsics, whose order the standard leaves open, and sums that must
+//! keep theirs.
 
 use crate::analysis::nest::Nest;
 use crate::{Context, host_functions};
 use ferrotran_ir::{
-    Build, Builder, Combiner, Copier, Effect, Loop, Low, Module, OpKind, Range, Rewrite,
-    Structured, Target, Type, Value, rewrite,
+    Binary, Build, Builder, Combiner, Copier, Effect, Function, Loop, Low, Module, OpKind, OpView,
+    Range, Rewrite, Structured, Target, Type, Value, rewrite,
 };
 
 /// A shorter loop is better written out.
 const MIN_VECTORISED: i128 = 16;
+const MAX_BARE_OPERATIONS: usize = 2;
 /// The elements between two looks at whether the answer of ALL or ANY is known.
 const CHUNK: i64 = 256;
 
@@ -19,7 +21,19 @@ pub fn run(module: &mut Module, context: &mut Context) {
         }
         rewrite(function, |b, op| {
             let Some(nest) = Nest::of(&b.function, op) else { return Rewrite::Keep };
-            if nest.attributes.combiners.is_empty() || !nest.is_innermost(&b.function) {
+            if !nest.is_innermost(&b.function) {
+                return Rewrite::Keep;
+            }
+            let may_reorder = nest.attributes.simd
+                || context.options.reassociates
+                || context.level() >= 3 && !nest.attributes.combiners.is_empty();
+            if !may_reorder
+                && is_bare_sum(&b.function, &nest)
+                && let OpKind::Structured(Structured::For(attributes)) = &mut b.function[op].kind
+            {
+                attributes.minor = true;
+            }
+            if nest.attributes.combiners.is_empty() {
                 return Rewrite::Keep;
             }
             let ops = b.function.walk(nest.body);
@@ -46,6 +60,27 @@ pub fn run(module: &mut Module, context: &mut Context) {
             Rewrite::Keep
         });
     }
+}
+
+/// It does little but add, so each iteration waits for the last, and vectors only add to the work.
+fn is_bare_sum(function: &Function, nest: &Nest) -> bool {
+    let defined = function.defined_in(nest.body);
+    let is_real = |value: Value| function[value].ty.is_float();
+    let mut has_sum = nest.carried.iter().copied().any(is_real);
+    let mut operations = 0;
+    for op in function.walk(nest.body) {
+        match function[op].view() {
+            OpView::Store { address, .. } if defined.contains(&address) => return false,
+            OpView::Store { value, .. } => has_sum |= is_real(value),
+            // An extreme can be found in any order.
+            OpView::Binary { operation: Binary::Min | Binary::Max, .. } => return false,
+            OpView::Math { .. } | OpView::Call { .. } => return false,
+            OpView::Binary { operation: Binary::Div, .. } => return false,
+            OpView::Binary { left, .. } => operations += usize::from(is_real(left)),
+            _ => {}
+        }
+    }
+    has_sum && operations <= MAX_BARE_OPERATIONS && nest.constant_count(function).is_none()
 }
 
 fn stop_when_false(b: &mut Builder, nest: &Nest, chunk: i64) -> Vec<Value> {

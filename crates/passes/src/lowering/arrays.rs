@@ -2,11 +2,12 @@
 //! temporary.
 
 use crate::Context;
+use crate::analysis::nest::MIN_ITERATIONS;
 use crate::analysis::overlap::Written;
 use crate::clean::remove_dead_ops;
 use ferrotran_ir::{
     Assignment, Build, Builder, Copier, Element, Function, Loop, Low, Memory, Module, OpKind,
-    OpView, Rewrite, Transfer, Type, Value, rewrite,
+    OpView, Predicate, Rewrite, Transfer, Type, Value, rewrite,
 };
 
 const BLANK: u8 = b' ';
@@ -16,6 +17,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
     // that, and any function of a file that has device code may end up in one.
     let assumes_overlap = context.level() == 0 && !module.functions.values().any(has_device_code);
     for function in module.functions.values_mut() {
+        let may_test =
+            context.level() >= 2 && !has_device_code(function) && !function.attributes.kernel;
         rewrite(function, |b, op| {
             if !matches!(b.function[op].kind, OpKind::Array(_)) {
                 return Rewrite::Keep;
@@ -26,7 +29,18 @@ pub fn run(module: &mut Module, context: &mut Context) {
                     Rewrite::with(element_at(b, array, subscripts, None))
                 }
                 OpView::Assign { target, source, mask, assignment } => {
-                    assign(b, assignment, target, source, mask, assumes_overlap);
+                    let tests = may_test && mask.is_none();
+                    match tests.then(|| test_of_overlap(b, assignment, target, source)).flatten() {
+                        Some(are_apart) => {
+                            _ = b.choose(are_apart, |b, are_apart| {
+                                let assignment =
+                                    Assignment { fresh: are_apart, ..assignment.clone() };
+                                assign(b, &assignment, target, source, None, false);
+                                Vec::new()
+                            })
+                        }
+                        None => assign(b, assignment, target, source, mask, assumes_overlap),
+                    }
                     Rewrite::remove()
                 }
                 // Values leave their block, but stay at hand for their users to expand.
@@ -40,6 +54,51 @@ pub fn run(module: &mut Module, context: &mut Context) {
 fn has_device_code(function: &Function) -> bool {
     function.attributes.device
         || function.ops.values().any(|op| matches!(op.kind, OpKind::Offload(_)))
+}
+
+/// Pointers may overlap but seldom do. Where that is all that calls for a temporary, this gives
+/// whether the arrays are apart.
+fn test_of_overlap(
+    b: &mut Builder,
+    assignment: &Assignment,
+    target: Value,
+    source: Value,
+) -> Option<Value> {
+    let is_plain =
+        matches!((&assignment.element, b.ty(target)), (Element::Scalar(_), Type::View(1..)));
+    if !is_plain || assignment.fresh {
+        return None;
+    }
+    let written = Written::new(&b.function, target, false);
+    let arrays = written.disturbs(source).then(|| written.arrays_to_test(source)).flatten()?;
+    // A small temporary costs less than the test.
+    if b.extents(target).iter().all(|&extent| b.known(extent).is_some_and(|it| it < MIN_ITERATIONS))
+    {
+        return None;
+    }
+    let [start, end] = limits(b, target);
+    Some(arrays.into_iter().fold(b.bool(true), |are_apart, array| {
+        let [other_start, other_end] = limits(b, array);
+        let is_below = b.compare(Predicate::LessOrEqual, end, other_start);
+        let is_above = b.compare(Predicate::LessOrEqual, other_end, start);
+        let is_apart = b.or(is_below, is_above);
+        b.and(are_apart, is_apart)
+    }))
+}
+
+/// The address of a view's lowest byte, and of the one after its highest.
+fn limits(b: &mut Builder, view: Value) -> [Value; 2] {
+    let (base, size) = (b.base(view), b.element_size(view));
+    let mut start = b.bitcast(base, Type::I64);
+    let mut end = b.add(start, size);
+    for dimension in b.dimensions(view) {
+        let steps = b.plus(dimension.extent, -1);
+        let reach = b.mul(steps, dimension.stride);
+        let forwards = b.at_least(reach, 0);
+        let backwards = b.sub(reach, forwards);
+        (start, end) = (b.add(start, backwards), b.add(end, forwards));
+    }
+    [start, end]
 }
 
 /// One element: its value if `scalar` gives its type, and otherwise its address.

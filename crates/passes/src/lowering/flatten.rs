@@ -4,8 +4,8 @@ use crate::Context;
 use crate::analysis::nest::Nest;
 use crate::clean::clean;
 use ferrotran_ir::{
-    Block, Build, Builder, Function, Loop, Low, Module, Op, OpKind, OpView, Predicate, Range,
-    Region, Rewrite, Structured, Target, Type, Value, Values, rewrite,
+    Block, Build, Builder, Function, Loop, LoopHints, Low, Module, Op, OpKind, OpView, Predicate,
+    Range, Region, Rewrite, Structured, Target, Type, Value, Values, rewrite,
 };
 
 pub fn run(module: &mut Module, _: &mut Context) {
@@ -20,11 +20,9 @@ pub fn flatten(function: &mut Function) {
         let Some(Nest { attributes, ranges, carried, body, .. }) = Nest::of(&b.function, op) else {
             return Rewrite::Keep;
         };
-        let back_edge = match attributes {
-            Loop { minor: true, .. } => Low::MinorJump,
-            Loop { simd: true, .. } => Low::SimdJump,
-            _ => Low::Jump,
-        };
+        let Loop { simd, minor, disjoint, unrolled, .. } = attributes;
+        let hints = LoopHints { simd: simd && !minor, minor, disjoint, unrolled, portable: false };
+        let back_edge = if hints == LoopHints::default() { Low::Jump } else { Low::Repeat(hints) };
         Rewrite::Replace(flatten_nest(b, body, back_edge, &ranges, Vec::new(), &carried))
     });
     clean(function);

@@ -4,17 +4,14 @@
 //! nor sets modes can be observed only by a caller, which may be in any file. Each such procedure
 //! gets an exact version and a fast one, and the runtime says which a call needs.
 
+use super::versions::{Versions, call_versions, forwarder};
 use crate::{Context, Options};
 use ferrotran_abi::Routine;
 use ferrotran_abi::mangling::MAIN_PROGRAM;
 use ferrotran_ir::{
-    Attributes, Build, Builder, CallKind, Function, Linkage, Low, Module, OpKind, Rewrite,
-    Structured, Symbol, Type, rewrite,
+    Attributes, Build, Builder, Function, Linkage, Low, Module, OpKind, Rewrite, Structured,
+    Symbol, Type, rewrite,
 };
-use rustc_hash::FxHashMap;
-
-/// The name of one version of each procedure that has two.
-type Versions = FxHashMap<Symbol, Symbol>;
 
 pub fn run(module: &mut Module, Context { options, .. }: &mut Context) {
     if options.level > 0 && !options.keeps_one_version {
@@ -83,18 +80,6 @@ fn make_versions(module: &mut Module, options: &Options) {
     }
 }
 
-/// Other uses of a procedure's address keep it, as they may be stored or compared.
-fn call_versions(function: &mut Function, versions: &Versions) {
-    for op in function.walk(function.body) {
-        if let Some(version) =
-            function.callee(&function[op]).and_then(|callee| versions.get(callee))
-        {
-            let version = function.symbol(version.clone());
-            function[op].set_callee(version);
-        }
-    }
-}
-
 /// Without loops, exact arithmetic costs less than asking the runtime would.
 fn repays_a_choice(function: &Function) -> bool {
     function.walk(function.body).into_iter().any(|op| match &function[op].kind {
@@ -103,22 +88,12 @@ fn repays_a_choice(function: &Function) -> bool {
     })
 }
 
-/// What takes the place of a procedure, and passes its arguments on to one of the versions.
 fn chooser(original: &Function, exact: &Symbol, fast: &Symbol) -> Function {
-    let Attributes { static_chain, mixed_result, ref results, .. } = original.attributes;
-    let attributes = Attributes { strict_floats: false, ..original.attributes.clone() };
-    let types = original.types(original.parameters(original.body));
-    let mut b = Builder::new(Function::new(attributes, &types));
-    b.function.location = original.location;
-    b.location = original.location;
-    let arguments = b.function.parameters(b.function.body).clone();
-    let answer = b.call_for(Routine::AreFloatsObserved.symbol(), &[], Type::I32);
-    let is_observed = b.is_nonzero(answer);
-    let results = b.choose(is_observed, |b, is_observed| {
-        let version = b.symbol(if is_observed { exact } else { fast }.clone());
-        let kind = CallKind { static_chain, mixed_result, ..CallKind::default() };
-        Vec::from_iter(b.call_with(kind, version, &arguments, results.first().copied()))
-    });
-    b.ret(&results);
-    b.function
+    forwarder(original, |b, call| {
+        let answer = b.call_for(Routine::AreFloatsObserved.symbol(), &[], Type::I32);
+        let is_observed = b.is_nonzero(answer);
+        b.choose(is_observed, |b, is_observed| {
+            call(b, if is_observed { exact } else { fast }.clone())
+        })
+    })
 }

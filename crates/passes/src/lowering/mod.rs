@@ -10,5 +10,7 @@ pub mod maths;
 pub mod memory;
 pub mod offload;
 pub mod openmp;
+pub mod placement;
 pub mod temporaries;
+pub mod versions;
 pub mod watch;

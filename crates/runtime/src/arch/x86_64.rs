@@ -1,5 +1,7 @@
 //! x86-64.
 
+mod vectors;
+
 use crate::closure::{LIMIT, SLOTS, Slot};
 
 /// A `mov` of 6 bytes and a `jmp` of 5.

@@ -21,7 +21,8 @@ pub unsafe extern "C" fn ferrotran_program_start(
     crash::report_crashes();
     crate::interruption::keep_records_on_signals();
     crate::sys::raise_stack_limit();
-    crate::sys::keep_freed_memory();
+    crate::sys::heap::keep_freed_memory();
+    crate::sys::heap::use_huge_pages_for_static_data();
 }
 
 #[unsafe(no_mangle)]
@@ -126,6 +127,11 @@ pub unsafe extern "C" fn ferrotran_run_watched(work: *const Work) {
     // SAFETY: the caller passes a function and its argument.
     let &Work(function, argument) = unsafe { &*work };
     function(argument);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_allocate(bytes: i64) -> *mut u8 {
+    crate::sys::heap::allocate(bytes as usize).cast()
 }
 
 #[unsafe(no_mangle)]

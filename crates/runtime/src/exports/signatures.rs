@@ -56,6 +56,7 @@ fn routines_match_their_declarations() {
             Routine::PauseInteger => definition!(ferrotran_pause_integer(A)),
             Routine::PauseString => definition!(ferrotran_pause_string(A, B)),
             Routine::Fatal => definition!(ferrotran_fatal(A, B, C) -> !),
+            Routine::Allocate => definition!(ferrotran_allocate(A)),
             Routine::AllocationFailed => definition!(ferrotran_allocation_failed(A, B, C) -> !),
             Routine::CheckFailed => definition!(ferrotran_check_failed(A, B, C, D, E, F) -> !),
             Routine::OmitZeroSigns => definition!(ferrotran_omit_zero_signs()),

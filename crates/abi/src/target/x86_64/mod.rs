@@ -36,6 +36,8 @@ pub static LINUX: Host = Host {
         inexact: 0x20,
     },
     vector_library: &[('b', 16), ('d', 32), ('e', 64)],
+    exact_vector_bytes: &[32, 64],
+    vector_versions: processors::VECTOR_VERSIONS,
     family: &processors::Processors,
 };
 

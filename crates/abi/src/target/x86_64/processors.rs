@@ -1,7 +1,7 @@
 //! The x86-64 processors that code can be generated for, and the `-m` options.
 
-use crate::target::Processor;
 use crate::target::host::Family;
+use crate::target::{InstructionSet, Processor, VectorVersions};
 
 const WITHOUT_AVX2: &str = "x86-64 x86-64-v2 nocona core2 nehalem corei7 westmere sandybridge \
     corei7-avx ivybridge core-avx-i bonnell atom silvermont slm goldmont goldmont-plus tremont k8 \
@@ -22,6 +22,33 @@ const FEATURES: &str = "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma f16c bmi bmi2 popc
 const TUNING_WORDS: &str = "accumulate align aligned branch fentry frame gather ieee inline memcpy \
     memset move prefer preferred push recip red relax return scatter split stack stackrealign store \
     stringop stv tls tune veclibabi vzeroupper";
+
+// The bits of libgcc's `__cpu_model`, which it fills before any other constructor runs.
+/// AVX2, FMA for the runtime's vector functions, BMI and BMI2.
+const AVX2: u32 = 1 << 10 | 1 << 14 | 1 << 16 | 1 << 17;
+/// The foundation, VL, BW, DQ and CD.
+const AVX512: u32 = 1 << 15 | 0xf << 20;
+/// Only the processors before this extension slow down on vectors of 64 bytes.
+const AVX512_VBMI2: u32 = 1 << 31;
+
+pub const VECTOR_VERSIONS: VectorVersions = VectorVersions {
+    feature_word: ("__cpu_model", 12),
+    sets: &[
+        InstructionSet {
+            name: "avx512",
+            needs: AVX2 | AVX512 | AVX512_VBMI2,
+            features: "+avx2,+bmi,+bmi2,+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512cd,\
+                +prefer-no-gather,+prefer-no-scatter",
+            vector_bytes: 64,
+        },
+        InstructionSet {
+            name: "avx2",
+            needs: AVX2,
+            features: "+avx2,+bmi,+bmi2",
+            vector_bytes: 32,
+        },
+    ],
+};
 
 fn is_among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|known| known == word)

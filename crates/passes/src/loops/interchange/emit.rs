@@ -1,9 +1,9 @@
 //! Writing a loop out with its iterations side by side.
 
 use super::legality::Plan;
-use super::profit::MIN_ITERATIONS;
 use super::{Lanes, Segment, ops_within, segments};
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{MIN_ITERATIONS, Nest};
+use ferrotran_abi::target::CACHE_LINE;
 use ferrotran_ir::{
     Binary, Build, Builder, Copier, Definition, Descriptor, Loop, Low, Op, OpView, Predicate,
     Range, Region, Role, Type, Value, Variable,
@@ -12,7 +12,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Short enough that a strip of several columns stays in the first cache.
-const STRIP: i64 = 512;
+const LONGEST_STRIP: i64 = 512;
+/// So do this many elements of the lanes' copies.
+const COPIED_ELEMENTS: i64 = 4096;
 
 struct Emitter {
     lanes: Lanes,
@@ -37,11 +39,15 @@ struct Lane {
 pub fn side_by_side(b: &mut Builder, op: Op, plan: Plan, lanes: Lanes, next_group: &mut u32) {
     let Some(nest) = Nest::of(&b.function, op) else { return };
     let (range, index) = nest.last();
-    let width = b.i64(if lanes == Lanes::Four { 4 } else { STRIP });
+    let copies = (plan.kept.len() + plan.variables.len()).next_power_of_two() as i64;
+    let width = b.i64(match lanes {
+        Lanes::Four => 4,
+        Lanes::Strip => LONGEST_STRIP.min(COPIED_ELEMENTS / copies),
+    });
     let mut array_of_lanes = |b: &mut Builder, ty: Type| {
         *next_group -= 1;
         let bytes = b.known(width).unwrap_or_default() as u64 * ty.size();
-        let storage = b.alloca(bytes, 16);
+        let storage = b.alloca(bytes, if lanes == Lanes::Four { 16 } else { CACHE_LINE });
         let size = b.bytes(ty.size());
         let view = b.dense_view(storage, size, &[], &[width]);
         let variable = Variable { group: *next_group, ..Variable::default() };

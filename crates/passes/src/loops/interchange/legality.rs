@@ -12,8 +12,10 @@ use ferrotran_ir::{
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-const MAX_OPS: usize = 1500;
-const MAX_COPIES: usize = 12;
+const MAX_OPS: usize = 4000;
+/// The variables and values of which each lane has its own.
+const MAX_COPIES_FOR_FOUR: usize = 12;
+const MAX_COPIES_FOR_STRIP: usize = 64;
 const MAX_ADDRESS_DEPTH: u32 = 4;
 
 pub struct Plan {
@@ -99,7 +101,11 @@ impl Plan {
         let is_storable = |&value: &Value| {
             !matches!(function[value].ty, Type::I1 | Type::Ptr | Type::View(_) | Type::Value(_))
         };
-        (kept.iter().all(is_storable) && kept.len() + variables.len() <= MAX_COPIES)
+        let max_copies = match lanes {
+            Lanes::Four => MAX_COPIES_FOR_FOUR,
+            Lanes::Strip => MAX_COPIES_FOR_STRIP,
+        };
+        (kept.iter().all(is_storable) && kept.len() + variables.len() <= max_copies)
             .then_some(Plan { ops, variables, kept })
     }
 

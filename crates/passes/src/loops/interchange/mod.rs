@@ -32,7 +32,7 @@ enum Segment {
 }
 
 pub fn run(module: &mut Module, context: &mut Context) {
-    if context.level() < 3 {
+    if context.level() < 2 {
         return;
     }
     for function in host_functions(module) {

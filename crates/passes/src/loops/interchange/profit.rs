@@ -3,12 +3,10 @@
 use super::Lanes;
 use super::legality::{Reference, Survey, is_scalar_variable};
 use crate::analysis::dependence::Dependences;
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{MIN_ITERATIONS, Nest};
 use ferrotran_ir::{Function, Low, Op, OpKind, OpView, Selection, Type, Value};
 use rustc_hash::FxHashSet;
 
-/// LLVM writes out a loop that is known to be shorter, and then sees the one around it.
-pub const MIN_ITERATIONS: i128 = 10;
 /// Four copies of a body with more loads and stores would run out of registers.
 const MAX_REFERENCES_FOR_FOUR: usize = 16;
 const MAX_OPS_FOR_FOUR: usize = 400;
