@@ -1,11 +1,25 @@
 //! A bar chart of time ratios, as SVG.
 
+use crate::Result;
+
 const ROW: usize = 20;
 const LABELS: f64 = 150.0;
 /// The length of a bar whose ratio is 1.
 const PAR: f64 = 360.0;
 
-pub fn bars(mut ratios: Vec<(String, f64)>) -> String {
+/// Each line of standard input is a name and a ratio.
+pub fn draw() -> Result {
+    let mut ratios = Vec::new();
+    for line in std::io::stdin().lines() {
+        let line = line?;
+        let (name, ratio) = line.rsplit_once(' ').ok_or("expected a name and a ratio")?;
+        ratios.push((name.replace('&', "&amp;").replace('<', "&lt;"), ratio.parse()?));
+    }
+    print!("{}", bars(ratios));
+    Ok(())
+}
+
+fn bars(mut ratios: Vec<(String, f64)>) -> String {
     ratios.sort_by(|a, b| a.1.total_cmp(&b.1));
     let longest = ratios.last().map_or(1.0, |(_, ratio)| ratio.max(1.0));
     let (width, height) = (LABELS + PAR * longest + 60.0, ROW * (ratios.len() + 2));

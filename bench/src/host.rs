@@ -2,7 +2,7 @@
 //!
 //! A program's last line of output is the seconds that its timed part took, then a checksum.
 
-use crate::{Result, chart, compilers, output, tool};
+use crate::{Result, compilers, output, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -39,13 +39,15 @@ pub fn compare(filter: &str) -> Result {
             println!(
                 "| {name} | {gfortran:.3} s | {flang:.3} s | {ours:.3} s | {ratio:.2} | {offloaded} |"
             );
-            ratios.push((name.into_owned(), ratio));
+            ratios.push(ratio);
         }
     }
-    let mean = ratios.iter().map(|(_, ratio)| ratio.ln()).sum::<f64>() / ratios.len() as f64;
+    let mean = ratios.iter().map(|ratio: &f64| ratio.ln()).sum::<f64>() / ratios.len() as f64;
     println!("| geometric mean | | | | {:.2} | | |", mean.exp());
-    if let Some(file) = std::env::var_os("CHART") {
-        std::fs::write(file, chart::bars(ratios))?;
+    ratios.sort_by(f64::total_cmp);
+    if let Some(last) = ratios.len().checked_sub(1) {
+        let median = (ratios[last / 2] + ratios[last.div_ceil(2)]) / 2.0;
+        println!("| median | | | | {median:.2} | | |");
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use std::process::{Command, ExitCode};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | compile FLAGS FILE... | assembly | sizes [CASE] | limits";
+const USAGE: &str = "usage: ferrotran-bench host [PROGRAM] | compile FLAGS FILE... | chart | assembly | sizes [CASE] | limits";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -20,6 +20,7 @@ fn main() -> ExitCode {
         ["host"] => host::compare(""),
         ["host", filter] => host::compare(filter),
         ["compile", flags, ref files @ ..] => compile::compare(flags, files),
+        ["chart"] => chart::draw(),
         ["assembly"] => assembly::compare(),
         ["sizes"] => sizes::measure(""),
         ["sizes", filter] => sizes::measure(filter),

@@ -10,7 +10,7 @@ use crate::analysis::nest::Nest;
 use crate::clean::remove_dead_ops;
 use crate::{Context, host_functions};
 use ferrotran_ir::{
-    Build, Builder, Function, Module, Op, OpView, Rewrite, Role, Type, Value, rewrite,
+    Binary, Build, Builder, Function, Module, Op, OpView, Rewrite, Role, Type, Value, rewrite,
 };
 use rustc_hash::FxHashMap;
 
@@ -28,6 +28,7 @@ struct Surroundings {
 
 pub fn run(module: &mut Module, context: &mut Context) {
     for function in host_functions(module).filter(|_| context.level() >= 2) {
+        separate_constant_subscripts(function);
         let mut loops = Vec::new();
         let mut loop_of = FxHashMap::default();
         // Outer loops come first, and take the accesses of the short loops within them.
@@ -59,6 +60,26 @@ pub fn run(module: &mut Module, context: &mut Context) {
         });
         remove_dead_ops(function);
     }
+}
+
+/// Whatever the lower bound, `a(1)` and `a(2)` are then seen to be neighbours, so a value that is
+/// stored in one is not loaded again.
+fn separate_constant_subscripts(function: &mut Function) {
+    rewrite(function, |b, op| {
+        if let OpView::Index { base, index, stride, .. } = b.function[op].view()
+            && let OpView::Binary { operation: Binary::Sub, left, right: lower } =
+                b.function.source(index)
+            && let Some((subscript, size)) = b.known(left).zip(b.known(stride))
+            && subscript != 0
+            && (subscript * size).abs() < MAX_DISPLACEMENT.into()
+        {
+            let zero = b.i64(0);
+            let origin = b.sub(zero, lower);
+            let (anchor, bytes) = (b.index(base, origin, stride), b.i64((subscript * size) as i64));
+            return Rewrite::with(b.offset(anchor, bytes));
+        }
+        Rewrite::Keep
+    });
 }
 
 /// The address of a load or store of an element.
