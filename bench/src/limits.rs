@@ -4,8 +4,8 @@ use crate::{Result, ferrotran};
 use std::path::Path;
 use std::process::Command;
 
-/// 4 GB of address space, and 15 CPU seconds. The shell measures the time, as it counts thousandths.
-const CAPPED: &str = r#"ulimit -v 4194304; ulimit -t 15; LC_ALL=C; TIMEFORMAT='%3U %3S'
+/// 4 GB of address space, and 90 CPU seconds. The shell measures the time, as it counts thousandths.
+const CAPPED: &str = r#"ulimit -v 4194304; ulimit -t 90; LC_ALL=C; TIMEFORMAT='%3U %3S'
     { time /usr/bin/time -qao cost -f %M "$@" 2>&3; } 3>&2 2>>cost"#;
 
 pub struct Outcome {
