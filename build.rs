@@ -33,8 +33,8 @@ fn main() {
 }
 
 fn build_object(out_dir: &Path, name: &str) -> PathBuf {
-    let (whole, object) =
-        (out_dir.join(format!("{name}-whole.o")), out_dir.join(format!("{name}.o")));
+    let (whole_name, table_name) = (format!("{name}-whole.o"), format!("{name}-entries.s"));
+    let (whole, object) = (out_dir.join(&whole_name), out_dir.join(format!("{name}.o")));
     let opt_level = if variable("PROFILE") == "release" { "3" } else { "1" };
     let mut cargo = nested_cargo(out_dir, &format!("ferrotran-{name}"), "staticlib", opt_level);
     run(cargo.arg("--").arg(format!("--emit=obj={}", whole.display())));
@@ -48,9 +48,12 @@ fn build_object(out_dir: &Path, name: &str) -> PathBuf {
     let weak = functions.iter().filter(|name| WEAK_PREFIXES.iter().any(|it| name.starts_with(it)));
     let weakenings = weak.map(|name| format!("--weaken-symbol={name}"));
     run(tool("OBJCOPY", "objcopy").args(weakenings).arg(&whole));
-    let table = out_dir.join(format!("{name}-entries.s"));
-    std::fs::write(&table, entry_table(&functions)).expect("OUT_DIR is writable");
-    run(tool("CC", "cc").args(["-r", "-nostdlib", "-o"]).args([&object, &whole, &table]));
+    std::fs::write(out_dir.join(&table_name), entry_table(&functions))
+        .expect("OUT_DIR is writable");
+    // An old linker records the names of its inputs, which must not tell where we were built.
+    let mut link = tool("CC", "cc");
+    link.args(["-r", "-nostdlib", "-o"]).arg(&object).args([whole_name, table_name]);
+    run(link.current_dir(out_dir));
     object
 }
 
@@ -73,12 +76,13 @@ fn functions_of(object: &Path) -> Vec<String> {
 /// purpose needs binutils 2.36.
 fn entry_table(functions: &[String]) -> String {
     let entries = functions.join(", ");
-    let architecture = variable("CARGO_CFG_TARGET_ARCH");
+    let constructor = format!("crates/runtime/src/arch/{}.s", variable("CARGO_CFG_TARGET_ARCH"));
+    let constructor = std::fs::read_to_string(constructor).expect("the processor is one we know");
     format!(
         r#".section .data.rel.ro.entries, "aw"
         .balign 8
         entries: .quad {entries}
-        .include "crates/runtime/src/arch/{architecture}.s"
+        {constructor}
         .section .init_array, "aw"
         .balign 8
         .quad keep_entries
