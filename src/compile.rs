@@ -3,12 +3,11 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{self, Failure, Result};
 use crate::files::Scratch;
+use crate::macros;
 use crate::report::Reporter;
-use crate::whole_program;
-use crate::{link, macros};
 use ferrotran_abi::target::VectorVersions;
 use ferrotran_ir::Module;
-use ferrotran_llvm::{self as llvm, Llvm, Output, Target};
+use ferrotran_llvm::{self as llvm, Llvm, Target};
 use ferrotran_lower::Detail;
 use ferrotran_passes::{self as passes, Remarks};
 use ferrotran_source::{Diagnostic, Form, SourceMap};
@@ -123,32 +122,8 @@ impl<'a> Compiler<'a> {
             options.note = carried.map(|text| (passes::device::carried::SECTION, text));
         }
         self.report_remarks(sources, &host, remarks)?;
-        let mut code = llvm::translate(&host, &options);
-        if matches!(goal, Goal::Object | Goal::Linked)
-            && !has_device_code
-            && let Some(record) = whole_program::record(self.invocation, &host, &code)
-        {
-            options.note = Some((whole_program::SECTION, record));
-            code = llvm::translate(&host, &options);
-        }
-        let output = match goal {
-            Goal::Llvm => return text(code),
-            Goal::OptimisedLlvm => Output::Optimised,
-            Goal::Assembly => Output::Assembly,
-            _ => Output::Object,
-        };
-        let product = self.scratch.fresh(&link::object_name(path));
-        let llvm = self.llvm()?;
-        failure::reporting_llvm_crashes(path, || {
-            self.invocation.loop_reports.print(&llvm.compile(
-                &[&code],
-                &options,
-                output,
-                &product,
-            )?);
-            self.keep_machine_code(path, &code, &options, &product)
-        })?;
-        if let Some(coverage) = &options.coverage {
+        let product = self.host_product(path, &host, &options, !has_device_code)?;
+        if let Some(coverage) = options.coverage.as_ref().filter(|_| goal != Goal::Llvm) {
             self.install_coverage_notes(path, coverage)?;
         }
         Ok(Some(product))
@@ -204,7 +179,7 @@ impl<'a> Compiler<'a> {
         // As in gfortran, `-x f95` leaves an extension that means fixed form in force.
         let stated_form = stated_form.filter(|&form| form == Form::Fixed);
         let preprocess = preprocess.or(stated_preprocess).unwrap_or(by_extension.preprocess);
-        let cuda = source.cuda || by_extension.cuda;
+        let cuda = self.is_cuda(path);
         ferrotran_source::Options {
             cuda,
             form: form.or(stated_form).unwrap_or(by_extension.form),

@@ -120,6 +120,11 @@ pub fn link(
     Ok(Some(output))
 }
 
+/// Makes one relocatable object of several.
+pub fn join_objects(invocation: &Invocation, objects: &[PathBuf], output: &Path) -> Result {
+    run(invocation, cc().args(["-r", "-nostdlib", "-o"]).arg(output).args(objects))
+}
+
 fn is_static(words: &[OsString]) -> bool {
     words.iter().any(|word| word == "-static" || word == "-static-pie")
 }

@@ -13,12 +13,14 @@ mod failure;
 mod files;
 mod link;
 mod loop_reports;
+mod machine_code;
 mod macros;
 mod outdated;
 mod prototypes;
 mod report;
 mod runtime;
 mod whole_program;
+mod workers;
 mod xref;
 
 use failure::Failure;
@@ -28,6 +30,8 @@ use std::process::ExitCode;
 const STACK_SIZE: usize = 1 << 30;
 
 fn main() -> ExitCode {
+    // SAFETY: nothing has run yet.
+    unsafe { workers::find_jobserver() };
     std::panic::set_hook(Box::new(failure::report_panic));
     let work = || driver::run(&cli::parse(std::env::args_os().skip(1).collect())?);
     let outcome = match std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {

@@ -11,24 +11,25 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
-pub const SECTION: &str = ".ferrotran.whole";
+const SECTION: &str = ".ferrotran.whole";
 const HEAD: &str = concat!("; ferrotran ", env!("CARGO_PKG_VERSION"), " -O");
 
-/// What the object of a file is to carry, if it can take part. It ends in NUL.
-pub fn record(invocation: &Invocation, host: &Module, code: &str) -> Option<String> {
+/// If the file can take part, has its object carry `code`, which NUL ends there.
+pub fn carry(invocation: &Invocation, host: &Module, code: &mut String) {
     let level = invocation.passes.level;
     // Only a call into another object keeps that object's arithmetic from moving.
     let is_strict = |it: &Function| it.attributes.strict_floats || it.attributes.uses_float_state;
     // The labels of data that is left to the assembler may recur in another file.
     let has_assembly = code.contains("\nmodule asm ");
-    let takes_part = invocation.optimises_at_link == Some(true)
-        && level >= 2
+    let takes_part = level >= 2
         && invocation.code_model == CodeModel::Small
         && invocation.sanitizers.is_empty()
         && !invocation.has_coverage()
         && !has_assembly
         && !host.functions.values().any(is_strict);
-    takes_part.then(|| format!("{HEAD}{level}\n{code}\0"))
+    if takes_part {
+        *code += &ferrotran_llvm::note(SECTION, &format!("{HEAD}{level}\n{code}\0"));
+    }
 }
 
 /// If several of the objects in a linked file carry text, puts one object in their place among the

@@ -67,6 +67,11 @@ pub fn version(symbol: &str, set: &str) -> String {
     format!("{symbol}{VERSION_MARK}{set}")
 }
 
+/// An internal symbol that several parts of a large file use, and that the linker must so see.
+pub fn shared_by_parts(symbol: &str, file_mark: u64) -> String {
+    format!("{symbol}.in_{file_mark:016x}")
+}
+
 /// The runtime's version, for so many lanes, of a function of the C library. It gives the same bits.
 pub fn exact_vector(function: &str, lanes: u64) -> String {
     format!("ferrotran_{function}_x{lanes}")

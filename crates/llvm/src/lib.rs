@@ -5,7 +5,7 @@ mod crash;
 mod instrumentation;
 mod library;
 mod loop_reports;
-
+mod parts;
 mod text;
 
 pub use compile::Output;
@@ -13,8 +13,7 @@ pub use crash::reporting_crashes;
 pub use instrumentation::{Coverage, Instrumentation, StackProtector};
 pub use library::Llvm;
 pub use loop_reports::{LoopReport, Outcome};
-
-pub use text::translate;
+pub use text::{note, translate, translate_in_parts};
 
 use ferrotran_abi::target::Processor;
 

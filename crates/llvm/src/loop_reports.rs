@@ -51,12 +51,23 @@ pub struct LoopReport {
     pub outcome: Outcome,
 }
 
-/// A loop has several copies, for processors and strides, and the one that fares best counts.
+impl LoopReport {
+    /// A loop has several copies, for processors and strides, and the one that fares best counts.
+    pub fn best_of(reports: impl IntoIterator<Item = LoopReport>) -> Vec<LoopReport> {
+        let mut best: BTreeMap<(String, u32), Outcome> = BTreeMap::new();
+        for LoopReport { file, line, outcome } in reports {
+            let known = best.entry((file, line)).or_insert(outcome);
+            *known = outcome.max(*known);
+        }
+        best.into_iter().map(|((file, line), outcome)| LoopReport { file, line, outcome }).collect()
+    }
+}
+
 pub fn from_remarks(remarks: &[String]) -> Vec<LoopReport> {
-    let mut best: BTreeMap<(&str, u32), Outcome> = BTreeMap::new();
+    let mut reports = Vec::new();
     // The reasons come first, at the lines that cause them, and then the loop's own line.
     let mut reasons: Vec<&str> = Vec::new();
-    for (place, message) in remarks.iter().filter_map(|remark| split(remark)) {
+    for ((file, line), message) in remarks.iter().filter_map(|remark| split(remark)) {
         let outcome = if let Some(width) = width_in(message) {
             Outcome::Vectorised(width)
         } else if message.contains("explicitly disabled") {
@@ -72,10 +83,9 @@ pub fn from_remarks(remarks: &[String]) -> Vec<LoopReport> {
             continue;
         };
         reasons.clear();
-        best.entry(place).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+        reports.push(LoopReport { file: file.into(), line, outcome });
     }
-    let located = best.into_iter().filter(|((_, line), _)| *line > 0);
-    located.map(|((file, line), outcome)| LoopReport { file: file.into(), line, outcome }).collect()
+    LoopReport::best_of(reports.into_iter().filter(|report| report.line > 0))
 }
 
 /// A remark is `FILE:LINE:COLUMN: MESSAGE`, and the file's name may have colons.

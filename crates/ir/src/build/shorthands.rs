@@ -201,6 +201,15 @@ pub trait Build: Sized {
         self.value(Low::Bitcast, &[a], ty)
     }
 
+    /// Turns a real's bits into an integer that is ordered as the reals are, and that back into the
+    /// bits: a negative one's magnitude is inverted.
+    fn swap_order_of_bits(&mut self, bits: Value) -> Value {
+        let highest = self.ty(bits).bits() - 1;
+        let sign = self.binary_with(Binary::ShiftRightSigned, bits, highest.into());
+        let magnitude = self.binary_with(Binary::ShiftRight, sign, 1);
+        self.xor(bits, magnitude)
+    }
+
     fn complex(&mut self, real: Value, imaginary: Value) -> Value {
         let Type::Float(format) = self.ty(real) else {
             unreachable!("the parts of a complex are floats")
@@ -598,6 +607,20 @@ pub trait Build: Sized {
             Dimension { lower, extent, stride }
         };
         (0..rank).map(dimension).collect()
+    }
+
+    /// The address of an array's lowest byte, and of the one after its highest, as integers.
+    fn byte_limits(&mut self, base: Value, size: Value, dimensions: &[Dimension]) -> [Value; 2] {
+        let mut start = self.bitcast(base, Type::I64);
+        let mut end = self.add(start, size);
+        for dimension in dimensions {
+            let steps = self.plus(dimension.extent, -1);
+            let reach = self.mul(steps, dimension.stride);
+            let forwards = self.at_least(reach, 0);
+            let backwards = self.sub(reach, forwards);
+            (start, end) = (self.add(start, backwards), self.add(end, forwards));
+        }
+        [start, end]
     }
 
     fn element_count(&mut self, array: Value) -> Value {

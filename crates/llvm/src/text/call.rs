@@ -1,7 +1,7 @@
 //! Calls and parameters, by the host's convention. Device code passes values whole.
 
 use super::function::{Operand, Writer};
-use super::spelling::{Name, type_name};
+use super::spelling::type_name;
 use ferrotran_abi::target::Host;
 use ferrotran_abi::target::convention::{Passing, Scalar};
 use ferrotran_ir::{CallKind, Float, Function, Linkage, OpData, Slot, Symbol, Type};
@@ -34,7 +34,7 @@ pub struct Lowered {
 }
 
 impl Signature {
-    fn of(function: &Function) -> Signature {
+    pub fn of(function: &Function) -> Signature {
         Signature {
             parameters: function.types(function.parameters(function.body)),
             result: function.attributes.results.first().copied(),
@@ -141,7 +141,8 @@ impl Writer<'_, '_> {
             (false, true) => self.unit.linkage(self.symbol, Linkage::Internal),
             (_, false) => self.unit.linkage(self.symbol, attributes.linkage),
         };
-        format!("{linkage}{} {}({})", lowered.result(), Name(self.symbol), lowered.list(&names))
+        let name = self.unit.name(self.symbol);
+        format!("{linkage}{} {name}({})", lowered.result(), lowered.list(&names))
     }
 
     pub fn give_back(&mut self, result: Option<&Operand>) {

@@ -1,7 +1,8 @@
 //! Globals. LLVM's constants cannot say "repeat", so long repeats are left to its assembler.
 
 use super::Unit;
-use super::spelling::{Name, Quoted};
+use super::spelling::Quoted;
+use crate::parts::Presence;
 use ferrotran_ir::{Address, Global, Linkage, Repeat, Run, Symbol};
 
 /// The most bytes of a repeat that are written out in full.
@@ -70,21 +71,16 @@ impl Unit<'_> {
         } else {
             self.structure(&global.initial, rest)
         };
-        let thread = if global.thread_local { "thread_local " } else { "" };
-        let kind = if global.read_only { "constant" } else { "global" };
-        let (name, align) = (Name(symbol), global.align.max(1));
+        let (name, kind, align) = (self.name(symbol), kind_of(global), global.align.max(1));
         let debug = self.debug.as_ref().map(|it| it.global_suffix(symbol)).unwrap_or_default();
         let mut section = String::new();
-        if !global.section.is_empty() {
+        if !global.section.is_empty() && self.presence(symbol) == Presence::Defined {
             section = format!(", section \"{}\"", global.section);
             if !global.read_only {
-                self.kept.insert(name.to_string());
+                self.kept.insert(name.clone());
             }
         }
-        put!(
-            self.text,
-            "{name} = {linkage}{thread}{kind} {contents}{section}, align {align}{debug}"
-        );
+        put!(self.text, "{name} = {linkage}{kind} {contents}{section}, align {align}{debug}");
     }
 
     /// The type and value of a packed structure.
@@ -115,14 +111,17 @@ impl Unit<'_> {
 
     /// Defines the global in module-level assembly.
     fn assemble(&mut self, symbol: &Symbol, global: &Global, trailing_zeros: u64) {
-        let name = assembly_string(symbol.as_bytes());
+        let name = assembly_string(self.linked_name(symbol).as_bytes());
         let section = match global {
             Global { thread_local: true, .. } => ".tdata,\"awT\"",
             Global { read_only: true, .. } => ".data.rel.ro,\"aw\"",
             _ => ".data,\"aw\"",
         };
         self.directive(&format!(".pushsection {section},@progbits"));
-        if global.linkage != Linkage::Internal {
+        if self.is_shared_by_parts(symbol) {
+            self.directive(&format!(".hidden {name}"));
+        }
+        if global.linkage != Linkage::Internal || self.is_shared_by_parts(symbol) {
             self.directive(&format!(".globl {name}"));
         }
         self.directive(&format!(".type {name},@object"));
@@ -175,23 +174,36 @@ impl Unit<'_> {
                 Piece::Address(Address { symbol, offset }) => {
                     let name = self.mention(symbol);
                     self.kept.insert(name);
-                    format!(".quad {}{offset:+}", assembly_string(symbol.as_bytes()))
+                    let name = assembly_string(self.linked_name(symbol).as_bytes());
+                    format!(".quad {name}{offset:+}")
                 }
             };
             self.directive(&directive);
         }
     }
 
-    /// A section that takes no memory at run time.
-    pub(super) fn note(&mut self, section: &str, contents: &str) {
-        self.directive(&format!(".pushsection {section},\"\",@progbits"));
-        self.directive(&format!(".ascii {}", assembly_string(contents.as_bytes())));
-        self.directive(".popsection");
-    }
-
     fn directive(&mut self, line: &str) {
-        put!(self.text, "module asm {}", Quoted(line.as_bytes()));
+        self.text += &directive(line);
     }
+}
+
+pub fn kind_of(global: &Global) -> String {
+    let thread = if global.thread_local { "thread_local " } else { "" };
+    format!("{thread}{}", if global.read_only { "constant" } else { "global" })
+}
+
+/// The lines that give an object a section of text, which takes no memory at run time.
+pub fn note(section: &str, contents: &str) -> String {
+    let lines = [
+        format!(".pushsection {section},\"\",@progbits"),
+        format!(".ascii {}", assembly_string(contents.as_bytes())),
+        ".popsection".into(),
+    ];
+    lines.iter().map(|line| directive(line)).collect()
+}
+
+fn directive(line: &str) -> String {
+    format!("module asm {}\n", Quoted(line.as_bytes()))
 }
 
 /// One directive for `count` copies of `bytes`, if their period is short enough.

@@ -3,6 +3,7 @@
 use super::metadata::{Metadata, Node};
 use super::spelling::Quoted;
 use crate::Options;
+use crate::parts::Presence;
 use ferrotran_abi::descriptor::ELEM_LEN_OFFSET;
 use ferrotran_abi::mangling::without_version;
 use ferrotran_ir::debug::{self, Info, Owner, ScopeId, TypeId};
@@ -38,7 +39,12 @@ fn quoted(text: &str) -> Quoted<'_> {
 }
 
 impl<'a> Debug<'a> {
-    pub fn new(nodes: &mut Metadata, module: &'a Module, options: &Options) -> Debug<'a> {
+    pub fn new(
+        nodes: &mut Metadata,
+        module: &'a Module,
+        options: &Options,
+        presence: impl Fn(&str) -> Presence,
+    ) -> Debug<'a> {
         let folder = options.debug_folder.as_deref().unwrap_or_default();
         // Valgrind before 3.20 cannot read LLVM's version 5.
         nodes.flag(7, "Dwarf Version", 4);
@@ -69,13 +75,14 @@ impl<'a> Debug<'a> {
         for (symbol, function) in &module.functions {
             if !info.hidden.contains(without_version(symbol))
                 && !function.attributes.chooses_version
+                && presence(symbol) != Presence::Declared
             {
                 this.add_subprogram(nodes, symbol, function.location);
                 this.versions.entry(without_version(symbol)).or_default().push(symbol);
             }
         }
-        let globals: Vec<Node> =
-            info.statics.iter().flat_map(|it| this.add_static(nodes, it)).collect();
+        let statics = info.statics.iter().filter(|it| presence(&it.global) == Presence::Defined);
+        let globals: Vec<Node> = statics.flat_map(|it| this.add_static(nodes, it)).collect();
         // Without DWARF, the lines serve only LLVM's remarks.
         let emission = if options.debug_folder.is_some() { "FullDebug" } else { "NoDebug" };
         this.define_unit(nodes, globals, emission);

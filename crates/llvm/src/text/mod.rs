@@ -20,14 +20,17 @@ mod metadata;
 mod pinning;
 mod spelling;
 
+use crate::parts::{Division, Part, Presence};
 use crate::{Options, Target};
 use call::Signature;
+pub use data::note;
 use ferrotran_abi::Routine;
 use ferrotran_abi::target::{Host, InstructionSet};
 use ferrotran_ir::{Function, Linkage, Module, Symbol};
 use indexmap::{IndexMap, IndexSet};
 use metadata::Metadata;
 use spelling::{Name, Quoted};
+use std::borrow::Cow;
 
 /// The C functions that generated code calls and that LLVM may reason about. Any other external
 /// name may be the user's own.
@@ -39,13 +42,29 @@ const LIKE_MALLOC: &str = "nounwind willreturn allockind(\"alloc,uninitialized\"
 
 /// The text for a low-level module.
 pub fn translate(module: &Module, options: &Options) -> String {
+    translate_part(module, options, None)
+}
+
+/// One text for most modules, and several for a large one, whose objects are then to be joined.
+pub fn translate_in_parts(module: &Module, options: &Options) -> Vec<String> {
+    let Some(division) = &Division::of(module, options) else {
+        return vec![translate(module, options)];
+    };
+    let text = |number| translate_part(module, options, Some(Part { division, number }));
+    (0..division.count).map(text).collect()
+}
+
+fn translate_part(module: &Module, options: &Options, part: Option<Part>) -> String {
+    let presence = |symbol: &str| part.map_or(Presence::Defined, |part| part.presence(symbol));
     let mut metadata = Metadata::new(options);
     let needs_lines = options.debug_folder.is_some() || options.reports_loops;
     let debug = (needs_lines && !module.files.is_empty())
-        .then(|| debug::Debug::new(&mut metadata, module, options));
+        .then(|| debug::Debug::new(&mut metadata, module, options, presence));
     let mut unit = Unit {
         module,
         options,
+        part,
+        of_other_parts: IndexSet::new(),
         text: String::new(),
         externals: IndexMap::new(),
         declarations: IndexSet::new(),
@@ -54,13 +73,16 @@ pub fn translate(module: &Module, options: &Options) -> String {
         debug,
     };
     unit.header();
-    if let Some((section, contents)) = &options.note {
-        unit.note(section, contents);
+    if let Some((section, contents)) = &options.note
+        && part.is_none_or(|part| part.number == 0)
+    {
+        unit.text += &note(section, contents);
     }
-    for (symbol, global) in &module.globals {
+    let is_written = |symbol: &str| presence(symbol) != Presence::Declared;
+    for (symbol, global) in module.globals.iter().filter(|(symbol, _)| is_written(symbol)) {
         unit.global(symbol, global);
     }
-    for (symbol, function) in &module.functions {
+    for (symbol, function) in module.functions.iter().filter(|(symbol, _)| is_written(symbol)) {
         function::define(&mut unit, symbol, function);
     }
     unit.finish()
@@ -70,6 +92,10 @@ pub fn translate(module: &Module, options: &Options) -> String {
 struct Unit<'a> {
     module: &'a Module,
     options: &'a Options,
+    /// `None` if the text is of the whole module.
+    part: Option<Part<'a>>,
+    /// What the text names, and leaves to other parts.
+    of_other_parts: IndexSet<Symbol>,
     text: String,
     /// The functions of other files, each with the signature of its first call.
     externals: IndexMap<Symbol, Option<Signature>>,
@@ -110,8 +136,26 @@ impl Unit<'_> {
         if !self.module.globals.contains_key(symbol) && !self.module.functions.contains_key(symbol)
         {
             self.externals.entry(symbol.clone()).or_default();
+        } else if self.presence(symbol) == Presence::Declared {
+            self.of_other_parts.insert(symbol.clone());
         }
-        Name(symbol).to_string()
+        self.name(symbol)
+    }
+
+    fn name(&self, symbol: &str) -> String {
+        Name(&self.linked_name(symbol)).to_string()
+    }
+
+    fn linked_name<'s>(&self, symbol: &'s str) -> Cow<'s, str> {
+        self.part.map_or(symbol.into(), |part| part.linked_name(symbol))
+    }
+
+    fn presence(&self, symbol: &str) -> Presence {
+        self.part.map_or(Presence::Defined, |part| part.presence(symbol))
+    }
+
+    fn is_shared_by_parts(&self, symbol: &str) -> bool {
+        self.part.is_some_and(|part| part.shares(symbol))
     }
 
     fn is_weak(&self, symbol: &str) -> bool {
@@ -120,6 +164,11 @@ impl Unit<'_> {
 
     fn linkage(&self, symbol: &str, linkage: Linkage) -> &'static str {
         match linkage {
+            Linkage::Internal if self.presence(symbol) == Presence::Copied => {
+                "available_externally hidden "
+            }
+            _ if self.presence(symbol) == Presence::Copied => "available_externally ",
+            Linkage::Internal if self.is_shared_by_parts(symbol) => "hidden ",
             Linkage::Exported | Linkage::Common if self.is_weak(symbol) => "weak ",
             Linkage::Internal => "internal ",
             Linkage::Exported if self.options.shareable || self.on_device() => "",
@@ -127,6 +176,28 @@ impl Unit<'_> {
             Linkage::Imported => "external ",
             Linkage::Common => "common ",
             Linkage::Weak => "weak ",
+        }
+    }
+
+    fn declare_what_other_parts_define(&mut self) {
+        for symbol in std::mem::take(&mut self.of_other_parts) {
+            let name = self.name(&symbol);
+            let nearness = |linkage| match self.linkage(&symbol, linkage) {
+                near @ ("hidden " | "dso_local ") => near,
+                _ => "",
+            };
+            let line = if let Some(function) = self.module.functions.get(&symbol) {
+                let lowered = Signature::of(function).lower(self.host());
+                let (result, parameters) = (lowered.result(), lowered.parameter_types().join(", "));
+                let near = nearness(function.attributes.linkage);
+                format!("declare {near}{result} {name}({parameters}) nounwind nobuiltin")
+            } else {
+                let global = &self.module.globals[&symbol];
+                let (near, kind) = (nearness(global.linkage), data::kind_of(global));
+                let (size, align) = (global.size, global.align.max(1));
+                format!("{name} = external {near}{kind} [{size} x i8], align {align}")
+            };
+            put!(self.text, "{line}");
         }
     }
 
@@ -148,6 +219,7 @@ impl Unit<'_> {
             self.define_sanitized_copies();
         }
         put!(self.text, "");
+        self.declare_what_other_parts_define();
         for (symbol, signature) in std::mem::take(&mut self.externals) {
             let lowered = signature.unwrap_or_default().lower(self.host());
             if *symbol == *Routine::Allocate.symbol() {
@@ -176,8 +248,9 @@ impl Unit<'_> {
             );
         }
         let constructors = self.module.functions.iter().filter(|it| it.1.attributes.constructor);
+        let constructors = constructors.filter(|it| self.presence(it.0) == Presence::Defined);
         let entry = |name| format!("{{ i32, ptr, ptr }} {{ i32 65535, ptr {name}, ptr null }}");
-        let list: Vec<String> = constructors.map(|(symbol, _)| entry(Name(symbol))).collect();
+        let list: Vec<String> = constructors.map(|(symbol, _)| entry(self.name(symbol))).collect();
         if !list.is_empty() {
             let (count, list) = (list.len(), list.join(", "));
             put!(

@@ -30,17 +30,8 @@ impl Lowerer<'_, '_> {
         let address = self.address_of(data);
         let first_element = self.bitcast(address, ir::Type::I64);
         let element_size = self.size_of_element(data, variable.ty);
-        let mut start = first_element;
-        let mut end = self.add(first_element, element_size);
         let dimensions = if variable.rank == 0 { Vec::new() } else { self.dimensions(data) };
-        for dimension in &dimensions {
-            let steps = self.plus(dimension.extent, -1);
-            let reach = self.mul(steps, dimension.stride);
-            let forwards = self.at_least(reach, 0);
-            let backwards = self.sub(reach, forwards);
-            start = self.add(start, backwards);
-            end = self.add(end, forwards);
-        }
+        let [start, mut end] = self.byte_limits(address, element_size, &dimensions);
         if self.program.is_assumed_size(variable) {
             end = self.i64(i64::MAX);
         }

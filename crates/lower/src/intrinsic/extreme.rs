@@ -56,22 +56,16 @@ impl Lowerer<'_, '_> {
         let Type::Real(kind) = line.source.array.ty else { unreachable!("the array is real") };
         let real = carrier(Type::Real(kind));
         let integer = carrier(Type::Integer(kind));
-        let ordered = |this: &mut Self, bits: Value| {
-            let sign =
-                this.binary_with(Binary::ShiftRightSigned, bits, (integer.bits() - 1).into());
-            let magnitude = this.binary_with(Binary::ShiftRight, sign, 1);
-            this.xor(bits, magnitude)
-        };
         let none = self.identity(combiner, integer);
         let only_nan = self.binary_with(Binary::Xor, none, 1);
         let best = self.fold_line(line, &[combiner], &[none], |this, best, element, _| {
             let bits = this.bitcast(element, integer);
             let is_nan = this.is_nan(element);
-            let key = ordered(this, bits);
+            let key = this.swap_order_of_bits(bits);
             let key = this.select(is_nan, only_nan, key);
             vec![this.combine(combiner, best[0], key)]
         })[0];
-        let bits = ordered(self, best);
+        let bits = self.swap_order_of_bits(best);
         let found = self.bitcast(bits, real);
         let huge = self.model_number(found, Float::huge);
         let nan = self.like(found, f64::NAN);

@@ -11,5 +11,6 @@ pub mod invariance;
 pub mod nest;
 pub mod origin;
 pub mod overlap;
+pub mod references;
 pub mod signs;
 pub mod touches;

@@ -4,6 +4,7 @@ use ferrotran_ir::{
     Binary, Build, Builder, Function, Loop, Op, OpKind, Predicate, Range, Region, Structured,
     Target, Type, Value,
 };
+use rustc_hash::FxHashMap;
 
 /// LLVM writes out a loop that is known to be shorter, and then sees the one around it.
 pub const MIN_ITERATIONS: i128 = 10;
@@ -146,4 +147,24 @@ pub fn run_iterations(
         b.jump(done, &[])
     }
     b.switch_to(done);
+}
+
+/// The outermost loops of which `plan` can make something, each with what it makes. Those of compute
+/// regions are left out, as later passes join and divide them.
+pub fn outermost_loops<Plan>(
+    function: &Function,
+    mut plan: impl FnMut(Nest) -> Option<Plan>,
+) -> FxHashMap<Op, Plan> {
+    let mut plans = FxHashMap::default();
+    let mut pending = vec![function.body];
+    while let Some(region) = pending.pop() {
+        for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
+            match (Nest::of(function, op).and_then(&mut plan), &function[op].kind) {
+                (Some(plan), _) => _ = plans.insert(op, plan),
+                (_, OpKind::Offload(_)) => {}
+                _ => pending.extend(&function[op].regions),
+            }
+        }
+    }
+    plans
 }

@@ -6,48 +6,32 @@
 
 use crate::analysis::dependence::Dependences;
 use crate::analysis::invariance::Varying;
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{Nest, outermost_loops};
 use crate::analysis::origin::Origin;
+use crate::analysis::references::Reference;
 use crate::{Context, host_functions};
-use ferrotran_ir::{
-    Effect, Function, Low, Module, Op, OpKind, OpView, Ordering, Structured, Value,
-};
+use ferrotran_ir::{Function, Low, Module, Op, OpKind, Structured};
 
 /// Each store is compared with every access.
 const MAX_PAIRS: usize = 40_000;
-
-struct Reference {
-    op: Op,
-    address: Value,
-    origin: Origin,
-    is_store: bool,
-}
 
 pub fn run(module: &mut Module, context: &mut Context) {
     if context.level() < 2 || context.options.subscripts_may_overrun {
         return;
     }
     for function in host_functions(module).filter(|it| !it.attributes.of_grid) {
-        let mut pending = vec![function.body];
-        while let Some(region) = pending.pop() {
-            let blocks = function[region].blocks.iter();
-            for op in Vec::from_iter(blocks.flat_map(|&block| function[block].ops.clone())) {
-                match disjoint_accesses(function, op) {
-                    Some(accesses) => mark(function, op, &accesses),
-                    // Later passes join and divide the loops of a compute region.
-                    None if matches!(function[op].kind, OpKind::Offload(_)) => {}
-                    None => pending.extend(&function[op].regions),
-                }
-            }
+        for (nest, accesses) in outermost_loops(function, |nest| disjoint_accesses(function, nest))
+        {
+            mark(function, nest, &accesses);
         }
     }
 }
 
 /// LLVM uses the marks only if the other accesses go, as those of scalars do by becoming registers.
-fn disjoint_accesses(function: &Function, op: Op) -> Option<Vec<Op>> {
-    let nest = Nest::of(function, op).filter(|nest| nest.has_only_short_loops(function))?;
+fn disjoint_accesses(function: &Function, nest: Nest) -> Option<Vec<Op>> {
+    let nest = Some(nest).filter(|nest| nest.has_only_short_loops(function))?;
     let ops = function.walk(nest.body);
-    let references = references(function, &ops)?;
+    let references = Reference::all_among(function, &ops)?;
     let stores: Vec<&Reference> = references.iter().filter(|it| it.is_store).collect();
     if stores.len() * references.len() > MAX_PAIRS {
         return None;
@@ -60,8 +44,7 @@ fn disjoint_accesses(function: &Function, op: Op) -> Option<Vec<Op>> {
     let subscripts = Dependences::new(function, varying);
 
     let conflict = |one: &Reference, other: &Reference| {
-        (one.is_store || other.is_store)
-            && one.origin.may_alias(other.origin)
+        one.may_conflict(other)
             && !subscripts.separates(*index, one.address, other.address)
             && !subscripts.never_meet(one.address, other.address)
     };
@@ -71,27 +54,6 @@ fn disjoint_accesses(function: &Function, op: Op) -> Option<Vec<Op>> {
     };
     let free: Vec<&Reference> = references.iter().filter(is_free).collect();
     free.iter().any(|it| it.is_store).then(|| free.iter().map(|it| it.op).collect())
-}
-
-/// `None` if the ops do more than compute, load and store.
-fn references(function: &Function, ops: &[Op]) -> Option<Vec<Reference>> {
-    let mut references = Vec::new();
-    for &op in ops {
-        let (address, is_store) = match function[op].view() {
-            OpView::Load { access, .. } | OpView::Store { access, .. }
-                if access.volatile || access.ordering != Ordering::Plain =>
-            {
-                return None;
-            }
-            OpView::Load { address, .. } | OpView::LoadView { address, .. } => (address, false),
-            OpView::Store { address, .. } => (address, true),
-            OpView::Alloca(_) => continue,
-            _ if function[op].kind.effect() == Effect::None => continue,
-            _ => return None,
-        };
-        references.push(Reference { op, address, origin: Origin::of(function, address), is_store });
-    }
-    references.iter().all(|it| !it.origin.volatile).then_some(references)
 }
 
 fn mark(function: &mut Function, nest: Op, accesses: &[Op]) {

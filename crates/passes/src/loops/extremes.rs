@@ -3,13 +3,13 @@
 //! With NaNs about, LLVM can seldom reorder that. So the loop finds the largest of integers that
 //! are ordered as the reals are, and the variable is updated once, afterwards.
 
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{Nest, outermost_loops};
 use crate::analysis::origin::Origin;
 use crate::clean::remove_dead_ops;
 use crate::{Context, host_functions};
 use ferrotran_ir::{
-    Binary, Build, Builder, Combiner, Definition, Effect, Function, Module, Op, OpKind, OpView,
-    Ordering, Predicate, Rewrite, Type, Value, rewrite,
+    Binary, Build, Builder, Combiner, Definition, Effect, Function, Module, Op, OpView, Ordering,
+    Predicate, Rewrite, Type, Value, rewrite,
 };
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -34,19 +34,10 @@ pub fn run(module: &mut Module, context: &mut Context) {
         if function.attributes.strict_floats || function.attributes.of_grid {
             continue;
         }
-        let mut loops = FxHashSet::default();
-        let mut pending = vec![function.body];
-        while let Some(region) = pending.pop() {
-            for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
-                let nest =
-                    Nest::of(function, op).filter(|nest| nest.has_only_short_loops(function));
-                match nest {
-                    Some(nest) => loops.extend(extremes_of(function, &nest).map(|_| op)),
-                    None if matches!(function[op].kind, OpKind::Offload(_)) => {}
-                    None => pending.extend(&function[op].regions),
-                }
-            }
-        }
+        let has_extremes = |nest: Nest| {
+            nest.has_only_short_loops(function).then(|| extremes_of(function, &nest)).flatten()
+        };
+        let loops = FxHashSet::from_iter(outermost_loops(function, has_extremes).into_keys());
         if !loops.is_empty() {
             replace(function, &loops);
         }
@@ -149,16 +140,9 @@ impl Extreme {
         b.binary_with(Binary::Xor, identity, 1)
     }
 
-    /// Turns a real's bits into its key, and back: a negative one's magnitude is inverted.
-    fn reorder(self, b: &mut Builder, bits: Value) -> Value {
-        let sign = b.binary_with(Binary::ShiftRightSigned, bits, 8 * self.ty.size() as i64 - 1);
-        let magnitude = b.binary_with(Binary::ShiftRight, sign, 1);
-        b.binary(Binary::Xor, bits, magnitude)
-    }
-
     fn offer(self, b: &mut Builder, best: Value, candidate: Value) {
         let bits = b.bitcast(candidate, self.key_type());
-        let (key, none) = (self.reorder(b, bits), self.no_key(b));
+        let (key, none) = (b.swap_order_of_bits(bits), self.no_key(b));
         let is_number = b.compare(Predicate::Equal, candidate, candidate);
         let key = b.select(is_number, key, none);
         let old = b.load(best, self.key_type());
@@ -170,7 +154,7 @@ impl Extreme {
         let (key, none) = (b.load(best, self.key_type()), self.no_key(b));
         let is_found = b.compare(Predicate::NotEqual, key, none);
         b.when(is_found, |b| {
-            let bits = self.reorder(b, key);
+            let bits = b.swap_order_of_bits(key);
             let (found, old) = (b.bitcast(bits, self.ty), b.load(self.variable, self.ty));
             let new = b.binary(self.operation, old, found);
             b.store(self.variable, new);

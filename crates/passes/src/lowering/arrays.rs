@@ -86,19 +86,9 @@ fn test_of_overlap(
     }))
 }
 
-/// The address of a view's lowest byte, and of the one after its highest.
 fn limits(b: &mut Builder, view: Value) -> [Value; 2] {
-    let (base, size) = (b.base(view), b.element_size(view));
-    let mut start = b.bitcast(base, Type::I64);
-    let mut end = b.add(start, size);
-    for dimension in b.dimensions(view) {
-        let steps = b.plus(dimension.extent, -1);
-        let reach = b.mul(steps, dimension.stride);
-        let forwards = b.at_least(reach, 0);
-        let backwards = b.sub(reach, forwards);
-        (start, end) = (b.add(start, backwards), b.add(end, forwards));
-    }
-    [start, end]
+    let (base, size, dimensions) = (b.base(view), b.element_size(view), b.dimensions(view));
+    b.byte_limits(base, size, &dimensions)
 }
 
 /// One element: its value if `scalar` gives its type, and otherwise its address.

@@ -6,9 +6,8 @@ use crate::analysis::equality::are_alike;
 use crate::analysis::invariance::Varying;
 use crate::analysis::nest::Nest;
 use crate::analysis::origin::{Origin, Root, may_alias_any};
-use ferrotran_ir::{
-    Descriptor, Effect, Function, Op, OpKind, OpView, Ordering, Region, Type, Value,
-};
+use crate::analysis::references;
+use ferrotran_ir::{Descriptor, Function, Op, OpKind, Region, Type, Value};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
@@ -129,33 +128,22 @@ impl Survey {
                 }
                 Segment::Straight(top) => {
                     let ops = ops_within(function, region, &top);
-                    for &op in &ops {
-                        self.note(function, op, top.contains(&op))?;
+                    for found in references::Reference::all_among(function, &ops)? {
+                        let references::Reference { op, address, is_store, .. } = found;
+                        self.references.push(Reference {
+                            op,
+                            address,
+                            ty: function[op].moved_value().map(|moved| function[moved].ty),
+                            is_store,
+                            is_certain: top.contains(&op),
+                            stretch: self.stretches.len(),
+                        });
                     }
                     self.stretches.push(Stretch { ops, indices: indices.into() });
                 }
             }
         }
         Some(())
-    }
-
-    fn note(&mut self, function: &Function, op: Op, is_certain: bool) -> Option<()> {
-        let data = &function[op];
-        let (address, is_store) = match data.view() {
-            OpView::Load { access, .. } | OpView::Store { access, .. }
-                if access.volatile || access.ordering != Ordering::Plain =>
-            {
-                return None;
-            }
-            OpView::Load { address, .. } | OpView::LoadView { address, .. } => (address, false),
-            OpView::Store { address, .. } => (address, true),
-            OpView::Alloca(_) => return Some(()),
-            _ => return (data.kind.effect() == Effect::None).then_some(()),
-        };
-        let ty = data.moved_value().map(|moved| function[moved].ty);
-        let stretch = self.stretches.len();
-        self.references.push(Reference { op, address, ty, is_store, is_certain, stretch });
-        (!Origin::of(function, address).volatile).then_some(())
     }
 
     /// The references that may reach what a store does, itself among them.

@@ -9,10 +9,10 @@ mod emit;
 mod legality;
 mod profit;
 
-use crate::analysis::nest::Nest;
+use crate::analysis::nest::{Nest, outermost_loops};
 use crate::clean::{clean, remove_dead_ops};
 use crate::{Context, host_functions};
-use ferrotran_ir::{Function, Module, Op, OpKind, Region, Rewrite, rewrite};
+use ferrotran_ir::{Function, Module, Op, Region, Rewrite, rewrite};
 use legality::Plan;
 use rustc_hash::FxHashMap;
 
@@ -57,21 +57,8 @@ pub fn run(module: &mut Module, context: &mut Context) {
     }
 }
 
-/// The outermost loops that qualify.
 fn choose(function: &Function, lanes: Lanes) -> FxHashMap<Op, Plan> {
-    let mut plans = FxHashMap::default();
-    let mut pending = vec![function.body];
-    while let Some(region) = pending.pop() {
-        for &op in function[region].blocks.iter().flat_map(|&block| &function[block].ops) {
-            let plan = Nest::of(function, op).and_then(|nest| Plan::new(function, nest, lanes));
-            match (plan, &function[op].kind) {
-                (Some(plan), _) => _ = plans.insert(op, plan),
-                (_, OpKind::Offload(_)) => {}
-                _ => pending.extend(&function[op].regions),
-            }
-        }
-    }
-    plans
+    outermost_loops(function, |nest| Plan::new(function, nest, lanes))
 }
 
 /// Straight stretches alternate with loops, and come first and last.

@@ -3,18 +3,28 @@
 use crate::analysis::cycles::Cycle;
 use ferrotran_abi::mangling::MAIN_PROGRAM;
 use ferrotran_ir::{
-    Binary, Block, Function, Low, Module, OpData, OpKind, OpView, Symbol, Type, Value,
+    Binary, Block, Function, Linkage, Low, Module, OpData, OpKind, OpView, Symbol, Type, Value,
 };
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 /// A loop with fewer operations on data waits for memory.
 const MIN_HEAVY_OPERATIONS: usize = 8;
+/// So many ops of a file may have versions whatever their kind, for some four seconds of compiling.
+const BUDGET: usize = 20_000;
+/// Beyond that, a function is not worth it if it has more ops than this for each operation on
+/// reals in its promising loops. Such a one keeps the books, or packs messages.
+const MAX_OPS_FOR_AN_OPERATION: usize = 40;
+/// LLVM inlines a larger function only if no other file can call it.
+const MAX_OPS_INLINED: usize = 600;
 /// The starts of the names that the compiler calls of its own accord.
 const SUPPORT: [&str; 5] = ["ferrotran_", "GOMP_", "omp_", "malloc", "free"];
 
 struct Survey {
+    ops: usize,
     has_promising_loop: bool,
+    /// The weight of the arithmetic on reals in those loops.
+    real_work: usize,
     /// The functions of this file that its loops call, and that may so be inlined into them.
     callees_in_loops: IndexSet<Symbol>,
 }
@@ -32,21 +42,46 @@ pub fn choose<'a>(
         })
         .collect();
     let mut neighbours: IndexMap<&Symbol, Vec<&Symbol>> = IndexMap::new();
+    let may_be_inlined = |callee: &&Symbol| {
+        let is_internal = module.functions[*callee].attributes.linkage == Linkage::Internal;
+        surveys.get(*callee).is_some_and(|it| is_internal || it.ops <= MAX_OPS_INLINED)
+    };
     for (caller, survey) in &surveys {
-        for callee in survey.callees_in_loops.iter().filter(|it| surveys.contains_key(*it)) {
+        for callee in survey.callees_in_loops.iter().filter(may_be_inlined) {
             neighbours.entry(caller).or_default().push(callee);
             neighbours.entry(callee).or_default().push(caller);
         }
     }
-    let promising = surveys.iter().filter(|(_, survey)| survey.has_promising_loop);
-    let mut pending: Vec<&Symbol> = promising.map(|(&symbol, _)| symbol).collect();
-    let mut chosen = IndexSet::new();
-    while let Some(next) = pending.pop() {
-        if chosen.insert(next) {
-            pending.extend(neighbours.get(next).into_iter().flatten());
+    let mut promising = Vec::from_iter(surveys.iter().filter(|(_, it)| it.has_promising_loop));
+    promising.sort_by_key(|(_, survey)| survey.ops / (survey.real_work + 1));
+    let (mut seen, mut chosen, mut spent) = (IndexSet::<&Symbol>::new(), IndexSet::new(), 0);
+    for (&symbol, _) in promising {
+        if seen.contains(symbol) {
+            continue;
+        }
+        let group = group_of(symbol, &neighbours);
+        seen.extend(group.iter().copied());
+        let ops: usize = group.iter().map(|member| surveys[member].ops).sum();
+        let is_dense = |it: &Survey| it.ops <= it.real_work * MAX_OPS_FOR_AN_OPERATION;
+        if spent + ops <= BUDGET || group.iter().any(|member| is_dense(&surveys[member])) {
+            spent += ops;
+            chosen.extend(group);
         }
     }
     surveys.keys().copied().filter(|symbol| chosen.contains(symbol)).cloned().collect()
+}
+
+fn group_of<'a>(
+    start: &'a Symbol,
+    neighbours: &IndexMap<&Symbol, Vec<&'a Symbol>>,
+) -> IndexSet<&'a Symbol> {
+    let (mut group, mut pending) = (IndexSet::new(), vec![start]);
+    while let Some(next) = pending.pop() {
+        if group.insert(next) {
+            pending.extend(neighbours.get(next).into_iter().flatten());
+        }
+    }
+    group
 }
 
 impl Survey {
@@ -92,8 +127,15 @@ impl Survey {
         };
         let looped = cycles.iter().flat_map(|cycle| cycle.ops(function));
         let callees = looped.filter_map(|op| function.callee(&function[op]));
+        let promising = Vec::from_iter(cycles.iter().filter(|cycle| is_promising(cycle)));
+        let work = promising.iter().flat_map(|cycle| cycle.ops(function)).map(|op| &function[op]);
+        let is_real =
+            |value: Value| matches!(function[value].ty, Type::Float(_) | Type::Complex(_));
+        let real_work = work.filter(|op| computes(function, op) && op.operands().any(is_real));
         Survey {
-            has_promising_loop: cycles.iter().any(is_promising),
+            ops: function.walk(function.body).len(),
+            has_promising_loop: !promising.is_empty(),
+            real_work: real_work.map(weight).sum(),
             callees_in_loops: callees.filter(|callee| is_own(callee)).cloned().collect(),
         }
     }
