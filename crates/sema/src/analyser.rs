@@ -51,6 +51,8 @@ pub(crate) struct Analyser<'a> {
     pub offload: crate::offload::State,
     pub cuda: crate::cuda::State,
     pub openmp: crate::openmp::State<'a>,
+    /// Present if the file is analysed for an editor, not for a build.
+    pub service: Option<crate::service::State<'a>>,
 }
 
 impl Scoped for Analyser<'_> {}
@@ -82,14 +84,21 @@ impl<'a> Analyser<'a> {
             offload: Default::default(),
             cuda: Default::default(),
             openmp: Default::default(),
+            service: None,
         }
     }
 
-    pub fn into_analysis(self) -> Analysis {
+    /// In the order of the text.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         // Names resolve on demand, and some text is analysed more than once.
-        let mut diagnostics = self.diagnostics.into_inner();
+        let mut diagnostics = self.diagnostics.take();
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+        diagnostics
+    }
+
+    pub fn into_analysis(mut self) -> Analysis {
+        let diagnostics = self.take_diagnostics();
         let module_files = self.modules.written;
         let modules_read = self.modules.read;
         Analysis { program: self.program, module_files, modules_read, diagnostics }

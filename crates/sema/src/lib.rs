@@ -8,6 +8,7 @@
 
 pub mod constant;
 pub mod program;
+pub mod service;
 
 mod analyser;
 mod check;
@@ -134,9 +135,5 @@ pub fn analyse(file: &ast::File, sources: &mut SourceMap, options: &Options) -> 
     let intrinsic_trees = module::IntrinsicTrees::default();
     let mut analyser = analyser::Analyser::new(sources, options, &intrinsic_trees);
     analyser.file(file);
-    if options.unifies_memory {
-        analyser.call_at_startup(ferrotran_abi::Routine::UnifyMemory, Default::default());
-    }
-    analyser.apply_symbol_attributes();
     analyser.into_analysis()
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ScopeId(usize);
 
 impl ScopeId {
@@ -106,7 +106,7 @@ impl<'a> Scope<'a> {
         self.symbols[&name.text].state = State::Resolved(meaning);
     }
 
-    fn host_of(&self, name: &str) -> Option<ScopeId> {
+    pub fn host_of(&self, name: &str) -> Option<ScopeId> {
         self.parent.filter(|_| self.imports.as_ref().is_none_or(|names| names.contains(&name)))
     }
 }

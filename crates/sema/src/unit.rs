@@ -39,6 +39,10 @@ impl<'a> Analyser<'a> {
         self.check_file(file);
         self.announce_thread_private_readers();
         self.settle_concurrent_loops();
+        if self.options.unifies_memory {
+            self.call_at_startup(ferrotran_abi::Routine::UnifyMemory, Default::default());
+        }
+        self.apply_symbol_attributes();
     }
 
     fn main_program(&mut self, unit: &'a ast::Unit) {

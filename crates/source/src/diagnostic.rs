@@ -20,6 +20,14 @@ pub struct Diagnostic {
     pub help: Vec<String>,
     /// Of a warning that an option governs: what follows `-W`.
     pub name: Option<&'static str>,
+    pub fix: Option<Box<Fix>>,
+}
+
+/// An edit that probably mends what a diagnostic reports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub replacement: String,
 }
 
 impl Diagnostic {
@@ -32,6 +40,7 @@ impl Diagnostic {
             labels: vec![],
             help: vec![],
             name: None,
+            fix: None,
         }
     }
 
@@ -49,6 +58,11 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help.push(help.into());
         self
+    }
+
+    #[must_use]
+    pub fn with_fix(self, span: Span, replacement: impl Into<String>) -> Self {
+        Diagnostic { fix: Some(Box::new(Fix { span, replacement: replacement.into() })), ..self }
     }
 
     #[must_use]

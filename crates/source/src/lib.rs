@@ -16,8 +16,8 @@ mod preprocess;
 mod statement;
 mod text;
 
-pub use diagnostic::{Diagnostic, Severity, has_errors};
-pub use map::{FileId, Position, SourceMap, Span};
+pub use diagnostic::{Diagnostic, Fix, Severity, has_errors};
+pub use map::{FileId, Position, SourceMap, Span, UnsavedFiles};
 pub use options::{Form, MacroOption, Options};
 pub use preprocess::{defined_macros, preprocessed_text};
 pub use statement::{Statement, StatementKind, read_statements};

@@ -1,5 +1,6 @@
 //! The files read, and places in them.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -84,11 +85,29 @@ impl File {
 #[derive(Default)]
 pub struct SourceMap {
     files: Vec<File>,
+    unsaved: UnsavedFiles,
 }
+
+/// The texts that an editor holds in place of what is on the disk, by their canonical paths.
+pub type UnsavedFiles = HashMap<PathBuf, Arc<[u8]>>;
 
 impl SourceMap {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub fn with_unsaved(unsaved: UnsavedFiles) -> Self {
+        SourceMap { files: Vec::new(), unsaved }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        if !self.unsaved.is_empty() {
+            let canonical = path.canonicalize().unwrap_or_else(|_| path.into());
+            if let Some(text) = self.unsaved.get(&canonical) {
+                return Ok(text.clone());
+            }
+        }
+        std::fs::read(path).map(Arc::from)
     }
 
     /// Reads a file, once however often it is asked for.
@@ -96,7 +115,7 @@ impl SourceMap {
         if let Some(id) = self.files_read().find(|&id| self.path(id) == path) {
             return Ok(id);
         }
-        let bytes = std::fs::read(path)?;
+        let bytes = self.read(path)?;
         if self.next_base() as usize + bytes.len() > i32::MAX as usize {
             return Err(io::Error::other("the source files exceed 2 GiB"));
         }
@@ -157,6 +176,24 @@ impl SourceMap {
         }
     }
 
+    /// Where `span` starts and where it ends in the file that was read, whatever `#line` says.
+    pub fn physical_range(&self, span: Span) -> Option<[Position; 2]> {
+        let id = self.file_holding(span)?;
+        let file = &self.files[id.0 as usize];
+        let last = file.base + file.bytes.len() as u32;
+        Some([span.start, span.end.min(last)].map(|offset| {
+            let index = file.line_index(offset);
+            let column = offset - file.line_starts[index] + 1;
+            Position { file: id, line: index as u32 + 1, column }
+        }))
+    }
+
+    /// The one-byte span at a place in a file that was read, whatever `#line` says.
+    pub fn physical_span_at(&self, position: Position) -> Option<Span> {
+        let file = self.files.get(position.file.0 as usize)?;
+        file.span_at((position.line as usize).checked_sub(1)?, position.column)
+    }
+
     /// The one-byte span at `position`, or the default span if there is no such place.
     pub fn span_at(&self, position: Position) -> Span {
         let marked = self.files.iter().flat_map(|file| {
@@ -165,10 +202,7 @@ impl SourceMap {
                 file.span_at(marker.index + lines_after as usize, position.column)
             })
         });
-        let direct = self.files.get(position.file.0 as usize).and_then(|file| {
-            file.span_at((position.line as usize).checked_sub(1)?, position.column)
-        });
-        let mut candidates = direct.into_iter().chain(marked);
+        let mut candidates = self.physical_span_at(position).into_iter().chain(marked);
         let on_line = |found: Position| (found.file, found.line) == (position.file, position.line);
         candidates.find(|&span| on_line(self.position(span))).unwrap_or_default()
     }

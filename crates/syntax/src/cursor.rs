@@ -86,6 +86,11 @@ impl<'a> Cursor<'a> {
         self.statement.span(start..self.token_end)
     }
 
+    /// That of the next `length` bytes.
+    pub fn span_ahead(&self, length: usize) -> Span {
+        self.statement.span(self.at..self.at + length)
+    }
+
     pub fn statement_span(&self) -> Span {
         self.statement.span(0..self.text.len())
     }
@@ -171,6 +176,7 @@ impl<'a> Cursor<'a> {
         let message = format!("expected {what}, found `{found}`");
         let mut error = Diagnostic::error(self.statement.span(self.at..end), message);
         error.help.extend(self.foreign_habit(what).map(String::from));
+        error.fix = self.foreign_operator(what).map(Box::new);
         Err(Box::new(error))
     }
 

@@ -33,12 +33,17 @@ pub fn parse(map: &mut SourceMap, file: FileId, options: &Options) -> (ast::File
     (tree, diagnostics)
 }
 
-/// As [`parse`], but goes on with whatever statements can be read, as when an INCLUDE is missing.
+/// With the errors of [`parse`], but it goes on with whatever statements can be read, as when an INCLUDE is missing.
 pub fn parse_what_remains(
     map: &mut SourceMap,
     file: FileId,
     options: &Options,
 ) -> (ast::File, Vec<Diagnostic>) {
     let (statements, mut diagnostics) = read_statements(map, file, options);
-    (structure::parse_file(statements, options, &mut diagnostics), diagnostics)
+    let mut of_parser = Vec::new();
+    let tree = structure::parse_file(statements, options, &mut of_parser);
+    if !has_errors(&diagnostics) {
+        diagnostics.extend(of_parser);
+    }
+    (tree, diagnostics)
 }

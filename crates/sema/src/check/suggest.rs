@@ -20,7 +20,8 @@ impl Suggest for Diagnostic {
             .min()
         {
             Some((distance, _, name)) if distance <= limit => {
-                self.with_help(format!("did you mean `{name}`?"))
+                let span = self.span;
+                self.with_help(format!("did you mean `{name}`?")).with_fix(span, name)
             }
             _ => self,
         }

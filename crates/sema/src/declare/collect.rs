@@ -6,7 +6,8 @@ use crate::prelude::*;
 use ast::{AttrKind, Spec};
 
 impl<'a> Analyser<'a> {
-    pub fn collect(&mut self, body: &'a [ast::Stmt]) {
+    pub fn collect(&mut self, body: &'a ast::Block) {
+        self.note_scope(body);
         let specs = || {
             body.iter().filter_map(|statement| match &statement.kind {
                 ast::StmtKind::Spec(spec) => Some((&**spec, statement.span)),

@@ -46,6 +46,11 @@ impl State<'_> {
     pub fn is_pending(&self, id: DerivedId) -> bool {
         self.pending_types.contains_key(&id)
     }
+
+    /// The scope that defines a type, if this file has its definition.
+    pub fn scope_of_type(&self, id: DerivedId) -> Option<ScopeId> {
+        self.type_definitions.get(&id).map(|&(_, scope)| scope)
+    }
 }
 
 bitflags::bitflags! {

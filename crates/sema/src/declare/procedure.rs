@@ -15,15 +15,15 @@ pub(crate) struct Definition<'a> {
     pub signature: &'a ast::Signature,
     /// The procedure itself, or the one that holds this ENTRY.
     pub owner: ProcedureId,
-    host: ScopeId,
+    pub host: ScopeId,
     pub is_interface_body: bool,
     /// The interface or the body of a separate module procedure.
     pub is_separate: bool,
     /// The owner's scope, once its declarations have been collected.
-    pub(super) scope: Option<ScopeId>,
+    pub scope: Option<ScopeId>,
     is_resolved: bool,
     /// A dummy or the result is in error, so calls cannot be checked.
-    is_invalid: bool,
+    pub is_invalid: bool,
 }
 
 /// That of `module procedure`, which takes all from its interface.

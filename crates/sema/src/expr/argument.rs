@@ -220,6 +220,7 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<(Call, u8, Vec<ast::Label>)> {
+        self.note_call(&callee, span);
         let Callee { mut interface, through } = callee;
         let mut on_device = None;
         if through.is_none() {

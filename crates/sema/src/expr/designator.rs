@@ -272,6 +272,7 @@ impl<'a> Analyser<'a> {
             if self.type_facts[id].is_invalid {
                 return Err(Reported);
             }
+            self.excuse_unknown_name()?;
             let message =
                 format!("{} has no component named `{}`", self.describe(base.ty), name.text);
             let error = Diagnostic::error(name.span, message);

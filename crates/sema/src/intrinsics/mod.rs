@@ -42,6 +42,14 @@ pub(crate) fn visible_names<'n>() -> impl Iterator<Item = &'n str> {
     table::VISIBLE.iter().flat_map(|row| row.names.split(' '))
 }
 
+/// The keywords of each form of an intrinsic, with the types that they take and whether they are
+/// optional.
+pub(crate) fn forms(name: &str) -> Vec<Vec<(&'static str, String, bool)>> {
+    let parameter = |param: &Param| (param.keyword, param.types.describe(), param.is_optional);
+    let rows = rows_of(name).into_iter().flat_map(|(rows, _)| rows);
+    rows.map(|row| row.params.iter().map(parameter).collect()).collect()
+}
+
 /// Whether an undeclared name that is used as a function, or as a subroutine, is intrinsic.
 pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
     match rows_of(name) {

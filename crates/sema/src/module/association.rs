@@ -78,7 +78,7 @@ impl<'a> Analyser<'a> {
     }
 
     /// `intrinsic` is what the USE statement says, if anything.
-    fn find_module(&mut self, name: &ast::Name, intrinsic: Option<bool>) -> Res<usize> {
+    pub fn find_module(&mut self, name: &ast::Name, intrinsic: Option<bool>) -> Res<usize> {
         let known = self.modules.by_name.get(&(name.text.clone(), false)).copied();
         let may_be_users = intrinsic != Some(true) && !self.in_intrinsic_module();
         if let Some(module) = known.filter(|_| may_be_users) {
@@ -112,6 +112,9 @@ impl<'a> Analyser<'a> {
         known_as: &str,
         name: &ast::Name,
     ) -> Res<usize> {
+        if let Some(module) = self.provided_module(file_name, known_as, name.span) {
+            return module;
+        }
         let Some(path) = self.module_path(file_name) else {
             let error =
                 Diagnostic::error(name.span, format!("cannot find the module `{}`", name.text));
@@ -139,12 +142,7 @@ impl<'a> Analyser<'a> {
         Ok(self.modules.add(module, false))
     }
 
-    pub(super) fn exported(
-        &mut self,
-        module: usize,
-        name: &str,
-        span: Span,
-    ) -> Res<Option<Meaning>> {
+    pub fn exported(&mut self, module: usize, name: &str, span: Span) -> Res<Option<Meaning>> {
         match self.exported_by_itself(module, name, span)? {
             None => self.exported_by_links(module, name, span),
             found => Ok(found),
@@ -217,6 +215,21 @@ impl<'a> Analyser<'a> {
     /// The meaning that a scope's USE statements give a name.
     pub fn lookup_used(&mut self, scope: ScopeId, name: &str, span: Span) -> Res<Option<Meaning>> {
         let mut found: Option<(Meaning, usize)> = None;
+        self.each_used(scope, name, span, |this, module, remote, meaning| {
+            this.modules.staleness.note_taken(module, remote);
+            found = Some(this.joined(found.take(), meaning, module));
+        })?;
+        Ok(found.map(|found| found.0))
+    }
+
+    /// Visits each module that gives a scope a name, with the module's own name for it.
+    pub fn each_used(
+        &mut self,
+        scope: ScopeId,
+        name: &str,
+        span: Span,
+        mut visit: impl FnMut(&mut Self, usize, &str, Meaning),
+    ) -> Res<()> {
         for position in 0..self[scope].uses.len() {
             let used = &self[scope].uses[position];
             let module = used.module;
@@ -225,11 +238,10 @@ impl<'a> Analyser<'a> {
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
-                self.modules.staleness.note_taken(module, remote);
-                found = Some(self.joined(found, meaning, module));
+                visit(self, module, remote, meaning);
             }
         }
-        Ok(found.map(|found| found.0))
+        Ok(())
     }
 
     /// For nvfortran, a name that a USE statement lists hides one that comes with a whole module.

@@ -96,6 +96,10 @@ impl Analyser<'_> {
     /// The used modules that lie past the first stretch of a chain. The current one must neither
     /// rename nor hide a name of theirs.
     pub(super) fn far_down_modules(&mut self) -> Vec<usize> {
+        // Links lead to files, and an editor's modules have none.
+        if self.service.is_some() {
+            return Vec::new();
+        }
         let is_far_down = |used: &&UsedModule| {
             self.modules.all[used.module].chain_length >= STRETCH && used.renamed.is_empty()
         };

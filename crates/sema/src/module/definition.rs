@@ -25,6 +25,8 @@ impl<'a> Analyser<'a> {
         self.complete_instances();
         if self.error_count() == 0 {
             self.note_pure_procedures(earlier_procedures);
+        }
+        if self.writes_module_files() {
             let links = self.modules.stored_links(module);
             let exports = std::mem::take(&mut self.modules.all[module].exports);
             let Module { deprecated, chain_length, .. } = &self.modules.all[module];
@@ -34,6 +36,11 @@ impl<'a> Analyser<'a> {
             self.modules.all[module].exports = exports;
             self.modules.all[module].checksum = Some(checksum);
         }
+    }
+
+    /// An editor gets its modules in another way, errors or not.
+    pub(super) fn writes_module_files(&self) -> bool {
+        self.service.is_none() && self.error_count() == 0
     }
 
     /// Gives its checksum.

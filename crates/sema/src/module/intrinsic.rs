@@ -46,7 +46,7 @@ const GENERATED: [(&str, Generator); 3] = [
     (fortran::ROUTINES_MODULE, fortran::routines_module),
 ];
 
-pub(super) fn names<'n>() -> impl Iterator<Item = &'n str> {
+pub(crate) fn names<'n>() -> impl Iterator<Item = &'n str> {
     SOURCES.iter().map(|(name, _)| *name).chain(GENERATED.map(|(name, _)| name))
 }
 

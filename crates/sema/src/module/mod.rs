@@ -6,21 +6,24 @@ mod definition;
 mod file;
 mod gfortran;
 mod intrinsic;
+mod provided;
 pub(crate) mod renumber;
 mod staleness;
 mod submodule;
 mod vendor;
 
 pub use intrinsic::BUILTIN_INCLUDES;
-pub(crate) use intrinsic::IntrinsicTrees;
+pub(crate) use intrinsic::{IntrinsicTrees, names as intrinsic_module_names};
 
 use crate::prelude::*;
+use crate::service::ProvidedModule;
 use file::ModuleFile;
 use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// Something that a module file refers to by number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +60,8 @@ struct Module {
     deprecated: BTreeSet<String>,
     /// That of its file.
     checksum: Option<u32>,
+    /// What an editor knows of a module that it has provided.
+    provided: Option<Arc<ProvidedModule>>,
 }
 
 impl Module {

@@ -39,7 +39,7 @@ impl<'a> Analyser<'a> {
             exports.extend(self.within(scope, |this| this.exports(&[])));
         }
         let name = format!("{stem}.smod");
-        if self.error_count() == 0 {
+        if self.writes_module_files() {
             self.write_module_file(name.clone(), &exports, &[], Default::default());
         }
         let lacks_names = scopes.iter().any(|&scope| self[scope].has_failed_use);

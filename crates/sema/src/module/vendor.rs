@@ -28,10 +28,11 @@ impl Analyser<'_> {
     /// Many programs have their own module of such a name, which they must go on getting.
     pub(super) fn has_own_vendor_module(&self, name: &str) -> bool {
         let is_vendors = OF_LANGUAGE.contains(&name) || LIBRARIES.iter().any(|row| row.0 == name);
-        is_vendors
-            && self
-                .module_path(&format!("{name}.mod"))
-                .is_some_and(|path| Stored::read(&path).is_ok())
+        let is_stored = || {
+            let path = self.module_path(&format!("{name}.mod"));
+            path.is_some_and(|path| Stored::read(&path).is_ok())
+        };
+        is_vendors && (self.home_of_module(name).is_some() || is_stored())
     }
 
     /// An undeclared procedure with the prefix of a library in use would be an undefined symbol.

@@ -254,7 +254,7 @@ impl<'a> Analyser<'a> {
     pub(super) fn block_construct(
         &mut self,
         name: &'a Option<ast::Name>,
-        body: &'a [ast::Stmt],
+        body: &'a ast::Block,
     ) -> StmtKind {
         let scope = self.new_scope(ScopeKind::Block, self.scope);
         let (id, (body, variables)) = self.in_construct(name, ConstructKind::Scoped, |this| {
@@ -304,6 +304,7 @@ impl<'a> Analyser<'a> {
         let memory = self.program.memory_of(selector);
         let id =
             self.bind_name(name, Object { shape, memory, ..Object::scalar((selector.ty, length)) });
+        self.note_associate_name(name, selector.span, id);
         let root = selector.root_variable();
         let is_target = self.is_target(selector);
         self.program.variables[id].target = is_target;

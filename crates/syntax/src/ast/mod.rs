@@ -33,6 +33,10 @@ pub struct Label {
 #[derive(Clone, Debug, Default)]
 pub struct File {
     pub units: Vec<Unit>,
+    /// The names that END, ELSE and the like repeat, each after the name where it is first given.
+    pub repeated_names: Vec<(Span, Span)>,
+    /// The first statement and the END statement of each construct, type and interface block.
+    pub endings: Vec<(Span, Span)>,
 }
 
 /// A program unit (R502), a contained procedure or an interface body.

@@ -119,6 +119,7 @@ impl Cursor<'_> {
             let mut error =
                 Diagnostic::error(self.statement_span(), "this is not a Fortran statement");
             error.help.extend(self.likely_statement());
+            error.fix = self.likely_keyword().map(Box::new);
             return Err(Box::new(error));
         };
         fail(self.statement_span(), message)

@@ -32,10 +32,12 @@ pub(crate) fn parse_file(
         last_label: None,
         abandoned: false,
         yielded: Vec::new(),
+        repeated_names: Vec::new(),
+        endings: Vec::new(),
     };
     let units = parser.program_units();
     parser.warn_of_stray_attributes();
-    File { units }
+    File { units, repeated_names: parser.repeated_names, endings: parser.endings }
 }
 
 /// A statement that has been read but not yet placed.
@@ -70,6 +72,8 @@ struct Parser<'a> {
     abandoned: bool,
     /// The directives that have given way to others, and whose END directives may yet come.
     yielded: Vec<crate::directive::DirectiveName>,
+    repeated_names: Vec<(Span, Span)>,
+    endings: Vec<(Span, Span)>,
 }
 
 fn label_of(statement: &Statement) -> Option<Label> {
@@ -289,6 +293,7 @@ impl<'a> Parser<'a> {
             self.missing_end(start, &format!("END {}", construct.keyword()));
             return None;
         };
+        self.endings.push((start, span));
         match name {
             // A stand-in for a statement with an error.
             Some(name) if name.text.is_empty() => {}
@@ -308,10 +313,10 @@ impl<'a> Parser<'a> {
         match (name, given) {
             (Some(name), Some(given)) if name.text != given.text => {
                 let message = format!("expected the name `{}`, found `{}`", name.text, given.text);
-                self.report(
-                    Diagnostic::error(given.span, message).with_label(name.span, "named here"),
-                );
+                let error = Diagnostic::error(given.span, message).with_fix(given.span, &name.text);
+                self.report(error.with_label(name.span, "named here"));
             }
+            (Some(name), Some(given)) => self.repeated_names.push((name.span, given.span)),
             (None, Some(given)) => self.error(given.span, "what this belongs to has no name"),
             _ => {}
         }
