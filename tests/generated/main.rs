@@ -1,6 +1,7 @@
 //! Properties, each checked by one large program that is generated from a fixed seed.
 
 mod folding;
+mod fusion;
 mod slices;
 
 use std::process::Command;

@@ -66,6 +66,10 @@ impl OpKind {
         )
     }
 
+    pub fn is_loop(&self) -> bool {
+        matches!(self, OpKind::Structured(Structured::For(_)))
+    }
+
     pub fn effect(&self) -> Effect {
         match self {
             OpKind::Low(op) => op.effect(),

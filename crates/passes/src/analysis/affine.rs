@@ -23,6 +23,20 @@ impl Affine {
         sum.add(function, value, 1, depth, opens).map(|()| sum)
     }
 
+    /// With a multiple of another sum added.
+    pub fn plus(mut self, other: &Affine, factor: i64) -> Option<Affine> {
+        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        for (&term, own) in &other.terms {
+            let total = self.terms.entry(term).or_default();
+            *total = total.checked_add(own.checked_mul(factor)?)?;
+        }
+        Some(self)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.constant == 0 && self.terms.values().all(|&factor| factor == 0)
+    }
+
     /// Adds a multiple of a value, in the same way.
     pub fn add(
         &mut self,

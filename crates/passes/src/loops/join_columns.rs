@@ -6,7 +6,7 @@
 use crate::analysis::nest::Nest;
 use crate::{Context, host_functions};
 use ferrotran_ir::{
-    Build, Builder, Function, Module, Op, OpView, Predicate, Range, Rewrite, Value, rewrite,
+    Build, Builder, Function, Module, Op, OpView, Predicate, Rewrite, Value, rewrite,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -23,12 +23,9 @@ pub fn run(module: &mut Module, context: &mut Context) {
 }
 
 fn merge(b: &mut Builder, op: Op, mut nest: Nest) {
-    let is_plain =
-        |range: &Range| b.known(range.start) == Some(0) && b.known(range.step) == Some(1);
-    let Some(arrays) = strides(&b.function, &nest).filter(|_| nest.ranges.iter().all(is_plain))
-    else {
-        return;
-    };
+    let starts_at_zero = nest.ranges[1..].iter().all(|range| b.known(range.start) == Some(0));
+    let is_plain = starts_at_zero && nest.ranges.iter().all(|range| b.known(range.step) == Some(1));
+    let Some(arrays) = strides(&b.function, &nest).filter(|_| is_plain) else { return };
     let last = nest.ranges.len() - 1;
     let one = b.i64(1);
     let mut length = nest.ranges[last].count;
