@@ -3,7 +3,6 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{self, Failure, Result};
 use crate::files::Scratch;
-use crate::macros;
 use crate::report::Reporter;
 use ferrotran_abi::target::VectorVersions;
 use ferrotran_ir::Module;
@@ -50,7 +49,7 @@ impl<'a> Compiler<'a> {
         let text = |contents: String| self.scratch.write("text", contents).map(Some);
 
         let file = sources.load(path).map_err(Failure::io("read", path))?;
-        let reading = self.source_options(path, stated);
+        let reading = self.invocation.source_options(path, stated);
         if goal == Goal::Preprocessed {
             let markers = !self.invocation.no_line_markers;
             let (expanded, diagnostics) = match self.invocation.lists_macros {
@@ -66,7 +65,11 @@ impl<'a> Compiler<'a> {
         let (tree, diagnostics) = ferrotran_syntax::parse(sources, file, &reading);
         self.report(sources, diagnostics)?;
 
-        let analysis = ferrotran_sema::analyse(&tree, sources, &self.sema_options(path));
+        let analysis = ferrotran_sema::analyse(
+            &tree,
+            sources,
+            &self.invocation.sema_options(path, self.module_folder()),
+        );
         self.report(sources, analysis.diagnostics)?;
         let mut written = Vec::new();
         for (name, contents) in &analysis.module_files {
@@ -81,7 +84,7 @@ impl<'a> Compiler<'a> {
 
         let separates_common =
             self.invocation.passes.level >= 3 && !self.invocation.subscripts_may_overrun;
-        let default_widths = self.has_default_widths(path);
+        let default_widths = self.invocation.has_default_widths(path);
         let lowering = ferrotran_lower::Options {
             separates_common,
             default_widths,
@@ -165,58 +168,6 @@ impl<'a> Compiler<'a> {
             Invocation { module_folder: Some(folder), .. } => folder,
             Invocation { run: Some(_), .. } => self.scratch.path(),
             _ => Path::new(""),
-        }
-    }
-
-    pub fn source_options(
-        &self,
-        path: &Path,
-        stated: Option<(Form, bool)>,
-    ) -> ferrotran_source::Options {
-        let Invocation { source, form, preprocess, module_folder, goal, .. } = self.invocation;
-        let by_extension = ferrotran_source::Options::for_path(path);
-        let (stated_form, stated_preprocess) = stated.unzip();
-        // As in gfortran, `-x f95` leaves an extension that means fixed form in force.
-        let stated_form = stated_form.filter(|&form| form == Form::Fixed);
-        let preprocess = preprocess.or(stated_preprocess).unwrap_or(by_extension.preprocess);
-        let cuda = self.is_cuda(path);
-        ferrotran_source::Options {
-            cuda,
-            form: form.or(stated_form).unwrap_or(by_extension.form),
-            preprocess: preprocess || *goal == Goal::Preprocessed,
-            macros: macros::predefined(self.invocation, cuda)
-                .chain(source.macros.iter().cloned())
-                .collect(),
-            include_dirs: source.include_dirs.iter().chain(module_folder).cloned().collect(),
-            builtin_includes: ferrotran_sema::BUILTIN_INCLUDES.to_vec(),
-            ..source.clone()
-        }
-    }
-
-    fn is_cuda(&self, path: &Path) -> bool {
-        self.invocation.source.cuda || ferrotran_source::Options::for_path(path).cuda
-    }
-
-    /// CUDA Fortran is written for nvfortran, where formats may always leave out widths.
-    fn has_default_widths(&self, path: &Path) -> bool {
-        self.invocation.lower.default_widths || self.is_cuda(path)
-    }
-
-    fn sema_options(&self, path: &Path) -> ferrotran_sema::Options {
-        // What this command has just written must hide any older file of the same name.
-        let first = [self.module_folder(), Path::new("")].into_iter().chain(path.parent());
-        let included = self.invocation.source.include_dirs.iter().cloned();
-        let module_paths = first.map(PathBuf::from).chain(included).collect();
-        ferrotran_sema::Options {
-            module_paths,
-            host: self.invocation.host,
-            cuda: self.is_cuda(path),
-            optional_warnings: self.invocation.warnings.wants_optional(),
-            format_fault: Some(match self.has_default_widths(path) {
-                true => |text| ferrotran_runtime::io::fault_in_format(text, true),
-                false => |text| ferrotran_runtime::io::fault_in_format(text, false),
-            }),
-            ..self.invocation.sema.clone()
         }
     }
 

@@ -16,7 +16,12 @@ use std::process::Command;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-pub fn run(invocation: &Invocation) -> Result {
+pub fn run(mut invocation: Invocation) -> Result {
+    if let Some(options) =
+        invocation.server_options.take().filter(|_| invocation.goal == Goal::Linked)
+    {
+        return crate::editor::serve(options);
+    }
     let scratch = Scratch::new()?;
     let print =
         |text: &[u8]| files::install(&scratch.write("text", text)?, STANDARD_OUTPUT.as_ref());
@@ -29,14 +34,15 @@ pub fn run(invocation: &Invocation) -> Result {
         Goal::VersionNumber => return print(format!("{GFORTRAN_VERSION}\n").as_bytes()),
         Goal::Answer => return print(&link::answer(&scratch, &invocation.question)?),
         Goal::Doctor => return doctor::run(&scratch),
-        _ if let Some(query) = &invocation.query => {
-            return print(crate::xref::search(invocation, &scratch, query)?.as_bytes());
+        _ if let Some(query) = invocation.query.take() => {
+            return print(crate::xref::search(invocation, &query)?.as_bytes());
         }
         _ if invocation.verbose && invocation.inputs.is_empty() => {
             return print(version.as_bytes());
         }
-        _ => check_request(invocation)?,
+        _ => check_request(&invocation)?,
     }
+    let invocation = &invocation;
     for flag in invocation.unheeded.iter().filter(|_| !invocation.warnings.are_silenced) {
         eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
     }

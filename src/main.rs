@@ -9,8 +9,10 @@ mod dependencies;
 mod device;
 mod doctor;
 mod driver;
+mod editor;
 mod failure;
 mod files;
+mod front_end;
 mod link;
 mod loop_reports;
 mod machine_code;
@@ -33,7 +35,7 @@ fn main() -> ExitCode {
     // SAFETY: nothing has run yet.
     unsafe { workers::find_jobserver() };
     std::panic::set_hook(Box::new(failure::report_panic));
-    let work = || driver::run(&cli::parse(std::env::args_os().skip(1).collect())?);
+    let work = || driver::run(cli::parse(std::env::args_os().skip(1).collect())?);
     let outcome = match std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work) {
         Ok(thread) => thread.join().unwrap_or(Err(Failure::Panicked)),
         Err(error) => Err(Failure::User(format!("cannot reserve a stack of 1 GB: {error}"))),

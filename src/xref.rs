@@ -1,16 +1,14 @@
 //! `ferrotran xref`: finds the files, and prints what the search gives.
 
 use crate::cli::{Input, Invocation, Language, language_of};
-use crate::compile::Compiler;
 use crate::failure::{Failure, Result};
-use crate::files::Scratch;
-use ferrotran_source::{Severity, SourceMap, has_errors};
-use ferrotran_syntax::parse_what_remains;
-use ferrotran_xref::{Match, Source};
-use std::collections::BTreeMap;
+use ferrotran_project::{Found, Home, Keys, Member, Place, Project, Summary, Survey};
+use ferrotran_sema::service::{Container, Mention, SymbolKey};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::rc::Rc;
 
 const USAGE: &str = "the usage is `ferrotran xref defs:NAME PATH...`, or with `refs:NAME`";
 
@@ -23,7 +21,7 @@ struct Line {
     columns: Vec<usize>,
 }
 
-type Lines<'a> = BTreeMap<&'a Path, BTreeMap<u32, Line>>;
+type Lines = BTreeMap<PathBuf, BTreeMap<u32, Line>>;
 
 /// A file that is named counts whatever its extension; of a folder's, the Fortran ones do.
 fn source_files(invocation: &Invocation) -> Result<Vec<PathBuf>> {
@@ -45,74 +43,109 @@ fn source_files(invocation: &Invocation) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The symbols that a query means. `PARENT%NAME` is a member of the types, or of the variables' types,
+/// that have the first name.
+fn keys_of(survey: &Survey, query: &str) -> Keys {
+    let Some((before, name)) = query.rsplit_once('%') else {
+        return survey.keys(|key| *key.name == *query);
+    };
+    let parent = before.rsplit('%').next().unwrap_or(before);
+    let members =
+        survey.keys(|key| *key.name == *name && matches!(key.container, Container::Type(_)));
+    let is_selected = |found: &Found<Mention<Place>>| {
+        found.item.parent.is_some_and(|symbol| *found.summary.index.key(symbol).name == *parent)
+    };
+    let selected = survey.mentions(&members).into_iter().filter(is_selected);
+    let mut keys: Keys = selected.map(|found| found.key().clone()).collect();
+    let ending = format!("/{parent}");
+    let is_own = |key: &SymbolKey| matches!(&key.container, Container::Type(path) if path.ends_with(&ending));
+    keys.extend(members.into_iter().filter(is_own));
+    keys
+}
+
 /// The text to print.
-pub fn search(invocation: &Invocation, scratch: &Scratch, query: &str) -> Result<String> {
+pub fn search(mut invocation: Invocation, query: &str) -> Result<String> {
     let (Some((kind @ ("defs" | "refs"), name)), false) =
         (query.split_once(':'), invocation.inputs.is_empty())
     else {
         return Err(Failure::User(USAGE.into()));
     };
-    let (compiler, mut map, mut sources) =
-        (Compiler::new(invocation, scratch), SourceMap::new(), Vec::new());
-    for path in source_files(invocation)? {
-        let file = map.load(&path).map_err(Failure::io("read", &path))?;
-        let mut options = ferrotran_source::Options {
-            openmp: true,
-            openacc: true,
-            ..compiler.source_options(&path, None)
-        };
-        let mut parsed = parse_what_remains(&mut map, file, &options);
-        // Many builds preprocess every file.
-        if has_errors(&parsed.1) && !options.preprocess && invocation.preprocess.is_none() {
-            options.preprocess = true;
-            parsed = parse_what_remains(&mut map, file, &options);
-        }
-        let (tree, diagnostics) = parsed;
-        let error = diagnostics.iter().find(|it| it.severity == Severity::Error);
-        if let Some(error) = error.filter(|_| !invocation.warnings.are_silenced) {
-            let line = map.position(error.span).line;
+    invocation.source.openmp = true;
+    invocation.source.openacc = true;
+    invocation.sema.openmp = true;
+    invocation.sema.openacc = true;
+    let invocation = Rc::new(invocation);
+    let mut members = Vec::new();
+    for path in source_files(&invocation)? {
+        std::fs::File::open(&path).map_err(Failure::io("read", &path))?;
+        members.push(Member { path, settings: invocation.clone(), is_built: false });
+    }
+    let mut project = Project::default();
+    project.set_members(members);
+    let survey = project.survey();
+    for summary in survey.summaries.iter().filter(|_| !invocation.warnings.are_silenced) {
+        if let Some(error) = &summary.syntax_error {
+            let line = error.place.map_or(0, |place| place.start.line + 1);
+            let path = project.path(error.place.map_or(summary.source, |place| place.file));
+            let path = path.display();
             eprintln!(
-                "ferrotran: warning: {}:{line}: {}; the search may miss lines",
-                path.display(),
+                "ferrotran: warning: {path}:{line}: {}; the search may miss lines",
                 error.message
             );
         }
-        sources.push(Source { tree, has_errors: error.is_some() });
     }
-    let name = name.to_ascii_lowercase();
-    let matches = if kind == "defs" {
-        ferrotran_xref::declarations(&sources, &name)
-    } else {
-        let folder = scratch.fresh("modules");
-        let mut options =
-            ferrotran_sema::Options { openmp: true, openacc: true, ..invocation.sema.clone() };
-        options.module_paths =
-            [folder.clone()].into_iter().chain(invocation.source.include_dirs.clone()).collect();
-        let found = std::fs::create_dir(&folder)
-            .and_then(|()| ferrotran_xref::references(&sources, &name, &mut map, &options));
-        found.map_err(Failure::io("write", &folder))?
-    };
-    let lines = by_line(&map, matches);
+
+    let keys = keys_of(&survey, &name.to_ascii_lowercase());
+    let mut found = Matches { project: &project, texts: HashMap::new(), lines: Lines::new() };
+    for declaration in survey.declarations(&keys) {
+        let role = Some(declaration.item.role.name());
+        found.add(&declaration.summary, declaration.item.place, declaration.unit(), role);
+    }
+    if kind == "refs" {
+        for mention in survey.mentions(&survey.with_aliases(keys)) {
+            found.add(&mention.summary, mention.item.place, mention.unit(), None);
+        }
+    }
     if invocation.json {
-        return Ok(json(&lines));
+        return Ok(json(&found.lines));
     }
     let is_terminal = || std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    Ok(listing(query, &lines, invocation.colour.unwrap_or_else(is_terminal)))
+    Ok(listing(query, &found.lines, invocation.colour.unwrap_or_else(is_terminal)))
 }
 
-fn by_line(map: &SourceMap, matches: Vec<Match>) -> Lines<'_> {
-    let mut lines = Lines::new();
-    for Match { span, unit, role } in matches {
-        let (position, Some(text)) = (map.position(span), map.line_text(span)) else { continue };
-        let text = String::from_utf8_lossy(text.trim_ascii_end()).into_owned();
-        let of_file = lines.entry(map.path(position.file)).or_default();
-        let line =
-            of_file.entry(position.line).or_insert(Line { text, unit, role, columns: Vec::new() });
-        line.columns.push(position.column as usize - 1);
+struct Matches<'p> {
+    project: &'p Project,
+    /// The lines of each file that has had a match.
+    texts: HashMap<Home, Vec<String>>,
+    lines: Lines,
+}
+
+impl Matches<'_> {
+    fn add(
+        &mut self,
+        summary: &Summary,
+        place: Place,
+        unit: &SymbolKey,
+        role: Option<&'static str>,
+    ) {
+        let Place { file, start, .. } = place;
+        let texts = self.texts.entry(file).or_insert_with(|| {
+            let text = self.project.text(file);
+            String::from_utf8_lossy(&text)
+                .lines()
+                .map(|line| line.trim_ascii_end().into())
+                .collect()
+        });
+        let text = texts.get(start.line as usize).cloned().unwrap_or_default();
+        let renumbered = summary.renumbered.get(&(file, start.line)).cloned();
+        let (path, number) =
+            renumbered.unwrap_or_else(|| (self.project.path(file), start.line + 1));
+        let new = Line { text, unit: unit.name.to_string(), role, columns: Vec::new() };
+        let line = self.lines.entry(path).or_default().entry(number).or_insert(new);
+        line.columns.push(start.column as usize);
         line.columns.sort_unstable();
         line.columns.dedup();
     }
-    lines
 }
 
 /// Colours the name at each column.

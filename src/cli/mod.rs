@@ -118,6 +118,8 @@ pub struct Invocation {
     /// That of `ferrotran xref`.
     pub query: Option<String>,
     pub json: bool,
+    /// For `ferrotran lsp`, the options that follow.
+    pub server_options: Option<Vec<String>>,
     pub explains_offload: bool,
     /// Flags that were accepted although they do not do what they ask for.
     pub unheeded: Vec<String>,
@@ -188,6 +190,31 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
         let query = arguments.iter().position(is_query).map(|position| arguments.remove(position));
         invocation.query = Some(query.unwrap_or_default().to_string_lossy().into());
     }
+    if arguments.first().is_some_and(|first| first == "lsp") {
+        // Some clients add this to every server's command.
+        let options: Vec<OsString> =
+            arguments.drain(1..).filter(|word| word != "--stdio").collect();
+        let words = options.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        return parse_options(
+            Invocation { server_options: Some(words), ..invocation },
+            options,
+            false,
+        );
+    }
+    parse_options(invocation, arguments, false)
+}
+
+/// For the options of a build that may be another compiler's.
+pub fn parse_what_is_known(options: Vec<OsString>) -> Invocation {
+    let readable = options.into_iter().filter_map(|word| expand_response_files(vec![word]).ok());
+    parse_options(Invocation::default(), readable.flatten().collect(), true).unwrap_or_default()
+}
+
+fn parse_options(
+    mut invocation: Invocation,
+    arguments: Vec<OsString>,
+    skips_unknown: bool,
+) -> Result<Invocation> {
     let mut words = expand_response_files(arguments)?.into_iter();
     let mut options = Vec::new();
     while let Some(word) = words.next() {
@@ -209,6 +236,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
                 options.push(word.to_string_lossy().into_owned());
                 continue;
             }
+            Err(_) if skips_unknown => continue,
             Err(unknown) => return Err(unknown),
         };
         let mut written = vec![word.clone()];
@@ -218,7 +246,10 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
         }
         let value =
             written.get(1).map_or(OsStr::from_bytes(&word.as_bytes()[name.len()..]), |next| next);
-        apply(&mut invocation, flag, &written, value)?;
+        match apply(&mut invocation, flag, &written, value) {
+            Err(_) if skips_unknown => continue,
+            outcome => outcome?,
+        }
         if name != "-o" {
             options.extend(written.iter().map(|word| word.to_string_lossy().into_owned()));
         }

@@ -292,6 +292,7 @@ pub fn help() -> String {
         "Usage: ferrotran [OPTION]... FILE...\n       \
          ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n       \
          ferrotran xref defs:NAME|refs:NAME [OPTION]... PATH...\n       \
+         ferrotran lsp [OPTION]...\n       \
          ferrotran doctor\n\n\
          Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
     );

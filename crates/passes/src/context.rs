@@ -57,6 +57,8 @@ pub struct Remarks {
     pub warnings: Vec<Remark>,
     /// What became of each loop and variable.
     pub notes: Vec<Remark>,
+    /// The nests in which analysis found no parallel loop. Only an editor shows these as warnings.
+    pub serial_loops: Vec<Remark>,
 }
 
 impl Remarks {

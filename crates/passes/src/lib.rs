@@ -42,6 +42,16 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Error> {
     Ok(Compiled { host: module, device, remarks: context.remarks })
 }
 
+/// What would be said of a file's compute regions, with no code made for them or for the host.
+pub fn offload_remarks(mut module: Module, options: &Options) -> Result<Remarks, Error> {
+    let mut context = Context::new(options);
+    pipeline::run_each(pipeline::EARLY, &mut module, &mut context)?;
+    let device = device::extract(&mut module, &mut context)?;
+    let of_kernels = device.map(|code| device::provisional_remarks(code, options));
+    context.remarks.merge(of_kernels.unwrap_or_default());
+    Ok(context.remarks)
+}
+
 /// Lets a pass change each function while it adds to the module. What it adds is visited too.
 fn each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function)) {
     each_function_by_name(module, |module, _, function| pass(module, function))

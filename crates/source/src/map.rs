@@ -176,6 +176,10 @@ impl SourceMap {
         }
     }
 
+    pub fn has_line_markers(&self) -> bool {
+        self.files.iter().any(|file| !file.markers.is_empty())
+    }
+
     /// Where `span` starts and where it ends in the file that was read, whatever `#line` says.
     pub fn physical_range(&self, span: Span) -> Option<[Position; 2]> {
         let id = self.file_holding(span)?;

@@ -50,6 +50,8 @@ pub struct Options {
     pub pads_lines: bool,
     /// Read as if an INCLUDE line before the first named it.
     pub pre_include: Option<PathBuf>,
+    /// An include file that cannot be read is an error, but the lines after it are still read.
+    pub skips_missing_includes: bool,
 }
 
 impl Default for Options {
@@ -72,6 +74,7 @@ impl Default for Options {
             dec_structures: false,
             pads_lines: true,
             pre_include: None,
+            skips_missing_includes: false,
         }
     }
 }

@@ -113,8 +113,10 @@ impl Reader<'_> {
             if let Some((_, label)) = statement.label {
                 self.diagnostics.push(Diagnostic::error(label, "INCLUDE cannot have a label"));
             }
-            let included = include::find(self.map, self.options, self.main, name, at)?;
-            self.read(included, depth + 1)?;
+            match include::find(self.map, self.options, self.main, name, at) {
+                Err(error) if self.options.skips_missing_includes => self.diagnostics.push(error),
+                included => self.read(included?, depth + 1)?,
+            }
         }
         Ok(())
     }

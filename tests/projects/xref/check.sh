@@ -11,6 +11,14 @@ if grep print quiet; then exit 1; fi
 if "$FC" xref flux src 2>usage; then exit 1; fi
 grep 'defs:NAME' usage
 
+# A component is told from another of its name, by its type or by a variable of that type.
+for parent in a grid; do
+    "$FC" xref "refs:$parent%n" members.f90 | grep -o '^ *[0-9]*' | xargs >lines
+    echo 3 10 12 | diff - lines
+done
+"$FC" xref 'refs:b%n' members.f90 | grep -o '^ *[0-9]*' | xargs >lines
+echo 6 11 | diff - lines
+
 # A submodule sees the variables of its hosts, whichever file comes first.
 for name in total calls; do
     "$FC" xref "defs:$name" submodules >hosted

@@ -241,7 +241,13 @@ impl<'a> Names<'a> {
         let variable = own.dummy_ids().chain(own.result).find(is_named)?;
         let definition = self.analyser.definitions.get(&procedure);
         let scope = definition.and_then(|own| own.scope);
-        if let Some(scope) = scope.or(self.analyser.variable_facts[variable].scope) {
+        // `module procedure` takes the variables of its interface over, but does not declare them.
+        let is_adopted = |scope: &ScopeId| {
+            let owner = self.procedures.get(scope).map(|id| self.analyser.definitions[id].unit);
+            owner.is_some_and(|unit| matches!(unit.kind, ast::UnitKind::SeparateProcedure))
+        };
+        let declaring = self.analyser.variable_facts[variable].scope.filter(|it| !is_adopted(it));
+        if let Some(scope) = scope.or(declaring) {
             return Some(self.scoped(scope, name));
         }
         let owner = self.of_other_file(Entity::Procedure(procedure))?;

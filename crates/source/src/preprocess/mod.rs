@@ -238,7 +238,13 @@ impl Preprocessor<'_> {
         if depth == MAX_INCLUDE_DEPTH {
             return Err(include::too_deep(name, span));
         }
-        let file = include::find(self.map, self.options, self.main, name, span)?;
+        let file = match include::find(self.map, self.options, self.main, name, span) {
+            Err(error) if self.options.skips_missing_includes => {
+                self.diagnostics.push(error);
+                return Ok(());
+            }
+            found => found?,
+        };
         if self.once.contains(&file) { Ok(()) } else { self.file(file, depth + 1) }
     }
 }

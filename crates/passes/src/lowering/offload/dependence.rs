@@ -30,15 +30,19 @@ pub fn run(module: &mut Module, context: &mut Context) {
         let mut function = std::mem::take(&mut module.functions[position]);
         clean(&mut function);
         let callees = Callees::new(module);
+        let mut in_order = Vec::new();
         for op in function.walk(function.body) {
             super::report::implicit_data(&function, op, context);
             if is_auto(&function[op].kind) {
                 let verdict = verdict(&function, op, &callees);
                 let order = if verdict.is_ok() { Order::Independent } else { Order::Sequential };
-                super::report::verdict(&function, op, verdict, context);
+                if let Some(why) = super::report::verdict(&function, op, verdict, context) {
+                    in_order.push((op, why));
+                }
                 attributes_mut(&mut function, op).order = order;
             }
         }
+        super::report::serial_loops(&function, in_order, context);
         for compute in super::compute_regions(&function) {
             let body = function[compute].body();
             pin_loops_in(&mut function, body);

@@ -1,8 +1,10 @@
 //! The words of `-fopt-info-offload`.
 
-use crate::Context;
+use super::collapse::is_parallel_loop;
+use crate::{Context, Remark};
 use ferrotran_abi::offload::MapFlags;
 use ferrotran_ir::{Descriptor, Function, Offload, Op, OpKind, Type, Value};
+use rustc_hash::FxHashSet;
 
 /// What keeps a loop in order.
 pub enum Obstacle {
@@ -51,12 +53,13 @@ pub fn implicit_data(function: &Function, op: Op, context: &mut Context) {
 }
 
 /// For a loop that analysis has decided on: the scalars that it reduces, or why it runs in order.
+/// Gives that reason.
 pub fn verdict(
     function: &Function,
     op: Op,
     verdict: Result<Vec<Value>, Obstacle>,
     context: &mut Context,
-) {
+) -> Option<String> {
     let why = match verdict {
         Ok(reduced) => {
             let names: Vec<_> = reduced
@@ -68,7 +71,8 @@ pub fn verdict(
             } else {
                 format!(", reducing {}", names.join(", "))
             };
-            return context.note(function[op].location, format!("the loop is parallel{reducing}"));
+            context.note(function[op].location, format!("the loop is parallel{reducing}"));
+            return None;
         }
         Err(Obstacle::Exit) => "control may leave it early".into(),
         Err(Obstacle::Effects) => {
@@ -92,4 +96,24 @@ pub fn verdict(
         }
     };
     context.note(function[op].location, format!("the loop runs in order, as {why}"));
+    Some(why)
+}
+
+/// Of the loops that run in order, each with its reason, finds the outermost ones that have no
+/// parallel loop around them or inside them.
+pub fn serial_loops(function: &Function, in_order: Vec<(Op, String)>, context: &mut Context) {
+    if in_order.is_empty() {
+        return;
+    }
+    let is_parallel = |op: &Op| is_parallel_loop(function, *op);
+    let parallel = function.walk(function.body).into_iter().filter(is_parallel);
+    let mut covered: FxHashSet<Op> = parallel.flat_map(|op| function.with_inner(op)).collect();
+    for (op, why) in in_order {
+        let nest = function.with_inner(op);
+        if !covered.contains(&op) && !nest.iter().any(is_parallel) {
+            covered.extend(nest);
+            let message = format!("this loop stays on one thread, as {why}");
+            context.remarks.serial_loops.push(Remark { location: function[op].location, message });
+        }
+    }
 }

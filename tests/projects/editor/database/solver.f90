@@ -1,0 +1,6 @@
+subroutine solve
+  implicit none
+  include 'width.txt'
+  integer :: idle
+  print *, ORDER + width
+end subroutine

@@ -1,0 +1,6 @@
+submodule (shapes) reports
+contains
+  module procedure report
+    print *, total
+  end procedure report
+end submodule reports
