@@ -98,7 +98,14 @@ impl<'a> Compiler<'a> {
         }
 
         let report = |error| self.report_in_ir(sources, error);
+        let inlines_small_procedures = self.inlines_small_procedures();
+        let offered = match inlines_small_procedures {
+            true => self.offered_bodies(&module, &self.sema_options(path).module_paths)?,
+            false => Vec::new(),
+        };
         let optimising = passes::Options {
+            inlines_small_procedures,
+            offered,
             keeps_one_version: self.invocation.floats.algebraic || self.invocation.has_coverage(),
             weak_symbols: analysis.program.weak_symbols.clone(),
             vector_versions: self.vector_versions(),
@@ -108,7 +115,7 @@ impl<'a> Compiler<'a> {
             keeps_malloc: self.invocation.instrumentation.sanitizes_addresses,
             ..self.invocation.passes.clone()
         };
-        let passes::Compiled { mut host, device, mut remarks } =
+        let passes::Compiled { mut host, device, mut remarks, published, weak_symbols } =
             passes::run(module, &optimising).map_err(report)?;
         if matches!(goal, Goal::Ptx | Goal::DeviceLlvm) {
             let code = self.device_text(device, &report, &mut remarks)?;
@@ -118,7 +125,8 @@ impl<'a> Compiler<'a> {
 
         let mut options = self.host_options()?;
         options.coverage = self.coverage_request(path)?;
-        options.weak_symbols.clone_from(&analysis.program.weak_symbols);
+        options.weak_symbols = weak_symbols;
+        self.publish_bodies(&written, &published)?;
         let has_device_code = device.is_some();
         if let Some(device) = device {
             let carried = self.embed_device_code(&mut host, device, &report, &mut remarks)?;

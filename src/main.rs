@@ -2,6 +2,7 @@
 
 mod assembler;
 mod auxiliary;
+mod bodies;
 mod cli;
 mod compile;
 mod coverage;

@@ -96,6 +96,8 @@ pub struct Invocation {
     pub nvfortran: nvfortran::Request,
     /// A subscript may run on from one member of a COMMON block into the next.
     pub subscripts_may_overrun: bool,
+    /// `-fno-inline`.
+    pub keeps_calls: bool,
     /// `-flto` or `-fno-lto`, if either was given.
     pub optimises_at_link: Option<bool>,
     pub loop_reports: crate::loop_reports::Wanted,

@@ -183,6 +183,7 @@ pub const FLAGS: &[Flag] = &[
     flag("-ftrapv", "", "stop when integer arithmetic overflows", Set(|it| it.lower.overflow = Overflow::Fails)).for_c(),
     minor("-fno-wrapv -fstrict-overflow", "", Set(|it| cancel_overflow(it, Overflow::Wraps))).for_c(),
     minor("-fno-trapv", "", Set(|it| cancel_overflow(it, Overflow::Fails))).for_c(),
+    minor("-fno-inline -fno-inline-functions", "", Set(|it| it.keeps_calls = true)).for_c(),
     minor("-fno-aggressive-loop-optimizations -funconstrained-commons", "", Set(|it| it.subscripts_may_overrun = true)),
     minor("-fmax-stack-var-size=", "BYTES", Parse(|it, text| number(text).map(|bytes| it.sema.largest_on_stack = Some(bytes)))),
     flag("-fno-automatic", "", "save all local variables", Set(|it| it.sema.no_automatic = true)),

@@ -67,6 +67,16 @@ pub fn version(symbol: &str, set: &str) -> String {
     format!("{symbol}{VERSION_MARK}{set}")
 }
 
+/// A file's own copy of another's procedure, which has the number 0, or of something that it needs.
+pub fn inlined(symbol: &str, number: usize) -> String {
+    format!("{symbol}.inlined.{number}")
+}
+
+/// What an object defines to say that a procedure of it has the body with this hash.
+pub fn mark_of_body(symbol: &str, hash: u64) -> String {
+    format!("{symbol}.body_{hash:016x}")
+}
+
 /// An internal symbol that several parts of a large file use, and that the linker must so see.
 pub fn shared_by_parts(symbol: &str, file_mark: u64) -> String {
     format!("{symbol}.in_{file_mark:016x}")

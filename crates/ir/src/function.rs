@@ -1,6 +1,6 @@
 //! Functions: the arenas of values, ops, blocks and regions.
 
-use crate::{Linkage, Low, OpKind, Symbol, Type};
+use crate::{Linkage, Low, OpKind, OpView, Symbol, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -354,6 +354,34 @@ impl Function {
         let mut ops = Vec::new();
         collect(self, region, &mut ops);
         ops
+    }
+
+    /// The stack slots that are set once and never read, and those stores. A debugger is shown the
+    /// addresses of arguments in such slots.
+    pub fn idle_ops(&self) -> FxHashSet<Op> {
+        let mut only_use: FxHashMap<Value, Option<Op>> = FxHashMap::default();
+        for op in self.walk(self.body) {
+            for slot in self[op].uses().filter(|&value| self.is_alloca(value)) {
+                only_use.entry(slot).and_modify(|only| *only = None).or_insert(Some(op));
+            }
+        }
+        let pair = |(slot, only): (Value, Option<Op>)| match (
+            &self[slot].definition,
+            self[only?].view(),
+        ) {
+            (&Definition::Result(alloca), OpView::Store { address, access, .. })
+                if address == slot && !access.volatile =>
+            {
+                Some([alloca, only?])
+            }
+            _ => None,
+        };
+        only_use.into_iter().filter_map(pair).flatten().collect()
+    }
+
+    /// How many ops it has. Debug information does not change that, and so no choice made by it.
+    pub fn size(&self) -> usize {
+        self.walk(self.body).len() - self.idle_ops().len()
     }
 
     /// An op, and then those of its regions at every depth.

@@ -79,8 +79,7 @@ type Items<'a> = IndexMap<&'a str, Item<'a>>;
 impl<'a> Division<'a> {
     /// `None` if the module is too small to gain.
     pub fn of(module: &'a Module, options: &Options) -> Option<Division<'a>> {
-        let size = |function: &Function| function.walk(function.body).len();
-        let total_ops: usize = module.functions.values().map(size).sum();
+        let total_ops: usize = module.functions.values().map(Function::size).sum();
         let wanted = (total_ops / OPS_IN_A_PART).min(MAX_PARTS);
         if wanted < 2 {
             return None;
@@ -127,7 +126,7 @@ fn items_of(module: &Module) -> Items<'_> {
     };
     let mut items = Items::new();
     for (symbol, function) in &module.functions {
-        let (attributes, ops) = (&function.attributes, function.walk(function.body).len());
+        let (attributes, ops) = (&function.attributes, function.size());
         let stays_apart = attributes.out_of_line || attributes.chooses_version;
         let item = Item {
             ops,

@@ -1,5 +1,6 @@
 //! What passes are told, and what they have to say.
 
+use crate::Body;
 use ferrotran_abi::target::VectorVersions;
 use ferrotran_ir::{Global, Location, Module, Symbol};
 use indexmap::IndexMap;
@@ -26,6 +27,9 @@ pub struct Options {
     pub reassociates: bool,
     /// `-flto`: the procedures of other files may be inlined too.
     pub inlines_across_files: bool,
+    pub inlines_small_procedures: bool,
+    /// Those that other files have published.
+    pub offered: Vec<Body>,
     /// A subscript may run past its bounds into the next column.
     pub subscripts_may_overrun: bool,
     /// A sanitizer must see each allocation at its exact size.
@@ -85,6 +89,8 @@ pub struct Context {
     /// The host's data that describes the kernels to the runtime.
     pub kernel_records: IndexMap<Symbol, Global>,
     pub remarks: Remarks,
+    /// The small procedures of this file's modules.
+    pub published: Vec<Body>,
     errors: Vec<Remark>,
 }
 

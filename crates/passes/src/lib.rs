@@ -19,6 +19,7 @@ mod reuse;
 
 pub(crate) use context::Context;
 pub use context::{Error, Options, Remark, Remarks};
+pub use loops::inlining::Body;
 pub use pipeline::{pass_names, run_named};
 
 use ferrotran_ir::{Build, Builder, Function, Module, Symbol, Value};
@@ -28,6 +29,10 @@ pub struct Compiled {
     /// The kernels, with the functions and constants that they use.
     pub device: Option<Module>,
     pub remarks: Remarks,
+    /// For other files to inline.
+    pub published: Vec<Body>,
+    /// Those of the options, and any that the passes have added.
+    pub weak_symbols: Vec<String>,
 }
 
 pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Error> {
@@ -39,7 +44,8 @@ pub fn run(mut module: Module, options: &Options) -> Result<Compiled, Error> {
     pipeline::run_each(pipeline::EARLY, &mut module, &mut context)?;
     let device = device::extract(&mut module, &mut context)?;
     pipeline::run_each(pipeline::HOST, &mut module, &mut context)?;
-    Ok(Compiled { host: module, device, remarks: context.remarks })
+    let Context { remarks, published, options: Options { weak_symbols, .. }, .. } = context;
+    Ok(Compiled { host: module, device, remarks, published, weak_symbols })
 }
 
 /// What would be said of a file's compute regions, with no code made for them or for the host.

@@ -30,6 +30,7 @@ pub const HOST: &[Pass] = &[
     ("memory", lowering::memory::run),
     ("invariants", loops::invariants::run),
     ("openmp", openmp::run),
+    ("inline-calls", loops::inlining::run),
     ("expand-maths", lowering::maths::run),
     ("join-columns", loops::join_columns::run),
     ("peel-shifts", loops::peel_shifts::run),
@@ -111,7 +112,12 @@ pub fn run_named(name: &str, module: &mut Module, library: Module) -> Option<Res
     let pass = all().find(|(known, _)| *known == name)?;
     let options = Options { level: 3, verify: true, watches_accesses: true, ..Options::default() };
     let vector_versions = Some(&ferrotran_abi::target::NATIVE.vector_versions);
-    let options = Options { manages_heap: name == "managed-heap", vector_versions, ..options };
+    let options = Options {
+        manages_heap: name == "managed-heap",
+        vector_versions,
+        inlines_small_procedures: true,
+        ..options
+    };
     let mut context = Context::new(&options);
     context.device_library = library;
     Some(run_each(&[*pass], module, &mut context))

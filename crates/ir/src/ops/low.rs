@@ -228,11 +228,13 @@ records! {
         isolated: bool,
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,
+        /// The host inlines it, whatever LLVM thinks of its size.
+        inlined: bool,
         /// As for a function.
-mixed_result: bool,
-/// Of a call through an address: that of its callee, or [`CallKind::ANY_INTERFACE`]. It is 0 for
-/// the routines that the compiler makes for a type.
-interface: u64,
+        mixed_result: bool,
+        /// Of a call through an address: that of its callee, or [`CallKind::ANY_INTERFACE`]. It is 0
+        /// for the routines that the compiler makes for a type.
+        interface: u64,
     }
 }
 

@@ -183,7 +183,11 @@ impl Writer<'_, '_> {
             Some(symbol) => self.callee(symbol, &signature),
             None => address.name.clone(),
         };
-        let attributes = if function.attributes.chooses_version { " noinline" } else { "" };
+        let attributes = match kind.inlined {
+            _ if function.attributes.chooses_version => " noinline",
+            true => " alwaysinline",
+            false => "",
+        };
         self.invoke(&callee, &signature, arguments, "", attributes)
     }
 

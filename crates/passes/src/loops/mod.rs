@@ -6,6 +6,7 @@ pub mod counters;
 pub mod disjoint;
 pub mod extremes;
 pub mod fusion;
+pub mod inlining;
 pub mod interchange;
 pub mod invariants;
 pub mod join_columns;

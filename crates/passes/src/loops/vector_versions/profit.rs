@@ -133,7 +133,7 @@ impl Survey {
             |value: Value| matches!(function[value].ty, Type::Float(_) | Type::Complex(_));
         let real_work = work.filter(|op| computes(function, op) && op.operands().any(is_real));
         Survey {
-            ops: function.walk(function.body).len(),
+            ops: function.size(),
             has_promising_loop: !promising.is_empty(),
             real_work: real_work.map(weight).sum(),
             callees_in_loops: callees.filter(|callee| is_own(callee)).cloned().collect(),
