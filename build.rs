@@ -1,6 +1,6 @@
 //! Builds what the driver embeds and links programs with: `libferrotran.a`, with the runtime as
-//! one relocatable object, two more that only programs that use a device take, and one for those
-//! that use NVIDIA's libraries.
+//! one relocatable object, two more that only programs that use a device take, one for those
+//! that use NVIDIA's libraries, and one for those with many images.
 //!
 //! One object links several times faster than many, and brings none of Rust's
 //! compiler-builtins, which would override libgcc's quad arithmetic.
@@ -16,7 +16,7 @@ const WEAK_PREFIXES: [&str; 4] = ["omp_", "acc_", "CFI_", "llvm_gc"];
 
 fn main() {
     let out_dir = PathBuf::from(variable("OUT_DIR"));
-    for folder in ["abi", "runtime", "device", "sim", "blas", "libraries"] {
+    for folder in ["abi", "runtime", "device", "sim", "blas", "libraries", "images"] {
         println!("cargo::rerun-if-changed=crates/{folder}");
     }
     println!("cargo::rerun-if-changed=Cargo.toml");
@@ -25,6 +25,7 @@ fn main() {
         build_object(&out_dir, "runtime"),
         build_object(&out_dir, "device"),
         build_object(&out_dir, "libraries"),
+        build_object(&out_dir, "images"),
         build_simulator(&out_dir),
         build_offload_switch(&out_dir),
     ];

@@ -5,9 +5,13 @@ module ferrotran_images
   type :: event_type
     integer(8) :: posts = 0
   end type
+  type :: notify_type
+    type(event_type) :: arrivals
+  end type
   type :: lock_type
     logical(8) :: is_held = .false.
   end type
+  ! With many images, the number is the runtime's handle of the team.
   type :: team_type
     integer(8) :: number = -1
   end type

@@ -423,6 +423,24 @@ contains
     holds = a >= b
   end function
 
+  ! IMAGE_INDEX among `count` images. The last upper cobound is not used.
+  pure integer(k0) function index_of_image(sub, lower, upper, count) result(index)
+    integer(k1), intent(in) :: sub(:)
+    integer(8), intent(in) :: lower(:), upper(:)
+    integer(k4), intent(in) :: count
+    integer(8) :: before
+    integer :: axis, last
+    last = size(lower)
+    index = 0
+    if (any(sub(:last) < lower) .or. any(sub(:last - 1) > upper(:last - 1))) return
+    before = sub(last) - lower(last)
+    do axis = last - 1, 1, -1
+      if (before >= count) return
+      before = before * (upper(axis) - lower(axis) + 1) + (sub(axis) - lower(axis))
+    end do
+    if (before < count) index = before + 1
+  end function
+
   ! The one image. What would wait for another fails.
 
   pure subroutine succeed(stat)
@@ -634,8 +652,11 @@ contains
     if (present(stat)) stat = 0
   end subroutine
 
-  subroutine end_team()
+  subroutine end_team(stat, errmsg)
     use, intrinsic :: ferrotran_images
+    integer(k1), intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    if (present(stat)) stat = 0
     team_depth = team_depth - 1
   end subroutine
 

@@ -1,6 +1,6 @@
 ! The intrinsic module ISO_FORTRAN_ENV. The values are gfortran's.
 module iso_fortran_env
-  use, intrinsic :: ferrotran_images, only: event_type, lock_type, team_type
+  use, intrinsic :: ferrotran_images, only: event_type, lock_type, notify_type, team_type
   implicit none
   intrinsic :: compiler_options, compiler_version
 

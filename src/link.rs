@@ -94,6 +94,8 @@ pub fn link(
     }
     // The runtime is taken at once, so that the output does not lean on a shared library's copy.
     command.args(["-u", Routine::ProgramStart.symbol()]).args(&library);
+    // The runtime of images looks MPI up as it runs, so the linker cannot see that it is needed.
+    command.args(invocation.sema.has_many_images.then_some("-Wl,--no-as-needed"));
     // Its device routines must come before libgomp's of the same names.
     command.args(words.iter().filter(|word| *word != "-lgomp")).args(&library);
     let mut system_libraries = runtime::SYSTEM_LIBRARIES.to_vec();

@@ -127,6 +127,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-openmp-simd", "", Set(|it| it.source.openmp_simd = false)).for_c(),
     minor("-fno-openmp", "", Set(|it| openmp(it, false))).for_c(),
     flag("-fopenmp-simd", "", "obey only OpenMP's SIMD directives", Set(|it| it.source.openmp_simd = true)).for_c(),
+    flag("-fcoarray=lib", "", "run coarrays on many images", Set(|it| it.sema.has_many_images = true)),
     flag("-fopenacc", "", "obey OpenACC directives", Set(|it| (it.source.openacc, it.sema.openacc) = (true, true))),
     flag("-cuda", "", "take CUDA Fortran in every file, and not only in .cuf files", Set(|it| it.source.cuda = true)),
     minor("-fno-openacc", "", Set(|it| (it.source.openacc, it.sema.openacc) = (false, false))),
@@ -175,6 +176,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-module-private", "", Set(|it| it.sema.module_private = false)),
     minor("-fall-intrinsics", "", Set(|it| it.sema.all_intrinsics = true)),
     minor("-fno-all-intrinsics", "", Set(|it| it.sema.all_intrinsics = false)),
+    minor("-fcoarray=none -fcoarray=single", "", Set(|it| it.sema.has_many_images = false)),
     minor("-fno-realloc-lhs", "", Set(|it| it.lower.never_reallocates = true)),
     minor("-frealloc-lhs", "", Set(|it| it.lower.never_reallocates = false)),
     minor("-fno-sign-zero", "", Set(|it| sign_zero(it, false))),
@@ -272,7 +274,7 @@ pub const FLAGS: &[Flag] = &[
     minor("--param", " SETTING", Accept),
     minor("-Wa,", "A,B", Accept).for_c(),
     minor("-fcray-pointer -fdollar-ok -fallow-invalid-boz -fdec-math -fdec-static -fopenmp-allocators \
-           -fprotect-parens -fno-protect-parens -fcoarray=none -fcoarray=single -fno-f2c -fno-dec \
+           -fprotect-parens -fno-protect-parens -fno-f2c -fno-dec \
            -fno-unsigned -fno-cray-pointer -fno-dollar-ok -fno-check-array-temporaries -fno-external-blas \
            -fexternal-blas -fmath-errno -fno-math-errno -ftrapping-math -fno-trapping-math \
            -freciprocal-math -fno-reciprocal-math -fno-signed-zeros -fno-rounding-math -fno-signaling-nans \

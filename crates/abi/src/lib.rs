@@ -9,11 +9,13 @@
 //! - [`offload`]: data mapping and kernel launches.
 //! - [`environment`]: the module variables and the output of kernels.
 //! - [`cuda`]: the data and the launches of CUDA Fortran.
+//! - [`images`]: coarrays on many images.
 
 pub mod cuda;
 pub mod descriptor;
 pub mod environment;
 pub mod gcov;
+pub mod images;
 pub mod io;
 pub mod launch;
 pub mod library;

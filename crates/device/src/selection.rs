@@ -35,6 +35,10 @@ pub struct Platform {
     shared_choice: AtomicI64,
 }
 
+unsafe extern "C" {
+    safe fn ferrotran_image_on_machine() -> i64;
+}
+
 thread_local! {
     pub static DEFAULT_QUEUE: Cell<i32> = const { Cell::new(queue::UNNAMED) };
     static CHOICE: Cell<Option<i64>> = const { Cell::new(None) };
@@ -54,7 +58,9 @@ impl Platform {
     fn from_environment() -> Result<Platform> {
         let (kind, count) = platform::from_environment()?;
         let devices = (0..count).map(|_| OnceLock::new()).collect();
-        let platform = Platform { kind, devices, shared_choice: 0.into() };
+        // The images of a machine take its devices in turn.
+        let first_choice = ferrotran_image_on_machine() % (count as i64).max(1);
+        let platform = Platform { kind, devices, shared_choice: first_choice.into() };
         if check::is_wanted() && !platform.is_simulated() {
             return Err("FERROTRAN_CHECK needs FERROTRAN_DEVICE=sim".into());
         }

@@ -18,6 +18,7 @@ mod cuda;
 mod debug;
 mod derived;
 mod expr;
+mod images;
 mod intrinsic;
 mod offload;
 mod openmp;
@@ -85,6 +86,7 @@ pub fn lower(
     offload::declare_resident(&mut unit);
     cuda::track_descriptors(&mut unit);
     derived::polymorphic::define_static_records(&mut unit);
+    images::register_coarrays(&mut unit);
     for symbol in &program.never_inlined {
         if let Some(function) = unit.module.functions.get_mut(symbol.as_str()) {
             function.attributes.out_of_line = true;

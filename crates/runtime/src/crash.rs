@@ -5,6 +5,7 @@ use crate::sys::signal::{self, Fault};
 use ferrotran_abi::mangling;
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_int;
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const SIGNALS: [c_int; 5] =
@@ -76,9 +77,10 @@ fn describe(fault: &Fault) -> &'static str {
 
 fn report(fault: &Fault) {
     units::flush_and_then(units::Urgency::Now, || {});
-    for text in ["\nProgram received signal ", describe(fault), "\n"] {
-        crate::sys::write_error(text.as_bytes());
-    }
+    // In one piece, as other images may be crashing too, and without allocating.
+    let mut text = std::io::Cursor::new([0; 512]);
+    _ = writeln!(text, "\nProgram{} received signal {}", crate::image::mention(), describe(fault));
+    crate::sys::write_error(&text.get_ref()[..text.position() as usize]);
     if SHOWS_BACKTRACES.load(Relaxed) {
         signal::die_after(BACKTRACE_SECONDS);
         print(&calls(Some(fault.instruction)));

@@ -9,6 +9,7 @@ mod closure;
 mod coverage;
 mod crash;
 mod exports;
+mod image;
 mod interruption;
 pub mod io;
 mod library;

@@ -3,8 +3,8 @@
 use crate::io::units;
 use crate::sys;
 use std::io::IsTerminal;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 /// The exit status after a run-time error.
 pub const RUNTIME_ERROR: i32 = 2;
@@ -82,7 +82,15 @@ pub fn exit(status: i32, last_words: impl FnOnce()) -> ! {
     if first.is_ok() { std::process::exit(status) } else { sys::exit_now(status) }
 }
 
+/// Set by the first STOP statement, to whether it is an ERROR STOP.
+static STOPS_WITH_ERROR: OnceLock<bool> = OnceLock::new();
+
+pub fn has_failed(status: i32) -> bool {
+    STOPS_WITH_ERROR.get().copied().unwrap_or(status != 0)
+}
+
 pub fn stop(error: bool, quiet: bool, code: Code) -> ! {
+    STOPS_WITH_ERROR.get_or_init(|| error);
     let status = match code {
         Code::Integer(number) => number as i32,
         _ => error.into(),
@@ -125,7 +133,8 @@ pub fn fail(place: Option<&str>, message: &str) -> ! {
 pub fn fail_with(status: i32, place: Option<&str>, message: &str) -> ! {
     let place = place.map(|place| format!("At {place}\n")).unwrap_or_default();
     exit(status, || {
-        sys::write_error(format!("{place}Fortran runtime error: {message}\n").as_bytes());
+        let image = crate::image::mention();
+        sys::write_error(format!("{place}Fortran runtime error{image}: {message}\n").as_bytes());
         crate::crash::show_callers();
     })
 }

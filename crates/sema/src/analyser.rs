@@ -66,7 +66,11 @@ impl<'a> Analyser<'a> {
         Analyser {
             options,
             sources,
-            program: Program { host: options.host, ..Program::default() },
+            program: Program {
+                host: options.host,
+                has_many_images: options.has_many_images,
+                ..Program::default()
+            },
             diagnostics: RefCell::default(),
             scopes: vec![Scope::new(ScopeKind::File, None)],
             scope: ScopeId::FILE,

@@ -97,6 +97,8 @@ pub struct Options {
     /// `acc_handle_kind` is 8, as it is for nvfortran, whose users keep CUDA streams in that kind.
     pub has_wide_queue_handles: bool,
     pub cuda: bool,
+    /// `-fcoarray=lib`.
+    pub has_many_images: bool,
     /// `-fopenacc-dim=`: the gangs, workers and lanes of a construct that asks for none.
     pub openacc_sizes: [Option<std::num::NonZeroU32>; 3],
     /// `-foffload=disable`: compute constructs run on the host, and get no device code.

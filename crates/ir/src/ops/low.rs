@@ -226,6 +226,11 @@ records! {
         pure: bool,
         /// It also reads only that.
         isolated: bool,
+        /// It only reads the runtime's own state, and always returns.
+        asks_runtime: bool,
+        /// Of the program's memory it touches only what its arguments point into, and it changes no
+        /// answer to a call that `asks_runtime`.
+        stays_in_runtime: bool,
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,
         /// The host inlines it, whatever LLVM thinks of its size.

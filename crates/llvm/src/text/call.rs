@@ -183,10 +183,16 @@ impl Writer<'_, '_> {
             Some(symbol) => self.callee(symbol, &signature),
             None => address.name.clone(),
         };
-        let attributes = match kind.inlined {
+        let attributes = match kind {
             _ if function.attributes.chooses_version => " noinline",
-            true => " alwaysinline",
-            false => "",
+            CallKind { inlined: true, .. } => " alwaysinline",
+            CallKind { asks_runtime: true, .. } => {
+                " nounwind willreturn memory(inaccessiblemem: read)"
+            }
+            CallKind { stays_in_runtime: true, .. } => {
+                " memory(argmem: readwrite, inaccessiblemem: read)"
+            }
+            _ => "",
         };
         self.invoke(&callee, &signature, arguments, "", attributes)
     }

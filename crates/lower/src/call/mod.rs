@@ -64,7 +64,10 @@ impl<'p> Lowerer<'_, 'p> {
                 (self.bound_code(record, *slot), None)
             }
             Some(pointer) => (self.used_variable(pointer), None),
-            None => (self.symbol(procedure.link_name.as_str()), self.chain_for(call.interface)),
+            None => {
+                let code = self.symbol(procedure.link_name.as_str());
+                (self.code_among_images(procedure, code), self.chain_for(call.interface))
+            }
         };
         let assumed_length = (self.ty(target) != ir::Type::Ptr).then(|| self.element_size(target));
         let is_gfortrans = procedure.from_gfortran.is_some() && call.through.is_none();

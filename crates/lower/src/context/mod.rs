@@ -29,6 +29,7 @@ pub struct Lowerer<'u, 'p> {
     pub offload: crate::offload::State<'p>,
     pub openmp: crate::openmp::State,
     pub cuda: crate::cuda::State,
+    pub images: crate::images::State,
     pub debug: crate::debug::State,
 }
 
@@ -67,6 +68,7 @@ impl<'u, 'p> Lowerer<'u, 'p> {
             offload: Default::default(),
             openmp: Default::default(),
             cuda: Default::default(),
+            images: Default::default(),
             debug: Default::default(),
         };
         (lowerer, parameters)

@@ -20,6 +20,8 @@ pub struct Unit<'p> {
     /// For a member of a COMMON block, the first of the variables that it may overlap.
     pub common_groups: FxHashMap<VariableId, VariableId>,
     pub has_managed_data: bool,
+    /// Some code reaches another image's memory through an allocatable or pointer component.
+    pub follows_components: bool,
     constants: FxHashMap<(Image, u64), Symbol>,
 }
 
@@ -51,6 +53,7 @@ impl<'p> Unit<'p> {
                 .variables
                 .values()
                 .any(|it| it.object.memory == Memory::Managed),
+            follows_components: false,
             constants: FxHashMap::default(),
         }
     }

@@ -50,8 +50,8 @@ impl<'p> Lowerer<'_, 'p> {
         (!matches!(shape, Shape::AssumedRank)).then(|| shape.rank())
     }
 
-    /// Finalises data as being of this type. `rank` is `None` if no FINAL procedure is for its rank.
-    fn finalise_as(&mut self, data: Value, id: DerivedId, rank: Option<u8>) {
+    /// The type's own FINAL procedure alone. `rank` is as for `finalise_as`.
+    pub fn call_own_final(&mut self, data: Value, id: DerivedId, rank: Option<u8>) {
         let program = self.program;
         let ty = Type::Derived(id);
         let derived = &program.derived_types[id];
@@ -65,6 +65,13 @@ impl<'p> Lowerer<'_, 'p> {
         {
             self.each_address(data, |this, element| this.call_final(procedure, element, ty));
         }
+    }
+
+    /// Finalises data as being of this type. `rank` is `None` if no FINAL procedure is for its rank.
+    fn finalise_as(&mut self, data: Value, id: DerivedId, rank: Option<u8>) {
+        let ty = Type::Derived(id);
+        let derived = &self.program.derived_types[id];
+        self.call_own_final(data, id, rank);
         let own = || (0..).zip(&derived.components).skip(derived.parent.is_some().into());
         let name = format!("{}.finalise_components", derived.link_name);
         let routine = self.helper(name, &[ir::Type::Ptr], |this, object| {

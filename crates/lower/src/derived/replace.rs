@@ -117,7 +117,7 @@ impl<'p> Lowerer<'_, 'p> {
         })
     }
 
-    fn assign_part(&mut self, to: Value, from: Value, whole: Type, index: u32) {
+    pub fn assign_part(&mut self, to: Value, from: Value, whole: Type, index: u32) {
         let program = self.program;
         let object = &self.component(whole, index).object;
         let ty = object.ty;

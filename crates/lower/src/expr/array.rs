@@ -240,7 +240,12 @@ impl Lowerer<'_, '_> {
 
     /// Intrinsic assignment, with no reallocation.
     pub fn assign_value(&mut self, target: Value, value: Value, ty: Type, mask: Option<Value>) {
-        if self.needs_replacing(ty) {
+        if let Type::Derived(id) = ty
+            && self.program.has_many_images
+            && self.program.has_coarray_parts(ty)
+        {
+            return self.assign_around_coarrays(target, value, id);
+        } else if self.needs_replacing(ty) {
             return self.replace(target, value, ty, mask);
         }
         self.transfer(target, value, ty, mask, false);

@@ -40,15 +40,33 @@ impl<'p> Lowerer<'_, 'p> {
 
     /// The storage that a designator names. Anything else is evaluated and put in memory.
     pub fn variable(&mut self, expr: &Expr) -> Value {
+        if self.is_remote(expr) { self.remote_variable(expr) } else { self.designated(expr) }
+    }
+
+    /// What a designator selects from, which must exist.
+    fn parent(&mut self, expr: &Expr) -> Value {
+        let data = self.designated(expr);
+        self.check_exists(expr, data);
+        data
+    }
+
+    /// As `variable`, but for a coindexed object it gives addresses that only the runtime may follow.
+    pub fn designated(&mut self, expr: &Expr) -> Value {
         match &expr.kind {
+            ExprKind::Coindexed { base, selector } => {
+                let data = self.parent(base);
+                self.check_lone_image(expr, selector);
+                data
+            }
             ExprKind::Variable(id) => self.whole_variable(*id),
             ExprKind::Component { base, index } => {
-                let parent = self.used_variable(base);
-                self.select_component(parent, base.ty, *index)
+                let parent = self.parent(base);
+                self.remote_component(base, parent, *index)
+                    .unwrap_or_else(|| self.select_component(parent, base.ty, *index))
             }
             ExprKind::Subscript { base, subscripts } => self.subscripted(base, subscripts),
             ExprKind::Substring { base, start, end } => {
-                let string = self.used_variable(base);
+                let string = self.parent(base);
                 let unit = self.size_of(base.ty);
                 let size = self.element_size(string);
                 let first = self.index_or(start.as_deref(), 1);
@@ -64,7 +82,7 @@ impl<'p> Lowerer<'_, 'p> {
                 self.part_of(string, offset, size)
             }
             ExprKind::ComplexPart { base, imaginary } => {
-                let whole = self.variable(base);
+                let whole = self.designated(base);
                 let size = self.size_of(expr.ty);
                 let offset = self.times(size, (*imaginary).into());
                 self.part_of(whole, offset, size)
@@ -118,7 +136,7 @@ impl<'p> Lowerer<'_, 'p> {
         {
             return self.component_element(base, structures, *index, subscripts);
         }
-        let view = self.used_variable(base);
+        let view = self.parent(base);
         let lower = self.lower_bounds(view);
         let extents = self.extents(view);
         let mut selections = Vec::new();
@@ -194,7 +212,7 @@ impl<'p> Lowerer<'_, 'p> {
         subscripts: &[Subscript],
     ) -> Value {
         let component = self.component(structures.ty, index);
-        let parent = self.used_variable(structures);
+        let parent = self.parent(structures);
         let null = self.null();
         let layout = self.shaped(null, &component.object, None);
         let mut offset = self.bytes(component.offset);
@@ -301,6 +319,7 @@ impl<'p> Lowerer<'_, 'p> {
                     && self.is_simply_contiguous(base)
                     && rest.all(|subscript| matches!(subscript, Subscript::Index(_)))
             }
+            (ExprKind::Coindexed { base, .. }, _) => self.is_simply_contiguous(base),
             (ExprKind::Constant(_), _) => true,
             _ => false,
         }

@@ -27,7 +27,9 @@ impl Lowerer<'_, '_> {
             {
                 value
             }
+            _ if self.is_remote(expr) => self.remote_value(expr),
             ExprKind::Variable(_)
+            | ExprKind::Coindexed { .. }
             | ExprKind::Component { .. }
             | ExprKind::Subscript { .. }
             | ExprKind::Substring { .. }

@@ -20,7 +20,14 @@ impl Lowerer<'_, '_> {
         }
         let is_stored = self.is_variable(subject)
             || matches!(intrinsic, Intrinsic::Loc | Intrinsic::Allocated | Intrinsic::IsContiguous);
-        let data = if is_stored { self.variable(subject) } else { self.evaluate(subject) };
+        let data = match intrinsic {
+            _ if !is_stored => self.evaluate(subject),
+            // These two may look into the data, which must then be on this image.
+            Intrinsic::Sizeof | Intrinsic::StorageSize if subject.ty.category().is_none() => {
+                self.variable(subject)
+            }
+            _ => self.inquired_variable(subject),
+        };
         if matches!(intrinsic, Intrinsic::Lbound | Intrinsic::Ubound | Intrinsic::Size) && is_stored
         {
             self.check_exists(subject, data);
@@ -105,7 +112,11 @@ impl Lowerer<'_, '_> {
     }
 
     fn is_associated_with(&mut self, pointer: Value, target: &Expr) -> Value {
-        let data = self.argument_data(target);
+        let data = if target.is_coindexed() {
+            self.inquired_variable(target)
+        } else {
+            self.argument_data(target)
+        };
         let addresses = [pointer, data].map(|data| self.address_of(data));
         let mut conditions =
             vec![self.exists(pointer), self.compare(Predicate::Equal, addresses[0], addresses[1])];

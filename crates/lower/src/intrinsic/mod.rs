@@ -27,14 +27,14 @@ use ferrotran_sema::program::{Expr, ExprKind, Intrinsic, Type};
 
 /// The arguments of a reference, by position.
 #[derive(Clone, Copy)]
-struct Arguments<'a>(&'a [Option<Expr>]);
+pub struct Arguments<'a>(&'a [Option<Expr>]);
 
 impl<'a> Arguments<'a> {
-    fn get(self, position: usize) -> Option<&'a Expr> {
+    pub fn get(self, position: usize) -> Option<&'a Expr> {
         self.0.get(position)?.as_ref()
     }
 
-    fn required(self, position: usize) -> &'a Expr {
+    pub fn required(self, position: usize) -> &'a Expr {
         self.get(position).expect("sema checks that required arguments are there")
     }
 }
@@ -64,6 +64,7 @@ impl Lowerer<'_, '_> {
         let arguments = Arguments(arguments);
         let ty = expr.ty;
         match intrinsic {
+            _ if intrinsic.is_of_images() => self.image_inquiry(intrinsic, arguments, ty),
             Fetch => self.fetch(arguments.required(0)),
             All | Any | Count | Parity | Sum | Product | Iall | Iany | Iparity | Norm2 => {
                 self.reduction(intrinsic, arguments, ty)

@@ -3,11 +3,12 @@
 use super::Arguments;
 use crate::context::Lowerer;
 use crate::expr::array::Operand;
+use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::Routine;
 use ferrotran_ir::{self as ir, Build};
 use ferrotran_sema::program::{Expr, Intrinsic};
 
-impl Lowerer<'_, '_> {
+impl<'p> Lowerer<'_, 'p> {
     pub fn intrinsic_subroutine(&mut self, intrinsic: Intrinsic, arguments: &[Option<Expr>]) {
         let arguments = Arguments(arguments);
         match intrinsic {
@@ -21,6 +22,7 @@ impl Lowerer<'_, '_> {
             }
             Intrinsic::Send => self.send_value(arguments.required(0), arguments.required(1)),
             _ if intrinsic.is_of_device() => self.device_subroutine(intrinsic, arguments.get(0)),
+            _ if intrinsic.is_of_images() => self.image_statement(intrinsic, arguments),
             Intrinsic::MoveAlloc => self.move_allocation(arguments),
             Intrinsic::Construct | Intrinsic::Reconstruct => {
                 self.construct_object(arguments, intrinsic == Intrinsic::Reconstruct)
@@ -52,6 +54,14 @@ impl Lowerer<'_, '_> {
         else {
             return;
         };
+        if self.is_shared_coarray(to.object) {
+            self.move_coarray(from, to, [2, 3].map(|position| arguments.get(position)));
+        } else {
+            self.move_descriptor(from, to);
+        }
+    }
+
+    pub fn move_descriptor(&mut self, from: DescriptorRef<'p>, to: DescriptorRef<'p>) {
         let (size, align) = self.program.storage_of(to.object).unwrap_or_default();
         let saved = self.alloca(size, align);
         let size = self.bytes(size);

@@ -9,6 +9,7 @@ use crate::context::unit::Unit;
 use crate::context::{Cleanup, Lowerer};
 use crate::procedure::frame::Frame;
 use crate::variable::Binding;
+use ferrotran_abi::images::ImageRoutine;
 use ferrotran_abi::{Routine, descriptor};
 use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::offload::RoutineLevel;
@@ -84,6 +85,9 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
         let marker_size = main.i64(if options.wide_record_markers { 8 } else { 4 });
         let longest = main.bytes(options.longest_subrecord.unwrap_or(0));
         main.runtime(Routine::SetRecordFormat, &[marker_size, longest]);
+    }
+    if main.program.has_many_images {
+        main.image_call(ImageRoutine::Start, &[]);
     }
     if main.unit.options.traps != 0 {
         let traps = main.i32(main.unit.options.traps);
@@ -245,6 +249,7 @@ impl<'p> Lowerer<'_, 'p> {
             let mode = convention::mode(program, variable, procedure.convention);
             let exclusive = !variable.target && !variable.volatile && !self.unit.options.openmp;
             if exclusive
+                && !program.is_open_to_images(&variable.object)
                 && variable.object.indirection != Indirection::Pointer
                 && !matches!(mode, Mode::Registers(_))
             {

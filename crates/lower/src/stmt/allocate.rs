@@ -4,6 +4,7 @@ use crate::context::types::{carrier, carries_size, is_string};
 use crate::context::{Destination, Lowerer};
 use crate::variable::descriptor::DescriptorRef;
 use ferrotran_abi::Routine;
+use ferrotran_abi::images::ImageRoutine;
 use ferrotran_ir::{self as ir, Binary, Build, Predicate, Value};
 use ferrotran_sema::program::{Allocate, Expr, ExprKind, Indirection, Memory, Status, Type};
 
@@ -31,6 +32,9 @@ impl<'p> Lowerer<'_, 'p> {
     fn free_storage(&mut self, descriptor: &DescriptorRef, data: Value) {
         let address = self.address_of(data);
         match descriptor.object.memory {
+            _ if self.is_shared_coarray(descriptor.object) => {
+                self.image_call(ImageRoutine::Free, &[address])
+            }
             Memory::Host => self.free_allocation(address),
             _ => self.free_cuda_memory(address),
         }
@@ -106,6 +110,7 @@ impl<'p> Lowerer<'_, 'p> {
         let data = self.data_of(descriptor);
         let allocated = self.exists(data);
         self.when(allocated, |this| {
+            this.retire_coarray(descriptor.object, data, None);
             this.unmap_resident(descriptor, data);
             if !descriptor.object.memory.is_on_device() {
                 end(this, data, descriptor.object.ty);
@@ -230,6 +235,11 @@ impl<'p> Lowerer<'_, 'p> {
                 }
                 this.map_resident(&descriptor, data);
             }
+            let mut objects =
+                statement.objects.iter().filter_map(|(object, _)| this.object_of(object));
+            if objects.any(|object| this.is_shared_coarray(object)) {
+                this.end_coarray_allocation(&statement.status, done);
+            }
         });
     }
 
@@ -254,7 +264,7 @@ impl<'p> Lowerer<'_, 'p> {
     fn checked_heap(
         &mut self,
         object: &Expr,
-        descriptor: &DescriptorRef,
+        descriptor: &DescriptorRef<'p>,
         factors: &[Value],
         status: &Status,
         done: Destination,
@@ -279,6 +289,9 @@ impl<'p> Lowerer<'_, 'p> {
         let fits = self.compare_with(Predicate::Less, estimate, i64::MAX / 2);
         let too_many = self.i64(i64::MAX);
         let bytes = self.select(fits, bytes, too_many);
+        if self.is_shared_coarray(descriptor.object) {
+            return self.allocate_coarray(descriptor, bytes, status, done);
+        }
         let name = self.name_of(object);
         if status.code.is_none() {
             let address = self.try_storage(descriptor, bytes, &name);
@@ -303,6 +316,7 @@ impl<'p> Lowerer<'_, 'p> {
                 let message =
                     format!("Attempt to DEALLOCATE unallocated '{}'", this.name_of(object));
                 this.fail_if(missing, status, done, STAT_NOT_ALLOCATED, &message);
+                this.retire_coarray(descriptor.object, data, Some((status, done)));
                 // The pointer may lie within its own target.
                 this.nullify(&descriptor);
                 this.unmap_resident(&descriptor, data);

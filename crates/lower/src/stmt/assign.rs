@@ -59,7 +59,7 @@ impl<'p> Lowerer<'_, 'p> {
             && !self.object_of(target).is_some_and(has_deferred_length)
     }
 
-    fn may_allocate(&self, target: &Expr, value: &Expr) -> bool {
+    pub fn may_allocate(&self, target: &Expr, value: &Expr) -> bool {
         self.object_of(target).is_some_and(|object| {
             let may_change = value.rank == target.rank || has_deferred_length(object);
             let keeps_shape = value.rank > 0
@@ -70,12 +70,21 @@ impl<'p> Lowerer<'_, 'p> {
                 && has_shape_of(value, target);
             object.indirection == Indirection::Allocatable
                 && !object.automatic
+                && !self.is_shared_coarray(object)
+                && !self.is_remote(target)
                 && may_change
                 && !keeps_shape
         })
     }
 
     pub fn assignment(&mut self, target: &Expr, value: &Expr) {
+        if !self.coindexed_assignment(target, value) {
+            self.local_assignment(target, value);
+            self.notify_lone_image(target);
+        }
+    }
+
+    fn local_assignment(&mut self, target: &Expr, value: &Expr) {
         let (mut source, lower) = self.evaluate_with_bounds(value);
         let may_allocate = self.may_allocate(target, value);
         let is_fixed = may_allocate && self.has_fixed_storage(target);

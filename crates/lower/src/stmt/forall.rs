@@ -6,8 +6,10 @@ use crate::context::Lowerer;
 use crate::context::types::{carrier, carries_size, is_string};
 use crate::expr::array::Operand;
 use crate::expr::buffer::Buffer;
+use crate::images::Remote;
 use crate::stmt::masked::{MASK, WhereArms};
 use ferrotran_abi::descriptor;
+use ferrotran_abi::images::ImageRoutine;
 use ferrotran_ir::{self as ir, Binary, Build, Loop, Order, Value};
 use ferrotran_sema::program::{
     Argument, Call, Expr, ExprKind, Indirection, LoopControl, Node, Object, PointerBounds, Shape,
@@ -77,7 +79,9 @@ impl Lowerer<'_, '_> {
         simple
             && !has_pointers
             && targets.iter().all(|target| {
-                let Some(id) = target.root_variable() else { return false };
+                let Some(id) = target.root_variable().filter(|_| !target.is_coindexed()) else {
+                    return false;
+                };
                 let mentions =
                     expressions.iter().filter(|expr| self.may_hold(expr, target)).count();
                 let own = index_pattern(target, id, indices);
@@ -276,7 +280,48 @@ impl Lowerer<'_, '_> {
         if is_string(ty) { view } else { self.base(view) }
     }
 
+    /// Each value is saved as the other image is to have it, after that image's number.
+    fn listed_put(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
+        const IMAGE_ROOM: u64 = 16;
+        let postponed = Postponed { entries: self.buffer(), values: self.buffer() };
+        let mut access = None;
+        self.each_tuple(tuples, |this, mask| {
+            let source = this.evaluate(value);
+            let source = this.addressable_string(source, value.ty);
+            let remote = this.remote(target);
+            access = Some(remote.access);
+            let mask = this.mask_view(mask, remote.data);
+            let extents = this.extents(remote.data);
+            let size = this.size_of_element(remote.data, target.ty);
+            let room = this.plus(size, IMAGE_ROOM as i64);
+            this.each_element(Loop::default(), &extents, |this, subscripts| {
+                let selected = this.is_selected(mask, subscripts);
+                this.when(selected, |this| {
+                    let element = this.element_of(source, value.ty, subscripts);
+                    let place = this.element_variable(remote.data, target.ty, subscripts);
+                    let address = this.address_of(place);
+                    let saved = this.postpone(postponed, address, size, room);
+                    this.store(saved, remote.image);
+                    let saved = this.offset_by(saved, IMAGE_ROOM);
+                    let saved = this.laid_out(saved, value.ty, size, &[], &[]);
+                    this.initialise_with(saved, element, value.ty);
+                });
+            });
+        });
+        let access = access.expect("the body of the loop has been built");
+        self.each_postponed(postponed, |this, data, saved| {
+            let saved = this.base(saved);
+            let image = this.load(saved, ir::Type::I64);
+            let value = this.offset_by(saved, IMAGE_ROOM);
+            let bytes = this.element_size(data);
+            this.move_remote_bytes(ImageRoutine::Put, Remote { image, access, data }, value, bytes);
+        });
+    }
+
     fn listed_assignment(&mut self, tuples: &Tuples, target: &Expr, value: &Expr) {
+        if self.is_remote(target) {
+            return self.listed_put(tuples, target, value);
+        }
         let postponed = self.postpone_elements(tuples, target, value);
         let ty = target.ty;
         self.each_postponed(postponed, |this, target, value| {
@@ -332,6 +377,10 @@ impl Lowerer<'_, '_> {
     }
 
     fn listed_defined_assignment(&mut self, tuples: &Tuples, call: &Call) {
+        if call.arguments.first().and_then(|it| it.expr()).is_some_and(|it| self.is_remote(it)) {
+            return self
+                .error("a defined assignment to a coindexed object is not supported in FORALL");
+        }
         let [Argument::Given(target), Argument::Given(value)] = &call.arguments[..] else { return };
         if !self.program.procedures[call.interface].elemental && target.rank.max(value.rank) > 0 {
             return self.error("a defined assignment of arrays in a FORALL must be elemental");

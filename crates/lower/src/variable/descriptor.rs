@@ -126,6 +126,7 @@ impl<'p> Lowerer<'_, 'p> {
     pub fn descriptor_of(&mut self, expr: &Expr) -> Option<DescriptorRef<'p>> {
         match &expr.kind {
             _ if self.indirection_of(expr) == Indirection::Direct => None,
+            _ if self.is_remote(expr) => self.remote_descriptor(expr),
             ExprKind::Variable(id) => self.variable_descriptor(*id),
             ExprKind::Component { base, index } => {
                 let address = self.in_memory(base);

@@ -92,7 +92,9 @@ impl Lowerer<'_, '_> {
                 || self.names_a_target(id)
                 || in_target_area
                 || matches!(variable.storage, Storage::Pointee { .. }),
-            global: is_static || self.aliasing.is_host_associated(id),
+            global: is_static
+                || program.is_open_to_images(&variable.object)
+                || self.aliasing.is_host_associated(id),
             volatile: variable.volatile,
         };
         self.value(Descriptor::Declare(facts), &[storage], self.ty(storage))

@@ -2,7 +2,7 @@
 
 use super::{describe_place, string};
 use crate::termination::{self, Code};
-use crate::{closure, crash, library};
+use crate::{closure, crash, image, library};
 use ferrotran_abi::io::Convert;
 use std::ffi::{CStr, c_char};
 
@@ -208,4 +208,21 @@ pub extern "C" fn ferrotran_await_targets() {
     if let Some(action) = ON_TASK_WAIT.get() {
         action();
     }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_become_image(number: u64, on_machine: i64, seed: u64) {
+    image::become_one(image::Image { number, on_machine, seed });
+}
+
+/// This image's place among those of its machine, from 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_image_on_machine() -> i64 {
+    image::THIS.get().map_or(0, |image| image.on_machine)
+}
+
+/// Whether a process that exits with this status is in error termination.
+#[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_has_failed(status: i32) -> i32 {
+    termination::has_failed(status).into()
 }

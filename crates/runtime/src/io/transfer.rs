@@ -219,7 +219,8 @@ impl Transfer {
             Some(unit)
                 if !unit.stream.regular
                     || unit.stream.descriptor() == libc::STDERR_FILENO
-                    || sharing::is_shared_output(&unit.stream) =>
+                    || sharing::is_shared_output(&unit.stream)
+                    || crate::image::shares(&unit.stream) =>
             {
                 outcome.and(unit.stream.flush().map_err(Error::from))
             }

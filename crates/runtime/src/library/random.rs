@@ -24,6 +24,14 @@ impl Generator {
         Generator([0u8, 1, 2, 3].map(|word| entropy.hash_one(word)))
     }
 
+    /// A state that depends on these alone. The first steps spread their bits through all of it.
+    fn from_numbers(first: u64, second: u64) -> Generator {
+        let [a, b, c, d] = SEED_MASK;
+        let mut generator = Generator([a ^ first, b ^ second, c, d]);
+        (0..32).for_each(|_| _ = generator.next());
+        generator
+    }
+
     fn next(&mut self) -> u64 {
         let [a, b, c, d] = self.0;
         self.0 = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ (b << 17), (b ^ d).rotate_left(45)];
@@ -149,9 +157,20 @@ pub fn random_seed(size: Option<Variable>, put: Option<Variable>, get: Option<Va
     }
 }
 
-/// There is one image, so IMAGE_DISTINCT makes no difference.
-pub fn random_init(repeatable: bool, _image_distinct: bool) {
-    reseed(if repeatable { Generator(SEED_MASK) } else { Generator::unpredictable() });
+pub fn random_init(repeatable: bool, image_distinct: bool) {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let start = match crate::image::THIS.get() {
+        Some(image) if !repeatable && !image_distinct => {
+            Generator::from_numbers(image.seed, CALLS.fetch_add(1, Ordering::Relaxed))
+        }
+        // The first image has the sequence that a lone one has.
+        Some(image) if repeatable && image_distinct && image.number > 1 => {
+            Generator::from_numbers(image.number, 0)
+        }
+        _ if repeatable => Generator(SEED_MASK),
+        _ => Generator::unpredictable(),
+    };
+    reseed(start);
 }
 
 /// The state of RAND and IRAND: Park and Miller's minimal standard generator.

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod bits;
+mod coarrays;
 mod deprecated;
 mod generics;
 mod interfaces;
@@ -25,6 +26,7 @@ impl<'a> Analyser<'a> {
         let is_complete = self.error_count() == 0;
         file.units.iter().for_each(|unit| self.check_form(unit));
         self.check_generics();
+        self.check_coarray_declarations();
         let is_users = |body: &&Body| {
             self.program.procedures[body.procedure].class != ProcedureClass::Generated
         };
@@ -33,6 +35,7 @@ impl<'a> Analyser<'a> {
                 self.check_variables(body);
                 self.check_purity(body, host);
                 self.check_memories(body);
+                self.check_coarray_uses(body);
                 Stmt::walk_all(&body.statements, &mut |node| {
                     self.check_values(node);
                     self.check_extensions(node);

@@ -1,5 +1,6 @@
-//! The cobounds of coarrays. There is one image, so they serve only to be asked for.
+//! The declared cobounds of coarrays.
 
+use super::{Attributes, Declaration};
 use crate::prelude::*;
 use ast::UpperBound;
 use ferrotran_abi::descriptor::MAX_RANK;
@@ -8,9 +9,11 @@ impl<'a> Analyser<'a> {
     pub(super) fn corank(
         &self,
         name: &ast::Name,
-        coshape: &[ast::Dimension],
+        declaration: &Declaration,
+        shape: &Shape,
         indirection: Indirection,
     ) -> Res<u8> {
+        let coshape = declaration.coshape;
         let Some((last, others)) = coshape.split_last() else { return Ok(0) };
         let is_deferred = |dimension: &ast::Dimension| {
             matches!(dimension.upper, UpperBound::Colon) && dimension.lower.is_none()
@@ -18,7 +21,10 @@ impl<'a> Analyser<'a> {
         let is_explicit = matches!(last.upper, UpperBound::Star)
             && others.iter().all(|dimension| matches!(dimension.upper, UpperBound::Expr(_)));
         let need = match indirection {
-            _ if coshape.len() > MAX_RANK => "it can have at most 15 codimensions",
+            _ if coshape.len() + usize::from(shape.rank()) > MAX_RANK => {
+                "it can have at most 15 dimensions and codimensions"
+            }
+            _ if declaration.has(Attributes::PARAMETER) => "it cannot be a named constant",
             Indirection::Pointer => "it cannot be a pointer",
             Indirection::Allocatable if !coshape.iter().all(is_deferred) => {
                 "as it is allocatable each codimension must be `:`"
@@ -29,6 +35,48 @@ impl<'a> Analyser<'a> {
             _ => return Ok(coshape.len() as u8),
         };
         bail!(self, name.span, "`{}` is a coarray, so {need}", name.text)
+    }
+
+    /// Checks a component of the type `id`, to which it has not been added yet.
+    pub(super) fn check_coarray_component(
+        &self,
+        id: DerivedId,
+        name: &ast::Name,
+        object: &Object,
+    ) -> Res<()> {
+        let has_parts = self.program.has_coarray_parts(object.ty);
+        let parent = self.program.derived_types[id].parent.map(Type::Derived);
+        let need = match object.indirection {
+            _ if object.corank == 0 && !has_parts => return Ok(()),
+            Indirection::Direct if object.corank > 0 => "it must be allocatable",
+            Indirection::Pointer if object.ty.derived() != Some(id) => "it cannot be a pointer",
+            _ if object.corank > 0 && has_parts => "it cannot have a coarray component of its own",
+            _ if object.corank > 0 && self.is_local_to_image(object.ty) => {
+                "it cannot be of C_PTR, C_FUNPTR or TEAM_TYPE"
+            }
+            _ if parent.is_some_and(|parent| !self.program.has_coarray_parts(parent)) => {
+                "the parent type must have a coarray component too"
+            }
+            _ => return Ok(()),
+        };
+        let what = if object.corank > 0 { "is a coarray" } else { "holds a coarray" };
+        bail!(self, name.span, "the component `{}` {what}, so {need}", name.text)
+    }
+
+    /// A value of the type means nothing on another image.
+    pub fn is_local_to_image(&self, ty: Type) -> bool {
+        let link_name = ty.derived().map(|id| &self.program.derived_types[id].link_name);
+        matches!(
+            link_name.and_then(|name| ferrotran_abi::mangling::split_type(name)),
+            Some(("iso_c_binding", "c_ptr" | "c_funptr") | ("ferrotran_images", "team_type"))
+        )
+    }
+
+    pub fn check_coextent(&self, lower: &Expr, upper: &Expr) -> Res<()> {
+        if lower.as_integer().zip(upper.as_integer()).is_some_and(|(lower, upper)| upper < lower) {
+            bail!(self, upper.span, "an upper cobound cannot be less than the lower one");
+        }
+        Ok(())
     }
 
     pub(super) fn explicit_cobounds(&mut self, coshape: &'a [ast::Dimension]) -> Res<Vec<Expr>> {
@@ -45,6 +93,7 @@ impl<'a> Analyser<'a> {
                 UpperBound::Expr(upper) => cobound(upper)?,
                 _ => lower.clone(),
             };
+            self.check_coextent(&lower, &upper)?;
             cobounds.extend([lower, upper]);
         }
         Ok(cobounds)
@@ -70,66 +119,5 @@ impl<'a> Analyser<'a> {
         self.current().storage.variables.push(id);
         let arguments = vec![Some(self.variable_expr(id, span)), Some(Expr::index(1, span))];
         Expr { kind: ExprKind::Intrinsic(Intrinsic::Lbound, arguments), ty, rank: 0, span }
-    }
-
-    /// The lower and upper cobounds in turn of the coarray that this is a part of; none if it is not.
-    pub fn cobounds(&self, value: &Expr) -> Vec<Expr> {
-        let found = value.with_bases().find_map(|part| {
-            Some((part, self.program.whole_object(part).filter(|object| object.corank > 0)?))
-        });
-        match found {
-            None => Vec::new(),
-            Some((
-                &Expr { kind: ExprKind::Variable(id), .. },
-                Object { indirection: Indirection::Direct, .. },
-            )) => self.variable_facts[id].cobounds.clone(),
-            Some((coarray, object)) => {
-                let stored = |position: u8| {
-                    let arguments =
-                        vec![Some(coarray.clone()), Some(Expr::index(position.into(), value.span))];
-                    Expr {
-                        kind: ExprKind::Intrinsic(Intrinsic::Cobound, arguments),
-                        ty: Type::Integer(8),
-                        rank: 0,
-                        span: value.span,
-                    }
-                };
-                (0..2 * object.corank).map(stored).collect()
-            }
-        }
-    }
-
-    /// `base[args]` is `base` itself.
-    pub fn coindexed(
-        &mut self,
-        base: &'a ast::Expr,
-        args: &'a [ast::Arg],
-        span: Span,
-    ) -> Res<Expr> {
-        let value = self.any_expr(base)?;
-        let mut count = 0;
-        for actual in self.actuals(args)? {
-            match actual.keyword.map(|keyword| keyword.text.as_str()) {
-                None => {
-                    count +=
-                        self.check_scalar_integer(&actual.value, "a cosubscript").map(|()| 1)?
-                }
-                Some("stat") => self.report_success(Some(&actual.value), span)?,
-                Some("team" | "team_number") => {}
-                Some(other) => {
-                    bail!(self, span, "an image selector has no {}=", other.to_uppercase())
-                }
-            }
-        }
-        match self.cobounds(&value).len() / 2 {
-            0 => bail!(self, span, "{} is not a coarray", self.quote(&value)),
-            corank if corank != count => bail!(
-                self,
-                span,
-                "{} has corank {corank}, but the number of cosubscripts is {count}",
-                self.quote(&value)
-            ),
-            _ => Ok(value),
-        }
     }
 }

@@ -233,6 +233,7 @@ impl<'a> Analyser<'a> {
             }
             owns_memory = self.program.derived_types[inner].owns_memory;
         }
+        self.check_coarray_component(id, name, &object)?;
         if self.component_path(id, &name.text).is_some() {
             bail!(self, name.span, "there is already a component named `{}`", name.text);
         }

@@ -75,6 +75,7 @@ impl<'a> Analyser<'a> {
             _ if variable.object.is_allocated_for_kernels() && self.in_main_scope() => None,
             _ if self.in_main_scope() => {
                 let needs_area = variable.target
+                    || variable.object.corank > 0
                     || self.program.is_finalised(variable.object.ty)
                     || variable.object.shape.rank() > 0
                     || matches!(variable.object.length, Some(Length::Explicit(_)))

@@ -215,13 +215,14 @@ impl<'a> Analyser<'a> {
                 self.shape(name, dimensions, indirection, declaration.has(Attributes::PARAMETER))?
             }
         };
+        let corank = self.corank(name, declaration, &shape, indirection)?;
         Ok(Object {
             ty,
             length,
             shape,
             indirection,
             contiguous: declaration.has(Attributes::CONTIGUOUS),
-            corank: self.corank(name, declaration.coshape, indirection)?,
+            corank,
             automatic: false,
             memory: self.declared_memory(name, declaration)?,
         })

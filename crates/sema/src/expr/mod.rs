@@ -4,6 +4,7 @@ mod argument;
 mod array;
 mod bound;
 mod call;
+mod coindexed;
 mod conditional;
 mod constant;
 mod conversion;
@@ -82,6 +83,7 @@ impl<'a> Analyser<'a> {
             ExprKind::Component { base, index } => {
                 format!("`{}`", self.program.component(base, *index).name)
             }
+            ExprKind::Coindexed { base, .. } => self.quote(base),
             _ => "this".into(),
         }
     }

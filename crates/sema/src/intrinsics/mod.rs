@@ -1,7 +1,9 @@
 //! References to intrinsic procedures.
 
+mod cobounds;
 mod images;
 mod library;
+mod many_images;
 mod row;
 mod special;
 mod specific;
@@ -135,7 +137,16 @@ impl<'a> Analyser<'a> {
             }
         }
         self.make_agree(name, &mut arguments)?;
-        let site = self.site(row, arguments, span)?;
+        let mut site = self.site(row, arguments, span)?;
+        if images::has_row(row) {
+            self.check_image_arguments(name, row, &site)?;
+            if self.program.has_many_images {
+                match self.on_many_images(name, site)? {
+                    Ok(reference) => return Ok(reference),
+                    Err(unchanged) => site = unchanged,
+                }
+            }
+        }
         match row.action {
             Action::Keep(intrinsic) => site.keep(self, intrinsic),
             Action::Model(value) => Ok(Expr::scalar(value(site[0].ty), site.ty, span)),

@@ -80,6 +80,7 @@ without_ids!(AreaClass, BinaryOp, Convention, Indirection, Intent, Intrinsic, Pa
 structures! {
     Expr { kind, ty, rank; unsaved span }
     Call { interface, through, on_device, arguments }
+    ImageSelector { cosubscripts, cobounds, team, notify }
     LibraryCall { row, arguments }
     LoopControl { variable, start, end, step }
     DeclaredReduction { ty, combiner, initialiser }
@@ -145,6 +146,7 @@ enumerations! {
         Procedure(id),
         Binding { slot, owner },
         Let { bindings, body },
+        Coindexed { base, selector },
     }
     Dispatch { Passed(position), Object(object), }
     Subscript { Index(index), Triplet { lower, upper, stride }, Vector(indices), }

@@ -75,6 +75,11 @@ pub enum ExprKind {
         bindings: Vec<(VariableId, Expr)>,
         body: Box<Expr>,
     },
+    /// `base[...]`, where `base` is a coarray with its subscripts.
+    Coindexed {
+        base: Box<Expr>,
+        selector: Box<super::ImageSelector>,
+    },
 }
 
 /// Whose dynamic type selects a binding.
@@ -201,6 +206,7 @@ impl Expr {
             ExprKind::Component { base, .. }
             | ExprKind::Subscript { base, .. }
             | ExprKind::Substring { base, .. }
+            | ExprKind::Coindexed { base, .. }
             | ExprKind::ComplexPart { base, .. } => Some(base),
             _ => None,
         }

@@ -69,6 +69,18 @@ pub enum Intrinsic {
     // (variable, value), or (variable, expected, new): the old value.
     AtomicAdd, AtomicSubtract, AtomicMax, AtomicMin, AtomicAnd, AtomicOr, AtomicXor, AtomicExchange,
     AtomicIncrement, AtomicDecrement, AtomicCompareExchange,
+    // For many images. A team may be missing, for the current one, or be given by its number.
+    // (team), but (image, team) for `ImageStatus` and (level) for `GetTeam`.
+    ThisImage, NumImages, TeamNumber, StoppedImages, ImageStatus, GetTeam,
+    // Statements and subroutines, with STAT= and ERRMSG= last. No list of images stands for all.
+    SyncTeam, SyncImages, SyncMemory, EventPost, EventWait, EventQuery, Lock, Unlock, FormTeam,
+    ChangeTeam, EndTeam, CoBroadcast, FailImage,
+    // (the construct's lock, stat, errmsg), and (lock).
+    Critical, EndCritical,
+    // (a, result_image, stat, errmsg, x, y, the operation on the variables x and y)
+    CoReduce,
+    // (an `AtomicOperation`, atom, value, compare, old, stat)
+    ChangeAtom,
 }
 
 impl Intrinsic {
@@ -79,12 +91,21 @@ impl Intrinsic {
 
     /// It is one of those that only CUDA Fortran's device code has.
     pub fn is_of_device(self) -> bool {
-        self as usize >= Intrinsic::ThreadIndex as usize
+        self.is_among(Intrinsic::ThreadIndex, Intrinsic::AtomicCompareExchange)
     }
 
     /// It is a function that changes its first argument.
     pub fn is_atomic(self) -> bool {
-        self as usize >= Intrinsic::AtomicAdd as usize
+        self.is_among(Intrinsic::AtomicAdd, Intrinsic::AtomicCompareExchange)
+    }
+
+    /// It calls the runtime of `-fcoarray=lib`.
+    pub fn is_of_images(self) -> bool {
+        self.is_among(Intrinsic::ThisImage, Intrinsic::ChangeAtom)
+    }
+
+    fn is_among(self, first: Intrinsic, last: Intrinsic) -> bool {
+        (first as usize..=last as usize).contains(&(self as usize))
     }
 
     /// It reads no element of its first argument.

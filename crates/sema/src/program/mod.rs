@@ -8,6 +8,7 @@ mod atomic;
 mod cuda;
 mod entity;
 mod expr;
+mod images;
 mod inheritance;
 mod intrinsic;
 mod layout;
@@ -23,6 +24,7 @@ pub use atomic::*;
 pub use cuda::*;
 pub use entity::*;
 pub use expr::*;
+pub use images::*;
 pub use inheritance::*;
 pub use intrinsic::*;
 pub use nest::*;
@@ -58,6 +60,8 @@ ids! {
 pub struct Program {
     /// The machine that it has been analysed for.
     pub host: &'static ferrotran_abi::target::Host,
+    /// `-fcoarray=lib`. Otherwise there is one image, whose statements sema has turned into calls.
+    pub has_many_images: bool,
     pub variables: PrimaryMap<VariableId, Variable>,
     pub procedures: PrimaryMap<ProcedureId, Procedure>,
     pub derived_types: PrimaryMap<DerivedId, DerivedType>,

@@ -93,6 +93,7 @@ impl Program {
             ExprKind::Component { base, .. }
             | ExprKind::Substring { base, .. }
             | ExprKind::ComplexPart { base, .. }
+            | ExprKind::Coindexed { base, .. }
             | ExprKind::Parenthesised(base)
             | ExprKind::Unary(_, base)
             | ExprKind::Convert(base) => self.known_extents(base),
@@ -226,6 +227,7 @@ impl Program {
             }
             ExprKind::Call(_) => self.result_object(expr)?.constant_length(),
             ExprKind::Subscript { base, .. }
+            | ExprKind::Coindexed { base, .. }
             | ExprKind::Parenthesised(base)
             | ExprKind::Convert(base)
             | ExprKind::Let { body: base, .. } => self.constant_length(base),

@@ -89,6 +89,10 @@ impl Expr {
                 base.walk(visit);
                 each([start, end].into_iter().flat_map(Option::as_deref), visit);
             }
+            ExprKind::Coindexed { base, selector } => {
+                base.walk(visit);
+                each(selector.expressions(), visit);
+            }
             ExprKind::Binary(_, left, right) => each([&**left, &**right], visit),
             ExprKind::Call(call) => call.walk(visit),
             ExprKind::Intrinsic(_, arguments)

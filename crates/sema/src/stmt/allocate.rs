@@ -133,8 +133,13 @@ impl<'a> Analyser<'a> {
                 self.quote(object)
             );
         }
+        self.stated_cobounds(args)
+    }
+
+    /// The last upper one is that for one image.
+    pub(super) fn stated_cobounds(&mut self, args: &'a [ast::Arg]) -> Res<Vec<(Expr, Expr)>> {
         self.each(args.iter().zip(1..), |this, (arg, position)| {
-            let (lower, upper) = match (&arg.value, position == corank) {
+            let (lower, upper) = match (&arg.value, position == args.len()) {
                 (ArgValue::Expr(upper), false) => (None, Some(upper)),
                 (ArgValue::Range(range), false)
                     if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } =
@@ -151,7 +156,8 @@ impl<'a> Analyser<'a> {
                     this.scalar_integer(bound, "a cobound")
                 })
             };
-            Ok((cobound(lower)?, cobound(upper.or(lower))?))
+            let pair = (cobound(lower)?, cobound(upper.or(lower))?);
+            this.check_coextent(&pair.0, &pair.1).map(|()| pair)
         })
     }
 
@@ -165,6 +171,9 @@ impl<'a> Analyser<'a> {
             bail!(self, object.span, "{} is not allocatable or a pointer", self.quote(&object));
         }
         self.check_associable(&object)?;
+        if self.corank_of(&object) > 0 {
+            self.check_image_control(object.span)?;
+        }
         Ok(object)
     }
 

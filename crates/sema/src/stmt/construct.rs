@@ -308,7 +308,8 @@ impl<'a> Analyser<'a> {
         let root = selector.root_variable();
         let is_target = self.is_target(selector);
         self.program.variables[id].target = is_target;
-        let cobounds = self.cobounds(selector);
+        let cobounds =
+            if self.corank_of(selector) > 0 { self.cobounds(selector) } else { Vec::new() };
         self.program.variables[id].object.corank = (cobounds.len() / 2) as u8;
         self.variable_facts[id].cobounds = cobounds;
         self.variable_facts[id].selected = root.map(|root| self.selected_by(root));

@@ -18,6 +18,9 @@ pub(crate) enum ConstructKind {
     Structured,
     /// OpenACC's `data`. No branch may leave it, but real programs have some, which end it.
     DataRegion,
+    /// These two can be left only through their END statements.
+    Critical,
+    Team,
 }
 
 type Path = Vec<(ConstructId, ConstructKind)>;
@@ -74,7 +77,11 @@ impl<'a> Flow<'a> {
     }
 
     pub fn is_in_concurrent_loop(&self) -> bool {
-        self.path.iter().any(|open| open.1 == ConstructKind::Concurrent)
+        self.is_inside(ConstructKind::Concurrent)
+    }
+
+    pub fn is_inside(&self, kind: ConstructKind) -> bool {
+        self.path.iter().any(|open| open.1 == kind)
     }
 
     pub(super) fn format(&self, label: ast::Label) -> Option<&'a [u8]> {
@@ -127,9 +134,12 @@ impl<'a> Analyser<'a> {
             None => self.flow.path.iter().rposition(is_loop),
         };
         match (depth.filter(|&depth| !is_cycle || is_loop(&self.flow.path[depth])), name) {
-            (Some(depth), _) => self
-                .check_leaving(depth + usize::from(is_cycle), span)
-                .map(|()| self.flow.path[depth].0),
+            (Some(depth), _) => {
+                let (id, kind) = self.flow.path[depth];
+                let goes_to_end =
+                    is_cycle || matches!(kind, ConstructKind::Critical | ConstructKind::Team);
+                self.check_leaving(depth + usize::from(goes_to_end), span).map(|()| id)
+            }
             (None, Some(name)) => bail!(
                 self,
                 name.span,
@@ -151,6 +161,10 @@ impl<'a> Analyser<'a> {
             bail!(self, span, "control cannot leave a DO CONCURRENT before its end");
         } else if left.iter().any(|open| open.1 == ConstructKind::Structured) {
             bail!(self, span, "control cannot leave the block of a directive before its end");
+        } else if left.iter().any(|open| open.1 == ConstructKind::Critical) {
+            bail!(self, span, "control cannot leave a CRITICAL construct before its end");
+        } else if left.iter().any(|open| open.1 == ConstructKind::Team) {
+            bail!(self, span, "control cannot leave a CHANGE TEAM construct before its end");
         } else if left.iter().any(|open| open.1 == ConstructKind::DataRegion) {
             if !self.allows_extensions() {
                 bail!(self, span, "OpenACC does not let control leave a data region");

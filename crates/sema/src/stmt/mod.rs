@@ -175,13 +175,9 @@ impl<'a> Analyser<'a> {
             Syntax::SelectType(select) => self.select_type(select),
             Syntax::SelectRank(select) => self.select_rank(select),
             Syntax::Critical { name, args, body } => {
-                self.image_construct("sync_all", name, args, body, span)
+                self.critical_construct(name, args, body, span)
             }
-            Syntax::ChangeTeam { name, args, body } => {
-                let kind = self.image_construct("change_team", name, args, body, span)?;
-                self.flow.before.push(Stmt { kind, span });
-                self.intrinsic_subroutine("end_team", Vec::new(), span)
-            }
+            Syntax::ChangeTeam(construct) => self.team_construct(construct, span),
             Syntax::ImageControl { kind, args } => self.image_control(*kind, args, span),
             Syntax::Entry { .. }
             | Syntax::Spec(_)
@@ -243,8 +239,8 @@ pub(crate) fn inner_blocks(kind: &Syntax) -> Vec<&ast::Block> {
         Syntax::SelectRank(select) => select.arms.iter().map(|arm| &arm.body).collect(),
         Syntax::Associate { body, .. }
         | Syntax::Block { body, .. }
-        | Syntax::Critical { body, .. }
-        | Syntax::ChangeTeam { body, .. } => vec![body],
+        | Syntax::Critical { body, .. } => vec![body],
+        Syntax::ChangeTeam(construct) => vec![&construct.body],
         Syntax::Directive(directive) => vec![&directive.body],
         _ => Vec::new(),
     }

@@ -87,11 +87,7 @@ pub enum StmtKind {
         args: Vec<Arg>,
         body: Block,
     },
-    ChangeTeam {
-        name: Option<Name>,
-        args: Vec<Arg>,
-        body: Block,
-    },
+    ChangeTeam(Box<ChangeTeam>),
     /// An executable directive, with the statements that it governs.
     Directive(Box<Directive>),
 
@@ -296,8 +292,27 @@ pub enum ImageControl {
     SyncTeam,
     EventPost,
     EventWait,
+    NotifyWait,
     FormTeam,
     Lock,
     Unlock,
     FailImage,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChangeTeam {
+    pub name: Option<Name>,
+    pub args: Vec<Arg>,
+    pub associations: Vec<CoarrayAssociation>,
+    pub body: Block,
+    /// Those of END TEAM.
+    pub end_args: Vec<Arg>,
+}
+
+/// `name[cobounds] => coarray`
+#[derive(Clone, Debug)]
+pub struct CoarrayAssociation {
+    pub name: Name,
+    pub cobounds: Vec<Arg>,
+    pub coarray: Expr,
 }

@@ -30,6 +30,7 @@ const IMAGE_CONTROL: &[(&str, ImageControl)] = &[
     ("sync team", ImageControl::SyncTeam),
     ("event post", ImageControl::EventPost),
     ("event wait", ImageControl::EventWait),
+    ("notify wait", ImageControl::NotifyWait),
     ("form team", ImageControl::FormTeam),
     ("lock", ImageControl::Lock),
     ("unlock", ImageControl::Unlock),

@@ -15,7 +15,7 @@ pub(crate) enum Opener {
     Where(Expr),
     Forall(ConcurrentHeader),
     Critical(Vec<Arg>),
-    ChangeTeam(Vec<Arg>),
+    ChangeTeam(Vec<Arg>, Vec<CoarrayAssociation>),
     Type(TypeDef),
     Interface(Interface),
     Enum,
@@ -135,7 +135,7 @@ impl Cursor<'_> {
         } else if self.keyword("critical") {
             Opener::Critical(self.args()?)
         } else if self.keyword("change team") {
-            Opener::ChangeTeam(self.team_args()?)
+            self.change_team()?
         } else if self.attempt(|c| c.keyword("type") && c.peek() != b'(') {
             Opener::Type(self.type_header()?)
         } else if self.keyword("abstract interface") {
@@ -208,13 +208,12 @@ impl Cursor<'_> {
             return Ok(None);
         };
         *self = c;
-        if construct == Construct::Team {
-            self.args()?;
-        } else if construct == Construct::Interface && !self.at_end() {
+        let args = if construct == Construct::Team { self.args()? } else { Vec::new() };
+        if construct == Construct::Interface && !self.at_end() {
             let spec = self.generic_spec()?;
-            return Ok(Some(Head::End(construct, spec.as_name())));
+            return Ok(Some(Head::End(construct, spec.as_name(), args)));
         }
-        Ok(Some(Head::End(construct, self.optional_name())))
+        Ok(Some(Head::End(construct, self.optional_name(), args)))
     }
 
     fn part(&mut self, context: Context) -> Parsed<Option<Part>> {
@@ -264,11 +263,27 @@ impl Cursor<'_> {
         Ok((name, self.expr()?))
     }
 
-    fn team_args(&mut self) -> Parsed<Vec<Arg>> {
-        self.paren_list(|c| match c.arg()? {
-            arg if c.eat("=>") => fail(arg.span, "coarray associations are not supported yet"),
-            arg => Ok(arg),
-        })
+    fn change_team(&mut self) -> Parsed<Opener> {
+        let mut args = Vec::new();
+        let mut associations = Vec::new();
+        for (arg, coarray) in self.paren_list(|c| {
+            let arg = c.arg()?;
+            let has_arrow = c.eat("=>");
+            Ok((arg, c.when(has_arrow, Self::designator)?))
+        })? {
+            match (&arg.value, coarray) {
+                (_, None) => args.push(arg),
+                (
+                    ArgValue::Expr(Expr { kind: ExprKind::Coindex { base, args }, .. }),
+                    Some(coarray),
+                ) if let Some(name) = base.as_name() => {
+                    let cobounds = args.clone();
+                    associations.push(CoarrayAssociation { name: name.clone(), cobounds, coarray });
+                }
+                _ => return fail(arg.span, "a name with cobounds must stand before `=>`"),
+            }
+        }
+        Ok(Opener::ChangeTeam(args, associations))
     }
 
     fn loop_control(&mut self) -> Parsed<LoopControl> {

@@ -23,7 +23,8 @@ pub(crate) enum Head {
     Open(Box<Opener>, Option<Name>),
     /// ELSE, CASE and their kin.
     Part(Part, Option<Name>),
-    End(Construct, Option<Name>),
+    /// Only END TEAM has arguments.
+    End(Construct, Option<Name>, Vec<crate::ast::Arg>),
     Contains,
     /// The first statement of a program unit, met inside another.
     UnitStart,

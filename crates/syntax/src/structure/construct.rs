@@ -78,8 +78,20 @@ impl Parser<'_> {
             Opener::Critical(args) => {
                 StmtKind::Critical { body: self.body(Construct::Critical, start), name, args }
             }
-            Opener::ChangeTeam(args) => {
-                StmtKind::ChangeTeam { body: self.body(Construct::Team, start), name, args }
+            Opener::ChangeTeam(args, associations) => {
+                let mut body = self.within(Open::Construct(Construct::Team), span, Self::block);
+                let end_args = match self.peek().map(|line| &line.head) {
+                    Some(Head::End(Construct::Team, _, end_args)) => end_args.clone(),
+                    _ => Vec::new(),
+                };
+                body.extend(self.end(Construct::Team, name.as_ref(), span).map(labelled_continue));
+                StmtKind::ChangeTeam(Box::new(ChangeTeam {
+                    name,
+                    args,
+                    associations,
+                    body,
+                    end_args,
+                }))
             }
             Opener::Type(header) => spec(Spec::Type(self.type_definition(header, span))),
             Opener::Interface(header) => spec(Spec::Interface(self.interface(header, span))),
@@ -100,7 +112,7 @@ impl Parser<'_> {
     fn labelled_do_body(&mut self, terminal: Label, (name, span): Start) -> Block {
         let mut body = self.within(Open::LabelledDo(terminal.value), span, Self::block);
         if self.last_label != Some(terminal.value) {
-            if self.peek().is_some_and(|line| matches!(line.head, Head::End(Construct::Do, _))) {
+            if self.peek().is_some_and(|line| matches!(line.head, Head::End(Construct::Do, ..))) {
                 body.extend(self.end(Construct::Do, name, span).map(labelled_continue));
             }
             if self.last_label != Some(terminal.value) {

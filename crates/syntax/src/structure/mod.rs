@@ -188,8 +188,8 @@ impl<'a> Parser<'a> {
             return true;
         }
         match self.peeked.as_ref().map(|line| &line.head) {
-            Some(Head::End(Construct::Unit(_), _) | Head::Contains | Head::UnitStart) => true,
-            Some(Head::End(construct, _)) => self.is_open(*construct),
+            Some(Head::End(Construct::Unit(_), ..) | Head::Contains | Head::UnitStart) => true,
+            Some(Head::End(construct, ..)) => self.is_open(*construct),
             Some(Head::Part(part, _)) => self.is_open(part.construct()),
             Some(Head::EndDirective(end)) => self.open.contains(&Open::Directive(end.name.clone())),
             _ => false,
@@ -233,7 +233,7 @@ impl<'a> Parser<'a> {
                 return;
             }
             Head::EndDirective(end) => format!("there is no open `{}` to end", end.name),
-            Head::End(construct, _) => format!("there is no open {} to end", construct.keyword()),
+            Head::End(construct, ..) => format!("there is no open {} to end", construct.keyword()),
             Head::Part(part, _) => {
                 format!("this statement is outside any {} construct", part.construct().keyword())
             }
@@ -288,8 +288,8 @@ impl<'a> Parser<'a> {
 
     /// Takes the END statement of a construct, and returns its label.
     fn end(&mut self, construct: Construct, name: Option<&Name>, start: Span) -> Option<Label> {
-        let line = self.take_if(|head| matches!(head, Head::End(found, _) if *found == construct));
-        let Some(Line { head: Head::End(_, given), label, span, .. }) = line else {
+        let line = self.take_if(|head| matches!(head, Head::End(found, ..) if *found == construct));
+        let Some(Line { head: Head::End(_, given, _), label, span, .. }) = line else {
             self.missing_end(start, &format!("END {}", construct.keyword()));
             return None;
         };

@@ -68,8 +68,10 @@ impl Parser<'_> {
             }
         });
         let end = format!("END {}", expected.to_uppercase());
-        match self.take_if(|head| matches!(head, Head::End(Construct::Unit(_), _))) {
-            Some(Line { head: Head::End(Construct::Unit(found), given), label, span, .. }) => {
+        match self.take_if(|head| matches!(head, Head::End(Construct::Unit(_), ..))) {
+            Some(Line {
+                head: Head::End(Construct::Unit(found), given, _), label, span, ..
+            }) => {
                 labels.extend(label);
                 unit.end = span;
                 if !found.is_empty() && found != expected && header_is_sound {
@@ -116,8 +118,8 @@ impl Parser<'_> {
     fn skip_to_unit_boundary(&mut self) {
         while let Some(line) = self.peek() {
             match line.head {
-                Head::End(Construct::Unit("subroutine" | "function"), _) => return self.advance(),
-                Head::End(Construct::Unit(_), _) | Head::UnitStart => return,
+                Head::End(Construct::Unit("subroutine" | "function"), ..) => return self.advance(),
+                Head::End(Construct::Unit(_), ..) | Head::UnitStart => return,
                 _ => self.advance(),
             }
         }

@@ -39,6 +39,10 @@ fn is_null(value: &Expr) -> bool {
 }
 
 pub fn allocated(analyser: &mut Analyser, mut site: Site) -> Res<Expr> {
+    // A coarray is allocated on all images or on none.
+    if let ExprKind::Coindexed { base, .. } = &site[0].kind {
+        site.arguments[0] = Some((**base).clone());
+    }
     if analyser.indirection(&site[0]) == Indirection::Pointer && analyser.allows_extensions() {
         let name = analyser.quote(&site[0]);
         analyser.warn(site.span, format!("{name} is a pointer, so this is taken as ASSOCIATED"));
@@ -175,6 +179,13 @@ pub fn move_alloc(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let corank = |value| analyser.program.whole_object(value).map(|object| object.corank);
     if corank(&site[0]) != corank(&site[1]) {
         bail!(analyser, site[1].span, "TO must have the corank of FROM");
+    }
+    if corank(&site[0]) > Some(0) {
+        analyser.check_image_control(site.span)?;
+        // Other images may have stopped, so this can fail.
+        if analyser.program.has_many_images {
+            return site.keep(analyser, Intrinsic::MoveAlloc);
+        }
     }
     analyser.report_success(site.optional(2), site.span)?;
     Site { arguments: site.arguments[..2].to_vec(), ..site }.keep(analyser, Intrinsic::MoveAlloc)

@@ -159,7 +159,7 @@ impl Analyser<'_> {
         is_whole_allocatable || self.owns_memory(write.ty)
     }
 
-    pub(super) fn owns_memory(&self, ty: Type) -> bool {
+    pub fn owns_memory(&self, ty: Type) -> bool {
         ty.derived().is_some_and(|id| self.program.derived_types[id].owns_memory)
     }
 

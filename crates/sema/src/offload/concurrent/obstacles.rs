@@ -146,6 +146,12 @@ impl Analyser<'_> {
             }
             _ if matches!(expr.ty, Type::Procedure(_)) => "passes a procedure".into(),
             ExprKind::Library(call) => library_obstacle(call),
+            ExprKind::Coindexed { .. } if self.program.has_many_images => {
+                "uses another image".into()
+            }
+            ExprKind::Intrinsic(intrinsic, _) if intrinsic.is_of_images() => {
+                "asks about images".into()
+            }
             ExprKind::Intrinsic(Intrinsic::SameTypeAs | Intrinsic::ExtendsTypeOf, _) => {
                 POLYMORPHISM.into()
             }

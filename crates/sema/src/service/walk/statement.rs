@@ -107,7 +107,26 @@ impl<'a> Walker<'a> {
                 self.header(header);
                 self.block(body);
             }
-            Critical { name, args, body } | ChangeTeam { name, args, body } => {
+            ChangeTeam(construct) => {
+                let ferrotran_syntax::ast::ChangeTeam { name, args, associations, body, end_args } =
+                    &**construct;
+                self.construct(name);
+                let cobounds = associations.iter().flat_map(|association| &association.cobounds);
+                for arg in args.iter().chain(cobounds).chain(end_args) {
+                    self.arg_value(&arg.value);
+                }
+                self.exprs(associations.iter().map(|association| &association.coarray));
+                let scope = self.new_construct_scope();
+                associations.iter().for_each(|each| self.bind(scope, &each.name, None));
+                self.scope_starts.push((span.last(1), scope));
+                self.inside(scope, |this| {
+                    for association in associations {
+                        this.declare(&association.name, Role::AssociateName, Weight::Full);
+                    }
+                    this.block(body);
+                });
+            }
+            Critical { name, args, body } => {
                 self.construct(name);
                 args.iter().for_each(|arg| self.arg_value(&arg.value));
                 self.block(body);

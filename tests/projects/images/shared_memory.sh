@@ -1,0 +1,9 @@
+for program in $(cat programs); do
+    for level in -O0 -O3 '-O1 -fcheck=all'; do
+        "$FC" -fcoarray=lib $level $program.f90 -o $program
+        ./$program
+        for count in 2 3 7; do
+            FERROTRAN_IMAGES=$count ./$program
+        done
+    done
+done
