@@ -100,7 +100,10 @@ impl<'a> Compiler<'a> {
         let report = |error| self.report_in_ir(sources, error);
         let inlines_small_procedures = self.inlines_small_procedures();
         let offered = match inlines_small_procedures {
-            true => self.offered_bodies(&module, &self.sema_options(path).module_paths)?,
+            true => self.offered_bodies(
+                &module,
+                &self.invocation.sema_options(path, self.module_folder()).module_paths,
+            )?,
             false => Vec::new(),
         };
         let optimising = passes::Options {
