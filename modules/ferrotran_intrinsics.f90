@@ -6,6 +6,22 @@ module ferrotran_intrinsics
 
 contains
 
+  ! NEXT and PREVIOUS, on the numbers of an enumeration's values.
+
+  elemental integer(4) function next_ordinal(ordinal, step, last)
+    integer(4), intent(in) :: ordinal, step, last
+    if (ordinal == last) error stop 'NEXT or PREVIOUS has run past the end of an enumeration'
+    next_ordinal = ordinal + step
+  end function
+
+  integer(4) function step_with_status(step, is_at_end, stat)
+    integer(4), intent(in) :: step
+    logical(4), intent(in) :: is_at_end
+    integer(k1), intent(out) :: stat
+    stat = merge(1, 0, is_at_end)
+    step_with_status = step
+  end function
+
   ! Angles in half revolutions. The distance to the nearest quarter is exact.
 
   elemental real(k1) function sine_ahead(x, quarters) result(y)

@@ -219,6 +219,8 @@ specifiers! {
     Stream "stream": Inquire => CharacterVariable;
     Unformatted "unformatted": Inquire => CharacterVariable;
     Write "write": Inquire => CharacterVariable;
+    /// Objects hold these by number, so new ones come last.
+    LeadingZero "leading_zero": Open | Write => StringValue, Inquire => CharacterVariable;
 }
 
 impl Specifier {

@@ -253,6 +253,11 @@ impl Cursor<'_> {
             return self.label().map(ArgValue::AlternateReturn);
         } else if self.eat("*") {
             return Ok(ArgValue::Star);
+        } else if self.eat("@") {
+            return match self.peek() {
+                b'@' => self.expected("a subscript"),
+                _ => self.arg_value().map(|value| ArgValue::Multiple(Box::new(value))),
+            };
         } else if self.eat("%val") {
             return self.paren_expr().map(ArgValue::ByValue);
         } else if self.eat("%ref") {

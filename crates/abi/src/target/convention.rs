@@ -24,7 +24,9 @@ pub enum Scalar {
 pub enum StructurePassing {
     /// As the pieces of [`Convention::pieces`], in registers if enough are left.
     Pieces,
-    /// As integer words on the stack.
+    /// As the one wide scalar that fills it.
+    AsItsScalar,
+    /// As integer words on the stack, from a multiple of its alignment.
     StackWords,
     /// In a way that scalars cannot imitate.
     Unsupported,

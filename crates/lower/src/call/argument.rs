@@ -234,7 +234,10 @@ impl<'p> Lowerer<'_, 'p> {
             let mut address = this.address_of(data);
             if let Type::Derived(_) = ty {
                 // The last piece may reach past the structure's end.
-                let padded = this.alloca(8 * pieces.len() as u64, 8);
+                let padded = this.alloca(
+                    pieces.iter().map(|it| it.size().max(8)).sum(),
+                    pieces[0].align().max(8),
+                );
                 let size = this.size_of(ty);
                 this.copy_bytes(padded, address, size);
                 address = padded;

@@ -10,7 +10,7 @@ use ferrotran_sema::program::{
 use std::ops::Range;
 
 /// The most bytes that a VALUE structure of a BIND(C) procedure may have.
-const LARGEST_C_VALUE: u64 = 4096;
+const LARGEST_C_VALUE: u64 = 1 << 16;
 
 /// What is passed for a dummy.
 #[derive(Clone, PartialEq)]
@@ -86,7 +86,9 @@ pub fn mode(program: &Program, variable: &Variable, convention: Convention) -> M
         _ if c_string || object.ty.is_polymorphic() => Mode::Descriptor,
         Shape::Scalar if passing(variable).value => {
             let words = || stack_words(program, object).filter(|_| convention == Convention::C);
-            pieces(program, object).or_else(words).map_or(Mode::Address, Mode::Registers)
+            pieces(program, object, convention)
+                .or_else(words)
+                .map_or(Mode::Address, Mode::Registers)
         }
         _ => Mode::Address,
     }
@@ -125,7 +127,9 @@ pub fn returned(program: &Program, procedure: &Procedure) -> Returned {
     {
         return Returned::Memory;
     }
-    let Some(pieces) = pieces(program, object) else { return Returned::Memory };
+    let Some(pieces) = pieces(program, object, procedure.convention) else {
+        return Returned::Memory;
+    };
     if let [only] = pieces[..] {
         return Returned::Register(only);
     }
@@ -141,7 +145,7 @@ fn scalars(pieces: &[ir::Type]) -> Vec<Scalar> {
 }
 
 /// The scalars that stand for a value that may travel in registers.
-fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
+fn pieces(program: &Program, object: &Object, of: Convention) -> Option<Vec<ir::Type>> {
     if let Some(scalar) = register(object.ty) {
         return Some(vec![scalar]);
     }
@@ -150,14 +154,22 @@ fn pieces(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
     match object.ty {
         Type::Character(kind) if size == kind.into() => Some(vec![integer(kind)]),
         Type::Derived(id) if !program.derived_types[id].owns_memory => {
-            if convention.structure_passing(size, program.align_of(object.ty))
-                != StructurePassing::Pieces
-            {
-                return None;
+            match convention.structure_passing(size, program.align_of(object.ty)) {
+                StructurePassing::Pieces => {
+                    let mut integers = Vec::new();
+                    find_integer_bytes(program, object, 0, &mut integers);
+                    Some(convention.pieces(size, &integers).into_iter().map(scalar_type).collect())
+                }
+                // A procedure of Fortran's own convention takes its address.
+                StructurePassing::AsItsScalar if of == Convention::C => {
+                    let mut parts =
+                        program.derived_types[id].components.iter().map(|it| &it.object);
+                    let fills =
+                        |it: &&Object| program.storage_of(it).is_some_and(|it| it.0 == size);
+                    pieces(program, parts.find(fills)?, of)
+                }
+                _ => None,
             }
-            let mut integers = Vec::new();
-            find_integer_bytes(program, object, 0, &mut integers);
-            Some(convention.pieces(size, &integers).into_iter().map(scalar_type).collect())
         }
         _ => None,
     }
@@ -177,7 +189,8 @@ fn stack_words(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
 pub struct Stacking {
     /// For each dummy.
     pub is_stacked: Vec<bool>,
-    pub padding: usize,
+    /// For each dummy, the idle words before it: those of the registers, or one that aligns it.
+    pub padding: Vec<usize>,
 }
 
 /// `None` unless a structure goes on the stack.
@@ -203,13 +216,28 @@ pub fn stacking(program: &Program, procedure: &Procedure) -> Option<Stacking> {
     let mut placed = arguments.iter().zip(&call.arguments);
     let has_stacked_structure =
         placed.any(|(pieces, argument)| pieces.len() > 1 && argument.is_on_stack);
-    has_stacked_structure.then(|| Stacking {
-        is_stacked: call.arguments[first_dummy..]
-            .iter()
-            .map(|argument| argument.is_on_stack)
-            .collect(),
-        padding: call.spare_integer_registers,
-    })
+    let is_stacked = Vec::from_iter(call.arguments[first_dummy..].iter().map(|it| it.is_on_stack));
+    let (mut spare_registers, mut offset) = (call.spare_integer_registers, 0_u64);
+    let padding = dummies(procedure).zip(&is_stacked).map(|(id, is_stacked)| {
+        if !is_stacked {
+            return 0;
+        }
+        let variable = &program.variables[id];
+        let (size, align, is_structure) = match mode(program, variable, Convention::C) {
+            Mode::Registers(pieces) => {
+                let size = pieces.iter().map(|piece| piece.size()).sum();
+                (size, program.align_of(variable.object.ty), pieces.len() > 1)
+            }
+            _ => (PIECE_SIZE, PIECE_SIZE, false),
+        };
+        let gap = offset.next_multiple_of(align.max(PIECE_SIZE)) - offset;
+        offset += gap + size.next_multiple_of(PIECE_SIZE);
+        // A scalar is aligned without our help.
+        std::mem::take(&mut spare_registers)
+            + if is_structure { (gap / PIECE_SIZE) as usize } else { 0 }
+    });
+    let padding = padding.collect();
+    has_stacked_structure.then_some(Stacking { is_stacked, padding })
 }
 
 /// Adds the bytes of an object at this offset that hold anything but reals.
@@ -250,7 +278,7 @@ pub fn c_obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
         let variable = &program.variables[id];
         match mode(program, variable, Convention::C) {
             Mode::Address if passing(variable).value => {
-                Some(format!("a VALUE structure as large or as aligned as `{}`", variable.name))
+                Some(format!("a VALUE structure that is empty or as large as `{}`", variable.name))
             }
 
             _ => None,

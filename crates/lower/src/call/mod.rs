@@ -153,8 +153,10 @@ impl<'p> Lowerer<'_, 'p> {
     /// The arguments in the order that [`convention::Stacking`] describes.
     fn stacked_last(&mut self, actuals: &[Actual], stacking: &convention::Stacking) -> Vec<Value> {
         let mut first = Vec::new();
-        let mut last = vec![self.i64(0); stacking.padding];
-        for (Actual { values, .. }, &is_stacked) in actuals.iter().zip(&stacking.is_stacked) {
+        let mut last = Vec::new();
+        let places = stacking.is_stacked.iter().zip(&stacking.padding);
+        for (Actual { values, .. }, (&is_stacked, &padding)) in actuals.iter().zip(places) {
+            last.extend(vec![self.i64(0); padding]);
             match is_stacked {
                 true if values.len() > 1 => last.extend(values.iter().map(|&piece| {
                     if self.ty(piece) == ir::Type::I64 {

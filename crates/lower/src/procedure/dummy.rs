@@ -28,8 +28,11 @@ impl Lowerer<'_, '_> {
                 self.binding_at(id, actual.values[0], actual.length)
             }
             Mode::Registers(pieces) => {
-                let mut address =
-                    self.alloca(pieces.iter().map(|piece| piece.size()).sum(), pieces[0].align());
+                let align = self
+                    .program
+                    .align_of(self.program.variables[id].object.ty)
+                    .max(pieces[0].align());
+                let mut address = self.alloca(pieces.iter().map(|piece| piece.size()).sum(), align);
                 for (position, &piece) in actual.values.iter().enumerate() {
                     self.store_at(address, 8 * position as u64, piece);
                 }

@@ -234,16 +234,14 @@ impl<'p> Lowerer<'_, 'p> {
         let is_stacked = |position: usize| {
             stacking.as_ref().is_some_and(|stacking| stacking.is_stacked[position])
         };
-        let mut dummies: Vec<_> =
-            dummies.enumerate().map(|(position, id)| (is_stacked(position), id)).collect();
-        dummies.sort_by_key(|&(is_stacked, _)| is_stacked);
-        let mut padding = stacking.map_or(0, |stacking| stacking.padding);
-        for (is_stacked, id) in dummies {
-            if is_stacked {
-                // The padding comes once, before the first of them.
-                for _ in 0..std::mem::take(&mut padding) {
-                    self.add_parameter(ir::Type::I64);
-                }
+        let mut dummies: Vec<_> = dummies
+            .enumerate()
+            .map(|(position, id)| (is_stacked(position), position, id))
+            .collect();
+        dummies.sort_by_key(|&(is_stacked, ..)| is_stacked);
+        for (is_stacked, position, id) in dummies {
+            for _ in 0..stacking.as_ref().map_or(0, |stacking| stacking.padding[position]) {
+                self.add_parameter(ir::Type::I64);
             }
             let variable = &program.variables[id];
             let mode = convention::mode(program, variable, procedure.convention);

@@ -239,6 +239,11 @@ impl<'p> Lowerer<'_, 'p> {
         ty: Type,
     ) {
         let [name, length] = self.static_text(name);
+        // A value of an enum type is its integer, and has no components.
+        let derived = ty.derived().map(|id| &self.program.derived_types[id]);
+        let ty = derived
+            .filter(|it| it.enumeration.is_some())
+            .map_or(ty, |it| it.components[0].object.ty);
         let descriptor = self.describe(data, ty);
         let handle = self
             .runtime_value(Routine::IoNamelistObject, &[context, parent, name, length, descriptor]);

@@ -41,6 +41,15 @@ pub enum Sign {
     Suppress,
 }
 
+/// Whether a real below 1 has a zero before its point.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LeadingZero {
+    #[default]
+    ProcessorDefined,
+    Print,
+    Suppress,
+}
+
 /// What encloses strings in list-directed and namelist output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Delimiter {
@@ -85,6 +94,11 @@ pub const SIGN: Keywords<Sign> = &[
     ("PLUS", Sign::Plus),
     ("SUPPRESS", Sign::Suppress),
 ];
+pub const LEADING_ZERO: Keywords<LeadingZero> = &[
+    ("PROCESSOR_DEFINED", LeadingZero::ProcessorDefined),
+    ("PRINT", LeadingZero::Print),
+    ("SUPPRESS", LeadingZero::Suppress),
+];
 pub const ROUNDING: Keywords<Rounding> = &[
     ("PROCESSOR_DEFINED", Rounding::ProcessorDefined),
     ("UP", Rounding::Up),
@@ -100,6 +114,7 @@ pub struct Modes {
     pub blank_zero: bool,
     pub decimal_comma: bool,
     pub delimiter: Delimiter,
+    pub leading_zero: LeadingZero,
     pub no_pad: bool,
     pub rounding: Rounding,
     pub sign: Sign,
@@ -107,9 +122,9 @@ pub struct Modes {
 }
 
 impl Modes {
-    pub const SPECIFIERS: [Specifier; 6] = {
+    pub const SPECIFIERS: [Specifier; 7] = {
         use Specifier::*;
-        [Blank, Decimal, Delim, Pad, Round, Sign]
+        [Blank, Decimal, Delim, LeadingZero, Pad, Round, Sign]
     };
 
     /// These modes, as a statement's specifiers change them.
@@ -123,6 +138,9 @@ impl Modes {
                 .choice(Specifier::Decimal, DECIMAL_COMMA)?
                 .unwrap_or(self.decimal_comma),
             delimiter: given.choice(Specifier::Delim, DELIMITER)?.unwrap_or(self.delimiter),
+            leading_zero: given
+                .choice(Specifier::LeadingZero, LEADING_ZERO)?
+                .unwrap_or(self.leading_zero),
             no_pad: given.choice(Specifier::Pad, NO_PAD)?.unwrap_or(self.no_pad),
             rounding: given.choice(Specifier::Round, ROUNDING)?.unwrap_or(self.rounding),
             sign: given.choice(Specifier::Sign, SIGN)?.unwrap_or(self.sign),

@@ -2,8 +2,8 @@
 
 use super::child;
 use super::connection::{
-    ACCESS, ACTION, Access, Action, BLANK_ZERO, DECIMAL_COMMA, DELIMITER, FORMATTED, Modes, NO_PAD,
-    POSITION, ROUNDING, SIGN, SWAP, UTF8, YES_NO, keyword_of,
+    ACCESS, ACTION, Access, Action, BLANK_ZERO, DECIMAL_COMMA, DELIMITER, FORMATTED, LEADING_ZERO,
+    Modes, NO_PAD, POSITION, ROUNDING, SIGN, SWAP, UTF8, YES_NO, keyword_of,
 };
 use super::error::{Error, Result};
 use super::record::DEFAULT_RECORD_LENGTH;
@@ -119,6 +119,7 @@ fn about_unit(
         S::Encoding => if_formatted(keyword_of(UTF8, connection.utf8)),
         S::Pad => if_formatted(keyword_of(NO_PAD, modes.no_pad)),
         S::Round => word(keyword_of(ROUNDING, modes.rounding)),
+        S::LeadingZero => word(keyword_of(LEADING_ZERO, modes.leading_zero)),
         S::Sign => word(keyword_of(SIGN, modes.sign)),
         S::Recl if access == Access::Stream => Answer::Number(-2),
         S::Recl => {

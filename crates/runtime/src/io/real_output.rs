@@ -1,6 +1,6 @@
 //! The text of real output fields (F2018 13.7.2.3 and 13.7.5).
 
-use super::connection::Modes;
+use super::connection::{LeadingZero, Modes};
 use super::error::{Error, Result};
 use super::field_output::{insert, justify, overflow, sign};
 use crate::number::{Digits, Float, Magnitude, push_unsigned};
@@ -175,12 +175,17 @@ impl Number<'_> {
         self.text.resize(point + 1 + places, b'0');
     }
 
-    /// Puts the optional zero before a leading point, if `wanted` or if the field has room.
-    fn leading_zero(&mut self, wanted: bool) {
+    /// Puts a zero before a leading point. Unless the mode decides, it is there if it `is_usual` or
+    /// the field has room.
+    fn leading_zero(&mut self, is_usual: bool) {
         let start = sign(self.negative, self.modes).len();
-        if self.text.get(start) == Some(&self.modes.decimal_symbol())
-            && (wanted || self.text.len() < self.edit.width)
-        {
+        let is_only_digit = !self.text.get(start + 1).is_some_and(u8::is_ascii_digit);
+        let is_wanted = match self.modes.leading_zero {
+            LeadingZero::ProcessorDefined => is_usual || self.text.len() < self.edit.width,
+            LeadingZero::Print => true,
+            LeadingZero::Suppress => is_only_digit,
+        };
+        if is_wanted && self.text.get(start) == Some(&self.modes.decimal_symbol()) {
             insert(self.text, start, b'0', 1);
         }
     }

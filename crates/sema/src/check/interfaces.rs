@@ -47,6 +47,8 @@ impl Analyser<'_> {
         given.dummies.as_ref().filter(|_| given.class != ProcedureClass::Generated)?;
         if wanted.pure && !given.pure {
             return Some("it is not PURE".into());
+        } else if wanted.simple && !given.simple {
+            return Some("it is not SIMPLE".into());
         }
         let mut pairs = self.dummies_of(given).into_iter().zip(self.dummies_of(wanted));
         pairs.find_map(|(dummy, model)| {

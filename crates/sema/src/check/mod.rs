@@ -8,6 +8,7 @@ mod generics;
 mod interfaces;
 mod io;
 mod purity;
+mod simplicity;
 mod standard;
 mod storage;
 mod suggest;

@@ -26,6 +26,7 @@ impl Analyser<'_> {
                 .object
                 .walk(&mut |node| self.refuse_impure_call(node, "a declaration"));
         }
+        self.check_simplicity(body, host);
         if procedure.pure {
             return self.check_pure_procedure(procedure, body, host);
         }

@@ -39,6 +39,10 @@ impl<'a> Analyser<'a> {
         self.error(span, format!("{what} {why}, so `-std=f{}` does not allow it", name(chosen)));
     }
 
+    pub fn require_2023(&self, span: Span, what: &'static str) {
+        self.require(span, Some((what, Since(2023))));
+    }
+
     pub(super) fn check_form(&self, unit: &'a ast::Unit) {
         match &unit.kind {
             UnitKind::Submodule { .. } => {
@@ -55,6 +59,11 @@ impl<'a> Analyser<'a> {
                     .for_each(|type_spec| self.require(type_spec.span, type_feature(type_spec)));
                 let is_impure = signature.prefixes.contains(&ast::Prefix::Impure);
                 self.require(unit.span, is_impure.then_some(("IMPURE", Since(2008))));
+                let is_simple = signature.prefixes.contains(&ast::Prefix::Simple);
+                self.require(unit.span, is_simple.then_some(("SIMPLE", Since(2023))));
+                if is_simple && (is_impure || signature.prefixes.contains(&ast::Prefix::Pure)) {
+                    self.error(unit.span, "SIMPLE cannot stand with PURE or IMPURE");
+                }
             }
             _ => {}
         }
@@ -126,6 +135,9 @@ impl<'a> Analyser<'a> {
                 Some(("IMPLICIT NONE (EXTERNAL)", Since(2018)))
             }
             Spec::Procedure { .. } => Some(("a PROCEDURE declaration", Since(2003))),
+            Spec::Enum(ast::Enum { definition: Some(_), .. }) => {
+                Some(("an enumeration that is a type", Since(2023)))
+            }
             Spec::Enum(_) => Some(("ENUM", Since(2003))),
             Spec::Generic(_) => Some(("the GENERIC statement", Since(2018))),
             Spec::Attribute { attr, .. } => attribute_feature(&attr.kind),
@@ -216,6 +228,7 @@ fn attribute_feature(kind: &AttrKind) -> Feature {
         AttrKind::Volatile => ("VOLATILE", Since(2003)),
         AttrKind::Contiguous => ("CONTIGUOUS", Since(2008)),
         AttrKind::Dimension(ast::ArraySpec::AssumedRank) => ("assumed rank", Since(2018)),
+        AttrKind::Dimension(ast::ArraySpec::Rank(_)) => ("RANK", Since(2023)),
         AttrKind::Automatic => ("AUTOMATIC", Never),
         _ => return None,
     })

@@ -22,6 +22,11 @@ impl<'a> Analyser<'a> {
             _ => None,
         }));
         specs().for_each(|(spec, span)| self.collect_spec(spec, span));
+        for (spec, _) in specs() {
+            if let Spec::Enum(enumeration) = spec {
+                self.pass_access_to_enumerators(enumeration);
+            }
+        }
     }
 
     pub(super) fn declaration(&mut self, name: &ast::Name) -> &mut Declaration<'a> {
@@ -110,22 +115,8 @@ impl<'a> Analyser<'a> {
                     self.collect_entity(spec, &[], pointee);
                 }
             }
-            Spec::Type(definition) => {
-                let id = self.declare_type(definition);
-                if self.declaration(&definition.name).derived.replace(id).is_some() {
-                    self.redeclared(&definition.name, "a definition");
-                }
-                self.collect_access(&definition.name, &definition.attrs);
-            }
-            Spec::Enum(enumerators) => {
-                let mut previous = None;
-                for (name, value) in enumerators {
-                    let declaration = self.declaration(name);
-                    declaration.enumerator = Some(previous.replace(name));
-                    declaration.enumeration = enumerators;
-                    declaration.value = value.as_ref();
-                }
-            }
+            Spec::Type(definition) => _ = self.collect_type(definition),
+            Spec::Enum(definition) => self.collect_enumeration(definition),
             Spec::Interface(interface) => {
                 for body in &interface.bodies {
                     let class = match interface.is_abstract {
@@ -144,6 +135,49 @@ impl<'a> Analyser<'a> {
                 if let Some(access) = generic.access {
                     self.set_access(generic_name(&generic.spec.kind), access, span);
                 }
+            }
+        }
+    }
+
+    fn collect_type(&mut self, definition: &'a ast::TypeDef) -> DerivedId {
+        let id = self.declare_type(definition);
+        if self.declaration(&definition.name).derived.replace(id).is_some() {
+            self.redeclared(&definition.name, "a definition");
+        }
+        self.collect_access(&definition.name, &definition.attrs);
+        id
+    }
+
+    fn collect_enumeration(&mut self, enumeration: &'a ast::Enum) {
+        let ast::Enum { definition, is_ordered, enumerators } = enumeration;
+        let id = definition.as_ref().map(|definition| self.collect_type(definition));
+        if let Some(id) = id {
+            let ordered = Enumeration::Ordered { count: enumerators.len() as u32 };
+            self.program.derived_types[id].enumeration =
+                Some(if *is_ordered { ordered } else { Enumeration::OfC });
+            self.declaring
+                .first_enumerators
+                .extend(enumerators.first().map(|(name, _)| (id, name)));
+        }
+        let mut previous = None;
+        for (name, value) in enumerators {
+            let declaration = self.declaration(name);
+            declaration.enumerator = Some(previous.replace(name));
+            declaration.enumeration = enumerators;
+            declaration.enumeration_type = id.filter(|_| *is_ordered);
+            declaration.value = value.as_ref();
+        }
+    }
+
+    /// The access that an enumeration type is defined with is the default for its enumerators.
+    fn pass_access_to_enumerators(&mut self, enumeration: &ast::Enum) {
+        for attr in enumeration.definition.iter().flat_map(|definition| &definition.attrs) {
+            let AttrKind::Access(access) = attr.kind else {
+                self.error(attr.span, "this attribute is not allowed here");
+                continue;
+            };
+            for (name, _) in &enumeration.enumerators {
+                self.current().access.entry(name.text.clone()).or_insert((access, attr.span));
             }
         }
     }

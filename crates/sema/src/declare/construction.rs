@@ -73,6 +73,44 @@ impl<'a> Analyser<'a> {
         self.length_variables(id).iter().enumerate().map(length).collect()
     }
 
+    /// For a component that constant length parameters size: a variable of its constant shape and
+    /// length, which an inquiry can be folded on.
+    pub fn stand_in_of_known_size(&mut self, part: &Expr) -> Option<Expr> {
+        let ExprKind::Component { base, index } = &part.kind else { return None };
+        let id = base.ty.derived().filter(|_| base.rank == 0)?;
+        let model = self.type_facts[id].components[*index as usize].model?;
+        let parameters = self.length_variables(id).into_iter().map(|(_, variable)| variable);
+        let lengths: FxHashMap<_, _> = parameters.zip(self.current_lengths(base).ok()?).collect();
+        let Variable { name, mut object, .. } = self.program.variables[model].clone();
+        if let Some(Length::Explicit(length)) = &object.length {
+            let length = self.value_with(length, &lengths)?.as_integer()?;
+            object.length = Some(Length::Constant(length.max(0) as u64));
+        }
+        if let Shape::Explicit(bounds) = &mut object.shape {
+            for bound in
+                bounds.iter_mut().flat_map(|it| [Some(&mut it.lower), it.upper.as_mut()]).flatten()
+            {
+                *bound = self.value_with(bound, &lengths)?;
+            }
+        }
+        let name = ast::Name { text: name, span: part.span };
+        let stand_in = self.new_variable(&name, object, Storage::Construct);
+        Some(self.variable_expr(stand_in, part.span))
+    }
+
+    /// `None` unless it is a constant once these variables have these values.
+    fn value_with(&self, expr: &Expr, values: &FxHashMap<VariableId, Expr>) -> Option<Expr> {
+        let mut expr = match expr.kind {
+            ExprKind::Variable(id) => self.convert(values.get(&id)?.clone(), expr.ty).ok()?,
+            _ => expr.clone(),
+        };
+        for operand in expr.operands_mut() {
+            *operand = self.value_with(operand, values)?;
+        }
+        let value = self.build(expr.ty, expr.rank, expr.span, expr.kind).ok()?;
+        value.as_constant().is_some().then_some(value)
+    }
+
     /// `object%name`, if that is a type parameter.
     pub fn type_parameter(&self, object: &Expr, name: &str) -> Res<Option<Expr>> {
         let Some(instance) =

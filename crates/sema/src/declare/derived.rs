@@ -94,13 +94,16 @@ impl<'a> Analyser<'a> {
             |wanted: fn(&AttrKind) -> bool| definition.attrs.iter().any(|attr| wanted(&attr.kind));
         self.type_facts[id] = TypeFacts {
             module: self.current_module(),
-            is_structural: definition.sequence || has(|attr| matches!(attr, AttrKind::Bind(_))),
+            is_structural: definition.sequence
+                || self.program.derived_types[id].enumeration == Some(Enumeration::OfC)
+                || has(|attr| matches!(attr, AttrKind::Bind(_))),
             is_abstract: has(|attr| matches!(attr, AttrKind::Abstract)),
 
             instance: self.type_facts[id].instance.take(),
             ..TypeFacts::default()
         };
         let defined = self.add_parent(id, definition).and_then(|()| {
+            self.add_ordinal(id, definition.name.span)?;
             let mut unions = Vec::new();
             self.each(&definition.components, |this, statement| match statement.typing {
                 Typing::Union(mark) => {
@@ -113,6 +116,19 @@ impl<'a> Analyser<'a> {
         let derived = &mut self.program.derived_types[id];
         derived.size = derived.size.next_multiple_of(derived.align);
         self.compose_default(id);
+    }
+
+    /// Gives an enum type or an enumeration type its integer.
+    fn add_ordinal(&mut self, id: DerivedId, span: Span) -> Res<()> {
+        let first = self.declaring.first_enumerators.get(&id).copied();
+        let ty = match (self.program.derived_types[id].enumeration, first) {
+            (None, _) => return Ok(()),
+            (_, None) => bail!(self, span, "an enumeration needs at least one enumerator"),
+            (Some(Enumeration::OfC), Some(first)) => self.name(first)?.ty,
+            (Some(Enumeration::Ordered { .. }), _) => Type::Integer(4),
+        };
+        let name = ast::Name { text: "(value)".into(), span };
+        self.add_component(id, &name, Object::scalar((ty, None)), ComponentFacts::default())
     }
 
     fn add_parent(&mut self, id: DerivedId, definition: &ast::TypeDef) -> Res<()> {
@@ -129,6 +145,8 @@ impl<'a> Analyser<'a> {
                 self.program.derived_types[id].parent = Some(parent);
                 if self.type_facts[parent].is_invalid {
                     return Err(Reported);
+                } else if self.program.derived_types[parent].enumeration.is_some() {
+                    bail!(self, name.span, "an enumeration cannot be extended");
                 } else if self.type_facts[parent].is_structural {
                     bail!(self, name.span, "a SEQUENCE or BIND(C) type cannot be extended");
                 }

@@ -192,6 +192,12 @@ impl<'a> Analyser<'a> {
                 Ok((object.text.clone(), this.variable_named(object)?))
             })?);
             Ok(Meaning::Namelist { name: name.text.clone(), variables })
+        } else if let Some(id) = declaration.enumeration_type {
+            self.complete_type(Type::Derived(id));
+            let position =
+                declaration.enumeration.iter().take_while(|it| it.0.text != name.text).count();
+            self.with_ordinal(id, self.integer(position as i128 + 1, name.span))
+                .map(Meaning::Constant)
         } else if declaration.enumerator.is_some() && self.options.short_enums {
             self.short_enumerator(name, declaration.enumeration).map(Meaning::Constant)
         } else if let Some(previous) = declaration.enumerator {

@@ -35,6 +35,8 @@ use derived::PendingType;
 #[derive(Default)]
 pub(crate) struct State<'a> {
     pending_types: FxHashMap<DerivedId, PendingType<'a>>,
+    /// That of each enum type, whose integer has its kind.
+    first_enumerators: FxHashMap<DerivedId, &'a ast::Name>,
     type_definitions: FxHashMap<DerivedId, (&'a ast::TypeDef, ScopeId)>,
     instances: parameterised::Instances,
     /// The GNU attributes that belong to symbols of the object file, with their scopes.
@@ -103,6 +105,8 @@ pub(crate) struct Declaration<'a> {
     pub enumerator: Option<Option<&'a ast::Name>>,
     /// For an enumerator, all of those in its ENUM.
     pub enumeration: &'a [(ast::Name, Option<ast::Expr>)],
+    /// For an enumerator of an ENUMERATION TYPE.
+    pub enumeration_type: Option<DerivedId>,
     pub cray_pointer: Option<&'a ast::Name>,
     pub is_cray_pointer: bool,
     /// From `procedure(name)`.

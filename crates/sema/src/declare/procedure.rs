@@ -53,6 +53,7 @@ impl Procedure {
             result: None,
             elemental: false,
             pure: false,
+            simple: false,
             recursive: false,
             from_gfortran: None,
             runs: Runs::OnHost,
@@ -106,7 +107,10 @@ impl<'a> Analyser<'a> {
                     Convention::Fortran
                 },
                 elemental: has(Prefix::Elemental),
-                pure: has(Prefix::Pure) || has(Prefix::Elemental) && !has(Prefix::Impure),
+                pure: has(Prefix::Pure)
+                    || has(Prefix::Simple)
+                    || has(Prefix::Elemental) && !has(Prefix::Impure),
+                simple: has(Prefix::Simple),
                 recursive: has(Prefix::Recursive),
                 runs,
                 ..Procedure::external(&name.text, name.span)

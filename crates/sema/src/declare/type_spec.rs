@@ -44,7 +44,15 @@ impl<'a> Analyser<'a> {
                 return Ok((Type::Derived(self.derived_type(name, params)?.0), None));
             }
             TypeSpecKind::Class { name, params } => {
-                return Ok((Type::Class(self.derived_type(name, params)?.0), None));
+                let id = self.derived_type(name, params)?.0;
+                if self.program.derived_types[id].enumeration.is_some() {
+                    bail!(
+                        self,
+                        spec.span,
+                        "an enumeration has no extensions, so it is declared with TYPE"
+                    );
+                }
+                return Ok((Type::Class(id), None));
             }
             TypeSpecKind::Like { model, is_class } => return self.type_like(model, *is_class),
             TypeSpecKind::Unlimited => return Ok((Type::Unlimited, None)),
@@ -211,6 +219,7 @@ impl<'a> Analyser<'a> {
         let shape = match declaration.shape {
             None => Shape::Scalar,
             Some(ast::ArraySpec::AssumedRank) => Shape::AssumedRank,
+            Some(ast::ArraySpec::Rank(rank)) => self.shape_of_rank(rank, indirection)?,
             Some(ast::ArraySpec::Dimensions(dimensions)) => {
                 self.shape(name, dimensions, indirection, declaration.has(Attributes::PARAMETER))?
             }
@@ -225,6 +234,17 @@ impl<'a> Analyser<'a> {
             corank,
             automatic: false,
             memory: self.declared_memory(name, declaration)?,
+        })
+    }
+
+    fn shape_of_rank(&mut self, rank: &'a ast::Expr, indirection: Indirection) -> Res<Shape> {
+        Ok(match (usize::try_from(self.constant_integer(rank)?), indirection) {
+            (Ok(0), _) => Shape::Scalar,
+            (Ok(count @ ..=MAX_RANK), Indirection::Direct) => {
+                Shape::Assumed(vec![self.integer(1, rank.span); count])
+            }
+            (Ok(count @ ..=MAX_RANK), _) => Shape::Deferred(count as u8),
+            _ => bail!(self, rank.span, "a rank must be between 0 and {MAX_RANK}"),
         })
     }
 
@@ -253,27 +273,37 @@ impl<'a> Analyser<'a> {
             return Ok(Shape::Deferred(dimensions.len() as u8));
         }
         let is_assumed = dimensions.iter().all(is_colon);
-        let bounds = self.each(dimensions.iter().enumerate(), |this, (index, dimension)| {
-            let lower = match &dimension.lower {
-                Some(lower) => this.scalar_integer(lower, "an array bound")?,
-                None => this.integer(1, dimension.span),
-            };
-            let upper = match &dimension.upper {
-                UpperBound::Expr(upper) => Some(this.scalar_integer(upper, "an array bound")?),
-                UpperBound::Colon if is_assumed => None,
-                UpperBound::Colon => bail!(
-                    this,
-                    dimension.span,
-                    "this dimension needs an upper bound, as another has one"
-                ),
-                UpperBound::Star if may_be_implied || index + 1 == dimensions.len() => None,
-                UpperBound::Star => {
-                    bail!(this, dimension.span, "only the last upper bound can be `*`")
-                }
-            };
-            Ok(Bounds { lower, upper })
-        })?;
+        let bounds = self
+            .each(dimensions.iter().enumerate(), |this, (index, dimension)| {
+                let upper = match &dimension.upper {
+                    UpperBound::Expr(upper) => Some(upper),
+                    UpperBound::Colon if is_assumed => None,
+                    UpperBound::Colon => bail!(
+                        this,
+                        dimension.span,
+                        "this dimension needs an upper bound, as another has one"
+                    ),
+                    UpperBound::Star if may_be_implied || index + 1 == dimensions.len() => None,
+                    UpperBound::Star => {
+                        bail!(this, dimension.span, "only the last upper bound can be `*`")
+                    }
+                };
+                let may_be_arrays =
+                    dimensions.len() == 1 && !matches!(dimension.upper, UpperBound::Star);
+                let all = this.by_dimension(
+                    [dimension.lower.as_ref(), upper],
+                    may_be_arrays,
+                    "an array bound",
+                )?;
+                let with_default = |[lower, upper]: [Option<Expr>; 2]| Bounds {
+                    lower: lower.unwrap_or_else(|| this.integer(1, dimension.span)),
+                    upper,
+                };
+                Ok(Vec::from_iter(all.into_iter().map(with_default)))
+            })?
+            .concat();
         Ok(match is_assumed {
+            _ if bounds.is_empty() => Shape::Scalar,
             true => Shape::Assumed(bounds.into_iter().map(|bounds| bounds.lower).collect()),
             false => Shape::Explicit(bounds),
         })

@@ -29,7 +29,13 @@ impl<'a> Analyser<'a> {
         if let Some((scope, Meaning::StatementFunction)) = found {
             return self.statement_function(scope, name, args, span);
         }
-        let actuals = self.actuals(args)?;
+        let mut actuals = self.actuals(args)?;
+        // Many programs have functions of these names, which are intrinsic only for an enumeration.
+        if matches!((&found, name.text.as_str()), (None, "next" | "previous"))
+            && let Some(value) = self.enumeration_function(&name.text, &mut actuals, span)?
+        {
+            return Ok(value);
+        }
         match self.resolve_name(name, &actuals, true)? {
             Resolved::Specific(callee) if self.may_be_intrinsic(&callee) => {
                 self.own_or_intrinsic_function(callee, actuals, span)

@@ -160,7 +160,10 @@ impl<'a> Analyser<'a> {
     pub fn constant_for(&mut self, expr: &'a ast::Expr, ty: Type) -> Res<Expr> {
         let mut value = self.requiring_constant(|this| this.operand(expr))?;
         self.check_constant(&value.value)?;
-        if value.value.ty == Type::Character(1) && value.value.rank == 0 {
+        if let (Type::Derived(id), true) = (ty, self.takes_integer(ty, value.value.ty)) {
+            self.complete_type(ty);
+            return self.requiring_constant(|this| this.with_ordinals(id, value.value));
+        } else if value.value.ty == Type::Character(1) && value.value.rank == 0 {
             // Old programs keep text in numeric variables.
             value.form = Form::Hollerith;
         }

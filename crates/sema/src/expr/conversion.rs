@@ -39,6 +39,11 @@ impl<'a> Analyser<'a> {
 
     /// Converts as assignment does.
     pub fn convert_assigned(&self, value: Expr, ty: Type) -> Res<Expr> {
+        if let (Type::Derived(id), 0) = (ty, value.rank)
+            && self.takes_integer(ty, value.ty)
+        {
+            return self.with_ordinal(id, value);
+        }
         let is_extension = matches!(
             (value.ty, ty),
             (Type::Integer(_), Type::Logical(_)) | (Type::Logical(_), Type::Integer(_))

@@ -159,16 +159,20 @@ impl<'a> Analyser<'a> {
                 _ => bail!(self, arg.span, "a subscript must be a scalar or have rank 1"),
             },
             (None, ArgValue::Range(range)) => {
-                let lower = self.range_part(&range.lower)?;
-                let upper = self.range_part(&range.upper)?;
-                let stride = self.range_part(&range.stride)?;
-                if stride.as_ref().is_some_and(|stride| stride.as_integer() == Some(0)) {
-                    bail!(self, arg.span, "a stride must not be zero");
-                }
-                Ok(Subscript::Triplet { lower, upper, stride })
+                let parts = [&range.lower, &range.upper, &range.stride];
+                let [lower, upper, stride] = parts.map(|part| self.range_part(part));
+                self.triplet([lower?, upper?, stride?].map(|part| part.map(|it| *it)), arg.span)
             }
             _ => bail!(self, arg.span, "this is not a subscript"),
         }
+    }
+
+    pub(super) fn triplet(&self, parts: [Option<Expr>; 3], span: Span) -> Res<Subscript> {
+        let [lower, upper, stride] = parts.map(|part| part.map(Box::new));
+        if stride.as_ref().is_some_and(|stride| stride.as_integer() == Some(0)) {
+            bail!(self, span, "a stride must not be zero");
+        }
+        Ok(Subscript::Triplet { lower, upper, stride })
     }
 
     fn subscript(
@@ -178,7 +182,11 @@ impl<'a> Analyser<'a> {
         args: &'a [ast::Arg],
         span: Span,
     ) -> Res<Expr> {
-        let subscripts = self.each(args, Self::one_subscript)?;
+        let subscripts = self.each(args, |this, arg| match (&arg.keyword, &arg.value) {
+            (None, ArgValue::Multiple(value)) => this.multiple_subscript(value, arg.span),
+            _ => Ok(vec![this.one_subscript(arg)?]),
+        })?;
+        let subscripts = Vec::from_iter(subscripts.into_iter().flatten());
         if subscripts.len() != usize::from(own_rank) {
             let name = self.quote(&base);
             let given = subscripts.len();
@@ -249,6 +257,8 @@ impl<'a> Analyser<'a> {
             }
             (ty, "kind") => return Ok(self.integer(ty.kind().into(), span)),
             (Type::Character(_), "len") => {
+                let known = self.needs_constant().then(|| self.stand_in_of_known_size(&base));
+                let base = known.flatten().unwrap_or(base);
                 return self.build(
                     self.default_integer(),
                     0,

@@ -3,6 +3,7 @@
 mod argument;
 mod array;
 mod bound;
+mod bound_arrays;
 mod call;
 mod coindexed;
 mod conditional;
@@ -10,6 +11,7 @@ mod constant;
 mod conversion;
 mod definable;
 mod designator;
+mod enumeration;
 mod gnu_intrinsic;
 mod implicit_call;
 mod invariants;

@@ -117,6 +117,11 @@ impl<'a> Analyser<'a> {
             (false, true) => (left.value, self.give_type(right, left_type)?),
             _ => (left.value, right.value),
         };
+        if let comparison @ BinaryOp::Compare(_) = typed_operator(op)
+            && let Some([left, right]) = self.comparable_ordinals(&left, &right)?
+        {
+            return self.operation(comparison, left, right, span);
+        }
         let has_types = operand_type(typed_operator(op), left.ty, right.ty).is_some();
         if has_types && (left.rank == right.rank || left.rank == 0 || right.rank == 0) {
             if op == ast::BinaryOp::Divide {

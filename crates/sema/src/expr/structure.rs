@@ -11,6 +11,9 @@ impl<'a> Analyser<'a> {
         actuals: Vec<Actual<'a>>,
         span: Span,
     ) -> Res<Expr> {
+        if self.program.derived_types[id].enumeration.is_some() {
+            return self.enumeration_constructor(id, actuals, span);
+        }
         let (id, lengths) = self.with_parameters(id, parameters, span)?;
         let lengths = self.explicit_lengths(lengths, span)?;
         self.complete_type(Type::Derived(id));

@@ -77,6 +77,16 @@ impl<'a> Analyser<'a> {
         if crate::cuda::is_intrinsic(name) {
             return self.cuda_function(name, actuals, span);
         }
+        if let Some(value) = self.enumeration_function(name, &mut actuals, span)? {
+            return Ok(value);
+        }
+        if matches!(name, "len" | "size" | "shape" | "lbound" | "ubound") && self.needs_constant() {
+            for Actual { value, .. } in &mut actuals {
+                if let Some(stand_in) = self.stand_in_of_known_size(value) {
+                    *value = stand_in;
+                }
+            }
+        }
         let stream = self.take_stream(name, &mut actuals);
         let reference = self.intrinsic(name, actuals, true, span)?;
         self.reducing_device_data(reference, stream)

@@ -63,6 +63,10 @@ enum Content {
     NotedProcedure(Procedure, Vec<crate::openmp::Variant>, CalleeNotes),
     /// An entity that has attributes of CUDA Fortran.
     Cuda(Box<Content>, cuda::Facts),
+    /// A SIMPLE procedure.
+    Simple(Box<Content>),
+    /// An enum type or an enumeration type.
+    Enumeration(Box<Content>, Enumeration),
 }
 
 impl Content {
@@ -88,8 +92,42 @@ impl Content {
         if facts == cuda::Facts::default() { self } else { Content::Cuda(self.into(), facts) }
     }
 
-    /// Undoes [`Self::with_cuda_facts`].
+    /// Likewise for those of Fortran 2023.
+    fn with_all_facts(self) -> Content {
+        match &self {
+            Content::Procedure(it, _) | Content::NotedProcedure(it, ..) if it.simple => {
+                Content::Simple(self.with_cuda_facts().into())
+            }
+            &Content::Derived(DerivedType { enumeration: Some(enumeration), .. }, _) => {
+                Content::Enumeration(self.into(), enumeration)
+            }
+            _ => self.with_cuda_facts(),
+        }
+    }
+
+    /// Undoes [`Self::with_all_facts`].
     fn plain(self) -> Content {
+        let (mut content, enumeration) = match self {
+            Content::Simple(content) => (content.without_cuda_facts(), None),
+            Content::Enumeration(content, enumeration) => (*content, Some(enumeration)),
+            other => return other.without_cuda_facts(),
+        };
+        match &mut content {
+            Content::Procedure(it, _) | Content::NotedProcedure(it, ..) => it.simple = true,
+            Content::Derived(derived, _) => derived.enumeration = enumeration,
+            _ => {}
+        }
+        content
+    }
+
+    fn has_cuda_facts(&self) -> bool {
+        match self {
+            Content::Simple(content) => content.has_cuda_facts(),
+            other => matches!(other, Content::Cuda(..)),
+        }
+    }
+
+    fn without_cuda_facts(self) -> Content {
         let Content::Cuda(mut content, facts) = self else { return self };
         match &mut *content {
             Content::Variable(variable, own) => {
@@ -119,6 +157,8 @@ enumerations! {
         Intrinsic,
         NotedProcedure(procedure, variants, notes),
         Cuda(content, facts),
+        Simple(content),
+        Enumeration(content, enumeration),
     }
 }
 
@@ -225,7 +265,7 @@ fn record_of(analyser: &Analyser, entity: Entity) -> Record {
             })
         }
     };
-    Record { key, content: content.with_cuda_facts() }
+    Record { key, content: content.with_all_facts() }
 }
 
 pub(super) struct ModuleFile {
@@ -322,7 +362,7 @@ impl ModuleFile {
             return Some(entity);
         }
         let Record { key, content } = self.at(*self.index.entities.get(position as usize)?)?;
-        analyser.cuda.is_in_use |= matches!(content, Content::Cuda(..));
+        analyser.cuda.is_in_use |= content.has_cuda_facts();
         let content = content.plain();
         if let Some(key) = key.as_ref().filter(|key| key.is_intrinsic) {
             analyser.intrinsic_module(&key.module)?;
@@ -351,7 +391,7 @@ impl ModuleFile {
                 Entity::Derived(analyser.program.derived_types.push(DerivedType::empty()))
             }
             Content::Area(area) => Entity::Area(analyser.add_area(area.clone())),
-            Content::Intrinsic | Content::Cuda(..) => return None,
+            _ => return None,
         };
         self.decoded.borrow_mut().insert(position, entity);
         if let Some(key) = key {

@@ -75,7 +75,17 @@ pub(crate) use {enumerations, structures, without_ids};
 without_ids!(bool, u8, u16, u32, u64, usize, String, Rc<str>);
 // Constants name what they point to by its symbol.
 without_ids!(Constant, Image, crate::cuda::Facts);
-without_ids!(AreaClass, BinaryOp, Convention, Indirection, Intent, Intrinsic, Pass, UnaryOp);
+without_ids!(
+    AreaClass,
+    BinaryOp,
+    Convention,
+    Enumeration,
+    Indirection,
+    Intent,
+    Intrinsic,
+    Pass,
+    UnaryOp
+);
 
 structures! {
     Expr { kind, ty, rank; unsaved span }
@@ -101,7 +111,8 @@ structures! {
 
     DerivedType {
         name, link_name, components, size, align, initial, owns_memory, parent, bindings, finals,
-        assignment, is_constructed
+        assignment, is_constructed;
+        unsaved enumeration
     }
     TypeFacts {
         module, is_structural, is_abstract, generics, components, default, template, instance;
@@ -115,7 +126,7 @@ structures! {
     Procedure {
         name, link_name, class, convention, dummies, result, elemental, pure, recursive,
         from_gfortran;
-        unsaved span, runs
+        unsaved span, runs, simple
     }
     FromGfortran { obstacle }
     CalleeNotes { has_device_code, uses_thread_private }

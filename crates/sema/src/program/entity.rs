@@ -197,6 +197,17 @@ pub struct DerivedType {
     pub assignment: Option<u32>,
     /// It, or a part of it, has length parameters, so an object needs `Intrinsic::Construct`.
     pub is_constructed: bool,
+    /// It is no derived type to the program, and its one component is the integer that it stands for.
+    #[serde(skip)]
+    pub enumeration: Option<Enumeration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Enumeration {
+    /// The type that an `enum, bind(c)` names.
+    OfC,
+    /// An ENUMERATION TYPE, whose values are numbered from 1.
+    Ordered { count: u32 },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -224,6 +235,8 @@ pub struct Procedure {
     pub result: Option<VariableId>,
     pub elemental: bool,
     pub pure: bool,
+    #[serde(skip)]
+    pub simple: bool,
     pub recursive: bool,
     pub from_gfortran: Option<FromGfortran>,
     #[serde(skip)]

@@ -102,21 +102,26 @@ impl<'a> Analyser<'a> {
             _ => (object, &[][..]),
         };
         let object = self.allocatable_or_pointer(object)?;
-        let bounds = self.each(args, |this, arg| match &arg.value {
-            ArgValue::Expr(upper) => {
-                Ok((this.integer(1, arg.span), this.scalar_integer(upper, "a bound")?))
-            }
-            ArgValue::Range(range)
-                if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } =
-                    &**range =>
-            {
-                Ok((this.scalar_integer(lower, "a bound")?, this.scalar_integer(upper, "a bound")?))
-            }
-            _ => {
-                bail!(this, arg.span, "the bounds in ALLOCATE are written `upper` or `lower:upper`")
-            }
+        let bounds = self.each(args, |this, arg| {
+            let parts = match &arg.value {
+                ArgValue::Expr(upper) => [None, Some(upper)],
+                ArgValue::Range(range)
+                    if let ast::Range { lower: Some(lower), upper: Some(upper), stride: None } =
+                        &**range =>
+                {
+                    [Some(lower), Some(upper)]
+                }
+                _ => bail!(
+                    this,
+                    arg.span,
+                    "the bounds in ALLOCATE are written `upper` or `lower:upper`"
+                ),
+            };
+            let all = this.by_dimension(parts, args.len() == 1, "a bound")?;
+            let or_one = |bound: Option<Expr>| bound.unwrap_or_else(|| this.integer(1, arg.span));
+            Ok(Vec::from_iter(all.into_iter().map(|bounds| bounds.map(or_one).into())))
         })?;
-        Ok((object, bounds))
+        Ok((object, bounds.concat()))
     }
 
     fn allocation_cobounds(

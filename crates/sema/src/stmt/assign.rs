@@ -60,7 +60,12 @@ impl<'a> Analyser<'a> {
                 describe_rank(target.rank)
             );
         }
-        let value = self.convert_assigned(self.give_type(value, target.ty)?, target.ty)?;
+        let value = match target.ty {
+            Type::Derived(id) if self.takes_integer(target.ty, value.value.ty) => {
+                self.with_ordinals(id, value.value)?
+            }
+            _ => self.convert_assigned(self.give_type(value, target.ty)?, target.ty)?,
+        };
         let [wanted, given] = [&target, &value].map(|each| self.program.constant_size(each));
         if matches!(value.kind, ExprKind::Intrinsic(Intrinsic::Transfer, _))
             && wanted.is_some()
@@ -147,10 +152,7 @@ return Err(self.report(match meaning {
         };
         let (whole, object) = whole?;
         let bounds = match args {
-            Some(args) if args.len() != whole.rank.into() => {
-                bail!(self, pointer.span, "{} has rank {}", self.quote(&whole), whole.rank)
-            }
-            Some(args) => self.pointer_bounds(args, pointer.span)?,
+            Some(args) => self.pointer_bounds(&whole, args, pointer.span)?,
             None => PointerBounds::OfTarget,
         };
         let target =
@@ -158,16 +160,17 @@ return Err(self.report(match meaning {
         Ok(StmtKind::PointerAssign { pointer: whole, bounds, target })
     }
 
-    fn pointer_bounds(&mut self, args: &'a [ast::Arg], span: Span) -> Res<PointerBounds> {
+    fn pointer_bounds(
+        &mut self,
+        pointer: &Expr,
+        args: &'a [ast::Arg],
+        span: Span,
+    ) -> Res<PointerBounds> {
         let bounds = self.each(args, |this, arg| match &arg.value {
             ArgValue::Range(range)
                 if let ast::Range { lower: Some(lower), upper, stride: None } = &**range =>
             {
-                let upper = upper
-                    .as_ref()
-                    .map(|upper| this.scalar_integer(upper, "a bound"))
-                    .transpose()?;
-                Ok((this.scalar_integer(lower, "a bound")?, upper))
+                this.by_dimension([Some(lower), upper.as_ref()], args.len() == 1, "a bound")
             }
             _ => bail!(
                 this,
@@ -175,7 +178,11 @@ return Err(self.report(match meaning {
                 "the bounds of a pointer are written `lower:` or `lower:upper`"
             ),
         })?;
-        if bounds.iter().all(|(_, upper)| upper.is_none()) {
+        let pairs = bounds.into_iter().flatten().filter_map(|[lower, upper]| Some((lower?, upper)));
+        let bounds = Vec::from_iter(pairs);
+        if bounds.len() != pointer.rank.into() {
+            bail!(self, span, "{} has rank {}", self.quote(pointer), pointer.rank);
+        } else if bounds.iter().all(|(_, upper)| upper.is_none()) {
             return Ok(PointerBounds::Lower(bounds.into_iter().map(|(lower, _)| lower).collect()));
         }
         match bounds.into_iter().map(|(lower, upper)| Some((lower, upper?))).collect() {

@@ -156,17 +156,22 @@ impl<'a> Analyser<'a> {
         selector: &'a ast::Expr,
         cases: &'a [ast::Case],
     ) -> Res<StmtKind> {
-        let selector = self.expr(selector).and_then(|selector| match selector {
-            Expr {
-                ty: Type::Integer(_) | Type::Logical(_) | Type::Character(_), rank: 0, ..
-            } => Ok(selector),
-            _ => bail!(
-                self,
-                selector.span,
-                "SELECT CASE needs an integer, logical or character scalar, not {}",
-                self.describe_value(&selector)
-            ),
-        });
+        let written = self.expr(selector);
+        let declared = written.as_ref().map(|selector| selector.ty).map_err(|&reported| reported);
+        let selector =
+            written.and_then(|it| self.as_ordinal(it)).and_then(|selector| match selector {
+                Expr {
+                    ty: Type::Integer(_) | Type::Logical(_) | Type::Character(_),
+                    rank: 0,
+                    ..
+                } => Ok(selector),
+                _ => bail!(
+                    self,
+                    selector.span,
+                    "SELECT CASE needs an integer, logical or character scalar, not {}",
+                    self.describe_value(&selector)
+                ),
+            });
         let (id, bodies) = self.in_construct(name, ConstructKind::Choice, |this| {
             cases.iter().map(|case| this.block(&case.body)).collect::<Vec<_>>()
         });
@@ -175,8 +180,9 @@ impl<'a> Analyser<'a> {
         let cases =
             self.each(cases.iter().zip(bodies), |this, (case, body)| match &case.values {
                 Some(values) => {
-                    let ranges =
-                        this.each(values, |this, value| this.case_range(value, selector.ty))?;
+                    let ranges = this.each(values, |this, value| {
+                        this.case_range(value, declared?, selector.ty)
+                    })?;
                     Ok(Some(Case { ranges: ranges.into_iter().flatten().collect(), body }))
                 }
                 None if default.replace(body).is_some() => {
@@ -189,8 +195,14 @@ impl<'a> Analyser<'a> {
         Ok(StmtKind::Select { id, selector, cases, default: default.unwrap_or_default() })
     }
 
-    /// `None` if no value of the selector's type is in the range.
-    fn case_range(&mut self, value: &'a ast::CaseValue, ty: Type) -> Res<Option<CaseRange>> {
+    /// `None` if no value of the selector's type is in the range. For an enumeration, `ty` is the
+    /// integer of the `declared` type.
+    fn case_range(
+        &mut self,
+        value: &'a ast::CaseValue,
+        declared: Type,
+        ty: Type,
+    ) -> Res<Option<CaseRange>> {
         let (low, high) = match value {
             ast::CaseValue::Single(value) => (Some(value), Some(value)),
             ast::CaseValue::Range(low, high) => (low.as_ref(), high.as_ref()),
@@ -199,16 +211,21 @@ impl<'a> Analyser<'a> {
         let mut end = |end: Option<&'a ast::Expr>, is_low: bool| {
             let Some(end) = end else { return Ok(None) };
             let end = self.constant_expr(end)?;
-            if end.ty.category() != ty.category() || end.rank > 0 {
+            let fits = match declared.category() {
+                Some(category) => end.ty.category() == Some(category),
+                None => end.ty == declared || self.takes_integer(declared, end.ty),
+            };
+            if !fits || end.rank > 0 {
                 bail!(
                     self,
                     end.span,
                     "this is {}, but the selector is {}",
                     self.describe_value(&end),
-                    self.describe(ty)
+                    self.describe(declared)
                 );
-            } else if let Some(beyond) =
-                end.as_integer().filter(|&value| wrap(value, ty.kind()) != value)
+            }
+            let end = self.as_ordinal(end)?;
+            if let Some(beyond) = end.as_integer().filter(|&value| wrap(value, ty.kind()) != value)
             {
                 is_empty |= (beyond > 0) == is_low;
                 return Ok(None);

@@ -153,6 +153,8 @@ pub enum ArgValue {
     ByValue(Expr),
     /// `%ref(x)`
     ByReference(Expr),
+    /// `@` before a subscript or a range, whose arrays give it for several dimensions.
+    Multiple(Box<ArgValue>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -53,7 +53,11 @@ impl<'a> Mentions<'a> {
     }
 
     fn shape(&mut self, shape: &'a ArraySpec) {
-        let ArraySpec::Dimensions(dimensions) = shape else { return };
+        let dimensions = match shape {
+            ArraySpec::Dimensions(dimensions) => dimensions,
+            ArraySpec::Rank(rank) => return self.expr(rank),
+            ArraySpec::AssumedRank => return,
+        };
         for dimension in dimensions {
             self.all(&dimension.lower);
             if let UpperBound::Expr(upper) = &dimension.upper {

@@ -102,6 +102,7 @@ pub enum Prefix {
     NonRecursive,
     Pure,
     Recursive,
+    Simple,
 }
 
 #[derive(Clone, Debug)]

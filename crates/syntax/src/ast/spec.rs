@@ -51,8 +51,7 @@ pub enum Spec {
     /// `pointer (address, pointee)`
     CrayPointer(Vec<(Name, Entity)>),
     Type(TypeDef),
-    /// The enumerators of `enum, bind(c)`.
-    Enum(Vec<(Name, Option<Expr>)>),
+    Enum(Enum),
     Interface(Interface),
     /// The GENERIC statement (R1510).
     Generic(Generic),
@@ -66,6 +65,16 @@ pub enum Spec {
     /// `!DIR$ IGNORE_TKR`: dummies, each with the letters that say what is not checked. An empty
     /// list means all the dummies. It comes first too.
     IgnoreTkr(Vec<(Name, Option<Name>)>),
+}
+
+/// `enum, bind(c)`, or an enumeration type.
+#[derive(Clone, Debug)]
+pub struct Enum {
+    /// The type that it names, as one that has no components.
+    pub definition: Option<TypeDef>,
+    /// It is an ENUMERATION TYPE.
+    pub is_ordered: bool,
+    pub enumerators: Vec<(Name, Option<Expr>)>,
 }
 
 /// Those that have an effect on this target.
@@ -239,6 +248,8 @@ pub enum ArraySpec {
     Dimensions(Vec<Dimension>),
     /// `(..)`
     AssumedRank,
+    /// `rank(n)`: that many colons.
+    Rank(Expr),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

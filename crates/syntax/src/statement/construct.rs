@@ -18,12 +18,12 @@ pub(crate) enum Opener {
     ChangeTeam(Vec<Arg>, Vec<CoarrayAssociation>),
     Type(TypeDef),
     Interface(Interface),
-    Enum,
+    Enum(Enum),
 }
 
 impl Opener {
     pub fn is_executable(&self) -> bool {
-        !matches!(self, Opener::Type(_) | Opener::Interface(_) | Opener::Enum)
+        !matches!(self, Opener::Type(_) | Opener::Interface(_) | Opener::Enum(_))
     }
 }
 
@@ -61,6 +61,7 @@ pub(crate) enum Construct {
     Type,
     Interface,
     Enum,
+    Enumeration,
     /// With the keyword after END, which may be empty.
     Unit(&'static str),
 }
@@ -78,6 +79,7 @@ const ENDS: &[(&str, Construct)] = &[
     ("team", Construct::Team),
     ("type", Construct::Type),
     ("interface", Construct::Interface),
+    ("enumeration type", Construct::Enumeration),
     ("enum", Construct::Enum),
     ("subroutine", Construct::Unit("subroutine")),
     ("function", Construct::Unit("function")),
@@ -147,7 +149,12 @@ impl Cursor<'_> {
             ))
         } else if self.attempt(|c| c.keyword("enum") && c.eat(", bind")) {
             self.parens(|c| c.expect("c"))?;
-            Opener::Enum
+            let definition = self.after("::", Self::name)?.map(empty_type);
+            Opener::Enum(Enum { definition, is_ordered: false, enumerators: Vec::new() })
+        } else if self.keyword("enumeration type") {
+            let attrs = self.attributes()?;
+            let definition = Some(TypeDef { attrs, ..empty_type(self.name()?) });
+            Opener::Enum(Enum { definition, is_ordered: true, enumerators: Vec::new() })
         } else {
             return Ok(None);
         };

@@ -97,6 +97,8 @@ impl Cursor<'_> {
             self.array_spec().map(AttrKind::Dimension)
         } else if self.keyword("codimension") {
             self.coarray_spec().map(AttrKind::Codimension)
+        } else if self.keyword("rank") {
+            self.paren_expr().map(|rank| AttrKind::Dimension(ArraySpec::Rank(rank)))
         } else if self.keyword("extends") {
             self.parens(Self::name).map(AttrKind::Extends)
         } else if self.keyword("pass") {

@@ -10,6 +10,7 @@ const PREFIXES: &[(&str, Prefix)] = &[
     ("non_recursive", Prefix::NonRecursive),
     ("pure", Prefix::Pure),
     ("recursive", Prefix::Recursive),
+    ("simple", Prefix::Simple),
 ];
 
 /// A unit's first statement. With an error, the kind is still known, so the body can be read.

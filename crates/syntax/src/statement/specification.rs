@@ -221,12 +221,18 @@ impl Cursor<'_> {
     }
 
     /// A statement in an enumeration (R761).
-    pub fn enumerators(&mut self) -> Parsed<Vec<(Name, Option<Expr>)>> {
+    pub fn enumerators(&mut self, take_values: bool) -> Parsed<Vec<(Name, Option<Expr>)>> {
         if !self.keyword("enumerator") {
             return self.expected("ENUMERATOR or END ENUM");
         }
         self.eat("::");
-        self.list(|c| Ok((c.name()?, c.after("=", Self::expr)?)))
+        self.list(|c| match (c.name()?, c.after("=", Self::expr)?) {
+            (_, Some(value)) if !take_values => fail(
+                value.span,
+                "the enumerators of an ENUMERATION TYPE are numbered from 1, and take no values",
+            ),
+            enumerator => Ok(enumerator),
+        })
     }
 
     /// A statement after the CONTAINS of a type (R748).

@@ -95,7 +95,7 @@ impl Parser<'_> {
             }
             Opener::Type(header) => spec(Spec::Type(self.type_definition(header, span))),
             Opener::Interface(header) => spec(Spec::Interface(self.interface(header, span))),
-            Opener::Enum => spec(self.enumeration(span)),
+            Opener::Enum(header) => spec(self.enumeration(header, span)),
         };
         (kind, label_after)
     }

@@ -3,7 +3,7 @@
 use ferrotran_source::Span;
 
 use super::{Open, Parser};
-use crate::ast::{Components, GenericSpec, Interface, Spec, TypeDef, Typing};
+use crate::ast::{Components, Enum, GenericSpec, Interface, Spec, TypeDef, Typing};
 use crate::cursor::Cursor;
 use crate::statement::{Construct, Head};
 
@@ -76,12 +76,16 @@ impl<'a> Parser<'a> {
         interface
     }
 
-    pub(super) fn enumeration(&mut self, span: Span) -> Spec {
-        let mut enumerators = Vec::new();
+    pub(super) fn enumeration(&mut self, mut header: Enum, span: Span) -> Spec {
+        let takes_values = !header.is_ordered;
         while self.member().is_some() {
-            enumerators.extend(self.take_with(|c| c.enumerators()).unwrap_or_default());
+            let more = self.take_with(|c| c.enumerators(takes_values));
+            header.enumerators.extend(more.unwrap_or_default());
         }
-        self.end(Construct::Enum, None, span);
-        Spec::Enum(enumerators)
+        match header.definition.as_ref().filter(|_| header.is_ordered) {
+            Some(definition) => self.end(Construct::Enumeration, Some(&definition.name), span),
+            None => self.end(Construct::Enum, None, span),
+        };
+        Spec::Enum(header)
     }
 }

@@ -299,7 +299,10 @@ impl<'a> Parser<'a> {
             Some(name) if name.text.is_empty() => {}
             Some(name)
                 if given.is_none()
-                    && !matches!(construct, Construct::Type | Construct::Interface) =>
+                    && !matches!(
+                        construct,
+                        Construct::Type | Construct::Interface | Construct::Enumeration
+                    ) =>
             {
                 self.error(span, format!("this END statement needs the name `{}`", name.text));
             }

@@ -57,8 +57,10 @@ pub struct SystemV;
 
 impl Convention for SystemV {
     fn structure_passing(&self, size: u64, align: u64) -> StructurePassing {
-        if size == 0 || align > PIECE_SIZE {
+        if size == 0 {
             StructurePassing::Unsupported
+        } else if align > PIECE_SIZE && size == align {
+            StructurePassing::AsItsScalar
         } else if size <= PIECE_SIZE * MOST_PIECES_IN_REGISTERS as u64 {
             StructurePassing::Pieces
         } else {

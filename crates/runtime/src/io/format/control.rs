@@ -121,6 +121,7 @@ impl Control {
             Op::Slash { repeat } => (0..repeat).try_for_each(|_| self.next_record(file))?,
             Op::NoAdvance => self.no_advance = true,
             Op::Scale(scale) => self.modes.scale = scale,
+            Op::LeadingZero(mode) => self.modes.leading_zero = mode,
             Op::Sign(sign) => self.modes.sign = sign,
             Op::BlankZero(zero) => self.modes.blank_zero = zero,
             Op::DecimalComma(comma) => self.modes.decimal_comma = comma,
@@ -142,7 +143,7 @@ impl Control {
             Edit::Real(_) | Edit::General { .. } | Edit::DefaultReal(_) => Category::Real,
             Edit::Logical { .. } => Category::Logical,
             Edit::Defined(_) => return self.error("DT needs an item that a procedure transfers"),
-            Edit::Character { .. } => Category::Character,
+            Edit::Character { .. } | Edit::Trimmed => Category::Character,
         };
         let (expected, item, found) = (expected.name(), self.items, found.name());
         self.error(&format!(

@@ -42,6 +42,9 @@ impl Reader {
             return item.chunks_mut(size).try_for_each(|half| self.read(file, part, half));
         }
         let edit = self.control.next_edit(file)?.resolve(ty);
+        if edit == Edit::Trimmed {
+            return Err(self.control.error("AT can only be used for output"));
+        }
         let widest = edit.width().unwrap_or(item.len());
         file.load_until(&|record| record.rest().len() >= widest);
         let record = file.record();

@@ -8,7 +8,7 @@ mod parse;
 pub use input::Reader;
 pub use output::Writer;
 
-use super::connection::Sign;
+use super::connection::{LeadingZero, Sign};
 use super::error::{Error, Result};
 use super::real_output::{RealEdit, Style};
 use crate::number::Rounding;
@@ -42,6 +42,8 @@ enum Edit {
     Character {
         width: Option<usize>,
     },
+    /// AT: a string without its trailing blanks.
+    Trimmed,
     /// DT, by its position in `Format::defined`.
     Defined(usize),
     /// I with no w, which DEC's extension takes from the item's kind.
@@ -80,6 +82,7 @@ enum Op {
     NoAdvance,
     Scale(i32),
     Sign(Sign),
+    LeadingZero(LeadingZero),
     BlankZero(bool),
     DecimalComma(bool),
     Rounding(Rounding),
@@ -154,7 +157,7 @@ impl Edit {
             | Edit::General { width }
             | Edit::Logical { width } => Some(width),
             Edit::Character { width } => width,
-            Edit::Defined(_) | Edit::DefaultInteger | Edit::DefaultReal(_) => None,
+            Edit::Trimmed | Edit::Defined(_) | Edit::DefaultInteger | Edit::DefaultReal(_) => None,
         }
     }
 

@@ -50,6 +50,13 @@ impl Writer {
                 record.put_blanks(width.saturating_sub(length))?;
                 return record.put_string(&item[..width.min(length) * usize::from(kind)], kind);
             }
+            (Edit::Trimmed, Category::Character) => {
+                let is_blank = |character: &[u8]| load_integer(character) == b' '.into();
+                let characters = item.chunks(ty.kind.into());
+                let length =
+                    characters.len() - characters.rev().take_while(|it| is_blank(it)).count();
+                return record.put_string(&item[..length * usize::from(ty.kind)], ty.kind);
+            }
             (Edit::General { .. }, _) => {
                 return Err(self.control.error("Period required in format"));
             }

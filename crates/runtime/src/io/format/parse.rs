@@ -2,7 +2,7 @@
 //! absence is unambiguous, and blanks mean nothing outside literals.
 
 use super::{Edit, Format, Op, UNLIMITED};
-use crate::io::connection::Sign;
+use crate::io::connection::{LeadingZero, Sign};
 use crate::io::error::{Error, Result};
 use crate::io::real_output::{RealEdit, Style};
 use crate::number::Rounding;
@@ -170,6 +170,11 @@ impl Parser<'_> {
             b'S' if self.eat(b'P') => Op::Sign(Sign::Plus),
             b'S' if self.eat(b'S') => Op::Sign(Sign::Suppress),
             b'S' => Op::Sign(Sign::ProcessorDefined),
+            b'L' if self.eat_unless_before(b'Z', b"0123456789") => Op::LeadingZero(match () {
+                _ if self.eat(b'P') => LeadingZero::Print,
+                _ if self.eat(b'S') => LeadingZero::Suppress,
+                _ => LeadingZero::ProcessorDefined,
+            }),
             b'B' if self.eat(b'N') => Op::BlankZero(false),
             b'B' if self.eat(b'Z') => Op::BlankZero(true),
             b'D' if self.eat(b'C') => Op::DecimalComma(true),
@@ -195,6 +200,7 @@ impl Parser<'_> {
             b'O' => self.bits(3),
             b'Z' => self.bits(4),
             b'L' => Ok(Edit::Logical { width: self.number()?.unwrap_or(1) }),
+            b'A' if self.eat_unless_before(b'T', b"0123456789LR") => Ok(Edit::Trimmed),
             b'A' => match self.number()? {
                 Some(0) => Err(self.error("Positive width required in format")),
                 width => Ok(Edit::Character { width }),
@@ -212,6 +218,16 @@ impl Parser<'_> {
                     .error(&format!("Unexpected element '{}' in format", letter.escape_ascii())))
             }
         }
+    }
+
+    /// What old code means by the letters of LZ or AT, with a comma left out, shows in what follows.
+    fn eat_unless_before(&mut self, letter: u8, followers: &[u8]) -> bool {
+        let start = self.at;
+        let is_found = self.eat(letter) && !self.peek().is_some_and(|it| followers.contains(&it));
+        if !is_found {
+            self.at = start;
+        }
+        is_found
     }
 
     fn defined(&mut self) -> Result<Edit> {

@@ -182,6 +182,7 @@ impl<'a> Walker<'a> {
             Range(range) => {
                 self.exprs([&range.lower, &range.upper, &range.stride].into_iter().flatten())
             }
+            Multiple(value) => self.arg_value(value),
             Star | AlternateReturn(_) => {}
         }
     }

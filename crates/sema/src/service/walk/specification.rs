@@ -82,8 +82,9 @@ impl<'a> Walker<'a> {
                 }
             }
             Spec::Type(definition) => self.type_definition(definition),
-            Spec::Enum(values) => {
-                for (name, value) in values {
+            Spec::Enum(ferrotran_syntax::ast::Enum { definition, enumerators, .. }) => {
+                definition.iter().for_each(|definition| self.type_definition(definition));
+                for (name, value) in enumerators {
                     // The tree does not keep the ENUMERATOR statements.
                     self.at.statement =
                         value.as_ref().map_or(name.span, |value| name.span.to(value.span));
@@ -297,6 +298,7 @@ impl<'a> Walker<'a> {
         for attr in attrs {
             match &attr.kind {
                 AttrKind::Bind(bind) => self.exprs(&bind.name),
+                AttrKind::Dimension(ArraySpec::Rank(rank)) => self.exprs([rank]),
                 AttrKind::Codimension(all) | AttrKind::Dimension(ArraySpec::Dimensions(all)) => {
                     self.dimensions(all)
                 }
