@@ -70,6 +70,8 @@ pub struct Invocation {
     /// The flags that `cc` needs in order to compile C as asked.
     pub c_flags: Vec<OsString>,
     pub shared: bool,
+    /// `-ffree-line-length-` is given, and goes before the limit of `-std=`.
+    pub states_line_length: bool,
     /// An option such as `-print-search-dirs`.
     pub question: OsString,
     pub rule: crate::dependencies::Request,

@@ -113,7 +113,7 @@ pub const FLAGS: &[Flag] = &[
     flag("-ffree-form", "", "read free form, whatever the extension", Set(|it| it.form = Some(Form::Free))),
     flag("-ffixed-form", "", "read fixed form, whatever the extension", Set(|it| it.form = Some(Form::Fixed))),
     flag("-ffixed-line-length-", "N", "ignore columns after N (72, or none)", Parse(|it, text| line_length(text).map(|length| it.source.fixed_line_length = length))),
-    flag("-ffree-line-length-", "N", "reject code after column N (none)", Parse(|it, text| line_length(text).map(|length| it.source.free_line_length = length))),
+    flag("-ffree-line-length-", "N", "reject code after column N (none, or the limit of -std=)", Parse(free_line_length)),
     flag("-fbackslash", "", "read C escapes in character constants", Set(|it| it.source.backslash = true)),
     minor("-fno-backslash", "", Set(|it| it.source.backslash = false)),
     minor("-fno-pad-source", "", Set(|it| it.source.pads_lines = false)),
@@ -392,6 +392,21 @@ fn line_length(text: &str) -> Parsed<Option<usize>> {
     }
 }
 
+fn free_line_length(it: &mut Invocation, text: &str) -> Parsed {
+    it.source.free_line_length = line_length(text)?;
+    it.states_line_length = true;
+    Ok(())
+}
+
+/// To what `-std=` allows, unless another option has a say.
+fn limit_lines(it: &mut Invocation) {
+    if !it.states_line_length {
+        let chosen = it.sema.standard.filter(|_| !it.warnings.excuses("line-truncation"));
+        it.source.free_line_length =
+            chosen.map(|chosen| if chosen.0 < 2023 { 132 } else { 10_000 });
+    }
+}
+
 pub fn openmp(it: &mut Invocation, on: bool) {
     (it.source.openmp, it.sema.openmp, it.lower.openmp) = (on, on, on);
 }
@@ -461,6 +476,7 @@ fn standard(it: &mut Invocation, word: &str) -> Parsed {
         ("legacy", None),
     ];
     it.sema.standard = choose(word, &years)?.map(ferrotran_sema::Standard);
+    limit_lines(it);
     let is_legacy = word == "legacy";
     it.sema.allow_argument_mismatch |= is_legacy;
     it.lower.legacy = is_legacy;
@@ -470,6 +486,7 @@ fn standard(it: &mut Invocation, word: &str) -> Parsed {
 
 fn warning(it: &mut Invocation, word: &str) -> Parsed {
     it.warnings.set(word);
+    limit_lines(it);
     Ok(())
 }
 

@@ -53,6 +53,14 @@ impl Warnings {
             && self.enabled.get(name).copied().unwrap_or_else(|| groups.is_none_or(by_group))
     }
 
+    /// Whether an option lifts a warning that gfortran makes an error of by default.
+    pub fn excuses(&self, name: &str) -> bool {
+        let is_off = |settings: &HashMap<String, bool>, group| {
+            settings.get(name).or(settings.get(group)) == Some(&false)
+        };
+        is_off(&self.enabled, "all") || is_off(&self.fatal, "")
+    }
+
     pub fn wants_optional(&self) -> bool {
         OPTIONAL.iter().any(|(name, _)| self.is_enabled(name))
     }

@@ -1,6 +1,6 @@
 ! warns: by default
 program warnings
-  real :: a(3)
+  real :: a(3), grid(3, 2)
   character(3) :: word
   interface
     subroutine described(x)
@@ -16,7 +16,7 @@ program warnings
   call elsewhere(1.0, 2.0)
   call described(1)
   call sequence(1.0)
-  call five(a)
+  call five(grid(:, 1))
 contains
   subroutine five(x)
     real :: x(5)

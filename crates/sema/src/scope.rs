@@ -37,6 +37,11 @@ pub(crate) enum ScopeKind {
 pub(crate) struct Scope<'a> {
     pub kind: ScopeKind,
     pub parent: Option<ScopeId>,
+    /// It is an intrinsic module, or in one.
+    pub is_intrinsic: bool,
+    /// What it is the scope of, if this file has that.
+    pub unit: Option<&'a ast::Unit>,
+    pub body: &'a [ast::Stmt],
     /// Operators and assignment are here too, as `operator(+)` and `assignment(=)`.
     pub symbols: IndexMap<String, Symbol<'a>, FxBuildHasher>,
     pub uses: Vec<UsedModule>,
@@ -76,8 +81,11 @@ impl<'a> Scope<'a> {
     pub fn new(kind: ScopeKind, parent: Option<ScopeId>) -> Self {
         Scope {
             imports: (kind == ScopeKind::InterfaceBody).then(Vec::new),
+            is_intrinsic: matches!(kind, ScopeKind::Module { intrinsic: true, .. }),
             kind,
             parent,
+            unit: None,
+            body: &[],
             symbols: IndexMap::default(),
             uses: Vec::new(),
             has_failed_use: false,
@@ -125,8 +133,14 @@ impl<'a> IndexMut<ScopeId> for Analyser<'a> {
 }
 
 impl<'a> Analyser<'a> {
+    pub fn scope_ids(&self) -> impl Iterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len()).map(ScopeId)
+    }
+
     pub fn new_scope(&mut self, kind: ScopeKind, parent: ScopeId) -> ScopeId {
-        self.scopes.push(Scope::new(kind, Some(parent)));
+        let mut scope = Scope::new(kind, Some(parent));
+        scope.is_intrinsic |= self[parent].is_intrinsic;
+        self.scopes.push(scope);
         ScopeId(self.scopes.len() - 1)
     }
 
@@ -182,8 +196,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub fn in_intrinsic_module(&self) -> bool {
-        self.enclosing()
-            .any(|id| matches!(self[id].kind, ScopeKind::Module { intrinsic: true, .. }))
+        self[self.scope].is_intrinsic
     }
 
     /// Fails quietly where a name may be missing only because its module is.

@@ -13,7 +13,7 @@ impl<'a> Analyser<'a> {
                 UnitKind::BlockData => {
                     let scope = self.new_scope(ScopeKind::BlockData, ScopeId::FILE);
                     self.within(scope, |this| {
-                        this.collect(&unit.body);
+                        this.collect_unit(unit);
                         this.specification_only(unit);
                     });
                 }
@@ -55,7 +55,7 @@ impl<'a> Analyser<'a> {
         });
         let scope = self.new_scope(ScopeKind::Procedure(id), ScopeId::FILE);
         let body = self.within(scope, |this| {
-            this.collect(&unit.body);
+            this.collect_unit(unit);
             this.declare_contained(unit, ProcedureClass::Internal { host: id });
             this.body(id, unit, &[])
         });

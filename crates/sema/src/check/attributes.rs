@@ -10,12 +10,8 @@ impl Analyser<'_> {
             let variable = &self.program.variables[id];
             let object = &variable.object;
             let Passing { intent, value, .. } = variable.passing();
-            let may_have_gaps = matches!(object.shape, Shape::Assumed(_) | Shape::AssumedRank)
-                || object.indirection == Indirection::Pointer;
             let why = if value && intent.is_written() {
                 Some("is a copy, as it has VALUE, so it cannot be INTENT(OUT) or INTENT(INOUT)")
-            } else if object.contiguous && !may_have_gaps {
-                Some("is not a pointer or of assumed shape, so it cannot be declared CONTIGUOUS")
             } else if is_for_c
                 && matches!(variable.storage, Storage::Dummy(_))
                 && matches!(object.shape, Shape::Scalar | Shape::Explicit(_))

@@ -1,66 +1,69 @@
 //! The specific procedures of a generic interface must suit it, and differ (F2018 15.4.3.4).
 
+use super::Specific;
+use super::declarations::Declared;
 use crate::prelude::*;
-use crate::scope::State;
+use crate::scope::Scope;
+
+/// How many earlier specifics each is compared with, as a generated generic may have thousands.
+const COMPARED: usize = 200;
 
 impl Analyser<'_> {
-    pub(super) fn check_generics(&self) {
-        for (name, symbol) in self.scopes.iter().flat_map(|scope| &scope.symbols) {
-            let (State::Resolved(Ok(Meaning::Generic(generic))), Some(named)) =
-                (&symbol.state, &symbol.declaration.specifics)
-            else {
+    pub(super) fn check_generics(&self, scope: &Scope) {
+        for Declared { name, declaration, meaning, .. } in scope.declared() {
+            let (Meaning::Generic(generic), Some(named)) = (meaning, &declaration.specifics) else {
                 continue;
             };
-            let specifics = generic.specifics.iter().filter_map(|meaning| match *meaning {
-                Meaning::Procedure(id) => Some(&self.program.procedures[id]),
-                _ => None,
-            });
             let places: FxHashMap<&str, Span> =
                 named.iter().map(|name| (&*name.text, name.span)).collect();
-            let specifics: Vec<(&Procedure, Span)> = specifics
-                .filter(|specific| specific.dummies.is_some())
-                .filter_map(|specific| Some((specific, *places.get(&*specific.name)?)))
-                .collect();
-            self.check_specifics(name, &specifics);
+            let specific = |meaning: &Meaning| match *meaning {
+                Meaning::Procedure(id) if !self.is_of_intrinsic_module(id) => {
+                    let procedure = &self.program.procedures[id];
+                    let is_sound = procedure.dummies.is_some()
+                        && self.definitions.get(&id).is_none_or(|own| !own.is_invalid);
+                    let place = places.get(&*procedure.name).copied().unwrap_or_default();
+                    is_sound.then(|| Specific::new(procedure, place, None))
+                }
+                _ => None,
+            };
+            self.check_specifics(name, generic.specifics.iter().filter_map(specific).collect());
         }
     }
 
-    pub fn check_specifics(&self, generic: &str, specifics: &[(&Procedure, Span)]) {
-        let mut seen = FxHashMap::default();
-        for &(procedure, span) in specifics {
+    pub fn check_specifics(&self, generic: &str, mut specifics: Vec<Specific>) {
+        specifics.sort_by_key(|specific| !specific.span.is_unknown());
+        for (position, specific) in specifics.iter().enumerate() {
+            let &Specific { procedure, span, .. } = specific;
             let name = &procedure.name;
-            let dummies = self.dummies_of(procedure);
-            if let Some(need) = operator_need(generic, procedure, &dummies) {
-                self.error(span, format!("to define `{generic}`, `{name}` must {need}"));
+            let first = &specifics[0];
+            let is_like = |other: &&Specific| {
+                other.procedure.link_name != procedure.link_name
+                    && self.are_ambiguous(generic, other, specific)
+            };
+            if span.is_unknown() {
                 continue;
-            }
-            let (first, first_span) = specifics[0];
-            if procedure.result.is_some() != first.result.is_some() && !generic.ends_with(')') {
+            } else if let Some(need) =
+                operator_need(generic, procedure, &self.dummies_of(procedure))
+            {
+                self.error(span, format!("to define `{generic}`, `{name}` must {need}"));
+            } else if procedure.result.is_some() != first.procedure.result.is_some()
+                && !generic.ends_with(')')
+            {
                 let message =
                     format!("the generic `{generic}` cannot have both functions and subroutines");
                 self.report(
                     Diagnostic::error(span, message)
-                        .with_label(first_span, "this is of the other sort"),
+                        .with_label(first.span, "this is of the other sort"),
                 );
-                continue;
-            }
-            let characteristics = |dummy: &&Variable| {
-                let Object { ty, shape, indirection, memory, .. } = &dummy.object;
-                let is_plain = !matches!(ty, Type::Procedure(_) | Type::Assumed)
-                    && !matches!(shape, Shape::AssumedRank);
-                is_plain.then_some((*ty, shape.rank(), *indirection as u8, *memory))
-            };
-            let Some(key) = dummies.iter().map(characteristics).collect::<Option<Vec<_>>>() else {
-                continue;
-            };
-            let (other, other_span) = *seen
-                .entry((key, procedure.runs, procedure.dummies.iter().flatten().count()))
-                .or_insert((procedure, span));
-            if other.link_name != procedure.link_name {
-                let message =
-                    format!("a use of `{generic}` cannot tell `{name}` from `{}`", other.name);
+            } else if let Some(other) =
+                specifics[..position].iter().rev().take(COMPARED).find(is_like)
+            {
+                let message = format!(
+                    "a use of `{generic}` cannot tell `{name}` from `{}`",
+                    other.procedure.name
+                );
                 let error =
-                    Diagnostic::error(span, message).with_label(other_span, "the other one");
+                    Diagnostic::error(span, message).with_label(other.span, "the other one");
                 self.report(
                     error.with_help("their arguments must differ in number, type, kind or rank"),
                 );

@@ -22,6 +22,13 @@ fn constant_text(expr: &Expr) -> Option<&[u32]> {
     expr.as_constant()?.as_scalar().filter(|_| is_string).map(Scalar::text)
 }
 
+/// The value of a constant specifier, as the runtime compares it.
+fn word_of(expr: &Expr) -> Option<String> {
+    let word: String =
+        constant_text(expr)?.iter().filter_map(|&code| char::from_u32(code)).collect();
+    Some(word.trim_end().to_lowercase())
+}
+
 impl Analyser<'_> {
     pub(super) fn check_specifiers(&self, io: &Io) {
         let find = |wanted: Specifier| {
@@ -30,9 +37,40 @@ impl Analyser<'_> {
                 .find(|&&(specifier, _)| specifier == wanted)
                 .map(|(_, value)| value)
         };
-        if let (Some(advance), Some(_)) = (find(Specifier::Advance), find(Specifier::ListDirected))
-        {
-            self.error(advance.span, "ADVANCE= needs a format other than `*`, such as '(a)'");
+        let lacks = |specifiers: [Specifier; 2]| {
+            specifiers.iter().all(|&specifier| find(specifier).is_none())
+        };
+        let is_transfer = matches!(io.statement, Statement::Read | Statement::Write);
+        let is_synchronous =
+            || find(Specifier::Asynchronous).and_then(word_of).is_none_or(|word| word == "no");
+        for (specifier, value) in &io.specifiers {
+            let message = match specifier {
+                Specifier::Advance if find(Specifier::ListDirected).is_some() => {
+                    "ADVANCE= needs a format other than `*`, such as '(a)'"
+                }
+                Specifier::Pos | Specifier::Rec if find(Specifier::InternalUnit).is_some() => {
+                    "a string as the unit cannot have POS= or REC="
+                }
+                Specifier::InternalUnit
+                    if lacks([Specifier::Format, Specifier::ListDirected])
+                        && io.namelist.is_none() =>
+                {
+                    "a string as the unit needs a format, such as `*`"
+                }
+                Specifier::Newunit if lacks([Specifier::File, Specifier::Status]) => {
+                    "NEWUNIT= needs FILE= or STATUS='scratch'"
+                }
+                Specifier::Asynchronous if is_transfer && value.as_constant().is_none() => {
+                    "ASYNCHRONOUS= of READ or WRITE must be a constant"
+                }
+                Specifier::Id if is_transfer && is_synchronous() => "ID= needs ASYNCHRONOUS='yes'",
+                Specifier::Format if self.program.constant_size(value) == Some(0) => {
+                    "this format has no elements"
+                }
+                _ => continue,
+            };
+            self.error(value.span, message);
+            return;
         }
         // A program that takes the error may mean to cause it.
         if io.on_error.is_some() || find(Specifier::Iostat).is_some() {
@@ -52,36 +90,16 @@ impl Analyser<'_> {
             );
         }
         let statement = io.statement.keyword();
-        let will_fail = |span, why: &str| {
-            Diagnostic::warning(span, format!("this {statement} will fail, as {why}"))
-                .named("io-errors")
-        };
-        let lacks = |specifiers: [Specifier; 2]| {
-            specifiers.iter().all(|&specifier| find(specifier).is_none())
-        };
-        if let Some(unit) = find(Specifier::Newunit)
-            && lacks([Specifier::File, Specifier::Status])
-        {
-            self.report(will_fail(unit.span, "NEWUNIT= needs FILE= or STATUS='scratch'"));
-        }
-        if let Some(unit) = find(Specifier::InternalUnit)
-            && lacks([Specifier::Format, Specifier::ListDirected])
-            && io.namelist.is_none()
-        {
-            self.report(will_fail(unit.span, "a string as the unit needs a format, such as `*`"));
-        }
         for (specifier, value) in &io.specifiers {
             if let Some(known) = known_values(io.statement, *specifier)
-                && let Some(text) = constant_text(value)
-                && let word =
-                    text.iter().filter_map(|&code| char::from_u32(code)).collect::<String>()
-                && let word = word.trim_end().to_lowercase()
+                && let Some(word) = word_of(value)
                 && !known.contains(&&*word)
             {
                 let keyword = specifier.keyword().to_uppercase();
                 let choices = known.join(", ");
-                let warning =
-                    will_fail(value.span, &format!("{keyword}= must be one of {choices}"));
+                let message =
+                    format!("this {statement} will fail, as {keyword}= must be one of {choices}");
+                let warning = Diagnostic::warning(value.span, message).named("io-errors");
                 self.report(warning.suggesting(&word, known.iter().copied()));
             }
         }

@@ -6,7 +6,11 @@ use crate::prelude::*;
 use ferrotran_abi::io::{Specifier, Statement};
 use ferrotran_abi::library::PROCEDURES;
 
-const IMPURE_INTRINSICS: [&str; 9] = [
+const IMPURE_INTRINSICS: [&str; 13] = [
+    "rand",
+    "irand",
+    "ran",
+    "srand",
     "random_number",
     "random_seed",
     "cpu_time",
@@ -51,9 +55,12 @@ impl Analyser<'_> {
             Node::Variable(_) => return,
         };
         let (name, defined_at) = match (node, node.as_call()) {
-            (Node::Stmt(Stmt { kind: StmtKind::Library(call), .. }), _)
-                if let name = PROCEDURES[usize::from(call.row)].name
-                    && IMPURE_INTRINSICS.contains(&name) =>
+            (
+                Node::Stmt(Stmt { kind: StmtKind::Library(call), .. })
+                | Node::Expr(Expr { kind: ExprKind::Library(call), .. }),
+                _,
+            ) if let name = PROCEDURES[usize::from(call.row)].name
+                && IMPURE_INTRINSICS.contains(&name) =>
             {
                 (name, Span::default())
             }
@@ -98,7 +105,18 @@ impl Analyser<'_> {
                 .intersects(Attributes::SAVE | Attributes::DATA)
             {
                 format!("`{name}` cannot be saved, as SAVE or an initial value makes it")
+            } else if self.variable_facts[id].attributes.contains(Attributes::VOLATILE)
+                && !self.cuda.is_in_use
+            {
+                format!("`{name}` cannot be VOLATILE")
             } else {
+                if value && intent == Intent::Unspecified {
+                    self.require_since(
+                        variable.span,
+                        "VALUE without INTENT in a PURE procedure",
+                        2008,
+                    );
+                }
                 continue;
             };
             refuse(variable.span, &what);

@@ -25,12 +25,29 @@ impl<'a> Analyser<'a> {
         self.options.standard.is_none()
     }
 
-    fn require(&self, span: Span, feature: Feature) {
+    /// Of what the standard forbids, but does no harm: a warning, or under `-std=` an error.
+    pub fn breach(&self, span: Span, message: String) -> Diagnostic {
+        match self.allows_extensions() {
+            true => Diagnostic::warning(span, message),
+            false => Diagnostic::error(span, message),
+        }
+    }
+
+    pub fn require_since(&self, span: Span, what: &str, year: u16) {
+        self.require(span, Some((what, Since(year))));
+    }
+
+    pub fn require_extension(&self, span: Span, what: &str) {
+        self.require(span, Some((what, Never)));
+    }
+
+    fn require(&self, span: Span, feature: Option<(&str, Era)>) {
         let (Some(Standard(chosen)), Some((what, era))) = (self.options.standard, feature) else {
             return;
         };
         let name = |year: u16| if year == 1995 { 95 } else { year };
         let why = match era {
+            _ if self.in_intrinsic_module() => return,
             Since(year) if year > chosen => format!("is from Fortran {year}"),
             Until(year) if year <= chosen => format!("was deleted in Fortran {}", name(year)),
             Never => "is an extension".into(),
@@ -39,8 +56,10 @@ impl<'a> Analyser<'a> {
         self.error(span, format!("{what} {why}, so `-std=f{}` does not allow it", name(chosen)));
     }
 
-    pub fn require_2023(&self, span: Span, what: &'static str) {
-        self.require(span, Some((what, Since(2023))));
+    pub(super) fn check_syntax(&self, file: &ast::File) {
+        for &ast::LaterSyntax { span, what, year } in &file.later_syntax {
+            self.require_since(span, what, year);
+        }
     }
 
     pub(super) fn check_form(&self, unit: &'a ast::Unit) {
@@ -129,10 +148,22 @@ impl<'a> Analyser<'a> {
         let check_attributes = |attrs: &[ast::Attr]| {
             attrs.iter().for_each(|attr| self.require(attr.span, attribute_feature(&attr.kind)))
         };
+        let text = self.sources.text(span);
+        // A statement that a macro gives has the text of the macro's name.
+        let has_parenthesis = text.contains(&b'(');
+        let starts_with = |word: &[u8]| {
+            text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+        };
         let feature = match spec {
             Spec::Import { .. } => Some(("IMPORT", Since(2003))),
             Spec::ImplicitNone { externals: true, .. } => {
                 Some(("IMPLICIT NONE (EXTERNAL)", Since(2018)))
+            }
+            Spec::ImplicitNone { .. } if starts_with(b"implicit") && has_parenthesis => {
+                Some(("IMPLICIT NONE (TYPE)", Since(2018)))
+            }
+            Spec::Parameter(_) if starts_with(b"parameter") && !has_parenthesis => {
+                Some(("PARAMETER without parentheses", Never))
             }
             Spec::Procedure { .. } => Some(("a PROCEDURE declaration", Since(2003))),
             Spec::Enum(ast::Enum { definition: Some(_), .. }) => {
@@ -143,6 +174,9 @@ impl<'a> Analyser<'a> {
             Spec::Attribute { attr, .. } => attribute_feature(&attr.kind),
             Spec::Declaration { type_spec, attrs, entities } => {
                 self.require(type_spec.span, type_feature(type_spec));
+                if starts_with(b"type") && is_intrinsic(&type_spec.kind) {
+                    self.require_since(type_spec.span, "an intrinsic type in TYPE( )", 2008);
+                }
                 check_attributes(attrs);
                 entities.iter().find_map(|entity| match entity {
                     ast::Entity { init: Some(ast::Initializer::Data(_)), .. } => {
@@ -178,9 +212,11 @@ impl<'a> Analyser<'a> {
     }
 
     /// Those that only types show.
-    pub(super) fn check_extensions(&self, node: Node) {
+    pub(super) fn check_extensions(&self, node: Node, procedure: &Procedure) {
         if self.options.standard.is_none() {
             return;
+        } else if let Node::Stmt(statement) = node {
+            self.check_standard_of_statement(statement, procedure);
         }
         let library = |call: &LibraryCall| {
             let row = &ferrotran_abi::library::PROCEDURES[usize::from(call.row)];
@@ -199,6 +235,14 @@ impl<'a> Analyser<'a> {
             _ => {}
         }
     }
+}
+
+fn is_intrinsic(kind: &TypeSpecKind) -> bool {
+    use TypeSpecKind::*;
+    matches!(
+        kind,
+        Integer(_) | Real(_) | Complex(_) | Logical(_) | Character { .. } | DoublePrecision
+    )
 }
 
 fn type_feature(spec: &ast::TypeSpec) -> Feature {

@@ -4,27 +4,100 @@ use crate::prelude::*;
 
 impl Analyser<'_> {
     pub(super) fn check_allocate(&self, allocate: &Allocate) {
-        let mut seen = FxHashMap::default();
+        let objects = Vec::from_iter(allocate.objects.iter().map(|(object, _)| object));
+        self.check_allocated_together(&objects, &allocate.status);
+        let is_whole = |object: &&&Expr| {
+            object.base().is_none() && self.indirection(object) == Indirection::Allocatable
+        };
+        let wholes: FxHashSet<_> =
+            objects.iter().filter(is_whole).filter_map(|object| object.root_variable()).collect();
+        let length = match &allocate.length {
+            Some(length) => length.as_integer().map(|length| length.max(0) as u64),
+            None => allocate
+                .model
+                .as_ref()
+                .filter(|_| !self.allows_extensions())
+                .and_then(|model| self.program.constant_length(model)),
+        };
         for (object, bounds) in &allocate.objects {
+            for limit in bounds.iter().flat_map(|(lower, upper)| [lower, upper]) {
+                limit.walk(&mut |node| match node {
+                    Node::Expr(used @ Expr { kind: ExprKind::Variable(id), .. })
+                        if wholes.contains(id) =>
+                    {
+                        self.error(
+                            used.span,
+                            format!(
+                                "a bound cannot use {}, which this statement allocates",
+                                self.quote(used)
+                            ),
+                        );
+                    }
+                    _ => {}
+                });
+            }
+            let why = match self
+                .program
+                .whole_object(object)
+                .and_then(|declared| declared.length.as_ref())
+            {
+                Some(Length::Constant(own))
+                    if let Some(other) = length.filter(|other| other != own) =>
+                {
+                    format!("{own}, not {other}")
+                }
+                Some(Length::Assumed) if allocate.length.is_some() => {
+                    "`*`, so the type here must have that too".into()
+                }
+                _ => continue,
+            };
+            self.error(object.span, format!("{} has the length {why}", self.quote(object)));
+        }
+    }
+
+    /// Of ALLOCATE or DEALLOCATE.
+    pub(super) fn check_allocated_together(&self, objects: &[&Expr], status: &Status) {
+        let mut seen = FxHashMap::default();
+        for &object in objects {
             let text = self.sources.text(object.span).to_ascii_lowercase();
             if let Some(first) = seen.insert(text, object).filter(|seen| seen.is_same_as(object)) {
-                let message =
-                    format!("{} is allocated twice in this statement", self.quote(object));
-                self.report(
-                    Diagnostic::warning(object.span, message).with_label(first.span, "first here"),
+                let error = Diagnostic::error(
+                    object.span,
+                    format!("{} is in this statement twice", self.quote(object)),
                 );
+                self.report(error.with_label(first.span, "first here"));
             }
-            let limits = || bounds.iter().flat_map(|(lower, upper)| [lower, upper]);
-            if let Some(id) = object.root_variable().filter(|_| object.base().is_none())
-                && let Some(limit) = limits().find(|limit| limit.mentions(id))
-                && self.indirection(object) == Indirection::Allocatable
-            {
-                let name = self.quote(object);
-                self.warn(
-                    limit.span,
-                    format!("this bound uses {name}, which is not yet allocated"),
-                );
+            for outcome in status.code.iter().chain(&status.message) {
+                if outcome.with_bases().any(|part| part.is_same_as(object)) {
+                    self.error(
+                        outcome.span,
+                        format!(
+                            "the outcome cannot be stored in {}, which this statement acts on",
+                            self.quote(object)
+                        ),
+                    );
+                }
             }
+        }
+    }
+
+    /// The parent component of an abstract type is only a way to its components.
+    pub fn check_concrete(&self, value: &Expr) {
+        if let (ExprKind::Component { .. }, Type::Derived(id)) = (&value.kind, value.ty)
+            && self.type_facts[id].is_abstract
+            && self
+                .sources
+                .text(value.span)
+                .to_ascii_lowercase()
+                .ends_with(self.program.derived_types[id].name.as_bytes())
+        {
+            self.error(
+                value.span,
+                format!(
+                    "{} is of an ABSTRACT type, so only its components can be used",
+                    self.quote(value)
+                ),
+            );
         }
     }
 

@@ -9,8 +9,12 @@ impl Analyser<'_> {
             Node::Stmt(statement) => match &statement.kind {
                 StmtKind::Io(io) => self.check_specifiers(io),
                 StmtKind::Allocate(allocate) => self.check_allocate(allocate),
+                StmtKind::Deallocate { objects, status } => {
+                    self.check_allocated_together(&Vec::from_iter(objects), status)
+                }
                 StmtKind::PointerAssign { pointer, target, .. } => {
-                    self.check_contiguous_target(pointer, target)
+                    self.check_contiguous_target(pointer, target);
+                    self.check_procedure_target(pointer, target);
                 }
                 StmtKind::Assign { target, value } if is_thorough => {
                     self.warn_of_loss(target, value)
@@ -21,9 +25,6 @@ impl Analyser<'_> {
                 ExprKind::Subscript { base, subscripts } => self.check_subscripts(base, subscripts),
                 ExprKind::Substring { base, start, end } => {
                     self.check_substring(expr, base, start.as_deref(), end.as_deref())
-                }
-                ExprKind::Intrinsic(intrinsic, arguments) => {
-                    self.check_bit_count(*intrinsic, arguments)
                 }
                 ExprKind::Binary(
                     BinaryOp::Compare(Comparison::Equal | Comparison::NotEqual),

@@ -1,5 +1,6 @@
 //! The part of a type definition after CONTAINS.
 
+use crate::check::Specific;
 use crate::expr::Actual;
 use crate::meaning::generic_name;
 use crate::prelude::*;
@@ -174,17 +175,23 @@ impl<'a> Analyser<'a> {
         Ok(())
     }
 
-    /// Where the object goes to another argument, that alone may tell two specifics apart.
     fn check_bound_generic(&self, id: DerivedId, generic: &ast::Generic) {
-        let specific = |name: &ast::Name| {
-            let slot = self.slot_of(id, &name.text)? as usize;
-            let binding = &self.program.derived_types[id].bindings[slot];
+        let name = generic_name(&generic.spec.kind);
+        let specific = |&slot: &u32| {
+            let binding = &self.program.derived_types[id].bindings[slot as usize];
             let procedure = &self.program.procedures[binding.procedure];
-            let is_plain = matches!(binding.pass, Pass::First) && procedure.dummies.is_some();
-            is_plain.then_some((procedure, name.span))
+            procedure.dummies.as_ref()?;
+            let listed = generic
+                .specifics
+                .iter()
+                .find(|listed| self.slot_of(id, &listed.text) == Some(slot));
+            let place = listed.map_or_else(Span::default, |listed| listed.span);
+            let passed = self.passed_position(binding.procedure, &binding.pass, place).ok()?;
+            Some(Specific::new(procedure, place, passed))
         };
-        let specifics = Vec::from_iter(generic.specifics.iter().filter_map(specific));
-        self.check_specifics(&generic_name(&generic.spec.kind), &specifics);
+        let whole = self.type_facts[id].generics.iter().filter(|whole| whole.name == name);
+        let slots = whole.flat_map(|whole| &whole.slots);
+        self.check_specifics(&name, slots.filter_map(specific).collect());
     }
 
     /// The interfaces of the bindings have been resolved.
@@ -232,25 +239,26 @@ impl<'a> Analyser<'a> {
             return Ok(());
         };
         self.complete_procedure(old.procedure)?;
-        let [own, inherited] = [procedure, old.procedure].map(|id| self.dummy_variables(id));
-        let agree = |(at, (own, inherited)): (usize, (&&Variable, &&Variable))| {
-            let own = &own.object;
-            let inherited = &inherited.object;
-            (Some(at) == passed || self.same_type(own.ty, inherited.ty))
-                && own.shape.rank() == inherited.shape.rank()
-                && own.indirection == inherited.indirection
+        let [own, inherited] = [procedure, old.procedure].map(|id| &self.program.procedures[id]);
+        let difference = if passed != self.passed_position(old.procedure, &old.pass, name.span)? {
+            Some("it takes the passed object elsewhere".into())
+        } else if inherited.pure && !own.pure {
+            Some("it is not PURE".into())
+        } else if inherited.simple && !own.simple {
+            Some("it is not SIMPLE".into())
+        } else if inherited.elemental != own.elemental {
+            Some("only one of them is ELEMENTAL".into())
+        } else {
+            self.characteristic_difference(own, inherited, passed)
         };
-        if own.len() != inherited.len()
-            || passed != self.passed_position(old.procedure, &old.pass, name.span)?
-            || !own.iter().zip(&inherited).enumerate().all(agree)
-            || !self.takes_type(Type::Procedure(old.procedure), Type::Procedure(procedure))
-        {
-            let binding = &name.text;
-            bail!(
-                self,
-                name.span,
-                "`{binding}` must have the interface of the binding it overrides"
+        if let Some(difference) = difference {
+            let message = format!(
+                "`{}` must have the interface of the binding it overrides: {difference}",
+                name.text
             );
+            return Err(self.report(
+                Diagnostic::error(name.span, message).with_label(inherited.span, "that interface"),
+            ));
         }
         Ok(())
     }

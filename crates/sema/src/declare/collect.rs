@@ -5,9 +5,21 @@ use crate::meaning::generic_name;
 use crate::prelude::*;
 use ast::{AttrKind, Spec};
 
+/// Old programs repeat SAVE, VOLATILE and INTRINSIC.
+const GIVEN_ONCE: Attributes = Attributes::ALLOCATABLE
+    .union(Attributes::AUTOMATIC)
+    .union(Attributes::BIND)
+    .union(Attributes::CONTIGUOUS)
+    .union(Attributes::EXTERNAL)
+    .union(Attributes::OPTIONAL)
+    .union(Attributes::PROTECTED)
+    .union(Attributes::TARGET)
+    .union(Attributes::VALUE);
+
 impl<'a> Analyser<'a> {
     pub fn collect(&mut self, body: &'a ast::Block) {
         self.note_scope(body);
+        self.current().body = body;
         let specs = || {
             body.iter().filter_map(|statement| match &statement.kind {
                 ast::StmtKind::Spec(spec) => Some((&**spec, statement.span)),
@@ -27,6 +39,11 @@ impl<'a> Analyser<'a> {
                 self.pass_access_to_enumerators(enumeration);
             }
         }
+    }
+
+    pub fn collect_unit(&mut self, unit: &'a ast::Unit) {
+        self.current().unit = Some(unit);
+        self.collect(&unit.body);
     }
 
     pub(super) fn declaration(&mut self, name: &ast::Name) -> &mut Declaration<'a> {
@@ -260,6 +277,9 @@ impl<'a> Analyser<'a> {
                 self.add_type(&mut declaration, type_spec, &entity.name)
             }
             Spec::Procedure { interface, .. } => {
+                if declaration.has(Attributes::EXTERNAL) {
+                    self.redeclared(&entity.name, "a declaration as a procedure");
+                }
                 self.add_interface(&mut declaration, interface, &entity.name)
             }
             _ => {}
@@ -307,6 +327,9 @@ impl<'a> Analyser<'a> {
                 shape = shape.or(Some(common));
             }
             match self.attribute(declaration, attr) {
+                Ok(attribute) if declaration.has(attribute & GIVEN_ONCE) => {
+                    self.error(attr.span, format!("`{}` already has this attribute", name.text));
+                }
                 Ok(attribute) => declaration.attributes |= attribute,
                 Err(Reported) => declaration.is_invalid = true,
             }

@@ -114,6 +114,9 @@ impl<'a> Analyser<'a> {
     }
 
     fn data_value(&mut self, value: &'a ast::Expr, ty: Type, length: Option<u64>) -> Res<Constant> {
+        if let Type::Integer(_) = ty {
+            self.accept_boz(value.span);
+        }
         let value = self.constant_for(value, ty)?;
         let Some(constant) = value.as_constant().filter(|_| value.rank == 0) else {
             bail!(self, value.span, "a value in DATA must be a scalar");

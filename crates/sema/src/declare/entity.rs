@@ -13,7 +13,11 @@ const CONFLICTS: &[(A, &[A])] = &[
     (A::RESULT, &[A::SAVE, A::COMMON, A::EQUIVALENCE, A::DATA]),
     (A::EXTERNAL, &[A::DIMENSION, A::ALLOCATABLE, A::INTRINSIC, A::VALUE, A::EQUIVALENCE]),
     (A::PARAMETER, &[A::DUMMY, A::RESULT, A::POINTER, A::ALLOCATABLE, A::EXTERNAL, A::TARGET]),
-    (A::PARAMETER, &[A::COMMON, A::EQUIVALENCE, A::DATA]),
+    (A::PARAMETER, &[A::COMMON, A::EQUIVALENCE, A::DATA, A::SAVE, A::BIND, A::PROTECTED]),
+    (A::PARAMETER, &[A::VOLATILE, A::ASYNCHRONOUS]),
+    (A::AUTOMATIC, &[A::SAVE]),
+    (A::COMMON, &[A::SAVE, A::BIND, A::PROTECTED]),
+    (A::EQUIVALENCE, &[A::TARGET, A::BIND]),
 ];
 
 fn attribute_name(attribute: A) -> &'static str {
@@ -76,7 +80,10 @@ impl<'a> Analyser<'a> {
         self.check_attributes(name, declaration)?;
         let meaning = self.declared_meaning(name, declaration)?;
         match self.lookup_used(self.scope, &name.text, name.span)? {
-            Some(Meaning::Namelist { .. }) if !declaration.namelist.is_empty() => Ok(meaning),
+            Some(Meaning::Namelist { .. }) if !declaration.namelist.is_empty() => {
+                self.require_extension(name.span, "declaring a module's namelist group again");
+                Ok(meaning)
+            }
             Some(used) if !declaration.is_own_name => meaning.merged(used).ok_or_else(|| {
                 self.error(
                     name.span,

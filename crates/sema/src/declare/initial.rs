@@ -260,9 +260,33 @@ impl<'a> Analyser<'a> {
         }
     }
 
+    /// Two variables that start at one place cannot be given different values.
+    fn check_shared_values(&self, pieces: &[(u64, Image, VariableId)]) {
+        let mut seen = FxHashMap::default();
+        for (offset, image, id) in
+            pieces.iter().filter(|piece| pieces.len() > 1 && piece.1.size() <= LARGEST_BYTES)
+        {
+            let (first_image, first) = *seen.entry(offset).or_insert((image, id));
+            if first != id
+                && let Some((own, other)) = image.to_bytes().zip(first_image.to_bytes())
+                && own.iter().zip(other).any(|(own, other)| *own != other)
+            {
+                let [own, other] = [id, first].map(|id| &self.program.variables[*id]);
+                let message = format!(
+                    "`{}` shares its storage with `{}`, but has another initial value",
+                    own.name, other.name
+                );
+                self.report(
+                    Diagnostic::error(own.span, message).with_label(other.span, "the other one"),
+                );
+            }
+        }
+    }
+
     /// Joins the pieces of each area, once every scope has added to COMMON.
     pub fn finish_areas(&mut self) {
         for (area, mut pieces) in std::mem::take(&mut self.statics.area_pieces) {
+            self.check_shared_values(&pieces);
             if let Some(strings) = self.statics.placed_strings.remove(&area) {
                 pieces.extend(blanks_between(&pieces, &strings));
             }

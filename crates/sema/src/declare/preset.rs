@@ -73,9 +73,11 @@ impl Analyser<'_> {
     fn preset_structure(&self, id: DerivedId) -> Scalar {
         let components = &self.program.derived_types[id].components;
         let preset = |object: &Object| {
-            let (_, extents) = object.shape.constant_bounds()?;
+            let (_, extents) = object
+                .shape
+                .constant_bounds()
+                .filter(|_| object.indirection == Indirection::Direct)?;
             let element = match self.preset_of_type(object.ty) {
-                _ if object.indirection != Indirection::Direct => return None,
                 Some(Scalar::Text(character)) => {
                     Scalar::Text(character.repeat(object.constant_length()? as usize).into())
                 }

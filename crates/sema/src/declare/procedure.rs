@@ -188,7 +188,7 @@ impl<'a> Analyser<'a> {
             } else if definition.is_separate {
                 this.current().imports = None;
             }
-            this.collect(&definition.unit.body);
+            this.collect_unit(definition.unit);
             this.declare_contained(definition.unit, ProcedureClass::Internal { host: owner });
         });
         scope

@@ -68,21 +68,27 @@ impl Analyser<'_> {
         id: ProcedureId,
         interface: ProcedureId,
     ) -> Res<()> {
-        let [own, declared] = [id, interface].map(|procedure| self.dummy_variables(procedure));
-        let agree = |(own, declared): (&&Variable, &&Variable)| {
-            let own = &own.object;
-            let declared = &declared.object;
-            self.same_type(own.ty, declared.ty)
-                && (own.shape.rank(), own.indirection)
-                    == (declared.shape.rank(), declared.indirection)
+        let [own, declared] = [id, interface].map(|id| &self.program.procedures[id]);
+        let is_labelled = self.definitions[&id].signature.bind.is_some();
+        let difference = if own.elemental && !declared.elemental || own.pure && !declared.pure {
+            Some("only it is PURE or ELEMENTAL".into())
+        } else if is_labelled && own.link_name != declared.link_name {
+            Some("it has another name in C".into())
+        } else {
+            self.characteristic_difference(own, declared, None)
         };
-        if own.len() != declared.len()
-            || !own.iter().zip(&declared).all(agree)
-            || !self.takes_type(Type::Procedure(interface), Type::Procedure(id))
+        let Some(difference) = difference else { return Ok(()) };
+        let message = format!("`{}` does not agree with its interface: {difference}", own.name);
+        // gfortran does not compare the sizes of results.
+        let results =
+            [own, declared].map(|each| each.result.map(|id| &self.program.variables[id].object));
+        if let [Some(first), Some(second)] = results
+            && (first.shape.rank(), first.indirection) == (second.shape.rank(), second.indirection)
+            && self.result_difference(first, second).is_some()
         {
-            let Procedure { name, span, .. } = &self.program.procedures[id];
-            bail!(self, *span, "`{name}` does not agree with its interface");
+            self.report(self.breach(own.span, message));
+            return Ok(());
         }
-        Ok(())
+        Err(self.error(own.span, message))
     }
 }

@@ -124,6 +124,9 @@ impl<'a> Analyser<'a> {
                     "this is a subscript, but what it follows is not an array"
                 ),
             };
+            if matches!(form, Form::ByValue | Form::ByAddress) {
+                this.require_extension(value.span, "%VAL or %REF");
+            }
             if form == Form::ByValue && (value.rank > 0 || matches!(value.ty, Type::Character(_))) {
                 bail!(this, value.span, "%VAL needs a scalar that is not a string");
             }

@@ -27,6 +27,7 @@ impl<'a> Analyser<'a> {
             }
             return Ok(None);
         }
+        self.check_concrete(object);
         let actuals = self.actuals(args)?;
         self.complete_procedure_arguments(&actuals)?;
         for elementally in [false, true] {

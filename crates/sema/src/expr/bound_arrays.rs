@@ -47,7 +47,7 @@ impl<'a> Analyser<'a> {
     }
 
     fn count_of_dimensions(&self, array: &Expr) -> Res<usize> {
-        self.require_2023(array.span, "an array of bounds or subscripts");
+        self.require_since(array.span, "an array of bounds or subscripts", 2023);
         let mut impure = None;
         array.walk(&mut |node| {
             let callee = node.as_call().map(|call| &self.program.procedures[call.interface]);

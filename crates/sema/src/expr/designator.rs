@@ -135,7 +135,9 @@ impl<'a> Analyser<'a> {
         match value.ty {
             Type::Integer(_) => Ok(value),
             Type::Real(_) => {
-                self.warn(value.span, "this subscript is real, and is truncated");
+                self.report(
+                    self.breach(value.span, "this subscript is real, and is truncated".into()),
+                );
                 self.convert(value, Type::Integer(8))
             }
             ty => {
@@ -232,6 +234,26 @@ impl<'a> Analyser<'a> {
             span,
             ExprKind::Substring { base: Box::new(base), start, end },
         )
+    }
+
+    pub(super) fn check_selection(&self, base: &Expr, name: &ast::Name) -> Res<()> {
+        match (base.ty, name.text.as_str()) {
+            (Type::Derived(_) | Type::Class(_), _) if matches!(base.kind, ExprKind::Call(_)) => {
+                let error = Diagnostic::error(
+                    name.span,
+                    "a component cannot be selected from a function's result",
+                );
+                return Err(self
+                    .report(error.with_help(
+                        "give the result a name first, with ASSOCIATE or an assignment",
+                    )));
+            }
+            (Type::Derived(_) | Type::Class(_), _) => {}
+            (_, "re" | "im") => self.require_since(name.span, "a part of a complex", 2008),
+            (_, "kind" | "len") => self.require_since(name.span, "a type parameter inquiry", 2003),
+            _ => {}
+        }
+        Ok(())
     }
 
     /// `base%name`, which may yet get subscripts.

@@ -20,6 +20,16 @@ impl<'a> Analyser<'a> {
         let row = if is_function { find_function(&name.text) } else { find_subroutine(&name.text) };
         if name.text == "int_ptr_kind" && !self.cuda.is_in_use {
             return Ok(false);
+        } else if let Some(year) = self
+            .later_standard_of(&name.text)
+            .filter(|_| intrinsics::is_visible(&name.text, is_function))
+        {
+            let message = format!(
+                "`{}` is taken as external, as the intrinsic is from Fortran {year}",
+                name.text
+            );
+            self.report(Diagnostic::warning(name.span, message).named("intrinsics-std"));
+            return Ok(false);
         } else if row.is_none_or(|row| PROCEDURES[row].standard) {
             return Ok(intrinsics::is_visible(&name.text, is_function));
         } else if !self.has_gnu_intrinsics() {

@@ -79,13 +79,24 @@ impl Analyser<'_> {
                 && interface.convention == Convention::Fortran
                 && !self.options.allow_argument_mismatch
                 && let Some(definition) = defined.get(&interface.link_name)
-                && let Some(difference) = self.interface_difference(interface, definition)
             {
                 let message =
-                    format!("this interface does not describe `{}`: {difference}", definition.name);
-                let warning =
-                    Diagnostic::warning(interface.span, message).named("argument-mismatch");
-                self.report(warning.with_label(definition.span, "defined here"));
+                    |how| format!("this interface does not describe `{}`: {how}", definition.name);
+                let [own, real] = [interface, definition]
+                    .map(|each| each.result.map(|id| &self.program.variables[id].object));
+                let results = own.zip(real).filter(|(own, _)| own.length.is_none());
+                let problem = match results
+                    .and_then(|(own, real)| self.result_difference(own, real))
+                {
+                    Some(how) => {
+                        Diagnostic::error(interface.span, message(format!("its result {how}")))
+                    }
+                    None if let Some(how) = self.interface_difference(interface, definition) => {
+                        Diagnostic::warning(interface.span, message(how)).named("argument-mismatch")
+                    }
+                    None => continue,
+                };
+                self.report(problem.with_label(definition.span, "defined here"));
             }
         }
     }
@@ -149,30 +160,12 @@ impl Analyser<'_> {
         definition: &Procedure,
         dummies: &[&Variable],
     ) -> Option<Diagnostic> {
-        let result = definition.result.map(|id| &self.program.variables[id]);
-        let (name, why) = dummies
-            .iter()
-            .copied()
-            .chain(result)
-            .find_map(|Variable { name, object, storage, .. }| match object {
-                Object { indirection: Indirection::Allocatable, .. } => Some((name, "allocatable")),
-                Object { indirection: Indirection::Pointer, .. } => Some((name, "a pointer")),
-                Object { shape: Shape::Assumed(_) | Shape::AssumedRank, .. } => {
-                    Some((name, "an array of assumed shape"))
-                }
-                Object { shape: Shape::Explicit(_), .. } if matches!(storage, Storage::Result) => {
-                    Some((name, "an array result"))
-                }
-                _ => None,
-            })
-            .or_else(|| {
-                // Passing every argument works all the same, and old programs rely on that.
-                let left_out = dummies
-                    .iter()
-                    .skip(call.arguments.len())
-                    .find(|dummy| dummy.passing().optional)?;
-                Some((&left_out.name, "OPTIONAL"))
-            })?;
+        let (name, why) = self.need_of_interface(definition).or_else(|| {
+            // Passing every argument works all the same, and old programs rely on that.
+            let left_out =
+                dummies.iter().skip(call.arguments.len()).find(|dummy| dummy.passing().optional)?;
+            Some((&left_out.name, "OPTIONAL"))
+        })?;
         Some(Diagnostic::error(
             call.span,
             format!("`{}` needs an explicit interface, as `{name}` is {why}", definition.name),

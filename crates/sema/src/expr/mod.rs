@@ -93,11 +93,13 @@ impl<'a> Analyser<'a> {
     fn fresh_expr(&mut self, expr: &'a ast::Expr) -> Res<Expr> {
         use ast::ExprKind as Syntax;
         let span = expr.span;
+        self.check_standard_of_expression(expr);
         match &expr.kind {
             Syntax::Name(name) => self.name(name),
             Syntax::Apply { base, args } => self.application(base, args, span),
             Syntax::Component { base, name } => {
                 let base = self.expr(base)?;
+                self.check_selection(&base, name)?;
                 self.select_component(base, name, span)
                     .and_then(|part| self.check_one_ranked_part(part))
             }

@@ -204,6 +204,7 @@ impl<'a> Analyser<'a> {
         match &operands[..] {
             [left, right]
                 if op.text == "xor"
+                    && self.allows_extensions()
                     && operand_type(BinaryOp::NotEquivalent, left.value.ty, right.value.ty)
                         .is_some() =>
             {

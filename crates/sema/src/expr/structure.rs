@@ -56,6 +56,9 @@ impl<'a> Analyser<'a> {
             names = components(&lineage[depth]).take(1).chain(own).collect();
             by_name_only = 0;
         }
+        if let Some(keyword) = actuals.iter().find_map(|actual| actual.keyword) {
+            self.require_since(keyword.span, "a keyword in a structure constructor", 2003);
+        }
         let keywords: Vec<_> = names.iter().map(|name| (name.as_str(), true)).collect();
         let positional = actuals.iter().take_while(|actual| actual.keyword.is_none()).count();
         if positional + by_name_only > names.len() {

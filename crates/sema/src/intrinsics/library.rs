@@ -1,6 +1,7 @@
 //! The intrinsics that the runtime implements.
 
 use super::row::{Role, Types, arg};
+use crate::check::Arguments;
 use crate::expr::{Actual, associate};
 use crate::prelude::*;
 use ferrotran_abi::library::{self, PROCEDURES};
@@ -26,7 +27,7 @@ impl<'a> Analyser<'a> {
                 ))),
             })?;
         let arguments =
-            self.each(procedure.arguments.iter().zip(positions), |this, (dummy, position)| {
+            self.each(procedure.arguments.iter().zip(&positions), |this, (dummy, position)| {
                 let Some(mut value) = position.map(|position| actuals[position].value.clone())
                 else {
                     return Ok(None);
@@ -56,6 +57,15 @@ impl<'a> Analyser<'a> {
                 }
                 Ok(Some(value))
             })?;
+        let given = dummies
+            .iter()
+            .zip(positions)
+            .filter_map(|((keyword, _), position)| Some((*keyword, &actuals[position?])));
+        self.check_intrinsic_reference(&Arguments {
+            intrinsic: procedure.name,
+            given: given.collect(),
+            span,
+        })?;
         let ty =
             procedure.result.map_or(Type::Assumed, |(category, kind)| Type::new(category, kind));
         let call = Expr {

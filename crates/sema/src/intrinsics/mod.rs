@@ -12,6 +12,7 @@ mod table;
 pub(crate) use specific::Wrappers;
 
 use crate::analyser::describe_rank;
+use crate::check::Arguments;
 use crate::expr::{Actual, Callee, Form, associate, common_type};
 use crate::prelude::*;
 use ferrotran_abi::library::{find_function, find_subroutine};
@@ -58,6 +59,10 @@ pub(crate) fn is_visible(name: &str, is_function: bool) -> bool {
         Some((rows, is_visible)) => *is_visible && (rows[0].gives != Gives::Nothing) == is_function,
         None => if is_function { find_function(name) } else { find_subroutine(name) }.is_some(),
     }
+}
+
+pub(crate) fn is_elemental(name: &str) -> bool {
+    rows_of(name).is_some_and(|(rows, _)| matches!(rows[0].ranked, Ranked::Elemental))
 }
 
 /// Whether a name can be declared INTRINSIC.
@@ -146,6 +151,13 @@ impl<'a> Analyser<'a> {
                 )?;
             }
         }
+        let given =
+            arguments.iter().filter_map(|(param, actual)| Some((param.keyword, actual.as_ref()?)));
+        self.check_intrinsic_reference(&Arguments {
+            intrinsic: name,
+            given: given.collect(),
+            span,
+        })?;
         self.make_agree(name, &mut arguments)?;
         let mut site = self.site(row, arguments, span)?;
         if images::has_row(row) {

@@ -48,10 +48,18 @@ impl<'a> Analyser<'a> {
         let remote = generic_name(&item.remote.kind);
         let local =
             item.local.as_ref().map_or_else(|| remote.clone(), |local| generic_name(&local.kind));
-        let is_intrinsic_operator = !matches!(
-            item.remote.kind,
-            ast::GenericKind::Name(_) | ast::GenericKind::DefinedOperator(_)
-        );
+        let is_fixed = |spec: &ast::GenericSpec| {
+            !matches!(spec.kind, ast::GenericKind::Name(_) | ast::GenericKind::DefinedOperator(_))
+        };
+        match &item.local {
+            Some(new) if is_fixed(new) || is_fixed(&item.remote) => {
+                _ = self.error(new.span, "only a name or a defined operator can be renamed")
+            }
+            Some(new) if new.as_name().is_none() => {
+                self.require_since(new.span, "renaming an operator", 2003)
+            }
+            _ => {}
+        }
         let reduction = accessible_reduction(&remote);
         let has_reduction =
             matches!(self.exported(module, &reduction, item.remote.span), Ok(Some(_)));
@@ -60,7 +68,7 @@ impl<'a> Analyser<'a> {
             self.current().uses[position].list(accessible_reduction(&local), reduction, is_renamed);
         }
         if matches!(self.exported(module, &remote, item.remote.span), Ok(None))
-            && !is_intrinsic_operator
+            && !is_fixed(&item.remote)
             && !has_reduction
         {
             let Module { name, lacks_names, .. } = &self.modules.all[module];
@@ -73,6 +81,12 @@ impl<'a> Analyser<'a> {
             }
             let name = ast::Name { text: local, span: item.remote.span };
             return self.current().define(&name, Err(Reported));
+        }
+        if self.is_hidden_by_standard(&self.modules.all[module].name, &remote) {
+            match self.later_standard_of(&remote) {
+                Some(year) => self.require_since(item.remote.span, &format!("`{remote}`"), year),
+                None => self.require_extension(item.remote.span, &format!("`{remote}`")),
+            }
         }
         self.current().uses[position].list(local, remote, item.local.is_some());
     }
@@ -237,6 +251,11 @@ impl<'a> Analyser<'a> {
             let gives_all = used.gives_all || is_declared_by_directive(name);
             let unlisted = (gives_all && !used.renamed.contains(name)).then_some(name);
             for remote in listed.iter().map(String::as_str).chain(unlisted) {
+                if listed.is_empty()
+                    && self.is_hidden_by_standard(&self.modules.all[module].name, remote)
+                {
+                    continue;
+                }
                 let Some(meaning) = self.exported(module, remote, span)? else { continue };
                 visit(self, module, remote, meaning);
             }

@@ -103,7 +103,7 @@ impl<'a> Analyser<'a> {
     }
 
     pub(super) fn module_contents(&mut self, unit: &'a ast::Unit, intrinsic: bool) {
-        self.collect(&unit.body);
+        self.collect_unit(unit);
         self.declare_contained(
             unit,
             if intrinsic { ProcedureClass::Generated } else { ProcedureClass::Module },

@@ -16,6 +16,7 @@ impl<'a> Analyser<'a> {
         let value = self.operand(value);
         let target = target?;
         let value = value?;
+        self.check_concrete(&target);
         let has_rank = value.value.rank == 0 || value.value.rank == target.rank;
         if !has_rank
             || target.ty.category().is_none()
@@ -59,6 +60,11 @@ impl<'a> Analyser<'a> {
                 describe_rank(value.value.rank),
                 describe_rank(target.rank)
             );
+        }
+        if let (Type::Logical(_), Type::Integer(_)) | (Type::Integer(_), Type::Logical(_)) =
+            (value.value.ty, target.ty)
+        {
+            self.require_extension(span, "assignment between integer and logical");
         }
         let value = match target.ty {
             Type::Derived(id) if self.takes_integer(target.ty, value.value.ty) => {
@@ -201,6 +207,19 @@ return Err(self.report(match meaning {
         let rank = pointer.shape.rank();
         match (pointer.ty, target.ty) {
             _ if matches!(target.kind, ExprKind::Null) => {
+                let has_mold = !matches!(target.ty, Type::Assumed | Type::Procedure(_));
+                if is_remapped {
+                    bail!(self, target.span, "a null pointer cannot be given bounds");
+                } else if has_mold
+                    && !(self.takes_type(pointer.ty, target.ty) && rank == target.rank)
+                {
+                    bail!(
+                        self,
+                        target.span,
+                        "this is {}, which does not suit the pointer",
+                        self.describe_value(&target)
+                    );
+                }
                 return Ok(Expr { ty: pointer.ty, rank, ..target });
             }
             // While a type is being defined, its procedures' interfaces cannot be resolved yet.

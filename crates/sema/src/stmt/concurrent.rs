@@ -35,6 +35,7 @@ impl<'a> Analyser<'a> {
         locality: &'a [ast::Locality],
     ) -> Res<Concurrent> {
         let (indices, mask) = self.concurrent_header(header)?;
+        self.check_locality_lists(header, locality)?;
         let mut local = Vec::new();
         let mut local_init = Vec::new();
         let mut reductions = Vec::new();
@@ -51,6 +52,43 @@ impl<'a> Analyser<'a> {
             }
         }
         Ok(Concurrent { indices, mask, local, local_init, reductions })
+    }
+
+    fn check_locality_lists(
+        &mut self,
+        header: &ast::ConcurrentHeader,
+        locality: &[ast::Locality],
+    ) -> Res<()> {
+        let mut seen: FxHashSet<&str> =
+            header.controls.iter().map(|bounds| &*bounds.variable.text).collect();
+        for spec in locality {
+            let (names, are_copied) = match spec {
+                ast::Locality::Shared(names) => (names, false),
+                ast::Locality::Local(names)
+                | ast::Locality::LocalInit(names)
+                | ast::Locality::Reduce { variables: names, .. } => (names, true),
+                ast::Locality::DefaultNone => continue,
+            };
+            for name in names {
+                let id = self.variable_named(name)?;
+                if !seen.insert(&name.text) {
+                    bail!(
+                        self,
+                        name.span,
+                        "`{}` is an index, or already has a locality",
+                        name.text
+                    );
+                } else if are_copied && self.program.variables[id].object.shape.is_assumed_size() {
+                    bail!(
+                        self,
+                        name.span,
+                        "`{}` has an assumed size, so it cannot be copied",
+                        name.text
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A variable in REDUCE, with its operation.
@@ -129,8 +167,8 @@ impl<'a> Analyser<'a> {
             {
                 let message =
                     format!("`{}` has no locality, which DEFAULT(NONE) asks for", variable.name);
-                let warning = Diagnostic::warning(span, message);
-                self.report(warning.with_help("name it in LOCAL, LOCAL_INIT, SHARED or REDUCE"));
+                let breach = self.breach(span, message);
+                self.report(breach.with_help("name it in LOCAL, LOCAL_INIT, SHARED or REDUCE"));
             }
             _ => {}
         });

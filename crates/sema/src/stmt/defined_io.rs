@@ -53,7 +53,15 @@ impl Analyser<'_> {
         if self.has_union(id) {
             bail!(self, span, "this cannot be read or written as a whole, as it has a UNION");
         }
-        for Component { name, object, .. } in self.program.derived_types[id].components.clone() {
+        // Programs print C_PTR and the like to debug.
+        let is_open = self.allows_extensions()
+            && self.type_facts[id].module.as_deref() == Some("iso_c_binding");
+        for (index, Component { name, object, .. }) in
+            self.program.derived_types[id].components.clone().into_iter().enumerate()
+        {
+            if !is_open {
+                self.check_component_access(id, index, span)?;
+            }
             if object.indirection != Indirection::Direct && !object.automatic {
                 bail!(
                     self,

@@ -133,6 +133,9 @@ impl<'a> Analyser<'a> {
                 .rposition(|open| open.is_some_and(|open| open.text == name.text)),
             None => self.flow.path.iter().rposition(is_loop),
         };
+        if depth.is_some_and(|depth| !is_cycle && !is_loop(&self.flow.path[depth])) {
+            self.require_since(span, "EXIT from what is not a loop", 2008);
+        }
         match (depth.filter(|&depth| !is_cycle || is_loop(&self.flow.path[depth])), name) {
             (Some(depth), _) => {
                 let (id, kind) = self.flow.path[depth];

@@ -1,6 +1,7 @@
 //! Input and output statements.
 
 use super::flow::ConstructKind;
+use crate::declare::Attributes;
 use crate::prelude::*;
 use ast::IoValue;
 use ferrotran_abi::io::{Operand, Specifier, Statement};
@@ -179,7 +180,11 @@ impl<'a> Analyser<'a> {
             Type::Integer(_) if !assigned.is_empty() => self.assigned_format(&format, assigned),
             // Text that was stored as Hollerith data.
             ty if ty.category().is_some()
-                && (format.rank > 0 || format.root_variable().is_some()) =>
+                && (format.base().is_some()
+                    || format.rank > 0
+                        && (format.root_variable().is_some()
+                            || format.as_constant().is_some())
+                    || self.may_hold_text(&format)) =>
             {
                 Ok(format)
             }
@@ -190,6 +195,15 @@ impl<'a> Analyser<'a> {
                 self.describe_value(&format)
             ),
         }
+    }
+
+    /// Whether a numeric scalar may have been given text by DATA or by another procedure.
+    fn may_hold_text(&self, value: &Expr) -> bool {
+        let shared =
+            Attributes::DATA | Attributes::DUMMY | Attributes::COMMON | Attributes::EQUIVALENCE;
+        value
+            .root_variable()
+            .is_some_and(|id| self.variable_facts[id].attributes.intersects(shared))
     }
 
     /// The text of whichever FORMAT statement a variable has been assigned, or else blanks.

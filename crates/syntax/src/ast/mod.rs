@@ -37,6 +37,16 @@ pub struct File {
     pub repeated_names: Vec<(Span, Span)>,
     /// The first statement and the END statement of each construct, type and interface block.
     pub endings: Vec<(Span, Span)>,
+    pub later_syntax: Vec<LaterSyntax>,
+}
+
+/// A way of writing that Fortran 95 lacks, and that the tree does not show.
+#[derive(Clone, Debug)]
+pub struct LaterSyntax {
+    pub span: Span,
+    pub what: &'static str,
+    /// Of the standard that added it.
+    pub year: u16,
 }
 
 /// A program unit (R502), a contained procedure or an interface body.

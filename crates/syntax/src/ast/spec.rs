@@ -389,6 +389,8 @@ pub struct Interface {
     pub bodies: Vec<Unit>,
     /// The names in `[module] procedure` statements.
     pub procedures: Vec<Name>,
+    /// Those of them whose statements have the word `module`.
+    pub module_procedures: Vec<Name>,
 }
 
 /// A name or other generic specification (R1508).

@@ -357,12 +357,19 @@ impl Cursor<'_> {
     fn type_header(&mut self) -> Parsed<TypeDef> {
         let attrs = self.attributes()?;
         let name = self.name()?;
-        Ok(TypeDef { attrs, params: self.optional_paren_list(Self::name)?, ..empty_type(name) })
+        let params = if self.peek() == b'(' { self.paren_list(Self::name)? } else { Vec::new() };
+        Ok(TypeDef { attrs, params, ..empty_type(name) })
     }
 }
 
 fn empty_interface(is_abstract: bool, generic: Option<GenericSpec>) -> Interface {
-    Interface { is_abstract, generic, bodies: Vec::new(), procedures: Vec::new() }
+    Interface {
+        is_abstract,
+        generic,
+        bodies: Vec::new(),
+        procedures: Vec::new(),
+        module_procedures: Vec::new(),
+    }
 }
 
 fn empty_type(name: Name) -> TypeDef {

@@ -117,6 +117,9 @@ impl Cursor<'_> {
 
     /// The dummy arguments and the suffix.
     fn signature(&mut self, signature: &mut Signature) -> Parsed<()> {
+        if !self.at_end() && self.peek() != b'(' {
+            return self.expected("`(`");
+        }
         signature.dummies = self.optional_paren_list(|c| {
             let start = c.at;
             match c.eat("*") {

@@ -199,7 +199,7 @@ impl Cursor<'_> {
         Ok(Generic { access, spec, specifics: self.list(Self::name)? })
     }
 
-    pub(super) fn generic_spec(&mut self) -> Parsed<GenericSpec> {
+    pub(crate) fn generic_spec(&mut self) -> Parsed<GenericSpec> {
         let start = self.at;
         let kind = if let Some((_, kind)) = FIXED_GENERICS.iter().find(|(text, _)| self.eat(text)) {
             kind.clone()

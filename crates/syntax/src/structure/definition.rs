@@ -3,7 +3,7 @@
 use ferrotran_source::Span;
 
 use super::{Open, Parser};
-use crate::ast::{Components, Enum, GenericSpec, Interface, Spec, TypeDef, Typing};
+use crate::ast::{Binding, Components, Enum, GenericSpec, Interface, Spec, TypeDef, Typing};
 use crate::cursor::Cursor;
 use crate::statement::{Construct, Head};
 
@@ -28,9 +28,11 @@ impl<'a> Parser<'a> {
                 b"private" => &mut definition.private_components,
                 b"sequence" if !in_bindings => &mut definition.sequence,
                 _ if in_bindings => {
-                    definition
-                        .bindings
-                        .extend(self.take_with(|c| c.bindings()).unwrap_or_default());
+                    let bindings = self.take_with(|c| c.bindings()).unwrap_or_default();
+                    if let [_, Binding::Specific { name, .. }, ..] = &bindings[..] {
+                        self.note_later(name.span, "a second binding in one statement", 2008);
+                    }
+                    definition.bindings.extend(bindings);
                     continue;
                 }
                 _ => {
@@ -50,6 +52,9 @@ impl<'a> Parser<'a> {
             *flag = true;
             self.advance();
         }
+        if in_bindings && definition.bindings.is_empty() {
+            self.note_later(span, "CONTAINS with nothing after it", 2008);
+        }
         self.end(Construct::Type, Some(&definition.name), span);
         definition
     }
@@ -61,16 +66,35 @@ impl<'a> Parser<'a> {
                     interface.bodies.push(p.unit(Some(header), cursor.statement_span()));
                     continue;
                 }
+                let place = cursor.statement_span();
+                if cursor.text.contains(&b':') {
+                    p.note_later(place, "`::` in this statement", 2008);
+                } else if cursor.text.starts_with(b"procedure") {
+                    p.note_later(place, "PROCEDURE without MODULE", 2003);
+                }
                 let names = p.take_with(|c| {
-                    if !c.keyword("module procedure") && !c.keyword("procedure") {
+                    let is_of_module = c.keyword("module procedure");
+                    if !is_of_module && !c.keyword("procedure") {
                         return c.expected("a procedure or END INTERFACE");
                     }
                     c.eat("::");
-                    c.list(Cursor::name)
+                    Ok((c.list(Cursor::name)?, is_of_module))
                 });
-                interface.procedures.extend(names.unwrap_or_default());
+                let (names, is_of_module) = names.unwrap_or_default();
+                if is_of_module {
+                    interface.module_procedures.extend_from_slice(&names);
+                }
+                interface.procedures.extend(names);
             }
         });
+        if let Some(mut cursor) = self.cursor()
+            && cursor.keyword("end interface")
+            && let Ok(given) = cursor.generic_spec()
+            && given.as_name().is_none()
+            && interface.generic.as_ref().is_none_or(|own| own.kind != given.kind)
+        {
+            self.error(given.span, "this is not what the INTERFACE statement names");
+        }
         let name = interface.generic.as_ref().and_then(GenericSpec::as_name);
         self.end(Construct::Interface, name.as_ref(), span);
         interface

@@ -11,7 +11,7 @@ use ferrotran_source::{Diagnostic, Options, Span, Statement, StatementKind};
 
 pub(crate) use self::dec::FILL;
 use crate::MAX_NESTING;
-use crate::ast::{Block, File, Label, Name, Spec, Stmt, StmtKind};
+use crate::ast::{Block, File, Label, LaterSyntax, Name, Spec, Stmt, StmtKind};
 use crate::cursor::{Cursor, Parsed};
 use crate::directive::DirectiveName;
 use crate::statement::{Construct, Context, Head};
@@ -34,10 +34,12 @@ pub(crate) fn parse_file(
         yielded: Vec::new(),
         repeated_names: Vec::new(),
         endings: Vec::new(),
+        later_syntax: Vec::new(),
     };
     let units = parser.program_units();
     parser.warn_of_stray_attributes();
-    File { units, repeated_names: parser.repeated_names, endings: parser.endings }
+    let Parser { repeated_names, endings, later_syntax, .. } = parser;
+    File { units, repeated_names, endings, later_syntax }
 }
 
 /// A statement that has been read but not yet placed.
@@ -74,6 +76,7 @@ struct Parser<'a> {
     yielded: Vec<crate::directive::DirectiveName>,
     repeated_names: Vec<(Span, Span)>,
     endings: Vec<(Span, Span)>,
+    later_syntax: Vec<LaterSyntax>,
 }
 
 fn label_of(statement: &Statement) -> Option<Label> {
@@ -309,6 +312,10 @@ impl<'a> Parser<'a> {
             _ => self.check_name(name, given),
         }
         label
+    }
+
+    fn note_later(&mut self, span: Span, what: &'static str, year: u16) {
+        self.later_syntax.push(LaterSyntax { span, what, year });
     }
 
     /// Checks the name that a later statement repeats.

@@ -65,6 +65,9 @@ impl Parser<'_> {
             if let Some(contains) = p.take_if(|head| matches!(head, Head::Contains)) {
                 labels.extend(contains.label);
                 unit.contains = p.contained_procedures();
+                if unit.contains.is_empty() {
+                    p.note_later(contains.span, "CONTAINS with nothing after it", 2008);
+                }
             }
         });
         let end = format!("END {}", expected.to_uppercase());

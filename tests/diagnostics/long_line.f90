@@ -1,0 +1,3 @@
+! flags: -std=f2018
+print *, 1                                                                                                                             + 2
+end
