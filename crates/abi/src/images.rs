@@ -113,7 +113,7 @@ routines! {
 
         Select = image_select(place: Ptr, team: I64, index: I64) -> I64;
         /// What to add to an address within a coarray to load from it on another image, or
-        /// [`OUT_OF_REACH`]. Only a change of team changes the answer, and nothing is an error.
+        /// [`OUT_OF_REACH`]. It depends on the arguments alone, so `team` is not [`CURRENT_TEAM`].
         Distance = image_distance(team: I64, index: I64, coarray: I64) -> I64;
         Get = image_get(place: Ptr, image: I64, access: I32, address: I64, to: Ptr, bytes: I64) -> ();
         Put = image_put(place: Ptr, image: I64, access: I32, address: I64, from: Ptr, bytes: I64) -> ();

@@ -111,6 +111,12 @@ extern "C" fn end_image(status: i32, _: *mut c_void) {
     }
     // The others may yet end this process, so its files come first.
     system::ferrotran_program_finish();
+    stop_image();
+}
+
+/// Normal termination, unless it is over.
+pub fn stop_image() {
+    let Some(world) = WORLD.get() else { return };
     if let Err(failure) = world.gathered.settle(&*world.transport) {
         system::fail(failure.message);
     }

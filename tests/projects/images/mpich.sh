@@ -1,4 +1,4 @@
-# needs: mpif90.mpich mpiexec.mpich
+# needs: mpif90.mpich mpicc.mpich mpiexec.mpich
 export MPICH_FC="$FC" UCX_TLS=self,sm
 run='mpiexec.mpich -launcher fork -hosts 127.0.0.1 -iface lo'
 for program in $(cat programs) with_mpi; do
@@ -12,3 +12,8 @@ done
 mpif90.mpich -fcoarray=lib endings.f90 -o endings
 $run -n 3 ./endings error 2>message && exit 1
 grep 'ERROR STOP 7' message
+
+# A main program in C starts and ends MPI itself.
+"$FC" -fcoarray=lib -shared -fPIC library.f90 -o libcoarrays.so
+mpicc.mpich main.c -L. -lcoarrays -Wl,-rpath,. -o from_c
+$run -n 2 ./from_c

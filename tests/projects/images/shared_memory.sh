@@ -7,3 +7,6 @@ for program in $(cat programs); do
         done
     done
 done
+
+"$FC" -fcoarray=lib -fsanitize=address transfers.f90 -o sanitised
+FERROTRAN_IMAGES=2 ./sanitised

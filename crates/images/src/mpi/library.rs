@@ -10,6 +10,9 @@ pub type Handle = usize;
 /// At least as large as `MPI_Status`.
 pub type Status = [c_int; 8];
 
+/// A function for an attribute, which does without its arguments.
+type Callback = extern "C" fn() -> c_int;
+
 pub const THREAD_SERIALIZED: c_int = 2;
 pub const THREAD_MULTIPLE: c_int = 3;
 pub const ANY_TAG: c_int = -1;
@@ -58,6 +61,8 @@ functions! {
     comm_group = c"MPI_Comm_group"(Handle, *mut Handle);
     comm_create_group = c"MPI_Comm_create_group"(Handle, Handle, c_int, *mut Handle);
     comm_set_errhandler = c"MPI_Comm_set_errhandler"(Handle, Handle);
+    comm_create_keyval = c"MPI_Comm_create_keyval"(Callback, Callback, *mut c_int, Address);
+    comm_set_attr = c"MPI_Comm_set_attr"(Handle, c_int, Address);
     group_incl = c"MPI_Group_incl"(Handle, c_int, *const c_int, *mut Handle);
     group_free = c"MPI_Group_free"(*mut Handle);
     allgather = c"MPI_Allgather"(Address, c_int, Handle, Address, c_int, Handle, Handle);
@@ -89,6 +94,7 @@ functions! {
 
 pub struct Constants {
     pub world: Handle,
+    pub only_self: Handle,
     pub no_info: Handle,
     pub errors_return: Handle,
     pub byte: Handle,
@@ -121,6 +127,7 @@ impl Constants {
     fn of_open_mpi() -> Result<Constants> {
         Ok(Constants {
             world: required(c"ompi_mpi_comm_world")?,
+            only_self: required(c"ompi_mpi_comm_self")?,
             no_info: required(c"ompi_mpi_info_null")?,
             errors_return: required(c"ompi_mpi_errors_return")?,
             byte: required(c"ompi_mpi_byte")?,
@@ -141,6 +148,7 @@ impl Constants {
 
     const OF_MPICH: Constants = Constants {
         world: 0x4400_0000,
+        only_self: 0x4400_0001,
         no_info: 0x1c00_0000,
         errors_return: 0x5400_0001,
         byte: 0x4c00_010d,

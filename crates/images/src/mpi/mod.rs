@@ -96,6 +96,21 @@ fn initialise(library: &Library) -> bool {
     was_started == 0
 }
 
+/// Whoever started MPI will end it, and the image must stop first. An attribute of this communicator
+/// is deleted as MPI_Finalize begins.
+fn stop_before_finalize(library: &Library) {
+    extern "C" fn never_copied() -> c_int {
+        0
+    }
+    extern "C" fn deleted() -> c_int {
+        crate::start::stop_image();
+        0
+    }
+    let mut key = 0;
+    call!(library, comm_create_keyval(never_copied, deleted, &mut key, 0));
+    call!(library, comm_set_attr(library.constants.only_self, key, 0));
+}
+
 /// From the first static coarray of each executable or library to its last. They are in the order
 /// of loading, which all images share though their addresses differ.
 fn static_spans(coarrays: &[Range<Address>]) -> Vec<Range<Address>> {
@@ -124,6 +139,9 @@ fn neighbours(library: &Library, all: &Group, me: Image) -> (usize, usize) {
 pub fn start(needs: &Needs) -> Result<Started> {
     let library = Library { functions: Functions::find()?, constants: Constants::find()? };
     let is_ours = initialise(&library);
+    if !is_ours {
+        stop_before_finalize(&library);
+    }
     let mut communicator = 0;
     let mut rank = 0;
     let mut size = 0;
@@ -380,7 +398,6 @@ impl Transport for Mpi {
     }
 
     fn stop(&self) {
-        // A main program in another language has seen to its own end.
         if self.has_ended() {
             return;
         }

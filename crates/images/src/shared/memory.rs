@@ -103,10 +103,11 @@ impl Memory {
             let copy = self.slice_of(me) + offset;
             // SAFETY: the process has one thread, so nothing changes between the copy and the switch.
             let switched = unsafe {
-                for start in pages.clone().step_by(PAGE) {
-                    let page = start as *const [u8; PAGE];
-                    if *page != [0; PAGE] {
-                        ((copy + start - pages.start) as *mut [u8; PAGE]).copy_from(page, 1);
+                // Word by word, as a sanitizer would object to `memcpy` between the variables. Pages
+                // of zeros stay untouched.
+                for address in pages.clone().step_by(size_of::<u64>()) {
+                    if let word @ 1.. = (address as *const u64).read_volatile() {
+                        ((copy + address - pages.start) as *mut u64).write(word);
                     }
                 }
                 // An old size of zero asks for a second mapping of the same memory.

@@ -226,10 +226,9 @@ records! {
         pure: bool,
         /// It also reads only that.
         isolated: bool,
-        /// It only reads the runtime's own state, and always returns.
-        asks_runtime: bool,
-        /// Of the program's memory it touches only what its arguments point into, and it changes no
-        /// answer to a call that `asks_runtime`.
+        /// Its result depends on the values of its arguments alone, and it does nothing else.
+        constant: bool,
+        /// Of the program's memory it touches only what its arguments point into.
         stays_in_runtime: bool,
         /// It reports a failed check, so it matters to no iteration of a correct program.
         fails: bool,

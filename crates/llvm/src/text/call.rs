@@ -186,11 +186,9 @@ impl Writer<'_, '_> {
         let attributes = match kind {
             _ if function.attributes.chooses_version => " noinline",
             CallKind { inlined: true, .. } => " alwaysinline",
-            CallKind { asks_runtime: true, .. } => {
-                " nounwind willreturn memory(inaccessiblemem: read)"
-            }
+            CallKind { constant: true, .. } => " nounwind willreturn memory(none)",
             CallKind { stays_in_runtime: true, .. } => {
-                " memory(argmem: readwrite, inaccessiblemem: read)"
+                " memory(argmem: readwrite, inaccessiblemem: readwrite)"
             }
             _ => "",
         };

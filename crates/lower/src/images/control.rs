@@ -86,9 +86,15 @@ impl Lowerer<'_, '_> {
                 let routine =
                     if is_change { ImageRoutine::ChangeTeam } else { ImageRoutine::SyncTeam };
                 let team = self.team(arguments.get(0));
+                if is_change {
+                    self.images.teams.push(team);
+                }
                 (self.image_value_here(routine, &[team]), 1)
             }
-            Intrinsic::EndTeam => (self.image_value(ImageRoutine::EndTeam, &[]), 0),
+            Intrinsic::EndTeam => {
+                self.images.teams.pop();
+                (self.image_value(ImageRoutine::EndTeam, &[]), 0)
+            }
             Intrinsic::FormTeam => {
                 let number = self.index_value(arguments.required(0));
                 let team = self.variable(arguments.required(1));

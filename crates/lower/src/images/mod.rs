@@ -25,6 +25,9 @@ use ferrotran_sema::program::{Expr, Indirection, Procedure, Storage};
 pub struct State {
     /// The image of the designator that is being worked out.
     selected: Option<Value>,
+    /// The handle of the team as the procedure began, and in each open CHANGE TEAM. A procedure
+    /// without coindexed objects keeps none.
+    teams: Vec<Value>,
 }
 
 /// Tells the runtime, as the file is loaded, what other images may reach.

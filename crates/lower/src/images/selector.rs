@@ -3,7 +3,7 @@
 use crate::context::Lowerer;
 use ferrotran_abi::images::{CURRENT_TEAM, ImageRoutine};
 use ferrotran_ir::{self as ir, Build, Predicate, Value};
-use ferrotran_sema::program::{Expr, ImageSelector, Type};
+use ferrotran_sema::program::{Expr, ExprKind, ImageSelector, Node, Stmt, Type};
 
 /// An image as the program counts it.
 #[derive(Clone, Copy)]
@@ -13,6 +13,24 @@ pub struct Selected {
 }
 
 impl Lowerer<'_, '_> {
+    /// No call changes the team for its caller, so the procedure need ask for it only once.
+    pub fn note_first_team(&mut self, statements: &[Stmt]) {
+        let is_coindexed =
+            |node: Node| matches!(node, Node::Expr(Expr { kind: ExprKind::Coindexed { .. }, .. }));
+        if self.program.has_many_images && Stmt::any(statements, is_coindexed) {
+            let team = self.current_team();
+            self.images.teams.push(team);
+        }
+    }
+
+    /// A handle that goes on meaning the same team, as [`CURRENT_TEAM`] does not.
+    fn current_team(&mut self) -> Value {
+        self.images.teams.last().copied().unwrap_or_else(|| {
+            let no_level = self.null();
+            self.image_value_here(ImageRoutine::GetTeam, &[no_level])
+        })
+    }
+
     /// The handle of a team that is given as one or by its number, or else of the current team.
     pub(super) fn team(&mut self, team: Option<&Expr>) -> Value {
         let current = self.i64(CURRENT_TEAM);
@@ -36,7 +54,10 @@ impl Lowerer<'_, '_> {
 
     pub(super) fn selected(&mut self, designator: &Expr) -> Selected {
         let selector = designator.image_selector().expect("the designator is coindexed");
-        let team = self.team(selector.team.as_ref());
+        let team = match &selector.team {
+            Some(team) => self.team(Some(team)),
+            None => self.current_team(),
+        };
         Selected { team, index: self.image_index(designator, selector, Some(team)) }
     }
 

@@ -36,27 +36,31 @@ impl Lowerer<'_, '_> {
         let data = self.designated(designator);
         let address = self.bitcast(data, ir::Type::I64);
         let anchor = self.anchor_of(designator, data);
-        let asking = CallKind { asks_runtime: true, ..CallKind::default() };
+        let asking = CallKind { constant: true, ..CallKind::default() };
         let staying = CallKind { stays_in_runtime: true, ..CallKind::default() };
         let Selected { team, index } = selected;
         let distance = self.quiet_call(asking, ImageRoutine::Distance, &[team, index, anchor])?;
         let is_near = self.compare_with(Predicate::NotEqual, distance, OUT_OF_REACH);
         let results = self.choose(is_near, |this, is_near| {
-            let location = if is_near {
-                let theirs = this.add(address, distance);
-                this.bitcast(theirs, ir::Type::Ptr)
-            } else {
-                slot
-            };
-            new.inspect(|&value| this.store(location, value));
             if !is_near {
+                new.inspect(|&value| this.store(slot, value));
                 let place = this.place();
                 let image = this.quiet_call(staying, ImageRoutine::Select, &[place, team, index]);
                 let access = this.i32(0);
                 let arguments = [&[place], image.as_slice(), &[access, address, slot, bytes]];
                 this.quiet_call(staying, routine, &arguments.concat());
+                return Vec::from_iter(new.is_none().then(|| this.load(slot, scalar)));
             }
-            Vec::from_iter(new.is_none().then(|| this.load(location, scalar)))
+            let theirs = this.add(address, distance);
+            let theirs = this.bitcast(theirs, ir::Type::Ptr);
+            let Some(value) = new else { return vec![this.load(theirs, scalar)] };
+            // A store to anywhere would have a loop read all its descriptors again.
+            let is_own = this.is_zero(distance);
+            this.choose(is_own, |this, is_own| {
+                let location = if is_own { data } else { this.declare_on_other_image(theirs) };
+                this.store(location, value);
+                Vec::new()
+            })
         });
         results.first().copied()
     }

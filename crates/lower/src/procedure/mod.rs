@@ -166,6 +166,7 @@ fn define_entry<'p>(
         if !is_kernel {
             this.describe_procedure(procedure, body);
         }
+        this.note_first_team(&body.statements);
         this.run_body(body, start)
     });
     let results = match returned {

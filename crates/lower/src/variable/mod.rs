@@ -60,6 +60,19 @@ impl Lowerer<'_, '_> {
         self.declare_as(id, storage, true)
     }
 
+    /// Marks an address as being in another image's memory, which no variable of this one shares.
+    pub fn declare_on_other_image(&mut self, address: Value) -> Value {
+        let after_results = self.program.variables.len() + self.program.areas.len() + 1;
+        let facts = ir::Variable {
+            name: "coindexed".into(),
+            group: after_results as u32,
+            target: false,
+            global: true,
+            volatile: false,
+        };
+        self.value(Descriptor::Declare(facts), &[address], ir::Type::Ptr)
+    }
+
     fn declare_as(&mut self, id: VariableId, storage: Value, is_pointee: bool) -> Value {
         let program = self.program;
         let variable = &program.variables[id];
