@@ -72,11 +72,14 @@ impl<'a> Analyser<'a> {
         )
     }
 
-    pub fn check_coextent(&self, lower: &Expr, upper: &Expr) -> Res<()> {
+    /// The standard forbids an empty codimension, but gfortran lets it be declared.
+    pub fn check_coextent(&self, lower: &Expr, upper: &Expr) {
         if lower.as_integer().zip(upper.as_integer()).is_some_and(|(lower, upper)| upper < lower) {
-            bail!(self, upper.span, "an upper cobound cannot be less than the lower one");
+            self.warn(
+                upper.span,
+                "this upper cobound is less than the lower one, so no image can be selected",
+            );
         }
-        Ok(())
     }
 
     pub(super) fn explicit_cobounds(&mut self, coshape: &'a [ast::Dimension]) -> Res<Vec<Expr>> {
@@ -93,7 +96,7 @@ impl<'a> Analyser<'a> {
                 UpperBound::Expr(upper) => cobound(upper)?,
                 _ => lower.clone(),
             };
-            self.check_coextent(&lower, &upper)?;
+            self.check_coextent(&lower, &upper);
             cobounds.extend([lower, upper]);
         }
         Ok(cobounds)

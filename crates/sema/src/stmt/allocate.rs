@@ -162,7 +162,8 @@ impl<'a> Analyser<'a> {
                 })
             };
             let pair = (cobound(lower)?, cobound(upper.or(lower))?);
-            this.check_coextent(&pair.0, &pair.1).map(|()| pair)
+            this.check_coextent(&pair.0, &pair.1);
+            Ok(pair)
         })
     }
 
