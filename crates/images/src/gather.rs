@@ -67,16 +67,19 @@ impl Page {
     }
 }
 
-/// The span of the page that holds all of a small section.
-fn page_of(
+/// The span of a page and the bytes of the section within it, if that is one to be gathered.
+fn element_in_page(
     transport: &dyn Transport,
     image: Image,
-    bytes: &Range<Address>,
-) -> Option<Range<Address>> {
+    section: &Section,
+    is_volatile: bool,
+) -> Option<(Range<Address>, Range<Address>)> {
+    let bytes =
+        section.as_adjacent().filter(|bytes| !is_volatile && bytes.len() <= LARGEST_ELEMENT)?;
     let around = transport.neighbourhood(image, bytes.start);
     let start = bytes.start / PAGE * PAGE;
     let span = start.max(around.start)..start.saturating_add(PAGE).min(around.end);
-    (bytes.len() <= LARGEST_ELEMENT && bytes.end <= span.end).then_some(span)
+    (bytes.end <= span.end).then_some((span, bytes))
 }
 
 impl Gathered {
@@ -89,10 +92,7 @@ impl Gathered {
         is_volatile: bool,
     ) -> Result {
         let mut pages = lock(&self.pages);
-        let element = section.as_adjacent().filter(|_| !is_volatile);
-        let Some((span, bytes)) =
-            element.and_then(|bytes| Some((page_of(transport, image, &bytes)?, bytes)))
-        else {
+        let Some((span, bytes)) = element_in_page(transport, image, section, is_volatile) else {
             write_back(&mut pages, transport, Some(image))?;
             return transport.get(image, section, packed);
         };
@@ -120,10 +120,7 @@ impl Gathered {
         is_volatile: bool,
     ) -> Result {
         let mut pages = lock(&self.pages);
-        let element = section.as_adjacent().filter(|_| !is_volatile);
-        let Some((span, bytes)) =
-            element.and_then(|bytes| Some((page_of(transport, image, &bytes)?, bytes)))
-        else {
+        let Some((span, bytes)) = element_in_page(transport, image, section, is_volatile) else {
             write_back(&mut pages, transport, Some(image))?;
             let changed = section.span();
             pages.retain(|&(owner, _), page| {

@@ -43,6 +43,8 @@ struct Mpi {
     images_on_machine: usize,
     /// How long an image polls before it takes naps.
     patience: Duration,
+    /// There are more images than cores, so one that polls lets the others run in between.
+    is_crowded: bool,
     /// MPI was started here, and so is to be ended here.
     is_ours: bool,
     /// Threads take turns at this, and so at MPI.
@@ -165,7 +167,8 @@ pub fn start(needs: &Needs) -> Result<Started> {
         me,
         count,
         images_on_machine,
-        patience: if is_crowded { Duration::ZERO } else { Duration::from_millis(20) },
+        patience: Duration::from_micros(if is_crowded { 200 } else { 20_000 }),
+        is_crowded,
         is_ours,
         state: Mutex::new(State { post: Post::new(for_post, count), regions, everything }),
         asking: Mutex::new(()),
@@ -325,7 +328,7 @@ impl Transport for Mpi {
 
     /// MPI can only be polled, so a long wait is made of naps, each a small part of the time so far.
     fn wait_until(&self, condition: &mut dyn FnMut() -> bool) {
-        const POLLS_BEFORE_NAPS: u32 = 16;
+        const POLLS_PER_CLOCK: u32 = 16;
         let mut idle_polls = 0;
         let mut idle_since = None;
         while !condition() {
@@ -335,13 +338,13 @@ impl Transport for Mpi {
                 continue;
             }
             idle_polls += 1;
-            if idle_polls % POLLS_BEFORE_NAPS == 0 {
+            if self.is_crowded || idle_polls % POLLS_PER_CLOCK == 0 {
                 let waited = idle_since.get_or_insert_with(Instant::now).elapsed();
                 if waited >= self.patience {
                     std::thread::sleep(
                         ((waited - self.patience) / 16).min(LONGEST_NAP) + Duration::from_micros(1),
                     );
-                } else if waited > LONGEST_SPIN {
+                } else if self.is_crowded || waited > LONGEST_SPIN {
                     std::thread::yield_now();
                 }
             }
@@ -352,7 +355,7 @@ impl Transport for Mpi {
 
     fn give_way(&self) {
         while lock(&self.state).post.collect(&self.library) {}
-        if self.patience.is_zero() {
+        if self.is_crowded {
             std::thread::yield_now();
         }
     }

@@ -135,7 +135,8 @@ impl Library {
         call!(self, win_free(&mut window));
     }
 
-    /// One operation, unless the section is too large for that.
+    /// One operation, unless the section is too large for that. A flush may spin, but `MPI_Rget` is no
+    /// way out: with MPICH 4.0 it gave wrong data for a section with gaps.
     pub fn transfer(
         &self,
         direction: Direction,
