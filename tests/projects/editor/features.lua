@@ -170,6 +170,7 @@ test("renaming leaves a valid program", function()
     { MAIN, "select type (any_sh|ape", 5 },
     { "reports.f90", "print *, to|tal", 3 },
     { "reports.f90", "procedure rep|ort", 6 },
+    { "reports.f90", "print *, li|mit", 2 },
     { SHAPES, "twice_re|al = ", 4 },
     { WINDOWS, "co|unt)", 3 },
   }) do

@@ -283,8 +283,10 @@ impl<'a> Walker<'a> {
     fn constraint(&mut self, name: &str) -> Option<Constraint> {
         let scope = self.at.scope;
         let meaning = self.names.meaning(scope, name);
-        let declared = &self.names.analyser[scope].symbols.get(name)?.declaration;
+        let symbol = self.names.analyser[scope].symbols.get(name)?;
+        let declared = &symbol.declaration;
         let is_data = match meaning {
+            _ if self.names.state().associate_names.contains_key(&symbol.span) => false,
             Some(Meaning::Variable(id)) => self.names.analyser.interface_of(id).is_none(),
             Some(Meaning::Constant(_)) => declared.enumerator.is_none(),
             _ => false,
