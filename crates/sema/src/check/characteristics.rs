@@ -45,6 +45,9 @@ impl Analyser<'_> {
         if counts[0] != counts[1] {
             return Some(format!("its number of arguments is {}, not {}", counts[0], counts[1]));
         }
+        if given.dummy_ids().count() != wanted.dummy_ids().count() {
+            return Some("it has another number of alternate returns".into());
+        }
         for (position, (own, model)) in given.dummy_ids().zip(wanted.dummy_ids()).enumerate() {
             let is_unchecked = |id: VariableId| {
                 self.variable_facts[id].unchecked != Default::default()
