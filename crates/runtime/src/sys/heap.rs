@@ -9,6 +9,9 @@ const LINE: usize = CACHE_LINE as usize;
 /// Addresses this far apart compete for one set of the first cache.
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
+/// Less data gains nothing from huge pages, as the processor remembers where its small ones are, and
+/// rounding up to them would add a tenth to it.
+const LEAST_FOR_HUGE_PAGES: usize = 12 * HUGE_PAGE;
 /// Below this, `malloc` keeps freed blocks for each thread, and is much faster than `memalign`.
 const SMALLEST_ALIGNED: usize = 2048;
 /// What `malloc` puts between two blocks.
@@ -96,7 +99,7 @@ unsafe extern "C" {
 
 pub fn use_huge_pages_for_static_data() {
     let (start, end) = ((&raw const __bss_start).addr(), (&raw const _end).addr());
-    if end - start >= 2 * HUGE_PAGE && end - start <= *LARGEST_FOR_HUGE_PAGES {
+    if end - start >= LEAST_FOR_HUGE_PAGES && end - start <= *LARGEST_FOR_HUGE_PAGES {
         advise(start, end);
     }
 }
@@ -109,14 +112,14 @@ fn use_huge_pages(start: usize, bytes: usize) {
     // The main heap lies just below that address, and all mappings far away.
     let is_in_main_heap = heap_end.wrapping_sub(start) <= *LARGEST_FOR_HUGE_PAGES;
     if !is_in_main_heap || !OWNS_MAIN_HEAP.load(Relaxed) {
-        if bytes >= 2 * HUGE_PAGE {
+        if bytes >= LEAST_FOR_HUGE_PAGES {
             advise(start, start + bytes);
         }
         return;
     }
     // Arrays that are smaller than a huge page can share one only if it is asked for beforehand.
     let heap_start = ADVISED[0].fetch_min(start, Relaxed).min(start);
-    if heap_end - heap_start >= HUGE_PAGE && ADVISED[1].swap(heap_end, Relaxed) != heap_end {
+    if heap_end - heap_start >= LEAST_FOR_HUGE_PAGES && ADVISED[1].swap(heap_end, Relaxed) != heap_end {
         // SAFETY: this only sets how far the heap grows at a time.
         unsafe { libc::mallopt(libc::M_TOP_PAD, 16 * HUGE_PAGE as i32) };
         advise(heap_start, heap_end);
