@@ -4,12 +4,13 @@ physics() {
 module physics
   real, parameter :: shares(2) = [1, $1]
   real :: scale = 1
+  real, private :: offset = 0
 contains
   $2
   elemental real function energy(mass, speed)
     real, intent(in) :: mass, speed
     if (mass < 0) error stop
-    energy = scale * mass * square(speed) / shares(1 + count([speed > 0]))
+    energy = offset + scale * mass * square(speed) / shares(1 + count([speed > 0]))
   end function
   pure real function square(x)
     real, intent(in) :: x
@@ -49,7 +50,7 @@ is_inlined
 cp physics.mod before
 physics 2 '! The lines move.' -g
 is_inlined
-sed -i 's/x \* x/x * x * x/' physics.f90
+sed -i 's/x \* x/x * x * x/; s/offset/shift/' physics.f90
 "$FC" -O2 -c physics.f90
 cmp physics.mod before
 if is_inlined; then exit 1; fi

@@ -173,6 +173,7 @@ impl Unit<'_> {
             Linkage::Internal => "internal ",
             Linkage::Exported if self.options.shareable || self.on_device() => "",
             Linkage::Exported => "dso_local ",
+            Linkage::Imported if self.is_weak(symbol) => "extern_weak ",
             Linkage::Imported => "external ",
             Linkage::Common => "common ",
             Linkage::Weak => "weak ",

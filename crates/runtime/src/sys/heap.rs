@@ -119,7 +119,9 @@ fn use_huge_pages(start: usize, bytes: usize) {
     }
     // Arrays that are smaller than a huge page can share one only if it is asked for beforehand.
     let heap_start = ADVISED[0].fetch_min(start, Relaxed).min(start);
-    if heap_end - heap_start >= LEAST_FOR_HUGE_PAGES && ADVISED[1].swap(heap_end, Relaxed) != heap_end {
+    if heap_end - heap_start >= LEAST_FOR_HUGE_PAGES
+        && ADVISED[1].swap(heap_end, Relaxed) != heap_end
+    {
         // SAFETY: this only sets how far the heap grows at a time.
         unsafe { libc::mallopt(libc::M_TOP_PAD, 16 * HUGE_PAGE as i32) };
         advise(heap_start, heap_end);

@@ -105,6 +105,8 @@ fn drop_those_read_elsewhere(
         for (value, role) in function[op].roles() {
             let Some(group) = group_of(function, value) else { continue };
             let allocation = match (function[op].view(), role) {
+                // An address that is read as plain data may be that of an allocation.
+                (OpView::Load { .. }, _) if function[function[op].result()].ty == Type::Ptr => None,
                 (OpView::Load { .. } | OpView::LoadView { .. }, _) => {
                     Some(Origin::of(function, value).allocation)
                 }

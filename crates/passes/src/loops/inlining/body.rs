@@ -75,7 +75,7 @@ impl Body {
                 if let Some(global) = module.globals.get(used) {
                     let is_internal = global.linkage == Linkage::Internal;
                     private.extend(is_internal.then(|| used.clone()));
-                    let seen = if is_internal { copy_of(global)? } else { declaration_of(global) };
+                    let seen = if is_internal { copy_of(global)? } else { declaration_of(global)? };
                     code.globals.insert(used.clone(), seen);
                 } else if module.functions.contains_key(used)
                     && !(functions.contains(used) && function.callee(&function[op]) == Some(used))
@@ -111,8 +111,9 @@ fn copy_of(global: &Global) -> Option<Global> {
     (is_plain && global.size <= MAX_CONSTANT_BYTES).then(|| global.clone())
 }
 
-fn declaration_of(&Global { size, align, thread_local, .. }: &Global) -> Global {
-    Global { linkage: Linkage::Imported, size, align, thread_local, ..Global::default() }
+/// A thread's own variable cannot be weak.
+fn declaration_of(&Global { size, align, thread_local, .. }: &Global) -> Option<Global> {
+    (!thread_local).then(|| Global { linkage: Linkage::Imported, size, align, ..Global::default() })
 }
 
 fn without_its_place(function: &Function) -> Function {
@@ -130,9 +131,14 @@ fn without_its_place(function: &Function) -> Function {
     function
 }
 
-pub fn import(module: &mut Module, code: Module) {
+/// A variable that only the body names may be gone from its file along with the mark, so it joins
+/// the `weak_symbols`.
+pub fn import(module: &mut Module, code: Module, weak_symbols: &mut Vec<String>) {
     for (symbol, global) in code.globals {
-        module.globals.entry(symbol).or_insert(global);
+        if !module.globals.contains_key(&symbol) {
+            weak_symbols.extend((global.linkage == Linkage::Imported).then(|| symbol.to_string()));
+            module.globals.insert(symbol, global);
+        }
     }
     module.debug.hidden.extend(code.functions.keys().cloned());
     module.functions.extend(code.functions);

@@ -63,7 +63,7 @@ pub fn run(module: &mut Module, context: &mut Context) {
         }
     });
     for (code, mark) in imported.iter().filter_map(|it| callees.swap_remove(it)?.foreign) {
-        body::import(module, code);
+        body::import(module, code, &mut context.options.weak_symbols);
         context.options.weak_symbols.push(mark.to_string());
     }
 }
