@@ -28,7 +28,7 @@ contains
     scrambled = mod(i * primes(1 + mod(i, 4)), 1009)
   end function
 END
-    for n in $(seq 240); do
+    for n in $(seq 280); do
         echo "subroutine step$n(log, k)"
         echo "class(counter) :: log; type(counter) :: copy; integer :: k, shared; common /c/ shared"
         for line in $(seq 12); do
@@ -37,7 +37,7 @@ END
         echo "own = own + 1; shared = k; table($n) = k; call log%note(k); copy = log; end subroutine"
     done
     echo "subroutine all_steps(); type(counter) :: log; integer :: k; k = 1; own = 0; allocate(log%seen(0))"
-    seq 240 | sed 's/.*/call step&(log, k)/'
+    seq 280 | sed 's/.*/call step&(log, k)/'
     echo "print '(4(i0, 1x))', k, own, sum(log%seen), sum(table); end subroutine; end module"
 } > steps.f90
 echo 'use steps; call all_steps; end' > main.f90

@@ -10,6 +10,8 @@ done
 for program in transfers components ordering; do
     mpirun -n 3 --mca osc sm ./$program
 done
+# As in a container, where no process may read another's memory.
+mpirun -n 3 --mca btl_vader_single_copy_mechanism none ./with_mpi
 mpirun -n 1 ./with_mpi
 # The same executable runs without MPI too.
 FERROTRAN_IMAGES=2 ./transfers

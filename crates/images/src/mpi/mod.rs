@@ -80,12 +80,26 @@ pub fn is_linked() -> bool {
     system::symbol(c"MPI_Init_thread").is_some()
 }
 
+/// Debian turns off the windows that Open MPI makes of messages. They are its last choice, and the only
+/// one over TCP or in a container, where an image that is busy in MPI would leave requests unserved.
+fn allow_windows_of_messages() {
+    const VARIABLE: &str = "OMPI_MCA_osc";
+    let settings =
+        std::fs::read_to_string("/etc/openmpi/openmpi-mca-params.conf").unwrap_or_default();
+    let is_debians = settings.lines().any(|line| line == "osc = ^ucx,pt2pt");
+    if is_debians && std::env::var_os(VARIABLE).is_none() {
+        // SAFETY: the images start before the program, and so before its threads.
+        unsafe { std::env::set_var(VARIABLE, "^ucx") };
+    }
+}
+
 /// Gives whether it had to be started.
 fn initialise(library: &Library) -> bool {
     let mut was_started = 0;
     let mut level = 0;
     call!(library, initialized(&mut was_started));
     if was_started == 0 {
+        allow_windows_of_messages();
         // Open MPI 4 has no one-sided operations over TCP at the highest level.
         let is_threaded =
             std::env::var_os("FERROTRAN_MPI_THREADS").is_some_and(|it| it == "multiple");
