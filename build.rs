@@ -1,178 +1,64 @@
-//! Builds what the driver embeds and links programs with: `libferrotran.a`, with the runtime as
-//! one relocatable object, two more that only programs that use a device take, one for those
-//! that use NVIDIA's libraries, and one for those with many images.
-//!
-//! One object links several times faster than many, and brings none of Rust's
-//! compiler-builtins, which would override libgcc's quad arithmetic.
+//! Builds what the driver embeds: the runtime library for its own host, and the source of that
+//! library, from which the driver builds it for another.
 
+use ferrotran_runtime_build::{Build, CRATES, Tools};
 use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-/// Rust's own global symbols. They become local, so that a program may also link Rust libraries.
-const RUST_SYMBOLS: [&str; 5] = ["rust_*", "__rust*", "_R*", "_ZN*", "DW.ref.rust*"];
-/// A link may take routines of these names from libgomp, libgfortran or Clang's coverage library too.
-const WEAK_PREFIXES: [&str; 4] = ["omp_", "acc_", "CFI_", "llvm_gc"];
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-fn main() {
-    let out_dir = PathBuf::from(variable("OUT_DIR"));
-    for folder in ["abi", "runtime", "device", "sim", "blas", "libraries", "images"] {
+fn main() -> Result {
+    let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    for folder in CRATES {
         println!("cargo::rerun-if-changed=crates/{folder}");
     }
     println!("cargo::rerun-if-changed=Cargo.toml");
     println!("cargo::rerun-if-changed=Cargo.lock");
-    let members = [
-        build_object(&out_dir, "runtime"),
-        build_object(&out_dir, "device"),
-        build_object(&out_dir, "libraries"),
-        build_object(&out_dir, "images"),
-        build_simulator(&out_dir),
-        build_offload_switch(&out_dir),
-    ];
-    let archive = out_dir.join("libferrotran.a");
-    run(tool("AR", "ar").arg("crsD").arg(archive).args(members).args(build_placeholders(&out_dir)));
-}
-
-fn build_object(out_dir: &Path, name: &str) -> PathBuf {
-    let (whole_name, table_name) = (format!("{name}-whole.o"), format!("{name}-entries.s"));
-    let (whole, object) = (out_dir.join(&whole_name), out_dir.join(format!("{name}.o")));
-    let opt_level = if variable("PROFILE") == "release" { "3" } else { "1" };
-    let mut cargo = nested_cargo(out_dir, &format!("ferrotran-{name}"), "staticlib", opt_level);
-    run(cargo.arg("--").arg(format!("--emit=obj={}", whole.display())));
-
-    let mut objcopy = tool("OBJCOPY", "objcopy");
-    objcopy.args(["--strip-debug", "--wildcard"]);
-    objcopy.args(RUST_SYMBOLS.map(|pattern| format!("--localize-symbol={pattern}")));
-    run(objcopy.arg(&whole));
-    let functions = functions_of(&whole);
-    // Only definitions are weakened: a weak reference would take nothing from a static library.
-    let weak = functions.iter().filter(|name| WEAK_PREFIXES.iter().any(|it| name.starts_with(it)));
-    let weakenings = weak.map(|name| format!("--weaken-symbol={name}"));
-    run(tool("OBJCOPY", "objcopy").args(weakenings).arg(&whole));
-    std::fs::write(out_dir.join(&table_name), entry_table(&functions))
-        .expect("OUT_DIR is writable");
-    // An old linker records the names of its inputs, which must not tell where we were built.
-    let mut link = tool("CC", "cc");
-    link.args(["-r", "-nostdlib", "-o"]).arg(&object).args([whole_name, table_name]);
-    run(link.current_dir(out_dir));
-    object
-}
-
-/// The global functions that an object defines.
-fn functions_of(object: &Path) -> Vec<String> {
-    let mut nm = tool("NM", "nm");
-    nm.args(["--extern-only", "--defined-only", "--portability"]).arg(object);
-    let list = nm.output().ok().filter(|output| output.status.success()).expect("nm runs").stdout;
-    let function = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
-        [name, "T" | "W", ..] => Some(name.to_owned()),
-        _ => None,
+    let (triple, is_release) = (env::var("TARGET")?, env::var("PROFILE")? == "release");
+    let tools = if triple == env::var("HOST")? {
+        Tools::native()
+    } else {
+        let usual = format!("{}-linux-gnu-gcc", env::var("CARGO_CFG_TARGET_ARCH")?);
+        Tools::of_cross_compiler(env::var_os("RUSTC_LINKER").unwrap_or(usual.into()))?
     };
-    String::from_utf8_lossy(&list).lines().filter_map(function).collect()
+    let build = Build {
+        sources: &env::current_dir()?,
+        folder: &out_dir,
+        triple: &triple,
+        is_release,
+        is_quiet: false,
+        cargo: env::var("CARGO")?.into(),
+        tools,
+    };
+    build.library()?;
+    embed_sources(&out_dir, is_release)
 }
 
-/// Assembly for a table of an object's functions. The loader binds a unique symbol when it is first
-/// looked up, and this makes the first shared library of a process look up all of them.
-///
-/// An idle constructor names the table, so that `--gc-sections` keeps it. The section flag for that
-/// purpose needs binutils 2.36.
-fn entry_table(functions: &[String]) -> String {
-    let entries = functions.join(", ");
-    let constructor = format!("crates/runtime/src/arch/{}.s", variable("CARGO_CFG_TARGET_ARCH"));
-    let constructor = std::fs::read_to_string(constructor).expect("the processor is one we know");
-    format!(
-        r#".section .data.rel.ro.entries, "aw"
-        .balign 8
-        entries: .quad {entries}
-        {constructor}
-        .section .init_array, "aw"
-        .balign 8
-        .quad keep_entries
-        .section .note.GNU-stack, "", %progbits
-        "#
-    )
-}
-
-/// An object that holds the simulator's shared library as data, which the linker only copies.
-fn build_simulator(out_dir: &Path) -> PathBuf {
-    let mut cargo = nested_cargo(out_dir, "ferrotran-sim", "cdylib", "3");
-    run(cargo.args(["--", "-Cstrip=symbols"]));
-    let library = format!("target/{}/release/libferrotran_sim.so", variable("TARGET"));
-    let source = format!(
-        r#".section .rodata.simulator, "a"
-        .globl ferrotran_simulator_start, ferrotran_simulator_end
-        ferrotran_simulator_start: .incbin "{library}"
-        ferrotran_simulator_end:
-        .section .note.GNU-stack, "", %progbits
-        "#
-    );
-    std::fs::write(out_dir.join("simulator.s"), source).expect("OUT_DIR is writable");
-    run(tool("CC", "cc").args(["-c", "simulator.s"]).current_dir(out_dir));
-    out_dir.join("simulator.o")
-}
-
-/// A member for each name of `ferrotran_abi::library::YIELDING`, which says what they are for.
-fn build_placeholders(out_dir: &Path) -> [PathBuf; 8] {
-    ["alarm", "backtrace", "kill", "link", "signal", "symlnk", "ttynam", "umask"].map(|name| {
-        let source = format!(
-            r#"void ferrotran_fatal(const char *, const char *, long);
-            void ferrotran_note_placeholder(void (*)(void));
-            static const char message[] = "No external procedure '{name}' was linked";
-            static void placeholder(void) {{ ferrotran_fatal(0, message, sizeof message - 1); }}
-            void {name}_(void) __attribute__((weak, alias("placeholder")));
-            __attribute__((constructor)) static void note(void) {{
-                ferrotran_note_placeholder(placeholder);
-            }}
-            "#
-        );
-        build_c(out_dir, &format!("no-{name}.c"), &source)
-    })
-}
-
-/// The member that a link with `-foffload=disable` asks for.
-fn build_offload_switch(out_dir: &Path) -> PathBuf {
-    let source = "void ferrotran_disable_offload(void);
-        __attribute__((constructor))
-        void ferrotran_start_without_offload(void) { ferrotran_disable_offload(); }
-        ";
-    build_c(out_dir, "no-offload.c", source)
-}
-
-fn build_c(out_dir: &Path, name: &str, source: &str) -> PathBuf {
-    let file = out_dir.join(name);
-    std::fs::write(&file, source).expect("OUT_DIR is writable");
-    run(tool("CC", "cc").args(["-c", "-fPIC", "-O1", name]).current_dir(out_dir));
-    file.with_extension("o")
-}
-
-fn tool(variable: &str, default: &str) -> Command {
-    Command::new(env::var_os(variable).unwrap_or_else(|| default.into()))
-}
-
-/// A command that builds one library of this workspace, with link-time optimisation, into
-/// `out_dir/target/TARGET/release`. The outer build holds the lock on its own target folder.
-fn nested_cargo(out_dir: &Path, package: &str, crate_type: &str, opt_level: &str) -> Command {
-    let mut cargo = Command::new(variable("CARGO"));
-    cargo.args(["rustc", "--release", "--lib", "--package", package, "--crate-type", crate_type]);
-    cargo.args(["--target", &variable("TARGET")]).arg("--target-dir").arg(out_dir.join("target"));
-    let profile =
-        [("LTO", "fat"), ("PANIC", "abort"), ("CODEGEN_UNITS", "1"), ("OPT_LEVEL", opt_level)];
-    for (key, value) in profile {
-        cargo.env(format!("CARGO_PROFILE_RELEASE_{key}"), value);
+/// Writes the paths and texts of a workspace that has only the library's crates, each ended by NUL.
+fn embed_sources(out_dir: &Path, is_release: bool) -> Result {
+    let manifest = std::fs::read_to_string("Cargo.toml")?;
+    let shared = manifest.find("[workspace.package]").ok_or("the manifest has no such table")?;
+    let members = "[workspace]\nmembers = [\"crates/*\"]\nresolver = \"3\"\n";
+    let mut files = format!("Cargo.toml\0{members}{}\0", &manifest[shared..]);
+    let mut paths = vec![PathBuf::from("Cargo.lock")];
+    for folder in CRATES.map(|name| Path::new("crates").join(name)) {
+        paths.push(folder.join("Cargo.toml"));
+        for entry in walkdir::WalkDir::new(folder.join("src")).sort_by_file_name() {
+            paths.push(entry?.into_path());
+        }
     }
-    // Clippy, and flags such as coverage, are meant for the compiler and not for users' programs.
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_ENCODED_RUSTFLAGS");
-    cargo.env_remove("RUSTFLAGS");
-    cargo
-}
-
-fn variable(name: &str) -> String {
-    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name} for build scripts"))
-}
-
-fn run(command: &mut Command) {
-    match command.status() {
-        Ok(status) if status.success() => {}
-        Ok(status) => panic!("{command:?} failed: {status}"),
-        Err(error) => panic!("cannot run {command:?}: {error}"),
+    // An editor's own files may lie there too.
+    let is_source = |path: &&PathBuf| {
+        let kinds = ["lock", "toml", "rs", "s", "ptx"];
+        path.is_file() && path.extension().is_some_and(|kind| kinds.iter().any(|it| kind == *it))
+    };
+    for path in paths.iter().filter(is_source) {
+        files += &format!("{}\0{}\0", path.display(), std::fs::read_to_string(path)?);
     }
+    let mut hasher = DefaultHasher::new();
+    (&files, include_str!("crates/runtime-build/src/lib.rs"), is_release).hash(&mut hasher);
+    println!("cargo::rustc-env=RUNTIME_HASH={:016x}", hasher.finish());
+    println!("cargo::rustc-env=RUNTIME_IS_RELEASE={is_release}");
+    Ok(std::fs::write(out_dir.join("runtime-sources"), files)?)
 }

@@ -1,4 +1,4 @@
-! The intrinsic module ISO_C_BINDING, for x86-64 Linux.
+! The intrinsic module ISO_C_BINDING, for 64-bit Linux.
 module iso_c_binding
   implicit none
   private :: pointer_associated, function_associated
@@ -11,9 +11,10 @@ module iso_c_binding
   integer, parameter :: c_int_least64_t = 8, c_int_least128_t = 16
   integer, parameter :: c_int_fast8_t = 1, c_int_fast16_t = 8, c_int_fast32_t = 8
   integer, parameter :: c_int_fast64_t = 8, c_int_fast128_t = 16
-  integer, parameter :: c_float = 4, c_double = 8, c_long_double = 10, c_float128 = 16
-  integer, parameter :: c_float_complex = 4, c_double_complex = 8, c_long_double_complex = 10
-  integer, parameter :: c_float128_complex = 16
+  integer, parameter :: c_float = 4, c_double = 8, c_float128 = 16
+  integer, parameter :: c_long_double = selected_real_kind(18)
+  integer, parameter :: c_float_complex = 4, c_double_complex = 8, c_float128_complex = 16
+  integer, parameter :: c_long_double_complex = c_long_double
   integer, parameter :: c_bool = 1, c_char = 1
 
   character, parameter :: c_null_char = achar(0), c_alert = achar(7), c_backspace = achar(8)

@@ -182,14 +182,22 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Nothing if the user has chosen the instructions, or something would count each version.
+    /// The user has not chosen the instructions.
+    fn is_for_whole_family(&self) -> bool {
+        self.invocation.processor.is_none() && self.invocation.features.is_empty()
+    }
+
+    /// Nothing if something would count each version.
     fn vector_versions(&self) -> Option<&'static VectorVersions> {
         let invocation = self.invocation;
-        let is_for_family = invocation.processor.is_none() && invocation.features.is_empty();
         let is_counted = invocation.has_coverage()
             || invocation.instrumentation.calls_hooks
             || invocation.instrumentation.counts_calls;
-        (is_for_family && !is_counted).then_some(&invocation.host.vector_versions)
+        invocation
+            .host
+            .vector_versions
+            .as_ref()
+            .filter(|_| self.is_for_whole_family() && !is_counted)
     }
 
     pub fn host_options(&self) -> Result<llvm::Options> {
@@ -204,16 +212,18 @@ impl<'a> Compiler<'a> {
         processor.features.extend_from_slice(&invocation.features);
         processor.tune = match invocation.tune.as_deref() {
             Some("native") => Some(self.llvm()?.native_processor().name),
-            tune => tune.map(String::from).or(processor.tune),
+            Some(name) => Some(host.processor(name).map_or(name.into(), |named| named.name)),
+            None => processor.tune,
         };
         let here = || std::env::current_dir().unwrap_or_default().display().to_string();
         Ok(llvm::Options {
             target: Target::Host(processor),
             level: invocation.passes.level,
             floats: llvm::FloatMode {
-                // Only some versions could fuse, and all must give the same bits.
+                // Only some versions and hosts could fuse, and all must give the same bits.
                 no_contraction: invocation.floats.no_contraction
-                    || self.vector_versions().is_some(),
+                    || self.vector_versions().is_some()
+                    || self.is_for_whole_family() && !invocation.floats.algebraic,
                 ..invocation.floats
             },
             shareable: invocation.position_independent,

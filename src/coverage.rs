@@ -5,6 +5,7 @@ use crate::compile::Compiler;
 use crate::failure::{Failure, Result};
 use crate::{auxiliary, files, link};
 use ferrotran_abi::gcov::{self, Version};
+use ferrotran_abi::target::Host;
 use ferrotran_llvm::Coverage;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -20,7 +21,7 @@ impl Compiler<'_> {
         Ok(Some(Coverage {
             notes: self.scratch.fresh("notes"),
             counts: std::path::absolute(&counts).map_err(Failure::io("find", &counts))?,
-            version: system_version().0.to_be_bytes(),
+            version: system_version(self.invocation.host).0.to_be_bytes(),
             is_threaded: sema.openmp || sema.openacc || sema.do_concurrent != Default::default(),
         }))
     }
@@ -39,8 +40,8 @@ impl Compiler<'_> {
 }
 
 /// That of GCC 11, which `llvm-cov gcov` reads too, unless `cc` is a later GCC.
-fn system_version() -> Version {
-    let answer = link::cc().arg("-dumpfullversion").output().map(|output| output.stdout);
+fn system_version(host: &Host) -> Version {
+    let answer = link::cc(host).arg("-dumpfullversion").output().map(|output| output.stdout);
     let answer = String::from_utf8_lossy(&answer.unwrap_or_default()).into_owned();
     let mut numbers = answer.trim().split('.').map(|number| number.parse::<u8>().ok());
     match (numbers.next().flatten(), numbers.next().flatten()) {

@@ -2,7 +2,9 @@
 
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use crate::link;
+use crate::runtime::Runtime;
+use crate::{cross, link};
+use ferrotran_abi::target::Host;
 use ferrotran_llvm::Llvm;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,32 +29,48 @@ end
 type Finding<T = String> = std::result::Result<T, String>;
 
 /// Fails if something other than a GPU is missing.
-pub fn run(scratch: &Scratch) -> Result {
+pub fn run(host: &'static Host, scratch: &Scratch) -> Result {
     let compiler = std::env::current_exe().map_err(Failure::io("find", "ferrotran".as_ref()))?;
     println!("ferrotran {} at {}", env!("CARGO_PKG_VERSION"), compiler.display());
     let build = |source: &str, flag: &str| -> Finding<PathBuf> {
         let (path, program) = (scratch.fresh("probe.f90"), scratch.fresh("probe"));
         std::fs::write(&path, source).map_err(|error| error.to_string())?;
-        first_line(Command::new(&compiler).arg(flag).arg(path).arg("-o").arg(&program))?;
+        let target = format!("--target={}", host.triple);
+        first_line(
+            Command::new(&compiler).args([&target, flag]).arg(path).arg("-o").arg(&program),
+        )?;
         Ok(program)
     };
     let on = |program: &Finding<PathBuf>, device: &str| {
         let program: &Path = program.as_ref()?;
-        first_line(Command::new(program).env("FERROTRAN_DEVICE", device))
+        first_line(cross::runner(host, program).env("FERROTRAN_DEVICE", device))
     };
 
-    let llvm =
-        Llvm::load(&ferrotran_abi::target::NATIVE).map_err(|error| error.to_string()).map(|llvm| {
-            let [major, minor, patch] = llvm.version();
-            format!("{major}.{minor}.{patch} at {}", llvm.path.display())
-        });
+    let llvm = Llvm::load(host).map_err(|error| error.to_string()).map(|llvm| {
+        let [major, minor, patch] = llvm.version();
+        format!("{major}.{minor}.{patch} at {}", llvm.path.display())
+    });
     let get_llvm = "install libllvm19 or later, or set FERROTRAN_LLVM to such a library";
-    let get_gcc = "install gcc, binutils and libc6-dev, or set FERROTRAN_CC to a C compiler";
+    let get_gcc = &link::how_to_get_cc(host);
     let has_tools = show("LLVM", llvm, get_llvm)
-        & (show("C compiler", first_line(link::cc().arg("--version")), get_gcc)
-            && show("linker", first_line(link::cc().arg("-Wl,--version")), get_gcc));
+        & (show("C compiler", first_line(link::cc(host).arg("--version")), get_gcc)
+            && show("linker", first_line(link::cc(host).arg("-Wl,--version")), get_gcc));
     let get_gomp = "install gcc's libgomp and the C library's development files";
-    if !has_tools || !show("runtime", on(&build(SERIAL, "-O0"), "host"), get_gomp) {
+    let has_emulator = || {
+        let mut qemu = Command::new(cross::runner(host, "".as_ref()).get_program());
+        show(
+            "emulator",
+            first_line(qemu.arg("--version")),
+            "install qemu-user to run programs here",
+        )
+    };
+    if has_tools && !host.is_native() {
+        Runtime::of(host, scratch)?;
+    }
+    if !has_tools
+        || !host.is_native() && !has_emulator()
+        || !show("runtime", on(&build(SERIAL, "-O0"), "host"), get_gomp)
+    {
         return Err(Failure::Reported);
     }
 

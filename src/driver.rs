@@ -6,13 +6,12 @@ use crate::failure::{Failure, Result};
 use crate::files::{self, STANDARD_OUTPUT, Scratch};
 use crate::macros::GFORTRAN_VERSION;
 use crate::whole_program;
-use crate::{doctor, link, runtime};
+use crate::{cross, doctor, link, runtime};
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -32,8 +31,10 @@ pub fn run(mut invocation: Invocation) -> Result {
         Goal::Help => return print(cli::help().as_bytes()),
         Goal::Version => return print(version.as_bytes()),
         Goal::VersionNumber => return print(format!("{GFORTRAN_VERSION}\n").as_bytes()),
-        Goal::Answer => return print(&link::answer(&scratch, &invocation.question)?),
-        Goal::Doctor => return doctor::run(&scratch),
+        Goal::Answer => {
+            return print(&link::answer(invocation.host, &scratch, &invocation.question)?);
+        }
+        Goal::Doctor => return doctor::run(invocation.host, &scratch),
         _ if let Some(query) = invocation.query.take() => {
             return print(crate::xref::search(invocation, &query)?.as_bytes());
         }
@@ -47,7 +48,7 @@ pub fn run(mut invocation: Invocation) -> Result {
         eprintln!("ferrotran: warning: `{flag}` is not implemented, and has no effect");
     }
 
-    runtime::refresh(&scratch)?;
+    runtime::refresh(invocation.host, &scratch)?;
     let compiler = Compiler::new(invocation, &scratch);
     let mut linker_words = compile_all(&compiler)?;
     if invocation.goal != Goal::Linked {
@@ -168,15 +169,22 @@ fn execute(
 ) -> Failure {
     let name =
         invocation.input_files().last().and_then(Path::file_stem).unwrap_or("a.out".as_ref());
-    let error = match File::open(program) {
-        Ok(file) => {
-            drop(scratch);
-            Command::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
-                .arg0(name)
-                .args(arguments)
-                .exec()
-        }
-        Err(error) => error,
+    let file = match File::open(program) {
+        Ok(file) => file,
+        Err(error) => return Failure::io("run", program)(error),
     };
-    Failure::io("run", program)(error)
+    drop(scratch);
+    let path = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    let mut command = cross::runner(invocation.host, &path);
+    command.args(arguments);
+    if invocation.host.is_native() {
+        return Failure::io("run", program)(command.arg0(name).exec());
+    }
+    // The emulator opens the file only once it runs.
+    let kept_open = rustix::io::fcntl_setfd(&file, rustix::io::FdFlags::empty());
+    let error = kept_open.map_or_else(Into::into, |()| command.env("QEMU_ARGV0", name).exec());
+    let emulator = command.get_program().display();
+    Failure::User(format!(
+        "cannot run `{emulator}`: {error}; install qemu-user, or build without `run`"
+    ))
 }

@@ -49,6 +49,12 @@ impl Scratch {
     }
 }
 
+/// Ours within the folder that an XDG variable names, or else within `usual` in the user's home.
+pub fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    let stated = std::env::var_os(variable).map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(stated.or_else(|| Some(std::env::home_dir()?.join(usual)))?.join("ferrotran"))
+}
+
 /// Refuses an output that would take the place of an input, or machine code that would take the
 /// place of any source file, as after `-o` with a forgotten name.
 pub fn protect_sources(invocation: &Invocation, output: &Path, is_text: bool) -> Result {

@@ -3,8 +3,11 @@
 use crate::cli::{Goal, Invocation};
 use crate::failure::{Failure, Result};
 use crate::files::Scratch;
-use crate::{auxiliary, outdated, runtime};
+use crate::runtime::{self, Runtime};
+use crate::{auxiliary, outdated};
 use ferrotran_abi::Routine;
+use ferrotran_abi::target::Host;
+use ferrotran_llvm::CodeModel;
 use object::{Object, ReadCache};
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -38,7 +41,7 @@ pub fn compile_c(
         }
     };
     let output = scratch.fresh(&object_name(source));
-    let mut command = cc();
+    let mut command = cc(invocation.host);
     command.args(&invocation.c_flags).arg(stage).arg(source).arg("-o").arg(&output);
     // `cc` sees only a scratch file, so it cannot name its other outputs, or the rule's target.
     if invocation.has_coverage() {
@@ -66,13 +69,15 @@ pub fn link(
     words: &[OsString],
 ) -> Result<Option<PathBuf>> {
     let output = scratch.fresh("linked");
-    let mut command = cc();
+    let runtime = Runtime::of(invocation.host, scratch)?;
+    let mut command = cc(invocation.host);
+    command.args((invocation.code_model == CodeModel::Absolute).then_some("-no-pie"));
     command.args(invocation.shared.then_some("-shared")).arg("-o").arg(&output);
     // CMake learns what Fortran objects need from the linker's command, so that must stay valid.
-    let kept = invocation.verbose.then(|| runtime::keep(scratch));
+    let kept = invocation.verbose.then(|| runtime.keep(scratch));
     let library: Vec<OsString> = match kept {
         Some(Ok(folder)) => vec!["-L".into(), folder.into(), "-lferrotran".into()],
-        _ => vec![runtime::temporary(scratch)?.into()],
+        _ => vec![runtime.temporary(scratch)?.into()],
     };
     command.args(invocation.verbose.then_some("-v"));
     command.args(invocation.sanitizers.iter().map(|name| format!("-fsanitize={name}")));
@@ -100,7 +105,7 @@ pub fn link(
     command.args(words.iter().filter(|word| *word != "-lgomp")).args(&library);
     let mut system_libraries = runtime::SYSTEM_LIBRARIES.to_vec();
     if is_static {
-        command.args(yielding_libgomp(scratch, words)?);
+        command.args(yielding_libgomp(invocation.host, &runtime, scratch, words)?);
         system_libraries.retain(|&library| library != "-lgomp");
     }
     command.arg("-Wl,--push-state,--as-needed").args(system_libraries).arg("-Wl,--pop-state");
@@ -117,14 +122,14 @@ pub fn link(
     if !output.exists() {
         return Ok(None);
     } else if invocation.shared {
-        runtime::share_within_process(&output)?;
+        runtime.share_within_process(&output)?;
     }
     Ok(Some(output))
 }
 
 /// Makes one relocatable object of several.
 pub fn join_objects(invocation: &Invocation, objects: &[PathBuf], output: &Path) -> Result {
-    run(invocation, cc().args(["-r", "-nostdlib", "-o"]).arg(output).args(objects))
+    run(invocation, cc(invocation.host).args(["-r", "-nostdlib", "-o"]).arg(output).args(objects))
 }
 
 fn is_static(words: &[OsString]) -> bool {
@@ -147,19 +152,24 @@ pub fn forgoes_gpu(words: &[OsString], program: &Path) -> bool {
 }
 
 /// A copy of the static libgomp, if there is one, whose device routines give way to ours.
-fn yielding_libgomp(scratch: &Scratch, words: &[OsString]) -> Result<Option<PathBuf>> {
-    let mut command = cc();
+fn yielding_libgomp(
+    host: &Host,
+    runtime: &Runtime,
+    scratch: &Scratch,
+    words: &[OsString],
+) -> Result<Option<PathBuf>> {
+    let mut command = cc(host);
     let chooses_files = |word: &&OsString| {
         word.as_bytes().starts_with(b"--sysroot=")
             || word.len() > 2 && word.as_bytes().starts_with(b"-B")
     };
     command.args(words.iter().filter(chooses_files)).arg("-print-file-name=libgomp.a");
-    let answer = command.output().map_err(Failure::io("run", command.get_program().as_ref()))?;
+    let answer = command.output().map_err(cannot_run(host))?;
     let path = Path::new(OsStr::from_bytes(answer.stdout.trim_ascii_end()));
     if !path.is_absolute() {
         return Ok(None);
     }
-    scratch.write("libgomp.a", runtime::yielding_to_ours(path)?).map(Some)
+    scratch.write("libgomp.a", runtime.yielding_to_ours(path)?).map(Some)
 }
 
 /// Links again, quietly, to learn which files the libraries' names stand for.
@@ -174,14 +184,14 @@ fn files_read_by(link: &mut Command) -> BTreeSet<PathBuf> {
 }
 
 /// Answers `-print-search-dirs` and its kin, as `cc` does but with our runtime's folders first.
-pub fn answer(scratch: &Scratch, question: &OsStr) -> Result<Vec<u8>> {
+pub fn answer(host: &'static Host, scratch: &Scratch, question: &OsStr) -> Result<Vec<u8>> {
     if question == "-print-file-name=libferrotran.a" {
-        let library = runtime::keep(scratch)?.join("libferrotran.a");
+        let library = Runtime::of(host, scratch)?.keep(scratch)?.join("libferrotran.a");
         return Ok([library.as_os_str().as_bytes(), b"\n"].concat());
     }
-    let mut command = cc();
+    let mut command = cc(host);
     command.arg(question).env("LC_ALL", "C").stderr(Stdio::inherit());
-    let output = command.output().map_err(Failure::io("run", command.get_program().as_ref()))?;
+    let output = command.output().map_err(cannot_run(host))?;
     if !output.status.success() {
         return Err(Failure::Reported);
     }
@@ -191,7 +201,7 @@ pub fn answer(scratch: &Scratch, question: &OsStr) -> Result<Vec<u8>> {
             answer.extend(line);
             continue;
         };
-        let kept = runtime::keep(scratch)?;
+        let kept = Runtime::of(host, scratch)?.keep(scratch)?;
         answer.extend(b"libraries: =");
         for folder in [runtime::gfortran_folder(&kept), kept] {
             answer.extend([folder.as_os_str().as_bytes(), b":"].concat());
@@ -201,14 +211,39 @@ pub fn answer(scratch: &Scratch, question: &OsStr) -> Result<Vec<u8>> {
     Ok(answer)
 }
 
-pub fn cc() -> Command {
-    Command::new(std::env::var_os("FERROTRAN_CC").unwrap_or("cc".into()))
+pub fn cc(host: &Host) -> Command {
+    let usual = if host.is_native() { "cc".into() } else { format!("{}-gcc", host.gnu_triple()) };
+    Command::new(std::env::var_os(cc_variable(host)).unwrap_or(usual.into()))
+}
+
+/// One that is set for this machine's programs must not link another's.
+fn cc_variable(host: &Host) -> &'static str {
+    if host.is_native() { "FERROTRAN_CC" } else { "FERROTRAN_CROSS_CC" }
+}
+
+pub fn how_to_get_cc(host: &Host) -> String {
+    let packages = match host.is_native() {
+        true => "gcc, binutils and libc6-dev".into(),
+        false => format!("gcc-{}", host.gnu_triple().replace('_', "-")),
+    };
+    format!(
+        "install {packages}, or set {} to a C compiler for {}",
+        cc_variable(host),
+        host.architecture
+    )
+}
+
+fn cannot_run(host: &Host) -> impl FnOnce(std::io::Error) -> Failure {
+    move |error| {
+        let program = cc(host).get_program().display().to_string();
+        Failure::User(format!("cannot run `{program}`: {error}; {}", how_to_get_cc(host)))
+    }
 }
 
 fn run(invocation: &Invocation, command: &mut Command) -> Result {
     if invocation.verbose {
         eprintln!("{command:?}");
     }
-    let status = command.status().map_err(Failure::io("run", command.get_program().as_ref()))?;
+    let status = command.status().map_err(cannot_run(invocation.host))?;
     if status.success() { Ok(()) } else { Err(Failure::Reported) }
 }

@@ -29,7 +29,7 @@ pub fn predefined(invocation: &Invocation, cuda: bool) -> impl Iterator<Item = M
         (invocation.floats.algebraic && invocation.floats.finite, "__FAST_MATH__=1"),
     ];
     let conditional = conditional.into_iter().filter_map(|(holds, text)| holds.then_some(text));
-    let of_host = invocation.host.macros.iter().copied();
+    let of_host = invocation.host.macros();
     let texts = ALWAYS.into_iter().chain(of_host).chain(conditional).map(String::from);
     texts.chain(date_and_time()).map(MacroOption::Define)
 }

@@ -6,6 +6,7 @@ mod bodies;
 mod cli;
 mod compile;
 mod coverage;
+mod cross;
 mod dependencies;
 mod device;
 mod doctor;

@@ -4,6 +4,7 @@ use crate::compile::Compiler;
 use crate::failure::Result;
 use crate::files::{self, STANDARD_OUTPUT};
 use ferrotran_abi::mangling;
+use ferrotran_abi::target::Host;
 use ferrotran_sema::program::{
     AreaClass, Convention, DerivedId, Dummy, Indirection, Intent, Length, Object, Procedure,
     ProcedureClass, Program, Shape, Storage, Type, Variable,
@@ -88,12 +89,12 @@ struct Header<'a> {
     structures: HashSet<&'a str>,
 }
 
-fn real_name(kind: u8) -> &'static str {
+fn real_name(kind: u8, host: &Host) -> &'static str {
     match kind {
         2 => "_Float16",
         4 => "float",
         8 => "double",
-        10 => "long double",
+        _ if kind == host.long_double_kind => "long double",
         _ => "__float128",
     }
 }
@@ -180,8 +181,10 @@ impl Header<'_> {
         let base = match ty {
             Type::Logical(1) => "bool".into(),
             Type::Integer(kind) | Type::Logical(kind) => integer_name(kind).into(),
-            Type::Real(kind) => real_name(kind).into(),
-            Type::Complex(kind) => format!("FORTRAN_COMPLEX({})", real_name(kind)),
+            Type::Real(kind) => real_name(kind, self.program.host).into(),
+            Type::Complex(kind) => {
+                format!("FORTRAN_COMPLEX({})", real_name(kind, self.program.host))
+            }
             Type::Character(1) => "char".into(),
             Type::Character(_) => "unsigned".into(),
             Type::Derived(id) => match self.program.derived_types[id].name.as_str() {

@@ -1,45 +1,38 @@
 //! The runtime library, which the compiler carries and writes out for the linker.
 
+use crate::cross;
 use crate::failure::{Failure, Result};
-use crate::files::Scratch;
+use crate::files::{self, Scratch};
+use ferrotran_abi::target::Host;
 use object::elf::{FileHeader64, SHT_DYNSYM, SHT_SYMTAB, STB_GNU_UNIQUE, Sym64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use object::{LittleEndian, elf};
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The runtime proper, then the members that only programs that use a device take.
+/// For the compiler's own host.
 const ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libferrotran.a"));
 const NAME: &str = "libferrotran.a";
 /// Each is linked only if something uses it.
 pub const SYSTEM_LIBRARIES: [&str; 4] = ["-lgomp", "-lm", "-lpthread", "-ldl"];
 
-pub fn temporary(scratch: &Scratch) -> Result<PathBuf> {
-    scratch.write(NAME, ARCHIVE)
+/// The runtime proper, then the members that only some programs take.
+pub struct Runtime {
+    host: &'static Host,
+    archive: Cow<'static, [u8]>,
 }
 
 /// Where a copy is kept for build tools that link Fortran objects with a C compiler. Each
 /// installed compiler has its own, whose name outlasts an upgrade.
-fn kept_folder() -> Option<(PathBuf, PathBuf)> {
-    let stated = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    let data = stated.or_else(|| Some(std::env::home_dir()?.join(".local/share")))?;
+fn kept_folder(host: &Host) -> Option<(PathBuf, PathBuf)> {
     let compiler = std::env::current_exe().ok()?;
-    Some((data.join("ferrotran").join(compiler.strip_prefix("/").ok()?), compiler))
-}
-
-/// Brings the kept copy up to date, and gives its folder.
-pub fn keep(scratch: &Scratch) -> Result<PathBuf> {
-    let homeless = || Failure::User("neither XDG_DATA_HOME nor HOME names a folder".into());
-    let (folder, compiler) = kept_folder().ok_or_else(homeless)?;
-    let disguise = gfortran_folder(&folder);
-    fs::create_dir_all(&disguise).map_err(Failure::io("make the folder", &folder))?;
-    scratch.update(&folder.join(NAME), ARCHIVE)?;
-    let script = format!("INPUT(-lferrotran AS_NEEDED({}))\n", SYSTEM_LIBRARIES.join(" "));
-    scratch.update(&disguise.join("libgfortran.so"), script.as_bytes())?;
-    scratch.update(&folder.join("stamp"), &stamp(&compiler))?;
-    Ok(folder)
+    let mut folder = files::user_folder("XDG_DATA_HOME", ".local/share")?;
+    folder.push(compiler.strip_prefix("/").ok()?);
+    folder.extend((!host.is_native()).then(|| host.gnu_triple()));
+    Some((folder, compiler))
 }
 
 /// Where `-lgfortran` stands for our runtime, as Meson assumes that name.
@@ -48,11 +41,11 @@ pub fn gfortran_folder(kept: &Path) -> PathBuf {
 }
 
 /// A build folder that names the kept copy must not go on linking an older compiler's.
-pub fn refresh(scratch: &Scratch) -> Result {
-    let is_stale = kept_folder().is_some_and(|(folder, compiler)| {
+pub fn refresh(host: &'static Host, scratch: &Scratch) -> Result {
+    let is_stale = kept_folder(host).is_some_and(|(folder, compiler)| {
         fs::read(folder.join("stamp")).is_ok_and(|old| old != stamp(&compiler))
     });
-    if is_stale { keep(scratch).map(drop) } else { Ok(()) }
+    if is_stale { Runtime::of(host, scratch)?.keep(scratch).map(drop) } else { Ok(()) }
 }
 
 fn stamp(compiler: &Path) -> Vec<u8> {
@@ -60,43 +53,71 @@ fn stamp(compiler: &Path) -> Vec<u8> {
     format!("{facts:?}").into_bytes()
 }
 
-/// Marks the runtime's entry points in a shared library as unique. The loader then binds every
-/// library of a process to one copy, even those that are opened privately, as Python does.
-pub fn share_within_process(library: &Path) -> Result {
-    let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
-    let places = our_symbols()
-        .and_then(|ours| bindings_of(&ours, &bytes, SHT_DYNSYM))
-        .map_err(|error| Failure::User(format!("cannot read the linked library: {error}")))?;
-    for place in places {
-        bytes[place] = STB_GNU_UNIQUE << 4 | elf::STT_FUNC;
+impl Runtime {
+    pub fn of(host: &'static Host, scratch: &Scratch) -> Result<Runtime> {
+        let archive =
+            if host.is_native() { ARCHIVE.into() } else { cross::runtime(host, scratch)?.into() };
+        Ok(Runtime { host, archive })
     }
-    fs::write(library, bytes).map_err(Failure::io("write", library))
-}
 
-/// The bytes of a static library, with the functions that our runtime has too made weak. Both
-/// are then weak, and the linker takes the first.
-pub fn yielding_to_ours(library: &Path) -> Result<Vec<u8>> {
-    let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
-    let of_members = || -> object::Result<Vec<usize>> {
-        let ours = our_symbols()?;
-        let mut places = Vec::new();
-        for member in ArchiveFile::parse(&*bytes)?.members() {
-            let member = member?;
-            let within = bindings_of(&ours, member.data(&*bytes)?, SHT_SYMTAB)?;
-            places.extend(within.into_iter().map(|place| member.file_range().0 as usize + place));
+    pub fn temporary(&self, scratch: &Scratch) -> Result<PathBuf> {
+        scratch.write(NAME, &self.archive)
+    }
+
+    /// Brings the kept copy up to date, and gives its folder.
+    pub fn keep(&self, scratch: &Scratch) -> Result<PathBuf> {
+        let homeless = || Failure::User("neither XDG_DATA_HOME nor HOME names a folder".into());
+        let (folder, compiler) = kept_folder(self.host).ok_or_else(homeless)?;
+        let disguise = gfortran_folder(&folder);
+        fs::create_dir_all(&disguise).map_err(Failure::io("make the folder", &folder))?;
+        scratch.update(&folder.join(NAME), &self.archive)?;
+        let script = format!("INPUT(-lferrotran AS_NEEDED({}))\n", SYSTEM_LIBRARIES.join(" "));
+        scratch.update(&disguise.join("libgfortran.so"), script.as_bytes())?;
+        scratch.update(&folder.join("stamp"), &stamp(&compiler))?;
+        Ok(folder)
+    }
+
+    /// Marks the runtime's entry points in a shared library as unique. The loader then binds every
+    /// library of a process to one copy, even those that are opened privately, as Python does.
+    pub fn share_within_process(&self, library: &Path) -> Result {
+        let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
+        let places = self
+            .symbols()
+            .and_then(|ours| bindings_of(&ours, &bytes, SHT_DYNSYM))
+            .map_err(|error| Failure::User(format!("cannot read the linked library: {error}")))?;
+        for place in places {
+            bytes[place] = STB_GNU_UNIQUE << 4 | elf::STT_FUNC;
         }
-        Ok(places)
-    };
-    let unreadable = |error| Failure::User(format!("cannot read {}: {error}", library.display()));
-    for place in of_members().map_err(unreadable)? {
-        bytes[place] = elf::STB_WEAK << 4 | elf::STT_FUNC;
+        fs::write(library, bytes).map_err(Failure::io("write", library))
     }
-    Ok(bytes)
-}
 
-fn our_symbols() -> object::Result<HashSet<&'static [u8]>> {
-    let symbols = ArchiveFile::parse(ARCHIVE)?.symbols()?.into_iter().flatten();
-    symbols.map(|symbol| Ok(symbol?.name())).collect()
+    /// The bytes of a static library, with the functions that our runtime has too made weak. Both
+    /// are then weak, and the linker takes the first.
+    pub fn yielding_to_ours(&self, library: &Path) -> Result<Vec<u8>> {
+        let mut bytes = fs::read(library).map_err(Failure::io("read", library))?;
+        let of_members = || -> object::Result<Vec<usize>> {
+            let ours = self.symbols()?;
+            let mut places = Vec::new();
+            for member in ArchiveFile::parse(&*bytes)?.members() {
+                let member = member?;
+                let within = bindings_of(&ours, member.data(&*bytes)?, SHT_SYMTAB)?;
+                places
+                    .extend(within.into_iter().map(|place| member.file_range().0 as usize + place));
+            }
+            Ok(places)
+        };
+        let unreadable =
+            |error| Failure::User(format!("cannot read {}: {error}", library.display()));
+        for place in of_members().map_err(unreadable)? {
+            bytes[place] = elf::STB_WEAK << 4 | elf::STT_FUNC;
+        }
+        Ok(bytes)
+    }
+
+    fn symbols(&self) -> object::Result<HashSet<&[u8]>> {
+        let symbols = ArchiveFile::parse(&*self.archive)?.symbols()?.into_iter().flatten();
+        symbols.map(|symbol| Ok(symbol?.name())).collect()
+    }
 }
 
 /// Where the binding of each function that has one of our names lies in an ELF file.

@@ -3,6 +3,7 @@
 mod checking;
 mod nvfortran;
 mod table;
+mod target;
 mod tuning;
 mod warnings;
 
@@ -88,6 +89,8 @@ pub struct Invocation {
 
     pub processor: Option<String>,
     pub tune: Option<String>,
+    /// That of `-mcpu=`, until it is known which of those two it stands for.
+    cpu: Option<String>,
     pub features: Vec<String>,
     pub floats: FloatMode,
     pub code_model: CodeModel,
@@ -183,8 +186,14 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Invocation> {
         let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
         invocation.run = Some(arguments.drain(end..).skip(1).collect());
     }
-    if arguments.first().is_some_and(|first| first == "doctor") && arguments.len() == 1 {
-        return Ok(Invocation { goal: Goal::Doctor, ..invocation });
+    if arguments.first().is_some_and(|first| first == "doctor")
+        && arguments[1..].iter().all(|word| word.as_bytes().starts_with(b"--target="))
+    {
+        return parse_options(
+            Invocation { goal: Goal::Doctor, ..invocation },
+            arguments.split_off(1),
+            false,
+        );
     }
     if arguments.first().is_some_and(|first| first == "xref") {
         arguments.remove(0);
@@ -219,7 +228,9 @@ fn parse_options(
     arguments: Vec<OsString>,
     skips_unknown: bool,
 ) -> Result<Invocation> {
-    let mut words = expand_response_files(arguments)?.into_iter();
+    let words = expand_response_files(arguments)?;
+    invocation.host = target::named_among(&words).unwrap_or_default();
+    let mut words = words.into_iter();
     let mut options = Vec::new();
     while let Some(word) = words.next() {
         if word == "-" {
@@ -262,6 +273,7 @@ fn parse_options(
         invocation.output = invocation.rule.file.clone().or(invocation.output);
     }
     nvfortran::apply(&mut invocation).map_err(Failure::User)?;
+    target::apply(&mut invocation).map_err(Failure::User)?;
     // Threads and kernels may run a procedure many times at once.
     let sema = &invocation.sema;
     if sema.openmp || sema.openacc || sema.recursive || sema.do_concurrent != Default::default() {

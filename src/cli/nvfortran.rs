@@ -1,7 +1,8 @@
 //! The options of NVIDIA's compiler, under the same rules as those of [`super::table`].
 
 use super::table::Action::{Accept, Parse, Refuse, Set, Warn};
-use super::table::{Flag, Parsed, choose, flag, minor, number, openmp, processor};
+use super::table::{Flag, Parsed, choose, flag, minor, number, openmp};
+use super::target;
 use super::{Input, Invocation, checking};
 use ferrotran_abi::io::Convert;
 use ferrotran_lower::Detail;
@@ -269,7 +270,7 @@ fn target_processor(invocation: &mut Invocation, name: &str) -> Parsed {
             _ => name.into(),
         },
     };
-    processor(invocation.host, &name).map(|name| invocation.processor = Some(name))
+    target::processor(invocation.host, &name).map(|name| invocation.processor = Some(name))
 }
 
 /// Only offloading is reported on.

@@ -3,12 +3,11 @@
 //! An option that changes what a program means is implemented or refused, and one that asks for
 //! checks that we do not make draws a warning. [`super::tuning`] knows those that only tune GCC.
 
-use super::{Goal, Invocation, Language, checking, suggestion};
+use super::{Goal, Invocation, Language, checking, target};
 use crate::auxiliary::Folder;
 use Action::{Accept, Ask, Link, Parse, Path, Refuse, Set, Warn};
 use ferrotran_abi::io::Convert;
-use ferrotran_abi::target::{Host, Processor};
-use ferrotran_llvm::{CodeModel, StackProtector};
+use ferrotran_llvm::StackProtector;
 use ferrotran_lower::{Detail, Overflow};
 use ferrotran_sema::RealPreset;
 use ferrotran_source::{Form, MacroOption};
@@ -153,10 +152,10 @@ pub const FLAGS: &[Flag] = &[
     flag("-fimplicit-none", "", "require every name to be declared", Set(|it| it.sema.implicit_none = true)),
     minor("-fno-implicit-none", "", Set(|it| it.sema.implicit_none = false)),
     flag("-fdefault-integer-8", "", "make INTEGER and LOGICAL 8 bytes", Set(|it| it.sema.kinds.default_integer_8 = true)),
-    flag("-fdefault-real-", "KIND", "make REAL of kind 8, 10 or 16, and DOUBLE PRECISION 16", Parse(|it, word| choose(word, &[("8", 8), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.default_real = Some(kind)))),
+    flag("-fdefault-real-", "KIND", "make REAL of kind 8, 10 or 16, and DOUBLE PRECISION 16", Parse(|it, word| target::real_kind(it, word, 4).map(|kind| it.sema.kinds.default_real = Some(kind)))),
     flag("-fdefault-double-8", "", "keep DOUBLE PRECISION at 8 bytes", Set(|it| it.sema.kinds.default_double_8 = true)),
-    minor("-freal-4-real-", "KIND", Parse(|it, word| choose(word, &[("8", 8), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.for_real_4 = Some(kind)))),
-    minor("-freal-8-real-", "KIND", Parse(|it, word| choose(word, &[("4", 4), ("10", 10), ("16", 16)]).map(|kind| it.sema.kinds.for_real_8 = Some(kind)))),
+    minor("-freal-4-real-", "KIND", Parse(|it, word| target::real_kind(it, word, 4).map(|kind| it.sema.kinds.for_real_4 = Some(kind)))),
+    minor("-freal-8-real-", "KIND", Parse(|it, word| target::real_kind(it, word, 8).map(|kind| it.sema.kinds.for_real_8 = Some(kind)))),
     minor("-finteger-4-integer-8", "", Set(|it| it.sema.kinds.widens_integer_4 = true)),
     flag("-fdec-structure", "", "allow STRUCTURE, UNION and RECORD", Set(|it| it.source.dec_structures = true)),
     minor("-fno-dec-structure", "", Set(|it| it.source.dec_structures = false)),
@@ -210,9 +209,12 @@ pub const FLAGS: &[Flag] = &[
 
     // The generated code.
     flag("-O", "LEVEL", "optimise at 0, 1, 2, 3, s, g or fast", Parse(optimise)).for_c(),
-    flag("-march=", "CPU", "use the instructions of CPU, or of native", Parse(|it, name| processor(it.host, name).map(|name| it.processor = Some(name)))).for_c(),
-    flag("-mtune= -mcpu=", "CPU", "schedule for CPU", Parse(tune)),
-    minor("-m", "FEATURE", Parse(feature)).for_c(),
+    flag("-march=", "CPU", "use the instructions of CPU, or of native", Parse(|it, name| target::processor(it.host, name).map(|name| it.processor = Some(name)))).for_c(),
+    flag("-mtune=", "CPU", "schedule for CPU", Parse(target::tune)),
+    flag("-mcpu=", "CPU", "on AArch64, both of those", Parse(target::cpu)),
+    flag("--target=", "TRIPLE", "compile for x86_64-linux-gnu or aarch64-linux-gnu", Parse(target::check_triple)),
+    minor("--target -target", " TRIPLE", Parse(target::check_triple)),
+    minor("-m", "FEATURE", Parse(target::feature)).for_c(),
     flag("-ffast-math", "", "reorder arithmetic; assume no NaN or infinity", Set(|it| fast_math(it, true))).for_c(),
     minor("-fno-fast-math", "", Set(|it| fast_math(it, false))).for_c(),
     minor("-funsafe-math-optimizations -fassociative-math", "", Set(|it| it.floats.algebraic = true)),
@@ -221,7 +223,7 @@ pub const FLAGS: &[Flag] = &[
     minor("-fno-finite-math-only", "", Set(|it| it.floats.finite = false)),
     flag("-ffp-contract=", "WHEN", "fuse multiply and add on the host: fast or off", Parse(contraction)).for_c(),
     flag("-fPIC -fpic", "", "make code fit for a shared library", Set(|it| it.position_independent = true)).for_c(),
-    minor("-mcmodel=", "MODEL", Parse(code_model)).for_c(),
+    minor("-mcmodel=", "MODEL", Parse(target::code_model)),
 
     // Instrumentation and hardening.
     flag("--coverage -coverage", "", "count how often each line runs, for gcov", Set(|it| (it.counts_arcs, it.writes_coverage_notes) = (true, true))).for_c(),
@@ -279,7 +281,7 @@ pub const FLAGS: &[Flag] = &[
            -fexternal-blas -fmath-errno -fno-math-errno -ftrapping-math -fno-trapping-math \
            -freciprocal-math -fno-reciprocal-math -fno-signed-zeros -fno-rounding-math -fno-signaling-nans \
            -ffloat-store -fno-float-store -fPIE -fpie -fno-pie -fno-PIE -fno-pic -fno-PIC -fvisibility=default \
-           -m64 -mfpmath=sse -pedantic -pedantic-errors -pipe -nostdinc -traditional -traditional-cpp \
+           -pedantic -pedantic-errors -pipe -nostdinc -traditional -traditional-cpp \
            -static-libgfortran -static-libquadmath", "", Accept),
 
     // A valid program runs the same without these.
@@ -296,7 +298,7 @@ pub fn help() -> String {
          ferrotran run [OPTION]... FILE... [-- ARGUMENT...]\n       \
          ferrotran xref defs:NAME|refs:NAME [OPTION]... PATH...\n       \
          ferrotran lsp [OPTION]...\n       \
-         ferrotran doctor\n\n\
+         ferrotran doctor [--target=TRIPLE]\n\n\
          Compiles Fortran for CPUs and NVIDIA GPUs. The options are gfortran's; the main ones:\n\n",
     );
     text += &describe(FLAGS);
@@ -516,34 +518,6 @@ fn do_concurrent(it: &mut Invocation, word: &str) -> Parsed {
     use ferrotran_sema::Concurrency::{Device, Host, Serial};
     let places = [("serial", Serial), ("none", Serial), ("host", Host), ("device", Device)];
     choose(word, &places).map(|place| it.sema.do_concurrent = place)
-}
-
-pub fn processor(host: &'static Host, name: &str) -> Parsed<String> {
-    if name == "native" || host.processor(name).is_some() {
-        return Ok(name.into());
-    }
-    let known = host.processor_names().into_iter().chain(["native"]);
-    Err(format!("unknown processor{}", suggestion(name, known)))
-}
-
-fn tune(invocation: &mut Invocation, name: &str) -> Parsed {
-    invocation.tune = Some(match invocation.host.is_generic_tuning(name) {
-        true => Processor::GENERIC.into(),
-        false => processor(invocation.host, name)?,
-    });
-    Ok(())
-}
-
-fn feature(invocation: &mut Invocation, word: &str) -> Parsed {
-    let features = invocation.host.features_of_option(word).ok_or("unknown machine option")?;
-    invocation.features.extend(features);
-    Ok(())
-}
-
-fn code_model(it: &mut Invocation, word: &str) -> Parsed {
-    let models =
-        [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
-    choose(word, &models).map(|model| it.code_model = model)
 }
 
 fn colour(it: &mut Invocation, word: &str) -> Parsed {

@@ -1,15 +1,20 @@
 //! A Fortran test, as its header comments describe it.
 
-use crate::Outcome;
+use crate::{Outcome, emulated};
+use ferrotran_abi::target::{HOSTS, Host};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 const TIME_LIMIT_SECONDS: &str = "120";
 const DEVICES: [&str; 4] = ["host", "cpu", "sim", "cuda"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Case {
     pub path: PathBuf,
+    /// The one that it is compiled for.
+    pub host: &'static Host,
+    /// The architectures that it is meant for; all if none is named.
+    pub hosts: Vec<String>,
     pub flags: Vec<String>,
     /// Compiled first, each by a command of its own.
     pub with: Vec<PathBuf>,
@@ -47,6 +52,10 @@ pub fn check_headers(text: &str, comment: char, known: &[&str]) -> Outcome {
     }
 }
 
+pub fn is_architecture(word: &str) -> bool {
+    HOSTS.iter().any(|host| host.architecture == word)
+}
+
 impl Case {
     pub fn read(path: PathBuf) -> Case {
         let text = std::fs::read(&path).unwrap();
@@ -58,6 +67,9 @@ impl Case {
                 "flags" => case.flags.extend(words),
                 "devices" if words.clone().all(|word| DEVICES.contains(&&*word)) => {
                     case.devices.extend(words)
+                }
+                "hosts" if words.clone().all(|word| is_architecture(&word)) => {
+                    case.hosts.extend(words)
                 }
                 "warns" => case.only_warns = true,
                 "recursive" => case.is_recursive = true,
@@ -78,8 +90,20 @@ impl Case {
         case
     }
 
+    pub fn of_generated(path: PathBuf, host: &'static Host, flags: Vec<String>) -> Case {
+        Case { path, host, flags, ..Case::default() }
+    }
+
+    pub fn for_host(&self, host: &'static Host) -> Case {
+        Case { host, ..self.clone() }
+    }
+
     pub fn is_serial(&self) -> bool {
         !self.flags.iter().any(|flag| flag == "-fopenmp" || flag == "-fopenacc")
+    }
+
+    pub fn suits(&self, host: &Host) -> bool {
+        self.hosts.is_empty() || self.hosts.iter().any(|named| named == host.architecture)
     }
 
     pub fn runs_on(&self, device: &str) -> bool {
@@ -90,7 +114,15 @@ impl Case {
     pub fn compiler(&self, folder: &Path, flags: &[&str]) -> Command {
         let mut command = limited(env!("CARGO_BIN_EXE_ferrotran"));
         command.env("FERROTRAN_VERIFY", "1").arg("-J").arg(folder).args(flags).args(&self.flags);
+        if !self.host.is_native() {
+            emulated::lend_runtime(command.arg(format!("--target={}", self.host.triple)));
+        }
         command
+    }
+
+    /// A command that runs what [`Self::build`] gave.
+    pub fn runner(&self, program: &Path) -> Command {
+        if self.host.is_native() { limited(program) } else { emulated::runner(program) }
     }
 
     /// Compiles the files that the test needs, and gives their objects.

@@ -1,7 +1,7 @@
 //! The check of faulty programs: the checker finds each marked fault, and none once it is mended.
 
 use crate::Outcome;
-use crate::case::{Case, describe, limited};
+use crate::case::{Case, describe};
 use std::process::Output;
 
 const MARK: &str = "! finds: ";
@@ -9,7 +9,7 @@ const MARK: &str = "! finds: ";
 fn run(case: &Case, flags: &[&str]) -> Outcome<Output> {
     let folder = tempfile::tempdir()?;
     let flags = [&["-fopenacc", "-fopenmp", "-fcheck=offload", "-O1"], flags].concat();
-    let mut program = limited(case.build(folder.path(), &flags)?);
+    let mut program = case.runner(&case.build(folder.path(), &flags)?);
     Ok(program.envs([("FERROTRAN_DEVICE", "sim"), ("FERROTRAN_CHECK", "1")]).output()?)
 }
 

@@ -4,13 +4,16 @@ mod bundle;
 mod case;
 mod checker;
 mod cuda_headers;
+mod emulated;
 mod headers;
 mod ir;
 mod programs;
 mod projects;
+mod signatures;
 mod tools;
 
 use case::Case;
+use ferrotran_abi::target::NATIVE;
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,13 +33,21 @@ fn main() {
         return bundle::write(folder.as_ref(), &offloaded, &benchmarks).unwrap();
     }
     let mut trials = Vec::new();
-    for case in cases("tests/run") {
+    let mut emulate = |cases: &[Arc<Case>], check: fn(&Case) -> Outcome| {
+        for case in emulated::sample(cases.iter().map(|case| &**case)) {
+            trials.push(trial(&case.into(), "emulated", Some(Tool::Emulator), check));
+        }
+    };
+    emulate(&cases("tests/run"), programs::runs_on_host);
+    emulate(&offloaded, programs::runs_on_devices);
+    emulate(&cases("tests/checker"), checker::finds_its_faults);
+    for case in cases("tests/run").into_iter().filter(|case| case.suits(&NATIVE)) {
         trials.push(trial(&case, "", None, programs::runs_on_host));
         if case.is_serial() && case.status == 0 {
             trials.push(trial(&case, "valgrind", Some(Tool::Valgrind), programs::frees_its_memory));
         }
     }
-    for case in offloaded {
+    for case in offloaded.into_iter().filter(|case| case.suits(&NATIVE)) {
         if ["host", "cpu", "sim"].into_iter().any(|device| case.runs_on(device)) {
             trials.push(trial(&case, "", None, programs::runs_on_devices));
         }
@@ -57,6 +68,7 @@ fn main() {
     for case in cases("tests/diagnostics") {
         trials.push(trial(&case, "", None, programs::is_rejected));
     }
+    trials.extend(signatures::trials());
     let ir_tests = files("tests/ir", &["ir"]);
     let all = ir_tests.clone();
     trials.push(Trial::test("tests/ir::every-pass", move || ir::every_pass_has_a_test(&all)));

@@ -12,7 +12,7 @@ const ARCHITECTURES: [&str; 3] = ["sm_75", "sm_90", "sm_100"];
 pub fn runs_on_host(case: &Case) -> Outcome {
     LEVELS.into_iter().try_for_each(|level| {
         let folder = tempdir()?;
-        case.check_run(&mut limited(case.build(folder.path(), &[level])?), level)
+        case.check_run(&mut case.runner(&case.build(folder.path(), &[level])?), level)
     })
 }
 
@@ -43,7 +43,7 @@ fn runs_on(case: &Case, flags: &[&str], devices: &[&str]) -> Outcome {
     let program = case.build(folder.path(), flags)?;
     devices.iter().filter(|device| case.runs_on(device)).try_for_each(|device| {
         let how = format!("{} on {device}", flags.join(" "));
-        let mut command = limited(&program);
+        let mut command = case.runner(&program);
         command.env("FERROTRAN_DEVICE", device);
         case.check_run(&mut command, &how)?;
         if *device != "sim" || !flags.contains(&"-O3") {

@@ -2,6 +2,9 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+static LACKS_EMULATOR: LazyLock<bool> = LazyLock::new(crate::emulated::is_excused);
 
 #[derive(Clone, Copy)]
 pub enum Tool {
@@ -9,6 +12,8 @@ pub enum Tool {
     Valgrind,
     Gpu,
     NvidiaHeaders,
+    /// With the cross compiler, and Rust's library for the other host.
+    Emulator,
 }
 
 impl Tool {
@@ -19,6 +24,7 @@ impl Tool {
             Tool::NvidiaHeaders => {
                 is_excused("c++") || !are_required() && nvidia_headers().is_none()
             }
+            Tool::Emulator => *LACKS_EMULATOR,
             Tool::Gpu => !std::path::Path::new("/dev/nvidiactl").exists(),
         }
     }
@@ -29,7 +35,7 @@ pub fn is_excused(program: &str) -> bool {
     !are_required() && find(program).is_none()
 }
 
-fn are_required() -> bool {
+pub fn are_required() -> bool {
     env::var_os("FERROTRAN_REQUIRE_TOOLS").is_some()
 }
 

@@ -120,6 +120,8 @@ routines! {
         /// The bytes in a marker of an unformatted record, and in its longest subrecord; 0 leaves
         /// that to the marker's size.
         SetRecordFormat = set_record_format(marker_size: I64, longest_subrecord: I64) -> ();
+        /// `-ffpe-trap=`, with the bits of the C library's exceptions.
+        EnableTraps = enable_traps(exceptions: I32) -> ();
         /// `-fno-backtrace`.
         OmitBacktraces = omit_backtraces() -> ();
         /// Takes a function and its argument, side by side, and calls it in such a way that the

@@ -81,7 +81,9 @@ impl Heap {
 /// Whole cache lines. Large arrays get a few more, so that they start apart within their pages.
 fn padded(bytes: usize) -> usize {
     let lines = bytes.max(1).next_multiple_of(LINE);
-    let collides = lines >= system::PAGE && (lines + 2 * LINE) % system::PAGE <= 4 * LINE;
+    /// Addresses this far apart compete for one set of the first cache.
+    const CACHE_WAY: usize = 4096;
+    let collides = lines >= CACHE_WAY && (lines + 2 * LINE) % CACHE_WAY <= 4 * LINE;
     if collides { lines + 5 * LINE } else { lines }
 }
 

@@ -6,7 +6,6 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub const PAGE: usize = 4096;
 pub const HUGE_PAGE: usize = 2 << 20;
 
 unsafe extern "C" {
@@ -54,6 +53,12 @@ pub fn object_of(address: Address) -> Address {
         libc::dladdr(address as *const c_void, &mut info);
         info.dli_fbase as Address
     }
+}
+
+/// The bytes in one. AArch64's systems have 4, 16 or 64 KB.
+pub fn page() -> usize {
+    // SAFETY: it only reads a setting.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 pub fn memory_with_swap() -> usize {

@@ -1,6 +1,6 @@
 //! Functions: the arenas of values, ops, blocks and regions.
 
-use crate::{Linkage, Low, OpKind, OpView, Symbol, Type};
+use crate::{Linkage, Low, OpKind, OpView, ResultForm, Symbol, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -119,8 +119,7 @@ interface: u64,
         chooses_version: bool,
         /// The last parameter is the host's frame, passed in the static-chain register.
         static_chain: bool,
-        /// The high half of its i128 result goes in a vector register, as C has it for some structures.
-        mixed_result: bool,
+        result_form: ResultForm,
         /// The pointer parameters, by position, whose memory the function reaches in no other way.
         no_alias: Vec<u32>,
         /// If not 0, a device function takes all its parameters as one aggregate of this alignment,

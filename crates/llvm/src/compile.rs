@@ -14,6 +14,7 @@ use std::sync::Once;
 const SEVERITY_ERROR: c_int = 0;
 const SEVERITY_REMARK: c_int = 2;
 const VERIFIER_RETURNS_STATUS: c_int = 2;
+const RELOCATION_STATIC: c_int = 1;
 const RELOCATION_PIC: c_int = 2;
 
 const TUNING: [&str; 2] = [
@@ -158,8 +159,9 @@ impl Llvm {
         let code_model = match options.code_model {
             CodeModel::Small => 3,
             CodeModel::Medium => 5,
-            CodeModel::Large => 6,
+            CodeModel::Large | CodeModel::Absolute => 6,
         };
+        let is_absolute = options.code_model == CodeModel::Absolute;
         let mut target = null_mut();
         // SAFETY: the strings outlive the calls, which copy them.
         unsafe {
@@ -171,7 +173,7 @@ impl Llvm {
                 processor.as_ptr(),
                 features.as_ptr(),
                 options.level.into(),
-                RELOCATION_PIC,
+                if is_absolute { RELOCATION_STATIC } else { RELOCATION_PIC },
                 code_model,
             );
             Ok(Owned(machine, self.LLVMDisposeTargetMachine))

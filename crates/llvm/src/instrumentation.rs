@@ -1,6 +1,7 @@
 //! The code that LLVM adds for sanitizers, profilers and hardening.
 
 use crate::Options;
+use ferrotran_abi::target::Host;
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +51,8 @@ impl Coverage {
 
 impl Instrumentation {
     /// Each follows a space.
-    pub(crate) fn function_attributes(&self, level: u8) -> String {
+    pub(crate) fn function_attributes(&self, level: u8, host: &Host) -> String {
+        let counter = format!(r#" "instrument-function-entry-inlined"="{}""#, host.profiler_entry);
         let keeps_frame_pointers = level == 0
             || self.keeps_frame_pointers
             || self.counts_calls
@@ -59,7 +61,7 @@ impl Instrumentation {
             (keeps_frame_pointers, r#" "frame-pointer"="all""#),
             (self.sanitizes_addresses, " sanitize_address"),
             (self.sanitizes_threads, " sanitize_thread"),
-            (self.counts_calls, r#" "instrument-function-entry-inlined"="mcount""#),
+            (self.counts_calls, &counter),
             (self.calls_hooks, r#" "instrument-function-entry"="__cyg_profile_func_enter""#),
             (self.calls_hooks, r#" "instrument-function-exit"="__cyg_profile_func_exit""#),
             (self.keeps_callers, r#" "disable-tail-calls"="true""#),

@@ -44,6 +44,8 @@ pub enum CodeModel {
     Small,
     Medium,
     Large,
+    /// Large, with whole addresses in the code, which is so not position-independent.
+    Absolute,
 }
 
 #[derive(Clone, Debug)]

@@ -141,7 +141,7 @@ impl Llvm {
         let (name, features) = unsafe {
             (self.take((self.LLVMGetHostCPUName)()), self.take((self.LLVMGetHostCPUFeatures)()))
         };
-        let features = features.split(',').map(String::from).collect();
+        let features = features.split_terminator(',').map(String::from).collect();
         Processor { host: self.host, name, features, tune: None }
     }
 

@@ -111,7 +111,7 @@ pub fn run_each(passes: &[Pass], module: &mut Module, context: &mut Context) -> 
 pub fn run_named(name: &str, module: &mut Module, library: Module) -> Option<Result<(), Error>> {
     let pass = all().find(|(known, _)| *known == name)?;
     let options = Options { level: 3, verify: true, watches_accesses: true, ..Options::default() };
-    let vector_versions = Some(&ferrotran_abi::target::NATIVE.vector_versions);
+    let vector_versions = ferrotran_abi::target::X86_64.vector_versions.as_ref();
     let options = Options {
         manages_heap: name == "managed-heap",
         vector_versions,

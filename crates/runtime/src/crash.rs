@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 const SIGNALS: [c_int; 5] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGABRT];
 const MAX_FRAMES: usize = 32;
-/// How far below the stack pointer code may reach.
-const RED_ZONE: usize = 256;
+/// How far below the stack pointer code may reach, as when one instruction both saves and pushes.
+const RED_ZONE: usize = 1024;
 /// Reading line tables allocates, which waits for ever if the crash was within `malloc`.
 const BACKTRACE_SECONDS: u32 = 20;
 
@@ -38,6 +38,18 @@ pub fn watch_thread() {
         let here = 0u8;
         STACK_TOP.set((&raw const here).addr());
         SPARE_STACK.with(|stack| _ = stack.get_or_init(signal::SpareStack::install));
+    }
+}
+
+/// Most AArch64 processors cannot, and a run that then ends well must not pass for a checked one.
+pub fn enable_traps(exceptions: c_int) {
+    unsafe extern "C" {
+        safe fn feenableexcept(exceptions: c_int) -> c_int;
+    }
+    if feenableexcept(exceptions) < 0 {
+        crate::sys::write_error(
+            b"Fortran runtime warning: -ffpe-trap has no effect, as this processor cannot trap\n",
+        );
     }
 }
 

@@ -1,4 +1,5 @@
-/* A driver that cannot serve: its start gives STATUS, and its one GPU is from 2016. */
+/* A driver that cannot serve: its start gives STATUS, and its one GPU is from 2016,
+   unless SHARES is defined to say whether a newer one reaches the host's memory. */
 #include <string.h>
 
 int cuInit(unsigned flags) { return STATUS; }
@@ -9,8 +10,12 @@ int cuDeviceGetName(char *name, int room, int device) { strncpy(name, "Old GPU",
 int cuDeviceTotalMem_v2(unsigned long *bytes, int device) { *bytes = 1 << 30; return 0; }
 
 int cuDeviceGetAttribute(int *value, int which, int device) {
-    enum { CAPABILITY_MAJOR = 75 };
+    enum { CAPABILITY_MAJOR = 75, PAGEABLE_ACCESS = 88 };
+#ifdef SHARES
+    *value = which == CAPABILITY_MAJOR ? 9 : which == PAGEABLE_ACCESS ? SHARES : 0;
+#else
     *value = which == CAPABILITY_MAJOR ? 6 : 1;
+#endif
     return 0;
 }
 

@@ -31,3 +31,16 @@ cc -shared -fPIC helper.c -o libhelper.so
 install_driver -DSTATUS=0 -Wl,--no-as-needed -L. -lhelper
 rm libhelper.so
 refuses auto 'libhelper.so: cannot open'
+
+# With unified memory, only a GPU that reaches the host's memory counts.
+cat > count.f90 <<'END'
+use openacc
+print '(i0,1x,l1)', acc_get_num_devices(acc_device_nvidia), acc_get_device_type() == acc_device_nvidia
+end
+END
+$FC -fopenacc -gpu=unified count.f90 -o squares
+install_driver -DSTATUS=0 -DSHARES=1
+run cuda
+test "$(cat output)" = '1 T'
+install_driver -DSTATUS=0 -DSHARES=0
+refuses cuda "cannot reach all of the host's memory"

@@ -25,7 +25,7 @@ contains
     if (any(automatic /= -7) .or. text /= repeat('*', n)) error stop 5
     if (ieee_class(x) /= ieee_signaling_nan .or. (is_first .neqv. n == 3)) error stop 6
     block
-      real(10) :: inner
+      real(selected_real_kind(18)) :: inner
       if (.not. ieee_is_nan(inner)) error stop 7
     end block
     automatic = 0

@@ -34,7 +34,7 @@ implicit none
 type(ieee_round_type) :: mode
 real :: one = 1, three = 3, big, unused, x(64), y(64), r4(2), called(2)
 real(8) :: r8(2), from_integer(2)
-real(10) :: r10(2)
+real(selected_real_kind(18)) :: r10(2)
 real(16) :: r16(2)
 real(2) :: half
 complex :: z(2)
@@ -47,7 +47,7 @@ do i = 1, 2
   call ieee_set_rounding_mode(merge(ieee_down, ieee_up, i == 1))
   r4(i) = one / three
   r8(i) = sqrt(real(three, 8))
-  r10(i) = real(one, 10) / three
+  r10(i) = real(one, kind(r10)) / three
   r16(i) = real(one, 16) / three
   z(i) = cmplx(one, one) / three
   called(i) = ratio(one, three)

@@ -5,8 +5,10 @@
 
 use std::ops::Range;
 
-/// The bytes in one piece of a structure.
+/// The bytes in a word of a structure or of the stack.
 pub const PIECE_SIZE: u64 = 8;
+/// No host has a larger structure in registers.
+pub const LARGEST_IN_REGISTERS: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -19,27 +21,44 @@ pub enum Scalar {
     Complex(u8),
 }
 
+pub struct Structure {
+    pub size: u64,
+    pub align: u64,
+    /// Left out if it is larger than [`LARGEST_IN_REGISTERS`].
+    pub fields: Vec<Field>,
+}
+
+/// A scalar or array within a structure, at any depth.
+pub struct Field {
+    pub bytes: Range<u64>,
+    /// If it is real or complex.
+    pub real_kind: Option<u8>,
+}
+
 /// How a structure travels by value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StructurePassing {
-    /// As the pieces of [`Convention::pieces`], in registers if enough are left.
-    Pieces,
+    /// As these scalars, which lie one after another, in registers if enough are left.
+    Pieces(Vec<Scalar>),
     /// As the one wide scalar that fills it.
-    AsItsScalar,
+    AsItsScalar(Scalar),
     /// As integer words on the stack, from a multiple of its alignment.
     StackWords,
+    /// As the address of a copy that the caller makes.
+    AddressOfCopy,
     /// In a way that scalars cannot imitate.
     Unsupported,
 }
 
-/// The one scalar that stands for a result of several pieces.
+/// How a result of several pieces comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum JoinedResult {
+pub enum StructureResult {
+    /// As this scalar would.
     Scalar(Scalar),
     /// Two pieces, of which only the one at this offset is an integer.
-    Mixed {
-        integer_offset: u64,
-    },
+    Mixed { integer_offset: u64 },
+    /// Each in a vector register.
+    Reals { kind: u8, count: u8 },
 }
 
 /// The form that a scalar takes in a call.
@@ -53,9 +72,11 @@ pub enum Passing {
     Packed,
     /// A complex number, with each part in a register of its own.
     Split,
+    /// A complex number, in two adjacent vector registers or else wholly on the stack.
+    Adjacent,
     /// Copied to the stack or, for a result, stored where the caller says.
     Memory,
-    /// A result in one integer register and one vector register. See [`JoinedResult::Mixed`].
+    /// A result in one integer register and one vector register. See [`StructureResult::Mixed`].
     Mixed,
     /// The address of a host procedure's frame, in the register that is kept for it.
     StaticChain,
@@ -78,13 +99,18 @@ pub struct Classification {
 }
 
 pub trait Convention: std::fmt::Debug + Sync {
-    fn structure_passing(&self, size: u64, align: u64) -> StructurePassing;
+    fn structure_passing(&self, structure: &Structure) -> StructurePassing;
 
-    /// The pieces of a structure whose bytes in `integers` hold anything but reals.
-    fn pieces(&self, size: u64, integers: &[Range<u64>]) -> Vec<Scalar>;
+    /// For more than one of [`StructurePassing::Pieces`].
+    fn join_result(&self, pieces: &[Scalar]) -> StructureResult;
 
-    /// `None` if a result of these pieces goes through memory.
-    fn join_result(&self, pieces: &[Scalar]) -> Option<JoinedResult>;
+    /// The address for a structure that is returned in memory has a register of its own, and so
+    /// takes none from the arguments.
+    fn has_result_register(&self) -> bool;
+
+    /// Otherwise a procedure without BIND(C) takes all but [`StructurePassing::Pieces`] by address,
+    /// and those as separate scalars. Released objects depend on this.
+    fn fortran_passes_structures_as_c(&self) -> bool;
 
     /// Each argument is one scalar, or the pieces of a structure.
     fn classify(&self, arguments: &[&[Scalar]], result: Option<Scalar>) -> Classification;

@@ -2,18 +2,27 @@
 //!
 //! A [`Host`] describes a processor family with its operating system, and the compiler passes one
 //! down. [`Capabilities`] says what code can do on the host or on a GPU. The sizes of the intrinsic
-//! types are constants, as every host has the same ones.
+//! types are constants, as every host that has a type gives it the same size.
 
+mod aarch64;
 mod capabilities;
 pub mod convention;
 pub mod gpu;
 mod host;
 mod x86_64;
 
+#[cfg(target_arch = "aarch64")]
+pub use aarch64::{LINUX as NATIVE, QuadRegister};
 pub use capabilities::Capabilities;
-pub use host::{FloatEnvironment, Host, InstructionSet, Processor, VectorVersions};
+pub use host::{FloatEnvironment, Host, InstructionSet, Processor, VectorLibrary, VectorVersions};
 #[cfg(target_arch = "x86_64")]
 pub use x86_64::{LINUX as NATIVE, QuadRegister};
+
+pub use aarch64::LINUX as AARCH64;
+pub use x86_64::LINUX as X86_64;
+
+/// Every host that code can be generated for.
+pub static HOSTS: [&Host; 2] = [&X86_64, &AARCH64];
 
 /// Size and alignment of an address, in bytes.
 pub const POINTER_SIZE: u64 = 8;
@@ -36,7 +45,7 @@ impl Category {
     pub const ALL: [Category; 5] =
         [Self::Integer, Self::Logical, Self::Real, Self::Complex, Self::Character];
 
-    /// The kinds that exist, in increasing order.
+    /// The kinds that exist on some host, in increasing order. [`Host::kinds`] has those of one.
     pub const fn kinds(self) -> &'static [u8] {
         match self {
             Self::Integer | Self::Logical => &[1, 2, 4, 8, 16],

@@ -13,6 +13,7 @@ use crate::section::Section;
 use crate::start::{Needs, Started};
 use crate::transport::{Atomic, Transport};
 use crate::{Address, Image, Result, lock, system};
+use ferrotran_abi::target::NATIVE;
 use library::{Constants, Functions, Handle, Library, call};
 use post::{Inbox, Post, Tag};
 use std::collections::BTreeMap;
@@ -24,8 +25,6 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 use window::{Direction, Group, Region, Target};
 
-/// All that a process can have, but for the pages at either end.
-const ALL_ADDRESSES: Range<Address> = system::PAGE..(1 << 47) - system::PAGE;
 const LARGEST_MESSAGE: usize = 256 << 20;
 /// After this, the image that is awaited may be one that waits for this core.
 const LONGEST_SPIN: Duration = Duration::from_micros(100);
@@ -140,7 +139,7 @@ fn static_spans(coarrays: &[Range<Address>]) -> Vec<Range<Address>> {
         }
     }
     // Some of MPI's implementations go wrong on a window that does not start on a page.
-    spans.into_iter().map(|span| span.start / system::PAGE * system::PAGE..span.end).collect()
+    spans.into_iter().map(|span| span.start / system::page() * system::page()..span.end).collect()
 }
 
 /// This image's place among those on its machine, and their number.
@@ -169,7 +168,9 @@ pub fn start(needs: &Needs) -> Result<Started> {
     let count = size as usize;
     let all = Group { communicator, members: &Vec::from_iter(0..count), image_count: count };
     let (on_machine, images_on_machine) = neighbours(&library, &all, me);
-    let everything = needs.follows_components.then(|| library.expose(&all, ALL_ADDRESSES));
+    // All that a process can have, but for the pages at either end.
+    let addresses = system::page()..(1 << NATIVE.address_bits) - system::page();
+    let everything = needs.follows_components.then(|| library.expose(&all, addresses));
     let spans = static_spans(&needs.static_coarrays);
     let regions = spans.into_iter().map(|span| library.expose(&all, span)).collect();
     let mut for_post = 0;
@@ -377,12 +378,12 @@ impl Transport for Mpi {
     fn add_memory(&self, members: &[Image], bytes: usize) -> Option<Range<Address>> {
         let mut state = lock(&self.state);
         let region = self.with_group(members, |group| {
-            let region = self.library.allocate(group, bytes, system::PAGE);
+            let region = self.library.allocate(group, bytes, system::page());
             if region.window.is_some() {
                 return region;
             }
-            let origin = system::ferrotran_allocate((bytes + system::PAGE) as i64) as Address;
-            let start = origin.next_multiple_of(system::PAGE);
+            let origin = system::ferrotran_allocate((bytes + system::page()) as i64) as Address;
+            let start = origin.next_multiple_of(system::page());
             self.library.without_window(group, origin, start..start + bytes)
         });
         let own = region.on(self.me)?;

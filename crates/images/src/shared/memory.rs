@@ -1,11 +1,11 @@
 //! The mapping that holds every image's coarrays.
 
-use crate::system::{self, HUGE_PAGE, PAGE};
+use crate::system::{self, HUGE_PAGE, page};
 use crate::{Address, Failure, Image, Result};
 use std::ffi::c_void;
 use std::ops::Range;
 
-/// A quarter of the address space.
+/// A quarter of the address space of x86-64. Where there is less, a smaller mapping is tried.
 const LARGEST_MAPPING: usize = 1 << 45;
 const SMALLEST_HEAP: usize = 16 << 20;
 
@@ -53,7 +53,7 @@ pub fn map(bytes: usize) -> Result<Address> {
 fn pages_of(coarrays: &[Range<Address>]) -> Vec<Range<Address>> {
     let mut all: Vec<_> = coarrays
         .iter()
-        .map(|bytes| bytes.start / PAGE * PAGE..bytes.end.next_multiple_of(PAGE))
+        .map(|bytes| bytes.start / page() * page()..bytes.end.next_multiple_of(page()))
         .collect();
     all.sort_unstable_by_key(|pages| pages.start);
     all.dedup_by(|next, last| {
@@ -96,8 +96,8 @@ impl Memory {
         self.slice_of(image) + self.heap_offset..self.slice_of(image + 1)
     }
 
-    /// Puts this image's slice in the place of the pages of its static coarrays. The variables that
-    /// happen to lie beside them move too, which does no harm.
+    /// Moves this image's part of its slice to the place of the pages of its static coarrays. The
+    /// variables that happen to lie beside them become shared too, which does no harm.
     pub fn share_statics(&self, me: Image) -> Result {
         for (pages, offset) in &self.statics {
             let copy = self.slice_of(me) + offset;
@@ -110,10 +110,15 @@ impl Memory {
                         ((copy + address - pages.start) as *mut u64).write(word);
                     }
                 }
-                // An old size of zero asks for a second mapping of the same memory.
+                // A second mapping of the same memory would be simpler, but QEMU cannot make one.
                 let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
-                let switched = libc::mremap(copy as _, 0, pages.len(), flags, pages.start);
-                switched != libc::MAP_FAILED && system::advise(pages.clone(), libc::MADV_DODUMP)
+                let moved = libc::mremap(copy as _, pages.len(), pages.len(), flags, pages.start);
+                // Nothing else may come to lie within the slice.
+                let flags = libc::MAP_ANONYMOUS | libc::MAP_PRIVATE | libc::MAP_FIXED;
+                moved != libc::MAP_FAILED
+                    && libc::mmap(copy as _, pages.len(), libc::PROT_NONE, flags, -1, 0)
+                        != libc::MAP_FAILED
+                    && system::advise(pages.clone(), libc::MADV_DODUMP)
             };
             if !switched {
                 let cause = system::last_error();
@@ -135,12 +140,13 @@ impl Memory {
         self.static_pages_at(own).map(|_| own)
     }
 
-    pub fn mapped(&self, image: Image, bytes: Range<Address>) -> Option<Address> {
+    pub fn mapped(&self, me: Image, image: Image, bytes: Range<Address>) -> Option<Address> {
         if self.start <= bytes.start && bytes.end <= self.slice_of(self.count) {
             return Some(bytes.start);
         }
         let (pages, offset) = self.static_pages_at(bytes.start)?;
-        (bytes.end <= pages.end).then(|| self.slice_of(image) + offset + bytes.start - pages.start)
+        let start = if image == me { pages.start } else { self.slice_of(image) + offset };
+        (bytes.end <= pages.end).then(|| start + bytes.start - pages.start)
     }
 }
 

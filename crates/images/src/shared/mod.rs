@@ -82,7 +82,7 @@ impl Transport for Shared {
     }
 
     fn mapped(&self, image: Image, bytes: Range<Address>) -> Option<Address> {
-        self.memory.mapped(image, bytes)
+        self.memory.mapped(self.me, image, bytes)
     }
 
     fn neighbourhood(&self, _: Image, _: Address) -> Range<Address> {
@@ -156,7 +156,9 @@ impl Transport for Shared {
             system::use_huge_pages(bytes, self.count);
         } else if bytes.len() >= SMALLEST_RETURNED {
             // SAFETY: the coarray that was there has been deallocated.
-            unsafe { system::advise(system::whole_units(bytes, system::PAGE), libc::MADV_REMOVE) };
+            unsafe {
+                system::advise(system::whole_units(bytes, system::page()), libc::MADV_REMOVE)
+            };
         }
     }
 

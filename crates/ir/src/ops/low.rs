@@ -147,6 +147,18 @@ pub enum RecordPart {
 "host_only" HostOnly,
 }
 
+/// How the host gives a result back, where its type does not say. Devices ignore it.
+#[derive(Copy, Default)] pub enum ResultForm {
+        #[default]
+        "plain" Plain,
+        /// The high half of an i128 goes in a vector register.
+        "mixed" Mixed,
+        /// The first parameter is the address for a structure, and goes where C has that.
+        "structure" Structure,
+        /// Likewise, but the structure is these reals, which go in registers in place of the address.
+        "reals" Reals(Reals),
+    }
+
 #[derive(Copy, Default)] pub enum Ordering {
         /// Not atomic.
         #[default]
@@ -219,6 +231,13 @@ records! {
     }
 
     #[derive(Copy)]
+    pub struct Reals {
+        /// The size of each.
+        bytes: u8,
+        count: u8,
+    }
+
+    #[derive(Copy)]
     pub struct CallKind {
         /// The last argument goes in the static-chain register.
         static_chain: bool,
@@ -235,7 +254,7 @@ records! {
         /// The host inlines it, whatever LLVM thinks of its size.
         inlined: bool,
         /// As for a function.
-        mixed_result: bool,
+        result_form: ResultForm,
         /// Of a call through an address: that of its callee, or [`CallKind::ANY_INTERFACE`]. It is 0
         /// for the routines that the compiler makes for a type.
         interface: u64,

@@ -4,7 +4,9 @@ use super::function::{Operand, Writer};
 use super::spelling::type_name;
 use ferrotran_abi::target::Host;
 use ferrotran_abi::target::convention::{Passing, Scalar};
-use ferrotran_ir::{CallKind, Float, Function, Linkage, OpData, Slot, Symbol, Type};
+use ferrotran_ir::{
+    CallKind, Float, Function, Linkage, OpData, Reals, ResultForm, Slot, Symbol, Type,
+};
 
 const PACKED: &str = "<2 x float>";
 const MIXED: &str = "{ i64, double }";
@@ -14,7 +16,7 @@ pub struct Signature {
     pub parameters: Vec<Type>,
     pub result: Option<Type>,
     pub static_chain: bool,
-    pub mixed_result: bool,
+    pub result_form: ResultForm,
 }
 
 /// LLVM's attribute for a value that keeps its type, after a space.
@@ -27,10 +29,28 @@ fn attribute(passing: Passing) -> &'static str {
     }
 }
 
+/// LLVM gives the elements of an array adjacent registers.
+fn array_of(Reals { bytes, count }: Reals) -> &'static str {
+    let names = match bytes {
+        2 => ["[2 x half]", "[3 x half]", "[4 x half]"],
+        4 => ["[2 x float]", "[3 x float]", "[4 x float]"],
+        8 => ["[2 x double]", "[3 x double]", "[4 x double]"],
+        _ => ["[2 x fp128]", "[3 x fp128]", "[4 x fp128]"],
+    };
+    names[usize::from(count) - 2]
+}
+
+/// The type of the parts of a complex number, and an array of the two.
+fn parts_of(complex: Type) -> (&'static str, &'static str) {
+    let Type::Complex(format) = complex else { unreachable!("only a complex number has parts") };
+    (type_name(Type::Float(format)), array_of(Reals { bytes: format.size() as u8, count: 2 }))
+}
+
 /// A signature, with the way in which each value travels.
 pub struct Lowered {
     parameters: Vec<(Type, Passing)>,
     result: Option<(Type, Passing)>,
+    result_form: ResultForm,
 }
 
 impl Signature {
@@ -39,7 +59,7 @@ impl Signature {
             parameters: function.types(function.parameters(function.body)),
             result: function.attributes.results.first().copied(),
             static_chain: function.attributes.static_chain,
-            mixed_result: function.attributes.mixed_result,
+            result_form: function.attributes.result_form,
         }
     }
 
@@ -54,8 +74,10 @@ impl Signature {
         if let Some((_, passing)) = parameters.last_mut().filter(|_| self.static_chain) {
             *passing = Passing::StaticChain;
         }
-        let result = if self.mixed_result { Some(Passing::Mixed) } else { call.result };
-        Lowered { parameters, result: self.result.zip(result) }
+        let result_form = self.result_form;
+        let result =
+            if result_form == ResultForm::Mixed { Some(Passing::Mixed) } else { call.result };
+        Lowered { parameters, result: self.result.zip(result), result_form }
     }
 
     fn lower_for_device(&self) -> Lowered {
@@ -64,13 +86,27 @@ impl Signature {
             Type::Complex(Float::F128) => (ty, Passing::Memory),
             _ => (ty, Passing::Direct),
         });
-        Lowered { parameters, result }
+        Lowered { parameters, result, result_form: ResultForm::Plain }
     }
 }
 
 impl Lowered {
+    /// Those that come back in registers. LLVM then has no parameter for their address.
+    fn returned_reals(&self) -> Option<Reals> {
+        match self.result_form {
+            ResultForm::Reals(reals) => Some(reals),
+            _ => None,
+        }
+    }
+
+    /// How many of the first parameters LLVM does not have.
+    fn dropped(&self) -> usize {
+        self.returned_reals().iter().count()
+    }
+
     fn result_type(&self) -> &'static str {
         match self.result {
+            _ if let Some(reals) = self.returned_reals() => array_of(reals),
             None | Some((_, Passing::Memory)) => "void",
             Some((_, Passing::Packed)) => PACKED,
             Some((_, Passing::Mixed)) => MIXED,
@@ -93,10 +129,13 @@ impl Lowered {
         let by_address =
             |how: &str, ty: Type| format!("ptr {how}({}) align {}", type_name(ty), ty.align());
         let mut types = Vec::from_iter(self.result_in_memory().map(|ty| by_address("sret", ty)));
-        for &(ty, passing) in &self.parameters {
+        for &(ty, passing) in &self.parameters[self.dropped()..] {
             match passing {
+                _ if types.is_empty() && self.result_form == ResultForm::Structure => {
+                    types.push("ptr sret(i8)".into())
+                }
                 Passing::Mixed => unreachable!("only a result is mixed"),
-
+                Passing::Adjacent => types.push(parts_of(ty).1.into()),
                 Passing::Packed => types.push(PACKED.into()),
                 Passing::Split => types.extend(["double".into(), "double".into()]),
                 Passing::Memory => types.push(by_address("byval", ty)),
@@ -121,6 +160,13 @@ impl Writer<'_, '_> {
         let mut names = Vec::from_iter(lowered.result_in_memory().map(|_| "%result".to_string()));
         let parameters = function.parameters(function.body).iter().zip(&lowered.parameters);
         for ((&parameter, &(ty, passing)), position) in parameters.zip(0..) {
+            if let (Some(Reals { bytes, count }), 0) = (lowered.returned_reals(), position) {
+                let (size, align) = (u64::from(bytes * count), bytes.into());
+                let room = self.alloca(Slot { size, align, ..Slot::default() });
+                self.returned_reals = Some(room.clone());
+                self.bind(parameter, room);
+                continue;
+            }
             let name = self.fresh_name();
             let no_alias = ty == Type::Ptr && attributes.no_alias.contains(&position);
             names.push(if no_alias { format!("noalias {name}") } else { name.clone() });
@@ -130,6 +176,10 @@ impl Writer<'_, '_> {
                     let parts = [name, self.fresh_name()].map(|name| Operand::new("double", name));
                     names.push(parts[1].name.clone());
                     self.complex(ty, parts.each_ref())
+                }
+                Passing::Adjacent => {
+                    let (part, pair) = parts_of(ty);
+                    self.paired_anew(&Operand::new(pair, name), part, type_name(ty))
                 }
                 Passing::Memory => self.load_whole(ty, &name),
                 _ => Operand::new(type_name(ty), name),
@@ -148,6 +198,11 @@ impl Writer<'_, '_> {
     pub fn give_back(&mut self, result: Option<&Operand>) {
         let lowered = Signature::of(self.function).lower(self.unit.host());
         match result.zip(lowered.result) {
+            _ if let Some(room) = self.returned_reals.clone() => {
+                let ty = lowered.result_type();
+                let reals = self.compute(ty, format_args!("load {ty}, {room}"));
+                self.perform(format_args!("ret {reals}"));
+            }
             None => self.perform("ret void"),
             Some((value, (ty, Passing::Memory))) => {
                 self.perform(format_args!("store {value}, ptr %result, align {}", ty.align()));
@@ -177,7 +232,7 @@ impl Writer<'_, '_> {
             parameters: function.types(op.arguments()),
             result: op.results.first().map(|&value| function[value].ty),
             static_chain: kind.static_chain,
-            mixed_result: kind.mixed_result,
+            result_form: kind.result_form,
         };
         let callee = match function.callee(op) {
             Some(symbol) => self.callee(symbol, &signature),
@@ -224,11 +279,17 @@ impl Writer<'_, '_> {
     ) -> Option<Operand> {
         let lowered = signature.lower(self.unit.host());
         let mut names = Vec::from_iter(lowered.result_in_memory().map(|ty| self.room_for(ty)));
-        for (argument, &(ty, passing)) in arguments.iter().zip(&lowered.parameters) {
+        for (argument, &(ty, passing)) in
+            arguments.iter().zip(&lowered.parameters).skip(lowered.dropped())
+        {
             match passing {
                 Passing::Packed => names.push(self.pack(argument).name),
                 Passing::Split => {
                     names.extend([0, 1].map(|part| self.field(argument, part, "double").name))
+                }
+                Passing::Adjacent => {
+                    let (part, pair) = parts_of(ty);
+                    names.push(self.paired_anew(argument, part, pair).name)
                 }
                 Passing::Memory => {
                     let room = self.room_for(ty);
@@ -251,10 +312,22 @@ impl Writer<'_, '_> {
             return lowered.result_in_memory().map(|ty| self.load_whole(ty, &names[0]));
         }
         let result = self.compute(lowered.result_type(), call);
+        if lowered.returned_reals().is_some() {
+            self.perform(format_args!("store {result}, {}, align 1", arguments[0]));
+            return None;
+        }
         Some(match lowered.result {
             Some((_, Passing::Packed)) => self.unpack(&result),
             Some((ty, Passing::Mixed)) => self.reinterpret(&result, type_name(ty)),
             _ => result,
+        })
+    }
+
+    /// The two parts of a structure as an array, or the other way round.
+    fn paired_anew(&mut self, pair: &Operand, part: &'static str, ty: &'static str) -> Operand {
+        (0..2).fold(Operand::new(ty, "poison"), |new, position| {
+            let part = self.field(pair, position, part);
+            self.compute(ty, format_args!("insertvalue {new}, {part}, {position}"))
         })
     }
 

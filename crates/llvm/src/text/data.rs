@@ -2,6 +2,7 @@
 
 use super::Unit;
 use super::spelling::Quoted;
+use crate::CodeModel;
 use crate::parts::Presence;
 use ferrotran_ir::{Address, Global, Linkage, Repeat, Run, Symbol};
 
@@ -14,6 +15,9 @@ enum Piece<'a> {
     Bytes(Vec<u8>),
     Address(&'a Address),
 }
+
+/// As in the medium code model of x86-64.
+const LARGEST_NEAR: u64 = 1 << 16;
 
 fn is_zero(run: &Run) -> bool {
     match run {
@@ -80,7 +84,10 @@ impl Unit<'_> {
                 self.kept.insert(name.clone());
             }
         }
-        put!(self.text, "{name} = {linkage}{kind} {contents}{section}, align {align}{debug}");
+        // The linker puts this section last, so that the libraries' code still reaches their data.
+        let is_far = self.options.code_model == CodeModel::Absolute && global.size > LARGEST_NEAR;
+        let far = if is_far { r#" "bss-section"=".lbss""# } else { "" };
+        put!(self.text, "{name} = {linkage}{kind} {contents}{section}, align {align}{debug}{far}");
     }
 
     /// The type and value of a packed structure.

@@ -40,6 +40,8 @@ pub struct Writer<'a, 'u> {
     pub prologue: String,
     pub scopes: AliasScopes,
     pub accumulations: FxHashSet<Value>,
+    /// Where the function builds a result that goes back in several vector registers.
+    pub returned_reals: Option<Operand>,
     running_sums: FxHashSet<Value>,
     /// The instructions of the current block.
     text: String,
@@ -62,6 +64,7 @@ pub fn define<'a>(unit: &mut Unit<'a>, symbol: &'a Symbol, function: &'a Functio
         scopes: AliasScopes::default(),
         running_sums: super::arithmetic::running_sums(function, &accumulations),
         accumulations,
+        returned_reals: None,
         text: String::new(),
         names: FxHashMap::default(),
         next_name: 0,

@@ -6,6 +6,7 @@ use super::function::{Operand, Writer};
 use super::spelling::type_name;
 use crate::Target;
 use ferrotran_abi::mangling;
+use ferrotran_abi::target::Host;
 use ferrotran_ir::{Float, Low, Math, Type};
 use std::ffi::CStr;
 use std::sync::LazyLock;
@@ -25,15 +26,9 @@ fn has_intrinsic(math: Math) -> bool {
     )
 }
 
-fn in_libmvec(math: Math) -> bool {
-    use Math::*;
-    let since = match math {
-        Exp | Log | Pow | Sin | Cos => [2, 22],
-        Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Log10 | Atan2
-        | Hypot | Erf | Erfc => [2, 35],
-        _ => return false,
-    };
-    GLIBC[..] >= since[..]
+/// The C library of another host is not at hand to be asked.
+fn in_libmvec(math: Math, host: &Host) -> bool {
+    host.is_native() && host.vector_library.has(&math.to_string(), &GLIBC)
 }
 
 /// Our versions rely on the accuracy that the C library has had since 2.28.
@@ -92,8 +87,9 @@ impl Writer<'_, '_> {
         let scalar = library_name(math, ty);
         // libmvec is up to 4 ulp out, and -O2 keeps to the results of -O0.
         let may_differ = options.level >= 3 || options.level > 0 && options.floats.algebraic;
-        if may_differ && matches!(ty, Type::F32 | Type::F64) && in_libmvec(math) {
-            let sets = processor.host.vector_library.iter().filter(|(_, bytes)| *bytes <= widest);
+        if may_differ && matches!(ty, Type::F32 | Type::F64) && in_libmvec(math, processor.host) {
+            let sets =
+                processor.host.vector_library.sets.iter().filter(|(_, bytes)| *bytes <= widest);
             let named = |&(set, bytes): &(char, u64)| {
                 let lanes = bytes / ty.size();
                 (lanes, format!("_ZGV{set}N{lanes}{}_{scalar}", "v".repeat(arity)))

@@ -259,7 +259,7 @@ impl Unit<'_> {
                 "@llvm.global_ctors = appending global [{count} x {{ i32, ptr, ptr }}] [{list}]"
             );
         }
-        let sets = self.host().into_iter().flat_map(|host| host.vector_versions.sets);
+        let sets = self.instruction_sets().iter();
         for (group, set) in [None].into_iter().chain(sets.map(Some)).enumerate() {
             let attributes = self.function_attributes(set);
             put!(self.text, "\nattributes #{group} = {{ nounwind nobuiltin {attributes} }}");
@@ -274,9 +274,13 @@ impl Unit<'_> {
         self.text
     }
 
+    fn instruction_sets(&self) -> &'static [InstructionSet] {
+        self.host().and_then(|host| host.vector_versions.as_ref()).map_or(&[], |it| it.sets)
+    }
+
     /// The position among the host's sets of instructions of the one that a function has.
     fn instruction_set(&self, function: &Function) -> Option<(usize, &'static InstructionSet)> {
-        let mut sets = self.host()?.vector_versions.sets.iter().enumerate();
+        let mut sets = self.instruction_sets().iter().enumerate();
         sets.find(|(_, set)| set.name == function.attributes.instruction_set)
     }
 
@@ -294,6 +298,6 @@ impl Unit<'_> {
         if let Some(tune) = &processor.tune {
             text += &format!(" \"tune-cpu\"={}", Quoted(tune.as_bytes()));
         }
-        text + &self.options.instrumentation.function_attributes(self.options.level)
+        text + &self.options.instrumentation.function_attributes(self.options.level, processor.host)
     }
 }

@@ -67,7 +67,7 @@ impl Writer<'_, '_> {
                 let bits = self.pinned(&bits, Type::I16);
                 return self.bitcast(&bits, Type::I16, ty);
             }
-            Type::Float(Float::F80) => host.extended_register,
+            Type::Float(Float::F80) => "{st}",
             Type::Float(_) => host.float_register,
             _ => "r",
         };

@@ -242,11 +242,7 @@ impl<'p> Lowerer<'_, 'p> {
                 this.copy_bytes(padded, address, size);
                 address = padded;
             }
-            pieces
-                .iter()
-                .zip(0..)
-                .map(|(&piece, position)| this.load_at(address, 8 * position, piece))
-                .collect()
+            this.load_adjacent(address, pieces)
         })
     }
 

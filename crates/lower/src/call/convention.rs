@@ -1,13 +1,14 @@
 //! How arguments and results travel: gfortran's convention, and C's for BIND(C).
 
 use crate::context::types::{integer, is_string, register, scalar_type};
-use ferrotran_abi::target::convention::{JoinedResult, PIECE_SIZE, Scalar, StructurePassing};
-use ferrotran_ir::{self as ir, Value};
+use ferrotran_abi::target::convention::{
+    Field, LARGEST_IN_REGISTERS, PIECE_SIZE, Scalar, Structure, StructurePassing, StructureResult,
+};
+use ferrotran_ir::{self as ir, Reals, ResultForm, Value};
 use ferrotran_sema::program::{
     Convention, Dummy, Indirection, Length, Object, Passing, Procedure, Program, Shape, Storage,
     Type, Variable, VariableId,
 };
-use std::ops::Range;
 
 /// The most bytes that a VALUE structure of a BIND(C) procedure may have.
 const LARGEST_C_VALUE: u64 = 1 << 16;
@@ -36,10 +37,22 @@ pub enum Returned {
     /// Two words, of which only the one at this offset is an integer.
     Mixed(u64),
     /// Through a leading address, and for a string its length.
-    Memory,
+    Memory(ResultForm),
 }
 
 impl Returned {
+    pub fn form(self) -> ResultForm {
+        match self {
+            Returned::Memory(form) => form,
+            Returned::Mixed(_) => ResultForm::Mixed,
+            _ => ResultForm::Plain,
+        }
+    }
+
+    pub fn is_in_memory(self) -> bool {
+        matches!(self, Returned::Memory(_))
+    }
+
     pub fn register(self) -> Option<ir::Type> {
         match self {
             Returned::Register(ty) => Some(ty),
@@ -125,51 +138,55 @@ pub fn returned(program: &Program, procedure: &Procedure) -> Returned {
         || object.indirection != Indirection::Direct
         || !matches!(object.shape, Shape::Scalar)
     {
-        return Returned::Memory;
+        return Returned::Memory(ResultForm::Plain);
     }
     let Some(pieces) = pieces(program, object, procedure.convention) else {
-        return Returned::Memory;
+        let is_structure =
+            matches!(object.ty, Type::Derived(_)) && program.element_size(object).is_some();
+        return Returned::Memory(if is_structure {
+            ResultForm::Structure
+        } else {
+            ResultForm::Plain
+        });
     };
     if let [only] = pieces[..] {
         return Returned::Register(only);
     }
     match program.host.convention.join_result(&scalars(&pieces)) {
-        Some(JoinedResult::Scalar(joined)) => Returned::Register(scalar_type(joined)),
-        Some(JoinedResult::Mixed { integer_offset }) => Returned::Mixed(integer_offset),
-        None => Returned::Memory,
+        StructureResult::Scalar(joined) => Returned::Register(scalar_type(joined)),
+        StructureResult::Mixed { integer_offset } => Returned::Mixed(integer_offset),
+        StructureResult::Reals { kind, count } => {
+            Returned::Memory(ResultForm::Reals(Reals { bytes: kind, count }))
+        }
     }
 }
 
-fn scalars(pieces: &[ir::Type]) -> Vec<Scalar> {
+pub fn scalars(pieces: &[ir::Type]) -> Vec<Scalar> {
     pieces.iter().map(|&piece| piece.into()).collect()
+}
+
+/// `None` for what is not a plain structure.
+fn structure_passing(program: &Program, object: &Object) -> Option<StructurePassing> {
+    let Type::Derived(id) = object.ty else { return None };
+    let size = program.element_size(object).filter(|_| !program.derived_types[id].owns_memory)?;
+    let mut structure = Structure { size, align: program.align_of(object.ty), fields: Vec::new() };
+    if size <= LARGEST_IN_REGISTERS {
+        find_fields(program, object, 0, &mut structure.fields);
+    }
+    Some(program.host.convention.structure_passing(&structure))
 }
 
 /// The scalars that stand for a value that may travel in registers.
 fn pieces(program: &Program, object: &Object, of: Convention) -> Option<Vec<ir::Type>> {
     if let Some(scalar) = register(object.ty) {
         return Some(vec![scalar]);
+    } else if let Type::Character(kind) = object.ty {
+        return (program.element_size(object)? == kind.into()).then(|| vec![integer(kind)]);
     }
-    let convention = program.host.convention;
-    let size = program.element_size(object)?;
-    match object.ty {
-        Type::Character(kind) if size == kind.into() => Some(vec![integer(kind)]),
-        Type::Derived(id) if !program.derived_types[id].owns_memory => {
-            match convention.structure_passing(size, program.align_of(object.ty)) {
-                StructurePassing::Pieces => {
-                    let mut integers = Vec::new();
-                    find_integer_bytes(program, object, 0, &mut integers);
-                    Some(convention.pieces(size, &integers).into_iter().map(scalar_type).collect())
-                }
-                // A procedure of Fortran's own convention takes its address.
-                StructurePassing::AsItsScalar if of == Convention::C => {
-                    let mut parts =
-                        program.derived_types[id].components.iter().map(|it| &it.object);
-                    let fills =
-                        |it: &&Object| program.storage_of(it).is_some_and(|it| it.0 == size);
-                    pieces(program, parts.find(fills)?, of)
-                }
-                _ => None,
-            }
+    match structure_passing(program, object)? {
+        StructurePassing::Pieces(pieces) => Some(pieces.into_iter().map(scalar_type).collect()),
+        StructurePassing::AsItsScalar(scalar) if of == Convention::C => {
+            Some(vec![scalar_type(scalar)])
         }
         _ => None,
     }
@@ -177,89 +194,47 @@ fn pieces(program: &Program, object: &Object, of: Convention) -> Option<Vec<ir::
 
 /// The pieces of a structure that C passes on the stack.
 fn stack_words(program: &Program, object: &Object) -> Option<Vec<ir::Type>> {
-    object.ty.derived()?;
     let size = program.element_size(object).filter(|&size| size <= LARGEST_C_VALUE)?;
-    let passing = program.host.convention.structure_passing(size, program.align_of(object.ty));
-    (passing == StructurePassing::StackWords)
+    (structure_passing(program, object)? == StructurePassing::StackWords)
         .then(|| vec![ir::Type::I64; size.div_ceil(PIECE_SIZE) as usize])
 }
 
-/// A structure that does not fit the registers goes on the stack whole. To put it there, whatever
-/// goes on the stack is passed last, after enough padding to use the integer registers up.
-pub struct Stacking {
-    /// For each dummy.
-    pub is_stacked: Vec<bool>,
-    /// For each dummy, the idle words before it: those of the registers, or one that aligns it.
-    pub padding: Vec<usize>,
-}
-
-/// `None` unless a structure goes on the stack.
-pub fn stacking(program: &Program, procedure: &Procedure) -> Option<Stacking> {
-    if procedure.convention != Convention::C {
-        return None;
-    }
-    let address = || scalars(&[ir::Type::Ptr]);
-    let returned = returned(program, procedure);
-    let mut arguments = Vec::new();
-    if returned == Returned::Memory {
-        arguments.push(address());
-    }
-    let first_dummy = arguments.len();
-    for id in dummies(procedure) {
-        arguments.push(match mode(program, &program.variables[id], Convention::C) {
-            Mode::Registers(pieces) => scalars(&pieces),
-            _ => address(),
-        });
-    }
-    let arguments: Vec<&[Scalar]> = arguments.iter().map(Vec::as_slice).collect();
-    let call = program.host.convention.classify(&arguments, returned.register().map(Scalar::from));
-    let mut placed = arguments.iter().zip(&call.arguments);
-    let has_stacked_structure =
-        placed.any(|(pieces, argument)| pieces.len() > 1 && argument.is_on_stack);
-    let is_stacked = Vec::from_iter(call.arguments[first_dummy..].iter().map(|it| it.is_on_stack));
-    let (mut spare_registers, mut offset) = (call.spare_integer_registers, 0_u64);
-    let padding = dummies(procedure).zip(&is_stacked).map(|(id, is_stacked)| {
-        if !is_stacked {
-            return 0;
-        }
-        let variable = &program.variables[id];
-        let (size, align, is_structure) = match mode(program, variable, Convention::C) {
-            Mode::Registers(pieces) => {
-                let size = pieces.iter().map(|piece| piece.size()).sum();
-                (size, program.align_of(variable.object.ty), pieces.len() > 1)
-            }
-            _ => (PIECE_SIZE, PIECE_SIZE, false),
-        };
-        let gap = offset.next_multiple_of(align.max(PIECE_SIZE)) - offset;
-        offset += gap + size.next_multiple_of(PIECE_SIZE);
-        // A scalar is aligned without our help.
-        std::mem::take(&mut spare_registers)
-            + if is_structure { (gap / PIECE_SIZE) as usize } else { 0 }
-    });
-    let padding = padding.collect();
-    has_stacked_structure.then_some(Stacking { is_stacked, padding })
-}
-
-/// Adds the bytes of an object at this offset that hold anything but reals.
-fn find_integer_bytes(
-    program: &Program,
-    object: &Object,
-    offset: u64,
-    found: &mut Vec<Range<u64>>,
-) {
+/// Adds the parts of an object at this offset.
+fn find_fields(program: &Program, object: &Object, offset: u64, found: &mut Vec<Field>) {
     let size = program.storage_of(object).map_or(0, |(size, _)| size);
+    let bytes = offset..offset + size;
     match (object.indirection, object.ty) {
-        (Indirection::Direct, Type::Real(_) | Type::Complex(_)) => {}
+        _ if size == 0 => {}
+        (Indirection::Direct, Type::Real(kind) | Type::Complex(kind)) => {
+            found.push(Field { bytes, real_kind: Some(kind) })
+        }
         (Indirection::Direct, Type::Derived(id)) => {
             let derived = &program.derived_types[id];
-            for start in (offset..offset + size).step_by(derived.size.max(1) as usize) {
+            for start in bytes.step_by(derived.size.max(1) as usize) {
                 for component in &derived.components {
-                    find_integer_bytes(program, &component.object, start + component.offset, found);
+                    find_fields(program, &component.object, start + component.offset, found);
                 }
             }
         }
-        _ => found.push(offset..offset + size),
+        _ => found.push(Field { bytes, real_kind: None }),
     }
+}
+
+/// We give the address of a copy for this VALUE dummy, where C and gfortran give the value.
+pub fn passes_value_otherwise(program: &Program, dummy: &Variable, of: Convention) -> bool {
+    passing(dummy).value
+        && mode(program, dummy, of) == Mode::Address
+        && structure_passing(program, &dummy.object) != Some(StructurePassing::AddressOfCopy)
+}
+
+/// We return a structure through memory that C and gfortran return in registers.
+pub fn returns_otherwise(program: &Program, procedure: &Procedure) -> bool {
+    let Some(result) = procedure.result else { return false };
+    matches!(program.element_size(&program.variables[result].object), Some(1..=16))
+        && matches!(
+            returned(program, procedure),
+            Returned::Memory(ResultForm::Plain | ResultForm::Structure)
+        )
 }
 
 /// Why C could not call the procedure as we would, or be called as it, if that is so.
@@ -267,21 +242,10 @@ pub fn c_obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
     if procedure.convention != Convention::C {
         return None;
     }
-    let result = procedure.result.map(|result| &program.variables[result]);
-    if let Some(result) =
-        result.filter(|result| matches!(program.element_size(&result.object), Some(1..=16)))
-        && returned(program, procedure) == Returned::Memory
-    {
-        return Some(format!("the type of the result `{}`", result.name));
+    if let Some(result) = procedure.result.filter(|_| returns_otherwise(program, procedure)) {
+        return Some(format!("the type of the result `{}`", program.variables[result].name));
     }
-    dummies(procedure).find_map(|id| {
-        let variable = &program.variables[id];
-        match mode(program, variable, Convention::C) {
-            Mode::Address if passing(variable).value => {
-                Some(format!("a VALUE structure that is empty or as large as `{}`", variable.name))
-            }
-
-            _ => None,
-        }
-    })
+    let mut dummies = dummies(procedure).map(|id| &program.variables[id]);
+    let odd = dummies.find(|dummy| passes_value_otherwise(program, dummy, Convention::C))?;
+    Some(format!("a VALUE structure that is empty or as large as `{}`", odd.name))
 }

@@ -1,6 +1,6 @@
 //! Calls of procedures that gfortran compiled, which take its own descriptor in place of ours.
 
-use crate::call::convention::{self, Actual, Mode, Returned};
+use crate::call::convention::{self, Actual, Mode};
 use crate::context::Lowerer;
 use crate::context::types::is_string;
 use ferrotran_abi::{Routine, descriptor};
@@ -26,16 +26,13 @@ fn obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
         return Some(obstacle.clone());
     }
     let result = procedure.result.map(|result| &program.variables[result].object);
-    if result.is_some_and(|result| {
-        let is_small = matches!(program.element_size(result), Some(1..=16));
-        is_small && result.shape.rank() == 0 && !is_string(result.ty)
-    }) && convention::returned(program, procedure) == Returned::Memory
+    if result.is_some_and(|result| result.shape.rank() == 0 && !is_string(result.ty))
+        && convention::returns_otherwise(program, procedure)
     {
         return Some("it returns a small structure that is not all integers or all reals".into());
     }
     let is_copied = |dummy: &&Variable| {
-        convention::passing(dummy).value
-            && convention::mode(program, dummy, procedure.convention) == Mode::Address
+        convention::passes_value_otherwise(program, dummy, procedure.convention)
     };
     let copied = dummies(program, procedure).find(is_copied)?;
     Some(format!("its argument `{}` is a large structure or a string with VALUE", copied.name))

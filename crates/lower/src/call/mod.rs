@@ -7,6 +7,7 @@ mod gfortran;
 mod library;
 mod mpi;
 mod packing;
+mod stacking;
 
 use crate::call::convention::{Actual, Returned, dummies};
 use crate::context::types::{is_string, register};
@@ -100,7 +101,6 @@ impl<'p> Lowerer<'_, 'p> {
         leading: &[Value],
         result: Option<ir::Type>,
     ) -> Option<Value> {
-        let mut arguments = leading.to_vec();
         let mut actuals = call.actuals.clone();
         let mut translated = Vec::new();
         if call.is_direct {
@@ -109,22 +109,17 @@ impl<'p> Lowerer<'_, 'p> {
         if call.is_gfortrans {
             self.translate_descriptors(call.procedure, &mut actuals, &mut translated);
         }
-        match convention::stacking(self.program, call.procedure) {
-            Some(stacking) => arguments.extend(self.stacked_last(&actuals, &stacking)),
-            None => arguments.extend(actuals.iter().flat_map(|actual| &actual.values)),
-        }
-        arguments.extend(
-            call.actuals.iter().flat_map(|actual| actual.present.into_iter().chain(actual.length)),
-        );
+        let hidden = actuals.iter().flat_map(|actual| actual.present.iter().chain(&actual.length));
+        let given = actuals.iter().map(|actual| &actual.values[..]);
+        let groups =
+            Vec::from_iter(leading.chunks(1).chain(given).chain(hidden.map(std::slice::from_ref)));
+        let mut arguments = self.arranged_arguments(call.procedure, call.is_gfortrans, &groups);
         arguments.extend(call.chain);
         let kind = CallKind {
             static_chain: call.chain.is_some(),
             pure: call.procedure.pure,
             interface: if call.is_direct { 0 } else { self.interface_of(call.procedure) },
-            mixed_result: matches!(
-                convention::returned(self.program, call.procedure),
-                Returned::Mixed(_)
-            ),
+            result_form: convention::returned(self.program, call.procedure).form(),
             ..CallKind::default()
         };
         let result = match call.code_on_device {
@@ -148,28 +143,6 @@ impl<'p> Lowerer<'_, 'p> {
         let kind = CallKind { pure: true, ..CallKind::default() };
         let answer = self.value(ir::Low::Call(kind), &[query], ir::Type::I32);
         self.is_nonzero(answer)
-    }
-
-    /// The arguments in the order that [`convention::Stacking`] describes.
-    fn stacked_last(&mut self, actuals: &[Actual], stacking: &convention::Stacking) -> Vec<Value> {
-        let mut first = Vec::new();
-        let mut last = Vec::new();
-        let places = stacking.is_stacked.iter().zip(&stacking.padding);
-        for (Actual { values, .. }, (&is_stacked, &padding)) in actuals.iter().zip(places) {
-            last.extend(vec![self.i64(0); padding]);
-            match is_stacked {
-                true if values.len() > 1 => last.extend(values.iter().map(|&piece| {
-                    if self.ty(piece) == ir::Type::I64 {
-                        piece
-                    } else {
-                        self.bitcast(piece, ir::Type::I64)
-                    }
-                })),
-                true => last.extend(values),
-                false => first.extend(values),
-            }
-        }
-        [first, last].concat()
     }
 
     /// Exchanges the words of a mixed result in memory if need be, as the IR has the integer first.

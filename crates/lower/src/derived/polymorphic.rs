@@ -347,7 +347,7 @@ pub fn define_static_records(unit: &mut Unit) {
         done = unit.module.globals.len();
         for symbol in named.iter().filter(|symbol| symbol.ends_with(".record")) {
             let intrinsic = Category::ALL.iter().flat_map(|&category| {
-                category.kinds().iter().map(move |&kind| Type::new(category, kind))
+                program.host.kinds(category).map(move |kind| Type::new(category, kind))
             });
             let mut types = program.derived_types.keys().map(Type::Derived).chain(intrinsic);
             if let Some(ty) = types.find(|&ty| program.record_name(ty) == **symbol) {

@@ -33,9 +33,7 @@ impl Lowerer<'_, '_> {
                     .align_of(self.program.variables[id].object.ty)
                     .max(pieces[0].align());
                 let mut address = self.alloca(pieces.iter().map(|piece| piece.size()).sum(), align);
-                for (position, &piece) in actual.values.iter().enumerate() {
-                    self.store_at(address, 8 * position as u64, piece);
-                }
+                self.store_pieces(address, &actual.values);
                 if let Some(present) = actual.present {
                     let present = self.is_nonzero(present);
                     let null = self.null();

@@ -15,7 +15,7 @@ use ferrotran_ir::{self as ir, Attributes, Build, Linkage, Value};
 use ferrotran_sema::program::offload::RoutineLevel;
 use ferrotran_sema::program::{
     Body, IeeeUse, Indirection, Label, Memory, Procedure, ProcedureClass, ProcedureId, Runs, Shape,
-    Storage, VariableId,
+    Storage, Variable, VariableId,
 };
 use rustc_hash::FxHashMap;
 
@@ -91,7 +91,7 @@ fn define_main(unit: &mut Unit, program: &Procedure) {
     }
     if main.unit.options.traps != 0 {
         let traps = main.i32(main.unit.options.traps);
-        main.call("feenableexcept", &[traps]);
+        main.runtime(Routine::EnableTraps, &[traps]);
     }
     main.call(program.link_name.as_str(), &[]);
     main.runtime(Routine::ProgramFinish, &[]);
@@ -121,12 +121,12 @@ fn define_entry<'p>(
         strict_floats: body.ieee >= IeeeUse::Exact,
         uses_float_state: body.ieee == IeeeUse::State,
         results: match returned {
-            Returned::Nothing | Returned::Memory => Vec::new(),
+            Returned::Nothing | Returned::Memory(_) => Vec::new(),
             Returned::Code => vec![ir::Type::I32],
             Returned::Register(ty) => vec![ty],
             Returned::Mixed(_) => vec![ir::Type::I128],
         },
-        mixed_result: matches!(returned, Returned::Mixed(_)),
+        result_form: returned.form(),
         ..Attributes::default()
     };
     let (mut this, _) = Lowerer::new(unit, attributes, &[], procedure.span);
@@ -170,7 +170,7 @@ fn define_entry<'p>(
         this.run_body(body, start)
     });
     let results = match returned {
-        Returned::Nothing | Returned::Memory => Vec::new(),
+        Returned::Nothing | Returned::Memory(_) => Vec::new(),
         Returned::Code => vec![code],
         Returned::Register(ty) => vec![this.load(result.values[0], ty)],
         Returned::Mixed(offset) => {
@@ -218,63 +218,64 @@ impl<'p> Lowerer<'_, 'p> {
         returned: Returned,
     ) -> (Actual, FxHashMap<VariableId, Actual>) {
         let program = self.program;
-        let mut result = Actual::default();
-        if let Some(variable) = procedure.result {
-            let in_memory = returned == Returned::Memory;
-            result.values.push(if in_memory {
-                self.add_parameter(ir::Type::Ptr)
-            } else {
-                self.alloca(RESULT_SIZE, 16)
-            });
-            result.length = (in_memory && is_string(program.variables[variable].object.ty))
-                .then(|| self.add_parameter(ir::Type::I64));
-        }
-        let mut actuals = Vec::new();
-        let stacking = convention::stacking(program, procedure);
-        let dummies = convention::dummies(procedure);
-        let is_stacked = |position: usize| {
-            stacking.as_ref().is_some_and(|stacking| stacking.is_stacked[position])
-        };
-        let mut dummies: Vec<_> = dummies
-            .enumerate()
-            .map(|(position, id)| (is_stacked(position), position, id))
-            .collect();
-        dummies.sort_by_key(|&(is_stacked, ..)| is_stacked);
-        for (is_stacked, position, id) in dummies {
-            for _ in 0..stacking.as_ref().map_or(0, |stacking| stacking.padding[position]) {
-                self.add_parameter(ir::Type::I64);
-            }
+        let dummies = Vec::from_iter(convention::dummies(procedure).map(|id| {
             let variable = &program.variables[id];
-            let mode = convention::mode(program, variable, procedure.convention);
-            let exclusive = !variable.target && !variable.volatile && !self.unit.options.openmp;
-            if exclusive
-                && !program.is_open_to_images(&variable.object)
-                && variable.object.indirection != Indirection::Pointer
-                && !matches!(mode, Mode::Registers(_))
-            {
-                let function = &mut self.builder.function;
-                function.attributes.no_alias.push(function.parameters(function.body).len() as u32);
+            (id, variable, convention::mode(program, variable, procedure.convention))
+        }));
+        let result_object = procedure.result.map(|result| &program.variables[result].object);
+        let has_result_length =
+            returned.is_in_memory() && result_object.is_some_and(|it| is_string(it.ty));
+        let has_length = |variable: &Variable| {
+            convention::hidden_length(program, &variable.object, procedure.convention).is_some()
+        };
+
+        let mut groups = Vec::from_iter(returned.is_in_memory().then(|| vec![ir::Type::Ptr]));
+        groups.extend(has_result_length.then(|| vec![ir::Type::I64]));
+        groups.extend(dummies.iter().map(|(.., mode)| match mode {
+            Mode::Registers(pieces) => pieces.clone(),
+            _ => vec![ir::Type::Ptr],
+        }));
+        for (_, variable, mode) in &dummies {
+            groups
+                .extend(convention::has_presence_flag(variable, mode).then(|| vec![ir::Type::I8]));
+            groups.extend(has_length(variable).then(|| vec![ir::Type::I64]));
+        }
+        let mut arrived = self.add_arranged_parameters(procedure, &groups).into_iter();
+        let mut next = || arrived.next().expect("each group has its values");
+
+        let mut result = Actual::default();
+        if returned.is_in_memory() {
+            result.values = next();
+            result.length = has_result_length.then(|| next()[0]);
+        } else if procedure.result.is_some() {
+            result.values.push(self.alloca(RESULT_SIZE, 16));
+        }
+        let values = Vec::from_iter(dummies.iter().map(|_| next()));
+        let mut actuals = FxHashMap::default();
+        for ((id, variable, mode), values) in dummies.into_iter().zip(values) {
+            if !matches!(mode, Mode::Registers(_)) {
+                self.note_if_exclusive(variable, values[0]);
             }
-            let values = match &mode {
-                Mode::Registers(pieces) if is_stacked && pieces.len() > 1 => {
-                    pieces.iter().map(|_| self.add_parameter(ir::Type::I64)).collect()
-                }
-                Mode::Registers(pieces) => {
-                    pieces.iter().map(|&piece| self.add_parameter(piece)).collect()
-                }
-                _ => vec![self.add_parameter(ir::Type::Ptr)],
-            };
-            actuals.push((id, mode, Actual { values, ..Actual::default() }));
+            let present = convention::has_presence_flag(variable, &mode).then(|| next()[0]);
+            let length = has_length(variable).then(|| next()[0]);
+            actuals.insert(id, Actual { values, present, length });
         }
-        for (id, mode, actual) in &mut actuals {
-            let variable = &program.variables[*id];
-            actual.present = convention::has_presence_flag(variable, mode)
-                .then(|| self.add_parameter(ir::Type::I8));
-            actual.length =
-                convention::hidden_length(program, &variable.object, procedure.convention)
-                    .map(|_| self.add_parameter(ir::Type::I64));
-        }
-        (result, actuals.into_iter().map(|(id, _, actual)| (id, actual)).collect())
+        (result, actuals)
+    }
+
+    /// Marks the parameter of a dummy whose memory the procedure can reach in no other way.
+    fn note_if_exclusive(&mut self, dummy: &Variable, parameter: Value) {
+        let may_be_shared = dummy.target
+            || dummy.volatile
+            || self.unit.options.openmp
+            || self.program.is_open_to_images(&dummy.object)
+            || dummy.object.indirection == Indirection::Pointer;
+        let function = &mut self.builder.function;
+        let position = function.parameters(function.body).iter().position(|&it| it == parameter);
+        function
+            .attributes
+            .no_alias
+            .extend(position.filter(|_| !may_be_shared).map(|it| it as u32));
     }
 
     fn declare_all(

@@ -41,7 +41,7 @@ fn unpack(function: &mut Function) {
     let users: Vec<_> = function.walk(function.body).into_iter().filter(is_packed).collect();
     let result = (function.attributes.results == [PACKED]).then(|| {
         function.attributes.results.clear();
-        function.attributes.mixed_result = false;
+        function.attributes.result_form = Default::default();
         function.attributes.static_chain = false;
         function.add_parameter(function.entry(function.body), Type::Ptr)
     });

@@ -24,7 +24,7 @@ pub fn forwarder(
     original: &Function,
     choose: impl FnOnce(&mut Builder, &dyn Fn(&mut Builder, Symbol) -> Vec<Value>) -> Vec<Value>,
 ) -> Function {
-    let Attributes { static_chain, mixed_result, ref results, .. } = original.attributes;
+    let Attributes { static_chain, result_form, ref results, .. } = original.attributes;
     let attributes = Attributes { strict_floats: false, ..original.attributes.clone() };
     let types = original.types(original.parameters(original.body));
     let mut b = Builder::new(Function::new(attributes, &types));
@@ -33,7 +33,7 @@ pub fn forwarder(
     let arguments = b.function.parameters(b.function.body).clone();
     let results = choose(&mut b, &|b, version| {
         let version = b.symbol(version);
-        let kind = CallKind { static_chain, mixed_result, ..CallKind::default() };
+        let kind = CallKind { static_chain, result_form, ..CallKind::default() };
         Vec::from_iter(b.call_with(kind, version, &arguments, results.first().copied()))
     });
     b.ret(&results);

@@ -23,7 +23,7 @@ pub fn function(
         constructor: false,
         out_of_line: true,
         static_chain: false,
-        mixed_result: false,
+        result_form: Default::default(),
         no_alias: Vec::new(),
         results: vec![Type::I32],
         ..source.attributes.clone()

@@ -1,4 +1,4 @@
-# A function that does nothing but name the table `entries`, which the build script writes.
+# A function that does nothing but name the table `entries`, which the build writes.
 .text
 keep_entries:
     lea entries(%rip), %rax

@@ -98,6 +98,11 @@ pub unsafe extern "C" fn ferrotran_check_failed(
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn ferrotran_enable_traps(exceptions: i32) {
+    crash::enable_traps(exceptions);
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn ferrotran_omit_backtraces() {
     crash::omit_backtraces();
 }

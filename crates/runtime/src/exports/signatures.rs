@@ -61,6 +61,7 @@ fn routines_match_their_declarations() {
             Routine::CheckFailed => definition!(ferrotran_check_failed(A, B, C, D, E, F) -> !),
             Routine::OmitZeroSigns => definition!(ferrotran_omit_zero_signs()),
             Routine::SetRecordFormat => definition!(ferrotran_set_record_format(A, B)),
+            Routine::EnableTraps => definition!(ferrotran_enable_traps(A)),
             Routine::OmitBacktraces => definition!(ferrotran_omit_backtraces()),
             Routine::RunWatched => definition!(ferrotran_run_watched(A)),
             Routine::Matmul => definition!(ferrotran_matmul(A)),

@@ -88,8 +88,14 @@ static LARGEST_FOR_HUGE_PAGES: LazyLock<usize> = LazyLock::new(|| {
     }
     // SAFETY: it only reads a setting.
     let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    usize::try_from(pages).unwrap_or(0) * PAGE / 8
+    usize::try_from(pages).unwrap_or(0) * system_page() / 8
 });
+
+/// AArch64's systems have pages of 4, 16 or 64 KB.
+fn system_page() -> usize {
+    // SAFETY: it only reads a setting.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
 
 unsafe extern "C" {
     /// The limits of the executable's zeroed data.
@@ -130,7 +136,7 @@ fn use_huge_pages(start: usize, bytes: usize) {
 
 /// A system without huge pages refuses, which does no harm.
 fn advise(start: usize, end: usize) {
-    let start = start / PAGE * PAGE;
+    let start = start - start % system_page();
     // SAFETY: this advice changes no byte of the memory.
     unsafe { libc::madvise(start as *mut c_void, end - start, libc::MADV_HUGEPAGE) };
 }

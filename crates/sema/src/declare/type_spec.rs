@@ -68,8 +68,8 @@ impl<'a> Analyser<'a> {
             (None, None) => return Ok((Type::new(category, default), None)),
         };
         let parts = if category == Category::Complex { 2 } else { 1 };
-        match category.kinds().iter().find(|&&kind| i128::from(kind) * parts == bytes) {
-            Some(&kind) => Ok((self.promoted(Type::new(category, kind)), None)),
+        match self.options.host.kinds(category).find(|&kind| i128::from(kind) * parts == bytes) {
+            Some(kind) => Ok((self.promoted(Type::new(category, kind)), None)),
             None => bail!(self, spec.span, "there is no type {}*{bytes}", category.name()),
         }
     }
@@ -111,14 +111,15 @@ impl<'a> Analyser<'a> {
 
     pub fn with_kind(&self, ty: Type, kind: i128, span: Span) -> Res<Type> {
         let Some(category) = ty.category() else { return Ok(ty) };
-        match category.kinds().iter().find(|&&known| i128::from(known) == kind) {
-            Some(&kind) => Ok(Type::new(category, kind)),
+        let kinds = || self.options.host.kinds(category);
+        match kinds().find(|&known| i128::from(known) == kind) {
+            Some(kind) => Ok(Type::new(category, kind)),
             None => bail!(
                 self,
                 span,
                 "{} has no kind {kind}; its kinds are {:?}",
                 category.name(),
-                category.kinds()
+                Vec::from_iter(kinds())
             ),
         }
     }

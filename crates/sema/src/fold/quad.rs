@@ -8,7 +8,7 @@ use ferrotran_abi::target::QuadRegister;
 #[repr(transparent)]
 struct Quad(QuadRegister);
 
-/// `_Complex _Float128`, which travels in memory.
+/// `_Complex _Float128`, which travels as a structure of its parts does.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct ComplexQuad(Quad, Quad);

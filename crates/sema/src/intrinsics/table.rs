@@ -312,6 +312,6 @@ pub(super) static OF_MODULES: &[Row] = &[
     ),
     scalar("ieee_support_underflow_control", &[MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(site.optional(0).is_some_and(|x| x.ty.kind() <= 8), site.span)))),
     scalar("ieee_support_flag", &[arg("flag", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span)))),
-    scalar("ieee_support_halting", &[arg("flag", DERIVED).scalar()], Logical, Rewrite(|a, site| Ok(a.logical(true, site.span)))),
+    scalar("ieee_support_halting", &[arg("flag", DERIVED).scalar()], Logical, Rewrite(|a, site| Ok(a.logical(a.options.host.float_environment.can_always_trap, site.span)))),
     scalar("ieee_support_rounding", &[arg("round_value", DERIVED).scalar(), MODEL.optional()], Logical, Rewrite(s::supports_rounding)),
 ];

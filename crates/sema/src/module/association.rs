@@ -144,8 +144,8 @@ impl<'a> Analyser<'a> {
         };
         let is_beside_output =
             path.parent() == self.options.module_paths.first().map(|folder| &**folder);
-        let mut module = Stored::read(&path)
-            .and_then(|file| self.modules.module_of_file(known_as, path, file))
+        let mut module = Stored::read(&path, self.options.host)
+            .and_then(|file| self.modules.module_of_file(known_as, path, file, self.options.host))
             .map_err(|problem| self.error(name.span, problem))?;
         self.check_up_to_date(file_name, name.span)?;
         let Remarks { deprecated, chain_length } = self.remarks_of(file_name);

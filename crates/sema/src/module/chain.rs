@@ -9,6 +9,7 @@ use super::file::{Link, ModuleFile};
 use super::{Module, Modules, Stored, UsedModule};
 use crate::openmp::accessible_reduction;
 use crate::prelude::*;
+use ferrotran_abi::target::Host;
 use std::path::Path;
 
 /// The modules in a stretch.
@@ -50,7 +51,12 @@ impl Modules<'_> {
     }
 
     /// Reads the files that the one at `path` links to. An error is a message for the user.
-    pub(super) fn read_links(&mut self, path: &Path, file: &Stored) -> Result<Vec<usize>, String> {
+    pub(super) fn read_links(
+        &mut self,
+        path: &Path,
+        file: &Stored,
+        host: &Host,
+    ) -> Result<Vec<usize>, String> {
         let Stored::Own(ModuleFile { links, .. }) = file else { return Ok(Vec::new()) };
         let mut modules = Vec::new();
         for link in links {
@@ -65,11 +71,11 @@ impl Modules<'_> {
                 if !linked_path.is_file() {
                     return Err(refusal("is missing"));
                 }
-                let linked = Stored::read(&linked_path)?;
+                let linked = Stored::read(&linked_path, host)?;
                 if !matches!(&linked, Stored::Own(file) if file.checksum == link.checksum) {
                     return Err(refusal("has changed"));
                 }
-                let module = self.module_of_file(&link.module, linked_path, linked)?;
+                let module = self.module_of_file(&link.module, linked_path, linked, host)?;
                 self.all.push(module);
                 self.linked_files.insert(key.clone(), self.all.len() - 1);
             }

@@ -1,6 +1,6 @@
 //! Module files.
 //!
-//! A file is `MAGIC`, the format version and a checksum of the rest (each four bytes, little
+//! A file is its host's [`magic`], the format version and a checksum of the rest (each four bytes, little
 //! endian), an `Index`, and the records that the index points to, all in postcard's encoding. It
 //! holds everything that its public names reach, whichever module defines it, so no other module
 //! file is needed to use it. Ids in a record are positions in `Index::entities`. A record is
@@ -15,6 +15,7 @@ use crate::cuda;
 use crate::declare::{TypeFacts, VariableFacts};
 use crate::offload::CalleeNotes;
 use crate::prelude::*;
+use ferrotran_abi::target::{HOSTS, Host, X86_64};
 use indexmap::IndexSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -22,10 +23,18 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-const MAGIC: &[u8] = b"ferrotran module\n";
 /// Changes with the encoding of anything that a record holds, but not with a new last variant.
 const VERSION: u32 = 3;
 const VERSION_WITH_LINKS: u32 = 4;
+
+/// A file serves one host, as constants such as `c_long_double` are folded into it. That of the first
+/// host does not name it.
+fn magic(host: &Host) -> Vec<u8> {
+    match std::ptr::eq(host, &X86_64) {
+        true => b"ferrotran module\n".into(),
+        false => format!("ferrotran module for {}\n", host.architecture).into(),
+    }
+}
 
 /// A module whose file lies beside this one, and whose public names this one passes on.
 #[derive(Serialize, Deserialize)]
@@ -222,7 +231,11 @@ pub(super) fn write(
     rest.extend(records);
     rest.extend(ending);
     let checksum = crc32fast::hash(&rest);
-    ([MAGIC, &version.to_le_bytes(), &checksum.to_le_bytes(), &rest].concat(), checksum)
+    (
+        [&magic(analyser.options.host)[..], &version.to_le_bytes(), &checksum.to_le_bytes(), &rest]
+            .concat(),
+        checksum,
+    )
 }
 
 fn record_of(analyser: &Analyser, entity: Entity) -> Record {
@@ -282,14 +295,21 @@ pub(super) struct ModuleFile {
 
 impl ModuleFile {
     /// An error is a message for the user.
-    pub fn read(path: &Path, bytes: &[u8]) -> Result<ModuleFile, String> {
+    pub fn read(path: &Path, bytes: &[u8], host: &Host) -> Result<ModuleFile, String> {
         let refusal = |problem: &str| {
             format!("{} {problem}; compile its source again with this compiler", path.display())
         };
         let damaged = || refusal("is incomplete or damaged");
-        let rest = match bytes.strip_prefix(MAGIC) {
+        let rest = match bytes.strip_prefix(&magic(host)[..]) {
             Some(rest) => rest,
-            None if MAGIC.starts_with(bytes) => return Err(damaged()),
+            None if magic(host).starts_with(bytes) => return Err(damaged()),
+            None if let Some(other) = HOSTS.iter().find(|it| bytes.starts_with(&magic(it))) => {
+                let (made, wanted) = (other.architecture, host.architecture);
+                return Err(format!(
+                    "{} was made for {made}; compile its source for {wanted}",
+                    path.display()
+                ));
+            }
             None => return Err(refusal("was not made by ferrotran or gfortran")),
         };
         let (version, rest) = rest.split_first_chunk().ok_or_else(damaged)?;

@@ -5,21 +5,24 @@
 //! rows of `intrinsics::table::OF_MODULES`.
 
 use crate::prelude::*;
+use ferrotran_abi::target::Host;
 use ferrotran_blas::fortran;
+use ferrotran_source::MacroOption;
 use std::cell::OnceCell;
 
 macro_rules! sources {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../../modules/", $name, ".f90")))),*]
+    ($extension:literal: $($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../../modules/", $name, $extension)))),*]
     };
 }
 
+/// These differ between hosts, and so are preprocessed with [`macros_for`].
+const PREPROCESSED: &[(&str, &str)] =
+    sources![".F90": "iso_fortran_env", "ieee_arithmetic", "ieee_exceptions"];
+
 const SOURCES: &[(&str, &str)] = sources![
-    "iso_fortran_env",
-    "iso_c_binding",
+    ".f90": "iso_c_binding",
     "openacc",
-    "ieee_arithmetic",
-    "ieee_exceptions",
     "ieee_features",
     "omp_lib_kinds",
     "omp_lib",
@@ -47,15 +50,33 @@ const GENERATED: [(&str, Generator); 3] = [
 ];
 
 pub(crate) fn names<'n>() -> impl Iterator<Item = &'n str> {
-    SOURCES.iter().map(|(name, _)| *name).chain(GENERATED.map(|(name, _)| name))
+    PREPROCESSED.iter().chain(SOURCES).map(|(name, _)| *name).chain(GENERATED.map(|(name, _)| name))
 }
 
 /// `index` counts as [`names`] does.
 fn source(index: usize) -> String {
-    match SOURCES.get(index) {
+    match PREPROCESSED.iter().chain(SOURCES).nth(index) {
         Some(&(_, text)) => text.into(),
-        None => GENERATED[index - SOURCES.len()].1(),
+        None => GENERATED[index - PREPROCESSED.len() - SOURCES.len()].1(),
     }
+}
+
+/// What a user's file sees of the host, and the constants of its <fenv.h>.
+fn macros_for(host: &Host) -> Vec<MacroOption> {
+    let fenv = &host.float_environment;
+    let constants = [
+        ("FE_INVALID", fenv.invalid),
+        ("FE_DIVBYZERO", fenv.divide_by_zero),
+        ("FE_OVERFLOW", fenv.overflow),
+        ("FE_UNDERFLOW", fenv.underflow),
+        ("FE_INEXACT", fenv.inexact),
+        ("FE_UPWARD", fenv.upward),
+        ("FE_DOWNWARD", fenv.downward),
+        ("FE_TOWARDZERO", fenv.toward_zero),
+        ("FLUSH_TO_ZERO", fenv.flush_to_zero as i32),
+    ];
+    let constants = constants.map(|(name, value)| format!("{name}={value}"));
+    host.macros().map(String::from).chain(constants).map(MacroOption::Define).collect()
 }
 
 /// The files that INCLUDE finds without a flag.
@@ -74,7 +95,9 @@ const KINDS: usize = 6;
 
 /// The syntax tree of each intrinsic module, made when it is first used.
 #[derive(Default)]
-pub(crate) struct IntrinsicTrees([OnceCell<ast::File>; SOURCES.len() + GENERATED.len()]);
+pub(crate) struct IntrinsicTrees(
+    [OnceCell<ast::File>; PREPROCESSED.len() + SOURCES.len() + GENERATED.len()],
+);
 
 impl Analyser<'_> {
     pub(super) fn intrinsic_module(&mut self, name: &str) -> Option<usize> {
@@ -91,8 +114,13 @@ impl Analyser<'_> {
         let tree = self.modules.trees.0[index].get_or_init(|| {
             let file = self.sources.add(format!("{stem}.f90"), source(index).as_bytes());
             let builtin_includes = BUILTIN_INCLUDES.to_vec();
-            let options =
-                ferrotran_source::Options { builtin_includes, cuda: true, ..Default::default() };
+            let options = ferrotran_source::Options {
+                builtin_includes,
+                cuda: true,
+                preprocess: index < PREPROCESSED.len(),
+                macros: macros_for(self.options.host),
+                ..Default::default()
+            };
             let (tree, diagnostics) = ferrotran_syntax::parse(self.sources, file, &options);
             for diagnostic in diagnostics {
                 self.report(diagnostic);

@@ -17,6 +17,7 @@ pub(crate) use intrinsic::{IntrinsicTrees, names as intrinsic_module_names};
 
 use crate::prelude::*;
 use crate::service::ProvidedModule;
+use ferrotran_abi::target::Host;
 use file::ModuleFile;
 use gfortran::GfortranModule;
 use serde::{Deserialize, Serialize};
@@ -79,13 +80,13 @@ enum Stored {
 
 impl Stored {
     /// An error is a message for the user.
-    fn read(path: &Path) -> Result<Stored, String> {
+    fn read(path: &Path, host: &Host) -> Result<Stored, String> {
         let bytes = std::fs::read(path)
             .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         if bytes.starts_with(gfortran::MAGIC) {
             return GfortranModule::read(path, &bytes).map(Stored::Gfortran);
         }
-        ModuleFile::read(path, &bytes).map(Stored::Own)
+        ModuleFile::read(path, &bytes, host).map(Stored::Own)
     }
 
     fn names(&self) -> Vec<&String> {
@@ -171,8 +172,9 @@ impl<'a> Modules<'a> {
         name: &str,
         path: PathBuf,
         file: Stored,
+        host: &Host,
     ) -> Result<Module, String> {
-        let links = self.read_links(&path, &file)?;
+        let links = self.read_links(&path, &file, host)?;
         self.read.push(path);
         let checksum = if let Stored::Own(file) = &file { Some(file.checksum) } else { None };
         let file = Some(Rc::new(file));

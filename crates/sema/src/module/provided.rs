@@ -26,7 +26,11 @@ impl Analyser<'_> {
         let module = provided.and_then(|provided| {
             let file = match provided.bytes.is_empty() {
                 true => None,
-                false => Some(ModuleFile::read(Path::new(file_name), &provided.bytes)?),
+                false => Some(ModuleFile::read(
+                    Path::new(file_name),
+                    &provided.bytes,
+                    self.options.host,
+                )?),
             };
             Ok(Module {
                 name: known_as.into(),

@@ -30,7 +30,7 @@ impl Analyser<'_> {
         let is_vendors = OF_LANGUAGE.contains(&name) || LIBRARIES.iter().any(|row| row.0 == name);
         let is_stored = || {
             let path = self.module_path(&format!("{name}.mod"));
-            path.is_some_and(|path| Stored::read(&path).is_ok())
+            path.is_some_and(|path| Stored::read(&path, self.options.host).is_ok())
         };
         is_vendors && (self.home_of_module(name).is_some() || is_stored())
     }

@@ -11,16 +11,42 @@ use std::sync::{OnceLock, PoisonError};
 
 /// An address that is not canonical gives the second if it is taken from the frame's register.
 const SIGNALS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
-/// The general registers come first in a signal's context.
-const REGISTERS: usize = libc::REG_RSP as usize;
 /// The system's half of the address space, where every access faults and tells its address.
 const SYSTEM_HALF: u64 = 0xFFFF_8000_0000_0000;
+
+#[cfg(target_arch = "x86_64")]
+mod processor {
+    /// The general registers come first in a signal's context.
+    pub const REGISTERS: usize = libc::REG_RSP as usize;
+
+    pub fn registers(context: &mut libc::ucontext_t) -> &mut [u64] {
+        bytemuck::cast_slice_mut(&mut context.uc_mcontext.gregs[..REGISTERS])
+    }
+
+    pub fn may_be_of_device_address(code: libc::c_int) -> bool {
+        code == libc::SI_KERNEL
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod processor {
+    pub const REGISTERS: usize = 31;
+
+    pub fn registers(context: &mut libc::ucontext_t) -> &mut [u64] {
+        &mut context.uc_mcontext.regs
+    }
+
+    /// Any fault may be, as opposed to a signal that a process has sent.
+    pub fn may_be_of_device_address(code: libc::c_int) -> bool {
+        code > 0
+    }
+}
 
 static EARLIER_ACTIONS: OnceLock<[libc::sigaction; 2]> = OnceLock::new();
 
 thread_local! {
     /// The registers at this thread's first fault.
-    static FIRST_FAULT: Cell<Option<[u64; REGISTERS]>> = const { Cell::new(None) };
+    static FIRST_FAULT: Cell<Option<[u64; processor::REGISTERS]>> = const { Cell::new(None) };
 }
 
 /// Does work on the memory that an address belongs to, whichever device is current.
@@ -46,15 +72,15 @@ fn describe(address: u64) -> Option<String> {
     device.memory.label(address).map(|_| device.memory.describe(address))
 }
 
-/// The processor does not tell an address that is not canonical. So each register that holds a
+/// A fault does not tell an address that is not canonical, or the top byte of any. So each register that holds a
 /// device address is pointed at a slot of its own in the system's half, and the instruction runs
 /// again. Its second fault tells which register it used, and at what offset.
-fn redirect(registers: &mut [i64]) -> bool {
-    FIRST_FAULT.set(Some(std::array::from_fn(|number| registers[number] as u64)));
+fn redirect(registers: &mut [u64]) -> bool {
+    FIRST_FAULT.set(Some(std::array::from_fn(|number| registers[number])));
     let mut has_any = false;
     for (register, number) in registers.iter_mut().zip(0..) {
-        if describe(*register as u64).is_some() {
-            *register = (SYSTEM_HALF + number * SLOT_BYTES + *register as u64 % SLOT_BYTES) as i64;
+        if describe(*register).is_some() {
+            *register = SYSTEM_HALF + number * SLOT_BYTES + *register % SLOT_BYTES;
             has_any = true;
         }
     }
@@ -71,10 +97,10 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     // SAFETY: with SA_SIGINFO the system passes these two records.
     let (code, address, registers) = unsafe {
         let context = &mut *context.cast::<libc::ucontext_t>();
-        ((*info).si_code, (*info).si_addr().addr(), &mut context.uc_mcontext.gregs[..REGISTERS])
+        ((*info).si_code, (*info).si_addr().addr(), processor::registers(context))
     };
     if let Some(before) = FIRST_FAULT.take() {
-        registers.iter_mut().zip(before).for_each(|(register, value)| *register = value as i64);
+        registers.copy_from_slice(&before);
         if let Some(place) = original(address as u64, &before).and_then(describe) {
             let message = format!(
                 "Fortran runtime error: The host has followed a device address, {place}\n\
@@ -82,7 +108,7 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
             );
             std::io::stderr().write_all(message.as_bytes()).ok();
         }
-    } else if code == libc::SI_KERNEL && redirect(registers) {
+    } else if processor::may_be_of_device_address(code) && redirect(registers) {
         return;
     }
     // The fault comes once more, and the program's own handler says where it was.

@@ -1,6 +1,7 @@
 //! Global memory, and the layout of the generic address space.
 //!
-//! No device address is canonical on x86-64, so the host faults if it follows one. Each
+//! The host faults if it follows a device address. None is canonical on x86-64, and on AArch64,
+//! which ignores the top byte, each has one of the four bits below that byte. Each
 //! allocation sits well inside a slot of its own: finding it takes a shift, and an access
 //! that misses it on either side is still traced to it.
 
@@ -19,7 +20,10 @@ use storage::Storage;
 /// What fresh memory and registers hold: a NaN as either float, and a huge integer.
 pub const POISON: u64 = 0x7FFB_ADDD_7FFB_ADDD;
 
-const GLOBAL_WINDOW: u64 = 0b10 << 62;
+/// No address of a process has any of these.
+const UNMAPPED_BITS: u64 = 0xF << 52;
+/// A slot's number is joined to this by exclusive or.
+const GLOBAL_WINDOW: u64 = 0b10 << 62 | UNMAPPED_BITS;
 pub(crate) const SHARED_WINDOW: u64 = 0xE1 << 56;
 pub(crate) const LOCAL_WINDOW: u64 = 0xE2 << 56;
 pub(crate) const PARAMETER_WINDOW: u64 = 0xE3 << 56;
@@ -54,6 +58,20 @@ struct Slot {
     label: String,
     is_live: bool,
     shadow: Option<Box<Shadow>>,
+}
+
+impl Slot {
+    /// For a number whose address an AArch64 host could follow.
+    fn unusable() -> Slot {
+        Slot {
+            bytes: Storage::NONE,
+            reserved: None,
+            owner: Owner::Driver,
+            label: String::new(),
+            is_live: false,
+            shadow: None,
+        }
+    }
 }
 
 /// Memory that is not the device's own, but that its kernels and copies reach.
@@ -182,6 +200,9 @@ impl Memory {
             is_live: true,
             shadow: None,
         };
+        while self.slots.len() < SLOTS && self.start(self.slots.len()) & UNMAPPED_BITS == 0 {
+            self.slots.push(Slot::unusable());
+        }
         let index = if self.freed.len() > QUARANTINE || self.slots.len() == SLOTS {
             let index = self.freed.pop_front().ok_or(Error::OutOfMemory)?;
             self.slots[index] = slot;
@@ -195,7 +216,7 @@ impl Memory {
     }
 
     fn start(&self, slot: usize) -> u64 {
-        GLOBAL_WINDOW | self.device | (slot as u64) << SLOT_BITS | START_IN_SLOT
+        GLOBAL_WINDOW ^ (self.device | (slot as u64) << SLOT_BITS | START_IN_SLOT)
     }
 
     /// The slot of an allocation that starts at `address`, and what it has reserved.
@@ -299,7 +320,8 @@ impl Memory {
 
     /// The address, label and bytes of each of the driver's allocations, for a peer.
     pub(crate) fn allocations(&mut self) -> impl Iterator<Item = (u64, &str, &mut [u8])> {
-        let starts = (self.start(0)..).step_by(SLOT_BYTES as usize);
+        let first = self.start(0);
+        let starts = (0..).map(move |slot: u64| first ^ slot << SLOT_BITS);
         let slots = self.slots.iter_mut().zip(starts);
         slots
             .filter(|(slot, _)| slot.is_live && slot.owner == Owner::Driver)
@@ -360,6 +382,22 @@ impl Memory {
             None if address < WINDOW_BYTES => format!("through the host address {address:#x}"),
             None if is_global(address) => format!("at {address:#x}, which is not this device's"),
             None => format!("at {address:#x}, which is not in global memory"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_host_could_follow_the_address_of_any_allocation() {
+        let mut memory = Memory::of_device(15);
+        // Enough to pass the first numbers that must be left out.
+        for _ in 0..1 << 19 {
+            let address = memory.allocate(1, "").unwrap();
+            assert!(address >> 62 == 0b10 && address & UNMAPPED_BITS != 0, "{address:#x}");
+            assert!(memory.get(address, 1).is_some());
         }
     }
 }

@@ -3,28 +3,20 @@
 mod processors;
 mod system_v;
 
-use super::{FloatEnvironment, Host};
+use super::{FloatEnvironment, Host, VectorLibrary};
 
 pub static LINUX: Host = Host {
+    architecture: "x86_64",
+    other_names: &["amd64"],
     triple: "x86_64-unknown-linux-gnu",
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
     llvm_backend: "X86",
-    extended_register: "{st}",
     float_register: "x",
+    profiler_entry: "mcount",
     openmp_architectures: &["x86_64", "x86"],
-    macros: &[
-        "__GFC_INT_16__=1",
-        "__GFC_REAL_10__=1",
-        "__GFC_REAL_16__=1",
-        "_LP64=1",
-        "__LP64__=1",
-        "__SIZEOF_POINTER__=8",
-        "__SIZEOF_INT__=4",
-        "__SIZEOF_LONG__=8",
-        "__ORDER_LITTLE_ENDIAN__=1234",
-        "__ORDER_BIG_ENDIAN__=4321",
-        "__BYTE_ORDER__=__ORDER_LITTLE_ENDIAN__",
-    ],
+    long_double_kind: 10,
+    address_bits: 47,
+    has_far_data_in_any_code: true,
     convention: &system_v::SystemV,
     float_environment: FloatEnvironment {
         size: 32,
@@ -34,10 +26,25 @@ pub static LINUX: Host = Host {
         overflow: 0x08,
         underflow: 0x10,
         inexact: 0x20,
+        upward: 0x800,
+        downward: 0x400,
+        toward_zero: 0xc00,
+        // In SSE's control word, which is the last of eight.
+        flush_to_zero: 7 * 32 + 15,
+        can_always_trap: true,
     },
-    vector_library: &[('b', 16), ('d', 32), ('e', 64)],
+    vector_library: VectorLibrary {
+        sets: &[('b', 16), ('d', 32), ('e', 64)],
+        functions: &[
+            ([2, 22], "exp log pow sin cos"),
+            (
+                [2, 35],
+                "tan asin acos atan sinh cosh tanh asinh acosh atanh log10 atan2 hypot erf erfc",
+            ),
+        ],
+    },
     exact_vector_bytes: &[32, 64],
-    vector_versions: processors::VECTOR_VERSIONS,
+    vector_versions: Some(processors::VECTOR_VERSIONS),
     family: &processors::Processors,
 };
 

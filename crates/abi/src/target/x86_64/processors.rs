@@ -1,6 +1,6 @@
 //! The x86-64 processors that code can be generated for, and the `-m` options.
 
-use crate::target::host::Family;
+use crate::target::host::{Family, is_among};
 use crate::target::{InstructionSet, Processor, VectorVersions};
 
 const WITHOUT_AVX2: &str = "x86-64 x86-64-v2 nocona core2 nehalem corei7 westmere sandybridge \
@@ -50,10 +50,6 @@ pub const VECTOR_VERSIONS: VectorVersions = VectorVersions {
     ],
 };
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
 fn only_tunes(option: &str) -> bool {
     let name = option.split('=').next().unwrap_or_default();
     name.split('-').any(|word| is_among(word, TUNING_WORDS))
@@ -67,8 +63,16 @@ impl Family for Processors {
         WITHOUT_AVX2.split_whitespace().chain(WITH_AVX2.split_whitespace()).collect()
     }
 
+    fn resolve(&self, name: &str) -> Option<(String, Vec<String>)> {
+        self.names().contains(&name).then(|| (name.into(), Vec::new()))
+    }
+
     fn baseline(&self) -> &'static str {
         "x86-64"
+    }
+
+    fn cpu_option_chooses_instructions(&self) -> bool {
+        false
     }
 
     fn is_generic_tuning(&self, name: &str) -> bool {
@@ -81,7 +85,7 @@ impl Family for Processors {
             _ if is_among(name, FEATURES) => Some(vec![format!("{sign}{name}")]),
             "sse4" => Some(vec!["+sse4.2".into()]),
             // Every processor has these.
-            "sse" | "sse2" => Some(Vec::new()),
+            "sse" | "sse2" | "64" | "fpmath=sse" => Some(Vec::new()),
             _ => only_tunes(name).then(Vec::new),
         }
     }

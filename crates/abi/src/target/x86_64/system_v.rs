@@ -1,10 +1,9 @@
 //! The System V calling convention for x86-64.
 
 use crate::target::convention::{
-    Argument, Classification, Convention, JoinedResult, PIECE_SIZE, Passing, Scalar,
-    StructurePassing,
+    Argument, Classification, Convention, PIECE_SIZE, Passing, Scalar, Structure, StructurePassing,
+    StructureResult,
 };
-use std::ops::Range;
 
 const INTEGER_REGISTERS: usize = 6;
 const VECTOR_REGISTERS: usize = 8;
@@ -52,40 +51,54 @@ fn usual_passing(scalar: Scalar) -> Passing {
     }
 }
 
+/// A piece is an integer unless it holds only reals.
+fn pieces_of(structure: &Structure) -> Vec<Scalar> {
+    let mut pieces = vec![Scalar::Real(8); structure.size.div_ceil(PIECE_SIZE) as usize];
+    let integers = structure.fields.iter().filter(|field| field.real_kind.is_none());
+    for byte in integers.flat_map(|field| field.bytes.clone()) {
+        pieces[(byte / PIECE_SIZE) as usize] = Scalar::Integer(8);
+    }
+    pieces
+}
+
 #[derive(Debug)]
 pub struct SystemV;
 
 impl Convention for SystemV {
-    fn structure_passing(&self, size: u64, align: u64) -> StructurePassing {
+    fn structure_passing(&self, structure: &Structure) -> StructurePassing {
+        let Structure { size, align, ref fields } = *structure;
         if size == 0 {
             StructurePassing::Unsupported
         } else if align > PIECE_SIZE && size == align {
-            StructurePassing::AsItsScalar
+            match fields.iter().find(|field| field.bytes == (0..size)) {
+                Some(field) => StructurePassing::AsItsScalar(
+                    field.real_kind.map_or(Scalar::Integer(size as u8), Scalar::Real),
+                ),
+                None => StructurePassing::Unsupported,
+            }
         } else if size <= PIECE_SIZE * MOST_PIECES_IN_REGISTERS as u64 {
-            StructurePassing::Pieces
+            StructurePassing::Pieces(pieces_of(structure))
         } else {
             StructurePassing::StackWords
         }
     }
 
-    /// A piece is an integer unless it holds only reals.
-    fn pieces(&self, size: u64, integers: &[Range<u64>]) -> Vec<Scalar> {
-        let mut pieces = vec![Scalar::Real(8); size.div_ceil(PIECE_SIZE) as usize];
-        for byte in integers.iter().cloned().flatten() {
-            pieces[(byte / PIECE_SIZE) as usize] = Scalar::Integer(8);
+    fn join_result(&self, pieces: &[Scalar]) -> StructureResult {
+        use Scalar::{Complex, Integer, Real};
+        match pieces {
+            [Real(_), Real(_)] => StructureResult::Scalar(Complex(8)),
+            [Integer(_), Real(_)] => StructureResult::Mixed { integer_offset: 0 },
+            [Real(_), Integer(_)] => StructureResult::Mixed { integer_offset: PIECE_SIZE },
+            _ => StructureResult::Scalar(Integer(16)),
         }
-        pieces
     }
 
-    fn join_result(&self, pieces: &[Scalar]) -> Option<JoinedResult> {
-        use Scalar::{Complex, Integer, Real};
-        Some(match pieces {
-            [Integer(_), Integer(_)] => JoinedResult::Scalar(Integer(16)),
-            [Real(_), Real(_)] => JoinedResult::Scalar(Complex(8)),
-            [Integer(_), Real(_)] => JoinedResult::Mixed { integer_offset: 0 },
-            [Real(_), Integer(_)] => JoinedResult::Mixed { integer_offset: PIECE_SIZE },
-            _ => return None,
-        })
+    fn has_result_register(&self) -> bool {
+        false
+    }
+
+    fn fortran_passes_structures_as_c(&self) -> bool {
+        false
     }
 
     fn classify(&self, arguments: &[&[Scalar]], result: Option<Scalar>) -> Classification {

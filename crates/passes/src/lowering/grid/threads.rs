@@ -12,8 +12,8 @@ use ferrotran_abi::Routine;
 use ferrotran_abi::cuda::{Block as BlockRecord, CudaRoutine, Threads};
 use ferrotran_abi::launch::ALIGNMENT;
 use ferrotran_ir::{
-    Access, Binary, Block, Build, Builder, Copier, Function, Gpu, Loop, Low, Module, OpKind,
-    OpView, Range, Rewrite, Slot, Space, Symbol, Target, Type, Value, rewrite,
+    Access, Atomic, Binary, Block, Build, Builder, Copier, Function, Gpu, Loop, Low, Module,
+    OpKind, OpView, Ordering, Range, Rewrite, Slot, Space, Symbol, Target, Type, Value, rewrite,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem::offset_of;
@@ -26,6 +26,11 @@ pub fn run(module: &mut Module, _: &mut Context) {
         let is_of_gpu = |op| needs_block(op) || matches!(op.kind, OpKind::Gpu(_));
         function.attributes.of_grid || function.ops.values().any(is_of_gpu)
     };
+    for function in module.functions.values_mut() {
+        if function.attributes.device || is_concerned(function) {
+            order_atomics(function);
+        }
+    }
     if !module.functions.values().any(is_concerned) {
         return;
     }
@@ -40,6 +45,19 @@ pub fn run(module: &mut Module, _: &mut Context) {
             outside::lower(module, function);
         }
     });
+}
+
+/// A GPU does not read ahead of a branch, so kernels take the result of an atomic as leave to read
+/// what another block wrote. A host with a weak memory order does read ahead, unless it is told.
+fn order_atomics(function: &mut Function) {
+    for op in function.ops.values_mut() {
+        if let OpKind::Low(Low::Atomic(Atomic { ordering, .. }) | Low::CompareExchange(ordering)) =
+            &mut op.kind
+            && *ordering != Ordering::Sequential
+        {
+            *ordering = Ordering::AcquireRelease;
+        }
+    }
 }
 
 struct Callees {

@@ -264,7 +264,7 @@ impl Twinning<'_> {
             let attributes = Attributes {
                 linkage: Linkage::Weak,
                 results: results.clone(),
-                mixed_result: kind.mixed_result,
+                result_form: kind.result_form,
                 ..Attributes::default()
             };
             let mut b = Builder::new(Function::new(attributes, &parameters));

@@ -127,7 +127,7 @@ pub fn selected_real_kind(analyser: &mut Analyser, site: Site) -> Res<Expr> {
     let is_binary = analyser.compared_with(site.optional(2), Comparison::Equal, 2)?;
     let mut choices = vec![(analyser.logical_not(is_binary, site.span)?, number(-5))];
     // Half precision is only for those who name it, or programs would get less than gfortran gives.
-    for &kind in &Category::Real.kinds()[1..] {
+    for kind in analyser.options.host.kinds(Category::Real).skip(1) {
         choices.push((
             analyser.operation(BinaryOp::And, has_precision(kind)?, has_range(kind)?, site.span)?,
             number(kind.into()),

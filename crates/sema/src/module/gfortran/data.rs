@@ -40,7 +40,12 @@ impl Importer<'_, '_> {
             ("DERIVED", _) => self.derived(kind).map(Type::Derived),
             ("ASSUMED", _) => Ok(Type::Assumed),
             (_, Some(category))
-                if category.kinds().iter().any(|&known| i64::from(known) == kind) =>
+                if self
+                    .analyser
+                    .options
+                    .host
+                    .kinds(category)
+                    .any(|known| i64::from(known) == kind) =>
             {
                 Ok(Type::new(category, kind as Kind))
             }

@@ -14,7 +14,11 @@ module iso_fortran_env
   integer, parameter :: real16 = -2, real32 = 4, real64 = 8, real128 = 16
   integer, parameter :: character_kinds(2) = [1, 4]
   integer, parameter :: integer_kinds(5) = [1, 2, 4, 8, 16], logical_kinds(5) = integer_kinds
+#ifdef __GFC_REAL_10__
   integer, parameter :: real_kinds(4) = [4, 8, 10, 16]
+#else
+  integer, parameter :: real_kinds(3) = [4, 8, 16]
+#endif
 
   integer, parameter :: atomic_int_kind = 4, atomic_logical_kind = 4
   integer, parameter :: stat_unlocked = 0, stat_locked = 1, stat_locked_other_image = 2

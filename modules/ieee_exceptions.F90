@@ -1,4 +1,4 @@
-! The intrinsic module IEEE_EXCEPTIONS, on glibc's <fenv.h> for x86-64.
+! The intrinsic module IEEE_EXCEPTIONS, on glibc's <fenv.h>.
 module ieee_exceptions
   implicit none
   private
@@ -20,9 +20,9 @@ module ieee_exceptions
   end type
 
   type(ieee_flag_type), parameter :: &
-    ieee_invalid = ieee_flag_type(1), ieee_divide_by_zero = ieee_flag_type(4), &
-    ieee_overflow = ieee_flag_type(8), ieee_underflow = ieee_flag_type(16), &
-    ieee_inexact = ieee_flag_type(32)
+    ieee_invalid = ieee_flag_type(FE_INVALID), ieee_divide_by_zero = ieee_flag_type(FE_DIVBYZERO), &
+    ieee_overflow = ieee_flag_type(FE_OVERFLOW), ieee_underflow = ieee_flag_type(FE_UNDERFLOW), &
+    ieee_inexact = ieee_flag_type(FE_INEXACT)
   type(ieee_flag_type), parameter :: &
     ieee_usual(3) = [ieee_overflow, ieee_divide_by_zero, ieee_invalid], &
     ieee_all(5) = [ieee_usual, ieee_underflow, ieee_inexact]

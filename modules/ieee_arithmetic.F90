@@ -1,10 +1,10 @@
-! The intrinsic module IEEE_ARITHMETIC. The rounding modes are those of glibc's <fenv.h> for x86-64.
+! The intrinsic module IEEE_ARITHMETIC. The rounding modes are those of glibc's <fenv.h>.
 module ieee_arithmetic
   use, intrinsic :: ieee_exceptions
   implicit none
   private :: classified, unit_of, same_class, other_class, same_mode, other_mode
-  private :: class_4, class_8, class_10, class_16, value_4, value_8, value_10, value_16
-  private :: fegetround, fesetround, fegetenv, fesetenv, sse_word, flush_to_zero
+  private :: class_4, class_8, class_16, value_4, value_8, value_16
+  private :: fegetround, fesetround, fegetenv, fesetenv, flush_word, flush_bit
 
   intrinsic :: ieee_is_nan, ieee_is_finite, ieee_is_normal, ieee_is_negative, ieee_unordered
   intrinsic :: ieee_copy_sign, ieee_scalb, ieee_fma, ieee_selected_real_kind
@@ -39,8 +39,8 @@ module ieee_arithmetic
     integer(4), private :: code
   end type
   type(ieee_round_type), parameter :: &
-    ieee_nearest = ieee_round_type(0), ieee_down = ieee_round_type(1024), &
-    ieee_up = ieee_round_type(2048), ieee_to_zero = ieee_round_type(3072), &
+    ieee_nearest = ieee_round_type(0), ieee_down = ieee_round_type(FE_DOWNWARD), &
+    ieee_up = ieee_round_type(FE_UPWARD), ieee_to_zero = ieee_round_type(FE_TOWARDZERO), &
     ieee_other = ieee_round_type(-1), ieee_away = ieee_round_type(-2)
 
   interface operator(==)
@@ -50,14 +50,23 @@ module ieee_arithmetic
     module procedure other_class, other_mode
   end interface
   interface ieee_class
-    module procedure class_4, class_8, class_10, class_16
+    module procedure class_4, class_8, class_16
   end interface
   interface ieee_value
-    module procedure value_4, value_8, value_10, value_16
+    module procedure value_4, value_8, value_16
   end interface
+#ifdef __GFC_REAL_10__
+  private :: class_10, value_10
+  interface ieee_class
+    module procedure class_10
+  end interface
+  interface ieee_value
+    module procedure value_10
+  end interface
+#endif
 
   ! The place in glibc's environment of the bit that makes underflow abrupt.
-  integer, parameter :: sse_word = 8, flush_to_zero = 15
+  integer, parameter :: flush_word = ishft(FLUSH_TO_ZERO, -5) + 1, flush_bit = mod(FLUSH_TO_ZERO, 32)
 
   interface
     integer(4) function fegetenv(environment) bind(c)
@@ -118,11 +127,13 @@ contains
       ieee_is_finite(x), ieee_is_normal(x), x == 0, ieee_is_negative(x))
   end function
 
+#ifdef __GFC_REAL_10__
   elemental type(ieee_class_type) function class_10(x)
     real(10), intent(in) :: x
     class_10 = classified(ieee_is_nan(x), btest(transfer(x, 0_16), digits(x) - 2), &
       ieee_is_finite(x), ieee_is_normal(x), x == 0, ieee_is_negative(x))
   end function
+#endif
 
   elemental type(ieee_class_type) function class_16(x)
     real(16), intent(in) :: x
@@ -162,6 +173,7 @@ contains
     if (class%code == 6) y = transfer(ieor(transfer(y, 0_8), shiftl(3_8, digits(x) - 3)), y)
   end function
 
+#ifdef __GFC_REAL_10__
   elemental real(10) function value_10(x, class) result(y)
     real(10), intent(in) :: x
     type(ieee_class_type), intent(in) :: class
@@ -169,6 +181,7 @@ contains
     if (abs(class%code) == 2) y = sign(tiny(x) / 2, y)
     if (class%code == 6) y = transfer(ieor(transfer(y, 0_16), shiftl(3_16, digits(x) - 3)), y)
   end function
+#endif
 
   elemental real(16) function value_16(x, class) result(y)
     real(16), intent(in) :: x
@@ -202,14 +215,14 @@ contains
     logical, intent(out) :: gradual
     integer(4) :: environment(8), ignored
     ignored = fegetenv(environment)
-    gradual = .not. btest(environment(sse_word), flush_to_zero)
+    gradual = .not. btest(environment(flush_word), flush_bit)
   end subroutine
 
   subroutine ieee_set_underflow_mode(gradual)
     logical, intent(in) :: gradual
     integer(4) :: environment(8), ignored
     ignored = fegetenv(environment)
-    call mvbits(merge(0_4, 1_4, gradual), 0, 1, environment(sse_word), flush_to_zero)
+    call mvbits(merge(0_4, 1_4, gradual), 0, 1, environment(flush_word), flush_bit)
     ignored = fesetenv(environment)
   end subroutine
 end module

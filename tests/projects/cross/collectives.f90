@@ -1,0 +1,1 @@
+../images/collectives.f90

@@ -1,0 +1,1 @@
+../simulator/host_access.f90

@@ -1,0 +1,73 @@
+# hosts: x86_64
+# needs: emulator
+# What depends on the processor, in programs for AArch64.
+arm() { "$FC" --target=aarch64-linux-gnu "$@"; }
+emulate() { qemu-aarch64 -L /usr/aarch64-linux-gnu "$@"; }
+fails() { if "$@" >output 2>errors; then exit 1; fi; }
+ulimit -c 0
+
+"$FC" doctor --target=aarch64-linux-gnu | grep '^ok  *device sim'
+printf 'character(9) word\ncall getarg(1, word)\nprint *, word\nstop 3\nend\n' > echo.f90
+status=0
+"$FC" run --target=aarch64-linux-gnu echo.f90 -- hello >output || status=$?
+test $status = 3
+grep hello output
+
+for program in transfers ordering collectives; do
+    arm -fcoarray=lib -O2 $program.f90 -o $program
+    FERROTRAN_IMAGES=3 emulate ./$program
+done
+# Grace Hopper's systems have pages of 64 KB.
+FERROTRAN_IMAGES=2 emulate -p 65536 ./collectives
+
+arm -g -fopenacc host_access.f90 -o host_access
+export FERROTRAN_DEVICE=sim
+fails emulate ./host_access write
+grep "The host has followed a device address, at offset 16 of 'right'" errors
+grep "host_access.f90:25" errors
+
+cat > endless.f90 <<'END'
+call descend(1)
+contains
+  recursive subroutine descend(depth)
+    call descend(depth + 1)
+    print *, depth
+  end subroutine
+end
+END
+arm endless.f90 -o endless
+fails emulate ./endless
+grep 'SIGSEGV: stack overflow' errors
+
+# QEMU's processors, like most real ones, cannot trap.
+echo end > quiet.f90
+arm -ffpe-trap=zero -static quiet.f90 -o quiet
+emulate ./quiet 2>errors
+grep 'ffpe-trap has no effect' errors
+
+cat > far.f90 <<'END'
+real(8), save :: first(400000000), second(400000000), third(400000000)
+!$acc parallel
+!$acc end parallel
+first(size(first)) = command_argument_count() + 1
+second(size(second)) = 2
+third(size(third)) = 3
+print '(3f3.0)', first(size(first)), second(size(second)), third(size(third))
+end
+END
+arm -mcmodel=large -fopenacc far.f90 -o far
+test "$(emulate ./far)" = ' 1. 2. 3.'
+
+# SVE's code serves every length of vector.
+cat > waves.f90 <<'END'
+real(8) :: x(1001), y(1001)
+x = [(i * 0.01_8, i = 1, size(x))] + command_argument_count()
+y = merge(exp(-x) * sin(x), x, x < 9)
+print '(f0.9)', sum(y)
+end
+END
+arm waves.f90 -o plain
+arm -O3 -mcpu=neoverse-v1 waves.f90 -o waves
+for bits in 128 512; do
+    test "$(emulate -cpu max,sve-default-vector-length=$((bits / 8)) ./waves)" = "$(emulate ./plain)"
+done

@@ -1,0 +1,1 @@
+../images/transfers.f90
