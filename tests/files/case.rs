@@ -114,9 +114,7 @@ impl Case {
     pub fn compiler(&self, folder: &Path, flags: &[&str]) -> Command {
         let mut command = limited(env!("CARGO_BIN_EXE_ferrotran"));
         command.env("FERROTRAN_VERIFY", "1").arg("-J").arg(folder).args(flags).args(&self.flags);
-        if !self.host.is_native() {
-            emulated::lend_runtime(command.arg(format!("--target={}", self.host.triple)));
-        }
+        command.args((!self.host.is_native()).then(|| format!("--target={}", self.host.triple)));
         command
     }
 
@@ -137,9 +135,11 @@ impl Case {
 
     pub fn build(&self, folder: &Path, flags: &[&str]) -> Outcome<PathBuf> {
         let (objects, program) = (self.build_others(folder, flags)?, folder.join("program"));
-        succeed(
-            self.compiler(folder, flags).arg(&self.path).args(objects).arg("-o").arg(&program),
-        )?;
+        let mut compiler = self.compiler(folder, flags);
+        if !self.host.is_native() {
+            emulated::lend_runtime(&mut compiler);
+        }
+        succeed(compiler.arg(&self.path).args(objects).arg("-o").arg(&program))?;
         Ok(program)
     }
 

@@ -13,7 +13,7 @@ mod signatures;
 mod tools;
 
 use case::Case;
-use ferrotran_abi::target::NATIVE;
+use ferrotran_abi::target::{NATIVE, X86_64};
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -66,7 +66,8 @@ fn main() {
         trials.push(trial(&case, "", None, checker::finds_its_faults));
     }
     for case in cases("tests/diagnostics") {
-        trials.push(trial(&case, "", None, programs::is_rejected));
+        // Some messages list the kinds of real.
+        trials.push(trial(&case.for_host(&X86_64).into(), "", None, programs::is_rejected));
     }
     trials.extend(signatures::trials());
     let ir_tests = files("tests/ir", &["ir"]);

@@ -9,7 +9,7 @@ subroutine indexed(a, b, from, to, n)
 end
 END
 count() {
-    "$FC" -O3 -S "$@" indexed.f90
+    "$FC" --target=x86_64-linux-gnu -O3 -S "$@" indexed.f90
     grep -c 'gather\|scatter' indexed.s || true
 }
 test "$(count -march=skylake-avx512)" -gt 0
@@ -27,7 +27,7 @@ subroutine running(x, y, n, s)
 end
 END
 fused() {
-    "$FC" -O3 -march=znver4 -S products.f90
+    "$FC" --target=x86_64-linux-gnu -O3 -march=znver4 -S products.f90
     grep -c vfmadd products.s || true
 }
 test "$(fused)" = 0

@@ -13,12 +13,14 @@ status=0
 test $status = 3
 grep hello output
 
-for program in transfers ordering collectives; do
-    arm -fcoarray=lib -O2 $program.f90 -o $program
+# Grace Hopper's systems have pages of 64 KB. QEMU does not round the end of the data up to one.
+printf '.section .padding, "aw", %%nobits\n.zero 65536\n' > padding.s
+# It also lacks the call that allocatable components need.
+for program in transfers teams; do
+    arm -fcoarray=lib -O2 $program.f90 padding.s -z noexecstack -o $program
     FERROTRAN_IMAGES=3 emulate ./$program
+    FERROTRAN_IMAGES=2 emulate -p 65536 ./$program
 done
-# Grace Hopper's systems have pages of 64 KB.
-FERROTRAN_IMAGES=2 emulate -p 65536 ./collectives
 
 arm -g -fopenacc host_access.f90 -o host_access
 export FERROTRAN_DEVICE=sim
@@ -27,7 +29,7 @@ grep "The host has followed a device address, at offset 16 of 'right'" errors
 grep "host_access.f90:25" errors
 
 cat > endless.f90 <<'END'
-call descend(1)
+call descend(1.0)
 contains
   recursive subroutine descend(depth)
     call descend(depth + 1)

@@ -13,7 +13,7 @@ subroutine loops(n, a, b)
   end do
 end subroutine
 END
-"$FC" -O2 -march=x86-64 -fopt-info-vec -c 'odd: name.f90' -o loops.o 2> report
+"$FC" -O2 --target=x86_64-linux-gnu -march=x86-64 -fopt-info-vec -c 'odd: name.f90' -o loops.o 2> report
 echo 'odd: name.f90:3: loop vectorised, up to 4 iterations at a time' | cmp - report
 if readelf -S loops.o | grep debug_info; then exit 1; fi
 

@@ -1,3 +1,4 @@
+# hosts: x86_64
 # Without -march, each processor takes the version for its vectors, and all give the same bits.
 cat > sums.f90 <<'END'
 subroutine work(n, x, y, results)

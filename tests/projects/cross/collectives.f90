@@ -1,1 +1,0 @@
-../images/collectives.f90

@@ -1,1 +1,0 @@
-../images/ordering.f90

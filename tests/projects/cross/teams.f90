@@ -1,0 +1,1 @@
+../images/teams.f90
