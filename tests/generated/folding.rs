@@ -1,6 +1,7 @@
 //! A constant expression folds to what the running program computes from the same operands.
 
 use fastrand::Rng;
+use ferrotran_abi::target::{Category, NATIVE};
 use std::fmt::Write;
 
 /// Operands for each expression: the constants are arrays of this size.
@@ -13,7 +14,7 @@ const INTEGER: &str = "x/2+y/2; x/2-y/2; x/y; mod(x,y); modulo(x,y); abs(x); sig
     ishft(x,-s); ishftc(x,s); ishftc(x,-s/2,s+1); ibits(x,s/2,s/2); ibset(x,s); ibclr(x,s); \
     shifta(x,s); dshiftl(x,y,s); dshiftr(x,y,s); leadz(x); trailz(x); popcnt(x); poppar(x); \
     merge(1,0,btest(x,s)); merge(1,0,bgt(x,y)); merge(x,y,x<y); mod(x,int(3,kind(x)))**abs(n/2); \
-    real(x,4); real(x,8); real(x,10); real(x,16); cshift(x,3); eoshift(x,-2); pack(x,x>y,y); \
+    real(x,4); real(x,8); real(x,selected_real_kind(18)); real(x,16); cshift(x,3); eoshift(x,-2); pack(x,x>y,y); \
     spread(maxval(x),1,size(x)); spread(minloc(x,1),1,size(x)); unpack(x,x>0,y)";
 const EXACT_REAL: &str = "x+y; x-y; x*y; x/y; x**2; sqrt(abs(x)); mod(x,y); modulo(x,y); aint(x); \
     anint(x); nint(x); int(x); floor(x); ceiling(x); dim(x,y); sign(x,y); max(x,y); exponent(x); \
@@ -99,7 +100,7 @@ fn real_checks(rng: &mut Rng, kind: u8) -> String {
 fn folding_agrees_with_run_time() {
     let mut rng = Rng::with_seed(1);
     let mut bodies = Vec::from([1, 2, 4, 8, 16].map(|kind| integer_checks(&mut rng, kind)));
-    bodies.extend([4, 8, 10, 16].map(|kind| real_checks(&mut rng, kind)));
+    bodies.extend(NATIVE.kinds(Category::Complex).map(|kind| real_checks(&mut rng, kind)));
     let (mut source, mut calls) = (String::new(), String::new());
     for (index, body) in bodies.iter().enumerate() {
         writeln!(source, "subroutine check{index}\n{body}end").unwrap();

@@ -47,17 +47,19 @@ arm -ffpe-trap=zero -static quiet.f90 -o quiet
 emulate ./quiet 2>errors
 grep 'ffpe-trap has no effect' errors
 
+printf 'module own\ninteger :: step = 1\n!$omp threadprivate(step)\nend module\n' > own.f90
 cat > far.f90 <<'END'
+use own
 real(8), save :: first(400000000), second(400000000), third(400000000)
 !$acc parallel
 !$acc end parallel
-first(size(first)) = command_argument_count() + 1
+first(size(first)) = step
 second(size(second)) = 2
 third(size(third)) = 3
 print '(3f3.0)', first(size(first)), second(size(second)), third(size(third))
 end
 END
-arm -mcmodel=large -fopenacc far.f90 -o far
+arm -mcmodel=large -fopenacc -fopenmp own.f90 far.f90 -o far
 test "$(emulate ./far)" = ' 1. 2. 3.'
 
 # SVE's code serves every length of vector.

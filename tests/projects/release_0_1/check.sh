@@ -1,3 +1,4 @@
+# hosts: x86_64
 # What release 0.1.0 stored must still serve. Never make the files in `made` again with a later
 # compiler. That release made them there, by
 #     ferrotran -O1 -c ../library.f90

@@ -75,7 +75,8 @@ impl Unit<'_> {
         } else {
             self.structure(&global.initial, rest)
         };
-        let (name, kind, align) = (self.name(symbol), kind_of(global), global.align.max(1));
+        let (name, kind, align) =
+            (self.name(symbol), kind_of(global, self.options.code_model), global.align.max(1));
         let debug = self.debug.as_ref().map(|it| it.global_suffix(symbol)).unwrap_or_default();
         let mut section = String::new();
         if !global.section.is_empty() && self.presence(symbol) == Presence::Defined {
@@ -194,8 +195,13 @@ impl Unit<'_> {
     }
 }
 
-pub fn kind_of(global: &Global) -> String {
-    let thread = if global.thread_local { "thread_local " } else { "" };
+pub fn kind_of(global: &Global, model: CodeModel) -> String {
+    let thread = match (global.thread_local, model) {
+        (false, _) => "",
+        // LLVM has no other way there, and such code is never in a shared library.
+        (true, CodeModel::Absolute) => "thread_local(localexec) ",
+        (true, _) => "thread_local ",
+    };
     format!("{thread}{}", if global.read_only { "constant" } else { "global" })
 }
 

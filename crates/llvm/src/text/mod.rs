@@ -194,7 +194,8 @@ impl Unit<'_> {
                 format!("declare {near}{result} {name}({parameters}) nounwind nobuiltin")
             } else {
                 let global = &self.module.globals[&symbol];
-                let (near, kind) = (nearness(global.linkage), data::kind_of(global));
+                let (near, kind) =
+                    (nearness(global.linkage), data::kind_of(global, self.options.code_model));
                 let (size, align) = (global.size, global.align.max(1));
                 format!("{name} = external {near}{kind} [{size} x i8], align {align}")
             };

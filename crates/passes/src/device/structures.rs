@@ -3,17 +3,29 @@
 
 use crate::Context;
 use ferrotran_ir::{
-    Build, CallKind, Function, Low, Module, Op, OpView, Rewrite, Type, Value, rewrite,
+    Build, CallKind, Function, Low, Module, Op, OpKind, OpView, ResultForm, Rewrite, Type, Value,
+    rewrite,
 };
 
 const PACKED: Type = Type::I128;
 
 pub fn run(device: &mut Module, _: &mut Context) {
+    device.functions.values_mut().for_each(forget_result_forms);
     device
         .functions
         .values_mut()
         .filter(|function| only_moves_structures(function))
         .for_each(unpack);
+}
+
+/// They describe the host's registers.
+fn forget_result_forms(function: &mut Function) {
+    function.attributes.result_form = ResultForm::Plain;
+    for op in function.ops.values_mut() {
+        if let OpKind::Low(Low::Call(kind)) = &mut op.kind {
+            kind.result_form = ResultForm::Plain;
+        }
+    }
 }
 
 /// A function that computes with 128 bits is left for the capabilities' check.
@@ -41,7 +53,6 @@ fn unpack(function: &mut Function) {
     let users: Vec<_> = function.walk(function.body).into_iter().filter(is_packed).collect();
     let result = (function.attributes.results == [PACKED]).then(|| {
         function.attributes.results.clear();
-        function.attributes.result_form = Default::default();
         function.attributes.static_chain = false;
         function.add_parameter(function.entry(function.body), Type::Ptr)
     });
