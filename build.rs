@@ -31,7 +31,13 @@ fn main() -> Result {
         cargo: env::var("CARGO")?.into(),
         tools,
     };
-    build.library()?;
+    // Clippy runs nothing, so it need not wait minutes for the library.
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
+    if env::var_os("CLIPPY_ARGS").is_some() {
+        std::fs::write(out_dir.join("libferrotran.a"), "")?;
+    } else {
+        build.library()?;
+    }
     embed_sources(&out_dir, is_release)
 }
 

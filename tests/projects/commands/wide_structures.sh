@@ -1,7 +1,7 @@
 # Structures that are large, or aligned to 16 bytes, pass by value to and from C.
 cat > c.c <<'END'
 typedef struct { long double x; } one;
-typedef struct { __float128 x; } quad;
+typedef struct { _Float128 x; } quad;
 typedef struct { char tag; long double x; } pair;
 typedef struct { long a, b, c; } odd;
 typedef struct { int numbers[2000]; } large;

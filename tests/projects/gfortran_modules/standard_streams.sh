@@ -21,7 +21,9 @@ end
 END
 gfortran -c theirs.f90
 seq 3000 > numbers
-for library in -lgfortran '-l:libgfortran.a -lquadmath'; do
+# Where long double has quadruple precision, there is no libquadmath.
+quadmath=$(gfortran -print-file-name=libquadmath.a | grep / || true)
+for library in -lgfortran "-l:libgfortran.a $quadmath"; do
     "$FC" ours.f90 theirs.o $library -o turns
     ./turns otoot < numbers > out
     test "$(xargs < out)" = 'ours 1 theirs 2 ours 3 ours 4 theirs 5'

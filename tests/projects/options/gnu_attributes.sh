@@ -46,7 +46,7 @@ END
 "$FC" -O2 -Werror -c library.f90
 "$FC" -O2 -Werror -save-temps main.f90 library.o
 test "$(./a.out | head -1)" = '5.0 ok 1 F'
-grep -Eq '(call|jmp).*kept' a-main.s
+grep -Eq '\s(callq?|jmp|bl?)\s.*kept' a-main.s
 echo 'int Level(void) { return 2; } void hook(void) {}' > strong.c
 "$FC" -O2 main.f90 library.o strong.c
 test "$(./a.out | head -1)" = '5.0 ok 2 T'

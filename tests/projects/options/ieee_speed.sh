@@ -19,8 +19,8 @@ END
 scaling '' >plain.f90
 scaling 'call ieee_set_rounding_mode(ieee_up)' >rounded.f90
 "$FC" -O2 -S plain.f90 rounded.f90
-grep mulps plain.s
-if grep mulps rounded.s; then exit 1; fi
+grep -E 'mulps|fmul.*4s' plain.s
+if grep -E 'mulps|fmul.*4s' rounded.s; then exit 1; fi
 
 # Coverage counts each procedure once.
 "$FC" -O2 --coverage -S plain.f90

@@ -43,6 +43,6 @@ test "$(count_of_line counted.gcda 3)" = 3
 gprof -b -p profiled | grep -E ' 9 .* step_'
 
 "$FC" -S -O2 -fstack-protector-all -fno-omit-frame-pointer -finstrument-functions counted.f90
-for sign in __stack_chk_fail __cyg_profile_func_enter '%rsp, %rbp'; do
+for sign in __stack_chk_fail __cyg_profile_func_enter '%rsp, %rbp\|x29, sp'; do
     grep -q "$sign" counted.s
 done

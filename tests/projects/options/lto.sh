@@ -32,7 +32,7 @@ END
 ar rc libparts.a physics.o old.o
 calls_energy() {
     test "$(./a.out)" = '600.0 10' || exit 1
-    objdump -d a.out | grep -q 'call.*_energy'
+    objdump -d a.out | grep -Eq '(call|bl)\s.*_energy'
 }
 
 "$FC" -fno-lto main.o physics.o old.o

@@ -82,8 +82,11 @@ test "$("$FC" run -Mfree -Mpreprocess -r8 -r4 -Mnobackslash kinds.f)" = '4 4 8 3
 echo 'real :: a(2) = 0; i = command_argument_count() + 3; a(i - 2) = 1 / a(1); a(1) = a(i); end' >bad.f90
 if "$FC" run -Mbounds bad.f90 2>errors; then exit 1; fi
 grep -q 'bound' errors
-if "$FC" run -Ktrap=fp bad.f90 2>errors; then exit 1; fi
-grep -qi 'floating' errors
+if "$FC" run -Ktrap=fp bad.f90 2>errors; then
+    grep -q 'this processor cannot trap' errors
+else
+    grep -qi 'floating' errors
+fi
 
 : >empty.F90
 "$FC" -E -dM -fast empty.F90 | grep -q __OPTIMIZE__
@@ -96,7 +99,7 @@ grep -q kernel messages
 
 "$FC" -c -O3 -fast -gopt -traceback -Mrecursive -Mstack_arrays -Mlarge_arrays -Mcray=pointer \
     -Mallocatable=03 -Minform=inform -Mnouniform -Mfprelaxed -Minline=reshape -tp=px -tp zen3 \
-    -cudalib=cufft,nvtx where.F90 2>messages
+    --target=x86_64-linux-gnu -cudalib=cufft,nvtx where.F90 2>messages
 test ! -s messages
 "$FC" -c -Mdaz -gpu=autocompare -Minstrument -cudalib=nvtx where.F90 2>messages
 test "$(grep -c 'has no effect' messages)" = 3

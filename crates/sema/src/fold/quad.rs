@@ -33,6 +33,46 @@ impl ComplexQuad {
     }
 }
 
+#[allow(improper_ctypes_definitions)]
+mod complex_calls {
+    use super::ComplexQuad;
+
+    type Unary = extern "C" fn(ComplexQuad) -> ComplexQuad;
+    type Binary = extern "C" fn(ComplexQuad, ComplexQuad) -> ComplexQuad;
+
+    pub fn unary(function: Unary, z: ComplexQuad) -> ComplexQuad {
+        cfg_select! {
+            target_arch = "aarch64" => in_registers(function as *const (), z, z),
+            _ => function(z),
+        }
+    }
+
+    pub fn binary(function: Binary, z: ComplexQuad, w: ComplexQuad) -> ComplexQuad {
+        cfg_select! {
+            target_arch = "aarch64" => in_registers(function as *const (), z, w),
+            _ => function(z, w),
+        }
+    }
+
+    /// Rust would pass these structures by address, where C has a register for each part.
+    #[cfg(target_arch = "aarch64")]
+    fn in_registers(function: *const (), mut z: ComplexQuad, w: ComplexQuad) -> ComplexQuad {
+        // SAFETY: this is C's call of a function of one or two such numbers.
+        unsafe {
+            std::arch::asm!(
+                "blr {}",
+                in(reg) function,
+                inout("v0") z.0.0,
+                inout("v1") z.1.0,
+                in("v2") w.0.0,
+                in("v3") w.1.0,
+                clobber_abi("C"),
+            );
+        }
+        z
+    }
+}
+
 macro_rules! functions {
     ($($intrinsic:ident $real:ident $($complex:ident)?,)*) => {
         // These take and return plain numbers, so no call can be unsound. The lint objects to
@@ -55,7 +95,7 @@ macro_rules! functions {
                 $(
                     (Intrinsic::$intrinsic, &Scalar::Real(x)) => Some(Scalar::Real($real(Quad::new(x)).rounded(x.kind()))),
                     $((Intrinsic::$intrinsic, &Scalar::Complex(x, y)) => {
-                        let (x, y) = $complex(ComplexQuad::new((x, y))).rounded(x.kind());
+                        let (x, y) = complex_calls::unary($complex, ComplexQuad::new((x, y))).rounded(x.kind());
                         Some(Scalar::Complex(x, y))
                     })?
                 )*
@@ -80,7 +120,7 @@ pub(super) fn power(x: Float, y: Float) -> Float {
 }
 
 pub(super) fn complex_power(z: (Float, Float), w: (Float, Float)) -> (Float, Float) {
-    cpowf128(ComplexQuad::new(z), ComplexQuad::new(w)).rounded(z.0.kind())
+    complex_calls::binary(cpowf128, ComplexQuad::new(z), ComplexQuad::new(w)).rounded(z.0.kind())
 }
 
 pub(super) fn atan2(y: Float, x: Float) -> Float {
@@ -133,4 +173,18 @@ pub(super) fn erfc_scaled(argument: Float) -> Float {
         series / (x * sqrtf128(acosf128(Quad::new(number(-1)))).rounded(16))
     };
     result.convert(argument.kind())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn complex_numbers_reach_the_library_and_come_back() {
+        let pair = |x, y| (Float::from_integer(8, x), Float::from_integer(8, y));
+        let bits = |(x, y): (Float, Float)| (x.bits(), y.bits());
+        let root = complex_calls::unary(csqrtf128, ComplexQuad::new(pair(-5, 12)));
+        assert_eq!(bits(root.rounded(8)), bits(pair(2, 3)));
+        assert_eq!(bits(complex_power(pair(2, 3), pair(2, 0))), bits(pair(-5, 12)));
+    }
 }
