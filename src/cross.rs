@@ -80,12 +80,16 @@ fn build_runtime(host: &Host, scratch: &Scratch) -> Result<PathBuf> {
     build.library().map_err(failed)
 }
 
+pub fn emulator(host: &Host) -> Command {
+    Command::new(format!("qemu-{}", host.architecture))
+}
+
 /// A command that runs a program of that host, in QEMU unless it is the compiler's own.
 pub fn runner(host: &Host, program: &Path) -> Command {
     if host.is_native() {
         return Command::new(program);
     }
-    let mut qemu = Command::new(format!("qemu-{}", host.architecture));
+    let mut qemu = emulator(host);
     // The loader and the libraries are those that the program was linked with.
     let answer = link::cc(host).arg("-print-file-name=libc.so.6").output();
     let libc = answer.map(|it| PathBuf::from(String::from_utf8_lossy(&it.stdout).trim_end()));

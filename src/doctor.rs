@@ -56,21 +56,8 @@ pub fn run(host: &'static Host, scratch: &Scratch) -> Result {
         & (show("C compiler", first_line(link::cc(host).arg("--version")), get_gcc)
             && show("linker", first_line(link::cc(host).arg("-Wl,--version")), get_gcc));
     let get_gomp = "install gcc's libgomp and the C library's development files";
-    let has_emulator = || {
-        let mut qemu = Command::new(cross::runner(host, "".as_ref()).get_program());
-        show(
-            "emulator",
-            first_line(qemu.arg("--version")),
-            "install qemu-user to run programs here",
-        )
-    };
-    if has_tools && !host.is_native() {
-        Runtime::of(host, scratch)?;
-    }
-    if !has_tools
-        || !host.is_native() && !has_emulator()
-        || !show("runtime", on(&build(SERIAL, "-O0"), "host"), get_gomp)
-    {
+    let is_ready = has_tools && (host.is_native() || prepare_other_host(host, scratch)?);
+    if !is_ready || !show("runtime", on(&build(SERIAL, "-O0"), "host"), get_gomp) {
         return Err(Failure::Reported);
     }
 
@@ -83,6 +70,13 @@ pub fn run(host: &'static Host, scratch: &Scratch) -> Result {
     let get_driver = "a GPU needs NVIDIA's driver; without one, kernels run on the `cpu` device";
     show("device cuda", on(&offload, "cuda"), get_driver);
     if is_sound { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Builds its runtime here, where the messages of that show. False if its programs cannot be run.
+fn prepare_other_host(host: &'static Host, scratch: &Scratch) -> Result<bool> {
+    Runtime::of(host, scratch)?;
+    let version = first_line(cross::emulator(host).arg("--version"));
+    Ok(show("emulator", version, "install qemu-user to run programs here"))
 }
 
 fn first_line(command: &mut Command) -> Finding {

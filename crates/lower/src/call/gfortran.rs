@@ -29,7 +29,7 @@ fn obstacle(program: &Program, procedure: &Procedure) -> Option<String> {
     if result.is_some_and(|result| result.shape.rank() == 0 && !is_string(result.ty))
         && convention::returns_otherwise(program, procedure)
     {
-        return Some("it returns a small structure that is not all integers or all reals".into());
+        return Some("it returns a small structure that we would return in memory".into());
     }
     let is_copied = |dummy: &&Variable| {
         convention::passes_value_otherwise(program, dummy, procedure.convention)

@@ -58,7 +58,7 @@ impl Nest {
     }
 
     pub fn is_innermost(&self, function: &Function) -> bool {
-        let is_loop = |op: Op| matches!(function[op].kind, OpKind::Structured(Structured::For(_)));
+        let is_loop = |op: Op| function[op].kind.is_loop();
         !function.walk(self.body).into_iter().any(is_loop)
     }
 

@@ -62,7 +62,7 @@ fn likely_strides(function: &Function, op: Op) -> IndexMap<Value, u64> {
                 }
             }
             OpView::Call { kind, .. } if !kind.pure => return IndexMap::new(),
-            _ if matches!(inner.kind, OpKind::Structured(Structured::For(_))) => {
+            _ if inner.kind.is_loop() => {
                 return IndexMap::new();
             }
             _ => {}

@@ -35,7 +35,6 @@ impl Analyser<'_> {
         let has_alternate_return =
             dummies.iter().any(|dummy| matches!(dummy, ast::Dummy::AlternateReturn(_)));
         let is_named_in_c = bind.as_ref().is_some_and(|bind| bind.name.is_some());
-        let is_internal = matches!(procedure.class, ProcedureClass::Internal { host } if self.program.procedures[host].class != ProcedureClass::Main);
         Some(
             if prefixes
                 .iter()
@@ -54,11 +53,10 @@ impl Analyser<'_> {
             {
                 "is a function, ELEMENTAL or BIND(C), so it cannot have an alternate return"
             } else if is_named_in_c
-                && (is_internal
-                    || procedure.class == ProcedureClass::Interface
-                        && !self.is_dummy_interface(definition))
+                && procedure.class == ProcedureClass::Interface
+                && !self.is_dummy_interface(definition)
             {
-                "is internal or abstract, so it cannot have a name in C"
+                "is abstract, so it cannot have a name in C"
             } else {
                 return None;
             },

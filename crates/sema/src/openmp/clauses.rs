@@ -151,6 +151,10 @@ impl<'a> Analyser<'a> {
     pub fn check_clauses(&self, directive: &ast::Directive) -> Res<()> {
         let leaves = &directive.leaves;
         let name = name_of(directive);
+        // No clause of it is known, and that is not the user's mistake.
+        if leaves.contains(&Leaf::Interop) {
+            return Err(self.unsupported(directive.span, "`interop` is"));
+        }
         for (position, clause) in directive.clauses.iter().enumerate() {
             let kind = clause.kind;
             let span = clause.span;

@@ -3,7 +3,7 @@
 use super::prepare::give_scalars_storage;
 use ferrotran_abi::launch::{self, HeaderField, MAX_PARAMETER_BYTES};
 use ferrotran_ir::{
-    Attributes, Build, Builder, Copier, Function, Offload, Op, OpKind, Structured, Type, Value,
+    Attributes, Build, Builder, Copier, Function, Offload, Op, OpKind, Type, Value,
 };
 
 /// The ABI's header, as the first arguments of a kernel.
@@ -109,7 +109,7 @@ pub fn passed_by_value(function: &Function, input: Value) -> Option<Type> {
 /// The loop of a function that [`Outline`] has made. It is the last op but for the return.
 pub fn own_loop(kernel: &Function) -> Op {
     let ops = &kernel[kernel.entry(kernel.body)].ops;
-    let is_loop = |op: &&Op| matches!(kernel[**op].kind, OpKind::Structured(Structured::For(_)));
+    let is_loop = |op: &&Op| kernel[**op].kind.is_loop();
     *ops.iter().rfind(is_loop).expect("a kernel is a loop")
 }
 
