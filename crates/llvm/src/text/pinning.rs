@@ -62,6 +62,12 @@ impl Writer<'_, '_> {
                 let wide = self.pinned(&wide, Type::I8);
                 return self.cast("trunc", &wide, "i1");
             }
+            // As an integer it would get one register on AArch64, and lose its other half.
+            Type::I128 => {
+                let halves = self.cast("bitcast", value, "<2 x i64>");
+                let halves = self.through_assembly(&halves, host.float_register);
+                return self.cast("bitcast", &halves, "i128");
+            }
             Type::Float(Float::F16) => {
                 let bits = self.bitcast(value, ty, Type::I16);
                 let bits = self.pinned(&bits, Type::I16);
@@ -71,6 +77,10 @@ impl Writer<'_, '_> {
             Type::Float(_) => host.float_register,
             _ => "r",
         };
+        self.through_assembly(value, register)
+    }
+
+    fn through_assembly(&mut self, value: &Operand, register: &str) -> Operand {
         let assembly = format!("asm sideeffect \"\", \"={register},0\"");
         let effects = "nounwind memory(inaccessiblemem: readwrite)";
         self.compute(value.ty, format_args!("call {} {assembly}({value}) {effects}", value.ty))
