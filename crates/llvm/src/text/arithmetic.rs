@@ -220,10 +220,14 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub fn complex(&mut self, ty: Type, [real, imaginary]: [&Operand; 2]) -> Operand {
-        let ty = type_name(ty);
-        let half = self.compute(ty, format_args!("insertvalue {ty} poison, {real}, 0"));
-        self.compute(ty, format_args!("insertvalue {half}, {imaginary}, 1"))
+    pub fn complex(&mut self, ty: Type, parts: [&Operand; 2]) -> Operand {
+        self.pair(type_name(ty), parts)
+    }
+
+    /// A structure or an array of two.
+    pub fn pair(&mut self, ty: &'static str, [first, second]: [&Operand; 2]) -> Operand {
+        let half = self.compute(ty, format_args!("insertvalue {ty} poison, {first}, 0"));
+        self.compute(ty, format_args!("insertvalue {half}, {second}, 1"))
     }
 
     pub fn field(&mut self, pair: &Operand, position: usize, ty: &'static str) -> Operand {

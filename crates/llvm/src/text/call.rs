@@ -325,10 +325,8 @@ impl Writer<'_, '_> {
 
     /// The two parts of a structure as an array, or the other way round.
     fn paired_anew(&mut self, pair: &Operand, part: &'static str, ty: &'static str) -> Operand {
-        (0..2).fold(Operand::new(ty, "poison"), |new, position| {
-            let part = self.field(pair, position, part);
-            self.compute(ty, format_args!("insertvalue {new}, {part}, {position}"))
-        })
+        let parts = [0, 1].map(|position| self.field(pair, position, part));
+        self.pair(ty, parts.each_ref())
     }
 
     /// The same 16 bytes as another type.

@@ -26,12 +26,15 @@ pub fn run(module: &mut Module, _: &mut Context) {
         let is_of_gpu = |op| needs_block(op) || matches!(op.kind, OpKind::Gpu(_));
         function.attributes.of_grid || function.ops.values().any(is_of_gpu)
     };
+    let mut has_work = false;
     for function in module.functions.values_mut() {
-        if function.attributes.device || is_concerned(function) {
+        let is_of_grid = is_concerned(function);
+        has_work |= is_of_grid;
+        if is_of_grid || function.attributes.device {
             order_atomics(function);
         }
     }
-    if !module.functions.values().any(is_concerned) {
+    if !has_work {
         return;
     }
     let callees = Callees::new(module);
